@@ -1,0 +1,1 @@
+"""Rigmate: text to motion for any skeleton."""

@@ -1,0 +1,1 @@
+"""Skeletons, motion, rotations and errors: what every other folder speaks."""

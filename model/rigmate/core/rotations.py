@@ -1,0 +1,67 @@
+"""Rotations as (..., 3, 3) matrices on column vectors, and their other forms."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .arrays import Floats, length, unit
+
+
+def from_quaternions(quaternions: Floats) -> Floats:
+    """From (..., 4) in (x, y, z, w) order."""
+    flat = np.array(quaternions).reshape(-1, 4)
+    return Rotation.from_quat(flat).as_matrix().reshape(*quaternions.shape[:-1], 3, 3)
+
+
+def to_quaternions(rotations: Floats) -> Floats:
+    """To (F, ..., 4) in (x, y, z, w) order, with no change of sign from one frame to the next."""
+    flat = np.array(rotations).reshape(-1, 3, 3)
+    quaternions = Rotation.from_matrix(flat).as_quat(canonical=True).reshape(*rotations.shape[:-2], 4)
+    flips = (quaternions[1:] * quaternions[:-1]).sum(-1, keepdims=True) < 0
+    quaternions[1:] *= np.cumprod(np.where(flips, -1, 1), axis=0)
+    return quaternions
+
+
+def from_columns(columns: Floats) -> Floats:
+    """From the 6D form: two vectors (..., 6) that approximate the first two columns. Neither is favoured."""
+    first, second = unit(columns[..., :3]), unit(columns[..., 3:])
+    middle, across = unit(first + second), unit(first - second)
+    x, y = (middle + across) * 0.5**0.5, (middle - across) * 0.5**0.5
+    return np.stack([x, y, np.cross(x, y)], axis=-1)
+
+
+def to_columns(rotations: Floats) -> Floats:
+    return np.concatenate([rotations[..., 0], rotations[..., 1]], axis=-1)
+
+
+def inverse(rotations: Floats) -> Floats:
+    return rotations.swapaxes(-1, -2)
+
+
+def rotate(rotations: Floats, vectors: Floats) -> Floats:
+    return np.einsum("...ij,...j->...i", rotations, vectors)
+
+
+def about_y(angles: Floats | float) -> Floats:
+    """A positive angle turns +Z towards +X."""
+    rotations = np.zeros((*np.shape(angles), 3, 3))
+    rotations[..., 0, 0] = rotations[..., 2, 2] = np.cos(angles)
+    rotations[..., 0, 2] = np.sin(angles)
+    rotations[..., 2, 0] = -rotations[..., 0, 2]
+    rotations[..., 1, 1] = 1
+    return rotations
+
+
+def from_vectors(vectors: Floats) -> Floats:
+    """From rotation vectors (..., 3): the axis, times the angle in radians."""
+    return Rotation.from_rotvec(np.array(vectors).reshape(-1, 3)).as_matrix().reshape(*vectors.shape, 3)
+
+
+def between(source: Floats, target: Floats) -> Floats:
+    """The shortest rotation from one direction to another; none if either has no length."""
+    source, target = np.broadcast_arrays(unit(source), unit(target))
+    axis = np.cross(source, target)
+    sine, cosine = length(axis), (source * target).sum(-1)
+    opposite = (sine < 1e-9) & (cosine < 0)
+    if opposite.any():  # any perpendicular axis will do
+        axis = np.where(opposite[..., None], np.cross(source, np.eye(3)[np.abs(source).argmin(-1)]), axis)
+    return from_vectors(unit(axis) * np.arctan2(sine, cosine)[..., None])

@@ -1,0 +1,114 @@
+"""A rig's joints at rest."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Bools, Floats, Ints, frozen
+from .errors import SkeletonError
+from .limits import MAX_COORDINATE, MAX_JOINTS
+
+
+class Skeleton:
+    """J joints in any order, in world space: right-handed, Y up, any unit, any facing. Arrays are read-only.
+
+    names          (J)
+    parents        (J,) index of the parent, -1 for a root; there may be several roots
+    positions      (J, 3) the joints at rest
+    tips           (J, 3) where each bone ends; NaN where unknown
+    weights        (J,) total skin weight; NaN where unknown
+    can_translate  (J,) false for a bone that is connected to its parent
+    floor          height of the floor, or None for "under the feet"
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        parents: ArrayLike,
+        positions: ArrayLike,
+        tips: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        can_translate: ArrayLike | None = None,
+        floor: float | None = None,
+    ) -> None:
+        count = len(names)
+        self.names = tuple(names)
+        self.parents: Ints = frozen(parents, np.int64)
+        self.positions: Floats = frozen(positions)
+        self.tips: Floats = frozen(np.full((count, 3), np.nan) if tips is None else tips)
+        self.weights: Floats = frozen(np.full(count, np.nan) if weights is None else weights)
+        self.can_translate: Bools = frozen(np.ones(count) if can_translate is None else can_translate, bool)
+        self.floor = floor
+        self._check_shapes()
+        self._check_joints()
+        self._check_whole()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def children(self) -> tuple[tuple[int, ...], ...]:
+        return children_of(self.parents)
+
+    @cached_property
+    def order(self) -> tuple[int, ...]:
+        """Joint indices with every parent before its children."""
+        order = np.flatnonzero(self.parents < 0).tolist()
+        for joint in order:
+            order.extend(self.children[joint])
+        return tuple(order)
+
+    @cached_property
+    def size(self) -> float:
+        """Longest side of the box around the joints and their known tips."""
+        points = np.concatenate([self.positions, self.tips])
+        return float((np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max())
+
+    def _check_shapes(self) -> None:
+        count = len(self)
+        if count == 0:
+            raise SkeletonError("The skeleton has no joints.")
+        if count > MAX_JOINTS:
+            raise SkeletonError(f"The skeleton has {count} joints; the limit is {MAX_JOINTS}.")
+        for field in ("parents", "positions", "tips", "weights", "can_translate"):
+            shape = (count, 3) if field in ("positions", "tips") else (count,)
+            if getattr(self, field).shape != shape:
+                raise SkeletonError(f"The skeleton's {field} have shape {getattr(self, field).shape}, not {shape}.")
+
+    def _check_joints(self) -> None:
+        def usable(points: Floats) -> Bools:
+            return (np.abs(points) <= MAX_COORDINATE).all(axis=1)
+
+        self._refuse((self.parents < -1) | (self.parents >= len(self)), "has a parent that is not one of the joints")
+        self._refuse(~usable(self.positions), "has a position that is not a finite number of a usable size")
+        self._refuse(
+            ~usable(self.tips) & ~np.isnan(self.tips).all(axis=1),
+            "has a tip that is not a finite number of a usable size",
+        )
+        self._refuse((self.weights < 0) | np.isinf(self.weights), "has a weight that is negative or infinite")
+
+    def _check_whole(self) -> None:
+        if len(self.order) < len(self):
+            joint = min(set(range(len(self))) - set(self.order))
+            for _ in self.names:  # climb out of the cycle's descendants, into the cycle itself
+                joint = int(self.parents[joint])
+            self._refuse(np.arange(len(self)) == joint, "is its own ancestor: the parents form a cycle")
+        if self.size <= 1e-9 * max(1.0, float(np.abs(self.positions).max())):
+            raise SkeletonError("The skeleton has no extent: all its joints are at one position.")
+        if self.floor is not None and not abs(self.floor) <= MAX_COORDINATE:
+            raise SkeletonError("The skeleton's floor is not a finite number of a usable size.")
+
+    def _refuse(self, faulty: Bools, fault: str) -> None:
+        if faulty.any():
+            joint = int(faulty.argmax())
+            raise SkeletonError(f"Joint {joint} ({self.names[joint]!r}) {fault}.")
+
+
+def children_of(parents: Ints) -> tuple[tuple[int, ...], ...]:
+    children: list[list[int]] = [[] for _ in parents]
+    for joint, parent in enumerate(parents):
+        if parent >= 0:
+            children[parent].append(joint)
+    return tuple(map(tuple, children))
