@@ -1,0 +1,5 @@
+"""glTF/GLB/VRM and BVH, in and out."""
+
+from .rig_file import RigFile, check_output, read_rig
+
+__all__ = ["RigFile", "check_output", "read_rig"]

@@ -1,0 +1,48 @@
+"""Reading and writing whole files, with failures told as `FileError`."""
+
+import lzma
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from ..core.errors import FileError, InputError
+
+
+@contextmanager
+def blaming(path: Path, action: str = "read") -> Iterator[None]:
+    """Turns whatever a bad file causes into a `FileError` that names the file."""
+    try:
+        with np.errstate(all="ignore"):  # results are checked for finiteness instead
+            yield
+    except (InputError, lzma.LZMAError) as error:
+        raise FileError(f"Cannot {action} {path}: {str(error).rstrip('.')}.") from error
+    except OSError as error:
+        raise FileError(f"Cannot {action} {path}: {error.strerror or error}.") from error
+    except KeyError as error:
+        raise FileError(f"Cannot {action} {path}: a required entry, {error}, is missing.") from error
+    except (ArithmeticError, AttributeError, IndexError, MemoryError, RecursionError, TypeError, ValueError) as error:
+        raise FileError(f"Cannot {action} {path}: its content is malformed ({error}).") from error
+
+
+def check_destination(path: Path, suffixes: tuple[str, ...]) -> None:
+    with blaming(path, "write"):
+        if path.suffix.lower() not in suffixes:
+            raise FileError(f"the name must end in {' or '.join(suffixes)}")
+        if not path.parent.is_dir():
+            raise FileError(f"the folder {path.parent} does not exist")
+        if path.is_dir():
+            raise FileError("it is a folder")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Leaves either the old file or the whole new one."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    with blaming(path, "write"):
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

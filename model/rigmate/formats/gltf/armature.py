@@ -1,0 +1,44 @@
+"""A glTF file's joints as a `Skeleton`, with the way back to its nodes."""
+
+import numpy as np
+
+from ...core.errors import FileError
+from ...core.skeleton import Skeleton
+from .bind_pose import rest_pose
+from .document import Document
+from .flesh import flesh_by_joint
+from .nodes import NodeTree
+
+
+class Armature:
+    """The joints of all skins, in the order in which the skins list them.
+
+    nodes       (J) each joint's node
+    rest        every node's transform at rest
+    rest_world  every node's place in the world at rest
+    """
+
+    def __init__(self, document: Document) -> None:
+        listed = (document.index("nodes", node) for skin in document.all("skins") for node in skin["joints"])
+        self.nodes = list(dict.fromkeys(listed))
+        if not self.nodes:
+            raise FileError("it has no skin, so no skeleton; bind the mesh to an armature and export it with skinning")
+        self.joint_of = {node: joint for joint, node in enumerate(self.nodes)}
+        self.tree = NodeTree(document)
+        flesh = flesh_by_joint(document, self.tree, self.joint_of)
+        self.rest = rest_pose(document, self.tree, self.nodes if flesh is None else flesh)
+        self.rest_world = self.tree.worlds(self.rest)
+
+        parents = [self._parent_joint(node) for node in self.nodes]
+        weights = np.full(len(self.nodes), np.nan if flesh is None else 0.0)
+        tips = np.full((len(self.nodes), 3), np.nan)
+        for node, moved in (flesh or {}).items():
+            joint = self.joint_of[node]
+            weights[joint] = moved.weights.sum()
+            if joint not in parents and np.isfinite(moved.points).all():
+                tips[joint] = moved.tip(self.rest_world[node].matrix)
+        names = [str(document.item("nodes", node).get("name") or f"node_{node}") for node in self.nodes]
+        self.skeleton = Skeleton(names, parents, [self.rest_world[node].position for node in self.nodes], tips, weights)
+
+    def _parent_joint(self, node: int) -> int:
+        return next((self.joint_of[above] for above in self.tree.ancestors(node) if above in self.joint_of), -1)

@@ -1,0 +1,124 @@
+"""A glTF file's JSON and buffers."""
+
+import base64
+import json
+import struct
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.errors import FileError
+
+Json = dict[str, Any]
+
+GLB_MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
+COMPONENT_TYPES = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+MAX_UNBACKED_COUNT = 10_000_000  # an accessor with no buffer view costs the file nothing, whatever its count
+
+
+@dataclass(frozen=True)
+class Document:
+    """`folder` is where relative URIs start."""
+
+    json: Json
+    buffers: list[bytes]
+    folder: Path
+
+    def all(self, kind: str) -> list[Json]:
+        return self.json.get(kind) or []
+
+    def index(self, kind: str, index: object) -> int:
+        """The reference, once it is known to be valid."""
+        if not isinstance(index, int) or not 0 <= index < len(self.all(kind)):
+            raise FileError(f"it refers to {kind}[{index!r}], which does not exist")
+        return int(index)
+
+    def item(self, kind: str, index: object) -> Json:
+        return self.all(kind)[self.index(kind, index)]
+
+    def array(self, index: int, width: int) -> Floats:
+        """An accessor's values, (count, width)."""
+        accessor = self.item("accessors", index)
+        if WIDTHS.get(accessor["type"]) != width or accessor["componentType"] not in COMPONENT_TYPES:
+            raise FileError(f"accessor {index} has the wrong type for its use")
+        count, dtype = accessor["count"], np.dtype(COMPONENT_TYPES[accessor["componentType"]])
+        if "bufferView" in accessor:
+            values = self._view(accessor, count, width, dtype).astype(np.float64)
+        elif count <= MAX_UNBACKED_COUNT:
+            values = np.zeros((count, width))
+        else:
+            raise FileError(f"accessor {index} claims {count} values but has no data")
+        if sparse := accessor.get("sparse"):
+            row_type = np.dtype(COMPONENT_TYPES[sparse["indices"]["componentType"]])
+            rows = self._view(sparse["indices"], sparse["count"], 1, row_type)[:, 0]
+            values[rows] = self._view(sparse["values"], sparse["count"], width, dtype)
+        if accessor.get("normalized") and dtype.kind != "f":
+            values = np.maximum(values / np.iinfo(dtype).max, -1)
+        return values
+
+    def _view(self, source: Json, count: int, width: int, dtype: np.dtype) -> np.ndarray:
+        view = self.item("bufferViews", source["bufferView"])
+        start, row_bytes = view.get("byteOffset", 0), width * dtype.itemsize
+        data = memoryview(self.buffers[self.index("buffers", view["buffer"])])[start : start + view["byteLength"]]
+        offset, stride = source.get("byteOffset", 0), view.get("byteStride") or row_bytes
+        if min(start, offset, count - 1, stride - row_bytes) < 0 or offset + (count - 1) * stride + row_bytes > len(
+            data
+        ):
+            raise FileError(f"an accessor does not fit in buffer view {source['bufferView']}")
+        return np.ndarray((count, width), dtype, data, offset, (stride, dtype.itemsize))
+
+
+def load(path: Path) -> Document:
+    content = path.read_bytes()
+    if not content:
+        raise FileError("the file is empty")
+    chunks = _chunks(content) if content.startswith(GLB_MAGIC) else {JSON_CHUNK: content}
+    try:
+        tree = json.loads(chunks.get(JSON_CHUNK, b"").rstrip(b"\0"))
+    except ValueError as error:
+        raise FileError(f"it is neither a GLB nor valid glTF JSON ({error})") from error
+    if not isinstance(tree, dict) or not str(tree.get("asset", {}).get("version")).startswith("2"):
+        raise FileError("it is not glTF 2.0")
+    if any("meshopt_compression" in name for name in tree.get("extensionsUsed", [])):
+        raise FileError("it uses meshopt compression; export it again without compression")
+    buffers = []
+    for index, buffer in enumerate(tree.get("buffers", [])):
+        data = fetch(buffer["uri"], path.parent) if "uri" in buffer else chunks.get(BINARY_CHUNK, b"")
+        if len(data) < buffer["byteLength"]:
+            raise FileError(f"buffer {index} is cut short: it has {len(data)} of {buffer['byteLength']} bytes")
+        buffers.append(data[: buffer["byteLength"]])
+    return Document(tree, buffers, path.parent)
+
+
+def fetch(uri: str, folder: Path) -> bytes:
+    """The bytes of a data URI or a relative file. Opening a rig never touches the network."""
+    if uri.startswith("data:"):
+        return base64.b64decode(uri.partition(",")[2])
+    name = unquote(uri)
+    if urlsplit(uri).scheme or PureWindowsPath(name).anchor:
+        raise FileError(f"it refers to {uri!r}, but only relative files and data URIs are read")
+    if not (folder / name).is_file():
+        raise FileError(f"it needs the file {name!r}, which is not in {folder}")
+    return (folder / name).read_bytes()
+
+
+def _chunks(content: bytes) -> dict[bytes, bytes]:
+    if len(content) < 20:
+        raise FileError("the file is cut short inside its header")
+    version, size = struct.unpack_from("<II", content, 4)
+    if version != 2:
+        raise FileError(f"it is GLB version {version}; only version 2 is supported")
+    if len(content) < size:
+        raise FileError(f"the file is cut short: it has {len(content)} of {size} bytes")
+    chunks: dict[bytes, bytes] = {}
+    cursor = 12
+    while cursor + 8 <= size:
+        chunk_size, kind = struct.unpack_from("<I4s", content, cursor)
+        chunks.setdefault(kind, content[cursor + 8 : cursor + 8 + chunk_size])
+        cursor += 8 + chunk_size
+    return chunks
