@@ -1,0 +1,204 @@
+"""Set up Rigmate in .venv, then show, serve, test or package it.
+
+This file runs before anything is installed, so it keeps to the standard library of Python 3.9.
+"""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BPY_PYTHON = (3, 11)  # bpy is built for exactly one Python; it is also the oldest that Rigmate supports
+BPY_DEBIAN_PACKAGES = "libgl1 libice6 libsm6 libx11-6 libxext6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxt6"
+
+
+class SetupError(Exception):
+    """Something is missing on this machine. The message says how to mend it."""
+
+
+@dataclass(frozen=True)
+class Environment:
+    """The virtual environment of the checkout at `root`."""
+
+    root: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.root / ".venv"
+
+    @property
+    def python(self) -> Path:
+        return self.program("python")
+
+    def program(self, name: str) -> Path:
+        return self.folder / "Scripts" / f"{name}.exe" if os.name == "nt" else self.folder / "bin" / name
+
+    def run_module(self, *arguments: str) -> int:
+        return subprocess.call([str(self.python), "-m", *arguments], cwd=self.root)
+
+    def prepare(self, with_bpy: bool) -> None:
+        if not self.is_current(with_bpy):
+            self._create(with_bpy)
+            self._install(with_bpy)
+            self.mark_current(with_bpy)
+
+    def is_current(self, with_bpy: bool) -> bool:
+        recorded = self._stamp.read_text() if self._stamp.exists() else None
+        return self.python.exists() and recorded in {self._fingerprint(with_bpy), self._fingerprint(with_bpy=True)}
+
+    def mark_current(self, with_bpy: bool) -> None:
+        self._stamp.write_text(self._fingerprint(with_bpy))
+
+    @property
+    def _stamp(self) -> Path:
+        return self.folder / "rigmate-installed.txt"
+
+    def _fingerprint(self, with_bpy: bool) -> str:
+        recipe = b"".join((self.root / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+        return f"{hashlib.sha256(recipe).hexdigest()} bpy={with_bpy}"
+
+    def _create(self, with_bpy: bool) -> None:
+        # pip arrives last, so an environment whose creation failed half way is made again.
+        if not (self.python.exists() and self.program("pip").exists()):
+            python = find_python(with_bpy)
+            announce(f"Making {self.folder}")
+            if subprocess.call([python, "-m", "venv", str(self.folder)]):
+                raise SetupError("Could not make .venv. On Debian or Ubuntu, run: sudo apt-get install python3-venv")
+        if with_bpy and python_version(str(self.python)) != BPY_PYTHON:
+            raise SetupError(f"bpy needs Python 3.11, and {self.folder} has another. Delete it and run this again.")
+
+    def _install(self, with_bpy: bool) -> None:
+        announce("Installing Rigmate and its dependencies; the first time takes a few minutes")
+        packages = ["--editable", ".[test]", "bpy"] if with_bpy else ["--editable", "."]
+        if self.run_module("pip", "install", "--constraint", "constraints.txt", *packages):
+            raise SetupError("pip failed; its reason is above. Run this again to carry on where it stopped.")
+
+
+def announce(step: str) -> None:
+    print(f"==> {step}", flush=True)
+
+
+def output_of(*command: str) -> str:
+    """What a command prints, or nothing if it is missing or fails."""
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+
+
+def python_version(python: str) -> tuple[int, ...]:
+    return tuple(map(int, output_of(python, "-c", "import sys; print(*sys.version_info[:2])").split()))
+
+
+def python_candidates() -> Iterator[str]:
+    yield sys.executable
+    yield "python3.11"
+    yield output_of("py", "-3.11", "-c", "import sys; print(sys.executable)")
+    if pyenv_root := output_of("pyenv", "root"):
+        yield from map(str, Path(pyenv_root).glob("versions/3.11*/bin/python"))
+    if shutil.which("uv"):
+        announce("Asking uv for Python 3.11")
+        subprocess.call(["uv", "python", "install", "3.11"])
+        yield output_of("uv", "python", "find", "--system", "3.11")
+
+
+def find_python(with_bpy: bool) -> str:
+    """Prefer bpy's Python even when bpy is not needed yet, so that one environment serves every command."""
+    for python in filter(None, python_candidates()):
+        if python_version(python) == BPY_PYTHON:
+            return python
+    if not with_bpy and sys.version_info >= BPY_PYTHON:
+        return sys.executable
+    remedies = {"darwin": "brew install python@3.11", "win32": "winget install Python.Python.3.11"}
+    remedy = remedies.get(sys.platform, "pipx install uv   (this script then fetches Python through uv)")
+    raise SetupError(f"Python 3.11 was not found. Run this, then try again:\n    {remedy}")
+
+
+def require_working_bpy(environment: Environment, may_install: bool) -> None:
+    """bpy links against X11 and OpenGL even though it opens no window."""
+    probe = [str(environment.python), "-c", "import bpy, os; os._exit(0)"]
+    result = subprocess.run(probe, capture_output=True, text=True, errors="replace")
+    if result.returncode == 0:
+        return
+    problem = f"Blender's Python module does not load:\n{result.stderr.strip()}"
+    if "cannot open shared object file" not in result.stderr:
+        raise SetupError(problem)
+    install = f"apt-get install -y --no-install-recommends {BPY_DEBIAN_PACKAGES}"
+    if not (may_install and shutil.which("apt-get")):
+        raise SetupError(f"{problem}\nOn Debian or Ubuntu, run:\n    sudo {install}")
+    announce("Installing the system libraries that bpy needs")
+    subprocess.call(["apt-get", "update"])
+    subprocess.call(install.split(), env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
+    require_working_bpy(environment, may_install=False)
+
+
+def prepare_for_blender(environment: Environment) -> None:
+    environment.prepare(with_bpy=True)
+    require_working_bpy(environment, may_install=sys.platform == "linux" and os.geteuid() == 0)
+
+
+def demo(environment: Environment, arguments: list[str]) -> int:
+    """animate a human and a quadruped in Blender, into out/demo"""
+    prepare_for_blender(environment)
+    return environment.run_module("scripts.demo", *arguments)
+
+
+def serve(environment: Environment, arguments: list[str]) -> int:
+    """start the server; arguments go to `rigmate serve`"""
+    environment.prepare(with_bpy=False)
+    command = [str(environment.program("rigmate")), "serve", *arguments]
+    if os.name == "posix":
+        os.execv(command[0], command)  # so that a signal meant for the server reaches it
+    return subprocess.call(command)
+
+
+def test(environment: Environment, arguments: list[str]) -> int:
+    """run ruff, mypy and the tests; arguments go to pytest"""
+    prepare_for_blender(environment)
+    failed = []
+    for check in (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["pytest", *arguments]):
+        announce(" ".join(check))
+        if environment.run_module(*check):
+            failed.append(" ".join(check))
+    announce(f"Failed: {', '.join(failed)}" if failed else "All checks passed")
+    return 1 if failed else 0
+
+
+def build(environment: Environment, arguments: list[str]) -> int:
+    """package the add-on as dist/rigmate-<version>.zip"""
+    environment.prepare(with_bpy=True)
+    return environment.run_module("scripts.build_extension", *arguments)
+
+
+COMMANDS: dict[str, Callable[[Environment, list[str]], int]] = {
+    command.__name__: command for command in (demo, serve, test, build)
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description="\n".join(f"{name:6} {command.__doc__}" for name, command in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS)
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the command")
+    options = parser.parse_args()
+    try:
+        return COMMANDS[options.command](Environment(ROOT), options.arguments)
+    except SetupError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())
