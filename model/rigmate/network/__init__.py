@@ -1,0 +1,1 @@
+"""TADiT, its sampler and the text encoder. Tensors only."""

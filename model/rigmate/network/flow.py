@@ -1,0 +1,31 @@
+"""Flow matching. t = 0 is noise and t = 1 is data: x_t = (1 - t) noise + t data, so the velocity is data - noise."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+Velocity = Callable[[Tensor, float], Tensor]
+"""dx/dt at (x, t)."""
+
+
+def noised(data: Tensor, noise: Tensor, t: Tensor) -> Tensor:
+    return torch.lerp(noise, data, t.view(-1, *[1] * (data.ndim - 1)))
+
+
+def velocity_towards(data: Tensor, x: Tensor, t: float) -> Tensor:
+    """The velocity implied by an estimate of the clean data."""
+    return (data - x) / (1 - t)
+
+
+def guided(conditional: Tensor, unconditional: Tensor, guidance: float) -> Tensor:
+    """Classifier-free guidance; 1 is the conditional estimate as it stands."""
+    return torch.lerp(unconditional, conditional, guidance)
+
+
+def sample(velocity: Velocity, noise: Tensor, steps: int) -> Tensor:
+    """Uniform Euler steps from noise to data."""
+    x = noise
+    for step in range(steps):
+        x = x + velocity(x, step / steps) / steps
+    return x

@@ -1,0 +1,108 @@
+"""UniMate's topology-aware diffusion transformer.
+
+Tokens form a grid (batch, rows, joints, width) whose row 0 is the rest pose. One skeleton serves a whole
+batch, so nothing is padded. Parameters are named and ordered as in UniMate's released checkpoints.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from .attention import Attention, GraphAttention, SpectralAngles, time_angles
+from .config import TaditConfig
+from .embedding import InputLayer, RestSummary, TimeEmbedder
+from .layers import GatedMlp, Modulation, mlp, modulate, norm, plain_attention, zeroed
+from .topology import Topology
+
+
+@dataclass(frozen=True)
+class SkeletonContext:
+    """All that the network derives from a skeleton alone, so that sampling derives it once."""
+
+    rest: Tensor  # (J, D) row 0 of the grid
+    identity: Tensor  # (J, D) depth and label, added to every row
+    summary: Tensor  # (1, D) for AdaLN
+    angles: Tensor  # (J, d/2) for Spec-RoPE
+    biases: list[Tensor]  # (1, H, J, J) for each block
+
+
+class Block(nn.Module):
+    """Attention across joints, then across time, then a feed-forward layer."""
+
+    def __init__(self, config: TaditConfig) -> None:
+        super().__init__()
+        self.norm_s = norm(config.width)
+        self.s_attn = GraphAttention(config)
+        self.norm_t = norm(config.width)
+        self.t_attn = Attention(config)
+        self.norm_mlp = norm(config.width)
+        self.mlp = GatedMlp(config.width, 2 * config.ff_size // 3)
+        self.adaLN_modulation = Modulation(config.width, 9)
+
+    def forward(self, h: Tensor, condition: Tensor, joint_angles: Tensor, row_angles: Tensor, bias: Tensor) -> Tensor:
+        shift_s, scale_s, gate_s, shift_t, scale_t, gate_t, shift, scale, gate = self.adaLN_modulation(condition)
+        h = h.addcmul(gate_s, self.s_attn(modulate(self.norm_s(h), shift_s, scale_s), joint_angles, bias))
+        by_joint = modulate(self.norm_t(h), shift_t, scale_t).transpose(1, 2)
+        h = h.addcmul(gate_t, self.t_attn(by_joint, row_angles).transpose(1, 2))
+        return h.addcmul(gate, self.mlp(modulate(self.norm_mlp(h), shift, scale)))
+
+
+class FinalLayer(nn.Module):
+    """The root looks at the other joints once more, since its travel must agree with them."""
+
+    def __init__(self, config: TaditConfig) -> None:
+        super().__init__()
+        width = config.width
+        self.norm_final = norm(width)
+        self.root_cross_attn = plain_attention(width)
+        self.root_cross_norm_q = norm(width)
+        self.root_cross_norm_kv = norm(width)
+        self.root_out = mlp(width, width, config.output_size)
+        self.joint_out = mlp(width, width, config.output_size)
+        self.adaLN_modulation = Modulation(width, 2)
+        for last in (self.root_cross_attn.out_proj, self.root_out[-1], self.joint_out[-1]):
+            zeroed(last)
+
+    def forward(self, h: Tensor, condition: Tensor) -> Tensor:
+        rows = modulate(self.norm_final(h), *self.adaLN_modulation(condition)).flatten(0, 1)
+        root, joints = rows[:, :1], rows[:, 1:]
+        query, keys = self.root_cross_norm_q(root), self.root_cross_norm_kv(joints)
+        root = root + self.root_cross_attn(query, keys, joints, need_weights=False)[0]
+        return torch.cat([self.root_out(root), self.joint_out(joints)], dim=1).unflatten(0, h.shape[:2])
+
+
+class Tadit(nn.Module):
+    def __init__(self, config: TaditConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.cond_embedder = nn.Linear(config.text_size, config.width)
+        self.time_embedder = TimeEmbedder(config)
+        self.input_layer = InputLayer(config)
+        self.tpos_pool = nn.ModuleDict({"pool": RestSummary(config)})
+        self.joint_name_embedder = nn.Linear(config.label_size, config.width)
+        self.depth_embedding = nn.Embedding(config.max_depth + 1, config.width)
+        self.rope_j = SpectralAngles(config)
+        self.transformer_blocks = nn.ModuleList(Block(config) for _ in range(config.blocks))
+        self.final_layer = FinalLayer(config)
+        nn.init.normal_(self.depth_embedding.weight, std=0.02)
+
+    def read_skeleton(self, topology: Topology) -> SkeletonContext:
+        rest = self.input_layer.rest(topology)
+        depths = self.depth_embedding(topology.depths.clamp(max=self.config.max_depth))
+        return SkeletonContext(
+            rest=rest,
+            identity=depths + self.joint_name_embedder(topology.labels),
+            summary=self.tpos_pool["pool"](rest),
+            angles=self.rope_j(topology.spectrum),
+            biases=[layer.graph_bias(topology) for layer in self.modules() if isinstance(layer, GraphAttention)],
+        )
+
+    def forward(self, x: Tensor, t: Tensor, text: Tensor, skeleton: SkeletonContext) -> Tensor:
+        """x (B, rows, J, input_size), t (B,) and text (B, text_size) give (B, rows, J, output_size)."""
+        condition = self.time_embedder(t) + self.cond_embedder(text) + skeleton.summary
+        h = torch.cat([skeleton.rest.expand(len(x), 1, -1, -1), self.input_layer(x)], dim=1) + skeleton.identity
+        row_angles = time_angles(h.shape[1], self.config, h.device)
+        for block, bias in zip(self.transformer_blocks, skeleton.biases, strict=True):
+            h = block(h, condition, skeleton.angles, row_angles, bias)
+        return self.final_layer(h[:, 1:], condition)

@@ -1,0 +1,69 @@
+"""What the network is told about a skeleton."""
+
+from dataclasses import dataclass, fields, replace
+from enum import IntEnum
+
+import numpy as np
+import torch
+from scipy.sparse.csgraph import laplacian, shortest_path
+from torch import Tensor
+
+from ..core.arrays import Floats, Ints
+
+MAX_DISTANCE = 5
+
+
+class Relation(IntEnum):
+    """What the attended joint is to the attending one."""
+
+    SELF = 0
+    PARENT = 1
+    CHILD = 2
+    SIBLING = 3
+    OTHER = 4
+    SELF_AS_LEAF = 5
+
+
+@dataclass(frozen=True)
+class Topology:
+    """One tree of J joints, the root first."""
+
+    rest: Tensor  # (J, rest_size)
+    labels: Tensor  # (J, label_size)
+    parents: Tensor  # (J,) the root is its own
+    depths: Tensor  # (J,) edges from the root
+    distances: Tensor  # (J, J) edges between two joints, capped
+    relations: Tensor  # (J, J) row attends to column
+    spectrum: Tensor  # (J, K) Laplacian eigenvectors
+
+    @classmethod
+    def of_tree(cls, parents: Ints, rest: Floats, labels: Floats, eigenvectors: int) -> "Topology":
+        is_parent = parents[:, None] == np.arange(len(parents))
+        adjacency = (is_parent | is_parent.T).astype(np.float64)
+        hops = shortest_path(adjacency, unweighted=True).astype(np.int64)
+        relations = np.select(
+            [np.diag(~is_parent.any(0)), hops == 0, is_parent, is_parent.T, parents[:, None] == parents],
+            [Relation.SELF_AS_LEAF, Relation.SELF, Relation.PARENT, Relation.CHILD, Relation.SIBLING],
+            Relation.OTHER,
+        )
+        return cls(
+            rest=torch.tensor(rest, dtype=torch.float32),
+            labels=torch.tensor(labels, dtype=torch.float32),
+            parents=torch.tensor(np.maximum(parents, 0)),
+            depths=torch.tensor(hops[0]),
+            distances=torch.tensor(np.minimum(hops, MAX_DISTANCE)),
+            relations=torch.tensor(relations),
+            spectrum=torch.tensor(_spectrum(adjacency, eigenvectors), dtype=torch.float32),
+        )
+
+    def to(self, device: torch.device) -> "Topology":
+        return replace(self, **{field.name: getattr(self, field.name).to(device) for field in fields(self)})
+
+
+def _spectrum(adjacency: Floats, count: int) -> Floats:
+    """The smoothest non-constant eigenvectors of the normalised Laplacian, filled up with zeros."""
+    # Symmetric rigs repeat eigenvalues, and LAPACK's basis for those varies by machine.
+    # A slight ramp over the joints separates them, so every machine finds the same basis.
+    ramp = np.diag(1e-7 * np.sqrt(np.arange(len(adjacency))))
+    vectors = np.linalg.eigh(laplacian(adjacency, normed=True) + ramp)[1][:, 1 : count + 1]
+    return np.pad(vectors, [(0, 0), (0, count - vectors.shape[1])])
