@@ -1,0 +1,13 @@
+"""Failures that the add-on expects. Their messages are fit to show an animator."""
+
+
+class RigmateError(Exception):
+    pass
+
+
+class ServerError(RigmateError):
+    """The server is out of reach, refused the request or sent something unusable."""
+
+
+class RigError(RigmateError):
+    """The armature cannot take a new action."""

@@ -1,0 +1,1 @@
+"""Reading armatures and writing actions. Main thread only."""

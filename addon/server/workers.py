@@ -1,0 +1,60 @@
+"""Requests that run on threads of their own, so that Blender never waits for the network."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from ..errors import ServerError
+from .client import Address, Client
+from .messages import Health, Job, Reply, Request
+
+Result = TypeVar("Result")
+
+POLL_SECONDS = 0.1
+
+
+class RemoteJob:
+    """Submits a request and follows it. `latest` is replaced whole, so any thread may read it."""
+
+    def __init__(self, address: Address, request: Request) -> None:
+        self.latest: Job | None = None
+        self._request = request
+        self._cancelled = threading.Event()
+        self.reply: Future[Reply] = _in_background(address, self._follow)
+
+    def cancel(self) -> None:
+        """Returns at once; the worker tells the server."""
+        self._cancelled.set()
+
+    def _follow(self, client: Client) -> Reply:
+        job = self.latest = client.submit(self._request)
+        while job.is_pending:
+            if self._cancelled.wait(POLL_SECONDS):
+                self.latest = client.cancel(job)
+                break
+            job = self.latest = client.poll(job)
+        if job.reply is None:
+            raise ServerError(job.error or "The job was cancelled.")
+        if job.reply.positions.shape[1] != len(self._request.joints):
+            raise ServerError("The server's reply does not cover the bones that were sent.")
+        return job.reply
+
+
+def check_health(address: Address) -> Future[Health]:
+    return _in_background(address, Client.health)
+
+
+def _in_background(address: Address, work: Callable[[Client], Result]) -> Future[Result]:
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            with Client(address) as client:
+                future.set_result(work(client))
+        except Exception as error:
+            future.set_exception(error)
+
+    # Not an executor: its threads are joined at exit, and a silent server would keep Blender from quitting.
+    threading.Thread(target=run, name="Rigmate", daemon=True).start()
+    return future
