@@ -12,13 +12,18 @@ from ..core.limits import MAX_FPS, MIN_FPS
 from ..core.motion import Motion
 from ..core.skeleton import Skeleton
 from .bvh import play as bvh_play
+from .bvh import record as bvh_record
+from .bvh.document import Document as BvhDocument
 from .bvh.document import skeleton_of
 from .bvh.parse import parse
-from .disk import blaming, check_destination
+from .bvh.write import to_bytes
+from .disk import blaming, check_destination, write_atomically
 from .gltf import play as gltf_play
+from .gltf import record as gltf_record
 from .gltf.armature import Armature
 from .gltf.document import load
-from .names import distinct
+from .gltf.write import bare_document
+from .names import distinct, unused
 
 OUTPUT_SUFFIXES = (".glb", ".bvh")
 
@@ -43,8 +48,33 @@ class RigFile(ABC):
                 raise FileError(f"the clip {name!r} has values that are not finite")
         return motion
 
+    def save(self, path: Path, motion: Motion, name: str) -> None:
+        """Writes this rig with `motion`, as the suffix says.
+
+        A .glb keeps all that a glTF source held and gains a clip called `name`, numbered if that is
+        taken. A .bvh has room for the skeleton and this motion only.
+        """
+        check_destination(path, OUTPUT_SUFFIXES)
+        shape = (len(motion), len(self.skeleton))
+        if not len(motion) or motion.rotations.shape != (*shape, 4) or motion.positions.shape != (*shape, 3):
+            raise InputError(f"The motion does not have a pose for each of the {shape[1]} joints of {self.path}.")
+        if not _is_finite(motion) or not motion.fps > 0:
+            raise InputError("The motion has values that are not finite, or no frame rate.")
+        with blaming(self.path, "save the rig from"):
+            if path.suffix.lower() == ".glb":
+                content = self._as_glb(motion, unused(name or "animation", self.clip_names))
+            else:
+                content = to_bytes(self._as_bvh(motion), self.skeleton.size)
+        write_atomically(path, content)
+
     @abstractmethod
     def _play(self, clip: int, fps: float) -> Motion: ...
+
+    @abstractmethod
+    def _as_glb(self, motion: Motion, name: str) -> bytes: ...
+
+    @abstractmethod
+    def _as_bvh(self, motion: Motion) -> BvhDocument: ...
 
 
 class _BvhFile(RigFile):
@@ -58,6 +88,13 @@ class _BvhFile(RigFile):
     def _play(self, clip: int, fps: float) -> Motion:
         return bvh_play.play(self._document, fps)
 
+    def _as_glb(self, motion: Motion, name: str) -> bytes:
+        document = bare_document(self.skeleton)
+        return gltf_record.record(document, Armature(document), motion, name)
+
+    def _as_bvh(self, motion: Motion) -> BvhDocument:
+        return bvh_record.record(self._document.joints, motion, self.skeleton.size)
+
 
 class _GltfFile(RigFile):
     def __init__(self, path: Path) -> None:
@@ -70,6 +107,12 @@ class _GltfFile(RigFile):
 
     def _play(self, clip: int, fps: float) -> Motion:
         return gltf_play.play(self._document, self._armature, self._document.item("animations", clip), fps)
+
+    def _as_glb(self, motion: Motion, name: str) -> bytes:
+        return gltf_record.record(self._document, self._armature, motion, name)
+
+    def _as_bvh(self, motion: Motion) -> BvhDocument:
+        return bvh_record.record_on_new_hierarchy(self.skeleton, motion)
 
 
 _READERS: dict[str, Callable[[Path], RigFile]] = {

@@ -1,0 +1,48 @@
+"""A `Document` to BVH text."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core.arrays import Floats
+from .document import Document, Joint
+
+
+def to_bytes(document: Document, size: float) -> bytes:
+    """`size` is the rig's: a tiny one needs more decimals."""
+    decimals = max(6, 7 - int(np.floor(np.log10(size))))
+    lines = [
+        "HIERARCHY",
+        *_hierarchy(document.joints, decimals),
+        "MOTION",
+        f"Frames: {len(document.frames)}",
+        f"Frame Time: {1 / document.fps:.9f}",
+        *(_numbers(frame, decimals) for frame in document.frames),
+    ]
+    return "\n".join([*lines, ""]).encode(errors="replace")
+
+
+def _hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
+    open_joints: list[int] = []
+
+    def indented(*lines: str) -> list[str]:
+        return ["\t" * len(open_joints) + line for line in lines]
+
+    def close_down_to(parent: int) -> Iterator[str]:
+        while open_joints and open_joints[-1] != parent:
+            if (end_site := joints[open_joints[-1]].end_site) is not None:
+                yield from indented("End Site", "{", f"\tOFFSET {_numbers(end_site, decimals)}", "}")
+            open_joints.pop()
+            yield from indented("}")
+
+    for index, joint in enumerate(joints):
+        yield from close_down_to(joint.parent)
+        yield from indented(f"{'JOINT' if open_joints else 'ROOT'} {joint.name}", "{")
+        open_joints.append(index)
+        channels = " ".join([str(len(joint.channels)), *joint.channels])
+        yield from indented(f"OFFSET {_numbers(joint.offset, decimals)}", f"CHANNELS {channels}")
+    yield from close_down_to(-1)
+
+
+def _numbers(values: Floats, decimals: int) -> str:
+    return " ".join(f"{value:z.{decimals}f}" for value in values.tolist())
