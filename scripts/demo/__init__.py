@@ -1,0 +1,1 @@
+"""The whole path once: a server, the built add-on, real Blender, and something to look at."""
