@@ -1,0 +1,1 @@
+"""Rigmate's HTTP server and command line."""

@@ -1,0 +1,68 @@
+"""From a rig file to an animated one."""
+
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from pydantic import ValidationError
+
+import rigmate
+from rigmate.core.errors import FileError, InputError
+from rigmate.formats import check_output, read_rig
+from rigmate.formats.preview import write_preview
+
+from . import console
+from .schemas import Settings
+from .validation import fault_of
+from .work import generate_take
+
+PREVIEW_SUFFIXES = (".gif", ".png")
+UNPROMPTED_CLIP_NAME = "Rigmate"
+
+
+def parse_settings(**options: object) -> Settings:
+    try:
+        return Settings.model_validate(options)
+    except ValidationError as error:
+        finding = error.errors()[0]
+        raise InputError(f"--{finding['loc'][0]} {fault_of(finding)}.") from error
+
+
+def animate_file(
+    source: Path, output: Path, preview: Path | None, settings: Settings, model_name: str | None, device: str
+) -> None:
+    check_paths(source, output, preview)
+    rig = read_rig(source)
+    with console.show_progress() as progress:
+        progress("Loading the model", 0)
+        take = generate_take(rigmate.load_model(model_name, device), rig.skeleton, settings, progress)
+    for warning in take.warnings:
+        console.warn(warning)
+
+    name = settings.prompt.strip() or UNPROMPTED_CLIP_NAME
+    rig.save(output, take.motion, name)
+    console.say(f"Wrote {output}: {len(take.motion)} frames at {take.motion.fps:g} fps, seed {take.seed}.")
+    if preview:
+        with console.show_progress() as progress:
+            progress("Drawing the preview", 0)
+            write_preview(preview, rig.skeleton, take.motion, name)
+        console.say(f"Wrote {preview}.")
+
+
+def check_paths(source: Path, output: Path, preview: Path | None) -> None:
+    check_output(source, output)
+    check_writable(output)
+    if preview:
+        if preview.suffix.lower() not in PREVIEW_SUFFIXES:
+            raise FileError(f"Cannot write {preview}: a preview is a {' or a '.join(PREVIEW_SUFFIXES)} file.")
+        check_writable(preview)
+
+
+def check_writable(path: Path) -> None:
+    try:
+        if path.is_dir():
+            raise FileError(f"Cannot write {path}: it is a folder.")
+        if not path.parent.is_dir():
+            raise FileError(f"Cannot write {path}: there is no folder {path.parent}.")
+        TemporaryFile(dir=path.parent).close()  # permissions, quotas and read-only mounts show only when tried
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,82 @@
+"""The HTTP routes."""
+
+import asyncio
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+
+import rigmate
+
+from .errors import JobCancelledError
+from .guards import BodyLimit, LoopbackOnly
+from .handlers import add_error_handlers
+from .jobs import Job, JobQueue
+from .replies import error_response, job_response, summarise, take_response
+from .schemas import LIMITS, ErrorReply, GenerateReply, GenerateRequest, HealthReply, JobReply, JobsReply
+from .validation import quoting
+from .work import generate_take
+
+ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": ErrorReply, "description": "The request was refused"},
+    "5XX": {"model": ErrorReply, "description": "The work failed"},
+}
+
+
+def create_app(model: "rigmate.Model", queue: JobQueue) -> FastAPI:
+    # The interactive documentation pages are off: they load scripts from the internet.
+    app = FastAPI(title="Rigmate", version=rigmate.__version__, responses=ERRORS, docs_url=None, redoc_url=None)
+    app.add_middleware(BodyLimit, max_bytes=LIMITS.max_request_bytes)
+    app.add_middleware(LoopbackOnly)
+    add_error_handlers(app)
+
+    def enqueue(body: GenerateRequest) -> tuple[Job, Future[Job]]:
+        skeleton = body.skeleton.to_skeleton()
+        label = f"{quoting.repr(body.prompt)} on {len(skeleton)} joints"
+        return queue.submit(partial(generate_take, model, skeleton, body.settings()), label)
+
+    @app.get("/v1/health")
+    async def health() -> HealthReply:
+        """What this server runs, and what it accepts."""
+        return HealthReply(version=rigmate.__version__, device=str(model.device), models=[model.name], limits=LIMITS)
+
+    @app.post("/v1/generate", response_model=GenerateReply)
+    async def generate(body: GenerateRequest, request: Request) -> Response:
+        """Generate a clip and wait for it. Hanging up cancels the work."""
+        job, ending = enqueue(body)
+        hang_up = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
+        try:
+            await asyncio.wait([asyncio.wrap_future(ending), hang_up], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            hang_up.cancel()
+            queue.discard(job.id)
+        job = ending.result()
+        if job.take:
+            return take_response(job.take)
+        if job.failure:
+            return error_response(job.failure)
+        raise JobCancelledError("The job was cancelled.")
+
+    @app.post("/v1/jobs", status_code=202)
+    async def submit_job(body: GenerateRequest) -> JobReply:
+        """Queue a clip and return at once."""
+        job, _ = enqueue(body)
+        return summarise(job)
+
+    @app.get("/v1/jobs")
+    async def list_jobs() -> JobsReply:
+        """Every job that the server remembers, oldest first, without results."""
+        return JobsReply(jobs=[summarise(job) for job in queue.all()])
+
+    @app.get("/v1/jobs/{job_id}", response_model=JobReply)
+    async def get_job(job_id: str) -> Response:
+        """A job's progress, and its result once it is done."""
+        return job_response(queue.get(job_id))
+
+    @app.delete("/v1/jobs/{job_id}", response_model=JobReply)
+    async def cancel_job(job_id: str) -> Response:
+        """Cancel a job. One that has already finished stays as it is."""
+        return job_response(queue.cancel(job_id))
+
+    return app

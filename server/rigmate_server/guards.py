@@ -1,0 +1,62 @@
+"""Middleware that refuses a request before any work or memory is spent on it."""
+
+import re
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from .errors import Failure, ForbiddenError, TooLargeError
+from .replies import error_response
+
+LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
+
+
+@dataclass
+class LoopbackOnly:
+    """Keeps web pages out, which can reach loopback through the user's browser.
+
+    A page on another site gives itself away by its Origin; one whose name was rebound to 127.0.0.1, by its Host.
+    """
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or is_local(Headers(scope=scope)):
+            return await self.app(scope, receive, send)
+        error = ForbiddenError("Rigmate answers only programs on this computer, at 127.0.0.1 or localhost.")
+        await error_response(Failure.of(error))(scope, receive, send)
+
+
+def is_local(headers: Headers) -> bool:
+    host = headers.get("host", "").lower()
+    return LOOPBACK_HOST.fullmatch(host) is not None and headers.get("origin") in (None, f"http://{host}")
+
+
+@dataclass
+class BodyLimit:
+    """Refuses a large body by its declared length or, if it comes in chunks, as soon as it passes the limit."""
+
+    app: ASGIApp
+    max_bytes: int
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            self._check(declared)
+            message = await receive()
+            received += len(message.get("body", b""))
+            self._check(received)
+            return message
+
+        await self.app(scope, receive_within_limit, send)
+
+    def _check(self, size: int) -> None:
+        if size > self.max_bytes:
+            # FastAPI turns any other exception from reading a body into a 400.
+            raise HTTPException(TooLargeError.status, f"The request is larger than {self.max_bytes >> 20} MB.")

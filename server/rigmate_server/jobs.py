@@ -1,0 +1,191 @@
+"""The job queue, and the one thread that does all the model's work."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rigmate.core.errors import RigmateError
+from rigmate.core.progress import Progress
+
+from .errors import Failure, JobCancelledError, NotFoundError, QueueFullError, ShutdownError
+from .schemas import LIMITS, JobState
+
+if TYPE_CHECKING:
+    from rigmate import Take
+
+log = logging.getLogger(__name__)
+
+Work = Callable[[Progress], "Take"]
+
+WAITING = "Waiting in the queue"
+SHUTTING_DOWN = "The server is shutting down."
+
+
+@dataclass(frozen=True)
+class Retention:
+    """How long, how many and how much of the finished jobs is kept for clients to fetch."""
+
+    seconds: float = 15 * 60
+    jobs: int = 1024
+    result_bytes: int = 512 * 2**20
+
+
+@dataclass(frozen=True)
+class Job:
+    """A job at one moment. Being frozen, it can be read on any thread while the job moves on."""
+
+    id: str
+    state: JobState = JobState.QUEUED
+    stage: str = WAITING
+    progress: float = 0.0
+    take: "Take | None" = None
+    failure: Failure | None = None
+
+    @property
+    def result_bytes(self) -> int:
+        return self.take.motion.rotations.nbytes + self.take.motion.positions.nbytes if self.take else 0
+
+
+class JobQueue:
+    """Runs `warm_up` and then the jobs, one at a time, first come first served. All methods are thread-safe."""
+
+    def __init__(self, warm_up: Callable[[Progress], None], retention: Retention | None = None) -> None:
+        self._warm_up = warm_up
+        self._retention = retention or Retention()
+        self._changed = threading.Condition()
+        self._jobs: dict[str, Job] = {}
+        self._queued: dict[str, tuple[Work, str]] = {}  # the work and its label, oldest first
+        self._endings: dict[str, Future[Job]] = {}  # of the jobs that are queued or running
+        self._finished_at: dict[str, float] = {}  # oldest first
+        self._waiting_for = (WAITING, 0.0)
+        self._closed = False
+        # A daemon, so that a stalled download cannot keep the process alive.
+        self.worker = threading.Thread(target=self._work, name="model", daemon=True)
+
+    def submit(self, work: Work, label: str) -> tuple[Job, Future[Job]]:
+        """The new job, and a future of how it ends. `label` names it in the log."""
+        with self._changed:
+            if self._closed:
+                raise ShutdownError(SHUTTING_DOWN)
+            if len(self._queued) >= LIMITS.max_queued_jobs:
+                raise QueueFullError(f"The server already has {len(self._queued)} jobs waiting. Try again shortly.")
+            ending: Future[Job] = Future()
+            ending.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel the future
+            job = Job(uuid.uuid4().hex, stage=self._waiting_for[0], progress=self._waiting_for[1])
+            self._jobs[job.id], self._queued[job.id], self._endings[job.id] = job, (work, label), ending
+            self._changed.notify()
+            return job, ending
+
+    def get(self, job_id: str) -> Job:
+        with self._changed:
+            if job_id not in self._jobs:
+                raise NotFoundError("The server has no such job. It may have expired, or the server was restarted.")
+            return self._jobs[job_id]
+
+    def all(self) -> list[Job]:
+        with self._changed:
+            return list(self._jobs.values())
+
+    def cancel(self, job_id: str) -> Job:
+        """Takes effect at once; running work stops at its next report. A finished job stays as it is."""
+        with self._changed:
+            self._finish(job_id, JobState.CANCELLED)
+            return self.get(job_id)
+
+    def discard(self, job_id: str) -> None:
+        """Cancel the job if it is unfinished, and forget it."""
+        with self._changed:
+            self._finish(job_id, JobState.CANCELLED)
+            self._jobs.pop(job_id, None)
+            self._finished_at.pop(job_id, None)
+
+    def close(self) -> None:
+        """Fail every unfinished job, and let the worker end."""
+        with self._changed:
+            self._closed = True
+            for job_id in list(self._endings):
+                self._finish(job_id, JobState.FAILED, failure=Failure.of(ShutdownError(SHUTTING_DOWN)))
+            self._changed.notify()
+
+    def _work(self) -> None:
+        try:
+            self._warm_up(self._report_warm_up)
+        except ShutdownError:
+            return
+        except Exception as error:  # each job tries again, so the user can mend the cause without a restart
+            log.warning("The model is not ready. %s", error, exc_info=not isinstance(error, RigmateError))
+        self._show_waiting(WAITING, 0.0)
+        while claimed := self._claim_next():
+            self._run(*claimed)
+
+    def _claim_next(self) -> tuple[str, Work, str] | None:
+        with self._changed:
+            while not self._queued and not self._closed:
+                self._changed.wait(timeout=min(60, self._retention.seconds))  # results expire on an idle server too
+                self._expire()
+            if self._closed:
+                return None
+            job_id = next(iter(self._queued))
+            self._jobs[job_id] = Job(job_id, JobState.RUNNING, stage="Starting")
+            return job_id, *self._queued.pop(job_id)
+
+    def _run(self, job_id: str, work: Work, label: str) -> None:
+        started = time.monotonic()
+        try:
+            take = work(partial(self._report, job_id))
+        except JobCancelledError:
+            log.info("Cancelled %s", label)
+        except Exception as error:
+            log.warning("Failed %s: %s", label, error, exc_info=not isinstance(error, RigmateError))
+            self._finish(job_id, JobState.FAILED, failure=Failure.of(error))
+        else:
+            log.info("Generated %s with seed %d in %.1f s", label, take.seed, time.monotonic() - started)
+            self._finish(job_id, JobState.DONE, take=take)
+
+    def _report(self, job_id: str, stage: str, share: float) -> None:
+        with self._changed:
+            if job_id not in self._endings:
+                raise JobCancelledError
+            self._jobs[job_id] = Job(job_id, JobState.RUNNING, stage, share)
+
+    def _report_warm_up(self, stage: str, share: float) -> None:
+        if self._closed:
+            raise ShutdownError(SHUTTING_DOWN)
+        self._show_waiting(stage, share)
+
+    def _show_waiting(self, stage: str, share: float) -> None:
+        with self._changed:
+            self._waiting_for = stage, share
+            for job_id in self._queued:
+                self._jobs[job_id] = replace(self._jobs[job_id], stage=stage, progress=share)
+
+    def _finish(self, job_id: str, state: JobState, take: "Take | None" = None, failure: Failure | None = None) -> None:
+        """The first ending wins: work that completes after it was cancelled stays cancelled."""
+        with self._changed:
+            if (ending := self._endings.pop(job_id, None)) is None:
+                return
+            progress = 1.0 if state is JobState.DONE else self._jobs[job_id].progress
+            job = self._jobs[job_id] = Job(job_id, state, state.capitalize(), progress, take, failure)
+            self._queued.pop(job_id, None)
+            self._finished_at[job_id] = time.monotonic()
+            self._expire()
+            ending.set_result(job)
+
+    def _expire(self) -> None:
+        """Forget finished jobs, oldest first. The newest result is kept for its full time, however large."""
+        now, keep = time.monotonic(), self._retention
+        sizes = {job_id: self._jobs[job_id].result_bytes for job_id in self._finished_at}
+        held = sum(sizes.values())
+        for job_id, size in sizes.items():
+            too_old = now - self._finished_at[job_id] > keep.seconds
+            too_many = len(self._finished_at) > keep.jobs
+            too_much = held > keep.result_bytes and 0 < size < held
+            if too_old or too_many or too_much:
+                del self._jobs[job_id], self._finished_at[job_id]
+                held -= size

@@ -1,0 +1,159 @@
+"""The JSON that crosses the wire."""
+
+import math
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from rigmate.core import limits
+from rigmate.core.skeleton import Skeleton
+
+from .errors import NotSupportedError
+
+MAX_NAME_CHARACTERS = 1000
+
+Vector = Annotated[list[float], Field(min_length=3, max_length=3)]
+Quaternion = Annotated[list[float], Field(min_length=4, max_length=4)]
+JointIndex = Annotated[int, Field(ge=0, lt=limits.MAX_JOINTS)]
+
+
+class Input(BaseModel):
+    """Nothing is guessed: a misspelt field, a number in quotes and NaN are all refused."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+class JointBody(Input):
+    name: str = Field(default="", max_length=MAX_NAME_CHARACTERS)
+    parent: JointIndex | None = Field(default=None, description="Index of the parent; null for a root.")
+    position: Vector = Field(description="The joint at rest.")
+    tip: Vector | None = Field(default=None, description="Where the bone ends.")
+    weight: float | None = Field(default=None, ge=0, description="The bone's total skin weight.")
+    can_translate: bool = Field(default=True, description="False for a connected bone.")
+
+
+class SkeletonBody(Input):
+    """Joints in any order, in world space: right-handed, Y up, any unit, any facing."""
+
+    joints: list[JointBody] = Field(max_length=limits.MAX_JOINTS)
+    floor: float | None = Field(default=None, description="Height of the floor; null for under the feet.")
+
+    def to_skeleton(self) -> Skeleton:
+        """Raises SkeletonError if the joints, each valid alone, do not form a skeleton."""
+        return Skeleton(
+            names=[joint.name for joint in self.joints],
+            parents=[-1 if joint.parent is None else joint.parent for joint in self.joints],
+            positions=[joint.position for joint in self.joints],
+            tips=[joint.tip or [math.nan] * 3 for joint in self.joints],
+            weights=[math.nan if joint.weight is None else joint.weight for joint in self.joints],
+            can_translate=[joint.can_translate for joint in self.joints],
+            floor=self.floor,
+        )
+
+
+class KeyBody(Input):
+    """A pose to pass through: a value for every joint, or for those listed in `joints`."""
+
+    frame: int = Field(ge=0)
+    rotations: list[Quaternion]
+    positions: list[Vector]
+    joints: list[JointIndex] | None = None
+
+
+class Settings(Input):
+    """What to generate, apart from the rig. The command line checks its options with this too."""
+
+    prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS)
+    seconds: float = Field(default=2.5, gt=0, le=limits.MAX_SECONDS)
+    fps: float = Field(default=30.0, ge=limits.MIN_FPS, le=limits.MAX_FPS)
+    seed: int | None = Field(default=None, ge=0, le=limits.MAX_SEED, description="Null draws one at random.")
+    in_place: bool = False
+
+
+class GenerateRequest(Settings):
+    skeleton: SkeletonBody
+    loop: bool = Field(default=False, description="Not supported yet: true is refused.")
+    keys: list[KeyBody] = Field(default=[], description="Not supported yet: any key is refused.")
+
+    @field_validator("loop")
+    @classmethod
+    def refuse_loop(cls, loop: bool) -> bool:
+        if loop:
+            raise NotSupportedError("This version of Rigmate cannot make loops. Leave 'loop' off.")
+        return loop
+
+    @field_validator("keys", mode="before")
+    @classmethod
+    def refuse_keys(cls, keys: object) -> object:
+        if isinstance(keys, list) and keys:
+            raise NotSupportedError("This version of Rigmate cannot follow key poses. Leave 'keys' empty.")
+        return keys
+
+    def settings(self) -> Settings:
+        """A copy without the joints, which are bulky to keep in a queue."""
+        return Settings(**self.model_dump(include=set(Settings.model_fields)))
+
+
+class MotionBody(BaseModel):
+    fps: float
+    rotations: list[list[Quaternion]] = Field(description="[frame][joint]: the change from rest, in world axes.")
+    positions: list[list[Vector]] = Field(description="[frame][joint]: the world position.")
+
+
+class GenerateReply(BaseModel):
+    motion: MotionBody
+    seed: int
+    model: str
+    warnings: list[str]
+
+
+class ErrorBody(BaseModel):
+    code: str
+    message: str
+
+
+class ErrorReply(BaseModel):
+    error: ErrorBody
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class JobReply(BaseModel):
+    id: str
+    state: JobState
+    stage: str
+    progress: float = Field(description="The finished share of the stage, 0 to 1.")
+    error: ErrorBody | None
+    result: GenerateReply | None
+
+
+class JobsReply(BaseModel):
+    jobs: list[JobReply]
+
+
+class Limits(BaseModel):
+    max_joints: int = limits.MAX_JOINTS
+    max_seconds: float = limits.MAX_SECONDS
+    max_prompt_characters: int = limits.MAX_PROMPT_CHARACTERS
+    min_fps: float = limits.MIN_FPS
+    max_fps: float = limits.MAX_FPS
+    max_seed: int = limits.MAX_SEED
+    max_request_bytes: int = 64 * 2**20
+    max_queued_jobs: int = 256
+
+
+class HealthReply(BaseModel):
+    version: str
+    device: str
+    models: list[str]
+    limits: Limits
+
+
+LIMITS = Limits()

@@ -1,0 +1,27 @@
+"""The call into the library that the server and the command line share."""
+
+import numpy as np
+
+import rigmate
+from rigmate.core.errors import ModelError
+from rigmate.core.progress import Progress
+from rigmate.core.skeleton import Skeleton
+
+from .schemas import Settings
+
+
+def generate_take(model: "rigmate.Model", skeleton: Skeleton, settings: Settings, progress: Progress) -> "rigmate.Take":
+    take = rigmate.generate(
+        model,
+        skeleton,
+        settings.prompt,
+        seconds=settings.seconds,
+        fps=settings.fps,
+        seed=settings.seed,
+        in_place=settings.in_place,
+        progress=progress,
+    )
+    # JSON has no NaN, and once a reply has begun it is too late to turn it into an error.
+    if not (np.isfinite(take.motion.rotations).all() and np.isfinite(take.motion.positions).all()):
+        raise ModelError("The model produced a broken motion for this rig. Try another seed.")
+    return take
