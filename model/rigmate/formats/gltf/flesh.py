@@ -28,7 +28,7 @@ class Flesh:
         if length(direction) < 0.1 * length(spokes).mean():  # a wheel or a ball; bones run along Y by custom
             direction = rest[:3, 1]
         reach = spokes @ unit(direction)
-        return rest[:3, 3] + spokes[reach >= reach.max() - 0.15 * abs(reach.max())].mean(axis=0)
+        return rest[:3, 3] + np.average(spokes, axis=0, weights=reach >= reach.max() - 0.15 * abs(reach.max()))
 
 
 def flesh_by_joint(document: Document, tree: NodeTree, joints: Collection[int]) -> dict[int, Flesh] | None:
