@@ -8,14 +8,13 @@ from pydantic import ValidationError
 import rigmate
 from rigmate.core.errors import FileError, InputError
 from rigmate.formats import check_output, read_rig
-from rigmate.formats.preview import write_preview
+from rigmate.formats.preview import check_preview, write_preview
 
 from . import console
 from .schemas import Settings
 from .validation import fault_of
 from .work import generate_take
 
-PREVIEW_SUFFIXES = (".gif", ".png")
 UNPROMPTED_CLIP_NAME = "Rigmate"
 
 
@@ -52,17 +51,13 @@ def check_paths(source: Path, output: Path, preview: Path | None) -> None:
     check_output(source, output)
     check_writable(output)
     if preview:
-        if preview.suffix.lower() not in PREVIEW_SUFFIXES:
-            raise FileError(f"Cannot write {preview}: a preview is a {' or a '.join(PREVIEW_SUFFIXES)} file.")
+        check_preview(preview)
         check_writable(preview)
 
 
 def check_writable(path: Path) -> None:
+    """Permissions and read-only disks show for certain only when tried."""
     try:
-        if path.is_dir():
-            raise FileError(f"Cannot write {path}: it is a folder.")
-        if not path.parent.is_dir():
-            raise FileError(f"Cannot write {path}: there is no folder {path.parent}.")
-        TemporaryFile(dir=path.parent).close()  # permissions, quotas and read-only mounts show only when tried
+        TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from error

@@ -46,8 +46,9 @@ def create_app(model: "rigmate.Model", queue: JobQueue) -> FastAPI:
         """Generate a clip and wait for it. Hanging up cancels the work."""
         job, ending = enqueue(body)
         hang_up = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
+        events: list[asyncio.Future[Any]] = [asyncio.wrap_future(ending), hang_up]
         try:
-            await asyncio.wait([asyncio.wrap_future(ending), hang_up], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(events, return_when=asyncio.FIRST_COMPLETED)
         finally:
             hang_up.cancel()
             queue.discard(job.id)

@@ -48,7 +48,7 @@ def serve(
 
 @app.command()
 def animate(
-    rig: Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB or BVH file.")],
+    rig: Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM or BVH file.")],
     prompt: Annotated[str, typer.Option(help='What the rig does, such as "walks forward".')],
     output: Annotated[Path, typer.Option("--output", "-o", help="The animated file to write.")],
     seconds: Annotated[float, typer.Option(help="The clip's length.")] = 2.5,
