@@ -1,0 +1,110 @@
+"""One real Blender for all the add-on's tests, with the built zip installed in a temporary profile.
+
+RIGMATE_TEST_BLENDER names another Python to run it with, which is how other versions of bpy are tested.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import textwrap
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+CONSOLE = Path(__file__).parent / "in_blender" / "console.py"
+ANSWER_SECONDS = 600  # room for the text encoder's first download
+
+
+class Blender:
+    """Call it with Python source, and any variables, to run that in Blender and get the last expression's value."""
+
+    def __init__(self, archive: Path, profile: Path):
+        self.log = profile / "blender.log"
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [os.environ.get("RIGMATE_TEST_BLENDER", sys.executable), "-u", CONSOLE, archive],
+                env={**os.environ, "BLENDER_USER_RESOURCES": str(profile), "PYTHONPATH": str(ROOT)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+
+    def __call__(self, source: str, **variables):
+        watchdog = threading.Timer(ANSWER_SECONDS, self.process.kill)
+        watchdog.start()
+        try:
+            print(json.dumps([textwrap.dedent(source), variables]), file=self.process.stdin, flush=True)
+            line = self.process.stdout.readline()
+        finally:
+            watchdog.cancel()
+        if not line:
+            pytest.fail(f"Blender crashed or hung:\n{self.output}", pytrace=False)
+        answer = json.loads(line)
+        if "traceback" in answer:
+            pytest.fail(answer["traceback"])
+        return answer["value"]
+
+    @property
+    def output(self) -> str:
+        return self.log.read_text(encoding="utf-8", errors="replace")
+
+
+@pytest.fixture(scope="session")
+def extension_zip(tmp_path_factory) -> Path:
+    folder = tmp_path_factory.mktemp("dist")
+    subprocess.run([sys.executable, "-m", "scripts.build_extension", "--output", folder], cwd=ROOT, check=True)
+    return next(folder.glob("*.zip"))
+
+
+@pytest.fixture(scope="session")
+def blender_process(extension_zip, tmp_path_factory):
+    blender = Blender(extension_zip, tmp_path_factory.mktemp("profile"))
+    with blender.process:
+        yield blender
+        blender.process.kill()
+
+
+@pytest.fixture
+def blender(blender_process, server_url):
+    """An empty file, with the add-on pointed at the real server. Any traceback that Blender prints is a failure."""
+    blender_process("start_afresh(address)", address=server_url)
+    already_printed = len(blender_process.output)
+    yield blender_process
+    assert "Traceback" not in blender_process.output[already_printed:]
+
+
+@pytest.fixture
+def dead_address():
+    """A port that is ours, with nothing listening on it."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{holder.getsockname()[1]}"
+
+
+@pytest.fixture
+def answer_with(blender):
+    """Point the add-on at a server with one fixed answer, for those that the real one cannot be made to give."""
+
+    class Handler(BaseHTTPRequestHandler):
+        body: bytes
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(202)
+            self.end_headers()
+            self.wfile.write(self.body)
+
+    def answer(body: str) -> None:
+        Handler.body = body.encode()
+        blender("os.environ['RIGMATE_SERVER'] = address", address=f"http://127.0.0.1:{server.server_port}")
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield answer
+        server.shutdown()

@@ -1,0 +1,85 @@
+"""Whatever goes wrong, the animator is told and the file stays as it was."""
+
+import json
+import math
+
+import pytest
+
+
+def refusal(blender, **arguments) -> str:
+    before = blender("file_contents()")
+    (message,) = blender("generate(**arguments)", arguments=arguments)["ERROR"]
+    assert blender("file_contents()") == before
+    return message
+
+
+def job(state, result=None, error=None) -> str:
+    return json.dumps({"id": "1", "state": state, "stage": "", "progress": 1, "result": result, "error": error})
+
+
+def reply(position) -> dict:
+    motion = {"fps": 24, "positions": [[position]], "rotations": [[[0, 0, 0, 1]]]}
+    return {"motion": motion, "seed": 0, "model": "", "warnings": []}
+
+
+def test_server_down(blender, dead_address):
+    blender("add_rig().keyframe_insert('location'); os.environ['RIGMATE_SERVER'] = address", address=dead_address)
+    assert f"No Rigmate server answers at {dead_address}" in refusal(blender)
+
+
+def test_a_script_gets_the_error_as_an_exception(blender):
+    message = blender("""
+        add_rig()
+        message = None
+        try:
+            bpy.ops.rigmate.generate(prompt=' ')
+        except RuntimeError as error:
+            message = str(error)
+        message
+    """)
+    assert "Type a prompt" in message
+
+
+@pytest.mark.parametrize(
+    ("field", "value"), [("seconds", 500), ("seconds", -1), ("seed", -1), pytest.param("prompt", "a" * 2001, id="long")]
+)
+def test_the_servers_refusal_is_passed_on(blender, field, value):
+    blender("add_rig()")
+    assert field in refusal(blender, **{field: value})
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        pytest.param(job("failed", error={"code": "x", "message": "Out of memory."}), "Out of memory.", id="failed"),
+        pytest.param(job("cancelled"), "cancelled", id="cancelled by another client"),
+        pytest.param(job("done", reply([0, 0, 0])), "does not cover the bones", id="too few joints"),
+        pytest.param(job("done", reply([0, 0, math.nan])), "not one that this add-on understands", id="NaN"),
+        pytest.param("<html>It works!</html>", "Is that a Rigmate server", id="another program"),
+    ],
+)
+def test_an_unusable_answer(blender, answer_with, answer, message):
+    blender("add_rig()")
+    answer_with(answer)
+    assert message in refusal(blender)
+
+
+def test_a_flattened_rig(blender):
+    blender("add_rig().scale.y = 0")
+    assert "scale of zero" in refusal(blender)
+
+
+@pytest.mark.parametrize(
+    ("setup", "reason"),
+    [
+        ("pass", "Select an armature"),
+        ("bpy.context.view_layer.objects.active = add_mesh(3)", "Select an armature"),
+        ("add_rig(); bpy.ops.object.mode_set(mode='EDIT')", "Edit Mode"),
+        ("with editing(add_rig()) as bones: [bones.remove(bone) for bone in list(bones)]", "no bones"),
+        ("rig = add_rig(); layer_over_nla(rig, 1); rig.animation_data.use_tweak_mode = True", "tweak mode"),
+    ],
+)
+def test_the_button_is_disabled_and_says_why(blender, setup, reason):
+    blender(setup)
+    assert not blender("bpy.ops.rigmate.generate.poll()")
+    assert reason in blender("addon.ui.operators.obstacle_to_generating(bpy.context)")

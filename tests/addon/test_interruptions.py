@@ -1,0 +1,63 @@
+"""The animator keeps working while a job runs."""
+
+import httpx
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "message"),
+    [
+        ("bpy.data.objects.remove(rig)", "is gone"),
+        ("bpy.data.objects.remove(rig); add_rig()", "is gone"),
+        ("bpy.ops.wm.read_homefile(use_empty=True); add_rig()", "is gone"),
+        ("with editing(rig) as bones: bones['head'].tail.z += 0.1", "changed"),
+        ("with editing(rig) as bones: bones.remove(bones['toe.L'])", "changed"),
+        ("rig.data.bones['head'].name = 'skull'", "changed"),
+        ("bpy.ops.object.mode_set(mode='EDIT')", "Edit Mode"),
+    ],
+)
+def test_a_reply_for_a_rig_that_is_no_more_is_dropped(blender, meanwhile, message):
+    blender("rig = add_rig(); generation = begin(rig)")
+    blender(meanwhile)
+    before = blender("file_contents()")
+    assert message in blender("error_of(generation.finish, bpy.context.scene)")
+    assert blender("file_contents()") == before
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        "rig.name = 'Renamed'; add_rig()",
+        "rig.location.x = 4; bpy.context.scene.frame_set(50)",
+        "rig.pose.bones['hips'].rotation_mode = 'YXZ'",
+        "with editing(rig) as bones: bones['head'].roll = 1",
+        "rig.hide_viewport = True",
+        "bpy.ops.ed.undo_push(); add_mesh(1); bpy.ops.ed.undo_push(); bpy.ops.ed.undo()",
+    ],
+)
+def test_harmless_changes_do_not_lose_the_reply(blender, meanwhile):
+    blender("rig = add_rig(); rig['original'] = True; generation = begin(rig)")
+    blender(meanwhile)
+    assert blender("generation.finish(bpy.context.scene).warnings == generation.job.reply.result().warnings")
+    animated = blender("""
+        rigs = [each for each in bpy.data.objects if each.animation_data]
+        [('original' in rig, rig.animation_data.action.frame_range) for rig in rigs]
+    """)
+    assert animated == [[True, [1, 13]]]
+
+
+@pytest.mark.parametrize(
+    "interruption",
+    [
+        "bpy.ops.rigmate.cancel()",
+        "bpy.ops.wm.read_homefile(use_empty=True)",
+        "addon.unregister(); addon.register()",
+    ],
+)
+def test_an_abandoned_job_is_cancelled_on_the_server(blender, server_url, interruption):
+    blender(f"generation = state.generation = begin(add_rig(), seconds=120); {interruption}")
+    assert blender("state.generation is None")
+    assert "cancelled" in blender("error_of(generation.job.reply.result)")
+    job = httpx.get(f"{server_url}/v1/jobs/{blender('generation.job.latest.id')}", trust_env=False).json()
+    assert job["state"] == "cancelled"
+    assert blender("file_contents()")["actions"] == {}
