@@ -30,9 +30,11 @@ class RIGMATE_PT_main(Panel):
             _draw_progress(layout, context, state.generation.job)
         else:
             _draw_generate(layout, context)
+        status, status_icon = _server_status(context)
         for notice in state.notices:
-            _draw_text(layout.box(), context, notice.text, ICONS[notice.level])
-        _draw_text(layout, context, *_server_status(context))
+            if notice.text != status:
+                _draw_text(layout.box(), context, notice.text, ICONS[notice.level])
+        _draw_text(layout, context, status, status_icon)
 
 
 def _draw_fields(layout: UILayout, context: Context) -> None:
