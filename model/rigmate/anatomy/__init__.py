@@ -1,0 +1,1 @@
+"""Any rig to a canonical body, and motion back onto the rig. Training and inference share it."""
