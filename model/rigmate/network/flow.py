@@ -1,6 +1,7 @@
 """Flow matching. t = 0 is noise and t = 1 is data: x_t = (1 - t) noise + t data, so the velocity is data - noise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -23,9 +24,9 @@ def guided(conditional: Tensor, unconditional: Tensor, guidance: float) -> Tenso
     return torch.lerp(unconditional, conditional, guidance)
 
 
-def sample(velocity: Velocity, noise: Tensor, steps: int) -> Tensor:
-    """Uniform Euler steps from noise to data."""
+def sample(velocity: Velocity, noise: Tensor, times: Sequence[float]) -> Tensor:
+    """Euler steps from noise to data, through `times` from 0 to 1."""
     x = noise
-    for step in range(steps):
-        x = x + velocity(x, step / steps) / steps
+    for t, next_t in pairwise(times):
+        x = x + (next_t - t) * velocity(x, t)
     return x

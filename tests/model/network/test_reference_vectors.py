@@ -97,5 +97,5 @@ def test_guided_euler_sampling(tiny, vectors, rig):
     def velocity(x, t):
         return flow.guided(*both_branches(tiny, skeleton, x, t, given["caption_emb"]), float(given["guidance"]))
 
-    result = flow.sample(velocity, torch.tensor(given["noise"]), int(given["steps"]))
+    result = flow.sample(velocity, torch.tensor(given["noise"]), np.linspace(0, 1, given["steps"] + 1).tolist())
     np.testing.assert_allclose(result, given["euler"], atol=2e-4, rtol=0)

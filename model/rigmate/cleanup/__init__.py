@@ -1,0 +1,1 @@
+"""Contacts, foot locking and the floor."""

@@ -1,0 +1,1 @@
+"""A loaded model: its motion features, its folder format and the built-in weights."""

@@ -1,0 +1,82 @@
+"""TADiT with the built-in model's inputs and outputs: spline tokens, keys, and a clean-motion estimate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..anatomy.body import Body
+from ..network.config import TaditConfig
+from ..network.tadit import SkeletonContext, Tadit
+from . import features, spline
+from .keys import Keys
+
+TOKEN_SIZE = spline.POINTS_PER_TOKEN * features.CHANNELS
+FLAG_SIZE = 2 * spline.FRAMES_PER_TOKEN + 1
+EMBEDDING_SIZE = 768
+MIN_ROWS, MAX_ROWS = 6, 15  # the windows that it is trained on
+
+
+def network_config(width: int, blocks: int, heads: int) -> TaditConfig:
+    return TaditConfig(
+        width=width,
+        blocks=blocks,
+        heads=heads,
+        ff_size=3 * width,
+        input_size=2 * TOKEN_SIZE + FLAG_SIZE,
+        output_size=TOKEN_SIZE,
+        rest_size=features.REST_SIZE,
+        label_size=features.LABEL_SIZE,
+        text_size=128,
+        max_depth=9,
+        max_rows=MAX_ROWS,
+        time_scale=30.0,
+    )
+
+
+@dataclass(frozen=True)
+class KeyTokens:
+    guide: Tensor  # (N, rows, B, TOKEN_SIZE)
+    flags: Tensor  # (N, rows, B, FLAG_SIZE) keyed poses, keyed path, and whether the bone has any key
+
+    @classmethod
+    def of(cls, keys: Sequence[Keys], device: torch.device) -> "KeyTokens":
+        def stacked(field: str) -> Tensor:
+            return torch.tensor(np.stack([getattr(each, field) for each in keys]), dtype=torch.float32, device=device)
+
+        poses = stacked("poses")
+        by_frame = spline.pack(
+            torch.stack([poses, stacked("path")[..., None].expand_as(poses)], -1), spline.FRAMES_PER_TOKEN
+        )
+        has_any = poses.amax(1, keepdim=True)[..., None].expand(*by_frame.shape[:-1], 1)
+        return cls(spline.to_tokens(stacked("guide")), torch.cat([by_frame, has_any], -1))
+
+
+class Denoiser(nn.Module):
+    text_centre: Tensor
+    text_projection: Tensor
+
+    def __init__(self, config: TaditConfig) -> None:
+        super().__init__()
+        self.tadit = Tadit(config)
+        # Fitted to the captions before training, and fixed from then on.
+        self.register_buffer("text_centre", torch.zeros(EMBEDDING_SIZE))
+        self.register_buffer("text_projection", torch.zeros(EMBEDDING_SIZE, config.text_size))
+
+    @property
+    def device(self) -> torch.device:
+        return self.text_centre.device
+
+    def read_body(self, body: Body) -> SkeletonContext:
+        return self.tadit.read_skeleton(features.topology_of(body, self.tadit.config.eigenvectors).to(self.device))
+
+    def read_text(self, embeddings: Tensor) -> Tensor:
+        """Sentence embeddings as the network's condition. Zeros, which mean no prompt, stay zeros."""
+        projected = (embeddings - self.text_centre) @ self.text_projection
+        return nn.functional.rms_norm(projected, projected.shape[-1:]) * embeddings.any(-1, keepdim=True)
+
+    def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
+        """The clean tokens behind the noisy tokens x."""
+        return keys.guide + self.tadit(torch.cat([x, keys.guide, keys.flags], -1), t, text, body)

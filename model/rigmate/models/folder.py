@@ -1,0 +1,65 @@
+"""A model folder: config.json and weights.safetensors."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import safetensors.torch
+
+from ..core.errors import ModelError
+from ..formats.disk import write_atomically
+from ..network.config import TaditConfig
+from .denoiser import Denoiser
+
+FORMAT_VERSION = 1  # also names the features, in features.py and spline.py
+CONFIG, WEIGHTS = "config.json", "weights.safetensors"
+BUILT_IN = "built-in"
+TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    text_encoder: str = TEXT_ENCODER
+    trained_steps: int = 0
+    trained_windows: int = 0
+    trained_minutes: float = 0.0
+
+
+def find_model(name_or_folder: str | Path) -> Path:
+    folder = Path(__file__).with_name("weights") if name_or_folder == BUILT_IN else Path(name_or_folder)
+    if not folder.is_dir():
+        raise ModelError(f"There is no model called {str(name_or_folder)!r}. Give {BUILT_IN!r} or a model folder.")
+    return folder
+
+
+def write_model(folder: Path, denoiser: Denoiser, info: ModelInfo) -> None:
+    """Weights are stored in half precision."""
+    folder.mkdir(parents=True, exist_ok=True)
+    config = {"format_version": FORMAT_VERSION, **asdict(info), "network": asdict(denoiser.tadit.config)}
+    weights = {name: tensor.half().cpu().contiguous() for name, tensor in denoiser.state_dict().items()}
+    write_atomically(folder / WEIGHTS, safetensors.torch.save(weights))
+    write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
+
+
+def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
+    if not (folder / CONFIG).is_file():
+        raise ModelError(f"{folder} is not a model folder: it has no {CONFIG}.")
+    try:
+        config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+        if (version := config.pop("format_version")) != FORMAT_VERSION:
+            raise ModelError(f"The model in {folder} has format version {version}. Update Rigmate to use it.")
+        denoiser = Denoiser(TaditConfig(**config.pop("network")))
+        denoiser.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+        return denoiser, ModelInfo(**config)
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+        safetensors.SafetensorError,
+    ) as error:
+        cause = f"{CONFIG} lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        raise ModelError(f"The model in {folder} cannot be read: {cause}") from error

@@ -1,0 +1,1 @@
+"""What the server and scripts call."""

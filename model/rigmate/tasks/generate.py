@@ -1,0 +1,62 @@
+"""A prompt to motion on the rig as it was given."""
+
+import secrets
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..anatomy.body import Plan
+from ..anatomy.understand import understand
+from ..core import limits
+from ..core.errors import InputError
+from ..core.motion import Motion
+from ..core.progress import Progress, silent
+from ..core.skeleton import Skeleton
+from ..models.model import Model
+
+FEWEST_BONES = 3
+
+
+@dataclass(frozen=True)
+class Take:
+    motion: Motion
+    seed: int
+    model: str
+    warnings: tuple[str, ...]
+
+
+def generate(
+    model: Model,
+    skeleton: Skeleton,
+    prompt: str = "",
+    *,
+    seconds: float = 2.5,
+    fps: float = 30.0,
+    seed: int | None = None,
+    in_place: bool = False,
+    progress: Progress = silent,
+) -> Take:
+    """`round(seconds * fps) + 1` frames, starting where the rig stands and facing as it faces.
+
+    Without a seed, one is drawn. `in_place` takes the travel out, as on a treadmill.
+    """
+    seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else seed
+    _check(prompt, seconds, fps, seed)
+    binding = understand(skeleton)
+    times = np.arange(round(seconds * fps) + 1) / fps
+    sample = model.sample(binding.body, prompt, float(times[-1]), seed, progress)
+    motion = sample.motion.at(times * sample.fps)
+    if in_place:
+        motion = motion.moved(motion.hips * [-1, 0, -1])
+    return Take(binding.to_rig(motion, fps), seed, model.name, ())
+
+
+def _check(prompt: str, seconds: float, fps: float, seed: int) -> None:
+    if len(prompt) > limits.MAX_PROMPT_CHARACTERS:
+        raise InputError(f"The prompt has {len(prompt)} characters; the limit is {limits.MAX_PROMPT_CHARACTERS}.")
+    if not 0 < seconds <= limits.MAX_SECONDS:
+        raise InputError(f"seconds must be above 0 and at most {limits.MAX_SECONDS:g}, not {seconds:g}.")
+    if not limits.MIN_FPS <= fps <= limits.MAX_FPS:
+        raise InputError(f"fps must be from {limits.MIN_FPS:g} to {limits.MAX_FPS:g}, not {fps:g}.")
+    if not 0 <= seed <= limits.MAX_SEED:
+        raise InputError(f"seed must be from 0 to {limits.MAX_SEED}, not {seed}.")
