@@ -1,0 +1,1 @@
+"""The corpus, its augmentation and the trainer."""

@@ -1,0 +1,65 @@
+"""Sorts clips into actions, and words each action in many ways."""
+
+import random
+import re
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+
+SUBJECTS_PER_PHRASE = 2
+_SIDE = re.compile(r"\b(left|right)")
+
+
+@dataclass(frozen=True)
+class Action:
+    """The fields are explained in actions.toml."""
+
+    name: str
+    match: str = ""
+    weight: float = 0.1
+    kind: str = "cycle"
+    morphologies: tuple[str, ...] = ()
+    travel: str | None = None
+    free: bool = False
+    phrases: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+
+
+class Catalogue:
+    def __init__(self) -> None:
+        table = tomllib.loads((files(__package__) / "actions.toml").read_text(encoding="utf-8"))
+        self._skip = re.compile(table["skip"])
+        self._subjects: dict[str, list[str]] = table["subjects"]
+        self.actions = {entry["name"]: Action(**entry) for entry in table["action"]}
+
+    def classify(self, caption: str, morphology: str) -> Action | None:
+        """The clip's action; one of its own if none matches; None if it is not to be trained on."""
+        caption = caption.lower().strip()
+        if self._skip.search(caption):
+            return None
+        for action in self.actions.values():
+            if (not action.morphologies or morphology in action.morphologies) and re.search(action.match, caption):
+                return action
+        return self.named(caption)
+
+    def named(self, name: str) -> Action:
+        return self.actions.get(name) or Action(name, labels=(name,))
+
+    def wordings(self, action: Action) -> list[str]:
+        """Bare and with subjects of any kind: what the creature is must come from its skeleton."""
+        rng = random.Random(action.name)
+        kinds = action.morphologies or ("biped", "biped", "quadruped", *self._subjects)
+        found = list(action.labels)
+        for phrase in action.phrases:
+            forms, _, rest = phrase.rpartition("|")
+            gerund, _, rest = rest.partition(" ")
+            base, third = forms.split("|")
+            found.append(f"{rng.choice([base, third, gerund])} {rest}")
+            for _ in range(SUBJECTS_PER_PHRASE if action.weight >= 3 else 1):
+                subject = rng.choice(self._subjects[rng.choice(kinds)])
+                found.append(f"{subject} {rng.choice([third, third, gerund, f'is {gerund}'])} {rest}")
+        return sorted({wording.strip().lower() for wording in found})
+
+
+def swap_sides(text: str) -> str:
+    return _SIDE.sub(lambda side: "right" if side[0] == "left" else "left", text)

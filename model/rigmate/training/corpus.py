@@ -1,0 +1,118 @@
+"""Builds the training corpus from motion collections, and stores it."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..anatomy.binding import Binding
+from ..anatomy.body import Body, BodyMotion, Chain, Part, Plan
+from ..anatomy.understand import understand
+from ..core.arrays import Floats
+from ..core.errors import FileError
+from ..core.progress import Progress, silent
+from ..formats import RigFile, read_rig
+from ..models.features import FPS
+from ..models.folder import TEXT_ENCODER
+from .catalogue import Action, Catalogue, swap_sides
+from .clips import Clip, UnusableClip, prepare
+from .sources import Source, list_sources
+from .texts import embeddings_of
+
+FORMAT_VERSION = 1
+INDEX, FEATURES, TEXTS = "corpus.json", "features.npz", "texts.npz"
+PLANS = {  # a rig that was understood as anything else would teach the wrong thing
+    "biped": {Plan.HUMANOID, Plan.TWO_LEGS},
+    "quadruped": {Plan.FOUR_LEGS},
+    "marine": {Plan.LEGLESS},
+    "serpentine": {Plan.LEGLESS},
+}
+
+
+@dataclass(frozen=True)
+class Corpus:
+    clips: list[Clip]
+    actions: dict[str, Action]  # those of the clips, and of their mirror images
+    wordings: dict[str, Floats]  # for each action, the embeddings of its captions
+
+
+def build_corpus(source_folder: Path, folder: Path, progress: Progress = silent) -> Counter[str]:
+    """Returns how many clips were kept, and how many were left out for each reason."""
+    catalogue, sources = Catalogue(), list_sources(source_folder)
+    clips: list[Clip] = []
+    tally = Counter({"held out": sum(source.held_out for source in sources)})
+    wanted = sorted((source for source in sources if not source.held_out), key=lambda source: source.path)
+    bindings: dict[bytes, Binding] = {}  # a thousand captures share one skeleton
+    for path, of_file in groupby(wanted, key=lambda source: source.path):
+        rig = read_rig(path)
+        shape = rig.skeleton.positions.tobytes() + rig.skeleton.tips.tobytes() + rig.skeleton.weights.tobytes()
+        if shape not in bindings:
+            bindings[shape] = understand(rig.skeleton)
+        for source in of_file:
+            try:
+                clips.append(_clip(source, rig, bindings[shape], catalogue))
+                tally["kept"] += 1
+            except UnusableClip as reason:
+                tally[str(reason)] += 1
+        progress("Preparing clips", tally.total() / len(sources))
+    if not clips:
+        raise FileError(f"No clip in {source_folder} can be trained on: {dict(tally)}.")
+    _save(clips, folder)
+    load_corpus(folder, progress)  # embeds the captions now, and proves that it loads
+    return tally
+
+
+def load_corpus(folder: Path, progress: Progress = silent) -> Corpus:
+    try:
+        index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise FileError(f"{folder} is not a prepared corpus ({error}). Make one with `rigmate corpus`.") from error
+    if index.get("format_version") != FORMAT_VERSION:
+        raise FileError(f"{folder} was prepared by another version of Rigmate. Run `rigmate corpus` again.")
+    bodies = [_body_from(entry) for entry in index["bodies"]]
+    with np.load(folder / FEATURES) as stored:
+        clips = [
+            Clip(**entry | {"body": bodies[entry["body"]], "features": stored[f"arr_{number}"]})
+            for number, entry in enumerate(index["clips"])
+        ]
+    catalogue = Catalogue()
+    names = sorted({name for clip in clips for name in (clip.action, swap_sides(clip.action))})
+    actions = {name: catalogue.named(name) for name in names}
+    texts = {name: catalogue.wordings(action) for name, action in actions.items()}
+    known = embeddings_of([text for each in texts.values() for text in each], TEXT_ENCODER, folder / TEXTS, progress)
+    return Corpus(clips, actions, {name: np.stack([known[text] for text in each]) for name, each in texts.items()})
+
+
+def _clip(source: Source, rig: RigFile, binding: Binding, catalogue: Catalogue) -> Clip:
+    action = catalogue.classify(source.caption, source.morphology)
+    if action is None:
+        raise UnusableClip("a fragment, or no caption")
+    if binding.body.plan not in PLANS.get(source.morphology, Plan) or len(binding.body) < 3:
+        raise UnusableClip("a rig that was not understood")
+    whole = binding.to_body(rig.clip(source.animation, FPS))
+    span = slice(round(source.start * FPS), round(source.end * FPS) + 1)
+    features, ends = prepare(binding.body, BodyMotion(whole.rotations[span], whole.tips[span]), action, source.captured)
+    return Clip(
+        binding.body, features.astype(np.float16), action.name, source.family, source.morphology, source.captured, ends
+    )
+
+
+def _save(clips: list[Clip], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    numbers = {body: number for number, body in enumerate(dict.fromkeys(clip.body for clip in clips))}
+    entries = [
+        {key: value for key, value in vars(clip).items() if key != "features"} | {"body": numbers[clip.body]}
+        for clip in clips
+    ]
+    index = {"format_version": FORMAT_VERSION, "bodies": [asdict(body) for body in numbers], "clips": entries}
+    np.savez(folder / FEATURES, *(clip.features for clip in clips))
+    (folder / INDEX).write_text(json.dumps(index, default=np.ndarray.tolist), encoding="utf-8")
+
+
+def _body_from(entry: dict[str, Any]) -> Body:
+    chains = tuple(Chain(Part(c["part"]), tuple(c["bones"]), c["side"], c["rank"]) for c in entry["chains"])
+    return Body(Plan(entry["plan"]), chains, *(np.array(entry[field]) for field in ("parents", "heads", "tips")))

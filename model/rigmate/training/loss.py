@@ -1,0 +1,46 @@
+"""The flow-matching loss of one batch."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..anatomy.body import Body
+from ..models import spline
+from ..models.denoiser import Denoiser, KeyTokens
+from ..models.features import CHANNELS, CONTACT, POSITION
+from ..network import flow
+from .batches import Batch
+
+TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
+CHANGE_WEIGHT = 6.0  # of frame-to-frame differences
+HIPS_WEIGHT, SOLE_WEIGHT = 4.0, 2.0
+
+
+def flow_loss(denoiser: Denoiser, batch: Batch, generator: torch.Generator) -> Tensor:
+    def normal(like: Tensor) -> Tensor:
+        return torch.randn(like.shape, generator=generator).to(like.device)
+
+    device = denoiser.device
+    windows = torch.tensor(batch.windows, dtype=torch.float32, device=device)
+    clean = spline.to_tokens(windows)
+    # Motion is so redundant that a little signal gives it away: what there is to learn lies near the noise.
+    t = torch.rand(len(windows), generator=generator).to(device) ** 2 * 0.9
+    text = denoiser.read_text(torch.tensor(batch.texts, dtype=torch.float32, device=device))
+    text = text + TEXT_NOISE * normal(text) * text.any(-1, keepdim=True)
+
+    noisy = flow.noised(clean, normal(clean), t)
+    estimate = denoiser(noisy, t, text, denoiser.read_body(batch.body), KeyTokens.of(batch.keys, device))
+    error = spline.to_frames(estimate) - windows
+    weights = _channel_weights(batch.body).to(device)
+    values = (weights * error.square()).mean((1, 2, 3))
+    changes = (weights * error.diff(dim=1).square())[..., :CONTACT].mean((1, 2, 3))
+    # Between the plain error of the clean motion, and that of the velocity, which is 1 / (1 - t)^2 times it.
+    return ((values + CHANGE_WEIGHT * changes) / (1 - t).clamp(min=0.3) ** 1.5).mean()
+
+
+def _channel_weights(body: Body) -> Tensor:
+    """The eye checks the hips and the feet first."""
+    weights = np.ones((len(body), CHANNELS), np.float32)
+    weights[0] = HIPS_WEIGHT
+    weights[body.soles, POSITION] = SOLE_WEIGHT * np.array([1, 3, 1])
+    return torch.from_numpy(weights)

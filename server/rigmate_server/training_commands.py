@@ -1,0 +1,53 @@
+"""`rigmate corpus` and `rigmate train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rigmate.core.errors import InputError
+
+from . import console
+
+
+def corpus(
+    source: Annotated[Path, typer.Argument(help="A folder of collections, each with a clips.csv.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")] = Path("runs/corpus"),
+) -> None:
+    """Prepare motion files and their captions for training."""
+    from rigmate.training.corpus import build_corpus
+
+    with console.show_progress() as progress:
+        tally = build_corpus(source, output, progress)
+    console.say(f"Wrote {tally.pop('kept')} clips to {output}.")
+    for reason, count in (+tally).most_common():
+        console.say(f"Left out {count}: {reason}")
+
+
+def train(
+    run: Annotated[Path, typer.Argument(help="The run's folder. If it holds a checkpoint, training goes on from it.")],
+    corpus: Annotated[Path, typer.Option(help="The folder that `rigmate corpus` wrote.")] = Path("runs/corpus"),
+    minutes: Annotated[float, typer.Option(min=0, help="How long to train this time.")] = 60,
+    decay_minutes: Annotated[float, typer.Option(min=0, help="Lower the rate to zero over the last so many.")] = 0,
+    start: Annotated[
+        str | None, typer.Option(metavar="NAME_OR_FOLDER", help="Start a new run from this model's weights.")
+    ] = None,
+    width: Annotated[int, typer.Option(min=16, help="For a new network: its width.")] = 128,
+    blocks: Annotated[int, typer.Option(min=1, help="For a new network: its depth.")] = 5,
+    heads: Annotated[int, typer.Option(min=1, help="For a new network: its attention heads.")] = 4,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
+) -> None:
+    """Train a model. Stop it whenever you like: the same command goes on from there."""
+    if width % (4 * heads):
+        raise InputError(f"--width must be a multiple of four times --heads ({4 * heads}), not {width}.")
+    from rigmate.models.folder import find_model
+    from rigmate.network.device import choose_device
+    from rigmate.training.corpus import load_corpus
+    from rigmate.training.trainer import MODEL, Recipe, Trainer
+
+    origin, chosen = find_model(start) if start else None, choose_device(device)
+    with console.show_progress() as progress:
+        trainer = Trainer(load_corpus(corpus, progress), run, Recipe(width, blocks, heads, seed=seed), chosen, origin)
+        trainer.train(minutes, decay_minutes, progress)
+    console.say(f"Trained for {trainer.info.trained_steps} steps in all. Try it with --model {run / MODEL}")
