@@ -9,7 +9,7 @@ import typer
 import rigmate
 from rigmate.core.errors import RigmateError
 
-from . import console
+from . import console, training_commands
 
 ModelOption = Annotated[
     str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The model to use.", show_default="the built-in one")
@@ -50,7 +50,7 @@ def serve(
 def animate(
     rig: Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM or BVH file.")],
     prompt: Annotated[str, typer.Option(help='What the rig does, such as "walks forward".')],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The animated file to write.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .glb or .bvh file to write.")],
     seconds: Annotated[float, typer.Option(help="The clip's length.")] = 2.5,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same take.", show_default="random")] = None,
     fps: Annotated[float, typer.Option(help="Frames per second.")] = 30,
@@ -64,6 +64,10 @@ def animate(
 
     settings = parse_settings(prompt=prompt, seconds=seconds, fps=fps, seed=seed, in_place=in_place)
     animate_file(rig, output, preview, settings, model, device)
+
+
+app.command()(training_commands.corpus)
+app.command()(training_commands.train)
 
 
 def main() -> None:
