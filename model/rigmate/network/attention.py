@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .config import TaditConfig
-from .layers import frequencies, mlp, norm
+from .layers import RmsNorm, frequencies, mlp
 from .topology import MAX_DISTANCE, Relation, Topology
 
 SIGN_NET_WIDTH = 64
@@ -48,8 +48,8 @@ class Attention(nn.Module):
         self.heads = config.heads
         self.qkv = nn.Linear(config.width, 3 * config.width)
         self.proj = nn.Linear(config.width, config.width)
-        self.q_norm = norm(config.head_size)
-        self.k_norm = norm(config.head_size)
+        self.q_norm = RmsNorm(config.head_size)
+        self.k_norm = RmsNorm(config.head_size)
 
     def forward(self, x: Tensor, angles: Tensor, bias: Tensor | None = None) -> Tensor:
         parts = self.qkv(x.flatten(0, -3)).unflatten(-1, (3, self.heads, -1)).unbind(2)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .config import TaditConfig
-from .layers import GatedMlp, frequencies, mlp, norm, plain_attention, zeroed
+from .layers import GatedMlp, RmsNorm, frequencies, mlp, plain_attention, zeroed
 from .topology import Topology
 
 TIME_FREQUENCIES = 128
@@ -50,12 +50,12 @@ class RestSummary(nn.Module):
         super().__init__()
         width = config.width
         self.queries = nn.Parameter(0.02 * torch.randn(1, config.summary_queries, width))
-        self.norm_q = norm(width)
-        self.norm_kv = norm(width)
+        self.norm_q = RmsNorm(width)
+        self.norm_kv = RmsNorm(width)
         self.cross_attn = plain_attention(width)
-        self.norm_ff = norm(width)
+        self.norm_ff = RmsNorm(width)
         self.ffn = GatedMlp(width, 2 * width)
-        self.norm_out = norm(width)
+        self.norm_out = RmsNorm(width)
         self.out_proj = zeroed(nn.Linear(width, width))
 
     def forward(self, rest: Tensor) -> Tensor:

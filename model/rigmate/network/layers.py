@@ -1,16 +1,45 @@
 """Small layers and functions that TADiT's parts share."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+EPSILON = 1e-6
 
 
 def mlp(inputs: int, hidden: int, outputs: int, activation: type[nn.Module] = nn.SiLU) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), activation(), nn.Linear(hidden, outputs))
 
 
-def norm(size: int) -> nn.RMSNorm:
-    return nn.RMSNorm(size, eps=1e-6)
+class RmsNorm(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(size))
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.is_cpu:
+            return _CpuRmsNorm.apply(x, self.weight)
+        return F.rms_norm(x, self.weight.shape, self.weight, EPSILON)
+
+
+class _CpuRmsNorm(torch.autograd.Function):
+    """PyTorch fuses this norm only on GPUs; on the CPU its many passes cost an eighth of a training step."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
+        scale = (torch.linalg.vector_norm(x, dim=-1, keepdim=True).square() / len(weight) + EPSILON).rsqrt()
+        normed = x * scale
+        ctx.save_for_backward(normed, scale, weight)
+        return normed * weight
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        normed, scale, weight = ctx.saved_tensors
+        products = gradient * normed
+        along = (products @ weight)[..., None] / len(weight)
+        return (gradient * weight).addcmul_(normed, along, value=-1).mul_(scale), products.flatten(0, -2).sum(0)
 
 
 def zeroed(layer: nn.Linear) -> nn.Linear:

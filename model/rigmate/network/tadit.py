@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from .attention import Attention, GraphAttention, SpectralAngles, time_angles
 from .config import TaditConfig
 from .embedding import InputLayer, RestSummary, TimeEmbedder
-from .layers import GatedMlp, Modulation, mlp, modulate, norm, plain_attention, zeroed
+from .layers import GatedMlp, Modulation, RmsNorm, mlp, modulate, plain_attention, zeroed
 from .topology import Topology
 
 
@@ -32,11 +32,11 @@ class Block(nn.Module):
 
     def __init__(self, config: TaditConfig) -> None:
         super().__init__()
-        self.norm_s = norm(config.width)
+        self.norm_s = RmsNorm(config.width)
         self.s_attn = GraphAttention(config)
-        self.norm_t = norm(config.width)
+        self.norm_t = RmsNorm(config.width)
         self.t_attn = Attention(config)
-        self.norm_mlp = norm(config.width)
+        self.norm_mlp = RmsNorm(config.width)
         self.mlp = GatedMlp(config.width, 2 * config.ff_size // 3)
         self.adaLN_modulation = Modulation(config.width, 9)
 
@@ -54,10 +54,10 @@ class FinalLayer(nn.Module):
     def __init__(self, config: TaditConfig) -> None:
         super().__init__()
         width = config.width
-        self.norm_final = norm(width)
+        self.norm_final = RmsNorm(width)
         self.root_cross_attn = plain_attention(width)
-        self.root_cross_norm_q = norm(width)
-        self.root_cross_norm_kv = norm(width)
+        self.root_cross_norm_q = RmsNorm(width)
+        self.root_cross_norm_kv = RmsNorm(width)
         self.root_out = mlp(width, width, config.output_size)
         self.joint_out = mlp(width, width, config.output_size)
         self.adaLN_modulation = Modulation(width, 2)
