@@ -1,0 +1,102 @@
+import re
+
+import pytest
+from PIL import Image
+
+import rigmate
+from rigmate.formats import read_rig
+
+LIST_IMPORTS = {"PYTHONPROFILEIMPORTTIME": "1"}
+
+
+def imported(run):
+    return set(re.findall(r"^import time:.*\| +(\S+)$", run.stderr, re.MULTILINE))
+
+
+def error_line(run):
+    [line] = [line for line in run.stderr.splitlines() if line.startswith("Error: ")]
+    assert run.returncode == 1
+    assert "Traceback" not in run.stderr
+    return line
+
+
+@pytest.fixture
+def rig(tmp_path, joints):
+    def block(index, origin):
+        joint = joints[index]
+        offset = " ".join(f"{here - there:g}" for here, there in zip(joint["position"], origin, strict=True))
+        kind, moves = ("JOINT", "3") if index else ("ROOT", "6 Xposition Yposition Zposition")
+        inner = [block(child, joint["position"]) for child, other in enumerate(joints) if other["parent"] == index]
+        head = [f"{kind} {joint['name']}", "{", f"OFFSET {offset}", f"CHANNELS {moves} Zrotation Xrotation Yrotation"]
+        return "\n".join([*head, *(inner or ["End Site\n{\nOFFSET 0 0 0.05\n}"]), "}"])
+
+    path = tmp_path / "héro [red].bvh"
+    frame = "0 1 0" + " 0 0 0" * len(joints)
+    path.write_text(f"HIERARCHY\n{block(0, (0, 0, 0))}\nMOTION\nFrames: 1\nFrame Time: 0.04\n{frame}\n")
+    return path
+
+
+def test_version(rigmate_command):
+    assert rigmate_command("--version").stdout == f"rigmate {rigmate.__version__}\n"
+
+
+def test_help_imports_nothing_slow(rigmate_command):
+    run = rigmate_command("--help", **LIST_IMPORTS)
+    assert "serve" in run.stdout and "animate" in run.stdout
+    assert imported(run) & {"typer", "torch", "scipy", "fastapi", "transformers"} == {"typer"}
+
+
+def test_animate_writes_the_clip_and_the_preview_and_tells_the_seed(rigmate_command, rig, tmp_path):
+    output, preview, again = tmp_path / "[bold] walk.bvh", tmp_path / "walk.gif", tmp_path / "again.bvh"
+    animate = ("animate", rig, "--prompt", "walks [/forward]", "--seconds", 0.5, "--fps", 24)
+    run = rigmate_command(*animate, "-o", output, "--preview", preview)
+    assert run.returncode == 0, run.stderr
+    assert str(output) in run.stdout
+    assert re.search(r"Frames:\s+13\n", output.read_text())
+    assert read_rig(output).skeleton.names == read_rig(rig).skeleton.names
+    with Image.open(preview) as picture:
+        assert picture.n_frames > 1
+
+    [seed] = re.findall(r"seed (\d+)", run.stdout)
+    rigmate_command(*animate, "--seed", seed, "-o", again)
+    assert again.read_text() == output.read_text()
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "words"),
+    [
+        ("--seconds", "500", "--seconds must be at most 120"),
+        ("--fps", "nan", "--fps must be a finite number"),
+        ("--seed", "-1", "--seed must be at least 0"),
+        ("-o", "{folder}/out.fbx", "out.fbx"),
+        ("-o", "{folder}/missing/out.bvh", "missing"),
+        ("--preview", "{folder}/out.mp4", ".gif"),
+        ("--preview", "{folder}/missing/out.gif", "missing"),
+    ],
+)
+def test_arguments_are_checked_before_torch_is_loaded(rigmate_command, rig, tmp_path, option, value, words):
+    options = ("-o", tmp_path / "out.bvh", option, value.format(folder=tmp_path))
+    run = rigmate_command("animate", rig, "--prompt", "walks", *options, **LIST_IMPORTS)
+    assert words in error_line(run)
+    assert "torch" not in imported(run)
+    assert list(tmp_path.iterdir()) == [rig]
+
+
+@pytest.mark.parametrize("content", [None, "not a rig"])
+def test_an_unreadable_rig_is_named(rigmate_command, tmp_path, content):
+    rig = tmp_path / "[red]rig.glb"
+    if content:
+        rig.write_text(content)
+    assert rig.name in error_line(rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.glb"))
+
+
+@pytest.mark.parametrize("option", ["--model", "--device"])
+def test_an_unknown_model_or_device_is_named(rigmate_command, rig, tmp_path, option):
+    run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.bvh", option, "abacus")
+    assert "abacus" in error_line(run)
+
+
+def test_without_the_text_encoder_animate_says_what_to_do(rigmate_command, rig, tmp_path, no_text_encoder):
+    run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.bvh", **no_text_encoder)
+    assert "internet" in error_line(run)
+    assert not (tmp_path / "out.bvh").exists()
