@@ -12,6 +12,7 @@ from ..arrays import Floats
 from .channels import Channel
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
+ROUNDING_NOISE = 1e-7  # the reply has eight decimals, so a bone that only follows its parent trembles in the last
 LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINEAR"].value
 GENERATED = bpy.types.Keyframe.bl_rna.properties["type"].enum_items["GENERATED"].value
 
@@ -67,7 +68,7 @@ def _write_channels(owner: Any, channels: Iterable[Channel], first_frame: int) -
             curve = owner.fcurves.new(channel.data_path, index=index)
             curve.group = group
             keys = np.column_stack([frames, values])
-            is_constant = len(keys) > 2 and np.ptp(values) < 1e-9
+            is_constant = len(keys) > 2 and np.ptp(values) < ROUNDING_NOISE
             _write_keys(curve, keys[[0, -1]] if is_constant else keys)
 
 
