@@ -27,6 +27,10 @@ class Binding:
     unit: float
     to_neutral: Floats  # (B, 3, 3) from the rig's rest pose, in the body's axes
 
+    @property
+    def can_travel(self) -> bool:
+        return bool(self.skeleton.can_translate[self._carrier])
+
     def to_body(self, motion: Motion) -> BodyMotion:
         rotations, rest = from_quaternions(motion.rotations), self.skeleton.positions
 
@@ -62,7 +66,7 @@ class Binding:
                 rotations[:, joint] = rotations[:, leader]
             if leader != NO_PARENT:
                 positions[:, joint] = positions[:, leader] + rotate(rotations[:, leader], rest[joint] - rest[leader])
-            moved[joint] = joint == self._carrier or (leader != NO_PARENT and moved[leader])
+            moved[joint] = (joint == self._carrier and self.can_travel) or (leader != NO_PARENT and moved[leader])
 
         hips, centre = self.segments[0].joints[0], self.segments[0].points[0]
         reached = positions[:, hips] + rotate(rotations[:, hips], centre - rest[hips])

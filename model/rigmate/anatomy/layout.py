@@ -1,6 +1,7 @@
 """Names the runs of a rig that faces +Z: hips, spine, neck, head, tail, legs and arms."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -120,7 +121,7 @@ def _run_from(tree: Tree, path: list[int]) -> Run:
     """The bones after the path's first. They may run against the rig's own hierarchy."""
     if len(path) == 1:
         return Run([], tree.heads[path])
-    pivots = [tree.pivot(joint, before) for before, joint in zip(path, path[1:], strict=False)]
+    pivots = [tree.pivot(joint, before) for before, joint in pairwise(path)]
     end = max(tree.tips[path[-1]], tree.heads[path[-1]], key=lambda point: float(length(point - pivots[-1])))
     return Run(path[1:], np.stack([*pivots, end]))
 

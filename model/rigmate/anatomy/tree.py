@@ -30,7 +30,9 @@ class Tree:
 
     @cached_property
     def size(self) -> float:
-        return float(np.ptp(self.points(list(self.parents)), axis=0).max())
+        """Never zero: joints that all lie in one place get a sliver of their whole skeleton's size."""
+        own, whole = self.points(list(self.parents)), np.concatenate([self.heads, self.tips])
+        return float(max(np.ptp(own, axis=0).max(), 1e-3 * np.ptp(whole, axis=0).max()))
 
     @cached_property
     def floor(self) -> float:

@@ -1,12 +1,15 @@
 """A prompt to motion on the rig as it was given."""
 
 import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..anatomy.body import Plan
+from ..anatomy.binding import Binding
 from ..anatomy.understand import understand
+from ..cleanup.feet import plant_feet
+from ..cleanup.travel import on_the_spot
 from ..core import limits
 from ..core.errors import InputError
 from ..core.motion import Motion
@@ -14,7 +17,7 @@ from ..core.progress import Progress, silent
 from ..core.skeleton import Skeleton
 from ..models.model import Model
 
-FEWEST_BONES = 3
+FEWEST_BONES = 3  # the smallest bodies in the training data
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,17 @@ def generate(
     binding = understand(skeleton)
     times = np.arange(round(seconds * fps) + 1) / fps
     sample = model.sample(binding.body, prompt, float(times[-1]), seed, progress)
-    motion = sample.motion.at(times * sample.fps)
+    motion = plant_feet(binding.body, sample.motion, sample.contacts, sample.fps).at(times * sample.fps)
     if in_place:
-        motion = motion.moved(motion.hips * [-1, 0, -1])
-    return Take(binding.to_rig(motion, fps), seed, model.name, ())
+        motion = on_the_spot(motion, fps)
+    return Take(binding.to_rig(motion, fps), seed, model.name, tuple(_warnings(binding)))
+
+
+def _warnings(binding: Binding) -> Iterator[str]:
+    if len(binding.body) < FEWEST_BONES:
+        yield "No spine or limbs were found in this rig, so the model has little to go on."
+    if not binding.can_travel:
+        yield "Neither the hips nor any bone above them can translate, so the rig stays where it is."
 
 
 def _check(prompt: str, seconds: float, fps: float, seed: int) -> None:

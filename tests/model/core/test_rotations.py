@@ -1,0 +1,39 @@
+import numpy as np
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from rigmate.core import rotations
+from rigmate.core.arrays import unit
+
+quick = settings(max_examples=60, derandomize=True, deadline=None)
+vectors = st.tuples(*[st.floats(-3, 3)] * 3).map(np.array)
+directions = vectors.filter(lambda vector: np.linalg.norm(vector) > 0.01)
+
+
+@quick
+@given(directions, directions)
+@example(np.array([0.0, 0, 1]), np.array([0.0, 0, -1]))
+@example(np.array([1.0, 2, 3]), np.array([-1.0, -2, -3]))
+def test_between_takes_one_direction_to_the_other(source, target):
+    np.testing.assert_allclose(rotations.between(source, target) @ unit(source), unit(target), atol=1e-6)
+
+
+def test_between_does_nothing_for_a_bone_of_no_length():
+    np.testing.assert_array_equal(rotations.between(np.zeros(3), np.ones(3)), np.eye(3))
+
+
+@quick
+@given(vectors, vectors, vectors)
+def test_noisy_columns_still_give_a_rotation(vector, first_noise, second_noise):
+    exact = rotations.from_vectors(vector)
+    np.testing.assert_allclose(rotations.from_columns(rotations.to_columns(exact)), exact, atol=1e-9)
+    noisy = rotations.from_columns(rotations.to_columns(exact) + 0.1 * np.concatenate([first_noise, second_noise]))
+    np.testing.assert_allclose(noisy @ noisy.T, np.eye(3), atol=1e-9)
+    assert np.linalg.det(noisy) > 0
+
+
+def test_quaternions_keep_their_sign_through_whole_turns():
+    turns = rotations.about_y(np.linspace(0, 4 * np.pi, 50))[:, None]
+    quaternions = rotations.to_quaternions(turns)
+    assert np.abs(np.diff(quaternions, axis=0)).max() < 0.2
+    np.testing.assert_allclose(rotations.from_quaternions(quaternions), turns, atol=1e-9)

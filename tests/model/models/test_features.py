@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+import torch
+
+from rigmate.anatomy.body import MIRROR
+from rigmate.anatomy.understand import understand
+from rigmate.core.rotations import about_y, from_vectors
+from rigmate.models import features, spline
+from rigmate.models.keys import Keys
+
+FRAMES = 48
+
+
+@pytest.fixture(scope="module", params=["person", "dog", "eel"])
+def body(request, rigs):
+    return understand(rigs[request.param]).body
+
+
+def swaying_along_a_curve(body):
+    rng, time = np.random.default_rng(0), np.arange(FRAMES) / features.FPS
+    sway = rng.normal(0, 0.2, (len(body), 3)) * np.sin(5 * time)[:, None, None]
+    hips = body.tips[0] + np.stack([time**2, 0.1 * np.sin(4 * time), time], axis=1)
+    return body.posed(about_y(time**2)[:, None] @ from_vectors(sway), hips)
+
+
+def test_decoding_gives_the_motion_back_up_to_its_starting_heading(body):
+    motion = swaying_along_a_curve(body)
+    decoded = features.decode(body, features.encode(body, motion))
+    turn = motion.rotations[0, 0] @ decoded.rotations[0, 0].T
+    assert turn[1, 1] == pytest.approx(1)
+    np.testing.assert_allclose(decoded.tips @ turn.T, motion.tips, atol=1e-6)
+
+
+def test_features_ignore_place_and_facing(body):
+    motion, turn = swaying_along_a_curve(body), about_y(2.9)
+    elsewhere = body.posed(turn @ motion.rotations, motion.hips @ turn.T + [5, 0, -7])
+    np.testing.assert_allclose(features.encode(body, elsewhere), features.encode(body, motion), atol=1e-6)
+
+
+def test_mirrored_features_decode_to_the_mirror_image(body):
+    encoded = features.encode(body, swaying_along_a_curve(body))
+    mirrored = features.decode(body.mirrored(), features.mirrored(encoded))
+    np.testing.assert_allclose(mirrored.tips * MIRROR, features.decode(body, encoded).tips, atol=1e-6)
+
+
+def test_a_somersault_does_not_spin_the_heading(body):
+    flip = from_vectors(np.linspace(0, 2 * np.pi, FRAMES)[:, None, None] * np.tile([1, 0, 0.02], (len(body), 1)))
+    encoded = features.encode(body, body.posed(flip, np.tile(body.tips[0], (FRAMES, 1))))
+    assert np.abs(features.Trajectory.of(encoded).heading).max() < 0.2
+
+
+def test_the_spline_holds_a_fast_gait():
+    wave = torch.sin(torch.arange(FRAMES) / features.FPS * 2 * torch.pi * 3).view(1, -1, 1, 1)
+    assert (spline.to_frames(spline.to_tokens(wave)) - wave).square().mean().sqrt() < 0.02
+
+
+def test_keys_reveal_the_keyed_poses_and_places_and_nothing_between(body):
+    encoded = features.encode(body, swaying_along_a_curve(body))
+    keyed = np.isin(np.arange(FRAMES), [0, 20, FRAMES - 1])
+    poses = np.tile(keyed[:, None], len(body))
+    guide = Keys.taken_from(encoded, poses, keyed).guide
+    np.testing.assert_allclose(
+        features.decode(body, guide).tips[keyed], features.decode(body, encoded).tips[keyed], atol=1e-6
+    )
+
+    encoded[~keyed, 1:] = 99
+    np.testing.assert_array_equal(Keys.taken_from(encoded, poses, keyed).guide, guide)

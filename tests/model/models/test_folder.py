@@ -1,0 +1,38 @@
+import json
+import shutil
+
+import pytest
+import safetensors.torch
+import torch
+
+import rigmate
+from rigmate.core.errors import ModelError
+from rigmate.models.folder import BUILT_IN, CONFIG, WEIGHTS, find_model
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(find_model(BUILT_IN), tmp_path / "my model")
+
+
+def test_the_built_in_weights_are_small_and_in_half_precision(folder):
+    assert (folder / WEIGHTS).stat().st_size <= 16e6
+    assert {tensor.dtype for tensor in safetensors.torch.load_file(folder / WEIGHTS).values()} == {torch.float16}
+
+
+def test_a_model_loads_by_folder(folder):
+    assert rigmate.load_model(folder, "cpu").name == BUILT_IN
+
+
+def test_a_later_format_asks_for_an_update(folder):
+    (folder / CONFIG).write_text(json.dumps(json.loads((folder / CONFIG).read_text()) | {"format_version": 2}))
+    with pytest.raises(ModelError, match="Update Rigmate"):
+        rigmate.load_model(folder)
+
+
+@pytest.mark.parametrize("file", [CONFIG, WEIGHTS])
+@pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:99])])
+def test_a_damaged_folder_is_named(folder, file, damage):
+    damage(folder / file)
+    with pytest.raises(ModelError, match="my model"):
+        rigmate.load_model(folder)

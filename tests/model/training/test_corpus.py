@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from rigmate.anatomy.body import BodyMotion
+from rigmate.core.errors import FileError
+from rigmate.models import features
+from rigmate.training.catalogue import Catalogue, swap_sides
+from rigmate.training.clips import UnusableClip, clearance, prepare
+from rigmate.training.reshape import reshaped
+from rigmate.training.retarget import retarget
+from rigmate.training.sources import COLUMNS, HELD_OUT_FAMILIES, list_sources
+
+WALK = Catalogue().actions["walk"]
+
+
+def test_held_out_clips_and_fragments_stay_out(built, corpus):
+    assert +built[1] == {"kept": 1, "held out": 1, "a fragment, or no caption": 1}
+    (clip,) = corpus.clips
+    assert np.abs(clearance(clip.body, features.decode(clip.body, clip.features.astype(float)))).max() < 0.01
+
+
+def test_the_held_out_set_is_the_corpus_readmes(shared):
+    held_out = [source for source in list_sources(shared / "corpus") if source.held_out]
+    assert {source.family for source in held_out} == HELD_OUT_FAMILIES | {"cmu", "cmu_subjects"}
+    assert all(f"`{family}`" in (shared / "corpus" / "README.md").read_text() for family in HELD_OUT_FAMILIES)
+    for folder in ("cmu", "cmu_subjects"):
+        assert set((shared / "corpus" / folder).glob("*7.bvh.xz")) == {
+            s.path for s in held_out if s.path.parent.name == folder
+        }
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("file;caption\n", "no column 'file'"),
+        (",".join(COLUMNS) + "\na.bvh,,zero,1,biped,walk,artist\n", "times of 'a.bvh'"),
+    ],
+)
+def test_a_faulty_table_is_explained(tmp_path, table, message):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "clips.csv").write_text(table)
+    with pytest.raises(FileError, match=message):
+        list_sources(tmp_path)
+
+
+def test_every_action_has_wordings_and_a_mirror_image():
+    catalogue = Catalogue()
+    for name, action in catalogue.actions.items():
+        wordings = catalogue.wordings(action)
+        assert len(wordings) >= 4, name
+        assert swap_sides(name) in catalogue.actions
+        assert swap_sides(name) != name or [swap_sides(text) for text in wordings] == wordings, name
+
+
+def test_a_walk_in_place_travels_as_fast_as_its_feet_push(treadmill):
+    body, motion = treadmill
+    encoded, ends = prepare(body, motion, WALK, captured=False)
+    assert (ends, len(encoded)) == ("loop", 30)
+    assert 1.2 < features.Trajectory.of(encoded).ground[-1, 2] < 0.3 * 2 * np.pi
+
+
+def test_a_walk_whose_feet_push_the_wrong_way_is_dropped(treadmill):
+    body, motion = treadmill
+    with pytest.raises(UnusableClip, match="do not push"):
+        prepare(body, BodyMotion(motion.rotations[::-1], motion.tips[::-1]), WALK, captured=False)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_reposed_walk_stays_on_the_floor(treadmill, seed):
+    body, motion = treadmill
+    other = reshaped(body, np.random.default_rng(seed))
+    reposed = features.decode(other, retarget(features.encode(body, motion), body, other))
+    assert np.abs(other.tips[-1] - body.tips[-1]).max() > 0.01
+    np.testing.assert_allclose(clearance(other, reposed), clearance(body, motion), atol=0.03)
