@@ -1,5 +1,7 @@
 """Which end of a rig is its front."""
 
+from statistics import fmean
+
 import numpy as np
 
 from . import names
@@ -26,8 +28,8 @@ def _by_legs(tree: Tree, limbs: Limbs) -> float:
     legs = [leg for pair in limbs.legs for leg in (pair.left, pair.right) if len(leg) > 1]
     if not legs or len(limbs.legs) > 2:
         return 0.0
-    toes = np.mean([_toe_lead(leg) for leg in legs])
-    knees = np.mean([_knee_lead(leg) for leg in legs]) if len(limbs.legs) == 1 else 0.0
+    toes = fmean(map(_toe_lead, legs))
+    knees = fmean(map(_knee_lead, legs)) if len(limbs.legs) == 1 else 0.0
     trust = _vote(limbs.legs[0].length / tree.size, 0.3) ** 2 / len(limbs.legs)  # a flier's small legs just dangle
     return trust * (2 * _vote(toes, 0.08) + 0.5 * _vote(knees, 0.04))
 

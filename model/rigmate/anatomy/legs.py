@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, length
 from ..core.rotations import between, rotate
-from .body import Body, BodyMotion
+from .body import Body, BodyMotion, Plan
 
 ITERATIONS = 5
 DAMPING = 0.02  # gives way near a straight leg, where an exact answer would pop the knee
@@ -19,6 +19,8 @@ def place_ankles(body: Body, motion: BodyMotion, targets: Floats) -> BodyMotion:
     start = vectors = rotate(motion.rotations[:, bones], body.vectors[bones])
     lengths = np.linalg.norm(start, axis=-1, keepdims=True)
     spans = targets - motion.tips[:, bones[:, 0]] + start[:, :, 0]
+    if body.plan == Plan.HUMANOID and longest == 2:
+        vectors = vectors + _knee_nudge(start, spans, forward=motion.rotations[:, bones[:, 0], :, 2])
     damping = (DAMPING * (lengths**2).sum(-2, keepdims=True) + 1e-12) * np.eye(3)
     for _ in range(ITERATIONS):
         # Turning bone v moves the ankle within the plane across v, with the stiffness |v|^2 I - v v^T.
@@ -29,3 +31,9 @@ def place_ankles(body: Body, motion: BodyMotion, targets: Floats) -> BodyMotion:
     rotations = motion.rotations.copy()
     rotations[:, bones] = between(start, vectors) @ rotations[:, bones]
     return body.posed(rotations, motion.hips)
+
+
+def _knee_nudge(vectors: Floats, spans: Floats, forward: Floats) -> Floats:
+    """A straight leg that has to shorten cannot tell which way to bend, so start its knee forwards."""
+    excess = np.clip(length(vectors.sum(2)) - length(spans), 0, 0.05)
+    return np.array([[1], [-1]]) * (2 * excess[..., None] * forward)[:, :, None]

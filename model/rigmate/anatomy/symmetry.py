@@ -4,11 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from ..core.arrays import Floats, length, unit
+from ..core.arrays import HORIZONTAL, Floats, length, unit
 from .body import MIRROR
 from .tree import NO_PARENT, Tree
 
-HORIZONTAL = np.array([1.0, 0.0, 1.0])
 MOST_SIBLINGS = 40  # only the longest are compared, since pairs grow with the square
 SNAP = np.radians(8)  # rigs this close to an axis were meant to face along it
 

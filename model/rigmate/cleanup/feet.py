@@ -5,14 +5,13 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Leg
 from ..anatomy.legs import place_ankles
-from ..core.arrays import Floats, length
+from ..core.arrays import HORIZONTAL, UP, Floats, length
 
-HORIZONTAL = np.array([1.0, 0.0, 1.0])
 PLANTED = 0.5  # the contact value from which a foot counts as planted
 HIGHEST_PLANTED = 0.15  # in hip heights; a foot above this is in the air, whatever the model says
 LONGEST_PULL = 0.25  # a foot that the model drags further than this from its place goes along
 RELEASE_SECONDS = 0.12  # a correction fades over about this long before and after a contact
-TRAVEL_BLUR_SECONDS = 0.12
+BODY_BLUR_SECONDS = 0.12
 
 
 def plant_feet(body: Body, motion: BodyMotion, contacts: Floats, fps: float) -> BodyMotion:
@@ -20,15 +19,15 @@ def plant_feet(body: Body, motion: BodyMotion, contacts: Floats, fps: float) -> 
     if not body.legs:
         return motion
     contacts = contacts * (_clearances(body, motion) < HIGHEST_PLANTED)
-    motion = motion.moved(_travel_correction(motion, contacts, fps))
+    motion = motion.moved(_travel_correction(motion, contacts, fps) + _height_correction(body, motion, contacts, fps))
     shifts = np.stack([_foot_shift(body, motion, leg, contacts, fps) for leg in body.legs], axis=1)
     ankles = motion.tips[:, [leg.upper[-1] for leg in body.legs]] + shifts
     reached = place_ankles(body, motion, ankles)
 
     # Legs that cannot stretch to their planted feet bring the hips down instead.
-    planted = np.stack([contacts[:, leg.soles].max(axis=1) > PLANTED for leg in body.legs], axis=1)
+    planted = _leg_contacts(body, contacts) > PLANTED
     shortfall = ((reached.tips[:, [leg.upper[-1] for leg in body.legs]] - ankles)[..., 1] * planted).max(axis=1)
-    lowered = reached.moved(-envelope(shortfall, fps)[:, None] * [0, 1, 0])
+    lowered = reached.moved(-envelope(shortfall, fps)[:, None] * UP)
     return place_ankles(body, lowered, ankles)
 
 
@@ -45,10 +44,32 @@ def _clearances(body: Body, motion: BodyMotion) -> Floats:
 
 def _travel_correction(motion: BodyMotion, contacts: Floats, fps: float) -> Floats:
     """What all planted feet slide in common is an error of the body's travel, not of the legs."""
-    weights = (np.minimum(contacts[1:], contacts[:-1]) ** 4)[..., None]
-    slides = (np.diff(motion.tips, axis=0) * HORIZONTAL * weights).sum(axis=1)
-    blurred, support = (gaussian_filter1d(x, TRAVEL_BLUR_SECONDS * fps, axis=0) for x in (slides, weights.sum(axis=1)))
-    return -np.cumsum(np.concatenate([np.zeros((1, 3)), blurred / (support + 0.02)]), axis=0)
+    slides = _common(np.diff(motion.tips, axis=0) * HORIZONTAL, np.minimum(contacts[1:], contacts[:-1]), fps)
+    return -_accumulated(slides)
+
+
+def _height_correction(body: Body, motion: BodyMotion, contacts: Floats, fps: float) -> Floats:
+    """Likewise, what they all hover or sink is an error of the body's height."""
+    clearances = _clearances(body, motion)
+    heights = np.stack([clearances[:, leg.soles].min(axis=1) for leg in body.legs], axis=1)
+    return -_common(heights[..., None] * UP, _leg_contacts(body, contacts), fps)
+
+
+def _common(errors: Floats, contacts: Floats, fps: float) -> Floats:
+    """The mean of (F, feet, 3) over the firmly planted feet and the neighbouring frames; zero where there are none."""
+    weights = contacts[..., None] ** 4
+    total, support = (
+        gaussian_filter1d(x.sum(axis=1), BODY_BLUR_SECONDS * fps, axis=0) for x in (errors * weights, weights)
+    )
+    return total / (support + 0.02)
+
+
+def _accumulated(steps: Floats) -> Floats:
+    return np.cumsum(np.concatenate([np.zeros((1, 3)), steps]), axis=0)
+
+
+def _leg_contacts(body: Body, contacts: Floats) -> Floats:
+    return np.stack([contacts[:, leg.soles].max(axis=1) for leg in body.legs], axis=1)
 
 
 def _foot_shift(body: Body, motion: BodyMotion, leg: Leg, contacts: Floats, fps: float) -> Floats:
@@ -62,7 +83,7 @@ def _foot_shift(body: Body, motion: BodyMotion, leg: Leg, contacts: Floats, fps:
 
     shift = np.zeros((len(motion), 3))
     for start, stop in np.flatnonzero(np.diff(planted, prepend=False, append=False)).reshape(-1, 2):
-        drift = np.cumsum(np.concatenate([np.zeros((1, 3)), slides[start : stop - 1]]), axis=0)
+        drift = _accumulated(slides[start : stop - 1])
         pull = drift.mean(axis=0) - drift
         shift[start:stop] = pull * np.minimum(1, LONGEST_PULL / (length(pull) + 1e-9))[:, None]
     shift[planted, 1] = -clearances[planted].min(axis=1)

@@ -9,6 +9,9 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+UP = np.array([0.0, 1.0, 0.0])
+HORIZONTAL = 1 - UP  # multiplies a vector to drop its height
+
 
 def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """A read-only copy."""

@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.legs import place_ankles
-from ..core.arrays import Floats, length, unit
+from ..core.arrays import HORIZONTAL, Floats, length, unit
 from ..core.rotations import about_y, from_columns, inverse, rotate, to_columns
 from ..network.topology import Topology
 
@@ -61,7 +61,7 @@ class Trajectory:
 
 
 def encode(body: Body, motion: BodyMotion) -> Floats:
-    path = Trajectory(motion.hips * [1, 0, 1], _heading(motion.rotations[:, 0]))
+    path = Trajectory(motion.hips * HORIZONTAL, _heading(motion.rotations[:, 0]))
     unturn = inverse(about_y(path.heading))[:, None]
     features = encode_poses(
         body, BodyMotion(unturn @ motion.rotations, rotate(unturn, motion.moved(-path.ground).tips))

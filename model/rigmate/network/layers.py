@@ -42,9 +42,9 @@ class _CpuRmsNorm(torch.autograd.Function):
         return (gradient * weight).addcmul_(normed, along, value=-1).mul_(scale), products.flatten(0, -2).sum(0)
 
 
-def zeroed(layer: nn.Linear) -> nn.Linear:
-    nn.init.zeros_(layer.weight)
-    nn.init.zeros_(layer.bias)
+def zeroed(layer: nn.Module) -> nn.Module:
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
     return layer
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..anatomy.body import Body, BodyMotion
-from ..core.arrays import Floats, length
+from ..core.arrays import HORIZONTAL, Floats, length
 from ..models import features
 from ..models.denoiser import MAX_ROWS
 from ..models.features import FPS, PATH
@@ -15,6 +15,7 @@ from .catalogue import Action
 DIRECTIONS = {"forward": (0, 0, 1), "backward": (0, 0, -1), "left": (1, 0, 0), "right": (-1, 0, 0)}
 LEGLESS_SPEED = 0.8  # units a second, for a body that has no feet to tell its speed by
 TOP_SPEED = 9.0  # units a second; a cartoon sprint's one-frame stance suggests even more
+MOST_ENERGY = 9.0  # mean square of the features; a backflip has about 4
 SHORTEST_CYCLE = 16  # frames
 LONGEST_WINDOW = MAX_ROWS * FRAMES_PER_TOKEN
 
@@ -47,6 +48,8 @@ def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> t
         if action.name == "jump" and (clearance(body, motion).max() < 0.1 or np.ptp(motion.hips[:, 1]) < 0.2):
             raise UnusableClip("a jump with no height")
     encoded, ends = _captured(body, motion, action) if captured else _keyframed(body, motion, action)
+    if np.mean(encoded**2) > MOST_ENERGY:
+        raise UnusableClip("implausible")
     sideways, forward, _ = encoded[:, 0, PATH].mean(axis=0) * features.PATH_UNITS
     if action.travel == "forward" and action.kind == "cycle" and forward < 0.5 * abs(sideways) + 0.05 / FPS:
         raise UnusableClip("a forward gait that goes elsewhere")
@@ -69,7 +72,7 @@ def _grounded(body: Body, motion: BodyMotion, captured: bool) -> BodyMotion:
 
 
 def _keyframed(body: Body, motion: BodyMotion, action: Action) -> tuple[Floats, str]:
-    travel = (motion.hips[-1] - motion.hips[0]) * [1, 0, 1]
+    travel = (motion.hips[-1] - motion.hips[0]) * HORIZONTAL
     if action.travel and length(travel) < 0.15:
         direction = np.array(DIRECTIONS[action.travel], float)
         step = _stance_speed(body, motion, direction) if body.legs and not action.free else LEGLESS_SPEED / FPS

@@ -85,8 +85,11 @@ class Trainer:
     def step(self, pool: ThreadPoolExecutor, rate_share: float = 1.0) -> float:
         began = time.monotonic()
         losses, counts, gradients = zip(*pool.map(self._gradients, range(self.recipe.batches_per_step)), strict=True)
+        # One odd body must not steer the whole step, so no batch counts for much more than the middle one.
+        norms = torch.stack([nn.utils.get_total_norm(gradient) for gradient in gradients])
+        shares = (1.5 * norms.quantile(0.5) / norms).clamp(max=1) / len(norms)
         for parameter, parts in zip(self.denoiser.parameters(), zip(*gradients, strict=True), strict=True):
-            parameter.grad = torch.stack(parts).mean(0)
+            parameter.grad = torch.tensordot(shares, torch.stack(parts), dims=1)
         if nn.utils.clip_grad_norm_(self.denoiser.parameters(), 1.0).isfinite():
             for optimizer in self.optimizers:
                 share = rate_share * min(1.0, (self.run_steps + 1) / WARM_UP_STEPS)
@@ -157,7 +160,8 @@ def _untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
 
 def _optimizers(denoiser: Denoiser) -> list[torch.optim.Optimizer]:
     """Muon for the matrices that every token passes through, AdamW for the rest."""
-    matrices, rest = [], []
+    matrices: list[Tensor] = []
+    rest: list[Tensor] = []
     for name, parameter in denoiser.named_parameters():
         on_main_path = any(layer in name for layer in ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0."))
         (matrices if on_main_path and parameter.ndim == 2 else rest).append(parameter)

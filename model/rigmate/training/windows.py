@@ -1,6 +1,7 @@
 """Cuts training windows from clips, and hides all but some keys in them."""
 
 from functools import cache
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -37,7 +38,7 @@ def cut_window(clip: Clip, action: Action, frames: int, rng: Generator) -> Float
 
     times = start + tempo * np.arange(frames)
     before = np.floor(times).astype(int)
-    mode = "wrap" if clip.beyond_ends == "loop" else "clip"
+    mode: Literal["wrap", "clip"] = "wrap" if clip.beyond_ends == "loop" else "clip"
     earlier, later = (clip.features.take(at, axis=0, mode=mode).astype(float) for at in (before, before + 1))
     window = earlier + (times - before)[:, None, None] * (later - earlier)
     moving = (clip.beyond_ends == "loop") | ((times >= 0) & (times <= count - 1))

@@ -10,7 +10,8 @@ from rigmate.training.sources import COLUMNS
 
 LEG = """JOINT {side}Thigh {{ OFFSET {x} 0 0 CHANNELS 3 Xrotation Yrotation Zrotation
   JOINT {side}Shin {{ OFFSET 0 -45 1 CHANNELS 3 Xrotation Yrotation Zrotation
-   JOINT {side}Foot {{ OFFSET 0 -42 -1 CHANNELS 3 Xrotation Yrotation Zrotation End Site {{ OFFSET 0 -6 14 }} }} }} }}"""
+   JOINT {side}Foot {{ OFFSET 0 -42 -1 CHANNELS 3 Xrotation Yrotation Zrotation End Site {{ OFFSET 0 -6 14 }}
+}} }} }}"""
 HIERARCHY = f"""HIERARCHY
 ROOT Hips {{ OFFSET 0 0 0 CHANNELS 6 Xposition Yposition Zposition Xrotation Yrotation Zrotation
  JOINT Head {{ OFFSET 0 55 0 CHANNELS 3 Xrotation Yrotation Zrotation End Site {{ OFFSET 0 20 0 }} }}

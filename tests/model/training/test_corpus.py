@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from rigmate.anatomy.body import BodyMotion
+from rigmate.anatomy.understand import understand
 from rigmate.core.errors import FileError
+from rigmate.formats import read_rig
 from rigmate.models import features
 from rigmate.training.catalogue import Catalogue, swap_sides
 from rigmate.training.clips import UnusableClip, clearance, prepare
@@ -17,6 +19,12 @@ def test_held_out_clips_and_fragments_stay_out(built, corpus):
     assert +built[1] == {"kept": 1, "held out": 1, "a fragment, or no caption": 1}
     (clip,) = corpus.clips
     assert np.abs(clearance(clip.body, features.decode(clip.body, clip.features.astype(float)))).max() < 0.01
+
+
+def test_a_bvh_whose_zero_pose_hangs_from_the_origin_is_animated_on_the_floor_of_its_frames(collections):
+    rig = read_rig(collections / "cmu" / "01_01.bvh")
+    binding = understand(rig.skeleton)
+    assert np.abs(clearance(binding.body, binding.to_body(rig.clip("")))).max() < 0.01
 
 
 def test_the_held_out_set_is_the_corpus_readmes(shared):

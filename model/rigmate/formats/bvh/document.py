@@ -42,10 +42,13 @@ def skeleton_of(joints: list[Joint]) -> Skeleton:
         positions[index] = joint.offset + (positions[joint.parent] if joint.parent >= 0 else 0)
         if joint.end_site is not None and joint.end_site.any():  # exporters write zeros when they do not know
             tips[index] = positions[index] + joint.end_site
+    # Many files leave the root's height to the frames, so that the zero pose hangs through the floor at y = 0.
+    hangs = positions[0, 1] == 0 and positions[:, 1].min() < 0 and "Yposition" in joints[0].channels
     return Skeleton(
         [joint.name for joint in joints],
         [joint.parent for joint in joints],
         positions,
         tips,
         can_translate=[bool(joint.axes("position")) for joint in joints],
+        floor=0.0 if hangs else None,
     )
