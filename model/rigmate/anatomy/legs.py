@@ -20,7 +20,7 @@ def place_ankles(body: Body, motion: BodyMotion, targets: Floats) -> BodyMotion:
     lengths = np.linalg.norm(start, axis=-1, keepdims=True)
     spans = targets - motion.tips[:, bones[:, 0]] + start[:, :, 0]
     if body.plan == Plan.HUMANOID and longest == 2:
-        vectors = vectors + _knee_nudge(start, spans, forward=motion.rotations[:, bones[:, 0], :, 2])
+        vectors = vectors + _knee_nudge(start, spans, forward=motion.rotations[:, bones[:, 0]][..., 2])
     damping = (DAMPING * (lengths**2).sum(-2, keepdims=True) + 1e-12) * np.eye(3)
     for _ in range(ITERATIONS):
         # Turning bone v moves the ankle within the plane across v, with the stiffness |v|^2 I - v v^T.
