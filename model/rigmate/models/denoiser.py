@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ..anatomy.body import Body
 from ..network.config import TaditConfig
+from ..network.layers import mlp
 from ..network.tadit import SkeletonContext, Tadit
 from . import features, spline
 from .keys import Keys
@@ -54,28 +55,31 @@ class KeyTokens:
         return cls(spline.to_tokens(stacked("guide")), torch.cat([by_frame, has_any], -1))
 
 
-class Denoiser(nn.Module):
-    text_centre: Tensor
-    text_projection: Tensor
+class TextAdapter(nn.Module):
+    """Brings out the action in a sentence embedding. Fitted to the captions first, and fixed from then on."""
 
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.mlp = mlp(EMBEDDING_SIZE, 4 * size, size)
+
+    def forward(self, embeddings: Tensor) -> Tensor:
+        """Zeros, which mean no prompt, stay zeros."""
+        codes = self.mlp(embeddings * EMBEDDING_SIZE**0.5)
+        return nn.functional.rms_norm(codes, codes.shape[-1:]) * embeddings.any(-1, keepdim=True)
+
+
+class Denoiser(nn.Module):
     def __init__(self, config: TaditConfig) -> None:
         super().__init__()
         self.tadit = Tadit(config)
-        # Fitted to the captions before training, and fixed from then on.
-        self.register_buffer("text_centre", torch.zeros(EMBEDDING_SIZE))
-        self.register_buffer("text_projection", torch.zeros(EMBEDDING_SIZE, config.text_size))
+        self.text_adapter = TextAdapter(config.text_size)
 
     @property
     def device(self) -> torch.device:
-        return self.text_centre.device
+        return self.tadit.cond_embedder.weight.device
 
     def read_body(self, body: Body) -> SkeletonContext:
         return self.tadit.read_skeleton(features.topology_of(body, self.tadit.config.eigenvectors).to(self.device))
-
-    def read_text(self, embeddings: Tensor) -> Tensor:
-        """Sentence embeddings as the network's condition. Zeros, which mean no prompt, stay zeros."""
-        projected = (embeddings - self.text_centre) @ self.text_projection
-        return nn.functional.rms_norm(projected, projected.shape[-1:]) * embeddings.any(-1, keepdim=True)
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
         """The clean tokens behind the noisy tokens x."""

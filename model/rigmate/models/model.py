@@ -71,7 +71,7 @@ class Model:
         if prompt.strip():
             with self._encoder_lock:
                 embeddings[0] = self.prepare(progress).embed([prompt])[0]
-        return self._denoiser.read_text(embeddings.to(self.device))
+        return self._denoiser.text_adapter(embeddings.to(self.device))
 
     def _denoise(self, noise: Tensor, texts: Tensor, body: SkeletonContext, keys: Keys, progress: Progress) -> Floats:
         key_tokens = KeyTokens.of([keys, keys], self.device)

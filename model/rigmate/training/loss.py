@@ -10,6 +10,7 @@ from ..models.denoiser import Denoiser, KeyTokens
 from ..models.features import CHANNELS, CONTACT, POSITION
 from ..network import flow
 from .batches import Batch
+from .texts import blurred
 
 TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
 CHANGE_WEIGHT = 6.0  # of frame-to-frame differences
@@ -25,8 +26,10 @@ def flow_loss(denoiser: Denoiser, batch: Batch, generator: torch.Generator) -> T
     clean = spline.to_tokens(windows)
     # Motion is so redundant that a little signal gives it away: what there is to learn lies near the noise.
     t = torch.rand(len(windows), generator=generator).to(device) ** 2 * 0.9
-    text = denoiser.read_text(torch.tensor(batch.texts, dtype=torch.float32, device=device))
-    text = text + TEXT_NOISE * normal(text) * text.any(-1, keepdim=True)
+    with torch.no_grad():
+        embeddings = torch.tensor(batch.texts, dtype=torch.float32, device=device)
+        text = denoiser.text_adapter(blurred(embeddings, normal(embeddings)))
+        text = text + TEXT_NOISE * normal(text) * text.any(-1, keepdim=True)
 
     noisy = flow.noised(clean, normal(clean), t)
     estimate = denoiser(noisy, t, text, denoiser.read_body(batch.body), KeyTokens.of(batch.keys, device))

@@ -1,4 +1,4 @@
-"""Caption embeddings: their cache, and the projection that brings out the action in them."""
+"""Caption embeddings: their cache, and the fitting of the adapter that brings out the action in them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,12 +6,17 @@ from pathlib import Path
 import numpy as np
 import scipy.linalg
 import torch
+from torch import Tensor
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, unit
 from ..core.progress import Progress
+from ..models.denoiser import TextAdapter
 from ..network.text import TextEncoder
 
 SHRINKAGE = 0.6  # towards equal variance in all directions, so that unseen wordings are not blown up
+BLUR = 0.8  # length of the noise added to an embedding, which has length 1
+OWN_SHARE = 0.4  # a random part of each code, since the encoder barely tells "left" from "right"
+FIT_STEPS, FIT_BATCH = 800, 256
 
 
 def embeddings_of(texts: Sequence[str], encoder: str, cache: Path, progress: Progress) -> dict[str, Floats]:
@@ -27,15 +32,38 @@ def embeddings_of(texts: Sequence[str], encoder: str, cache: Path, progress: Pro
     return known
 
 
-def discriminants(groups: Sequence[Floats], weights: Sequence[float], size: int) -> tuple[Floats, Floats]:
-    """The centre, and the directions that best tell the groups of embeddings apart (Fisher's).
+def blurred(embeddings: Tensor, noise: Tensor) -> Tensor:
+    """Stand-ins for wordings that no caption has. Zeros stay zeros."""
+    return embeddings + BLUR * noise / noise.shape[-1] ** 0.5 * embeddings.any(-1, keepdim=True)
 
-    Subject, tense and style vary within an action, so the projection drops them.
+
+def fit_adapter(adapter: TextAdapter, groups: Sequence[Floats], weights: Sequence[float], size: int) -> None:
+    """Teaches the adapter to take every wording of an action, each a row of its group, to that action's code.
+
+    Left as they are, two wordings of one action have little in common, and the network is slow to follow either.
     """
+    embeddings = torch.from_numpy(np.concatenate(groups))
+    counts = torch.tensor([len(group) for group in groups])
+    shared = torch.tensor(unit(_action_codes(groups, weights, size)), dtype=torch.float32)
+    codes = (shared + OWN_SHARE * torch.randn_like(shared) / size**0.5).repeat_interleave(counts, dim=0)
+    chances = (torch.tensor(weights) / counts).repeat_interleave(counts)
+    optimizer = torch.optim.AdamW(adapter.parameters(), weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=FIT_STEPS, pct_start=0.1)
+    for _ in range(FIT_STEPS):
+        drawn = torch.multinomial(chances, min(FIT_BATCH, len(chances)), replacement=True)
+        outputs = adapter(blurred(embeddings[drawn], torch.randn_like(embeddings[drawn])))
+        torch.cosine_similarity(outputs, codes[drawn]).mean().neg().backward()
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+
+
+def _action_codes(groups: Sequence[Floats], weights: Sequence[float], size: int) -> Floats:
+    """Each group's mean along the directions that best tell the groups apart (Fisher's), so kindred actions stay near."""
     means = np.stack([group.mean(axis=0) for group in groups]).astype(np.float64)
     centre = np.average(means, axis=0, weights=weights)
     spread = np.concatenate([group - mean for group, mean in zip(groups, means, strict=True)])
     within = spread.T @ spread / len(spread)
     within = (1 - SHRINKAGE) * within + (SHRINKAGE * np.trace(within) / len(within) + 1e-9) * np.eye(len(within))
     between = (means - centre).T * np.asarray(weights) @ (means - centre)
-    return centre, scipy.linalg.eigh(between, within)[1][:, ::-1][:, :size].copy()
+    return (means - centre) @ scipy.linalg.eigh(between, within)[1][:, ::-1][:, :size]

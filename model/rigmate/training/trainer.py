@@ -21,7 +21,7 @@ from .batches import BatchSource
 from .corpus import Corpus
 from .loss import flow_loss
 from .muon import Muon
-from .texts import discriminants
+from .texts import fit_adapter
 
 FORMAT_VERSION = 1
 CHECKPOINT, MODEL, LOG = "checkpoint.pt", "model", "log.jsonl"
@@ -88,15 +88,15 @@ class Trainer:
         # One odd body must not steer the whole step, so no batch counts for much more than the middle one.
         norms = torch.stack([nn.utils.get_total_norm(gradient) for gradient in gradients])
         shares = (1.5 * norms.quantile(0.5) / norms).clamp(max=1) / len(norms)
-        for parameter, parts in zip(self.denoiser.parameters(), zip(*gradients, strict=True), strict=True):
+        for parameter, parts in zip(self.denoiser.tadit.parameters(), zip(*gradients, strict=True), strict=True):
             parameter.grad = torch.tensordot(shares, torch.stack(parts), dims=1)
-        if nn.utils.clip_grad_norm_(self.denoiser.parameters(), 1.0).isfinite():
+        if nn.utils.clip_grad_norm_(self.denoiser.tadit.parameters(), 1.0).isfinite():
             for optimizer in self.optimizers:
                 share = rate_share * min(1.0, (self.run_steps + 1) / WARM_UP_STEPS)
                 optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * share
                 optimizer.step()
         decay = min(AVERAGE_DECAY, self.info.trained_steps / (self.info.trained_steps + 10))
-        for averaged, parameter in zip(self.average.parameters(), self.denoiser.parameters(), strict=True):
+        for averaged, parameter in zip(self.average.tadit.parameters(), self.denoiser.tadit.parameters(), strict=True):
             averaged.lerp_(parameter.detach(), 1 - decay)
         self.run_steps += 1
         self.info = replace(
@@ -144,7 +144,7 @@ class Trainer:
         rng = np.random.default_rng([self.recipe.seed, self.info.trained_steps, number])
         batch = self.batches.draw(self.recipe.tokens_per_batch, rng)
         loss = flow_loss(self.denoiser, batch, torch.Generator().manual_seed(int(rng.integers(2**62))))
-        return loss.item(), len(batch.windows), torch.autograd.grad(loss, list(self.denoiser.parameters()))
+        return loss.item(), len(batch.windows), torch.autograd.grad(loss, list(self.denoiser.tadit.parameters()))
 
 
 def _untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
@@ -152,17 +152,17 @@ def _untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
     config = network_config(recipe.width, recipe.blocks, recipe.heads)
     denoiser = Denoiser(config)
     weights = [corpus.actions[name].weight for name in corpus.wordings]
-    centre, projection = discriminants(list(corpus.wordings.values()), weights, config.text_size)
-    denoiser.text_centre.copy_(torch.from_numpy(centre))
-    denoiser.text_projection.copy_(torch.from_numpy(projection))
+    fit_adapter(denoiser.text_adapter, list(corpus.wordings.values()), weights, config.text_size)
     return denoiser
 
 
 def _optimizers(denoiser: Denoiser) -> list[torch.optim.Optimizer]:
-    """Muon for the matrices that every token passes through, AdamW for the rest."""
+    """Muon for the matrices that the tokens and the prompt pass through, AdamW for the rest."""
     matrices: list[Tensor] = []
     rest: list[Tensor] = []
-    for name, parameter in denoiser.named_parameters():
-        on_main_path = any(layer in name for layer in ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0."))
+    for name, parameter in denoiser.tadit.named_parameters():
+        on_main_path = any(
+            layer in name for layer in ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0.", "adaLN", "cond_")
+        )
         (matrices if on_main_path and parameter.ndim == 2 else rest).append(parameter)
     return [Muon(matrices, MUON_RATE), torch.optim.AdamW(rest, ADAM_RATE, (0.9, 0.98), weight_decay=0.01, fused=True)]
