@@ -1,5 +1,6 @@
 """`rigmate corpus` and `rigmate train`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -39,6 +40,8 @@ def train(
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
     """Train a model. Stop it whenever you like: the same command goes on from there."""
+    if not math.isfinite(minutes + decay_minutes):
+        raise InputError("--minutes and --decay-minutes must be finite numbers.")
     if width % (4 * heads):
         raise InputError(f"--width must be a multiple of four times --heads ({4 * heads}), not {width}.")
     from rigmate.models.folder import find_model

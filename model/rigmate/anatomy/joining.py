@@ -43,7 +43,7 @@ def _is_helper(tree: Tree, joint: int, weightless: bool) -> bool:
     if weightless and len(children) == 1:
         return True
     below = tree.points(tree.descendants(joint)[1:])[:, 1]
-    main = max(children, key=lambda child: tree.reach[child])
+    main = max(children, key=lambda child: (len(tree.descendants(child)), tree.reach[child]))
     rise = tree.heads[main][1] - tree.heads[joint][1]
     on_floor = tree.heads[joint][1] - below.min() < 0.3 * rise or tree.heads[joint][1] < below.min() + 0.02 * tree.size
     # A lamp's base is on the floor too, but nothing else of a lamp comes back down to it.

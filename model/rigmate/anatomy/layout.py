@@ -95,7 +95,7 @@ def _path_to_head(tree: Tree, limbs: Limbs, hips: int) -> list[int]:
     )
     if head > neck and not tree.bone_length(path[head]):
         head -= 1  # only an end marker
-    while head > neck and tree.distance(path[head], path[head - 1]) < 0.005 * tree.size:
+    if head > neck and tree.distance(path[head], path[head - 1]) < 0.005 * tree.size:
         head -= 1  # a holder of face bones, in the same place as the head
     return path[: head + 1]
 

@@ -26,4 +26,12 @@ def is_tail(name: str) -> bool:
 
 
 def bears_no_weight(name: str) -> bool:
-    return bool(words(name) & {"wing", "fin", "flipper", "ear", "antenna", "skirt", "cape", "coat", "hair"})
+    return bool(words(name) & {"wing", "fin", "flipper", "ear", "antenna"})
+
+
+def is_dressing(name: str) -> bool:
+    return bool(words(name) & {"skirt", "dress", "gown", "robe", "cape", "cloak", "coat", "cloth", "scarf", "hair"})
+
+
+def is_control(name: str) -> bool:
+    return bool(words(name) & {"ik", "pole"})

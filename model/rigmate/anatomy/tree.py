@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats, length
 from ..core.skeleton import Skeleton
+from . import names
 
 NO_PARENT = -1
 
@@ -84,8 +85,10 @@ class Tree:
 
 
 def skinned_tree(skeleton: Skeleton) -> Tree:
-    """Drops controls and end markers: the joints that move no skin, nor any joint that does."""
-    skinned = skeleton.weights != 0  # an unknown weight counts as skin
+    """Drops controls, end markers, cloth and hair, unless a part of the body hangs from them."""
+    # Where weights are unknown, all but the obvious controls count as skinned.
+    controls = np.where(np.isnan(skeleton.weights), list(map(names.is_control, skeleton.names)), skeleton.weights == 0)
+    skinned = ~controls & ~np.array(list(map(names.is_dressing, skeleton.names)))
     points = np.concatenate([skeleton.positions[skinned], skeleton.tips[skinned]])
     if skinned.sum() < 2 or (np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max() < 1e-3 * skeleton.size:
         skinned[:] = True

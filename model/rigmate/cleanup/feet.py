@@ -10,6 +10,7 @@ from ..core.arrays import HORIZONTAL, UP, Floats, length
 PLANTED = 0.5  # the contact value from which a foot counts as planted
 HIGHEST_PLANTED = 0.15  # in hip heights; a foot above this is in the air, whatever the model says
 LONGEST_PULL = 0.25  # a foot that the model drags further than this from its place goes along
+DEEPEST_DIP = 0.03  # any more and a walk turns into a creep, which is worse than a heel that leaves early
 RELEASE_SECONDS = 0.12  # a correction fades over about this long before and after a contact
 BODY_BLUR_SECONDS = 0.12
 
@@ -27,11 +28,11 @@ def plant_feet(body: Body, motion: BodyMotion, contacts: Floats, fps: float) -> 
     # Legs that cannot stretch to their planted feet bring the hips down instead.
     planted = _leg_contacts(body, contacts) > PLANTED
     shortfall = ((reached.tips[:, [leg.upper[-1] for leg in body.legs]] - ankles)[..., 1] * planted).max(axis=1)
-    lowered = reached.moved(-envelope(shortfall, fps)[:, None] * UP)
+    lowered = reached.moved(-_envelope(np.minimum(shortfall, DEEPEST_DIP), fps)[:, None] * UP)
     return place_ankles(body, lowered, ankles)
 
 
-def envelope(values: Floats, fps: float) -> Floats:
+def _envelope(values: Floats, fps: float) -> Floats:
     """A smooth curve that covers the positive peaks of `values`."""
     radius = max(1, round(RELEASE_SECONDS * fps))
     widened = maximum_filter1d(np.maximum(values, 0), 2 * radius + 1, axis=0)

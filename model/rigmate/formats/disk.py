@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 
@@ -35,6 +36,13 @@ def check_destination(path: Path, suffixes: tuple[str, ...]) -> None:
             raise FileError(f"the folder {path.parent} does not exist")
         if path.is_dir():
             raise FileError("it is a folder")
+
+
+def make_folder(path: Path) -> None:
+    """Refuses, before any long work, a folder that cannot be made or written to."""
+    with blaming(path, "write to"):
+        path.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=path).close()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

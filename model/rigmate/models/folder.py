@@ -7,7 +7,7 @@ from pathlib import Path
 import safetensors.torch
 
 from ..core.errors import ModelError
-from ..formats.disk import write_atomically
+from ..formats.disk import make_folder, write_atomically
 from ..network.config import TaditConfig
 from .denoiser import Denoiser
 
@@ -35,7 +35,7 @@ def find_model(name_or_folder: str | Path) -> Path:
 
 def write_model(folder: Path, denoiser: Denoiser, info: ModelInfo) -> None:
     """Weights are stored in half precision."""
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     config = {"format_version": FORMAT_VERSION, **asdict(info), "network": asdict(denoiser.tadit.config)}
     weights = {name: tensor.half().cpu().contiguous() for name, tensor in denoiser.state_dict().items()}
     write_atomically(folder / WEIGHTS, safetensors.torch.save(weights))

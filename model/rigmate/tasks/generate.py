@@ -45,6 +45,7 @@ def generate(
     """
     seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else seed
     _check(prompt, seconds, fps, seed)
+    seed = int(seed)
     binding = understand(skeleton)
     times = np.arange(round(seconds * fps) + 1) / fps
     sample = model.sample(binding.body, prompt, float(times[-1]), seed, progress)
@@ -64,9 +65,11 @@ def _warnings(binding: Binding) -> Iterator[str]:
 def _check(prompt: str, seconds: float, fps: float, seed: int) -> None:
     if len(prompt) > limits.MAX_PROMPT_CHARACTERS:
         raise InputError(f"The prompt has {len(prompt)} characters; the limit is {limits.MAX_PROMPT_CHARACTERS}.")
+    if any("\ud800" <= character <= "\udfff" for character in prompt):
+        raise InputError("The prompt holds a character that is not valid Unicode. Type it again.")
     if not 0 < seconds <= limits.MAX_SECONDS:
         raise InputError(f"seconds must be above 0 and at most {limits.MAX_SECONDS:g}, not {seconds:g}.")
     if not limits.MIN_FPS <= fps <= limits.MAX_FPS:
         raise InputError(f"fps must be from {limits.MIN_FPS:g} to {limits.MAX_FPS:g}, not {fps:g}.")
-    if not 0 <= seed <= limits.MAX_SEED:
-        raise InputError(f"seed must be from 0 to {limits.MAX_SEED}, not {seed}.")
+    if not (isinstance(seed, int | np.integer) and 0 <= seed <= limits.MAX_SEED):
+        raise InputError(f"seed must be a whole number from 0 to {limits.MAX_SEED}, not {seed}.")

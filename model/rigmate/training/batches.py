@@ -36,7 +36,6 @@ class Batch:
     windows: Floats  # (N, F, B, channels)
     keys: list[Keys]
     texts: Floats  # (N, embedding size); zeros for no prompt
-    actions: list[str]
 
 
 class Group:
@@ -70,8 +69,7 @@ class BatchSource:
         self.corpus = corpus
         kinds: dict[str, list[Clip]] = defaultdict(list)
         for clip in corpus.clips:
-            if fits(clip, MIN_ROWS * FRAMES_PER_TOKEN):
-                kinds[_kind(clip)].append(clip)
+            kinds[_kind(clip)].append(clip)
         self.groups = {kind: Group(clips, corpus) for kind, clips in kinds.items()}
         others = sum(group.size**0.7 for kind, group in self.groups.items() if kind not in SHARES)
         rest = 1 - sum(SHARES.values())
@@ -90,7 +88,7 @@ class BatchSource:
                 return self._batch(body, clips, frames, rng)
 
     def _batch(self, body: Body, clips: list[Clip], frames: int, rng: Generator) -> Batch:
-        windows, texts, actions = [], [], []
+        windows, texts = [], []
         for clip in clips:
             window, source, name = (
                 cut_window(clip, self.corpus.actions[clip.action], frames, rng),
@@ -101,9 +99,8 @@ class BatchSource:
                 window, source, name = features.mirrored(window), source.mirrored(), swap_sides(name)
             windows.append(retarget(window, source, body))
             texts.append(rng.choice(self.corpus.wordings[name]) * (rng.random() > NO_PROMPT_CHANCE))
-            actions.append(name)
         keys = [random_keys(body, window, rng) for window in windows]
-        return Batch(body, np.stack(windows), keys, np.stack(texts), actions)
+        return Batch(body, np.stack(windows), keys, np.stack(texts))
 
 
 def _kind(clip: Clip) -> str:

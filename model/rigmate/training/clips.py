@@ -7,7 +7,7 @@ import numpy as np
 from ..anatomy.body import Body, BodyMotion
 from ..core.arrays import HORIZONTAL, Floats, length
 from ..models import features
-from ..models.denoiser import MAX_ROWS
+from ..models.denoiser import MAX_ROWS, MIN_ROWS
 from ..models.features import FPS, PATH
 from ..models.spline import FRAMES_PER_TOKEN
 from .catalogue import Action
@@ -17,6 +17,7 @@ LEGLESS_SPEED = 0.8  # units a second, for a body that has no feet to tell its s
 TOP_SPEED = 9.0  # units a second; a cartoon sprint's one-frame stance suggests even more
 MOST_ENERGY = 9.0  # mean square of the features; a backflip has about 4
 SHORTEST_CYCLE = 16  # frames
+SLOWEST_TEMPO = 0.9  # to which a clip is slowed to fill a window
 LONGEST_WINDOW = MAX_ROWS * FRAMES_PER_TOKEN
 
 
@@ -50,6 +51,8 @@ def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> t
     encoded, ends = _captured(body, motion, action) if captured else _keyframed(body, motion, action)
     if np.mean(encoded**2) > MOST_ENERGY:
         raise UnusableClip("implausible")
+    if ends == "cut" and len(encoded) < SLOWEST_TEMPO * MIN_ROWS * FRAMES_PER_TOKEN:
+        raise UnusableClip("too short")
     sideways, forward, _ = encoded[:, 0, PATH].mean(axis=0) * features.PATH_UNITS
     if action.travel == "forward" and action.kind == "cycle" and forward < 0.5 * abs(sideways) + 0.05 / FPS:
         raise UnusableClip("a forward gait that goes elsewhere")

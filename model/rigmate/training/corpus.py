@@ -16,8 +16,10 @@ from ..core.arrays import Floats
 from ..core.errors import FileError
 from ..core.progress import Progress, silent
 from ..formats import RigFile, read_rig
+from ..formats.disk import blaming, make_folder, write_atomically
 from ..models.features import FPS
 from ..models.folder import TEXT_ENCODER
+from .archives import read_arrays, write_arrays
 from .catalogue import Action, Catalogue, swap_sides
 from .clips import Clip, UnusableClip, prepare
 from .sources import Source, list_sources
@@ -43,13 +45,14 @@ class Corpus:
 def build_corpus(source_folder: Path, folder: Path, progress: Progress = silent) -> Counter[str]:
     """Returns how many clips were kept, and how many were left out for each reason."""
     catalogue, sources = Catalogue(), list_sources(source_folder)
+    make_folder(folder)
     clips: list[Clip] = []
     tally = Counter({"held out": sum(source.held_out for source in sources)})
     wanted = sorted((source for source in sources if not source.held_out), key=lambda source: source.path)
-    bindings: dict[bytes, Binding] = {}  # a thousand captures share one skeleton
+    bindings: dict[str, Binding] = {}  # a thousand captures share one skeleton
     for path, of_file in groupby(wanted, key=lambda source: source.path):
         rig = read_rig(path)
-        shape = rig.skeleton.positions.tobytes() + rig.skeleton.tips.tobytes() + rig.skeleton.weights.tobytes()
+        shape = json.dumps(vars(rig.skeleton), default=np.ndarray.tolist)
         if shape not in bindings:
             bindings[shape] = understand(rig.skeleton)
         for source in of_file:
@@ -68,17 +71,9 @@ def build_corpus(source_folder: Path, folder: Path, progress: Progress = silent)
 
 def load_corpus(folder: Path, progress: Progress = silent) -> Corpus:
     try:
-        index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
-        raise FileError(f"{folder} is not a prepared corpus ({error}). Make one with `rigmate corpus`.") from error
-    if index.get("format_version") != FORMAT_VERSION:
-        raise FileError(f"{folder} was prepared by another version of Rigmate. Run `rigmate corpus` again.")
-    bodies = [_body_from(entry) for entry in index["bodies"]]
-    with np.load(folder / FEATURES) as stored:
-        clips = [
-            Clip(**entry | {"body": bodies[entry["body"]], "features": stored[f"arr_{number}"]})
-            for number, entry in enumerate(index["clips"])
-        ]
+        clips = _load_clips(folder)
+    except FileError as error:
+        raise FileError(f"{error} Prepare the corpus with `rigmate corpus`.") from error
     catalogue = Catalogue()
     names = sorted({name for clip in clips for name in (clip.action, swap_sides(clip.action))})
     actions = {name: catalogue.named(name) for name in names}
@@ -102,15 +97,28 @@ def _clip(source: Source, rig: RigFile, binding: Binding, catalogue: Catalogue) 
 
 
 def _save(clips: list[Clip], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     numbers = {body: number for number, body in enumerate(dict.fromkeys(clip.body for clip in clips))}
     entries = [
         {key: value for key, value in vars(clip).items() if key != "features"} | {"body": numbers[clip.body]}
         for clip in clips
     ]
     index = {"format_version": FORMAT_VERSION, "bodies": [asdict(body) for body in numbers], "clips": entries}
-    np.savez(folder / FEATURES, *(clip.features for clip in clips))
-    (folder / INDEX).write_text(json.dumps(index, default=np.ndarray.tolist), encoding="utf-8")
+    write_arrays(folder / FEATURES, {f"arr_{number}": clip.features for number, clip in enumerate(clips)})
+    write_atomically(folder / INDEX, json.dumps(index, default=np.ndarray.tolist).encode())
+
+
+def _load_clips(folder: Path) -> list[Clip]:
+    with blaming(folder / INDEX):
+        index = json.loads((folder / INDEX).read_bytes())
+        if index["format_version"] != FORMAT_VERSION:
+            raise FileError("it is from another version of Rigmate")
+    features = read_arrays(folder / FEATURES)
+    with blaming(folder / INDEX):
+        bodies = [_body_from(entry) for entry in index["bodies"]]
+        return [
+            Clip(**entry | {"body": bodies[entry["body"]], "features": features[f"arr_{number}"]})
+            for number, entry in enumerate(index["clips"])
+        ]
 
 
 def _body_from(entry: dict[str, Any]) -> Body:

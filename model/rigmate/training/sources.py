@@ -1,6 +1,8 @@
 """Reads a folder of motion collections: which clips there are, and which are held out."""
 
 import csv
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +12,7 @@ HELD_OUT_FAMILIES = frozenset(
     {"mannequiny", "godot_robot", "khronos_fox", "q_2017_eagle", "q_2018_whale", "q_farm", "q_robot"}
 )
 COLUMNS = ("file", "action", "start_s", "end_s", "morphology", "caption", "caption_by")
+MORPHOLOGIES = ("biped", "quadruped", "avian", "marine", "insectoid", "serpentine", "rigid")
 MODEL_LABELLED = ("rewritten", "model")
 
 
@@ -27,7 +30,7 @@ class Source:
 
     @property
     def captured(self) -> bool:
-        return ".bvh" in self.path.suffixes
+        return ".bvh" in map(str.lower, self.path.suffixes)
 
     @property
     def held_out(self) -> bool:
@@ -48,15 +51,23 @@ def _collection(table: Path) -> list[Source]:
     families = {row["file"]: row["family"] for row in _rows(rigs, ("file", "family"))} if rigs.exists() else {}
     sources: dict[tuple[str, str, float, float], Source] = {}
     for row in _rows(table, COLUMNS):
-        try:
-            start, end = float(row["start_s"]), float(row["end_s"])
-        except ValueError:
-            raise FileError(f"{table}: the times of {row['file']!r} are not numbers such as 1.5.") from None
-        key = (row["file"], row["action"], start, end)
+        key = (row["file"], row["action"], *_span(table, row))
+        if row["morphology"] not in MORPHOLOGIES:
+            raise FileError(f"{table}: the morphology of {row['file']!r} must be one of {', '.join(MORPHOLOGIES)}.")
+        if not (table.parent / row["file"]).is_file():
+            raise FileError(f"{table} lists {row['file']!r}, which is not in its folder.")
         if key not in sources or row["caption_by"] in MODEL_LABELLED:  # those are plainer than the publishers'
             family = families.get(row["file"], table.parent.name)
             sources[key] = Source(table.parent / row["file"], *key[1:], row["caption"], row["morphology"], family)
     return list(sources.values())
+
+
+def _span(table: Path, row: dict[str, str]) -> tuple[float, float]:
+    with suppress(ValueError):
+        start, end = float(row["start_s"]), float(row["end_s"])
+        if 0 <= start <= end < math.inf:
+            return start, end
+    raise FileError(f"{table}: the times of {row['file']!r} must be seconds such as 1.5, the end not before the start.")
 
 
 def _rows(table: Path, columns: tuple[str, ...]) -> list[dict[str, str]]:

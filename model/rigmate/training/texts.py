@@ -1,6 +1,7 @@
 """Caption embeddings: their cache, and the fitting of the adapter that brings out the action in them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ import torch
 from torch import Tensor
 
 from ..core.arrays import Floats, unit
+from ..core.errors import FileError
 from ..core.progress import Progress
 from ..models.denoiser import TextAdapter
 from ..network.text import TextEncoder
+from .archives import read_arrays, write_arrays
 
 SHRINKAGE = 0.6  # towards equal variance in all directions, so that unseen wordings are not blown up
 BLUR = 0.8  # length of the noise added to an embedding, which has length 1
@@ -21,14 +24,14 @@ FIT_STEPS, FIT_BATCH = 800, 256
 
 def embeddings_of(texts: Sequence[str], encoder: str, cache: Path, progress: Progress) -> dict[str, Floats]:
     known: dict[str, Floats] = {}
-    if cache.exists():
-        with np.load(cache) as stored:
-            if stored["encoder"] == encoder:
-                known = dict(zip(stored["texts"].tolist(), stored["embeddings"], strict=True))
+    with suppress(FileError):  # a missing or damaged cache is made again
+        stored = read_arrays(cache)
+        if stored["encoder"] == encoder:
+            known = dict(zip(stored["texts"].tolist(), stored["embeddings"], strict=True))
     if missing := sorted(set(texts) - set(known)):
         fresh = TextEncoder(encoder, torch.device("cpu"), progress).embed(missing, progress)
         known |= dict(zip(missing, fresh.numpy(), strict=True))
-        np.savez(cache, encoder=encoder, texts=list(known), embeddings=np.stack(list(known.values())))
+        write_arrays(cache, {"encoder": encoder, "texts": list(known), "embeddings": np.stack(list(known.values()))})
     return known
 
 
@@ -59,7 +62,7 @@ def fit_adapter(adapter: TextAdapter, groups: Sequence[Floats], weights: Sequenc
 
 
 def _action_codes(groups: Sequence[Floats], weights: Sequence[float], size: int) -> Floats:
-    """Each group's mean along the directions that best tell the groups apart (Fisher's), so kindred actions stay near."""
+    """Each group's mean along the directions that best tell groups apart (Fisher's). Kindred actions stay near."""
     means = np.stack([group.mean(axis=0) for group in groups]).astype(np.float64)
     centre = np.average(means, axis=0, weights=weights)
     spread = np.concatenate([group - mean for group, mean in zip(groups, means, strict=True)])

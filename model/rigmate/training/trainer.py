@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from ..core.errors import ModelError
 from ..core.progress import Progress, silent
-from ..formats.disk import write_atomically
+from ..formats.disk import make_folder, write_atomically
 from ..models.denoiser import Denoiser, network_config
 from ..models.folder import ModelInfo, read_model, write_model
 from .batches import BatchSource
@@ -44,22 +44,21 @@ class Recipe:
 
 
 class Trainer:
-    """Goes on from the run's checkpoint if there is one; else starts from the model in `start`, or from nothing."""
+    """Goes on from what is in the run's folder; else starts from the model in `start`, or from nothing."""
 
     def __init__(self, corpus: Corpus, folder: Path, recipe: Recipe, device: torch.device, start: Path | None) -> None:
         self.folder, self.recipe = folder, recipe
         self.batches = BatchSource(corpus)
-        resuming = (folder / CHECKPOINT).exists()
-        origin = folder / MODEL if resuming else start
-        self.denoiser, self.info = (
-            read_model(origin) if origin else (_untrained(corpus, recipe), ModelInfo(folder.name))
-        )
-        self.info = replace(self.info, name=folder.name)
+        make_folder(folder)
+        # A model that is already in the run's folder is never thrown away, even without its checkpoint.
+        origin = folder / MODEL if (folder / MODEL).exists() else start
+        self.denoiser, self.info = read_model(origin) if origin else (_untrained(corpus, recipe), ModelInfo(""))
         self.average = copy.deepcopy(self.denoiser.to(device)).requires_grad_(False)
         self.optimizers = _optimizers(self.denoiser)
         self.run_steps = 0
-        if resuming:
+        if origin == folder / MODEL and (folder / CHECKPOINT).exists():
             self._restore()
+        self.info = replace(self.info, name=folder.resolve().name)
 
     def train(self, minutes: float, decay_minutes: float, progress: Progress = silent) -> None:
         """The rate is constant but for the last `decay_minutes`."""
@@ -125,7 +124,7 @@ class Trainer:
 
     def _restore(self) -> None:
         path = self.folder / CHECKPOINT
-        advice = f"Delete it, and go on from the weights with --start {self.folder / MODEL}."
+        advice = "Delete it, and the run goes on from its averaged weights."
         try:
             state = torch.load(path, map_location="cpu", weights_only=True)
         except Exception as error:

@@ -11,14 +11,14 @@ from ..core.arrays import Floats
 from ..models.features import PATH, POSITION
 from ..models.keys import Keys
 from .catalogue import Action
-from .clips import Clip
+from .clips import SLOWEST_TEMPO, Clip
 
 TEMPO_SPREAD = 0.07
 KEY_KINDS = {"none": 0.5, "opening": 0.15, "gap": 0.11, "poses": 0.13, "bones": 0.05, "path": 0.06}
 
 
 def fits(clip: Clip, frames: int) -> bool:
-    return clip.beyond_ends != "cut" or len(clip.features) >= 0.9 * frames
+    return clip.beyond_ends != "cut" or len(clip.features) >= SLOWEST_TEMPO * frames
 
 
 def cut_window(clip: Clip, action: Action, frames: int, rng: Generator) -> Floats:

@@ -112,6 +112,29 @@ def test_connected_hips_travel_through_their_root(rigs, altered, sliding_joints)
     np.testing.assert_allclose(binding.to_body(motion).tips, wobble(binding.body).tips, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("name", "holder", "points"),
+    [
+        ("Skirt", "spine0", [(0.15, 0.9, 0.1), (0.2, 0.5, 0.2), (0.3, 0.02, 0.3)]),
+        ("J_Sec_Dress", "leg0.{}", [(0.15, 0.9, -0.1), (0.25, 0.4, -0.3), (0.3, 0.02, -0.5)]),
+        ("cape", "spine2", [(0.1, 1.4, -0.1), (0.2, 0.9, -0.2), (0.3, 0.3, -0.3)]),
+        ("ik_hand", None, [(0.01, 0, 0), (0.7, 1.43, 0), (0.8, 1.43, 0)]),
+    ],
+)
+def test_named_cloth_and_controls_do_not_become_limbs(rigs, name, holder, points):
+    person = rigs["person"]
+    names, parents, heads, tips = map(list, (person.names, person.parents, person.positions, person.tips))
+    for side, sign in (("L", 1), ("R", -1)):
+        line = np.array(points) * [sign, 1, 1]
+        parents += [names.index(holder.format(side)) if holder else -1, len(names)]
+        names += [f"{name}{number}.{side}" for number in (0, 1)]
+        heads += list(line[:-1])
+        tips += list(line[1:])
+    np.testing.assert_allclose(
+        understand(Skeleton(names, parents, heads, tips)).body.tips, understand(person).body.tips
+    )
+
+
 def test_a_long_tail_shares_each_bend(rigs):
     binding = understand(rigs["eel"])
     body = binding.body

@@ -43,7 +43,9 @@ def test_a_turned_and_scaled_rig_gets_the_same_motion(model, rigs, altered):
 
 
 def test_a_seed_repeats_and_another_differs(model, rigs):
-    first, again, other = (rigmate.generate(model, rigs["person"], "dances", seconds=1, seed=s) for s in (5, 5, 6))
+    first, again, other = (
+        rigmate.generate(model, rigs["person"], "dances", seconds=1, seed=s) for s in np.array([5, 5, 6])
+    )
     np.testing.assert_array_equal(first.motion.positions, again.motion.positions)
     assert np.abs(first.motion.positions - other.motion.positions).max() > 0.1
 
@@ -77,7 +79,16 @@ def test_a_single_bone_gets_motion_and_a_warning(model):
 
 
 @pytest.mark.parametrize(
-    ("field", "value"), [("seconds", 0), ("seconds", np.nan), ("fps", 1000), ("seed", -1), ("prompt", "x" * 2001)]
+    ("field", "value"),
+    [
+        ("seconds", 0),
+        ("seconds", np.nan),
+        ("fps", 1000),
+        ("seed", -1),
+        ("seed", 1.5),
+        ("prompt", "\ud800"),
+        ("prompt", "x" * 2001),
+    ],
 )
 def test_a_value_out_of_range_is_named(model, rigs, field, value):
     with pytest.raises(InputError, match=field):

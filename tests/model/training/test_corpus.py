@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -8,10 +10,12 @@ from rigmate.formats import read_rig
 from rigmate.models import features
 from rigmate.training.catalogue import Catalogue, swap_sides
 from rigmate.training.clips import UnusableClip, clearance, prepare
+from rigmate.training.corpus import FEATURES, INDEX, load_corpus
 from rigmate.training.reshape import reshaped
 from rigmate.training.retarget import retarget
 from rigmate.training.sources import COLUMNS, HELD_OUT_FAMILIES, list_sources
 
+HEADER = ",".join(COLUMNS) + "\n"
 WALK = Catalogue().actions["walk"]
 
 
@@ -41,7 +45,12 @@ def test_the_held_out_set_is_the_corpus_readmes(shared):
     ("table", "message"),
     [
         ("file;caption\n", "no column 'file'"),
-        (",".join(COLUMNS) + "\na.bvh,,zero,1,biped,walk,artist\n", "times of 'a.bvh'"),
+        *[
+            (f"{HEADER}a.bvh,,{times},biped,walk,artist", "times of 'a.bvh'")
+            for times in ("zero,1", "nan,1", "-1,1", "2,1", "0,inf")
+        ],
+        (f"{HEADER}a.bvh,,0,1,Biped,walk,artist", "morphology of 'a.bvh'"),
+        (f"{HEADER}a.bvh,,0,1,biped,walk,artist", "'a.bvh', which is not in its folder"),
     ],
 )
 def test_a_faulty_table_is_explained(tmp_path, table, message):
@@ -49,6 +58,21 @@ def test_a_faulty_table_is_explained(tmp_path, table, message):
     (tmp_path / "mine" / "clips.csv").write_text(table)
     with pytest.raises(FileError, match=message):
         list_sources(tmp_path)
+
+
+@pytest.mark.parametrize("file", [INDEX, FEATURES])
+@pytest.mark.parametrize("kept", [0, 99])
+def test_a_damaged_corpus_says_how_to_mend_it(built, tmp_path, file, kept):
+    folder = shutil.copytree(built[0], tmp_path / "corpus")
+    (folder / file).write_bytes((folder / file).read_bytes()[:kept])
+    with pytest.raises(FileError, match=f"{file}.*rigmate corpus"):
+        load_corpus(folder)
+
+
+def test_a_gait_too_short_for_any_window_is_dropped(treadmill):
+    body, motion = treadmill
+    with pytest.raises(UnusableClip, match="too short"):
+        prepare(body, motion.at(np.arange(12)).moved(np.arange(12)[:, None] * [0, 0, 0.05]), WALK, captured=True)
 
 
 def test_every_action_has_wordings_and_a_mirror_image():

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import rigmate
-from rigmate.core.errors import ModelError
+from rigmate.core.errors import FileError, ModelError
 from rigmate.models.folder import BUILT_IN, find_model, read_model
 from rigmate.training.batches import BatchSource
 from rigmate.training.trainer import CHECKPOINT, MODEL, Recipe, Trainer
@@ -47,8 +47,16 @@ def test_a_run_goes_on_from_the_built_in_weights_alone(train, tmp_path):
 def test_a_damaged_checkpoint_says_how_to_go_on(train, tmp_path):
     train(tmp_path, 1)
     (tmp_path / CHECKPOINT).write_bytes(b"half")
-    with pytest.raises(ModelError, match="--start"):
+    with pytest.raises(ModelError, match="Delete it"):
         train(tmp_path, 1)
+    (tmp_path / CHECKPOINT).unlink()
+    assert train(tmp_path, 1)[0].info.trained_steps == 2
+
+
+def test_an_unusable_run_folder_is_refused_before_training(corpus, tmp_path):
+    (tmp_path / "taken").touch()
+    with pytest.raises(FileError, match="taken"):
+        Trainer(corpus, tmp_path / "taken", TINY, torch.device("cpu"), None)
 
 
 def test_about_half_the_windows_have_keys(corpus):
