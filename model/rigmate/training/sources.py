@@ -4,6 +4,7 @@ import csv
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from ..core.errors import FileError
@@ -73,9 +74,13 @@ def _span(table: Path, row: dict[str, str]) -> tuple[float, float]:
 def _rows(table: Path, columns: tuple[str, ...]) -> list[dict[str, str]]:
     try:
         with table.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.DictReader(file, restval="")
-            if missing := [column for column in columns if column not in (reader.fieldnames or ())]:
-                raise FileError(f"{table} has no column {missing[0]!r}; its first line must name {', '.join(columns)}.")
-            return [row for row in reader if row["file"].strip()]
+            lines = [[cell.strip() for cell in line] for line in csv.reader(file, skipinitialspace=True)]
     except (OSError, UnicodeDecodeError, csv.Error) as error:
         raise FileError(f"{table} cannot be read as UTF-8 CSV: {error}") from error
+    header, *rows = [line for line in lines if any(line)] or [[]]
+    header = [name.lower() for name in header]
+    if missing := [column for column in columns if column not in header]:
+        raise FileError(
+            f"{table} has no column {missing[0]!r}. It must start with {','.join(columns)}, commas and all."
+        )
+    return [dict(zip_longest(header, row, fillvalue="")) for row in rows]

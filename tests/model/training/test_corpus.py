@@ -69,6 +69,13 @@ def test_a_damaged_corpus_says_how_to_mend_it(built, tmp_path, file, kept):
         load_corpus(folder)
 
 
+def test_spaces_and_capitals_in_a_table_do_no_harm(collections, tmp_path):
+    table = shutil.copytree(collections, tmp_path / "copy") / "cmu" / "clips.csv"
+    plain = list_sources(table.parents[1])
+    table.write_text(table.read_text().replace("file", "File").replace(",", " , ") + ",,,\n")
+    assert list_sources(table.parents[1]) == plain
+
+
 def test_a_gait_too_short_for_any_window_is_dropped(treadmill):
     body, motion = treadmill
     with pytest.raises(UnusableClip, match="too short"):
