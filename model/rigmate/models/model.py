@@ -22,8 +22,7 @@ from .folder import BUILT_IN, ModelInfo, find_model, read_model
 from .keys import Keys
 
 STEPS = 12
-# Guidance sharpens movement, but on a window's mean it only exaggerates the speed and the posture.
-MOVEMENT_GUIDANCE, MEAN_GUIDANCE = 2.5, 1.3
+GUIDANCE = 1.5  # more exaggerates speed, bounce and posture
 CONTEXT = 12  # frames that a window takes over from the one before it
 TIMES = (np.linspace(0, 1, STEPS + 1) ** 2).tolist()  # dense near the noise, as in training
 
@@ -80,12 +79,7 @@ class Model:
         def velocity(x: Tensor, t: float) -> Tensor:
             progress("Generating", TIMES.index(t) / STEPS)
             both = self._denoiser(x.expand(2, -1, -1, -1), x.new_full((2,), t), texts, body, key_tokens)
-            mean = both.mean(1, keepdim=True)
-            movement = both - mean
-            clean = flow.guided(mean[0], mean[1], MEAN_GUIDANCE) + flow.guided(
-                movement[0], movement[1], MOVEMENT_GUIDANCE
-            )
-            return flow.velocity_towards(clean, x, t)
+            return flow.velocity_towards(flow.guided(both[:1], both[1:], GUIDANCE), x, t)
 
         return spline.to_frames(flow.sample(velocity, noise.to(self.device), TIMES))[0].cpu().double().numpy()
 
