@@ -1,12 +1,11 @@
 """From a rig file to an animated one."""
 
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from pydantic import ValidationError
 
 import rigmate
-from rigmate.core.errors import FileError, InputError
+from rigmate.core.errors import InputError
 from rigmate.formats import check_output, read_rig
 from rigmate.formats.preview import check_preview, write_preview
 
@@ -29,7 +28,9 @@ def parse_settings(**options: object) -> Settings:
 def animate_file(
     source: Path, output: Path, preview: Path | None, settings: Settings, model_name: str | None, device: str
 ) -> None:
-    check_paths(source, output, preview)
+    check_output(source, output)
+    if preview:
+        check_preview(preview)
     rig = read_rig(source)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
@@ -45,19 +46,3 @@ def animate_file(
             progress("Drawing the preview", 0)
             write_preview(preview, rig.skeleton, take.motion, name)
         console.say(f"Wrote {preview}.")
-
-
-def check_paths(source: Path, output: Path, preview: Path | None) -> None:
-    check_output(source, output)
-    check_writable(output)
-    if preview:
-        check_preview(preview)
-        check_writable(preview)
-
-
-def check_writable(path: Path) -> None:
-    """Permissions and read-only disks show for certain only when tried."""
-    try:
-        TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise FileError(f"Cannot write {path}: {error.strerror}.") from error

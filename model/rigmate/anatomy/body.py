@@ -88,6 +88,11 @@ class Body:
         return tuple(Leg(leg.bones, self.bones_of(Part.FOOT, leg.side, leg.rank)) for leg in uppers)
 
     @cached_property
+    def ankles(self) -> list[int]:
+        """For each leg, the bone whose tip is its ankle."""
+        return [leg.upper[-1] for leg in self.legs]
+
+    @cached_property
     def soles(self) -> list[int]:
         return [bone for leg in self.legs for bone in leg.soles]
 

@@ -22,12 +22,12 @@ def plant_feet(body: Body, motion: BodyMotion, contacts: Floats, fps: float) -> 
     contacts = contacts * (_clearances(body, motion) < HIGHEST_PLANTED)
     motion = motion.moved(_travel_correction(motion, contacts, fps) + _height_correction(body, motion, contacts, fps))
     shifts = np.stack([_foot_shift(body, motion, leg, contacts, fps) for leg in body.legs], axis=1)
-    ankles = motion.tips[:, [leg.upper[-1] for leg in body.legs]] + shifts
+    ankles = motion.tips[:, body.ankles] + shifts
     reached = place_ankles(body, motion, ankles)
 
     # Legs that cannot stretch to their planted feet bring the hips down instead.
     planted = _leg_contacts(body, contacts) > PLANTED
-    shortfall = ((reached.tips[:, [leg.upper[-1] for leg in body.legs]] - ankles)[..., 1] * planted).max(axis=1)
+    shortfall = ((reached.tips[:, body.ankles] - ankles)[..., 1] * planted).max(axis=1)
     lowered = reached.moved(-_envelope(np.minimum(shortfall, DEEPEST_DIP), fps)[:, None] * UP)
     return place_ankles(body, lowered, ankles)
 

@@ -36,6 +36,7 @@ def check_destination(path: Path, suffixes: tuple[str, ...]) -> None:
             raise FileError(f"the folder {path.parent} does not exist")
         if path.is_dir():
             raise FileError("it is a folder")
+        TemporaryFile(dir=path.parent).close()  # permissions and read-only disks show for certain only when tried
 
 
 def make_folder(path: Path) -> None:

@@ -74,7 +74,7 @@ def encode(body: Body, motion: BodyMotion) -> Floats:
 def decode(body: Body, features: Floats) -> BodyMotion:
     """Bones keep their lengths. Legs bend to the features' ankle positions, which rotations alone would miss."""
     stated = decode_poses(body, features)
-    ankles = stated.tips[:, [leg.upper[-1] for leg in body.legs]]
+    ankles = stated.tips[:, body.ankles]
     poses = place_ankles(body, body.posed(stated.rotations, stated.hips), ankles)
     path = Trajectory.of(features)
     turn = about_y(path.heading)[:, None]

@@ -17,7 +17,7 @@ from ..network.device import choose_device
 from ..network.tadit import SkeletonContext
 from ..network.text import TextEncoder
 from . import features, spline
-from .denoiser import EMBEDDING_SIZE, MAX_ROWS, MIN_ROWS, Denoiser, KeyTokens
+from .denoiser import EMBEDDING_SIZE, MAX_ROWS, MIN_ROWS, TOKEN_SIZE, Denoiser, KeyTokens
 from .folder import BUILT_IN, ModelInfo, find_model, read_model
 from .keys import Keys
 
@@ -60,7 +60,7 @@ class Model:
         for number, rows in enumerate(windows):
             overlap = clip[-CONTEXT:]
             keys = Keys.opening(overlap, rows * spline.FRAMES_PER_TOKEN)
-            noise = torch.randn(1, rows, len(body), spline.POINTS_PER_TOKEN * features.CHANNELS, generator=generator)
+            noise = torch.randn(1, rows, len(body), TOKEN_SIZE, generator=generator)
             window = self._denoise(noise, texts, context, keys, _part_of(progress, number, len(windows)))
             clip = np.concatenate([clip[: len(clip) - len(overlap)], _faded_in(overlap, window)])
         return Sample(features.decode(body, clip), features.contacts(body, clip), features.FPS)

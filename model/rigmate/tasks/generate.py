@@ -15,9 +15,8 @@ from ..core.errors import InputError
 from ..core.motion import Motion
 from ..core.progress import Progress, silent
 from ..core.skeleton import Skeleton
+from ..models.denoiser import FEWEST_BONES
 from ..models.model import Model
-
-FEWEST_BONES = 3  # the smallest bodies in the training data
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from ..core.errors import FileError
 from ..core.progress import Progress, silent
 from ..formats import RigFile, read_rig
 from ..formats.disk import blaming, make_folder, write_atomically
+from ..models.denoiser import FEWEST_BONES
 from ..models.features import FPS
 from ..models.folder import TEXT_ENCODER
 from .archives import read_arrays, write_arrays
@@ -86,7 +87,7 @@ def _clip(source: Source, rig: RigFile, binding: Binding, catalogue: Catalogue) 
     action = catalogue.classify(source.caption, source.morphology)
     if action is None:
         raise UnusableClip("a fragment, or no caption")
-    if binding.body.plan not in PLANS.get(source.morphology, Plan) or len(binding.body) < 3:
+    if binding.body.plan not in PLANS.get(source.morphology, Plan) or len(binding.body) < FEWEST_BONES:
         raise UnusableClip("a rig that was not understood")
     whole = binding.to_body(rig.clip(source.animation, FPS))
     span = slice(round(source.start * FPS), round(source.end * FPS) + 1)
