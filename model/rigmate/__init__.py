@@ -3,19 +3,35 @@
 from importlib import import_module, metadata
 from typing import TYPE_CHECKING
 
+from .anatomy.corrections import Corrections
 from .core.errors import RigmateError
 from .core.motion import Motion
 from .core.skeleton import Skeleton
 
 if TYPE_CHECKING:
+    from .anatomy.understanding import Understanding
     from .models.model import Model, load_model
     from .tasks.generate import Take, generate
+    from .tasks.inspect import inspect
 
-__all__ = ["Model", "Motion", "RigmateError", "Skeleton", "Take", "generate", "load_model"]
+__all__ = [
+    "Corrections",
+    "Model",
+    "Motion",
+    "RigmateError",
+    "Skeleton",
+    "Take",
+    "Understanding",
+    "generate",
+    "inspect",
+    "load_model",
+]
 __version__ = metadata.version("rigmate")
 
-# These need torch, which takes seconds to import.
+# These need SciPy or torch, which take long to import.
 _LAZY = {
+    "Understanding": ".anatomy.understanding",
+    "inspect": ".tasks.inspect",
     "Model": ".models.model",
     "load_model": ".models.model",
     "Take": ".tasks.generate",

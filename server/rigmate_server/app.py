@@ -14,7 +14,16 @@ from .guards import BodyLimit, LoopbackOnly
 from .handlers import add_error_handlers
 from .jobs import Job, JobQueue
 from .replies import error_response, job_response, summarise, take_response
-from .schemas import LIMITS, ErrorReply, GenerateReply, GenerateRequest, HealthReply, JobReply, JobsReply
+from .schemas import (
+    LIMITS,
+    ErrorReply,
+    GenerateReply,
+    GenerateRequest,
+    HealthReply,
+    InspectRequest,
+    JobReply,
+    JobsReply,
+)
 from .validation import quoting
 from .work import generate_take
 
@@ -33,13 +42,20 @@ def create_app(model: "rigmate.Model", queue: JobQueue) -> FastAPI:
 
     def enqueue(body: GenerateRequest) -> tuple[Job, Future[Job]]:
         skeleton = body.skeleton.to_skeleton()
+        corrections = body.corrections.checked_for(skeleton)
         label = f"{quoting.repr(body.prompt)} on {len(skeleton)} joints"
-        return queue.submit(partial(generate_take, model, skeleton, body.settings()), label)
+        return queue.submit(partial(generate_take, model, skeleton, body.settings(), corrections=corrections), label)
 
     @app.get("/v1/health")
     async def health() -> HealthReply:
         """What this server runs, and what it accepts."""
         return HealthReply(version=rigmate.__version__, device=str(model.device), models=[model.name], limits=LIMITS)
+
+    @app.post("/v1/inspect")
+    def inspect(body: InspectRequest) -> rigmate.Understanding:
+        """How the rig is understood. It runs on a pool thread, and does not wait for the queue."""
+        skeleton = body.skeleton.to_skeleton()
+        return rigmate.inspect(skeleton, body.corrections.checked_for(skeleton))
 
     @app.post("/v1/generate", response_model=GenerateReply)
     async def generate(body: GenerateRequest, request: Request) -> Response:

@@ -61,7 +61,9 @@ def write_done_job(job: Job, take: "Take") -> Iterator[bytes]:
 
 def write_take(take: "Take") -> Iterator[bytes]:
     motion = take.motion
-    yield open_object({"seed": take.seed, "model": take.model, "warnings": take.warnings}) + b'"motion":'
+    path = {"positions": take.path.positions.tolist(), "headings": take.path.headings.tolist()}
+    facts = {"seed": take.seed, "model": take.model, "warnings": take.warnings, "understanding": take.understanding}
+    yield open_object(facts | {"path": path}) + b'"motion":'
     yield open_object({"fps": motion.fps}) + b'"rotations":'
     yield from write_frames(motion.rotations, DECIMALS)
     yield b',"positions":'

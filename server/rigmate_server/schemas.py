@@ -2,10 +2,12 @@
 
 import math
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from rigmate.anatomy.corrections import Corrections
+from rigmate.anatomy.understanding import Understanding
 from rigmate.core import limits
 from rigmate.core.skeleton import Skeleton
 
@@ -52,6 +54,27 @@ class SkeletonBody(Input):
         )
 
 
+class CorrectionsBody(Input):
+    """What the animator says about the rig. Null leaves the matter to Rigmate."""
+
+    forward: Vector | None = Field(default=None, description="The direction in which the rig faces at rest.")
+    hips: JointIndex | None = None
+    excluded: list[JointIndex] = Field(
+        default=[], max_length=limits.MAX_JOINTS, description="No part of the body, nor is anything below them."
+    )
+    fixed: bool | None = Field(default=None, description="True for an object whose base stays where it is.")
+
+    def checked_for(self, skeleton: Skeleton) -> Corrections:
+        corrections = Corrections(**self.model_dump())
+        corrections.check(skeleton)
+        return corrections
+
+
+class InspectRequest(Input):
+    skeleton: SkeletonBody
+    corrections: CorrectionsBody = CorrectionsBody()
+
+
 class KeyBody(Input):
     """A pose to pass through: a value for every joint, or for those listed in `joints`."""
 
@@ -69,10 +92,16 @@ class Settings(Input):
     fps: float = Field(default=30.0, ge=limits.MIN_FPS, le=limits.MAX_FPS)
     seed: int | None = Field(default=None, ge=0, le=limits.MAX_SEED, description="Null draws one at random.")
     in_place: bool = False
+    fingers: Literal["rest", "relaxed", "fist"] = "relaxed"
+    arm_spacing: float = Field(
+        default=0.0,
+        ge=limits.MIN_ARM_SPACING,
+        le=limits.MAX_ARM_SPACING,
+        description="Degrees by which hanging arms are swung away from the body.",
+    )
 
 
-class GenerateRequest(Settings):
-    skeleton: SkeletonBody
+class GenerateRequest(Settings, InspectRequest):
     loop: bool = Field(default=False, description="Not supported yet: true is refused.")
     keys: list[KeyBody] = Field(default=[], description="Not supported yet: any key is refused.")
 
@@ -101,8 +130,15 @@ class MotionBody(BaseModel):
     positions: list[list[Vector]] = Field(description="[frame][joint]: the world position.")
 
 
+class PathBody(BaseModel):
+    positions: list[Vector] = Field(description="[frame]: the point of the floor under the hips, without their sway.")
+    headings: list[float] = Field(description="[frame]: the turn since the first frame, in radians about +Y.")
+
+
 class GenerateReply(BaseModel):
     motion: MotionBody
+    path: PathBody
+    understanding: Understanding
     seed: int
     model: str
     warnings: list[str]

@@ -18,6 +18,7 @@ FAULTS = {
     "bool_type": "must be true or false",
     "string_type": "must be text",
     "string_unicode": "holds text that is not valid Unicode",
+    "literal_error": "must be {expected}",
     "list_type": "must be a list",
     "model_type": "must be an object",
     "model_attributes_type": "must be an object",

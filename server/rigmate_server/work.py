@@ -3,6 +3,7 @@
 import numpy as np
 
 import rigmate
+from rigmate.anatomy.corrections import NO_CORRECTIONS, Corrections
 from rigmate.core.errors import ModelError
 from rigmate.core.progress import Progress
 from rigmate.core.skeleton import Skeleton
@@ -10,7 +11,13 @@ from rigmate.core.skeleton import Skeleton
 from .schemas import Settings
 
 
-def generate_take(model: "rigmate.Model", skeleton: Skeleton, settings: Settings, progress: Progress) -> "rigmate.Take":
+def generate_take(
+    model: "rigmate.Model",
+    skeleton: Skeleton,
+    settings: Settings,
+    progress: Progress,
+    corrections: Corrections = NO_CORRECTIONS,
+) -> "rigmate.Take":
     take = rigmate.generate(
         model,
         skeleton,
@@ -19,6 +26,9 @@ def generate_take(model: "rigmate.Model", skeleton: Skeleton, settings: Settings
         fps=settings.fps,
         seed=settings.seed,
         in_place=settings.in_place,
+        corrections=corrections,
+        fingers=settings.fingers,
+        arm_spacing=settings.arm_spacing,
         progress=progress,
     )
     # JSON has no NaN, and once a reply has begun it is too late to turn it into an error.

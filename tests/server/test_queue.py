@@ -11,7 +11,7 @@ from rigmate.core.motion import Motion
 from rigmate_server.errors import NotFoundError, ShutdownError
 from rigmate_server.jobs import JobQueue, Retention
 
-TAKE = Take(motion=Motion(30, np.zeros((10, 2, 4)), np.zeros((10, 2, 3))), seed=0, model="still", warnings=())
+TAKE = Take(Motion(30, np.zeros((10, 2, 4)), np.zeros((10, 2, 3))), 0, "still", (), path=None, understanding=None)
 TAKE_BYTES = 10 * 2 * 7 * 8
 
 

@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
+import rigmate
 from rigmate import Take
-from rigmate.core.motion import Motion
+from rigmate.core.motion import GroundPath, Motion
 from rigmate_server.replies import write_take
 
 
@@ -12,7 +13,10 @@ from rigmate_server.replies import write_take
 def test_a_long_take_is_written_in_slices_and_keeps_its_precision_in_any_unit(size):
     random = np.random.default_rng(0)
     motion = Motion(24, random.uniform(-1, 1, (400, 100, 4)), random.uniform(0, size, (400, 100, 3)))
-    slices = list(write_take(Take(motion=motion, seed=3, model="noise", warnings=('"Öhrchen" is loose',))))
+    path = GroundPath(motion.positions[:, 0], np.zeros(len(motion)))
+    understanding = rigmate.inspect(rigmate.Skeleton("ab", [-1, 0], [[0, 0, 0], [0, 1, 0]]))
+    take = Take(motion, 3, "noise", ('"Öhrchen" is loose',), path, understanding)
+    slices = list(write_take(take))
     assert max(map(len, slices)) < sum(map(len, slices)) / 4
 
     reply = json.loads(b"".join(slices))

@@ -10,6 +10,7 @@ from scipy.interpolate import CubicSpline
 from ..core.arrays import Floats, Ints, length
 from ..core.rotations import from_columns, rotate, to_columns
 
+FEWEST_BONES = 3  # a smaller body is not trained on
 MIRROR = np.array([-1.0, 1.0, 1.0])
 
 

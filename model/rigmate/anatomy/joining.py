@@ -4,41 +4,45 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, length
+from ..core.arrays import length
+from .symmetry import twins
 from .tree import NO_PARENT, Tree
 
+SUBSTANTIAL = 0.05  # a bone with this share of the skin is never a mere helper
 
-def joined(tree: Tree, weightless: Bools) -> Tree:
-    """One tree, without the helper bones above the body. The rig must face along Z."""
-    pieces = _pieces(tree, weightless)
-    parents = {joint: tree.parents[joint] for piece in pieces for joint in tree.descendants(piece)}
-    trunk, *strays = sorted(pieces, key=lambda piece: -sum(map(tree.bone_length, tree.descendants(piece))))
-    parents[trunk] = NO_PARENT
+
+def joined(tree: Tree, hips: int | None) -> Tree:
+    """One tree, without the helper bones above the body or the pieces far from it. The rig must face along Z."""
+    pieces = _pieces(tree, hips)
+    trunk = max(pieces, key=lambda piece: (hips in tree.descendants(piece), _likeness_to_a_trunk(tree, piece)))
     body = tree.descendants(trunk)
-    middle = tree.heads[trunk][0]
-    for stray in sorted(strays, key=lambda piece: -tree.heads[piece][1]):  # legs before the feet that need them
-        end = _end_that_reaches(tree, body, stray)
-        axial = [joint for joint in body if abs(tree.heads[joint][0] - middle) < 0.02 * tree.size]
-        parents[stray] = axial[int(_gaps(tree, axial, tree.heads[stray]).argmin())] if end is None else end
-        body += tree.descendants(stray)
+    parents = {joint: tree.parents[joint] for joint in body} | {trunk: NO_PARENT}
+
+    # Nearest first: a shoulder before its arm, and a leg before the foot that needs it.
+    strays = sorted(set(pieces) - {trunk}, key=lambda piece: (tree.gaps(body, tree.heads[piece]).min(), piece))
+    for stray in strays:
+        if (holder := _holder(tree, body, stray)) is not None:
+            members = tree.descendants(stray)
+            parents |= {joint: tree.parents[joint] for joint in members} | {stray: holder}
+            body += members
     return replace(tree, parents=parents)
 
 
-def _pieces(tree: Tree, weightless: Bools) -> list[int]:
+def _pieces(tree: Tree, hips: int | None) -> list[int]:
     """The topmost joints that are not helpers. A weightless holder of an IK foot is a helper too."""
     pieces, open_joints = [], list(tree.children[NO_PARENT])
     while open_joints:
         joint = open_joints.pop(0)
-        if _is_helper(tree, joint, bool(weightless[joint])):
+        if joint != hips and _is_helper(tree, joint):
             open_joints += tree.children[joint]
         else:
             pieces.append(joint)
     return pieces
 
 
-def _is_helper(tree: Tree, joint: int, weightless: bool) -> bool:
-    children = tree.children[joint]
-    if not children:
+def _is_helper(tree: Tree, joint: int) -> bool:
+    children, weightless = tree.children[joint], tree.weights[joint] == 0
+    if not children or tree.weights[joint] > SUBSTANTIAL:
         return False
     if weightless and len(children) == 1:
         return True
@@ -46,8 +50,31 @@ def _is_helper(tree: Tree, joint: int, weightless: bool) -> bool:
     main = max(children, key=lambda child: (len(tree.descendants(child)), tree.reach[child]))
     rise = tree.heads[main][1] - tree.heads[joint][1]
     on_floor = tree.heads[joint][1] - below.min() < 0.3 * rise or tree.heads[joint][1] < below.min() + 0.02 * tree.size
+    if weightless:
+        return bool(on_floor)
     # A lamp's base is on the floor too, but nothing else of a lamp comes back down to it.
-    return bool(on_floor and (weightless or (rise > 0 and below.min() < tree.heads[main][1] - 0.5 * rise)))
+    comes_down = any(low < tree.heads[main][1] - 0.5 * rise for low in below)
+    return bool(on_floor and rise > 0 and comes_down and any(twins(tree, j) for j in tree.descendants(joint)))
+
+
+def _likeness_to_a_trunk(tree: Tree, piece: int) -> float:
+    """A trunk is large, lies in the middle, and has limbs; a leg, a cape or a rope has only the first."""
+    members = tree.descendants(piece)
+    off_centre = abs(np.median(tree.heads[members, 0]) - np.median(tree.heads[list(tree.parents), 0]))
+    pairs = sum(bool(twins(tree, joint)) for joint in members)
+    return sum(map(tree.bone_length, members)) * (1 + min(pairs, 2)) * (0.2 if off_centre > 0.05 * tree.size else 1)
+
+
+def _holder(tree: Tree, body: list[int], stray: int) -> int | None:
+    if (end := _end_that_reaches(tree, body, stray)) is not None:
+        return end
+    gaps = tree.gaps(body, tree.heads[stray])
+    if gaps.min() > max(np.ptp(tree.points(body), axis=0).max(), 2 * tree.reach[stray]):
+        return None
+    # A limb belongs on the trunk. Only what sits right on a limb, as a finger or a sword does, belongs to that.
+    axial = np.abs(tree.heads[body, 0] - tree.heads[body[0], 0]) < 0.02 * tree.size
+    on_a_limb = gaps.min() < min(0.03 * tree.size, 0.25 * gaps[axial].min())
+    return body[int(np.where(axial | on_a_limb, gaps, np.inf).argmin())]
 
 
 def _end_that_reaches(tree: Tree, body: list[int], stray: int) -> int | None:
@@ -57,13 +84,8 @@ def _end_that_reaches(tree: Tree, body: list[int], stray: int) -> int | None:
     end = ends[int(gaps.argmin())]
     span = tree.distance(end, stray)
     socket = tree.parents[end]
+    if gaps.min() < 0.2 * span and abs(tree.tips[end, 0] - tree.heads[body[0], 0]) > 0.02 * tree.size:
+        return end
     is_small = socket != NO_PARENT and tree.reach[stray] < 1.5 * (span + tree.distance(end, socket))
     hangs_below = tree.heads[stray][1] < tree.heads[end][1] and tree.heads[stray][1] < tree.floor + 0.2 * tree.size
     return end if is_small and gaps.min() <= (1.0 if hangs_below else 0.3) * span else None
-
-
-def _gaps(tree: Tree, joints: list[int], point: Floats) -> Floats:
-    """Distances from a point to the joints' bones."""
-    heads, bones = tree.heads[joints], tree.tips[joints] - tree.heads[joints]
-    along = ((point - heads) * bones).sum(1) / np.maximum((bones * bones).sum(1), 1e-30)
-    return length(heads + np.clip(along, 0, 1)[:, None] * bones - point)

@@ -5,34 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, length
-from . import names
+from .names import WEIGHTLESS_LIMB, Hint
+from .runs import STRAIGHT, Run
 from .symmetry import twins
 from .tree import NO_PARENT, Tree
 
 MOST_LEG_PAIRS = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    """Rig joints in a row, with the line through them: joint i's bone goes from point i to point i + 1."""
-
-    joints: list[int]
-    points: Floats
-
-    def __len__(self) -> int:
-        return len(self.joints)
-
-    def __getitem__(self, span: slice) -> "Run":
-        start, stop, _ = span.indices(len(self))
-        return Run(self.joints[span], self.points[start : stop + 1])
-
-    @property
-    def lengths(self) -> Floats:
-        return length(np.diff(self.points, axis=0))
-
-    @property
-    def length(self) -> float:
-        return float(self.lengths.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +31,10 @@ class LimbPair:
     def end(self) -> Floats:
         return (self.left.points[-1] + self.right.points[-1]) / 2
 
+    def is_named(self, tree: Tree, any_of: Hint) -> bool:
+        """Only the upper half is asked: in French and Spanish, `fin` is the end of anything."""
+        return any(tree.hints[joint] & any_of for joint in self.left.joints[: len(self.left) // 2 + 1])
+
 
 @dataclass(frozen=True, eq=False)
 class Limbs:
@@ -61,15 +43,16 @@ class Limbs:
     others: list[LimbPair]  # arms, wings, fins, ears and the like, the longest first
 
 
-def find_limbs(tree: Tree) -> Limbs:
+def find_limbs(tree: Tree, hips: int | None = None) -> Limbs:
     trunk, pairs = list(tree.children[NO_PARENT]), []
+    axial = set() if hips is None else set(tree.ancestors(hips))
     for joint in trunk:
-        paired = twins(tree, joint)
+        paired = [pair for pair in twins(tree, joint) if axial.isdisjoint(pair)]
         for left, right in paired:
             starts = zip(_limb_starts(tree, left), _limb_starts(tree, right), strict=False)
             pairs += [LimbPair(joint, _main_run(tree, a), _main_run(tree, b)) for a, b in starts]
         trunk += [child for child in tree.children[joint] if not any(child in pair for pair in paired)]
-    pairs.sort(key=lambda pair: -pair.length)
+    pairs = _without_copies(sorted(pairs, key=lambda pair: -pair.length))
     legs = _legs_among(tree, pairs)
     return Limbs(trunk, sorted(legs, key=lambda pair: pair.end[2]), [pair for pair in pairs if pair not in legs])
 
@@ -85,13 +68,20 @@ def _main_run(tree: Tree, start: int) -> Run:
     joints, covered = [start], 0.0
     while children := tree.children[joints[-1]]:
         joint = joints[-1]
-        fans_out = sum(tree.reach[child] + tree.distance(joint, child) > 0.45 * tree.reach[joint] for child in children)
+        branches = [child for child in children if Hint.TWIST not in tree.hints[child]]
+        fans_out = sum(tree.reach[child] + tree.distance(joint, child) > 0.45 * tree.reach[joint] for child in branches)
         on_floor = tree.heads[joint][1] < tree.floor + 0.35 * covered
-        if covered > 0.5 * tree.reach[start] and fans_out >= (3 if on_floor else 2):
+        if covered > 0.5 * tree.reach[start] and fans_out >= (3 if on_floor else 2) and not _goes_on(tree, joint):
             break
         joints.append(max(children, key=lambda child: _continuation(tree, joint, child)))
         covered += tree.distance(joint, joints[-1])
-    return Run(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]]))
+    return _without_twist_bones(tree, Run(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]])))
+
+
+def _goes_on(tree: Tree, joint: int) -> bool:
+    """A forearm with twist bones on the side fans out too, but one of its branches ends in the fingers."""
+    counts = sorted(len(tree.descendants(child)) for child in tree.children[joint])
+    return counts[-1] > 2 * sum(counts[:-1])
 
 
 def _continuation(tree: Tree, joint: int, child: int) -> float:
@@ -99,27 +89,63 @@ def _continuation(tree: Tree, joint: int, child: int) -> float:
     return tree.distance(joint, child) + tree.reach[child] - float(length(tree.heads[child] - tree.tips[joint]))
 
 
+def _without_twist_bones(tree: Tree, run: Run) -> Run:
+    """Without names, they show as bones that were cut into equal parts. One such bone may be a plain straight limb."""
+    straight = np.concatenate([[False], run.alignments > np.cos(np.radians(8))])
+    named = straight & [Hint.TWIST in tree.hints[joint] for joint in run.joints]
+    repeats = np.concatenate(
+        [[False], (run.alignments > STRAIGHT) & np.isclose(run.lengths[1:], run.lengths[:-1], 1e-3)]
+    )
+    cut_bones = (repeats[1:] & ~repeats[:-1]).sum()
+    return run.only(~(named | (repeats & (cut_bones > 1))))
+
+
+def _without_copies(pairs: list[LimbPair]) -> list[LimbPair]:
+    """A limb may be there two or three times over, for IK, for FK and for the skin."""
+    kept: list[LimbPair] = []
+    for pair in pairs:
+        if not any(_lies_on(pair.left, other.left) for other in kept):
+            kept.append(pair)
+    return kept
+
+
+def _lies_on(run: Run, other: Run) -> bool:
+    gaps = length(run.points[:2, None] - other.points).min(axis=1)
+    return len(run) > 1 and bool(gaps.max() < 0.01 * other.length < run.lengths[0])
+
+
 def _legs_among(tree: Tree, pairs: list[LimbPair]) -> list[LimbPair]:
     def drop(pair: LimbPair) -> float:
         return max(float(run.points[:, 1].max() - run.points[-1, 1]) for run in (pair.left, pair.right))
 
-    def stands(pair: LimbPair) -> bool:
-        lowest = min(tree.points(tree.descendants(run.joints[0]))[:, 1].min() for run in (pair.left, pair.right))
-        reaches_floor = lowest - floor < 0.22 * drop(pair) + 0.02 * tree.size
-        return bool(reaches_floor and drop(pair) > 0.12 * pair.length and pair.length > 0.06 * tree.size)
+    def lowest(pair: LimbPair) -> float:
+        return min(float(tree.points(tree.descendants(run.joints[0]))[:, 1].min()) for run in (pair.left, pair.right))
 
-    pairs = [pair for pair in pairs if not any(names.bears_no_weight(tree.names[joint]) for joint in pair.left.joints)]
+    def stands(pair: LimbPair) -> bool:
+        reaches_floor = lowest(pair) - floor < 0.22 * drop(pair) + 0.02 * tree.size
+        return reaches_floor and drop(pair) > 0.12 * pair.length and pair.length > 0.06 * tree.size
+
+    def dangles_like_the_legs(pair: LimbPair) -> bool:
+        alike = any(leg.socket == pair.socket and 0.7 < pair.length / leg.length < 1.3 for leg in legs)
+        return len(legs) > 1 and alike and pair.left.descent > 0.6
+
+    pairs = [pair for pair in pairs if not pair.is_named(tree, WEIGHTLESS_LIMB)]
     if not pairs:
         return []
-    # A tail or a robe may hang lower than the feet, but not by much.
-    floor = min(tree.points(tree.descendants(run.joints[0]))[:, 1].min() for p in pairs for run in (p.left, p.right))
+    floor = min(map(lowest, pairs))
     legs = [pair for pair in pairs if stands(pair)]
-    legs = [pair for pair in legs if pair.length > 0.35 * legs[0].length][:MOST_LEG_PAIRS]
-    if not legs or floor - tree.floor > 0.7 * drop(legs[0]):
+    legs = [pair for pair in legs if pair.length > 0.35 * legs[0].length]
+    legs = [pair for pair in pairs if pair in legs or dangles_like_the_legs(pair)][:MOST_LEG_PAIRS]
+    # A tail or a robe may hang lower than the feet of a walker, but not by much; an insect's abdomen may.
+    if not legs or floor - tree.floor > (0.7 if len(legs) < 3 else 1.5) * drop(legs[0]):
         return []
-    if len(legs) == 1:  # a fish's fins may be its lowest parts, but they splay and carry nothing
-        splay = legs[0].left.points[-1, 0] - legs[0].left.points[0, 0]
-        depth = np.ptp(tree.points(list(tree.parents))[:, 2])
-        if splay > drop(legs[0]) or drop(legs[0]) < 0.13 * depth:
-            return []
-    return legs
+    return legs if len(legs) > 1 or _can_balance(tree, legs[0], drop(legs[0])) else []
+
+
+def _can_balance(tree: Tree, pair: LimbPair, height: float) -> bool:
+    """A fish's fins may be its lowest parts, but they splay, or sit near one end. A blob's arms hang beside it."""
+    depths = tree.points(list(tree.parents))[:, 2]
+    off_centre = abs(2 * pair.start[2] - depths.min() - depths.max()) / tree.size
+    splay = pair.left.chord[0] / height
+    sits_on_its_trunk = tree.heads[pair.socket, 1] < pair.end[1] - 0.1 * height
+    return bool(splay < (0.5 if off_centre > 0.35 else 1) and height > 0.13 * np.ptp(depths) and not sits_on_its_trunk)

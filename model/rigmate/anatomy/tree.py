@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ..core.arrays import Floats, length
-from ..core.skeleton import Skeleton
-from . import names
+from .names import Hint
 
 NO_PARENT = -1
 
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Some of a skeleton's joints, under their skeleton indices. `heads` and `tips` cover all of its joints."""
+    """Some of a skeleton's joints, under their skeleton indices. All but `parents` cover all of its joints."""
 
-    names: tuple[str, ...]
     parents: dict[int, int]
+    hints: tuple[Hint, ...]
+    weights: Floats  # shares of the whole skin; NaN where unknown
     heads: Floats
     tips: Floats
 
@@ -57,6 +57,12 @@ class Tree:
     def bone_length(self, joint: int) -> float:
         return float(length(self.tips[joint] - self.heads[joint]))
 
+    def gaps(self, joints: list[int], point: Floats) -> Floats:
+        """Distances from a point to the joints' bones."""
+        heads, bones = self.heads[joints], self.tips[joints] - self.heads[joints]
+        along = ((point - heads) * bones).sum(1) / np.maximum((bones * bones).sum(1), 1e-30)
+        return length(heads + np.clip(along, 0, 1)[:, None] * bones - point)
+
     def descendants(self, joint: int) -> list[int]:
         """The joint and all below it, parents first."""
         found = [joint]
@@ -80,41 +86,9 @@ class Tree:
         """The point about which two adjacent bones turn against each other."""
         return self.heads[joint if self.parents[joint] == neighbour else neighbour]
 
+    def without(self, branches: list[int]) -> "Tree":
+        gone = {joint for branch in branches for joint in self.descendants(branch)}
+        return replace(self, parents={joint: parent for joint, parent in self.parents.items() if joint not in gone})
+
     def turned(self, rotation: Floats) -> "Tree":
         return replace(self, heads=self.heads @ rotation.T, tips=self.tips @ rotation.T)
-
-
-def skinned_tree(skeleton: Skeleton) -> Tree:
-    """Drops controls, end markers, cloth and hair, unless a part of the body hangs from them."""
-    # Where weights are unknown, all but the obvious controls count as skinned.
-    controls = np.where(np.isnan(skeleton.weights), list(map(names.is_control, skeleton.names)), skeleton.weights == 0)
-    skinned = ~controls & ~np.array(list(map(names.is_dressing, skeleton.names)))
-    points = np.concatenate([skeleton.positions[skinned], skeleton.tips[skinned]])
-    if skinned.sum() < 2 or (np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max() < 1e-3 * skeleton.size:
-        skinned[:] = True
-    kept = skinned.copy()
-    for joint in reversed(skeleton.order):
-        if kept[joint] and skeleton.parents[joint] != NO_PARENT:
-            kept[skeleton.parents[joint]] = True
-
-    tips = skeleton.tips.copy()
-    for joint in np.flatnonzero(np.isnan(tips[:, 0])):
-        children = [child for child in skeleton.children[joint] if kept[child]] or list(skeleton.children[joint])
-        tips[joint] = skeleton.positions[children or [joint]].mean(axis=0)
-    for joint in np.flatnonzero(kept):
-        if not any(kept[child] for child in skeleton.children[joint]):
-            tips[joint] = _without_prop(skeleton, joint, tips[joint])
-    parents = {joint: int(skeleton.parents[joint]) for joint in skeleton.order if kept[joint]}
-    return Tree(skeleton.names, parents, skeleton.positions, tips)
-
-
-def _without_prop(skeleton: Skeleton, leaf: int, tip: Floats) -> Floats:
-    """A last bone that is longer than the three before it, and sits on a short one, is shaped by what it holds."""
-    line = [leaf]
-    while len(line) < 4 and skeleton.parents[line[-1]] != NO_PARENT:
-        line.append(int(skeleton.parents[line[-1]]))
-    spans = length(np.diff(skeleton.positions[line], axis=0))
-    head, extent = skeleton.positions[leaf], length(tip - skeleton.positions[leaf])
-    if len(spans) == 3 and extent > max(spans.sum(), 4.5 * spans[0]):
-        return head + (tip - head) * spans.mean() / 2 / extent
-    return tip

@@ -1,31 +1,39 @@
 """From a skeleton to its canonical body."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from ..core.arrays import Floats, length
+from ..core.arrays import length
 from ..core.rotations import about_y
 from ..core.skeleton import Skeleton
 from .binding import Binding
 from .body import Body, Chain, Part, Plan
+from .core_bones import CoreBones
+from .corrections import NO_CORRECTIONS, Corrections
+from .drapes import undressed
 from .facing import forwardness
 from .joining import joined
-from .layout import Layout, lay_out
-from .limbs import Run, find_limbs
+from .layout import LabelledRun, Layout, lay_out
+from .limbs import find_limbs
+from .pruning import skinned_tree
+from .runs import Run
 from .stance import neutral_rotations
 from .symmetry import body_axis
-from .tree import NO_PARENT, Tree, skinned_tree
+from .tree import NO_PARENT, Tree
+from .trunk import has_fixed_base, path_to_far_end
 
-USUAL_FACING = 0.4  # the head start of +Z, which glTF prescribes and Blender's habit (-Y) comes to
+USUAL_FACING = 0.7  # the head start of +Z, which glTF prescribes and Blender's habit (-Y) comes to
+CONVINCING = 0.5  # a facing that wins by less is reported as a guess
 SOLE_THICKNESS = 0.2  # a floor further below the feet than this, in hip heights, is not where they rest
 
 
-def understand(skeleton: Skeleton) -> Binding:
-    tree, yaw = _facing_forward(skeleton)
-    layout = lay_out(tree, find_limbs(tree))
-    segments, at_rest = _body_at_rest(tree, layout)
+def understand(skeleton: Skeleton, corrections: Corrections = NO_CORRECTIONS) -> Binding:
+    corrections.check(skeleton)
+    tree, yaw, is_sure = _facing_forward(skeleton, corrections)
+    limbs = find_limbs(tree, corrections.hips)
+    fixed = has_fixed_base(tree, limbs) if corrections.fixed is None else corrections.fixed
+    segments, at_rest = _body_at_rest(tree, lay_out(tree, limbs, corrections.hips, fixed))
 
     turns = neutral_rotations(at_rest)
     tips = at_rest.posed(turns[None], at_rest.heads[:1]).tips[0]
@@ -39,15 +47,15 @@ def understand(skeleton: Skeleton) -> Binding:
     if body.legs and skeleton.floor is not None and not -1e-3 < (floor - skeleton.floor) / unit < SOLE_THICKNESS:
         floor = skeleton.floor + max(0.0, floor - tree.floor)
     facing = about_y(yaw)
+    segments = [Run(segment.joints, segment.points @ facing.T) for segment in segments]
     return Binding(
-        skeleton=skeleton,
-        body=body,
-        segments=tuple(Run(segment.joints, segment.points @ facing.T) for segment in segments),
-        parents=tree.parents,
+        core=CoreBones(skeleton, tree.turned(facing), body, tuple(segments), corrections.left_out(skeleton)),
         facing=facing,
         origin=facing @ np.array([under_hips[0], floor, under_hips[2]]),
         unit=unit,
         to_neutral=turns,
+        is_fixed=fixed,
+        facing_is_sure=is_sure or fixed,
     )
 
 
@@ -60,14 +68,23 @@ def body_unit(body: Body, size: float) -> float:
     return float(max(body.heads[0, 1] - body.tips[body.soles, 1].min(), 0.75 * span, 0.12 * size))
 
 
-def _facing_forward(skeleton: Skeleton) -> tuple[Tree, float]:
-    """The rig as one tree, turned to face +Z, and the yaw that it had."""
-    tree = skinned_tree(skeleton)
-    yaw = body_axis(tree)
-    tree = joined(tree.turned(about_y(-yaw)), weightless=skeleton.weights == 0)
-    if forwardness(tree, find_limbs(tree)) + USUAL_FACING * np.cos(yaw) < 0:
-        return tree.turned(about_y(np.pi)), yaw + np.pi
-    return tree, yaw
+def _facing_forward(skeleton: Skeleton, corrections: Corrections) -> tuple[Tree, float, bool]:
+    """The rig as one tree, turned to face +Z; the yaw that it had; and whether that is more than a guess."""
+    tree = skinned_tree(skeleton, corrections)
+    yaw = body_axis(tree) if corrections.yaw is None else corrections.yaw
+    tree = undressed(joined(tree.turned(about_y(-yaw)), corrections.hips), corrections.hips)
+    if corrections.yaw is not None:
+        return tree, yaw, True
+    limbs = find_limbs(tree, corrections.hips)
+    if has_fixed_base(tree, limbs):  # it faces the way that it reaches
+        base, *_, end = 2 * path_to_far_end(tree, limbs.trunk[0])
+        votes = 5 * (tree.tips[end, 2] - tree.heads[base, 2]) / tree.size
+    else:
+        votes = forwardness(tree, limbs)
+    votes += USUAL_FACING * np.cos(yaw)
+    if votes < 0:
+        tree, yaw = tree.turned(about_y(np.pi)), yaw + np.pi
+    return tree, yaw, bool(abs(votes) > CONVINCING)
 
 
 def _body_at_rest(tree: Tree, layout: Layout) -> tuple[list[Run], Body]:
@@ -78,7 +95,7 @@ def _body_at_rest(tree: Tree, layout: Layout) -> tuple[list[Run], Body]:
     hips = layout.runs[0].run.joints[0]
     for labelled in layout.runs:
         first = len(segments)
-        for segment in _merged(labelled.run, _most_bones(labelled.part, layout.plan)):
+        for segment in labelled.run.cut(_most_bones(labelled, layout, tree.size)):
             towards_hips = tree.path(segment.joints[0], hips)
             parents.append(next((owners[joint] for joint in towards_hips if joint in owners), NO_PARENT))
             owners |= dict.fromkeys(segment.joints, len(segments))
@@ -88,7 +105,7 @@ def _body_at_rest(tree: Tree, layout: Layout) -> tuple[list[Run], Body]:
     return segments, Body(layout.plan, tuple(chains), np.array(parents), heads, tips)
 
 
-def _most_bones(part: Part, plan: Plan) -> int:
+def _most_bones(labelled: LabelledRun, layout: Layout, size: float) -> int:
     """Each bone costs the network a column of tokens, so it gets no more than the motion needs."""
     special = {
         Plan.HUMANOID: {Part.SPINE: 2, Part.NECK: 1, Part.TAIL: 2, Part.LEG: 2, Part.FOOT: 2, Part.ARM: 2},
@@ -96,16 +113,7 @@ def _most_bones(part: Part, plan: Plan) -> int:
         Plan.LEGLESS: {Part.SPINE: 4, Part.TAIL: 7},
     }
     usual = {Part.SPINE: 3, Part.NECK: 2, Part.TAIL: 3, Part.LEG: 3, Part.ARM: 3}
-    return (usual | special.get(plan, {})).get(part, 1)
-
-
-def _merged(run: Run, most: int) -> list[Run]:
-    """The run cut into at most so many stretches of about equal length."""
-    if len(run) <= most:
-        return [run[i : i + 1] for i in range(len(run))]
-    along: Floats = np.concatenate([[0], np.cumsum(run.lengths)])
-    cuts = [0]
-    for stretch in range(1, most):
-        choices = np.arange(cuts[-1] + 1, len(run) - (most - stretch) + 1)
-        cuts.append(int(choices[np.abs(along[choices] - along[-1] * stretch / most).argmin()]))
-    return [run[start:stop] for start, stop in pairwise([*cuts, len(run)])]
+    most = (usual | special.get(layout.plan, {})).get(labelled.part, 1)
+    if labelled.part in (Part.SPINE, Part.NECK, Part.TAIL):  # a dinosaur's tail, a swan's neck, a tentacle
+        return max(most, min(int(9 * labelled.run.length / size), 8))
+    return most

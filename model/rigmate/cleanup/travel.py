@@ -1,16 +1,35 @@
-"""Takes the travel out of a clip."""
+"""The body's travel over the floor: finding it, and taking it out."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..anatomy.body import BodyMotion
-from ..core.arrays import HORIZONTAL
+from ..anatomy.body import Body, BodyMotion
+from ..core.arrays import HORIZONTAL, Floats
+from ..models.features import Trajectory, heading_of
 
-SWAY_SECONDS = 0.3  # quicker movement of the hips is the gait's own sway, and stays
+SWAY_SECONDS = 0.3  # quicker movement of the hips is the gait's own sway, not travel
+
+
+def ground_path(motion: BodyMotion, fps: float) -> Trajectory:
+    """Starts and ends right under the hips. The heading counts from the first frame's."""
+    heading = _steadied(heading_of(motion.rotations[:, 0]), fps)
+    return Trajectory(_steadied(motion.hips * HORIZONTAL, fps), heading - heading[0])
 
 
 def on_the_spot(motion: BodyMotion, fps: float) -> BodyMotion:
     """As on a treadmill: the clip ends where it began."""
+    return motion.moved(-ground_path(motion, fps).ground)
+
+
+def on_its_base(body: Body, motion: BodyMotion) -> BodyMotion:
+    """The hips stay as they were built, and so do any legs. What rises from them moves as before."""
+    rotations = motion.rotations.copy()
+    rotations[:, [0, *(bone for leg in body.legs for bone in (*leg.upper, *leg.foot))]] = np.eye(3)
+    return body.posed(rotations, np.tile(body.tips[0], (len(motion), 1)))
+
+
+def _steadied(values: Floats, fps: float) -> Floats:
     margin = round(4 * SWAY_SECONDS * fps) + 1
-    continued = np.pad(motion.hips * HORIZONTAL, [(margin, margin), (0, 0)], mode="reflect", reflect_type="odd")
-    return motion.moved(-gaussian_filter1d(continued, SWAY_SECONDS * fps, axis=0)[margin:-margin])
+    padding = [(margin, margin), *[(0, 0)] * (values.ndim - 1)]
+    continued = np.pad(values, padding, mode="reflect", reflect_type="odd")
+    return gaussian_filter1d(continued, SWAY_SECONDS * fps, axis=0)[margin:-margin]

@@ -5,5 +5,7 @@ MAX_SECONDS = 120.0
 MAX_PROMPT_CHARACTERS = 2000
 MIN_FPS = 1.0
 MAX_FPS = 240.0
+MIN_ARM_SPACING = -30.0  # degrees
+MAX_ARM_SPACING = 60.0
 MAX_SEED = 2**31 - 1  # the largest value of a Blender integer property
 MAX_COORDINATE = 1e12

@@ -27,3 +27,15 @@ class Motion:
     @property
     def seconds(self) -> float:
         return (len(self) - 1) / self.fps
+
+
+@dataclass(frozen=True, eq=False)
+class GroundPath:
+    """A motion's travel, without its sway: what a root bone would carry.
+
+    positions  (F, 3) the point of the floor under the hips
+    headings   (F,) the turn since the first frame, in radians about +Y
+    """
+
+    positions: Floats
+    headings: Floats

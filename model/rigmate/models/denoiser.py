@@ -18,7 +18,6 @@ TOKEN_SIZE = spline.POINTS_PER_TOKEN * features.CHANNELS
 FLAG_SIZE = 2 * spline.FRAMES_PER_TOKEN + 1
 EMBEDDING_SIZE = 768
 MIN_ROWS, MAX_ROWS = 6, 15  # the windows that it is trained on
-FEWEST_BONES = 3  # and the smallest bodies
 
 
 def network_config(width: int, blocks: int, heads: int) -> TaditConfig:

@@ -61,7 +61,7 @@ class Trajectory:
 
 
 def encode(body: Body, motion: BodyMotion) -> Floats:
-    path = Trajectory(motion.hips * HORIZONTAL, _heading(motion.rotations[:, 0]))
+    path = Trajectory(motion.hips * HORIZONTAL, heading_of(motion.rotations[:, 0]))
     unturn = inverse(about_y(path.heading))[:, None]
     features = encode_poses(
         body, BodyMotion(unturn @ motion.rotations, rotate(unturn, motion.moved(-path.ground).tips))
@@ -131,7 +131,7 @@ def _position_units(body: Body) -> Floats:
     return units[:, None]
 
 
-def _heading(hips: Floats) -> Floats:
+def heading_of(hips: Floats) -> Floats:
     """The hips' twist about Y. Upside down it has no meaning, and the blur carries the heading across."""
     twist = hips[:, 0, 0] + hips[:, 2, 2] + 1j * (hips[:, 0, 2] - hips[:, 2, 0])
     sure = np.abs(twist) > 0.6

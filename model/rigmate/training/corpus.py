@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..anatomy.binding import Binding
-from ..anatomy.body import Body, BodyMotion, Chain, Part, Plan
+from ..anatomy.body import FEWEST_BONES, Body, BodyMotion, Chain, Part, Plan
 from ..anatomy.understand import understand
 from ..core.arrays import Floats
 from ..core.errors import FileError
 from ..core.progress import Progress, silent
 from ..formats import RigFile, read_rig
 from ..formats.disk import blaming, make_folder, write_atomically
-from ..models.denoiser import FEWEST_BONES
 from ..models.features import FPS
 from ..models.folder import TEXT_ENCODER
 from .archives import read_arrays, write_arrays

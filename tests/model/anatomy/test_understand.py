@@ -14,7 +14,7 @@ quick = settings(max_examples=40, derandomize=True, deadline=None)
 
 def joints_of(binding, part, side=0, rank=0):
     bones = binding.body.bones_of(part, side, rank)
-    return [binding.skeleton.names[joint] for bone in bones for joint in binding.segments[bone].joints]
+    return [binding.skeleton.names[joint] for bone in bones for joint in binding.core.segments[bone].joints]
 
 
 def wobble(body, frames=5):

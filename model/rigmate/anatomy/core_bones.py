@@ -1,0 +1,75 @@
+"""Which of a rig's joints stand behind each bone of its body."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..core.arrays import Bools
+from ..core.skeleton import Skeleton
+from .body import Body, Chain, Part, Plan
+from .names import Hint
+from .runs import Run
+from .tree import NO_PARENT, Tree
+
+
+@dataclass(frozen=True, eq=False)
+class CoreBones:
+    """The points of `tree` and `segments` are in the skeleton's space."""
+
+    skeleton: Skeleton
+    tree: Tree  # the hierarchy as the body has it: IK feet on their legs, helpers left out
+    body: Body
+    segments: tuple[Run, ...]  # for each bone of the body
+    excluded: Bools
+
+    @property
+    def hips(self) -> int:
+        return self.segments[0].joints[0]
+
+    @cached_property
+    def bone_of(self) -> dict[int, int]:
+        """For the core joints: those of the segments."""
+        return {joint: bone for bone, segment in enumerate(self.segments) for joint in segment.joints}
+
+    @cached_property
+    def chain_of(self) -> dict[int, Chain]:
+        return {bone: chain for chain in self.body.chains for bone in chain.bones}
+
+    @cached_property
+    def hosts(self) -> dict[int, int]:
+        """For each joint that is on the body, the nearest core joint on the way to the hips."""
+        hosts, reached = {self.hips: self.hips}, [self.hips]
+        for joint in reached:
+            if joint in self.tree.parents:
+                outside = [child for child in self.skeleton.children[joint] if child not in self.tree.parents]
+                neighbours = [self.tree.parents[joint], *self.tree.children[joint], *outside]
+            else:
+                neighbours = [child for child in self.skeleton.children[joint] if child not in self.tree.parents]
+            for neighbour in neighbours:
+                if neighbour != NO_PARENT and neighbour not in hosts:
+                    hosts[neighbour] = neighbour if neighbour in self.bone_of else hosts[joint]
+                    reached.append(neighbour)
+        return hosts
+
+    def joints_of(self, *bones: int) -> list[int]:
+        return [joint for bone in bones for joint in self.segments[bone].joints]
+
+    def bones_of_limb(self, chain: Chain) -> list[int]:
+        """Of the whole leg or arm that the chain is a part of."""
+        parts = (Part.LEG, Part.FOOT) if chain.part in (Part.LEG, Part.FOOT) else (Part.COLLAR, Part.ARM, Part.HAND)
+        return [bone for part in parts for bone in self.body.bones_of(part, chain.side, chain.rank)]
+
+    def kind_of_arm(self, chain: Chain) -> Hint:
+        """ARM, WING or FIN."""
+        bones = self.bones_of_limb(chain)
+        for kind in (Hint.WING, Hint.FIN):
+            if kind in self.tree.hints[self.segments[bones[len(bones) // 2]].joints[0]]:
+                return kind
+        span = sum(self.segments[bone].length for bone in bones)
+        trunk = self.body.tips[[bone for each in self.body.chains if not each.side for bone in each.bones]]
+        height, depth = (trunk[:, axis].max() - trunk[:, axis].min() for axis in (1, 2))
+        if self.body.plan == Plan.LEGLESS and depth > height:
+            return Hint.WING if span > 0.4 * self.tree.size else Hint.FIN
+        if self.body.plan in (Plan.TWO_LEGS, Plan.FOUR_LEGS) and depth > 2 * height:
+            leg = sum(self.segments[bone].length for bone in self.body.legs[0].upper)
+            return Hint.WING if span > 1.2 * leg else Hint.ARM
+        return Hint.ARM

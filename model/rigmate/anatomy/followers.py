@@ -1,0 +1,83 @@
+"""Decides what each joint outside the body moves with."""
+
+import numpy as np
+
+from ..core.arrays import length
+from .body import Part
+from .core_bones import CoreBones
+from .names import DRESSING
+from .pruning import SAME_PLACE
+from .tree import NO_PARENT
+
+
+def find_leaders(core: CoreBones) -> dict[int, int]:
+    """The joint to which each joint is fixed, leaders first. Connected joints keep their own parents."""
+    skeleton = core.skeleton
+    adopted = {joint: parent for joint, parent in core.tree.parents.items() if parent != NO_PARENT}
+    leaders: list[int] = skeleton.parents.tolist()
+    for joint, leader in (adopted | _loose_joints(core)).items():
+        above = leader
+        while above not in (NO_PARENT, joint):
+            above = leaders[above]
+        if skeleton.can_translate[joint] and above != joint:
+            leaders[joint] = leader
+
+    followers: dict[int, list[int]] = {}
+    for joint, leader in enumerate(leaders):
+        followers.setdefault(leader, []).append(joint)
+    pairs = [(root, NO_PARENT) for root in followers[NO_PARENT]]
+    for leader, _ in pairs:
+        pairs += [(joint, leader) for joint in followers.get(leader, [])]
+    return dict(pairs)
+
+
+def find_copies(core: CoreBones) -> dict[int, int]:
+    """The joints of limbs that double a core limb, for IK, FK or the skin, and the core joint that each doubles."""
+    heads = core.tree.heads
+    copies: dict[int, int] = {}
+    spare = [joint for joint in core.hosts if joint not in core.bone_of and not core.excluded[joint]]
+    for chain in core.body.chains:
+        if chain.part not in (Part.LEG, Part.ARM):
+            continue
+        limb = core.joints_of(*(bone for bone in core.bones_of_limb(chain) if bone >= chain.bones[0]))
+        for start in np.compress(length(heads[spare] - heads[limb[0]]) < SAME_PLACE * core.tree.size, spare):
+            line = [int(start)]
+            for original in limb[1:]:
+                children = [child for child in core.skeleton.children[line[-1]] if child in spare]
+                same = [c for c in children if length(heads[c] - heads[original]) < SAME_PLACE * core.tree.size]
+                if not same:
+                    break
+                line.append(same[0])
+            if len(line) > 1:
+                copies |= dict(zip(line, limb, strict=False))
+    return copies
+
+
+def _loose_joints(core: CoreBones) -> dict[int, int]:
+    """Off the body, an IK target goes with the hand or foot that it sits on, and cloth or a prop with what is near."""
+    skeleton, tree = core.skeleton, core.tree
+    ends = core.joints_of(*(b for c in core.body.chains if c.part in (Part.HAND, Part.FOOT) for b in c.bones))
+    members = list(tree.parents)
+    above = {joint for member in members for joint in _lineage(core, member, stop_at=tree.parents)}
+    loose: dict[int, int] = {}
+    for joint in skeleton.order:
+        parent = int(skeleton.parents[joint])
+        if joint in core.hosts or joint in above:
+            continue
+        if tree.weights[joint] == 0 and ends and not (parent != NO_PARENT and tree.weights[parent] > 0):
+            gaps = length(tree.heads[ends] - tree.heads[joint])
+            if gaps.min() < 0.01 * tree.size:
+                loose[joint] = ends[int(gaps.argmin())]
+        elif tree.hints[joint] & DRESSING and loose.keys().isdisjoint(_lineage(core, joint)):
+            gaps = tree.gaps(members, tree.heads[joint])
+            if gaps.min() < 0.15 * tree.size and not core.excluded[joint]:
+                loose[joint] = members[int(gaps.argmin())]
+    return loose
+
+
+def _lineage(core: CoreBones, joint: int, stop_at: dict[int, int] | None = None) -> list[int]:
+    """The joint's ancestors in the skeleton, up to the first of `stop_at`."""
+    line = []
+    while (joint := int(core.skeleton.parents[joint])) != NO_PARENT and joint not in (stop_at or {}):
+        line.append(joint)
+    return line

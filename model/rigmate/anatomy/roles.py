@@ -1,0 +1,112 @@
+"""What each joint of a rig is for."""
+
+from enum import StrEnum, auto
+
+from .binding import Binding
+from .body import Chain, Part
+from .names import Hint
+from .tree import NO_PARENT
+
+
+class Role(StrEnum):
+    # The core body, which the model moves.
+    HIPS = auto()
+    BASE = auto()
+    SPINE = auto()
+    NECK = auto()
+    HEAD = auto()
+    TAIL = auto()
+    LEG = auto()
+    FOOT = auto()
+    SHOULDER = auto()
+    ARM = auto()
+    HAND = auto()
+    WING = auto()
+    FIN = auto()
+    # Posed by rule.
+    TWIST = auto()
+    FINGER = auto()
+    # Carried along.
+    ROOT = auto()
+    CONTROL = auto()
+    POLE = auto()
+    END = auto()
+    FACE = auto()
+    HAIR = auto()
+    CLOTH = auto()
+    PROP = auto()
+    TOE = auto()
+    OTHER = auto()
+    EXCLUDED = auto()
+
+
+NAMED = {Hint.HAIR: Role.HAIR, Hint.CLOTH: Role.CLOTH, Hint.PROP: Role.PROP, Hint.POLE: Role.POLE}
+
+
+def find_roles(binding: Binding) -> list[Role]:
+    core, skeleton = binding.core, binding.skeleton
+    roles = {joint: role_of_chain(binding, core.chain_of[bone]) for joint, bone in core.bone_of.items()}
+    roles |= {twist.joint: Role.TWIST for twist in binding.twists if twist.joint not in roles}
+    roles |= {joint: Role.FINGER for hand in binding.hands for joint in hand.joints}
+    (above,) = core.tree.children[NO_PARENT]
+    while (above := int(skeleton.parents[above])) != NO_PARENT:
+        roles.setdefault(above, Role.ROOT)
+    for joint in skeleton.order:
+        if joint not in roles:
+            roles[joint] = _role_of_follower(binding, joint, roles.get(int(skeleton.parents[joint])))
+    return [roles[joint] for joint in range(len(skeleton))]
+
+
+def role_of_chain(binding: Binding, chain: Chain) -> Role:
+    if chain.part == Part.HIPS and binding.is_fixed:
+        return Role.BASE
+    if chain.part in (Part.ARM, Part.HAND) and (kind := binding.core.kind_of_arm(chain)) != Hint.ARM:
+        return Role.WING if kind == Hint.WING else Role.FIN
+    return Role.SHOULDER if chain.part == Part.COLLAR else Role[chain.part.name]
+
+
+def _role_of_follower(binding: Binding, joint: int, parents_role: Role | None) -> Role:
+    core, tree = binding.core, binding.core.tree
+    if core.excluded[joint]:
+        return Role.EXCLUDED
+    if named := [role for hint, role in NAMED.items() if hint in tree.hints[joint]]:
+        return named[0]
+    if parents_role in (Role.HAIR, Role.CLOTH, Role.PROP):
+        return parents_role
+    host = core.hosts.get(joint)
+    part = None if host is None else core.chain_of[core.bone_of[host]].part
+    if joint in tree.parents:
+        return _role_on_the_body(binding, joint, part)
+    if tree.weights[joint] == 0 or tree.hints[joint] & (Hint.CONTROL | Hint.END):
+        return _role_of_helper(binding, joint)
+    # It has skin, but was set aside: it hangs like cloth, or lies far from the body.
+    return Role.PROP if part is None else Role.HAIR if part in (Part.HEAD, Part.NECK) else Role.CLOTH
+
+
+def _role_on_the_body(binding: Binding, joint: int, part: Part | None) -> Role:
+    core, tree = binding.core, binding.core.tree
+    if Hint.END in tree.hints[joint] and not tree.children[joint]:
+        return Role.END
+    if part == Part.HEAD:
+        hangs = tree.reach[joint] > 0.15 * tree.size and tree.tips[joint, 1] < tree.heads[joint, 1]
+        return Role.HAIR if hangs and len(core.body.legs) == 2 and Hint.FACE not in tree.hints[joint] else Role.FACE
+    if part in (Part.ARM, Part.HAND):
+        limb = role_of_chain(binding, core.chain_of[core.bone_of[core.hosts[joint]]])
+        return {Role.HAND: Role.FINGER, Role.ARM: Role.OTHER}.get(limb, limb)  # palm bones; feathers
+    return Role.TOE if part == Part.FOOT else Role.FACE if Hint.FACE in tree.hints[joint] else Role.OTHER
+
+
+def _role_of_helper(binding: Binding, joint: int) -> Role:
+    core, tree, skeleton = binding.core, binding.core.tree, binding.skeleton
+    parent = int(skeleton.parents[joint])
+    ends_a_bone = tree.children.get(parent) == [] and len(skeleton.children[parent]) == 1
+    if not skeleton.children[joint] and (ends_a_bone or Hint.END in tree.hints[joint]):
+        return Role.END
+    # A pole target floats off to one side, level with a knee or an elbow.
+    for chain in core.body.chains:
+        if chain.part in (Part.LEG, Part.ARM) and len(chain.bones) > 1 and not skeleton.children[joint]:
+            upper = core.segments[chain.bones[0]]
+            across, up, ahead = abs((tree.heads[joint] - upper.points[-1]) @ binding.facing)
+            if max(across, up) < 0.6 * upper.length < ahead:
+                return Role.POLE
+    return Role.CONTROL

@@ -1,0 +1,88 @@
+"""Twist bones, which keep a limb's skin from wringing at the shoulder, the hip and the wrist."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Floats, length, unit
+from ..core.rotations import from_vectors, inverse, to_quaternions
+from .body import Part
+from .core_bones import CoreBones
+from .names import CONTROLS, DRESSING, Hint
+
+OFF_AXIS = 0.1  # of the bone's length
+
+
+@dataclass(frozen=True)
+class Twist:
+    """A joint that turns about `axis` by a share of the twist between its bone and another."""
+
+    joint: int
+    bone: int
+    towards: int
+    share: float
+    axis: Floats
+
+
+def find_twists(core: CoreBones) -> list[Twist]:
+    """A thigh or upper arm twists against the trunk; a shin or forearm with its foot or hand."""
+    twists = []
+    for chain in core.body.chains:
+        if chain.part in (Part.LEG, Part.ARM):
+            limb = core.bones_of_limb(chain)
+            upper, lower = chain.bones[0], chain.bones[-1]
+            if upper != lower:
+                twists += _along(core, upper, towards=int(core.body.parents[upper]), is_upper=True)
+            if lower != limb[-1]:
+                twists += _along(core, lower, towards=lower + 1, is_upper=False)
+    return twists
+
+
+def twisted(twist: Twist, bone_rotations: Floats) -> Floats:
+    """(F, 3, 3): the joint's rotation."""
+    own = bone_rotations[:, twist.bone]
+    relative = to_quaternions(inverse(own) @ bone_rotations[:, twist.towards])
+    sine, cosine = relative[:, :3] @ twist.axis, relative[:, 3]
+    # Swung right round, a limb has no twist to speak of: the angle spins there, so it is faded out.
+    angles = 2 * np.arctan(sine / np.where(cosine, cosine, 1e-30))
+    sure = np.clip(4 * np.abs(cosine) - 0.2, 0, 1)
+    return own @ from_vectors((twist.share * angles * sure)[:, None] * twist.axis)
+
+
+def _along(core: CoreBones, bone: int, towards: int, is_upper: bool) -> list[Twist]:
+    segment, tree = core.segments[bone], core.tree
+    if len(segment) > 1 or segment.length < 1e-3 * tree.size:
+        return []
+    (owner,), axis = segment.joints, unit(segment.chord)
+
+    def place(point: Floats) -> float:
+        return float(np.clip((point - segment.points[0]) @ axis / segment.length, 0, 1))
+
+    def share(point: Floats) -> float:
+        return 1 - place(point) if is_upper else place(point)
+
+    in_line = [owner, *tree.path(owner, core.segments[bone + 1].joints[0])[1:-1]]
+    twists = []
+    if len(in_line) > 1:  # each turns about its own bone, so that the limb's end stays put
+        ends = [*tree.heads[in_line[1:]], segment.points[-1]]
+        for joint, end in zip(in_line, ends, strict=True):
+            head = tree.heads[joint]
+            twists.append(Twist(joint, bone, towards, share(end if is_upper else head), unit(end - head)))
+    for joint, host in core.hosts.items():
+        if host == owner and joint not in in_line and _is_twist_bone(core, joint, bone):
+            twists.append(Twist(joint, bone, towards, share(tree.heads[joint]), axis))
+    return twists
+
+
+def _is_twist_bone(core: CoreBones, joint: int, bone: int) -> bool:
+    """Named so; or skinned, on the bone's axis, and either along it or away from its ends."""
+    tree, segment = core.tree, core.segments[bone]
+    if core.excluded[joint] or tree.hints[joint] & (DRESSING | CONTROLS):
+        return False
+    if Hint.TWIST in tree.hints[joint]:
+        return True
+    axis, offset = unit(segment.chord), (tree.heads[joint] - segment.points[0]) / segment.length
+    place = offset @ axis
+    runs_along = unit(tree.tips[joint] - tree.heads[joint]) @ axis > 0.98
+    on_axis = length(offset - place * axis) < OFF_AXIS and -0.05 < place < 0.9
+    return bool(joint in tree.parents and on_axis and (runs_along or place > 0.1))
