@@ -11,6 +11,8 @@ import numpy as np
 
 from ..core.errors import FileError, InputError
 
+MAX_UNPACKED_BYTES = 256 * 2**20
+
 
 @contextmanager
 def blaming(path: Path, action: str = "read") -> Iterator[None]:
@@ -18,7 +20,7 @@ def blaming(path: Path, action: str = "read") -> Iterator[None]:
     try:
         with np.errstate(all="ignore"):  # results are checked for finiteness instead
             yield
-    except (InputError, lzma.LZMAError) as error:
+    except (InputError, lzma.LZMAError, EOFError) as error:
         raise FileError(f"Cannot {action} {path}: {str(error).rstrip('.')}.") from error
     except OSError as error:
         raise FileError(f"Cannot {action} {path}: {error.strerror or error}.") from error
@@ -26,6 +28,17 @@ def blaming(path: Path, action: str = "read") -> Iterator[None]:
         raise FileError(f"Cannot {action} {path}: a required entry, {error}, is missing.") from error
     except (ArithmeticError, AttributeError, IndexError, MemoryError, RecursionError, TypeError, ValueError) as error:
         raise FileError(f"Cannot {action} {path}: its content is malformed ({error}).") from error
+
+
+def read_unpacked(path: Path) -> bytes:
+    """The file's content, unpacked if it is an .xz."""
+    if path.suffix.lower() != ".xz":
+        return path.read_bytes()
+    with lzma.open(path) as file:
+        content = file.read(MAX_UNPACKED_BYTES + 1)
+    if len(content) > MAX_UNPACKED_BYTES:
+        raise FileError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB")
+    return content
 
 
 def check_destination(path: Path, suffixes: tuple[str, ...]) -> None:

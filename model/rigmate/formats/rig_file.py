@@ -1,8 +1,6 @@
 """A rig on disk, whatever its format."""
 
-import lzma
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +11,10 @@ from ..core.motion import Motion
 from ..core.skeleton import Skeleton
 from .bvh import play as bvh_play
 from .bvh import record as bvh_record
-from .bvh.document import Document as BvhDocument
-from .bvh.document import skeleton_of
 from .bvh.parse import parse
+from .bvh.stance import REST_POSES, UP_AXES, find_stance
 from .bvh.write import to_bytes
-from .disk import blaming, check_destination, write_atomically
+from .disk import blaming, check_destination, read_unpacked, write_atomically
 from .gltf import play as gltf_play
 from .gltf import record as gltf_record
 from .gltf.armature import Armature
@@ -25,7 +22,9 @@ from .gltf.document import load
 from .gltf.write import bare_document
 from .names import distinct, unused
 
-OUTPUT_SUFFIXES = (".glb", ".bvh")
+BVH_SUFFIXES = (".bvh", ".bvh.xz")
+INPUT_SUFFIXES = (".glb", ".gltf", ".vrm", *BVH_SUFFIXES)
+COMMON_OUTPUTS = (".glb", ".bvh")
 
 
 class RigFile(ABC):
@@ -33,7 +32,7 @@ class RigFile(ABC):
 
     path: Path
     skeleton: Skeleton
-    clip_names: tuple[str, ...]
+    clip_names: tuple[str, ...] = ()
 
     def clip(self, name: str, fps: float = 30.0) -> Motion:
         """The clip from 0 s to its last key, in `round(seconds * fps) + 1` frames."""
@@ -48,52 +47,51 @@ class RigFile(ABC):
                 raise FileError(f"the clip {name!r} has values that are not finite")
         return motion
 
-    def save(self, path: Path, motion: Motion, name: str) -> None:
+    def save(self, path: str | Path, motion: Motion, name: str) -> None:
         """Writes this rig with `motion`, as the suffix says.
 
-        A .glb keeps all that a glTF source held and gains a clip called `name`, numbered if that is
+        A .glb or .vrm keeps all that a glTF source held and gains a clip called `name`, numbered if that is
         taken. A .bvh has room for the skeleton and this motion only.
         """
-        check_destination(path, OUTPUT_SUFFIXES)
+        path = Path(path)
+        self._check_output(path)
         shape = (len(motion), len(self.skeleton))
         if not len(motion) or motion.rotations.shape != (*shape, 4) or motion.positions.shape != (*shape, 3):
             raise InputError(f"The motion does not have a pose for each of the {shape[1]} joints of {self.path}.")
         if not _is_finite(motion) or not motion.fps > 0:
             raise InputError("The motion has values that are not finite, or no frame rate.")
         with blaming(self.path, "save the rig from"):
-            if path.suffix.lower() == ".glb":
-                content = self._as_glb(motion, unused(name or "animation", self.clip_names))
-            else:
-                content = to_bytes(self._as_bvh(motion), self.skeleton.size)
+            content = self._encode(path, motion, name or "animation")
         write_atomically(path, content)
+
+    def _check_output(self, path: Path) -> None:
+        check_output(self.path, path)
 
     @abstractmethod
     def _play(self, clip: int, fps: float) -> Motion: ...
 
     @abstractmethod
-    def _as_glb(self, motion: Motion, name: str) -> bytes: ...
-
-    @abstractmethod
-    def _as_bvh(self, motion: Motion) -> BvhDocument: ...
+    def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
+        """What the file at `path` is to hold."""
 
 
 class _BvhFile(RigFile):
-    def __init__(self, path: Path) -> None:
-        content = path.read_bytes()
+    def __init__(self, path: Path, up: str | None, rest: str | None) -> None:
         self.path = path
-        self._document = parse(lzma.decompress(content) if path.suffix.lower() == ".xz" else content)
-        self.skeleton = skeleton_of(self._document.joints)
+        self._document = parse(read_unpacked(path))
+        self._stance = find_stance(self._document, up, rest)
+        self.skeleton = self._stance.skeleton
         self.clip_names = ("",) if len(self._document.frames) else ()
 
     def _play(self, clip: int, fps: float) -> Motion:
-        return bvh_play.play(self._document, fps)
+        return self._stance.from_file(bvh_play.play(self._document, fps))
 
-    def _as_glb(self, motion: Motion, name: str) -> bytes:
+    def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
+        if path.suffix.lower() == ".bvh":
+            recorded = bvh_record.record(self._document.joints, self._stance.to_file(motion), self.skeleton.size)
+            return to_bytes(recorded, self.skeleton.size, self._document.encoding)
         document = bare_document(self.skeleton)
         return gltf_record.record(document, Armature(document), motion, name)
-
-    def _as_bvh(self, motion: Motion) -> BvhDocument:
-        return bvh_record.record(self._document.joints, motion, self.skeleton.size)
 
 
 class _GltfFile(RigFile):
@@ -108,40 +106,52 @@ class _GltfFile(RigFile):
     def _play(self, clip: int, fps: float) -> Motion:
         return gltf_play.play(self._document, self._armature, self._document.item("animations", clip), fps)
 
-    def _as_glb(self, motion: Motion, name: str) -> bytes:
-        return gltf_record.record(self._document, self._armature, motion, name)
-
-    def _as_bvh(self, motion: Motion) -> BvhDocument:
-        return bvh_record.record_on_new_hierarchy(self.skeleton, motion)
-
-
-_READERS: dict[str, Callable[[Path], RigFile]] = {
-    ".glb": _GltfFile,
-    ".gltf": _GltfFile,
-    ".vrm": _GltfFile,
-    ".bvh": _BvhFile,
-    ".bvh.xz": _BvhFile,
-}
+    def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
+        if path.suffix.lower() == ".bvh":
+            return as_new_bvh(self.skeleton, motion)
+        return gltf_record.record(self._document, self._armature, motion, unused(name, self.clip_names))
 
 
-def read_rig(path: Path) -> RigFile:
-    """Opens a .glb, .gltf, .vrm, .bvh or .bvh.xz file. Any fault in it is a `FileError`."""
-    reader = _reader_for(path)
+def read_rig(path: str | Path, *, up: str | None = None, rest: str | None = None) -> RigFile:
+    """Opens a .glb, .gltf, .vrm, .bvh or .bvh.xz file. Any fault in it is a `FileError`.
+
+    A BVH file states neither its `up` axis ("y" or "z") nor its `rest` pose ("offsets" or "first-frame"). They are
+    told from its content unless given.
+    """
+    path = Path(path)
+    check_source(path, INPUT_SUFFIXES)
+    check_bvh_options(path, up, rest)
     with blaming(path):
-        return reader(path)
+        return _BvhFile(path, up, rest) if _is_bvh(path) else _GltfFile(path)
 
 
-def check_output(source: Path, output: Path) -> None:
+def check_output(source: str | Path, output: str | Path) -> None:
     """Refuses, before any long work, to save the rig in `source` where `RigFile.save` would refuse."""
-    _reader_for(source)
-    check_destination(output, OUTPUT_SUFFIXES)
+    source = Path(source)
+    check_source(source, INPUT_SUFFIXES)
+    check_destination(Path(output), (*COMMON_OUTPUTS, ".vrm") if source.suffix.lower() == ".vrm" else COMMON_OUTPUTS)
 
 
-def _reader_for(path: Path) -> Callable[[Path], RigFile]:
-    for suffix, reader in _READERS.items():
-        if path.name.lower().endswith(suffix):
-            return reader
-    raise FileError(f"Cannot read {path}: a rig's name must end in one of {', '.join(_READERS)}.")
+def check_source(path: Path, suffixes: tuple[str, ...]) -> None:
+    if not path.name.lower().endswith(suffixes):
+        raise FileError(f"Cannot read {path}: a rig's name must end in one of {', '.join(suffixes)}.")
+
+
+def check_bvh_options(path: Path, up: str | None, rest: str | None) -> None:
+    for meaning, value, choices in (("up axis", up, UP_AXES), ("rest pose", rest, REST_POSES)):
+        if value is not None and not _is_bvh(path):
+            raise InputError(f"The {meaning} can be chosen for BVH files only; {path} states its own.")
+        if value is not None and value.lower() not in choices:
+            raise InputError(f"The {meaning} must be {' or '.join(choices)}, not {value!r}.")
+
+
+def as_new_bvh(skeleton: Skeleton, motion: Motion) -> bytes:
+    """For a rig from another format."""
+    return to_bytes(bvh_record.record_on_new_hierarchy(skeleton, motion), skeleton.size)
+
+
+def _is_bvh(path: Path) -> bool:
+    return path.name.lower().endswith(BVH_SUFFIXES)
 
 
 def _is_finite(motion: Motion) -> bool:

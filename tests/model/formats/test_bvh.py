@@ -48,6 +48,13 @@ def test_any_channel_order(bvh_file, bvh_text, order):
         lambda text: "# exported\n" + text.replace("\n  {", " {"),
         lambda text: text.replace("Frames: 2", "Frames:1"),
         lambda text: text.replace("Time:", "Time :"),
+        lambda text: text.replace("Frames: 2", "Frames: 3"),
+        lambda text: text.replace("Frames: 2", "Frames: 99999999999"),
+        lambda text: text.replace("Frames: 2", "Frames: 0"),
+        lambda text: text.replace("End Site", "EndSite"),
+        lambda text: text.replace(" 90 ", "\n90 "),
+        lambda text: " ".join(text.split()),
+        lambda text: text + "\x1a\0\0",
     ],
 )
 def test_other_spellings_read_the_same(bvh_file, bvh_text, respell, assert_same_motion):
@@ -65,6 +72,48 @@ def test_six_channels_on_a_limb(bvh_file, bvh_text, position, assert_same_motion
     assert_same_motion(rig.clip(""), read_rig(bvh_file()).clip(""))
 
 
+def test_position_channels_that_add_to_the_offsets(bvh_file, bvh_text):
+    text = bvh_text.replace(
+        "3 Yrotation Xrotation Zrotation", "6 Yrotation Xrotation Zrotation Xposition Yposition Zposition"
+    )
+    *header, first, second = text.splitlines()
+    rig = read_rig(bvh_file("\n".join([*header, f"{first} 0 0.01 0", f"{second} 0 0 0"])))
+    assert_allclose(rig.clip("").positions[0, 2], [0, 7.01, 0])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32"])
+def test_wide_text(tmp_path, bvh_text, encoding):
+    (tmp_path / "rig.bvh").write_text(bvh_text.replace("Hips", "Hüfte"), encoding)
+    assert read_rig(tmp_path / "rig.bvh").skeleton.names[0] == "Hüfte"
+
+
+# In Shift JIS, the second byte of "ボ" is an opening brace.
+@pytest.mark.parametrize(("name", "encoding"), [("Hüfte", "cp1252"), ("ボーン", "cp932"), ("Позвоночник", "cp1251")])
+def test_names_in_a_code_page_are_read_and_written_back(tmp_path, bvh_text, name, encoding):
+    (tmp_path / "rig.bvh").write_text(bvh_text.replace("Hips", name), encoding)
+    rig = read_rig(tmp_path / "rig.bvh")
+    rig.save(tmp_path / "out.bvh", rig.clip(""), "")
+    assert rig.skeleton.names[0] == name
+    assert f"ROOT {name}\n" in (tmp_path / "out.bvh").read_text(encoding)
+
+
+@pytest.mark.parametrize("frame_time", ["0", "-0.5", "30"])
+def test_an_unusable_frame_time_costs_only_the_clip(bvh_file, bvh_text, frame_time):
+    rig = read_rig(bvh_file(bvh_text.replace("0.5", frame_time)))
+    assert len(rig.skeleton) == 3
+    with pytest.raises(FileError, match="Frame Time must be the seconds"):
+        rig.clip("")
+
+
+@pytest.mark.parametrize("between", ["", "HIERARCHY\n"])
+def test_several_roots_and_no_end_site(bvh_file, bvh_text, between, tmp_path, assert_same_motion):
+    prop = f"{between}ROOT Prop {{ OFFSET 3 0 0 CHANNELS 0 }}\nMOTION"
+    rig = read_rig(bvh_file(bvh_text.replace("MOTION", prop)))
+    assert rig.skeleton.parents.tolist() == [-1, 0, 0, -1]
+    rig.save(tmp_path / "out.bvh", rig.clip(""), "")
+    assert_same_motion(read_rig(tmp_path / "out.bvh").clip(""), rig.clip(""))
+
+
 @pytest.mark.parametrize("ending", ["", "MOTION", "MOTION\nFrames: 0", "MOTION\nFrames: 0\nFrame Time: 0\n"])
 def test_no_frames_means_no_clip(bvh_file, bvh_text, ending):
     assert read_rig(bvh_file(bvh_text.partition("MOTION")[0] + ending)).clip_names == ()
@@ -73,11 +122,9 @@ def test_no_frames_means_no_clip(bvh_file, bvh_text, ending):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("Frames: 2", "Frames: 3", "line 26: 3 frames are promised but 2 follow"),
-        ("20 30 0 0 0", "20", "line 29: the frame has 8 values"),
+        ("20 30 0 0 0", "20", "line 29: the frame has 8 values.*cut short"),
         ("90", "nan", "line 29: expected a number"),
         ("0.5", "0,5", "line 27: .*decimal point"),
-        ("0.5", "0", "line 27: the frame time"),
         ("}\nMOTION", "MOTION", "line 24: joint 'Hips' has no closing brace"),
         ("3 Xrotation", "3 Wrotation", "line 9: expected a channel"),
     ],

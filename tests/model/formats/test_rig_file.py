@@ -54,6 +54,13 @@ def test_unwritable_paths(tmp_path, name, message):
         check_output(tmp_path / "rig.glb", tmp_path / name)
 
 
+def test_paths_may_be_strings(glb, assert_same_motion):
+    rig, output = read_rig(str(glb)), str(glb.with_name("out.glb"))
+    check_output(str(glb), output)
+    rig.save(output, rig.clip("wild"), "again")
+    assert_same_motion(read_rig(output).clip("again"), rig.clip("wild"))
+
+
 def test_a_truncated_glb(glb):
     glb.write_bytes(glb.read_bytes()[:-8])
     with pytest.raises(FileError, match="cut short"):

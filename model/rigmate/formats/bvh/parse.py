@@ -1,14 +1,21 @@
 """BVH text to a `Document`."""
 
+import json
 import math
 import re
 from collections import deque
+from contextlib import suppress
 
+import charset_normalizer
 import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import FileError
+from ...core.limits import MAX_JOINTS
 from .document import POSITION_CHANNELS, ROTATION_CHANNELS, Document, Joint
+
+CODE_PAGES = ["cp1252", "cp1251", "cp932", "gbk", "cp949"]
+USUAL_FPS = 30.0
 
 
 class _Words:
@@ -59,20 +66,28 @@ class _Words:
 
 
 def parse(content: bytes) -> Document:
-    try:
-        lines = content.decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        line_number = content.count(b"\n", 0, error.start) + 1
-        raise FileError(f"line {line_number}: this is not UTF-8 text; save the file as UTF-8") from error
-    words = _Words(lines)
+    text, encoding = _decoded(content)
+    words = _Words(text.rstrip("\0\x1a").splitlines())  # padding, and the end mark of DOS
     if words.exhausted():
         raise FileError("the file is empty")
     words.expect("HIERARCHY")
     joints = _hierarchy(words)
+    if not joints:
+        raise words.error("the hierarchy has no ROOT")
     width = sum(len(joint.channels) for joint in joints)
-    if words.exhausted():
-        return Document(joints, 30.0, np.zeros((0, width)))
-    return Document(joints, *_motion(words, width))
+    fps, frames = (USUAL_FPS, np.zeros((0, width))) if words.exhausted() else _motion(words, width)
+    return Document(joints, fps, frames, encoding)
+
+
+def _decoded(content: bytes) -> tuple[str, str]:
+    """The text, and the encoding to write back in. A code page is only a guess, but the same one restores the bytes."""
+    try:
+        return content.decode(json.detect_encoding(content)), "utf-8"
+    except UnicodeDecodeError as error:
+        guess = charset_normalizer.from_bytes(content, cp_isolation=CODE_PAGES, threshold=1).best()
+        if guess is None:
+            raise FileError("it is not text in a known encoding; save it as UTF-8") from error
+        return str(guess), guess.encoding
 
 
 def _hierarchy(words: _Words) -> list[Joint]:
@@ -83,6 +98,8 @@ def _hierarchy(words: _Words) -> list[Joint]:
         word = words.take("a closing brace")
         match word.upper(), bool(open_joints):
             case ("ROOT", False) | ("JOINT", True):
+                if len(joints) == MAX_JOINTS:
+                    raise words.error(f"there are more than {MAX_JOINTS} joints, which is the limit")
                 joints.append(Joint(words.name() or f"joint_{len(joints)}", open_joints[-1] if open_joints else -1))
                 open_joints.append(len(joints) - 1)
             case "OFFSET", True:
@@ -91,14 +108,16 @@ def _hierarchy(words: _Words) -> list[Joint]:
                 if open_joints[-1] != len(joints) - 1:
                     raise words.error("a joint's CHANNELS must come before its children")
                 joints[-1].channels = _channels(words)
-            case "END", True:
+            case "END" | "ENDSITE" | "END_SITE", True:
                 words.name()
                 words.expect("OFFSET")
                 joints[open_joints[-1]].end_site = _vector(words)
                 words.expect("}")
             case "}", True:
                 open_joints.pop()
-            case "MOTION", False:
+            case "HIERARCHY", False:  # some tools repeat it before each ROOT
+                pass
+            case "MOTION" | "MOTION:", False:
                 break
             case "MOTION", True:
                 raise words.error(f"joint {joints[open_joints[-1]].name!r} has no closing brace")
@@ -126,46 +145,39 @@ def _channels(words: _Words) -> tuple[str, ...]:
 
 
 def _motion(words: _Words, width: int) -> tuple[float, Floats]:
+    """The frames that are there count, whatever number the header states."""
     words.expect("Frames")
-    promised, promised_on = words.number(), words.line_number
-    if promised == 0 and words.exhausted():
-        return 30.0, np.zeros((0, width))
+    stated = words.number()
+    if stated == 0 and words.exhausted():
+        return USUAL_FPS, np.zeros((0, width))
     words.expect("Frame")
     words.expect("Time")
     frame_time = words.number()
     lines = [" ".join(words.rest_of_line), *words.lines[words.line_number :]]
     rows = {number: line for number, line in enumerate(lines, words.line_number) if _has_values(line)}
-    frames = _table(rows, width)
-    if len(frames) < promised and width:  # surplus frames are harmless, but missing ones mean lost data
-        raise FileError(
-            f"line {promised_on}: {promised:g} frames are promised but {len(frames)} follow; "
-            "the file is cut short, or the count needs correcting"
-        )
-    if len(frames) < 2 and frame_time <= 0:
-        return 30.0, frames
-    if frame_time < 1e-6:
-        raise words.error(f"the frame time must be a positive number of seconds, not {frame_time:g}")
+    frames = _table(rows, width, stated)
+    if not 1e-6 <= frame_time <= 1:  # zero, or a rate in its place; the skeleton is of use all the same
+        return USUAL_FPS if len(frames) < 2 else math.nan, frames
     fps = 1 / frame_time  # 0.033333 means 30 a second, and must not drift over a long clip
     return (round(fps) if math.isclose(fps, round(fps), rel_tol=5e-4) else fps), frames
 
 
-def _table(rows: dict[int, str], width: int) -> Floats:
+def _table(rows: dict[int, str], width: int, stated_frames: float) -> Floats:
     if not rows:
         return np.zeros((0, width))
-    try:
+    with suppress(ValueError):
         table = np.loadtxt(list(rows.values()), ndmin=2, comments=None)
         if table.shape[1] == width and np.isfinite(table).all():
             return table
-    except ValueError:
-        pass
-    return np.array([_row(line, number, width) for number, line in rows.items()])  # slow, but finds the line
-
-
-def _row(line: str, line_number: int, width: int) -> list[float]:
-    values = [_number(word, line_number) for word in line.split()]
-    if len(values) != width:
-        raise FileError(f"line {line_number}: the frame has {len(values)} values, but there are {width} channels")
-    return values
+    # Slow, but finds the faulty line.
+    values = {number: [_number(word, number) for word in line.split()] for number, line in rows.items()}
+    count = sum(map(len, values.values()))
+    if count != stated_frames * width or count % width:  # if the total is right, the lines are merely wrapped
+        for number, row in values.items():
+            if len(row) != width:
+                cut = "; the file is cut short" if number == max(rows) and len(row) < width else ""
+                raise FileError(f"line {number}: the frame has {len(row)} values, but there are {width} channels{cut}")
+    return np.concatenate(list(values.values())).reshape(-1, width)
 
 
 def _number(word: str, line_number: int) -> float:

@@ -8,7 +8,7 @@ from ...core.arrays import Floats
 from .document import Document, Joint
 
 
-def to_bytes(document: Document, size: float) -> bytes:
+def to_bytes(document: Document, size: float, encoding: str = "utf-8") -> bytes:
     """`size` is the rig's: a tiny one needs more decimals."""
     decimals = max(6, 7 - int(np.floor(np.log10(size))))
     lines = [
@@ -19,7 +19,7 @@ def to_bytes(document: Document, size: float) -> bytes:
         f"Frame Time: {1 / document.fps:.9f}",
         *(_numbers(frame, decimals) for frame in document.frames),
     ]
-    return "\n".join([*lines, ""]).encode(errors="replace")
+    return "\n".join([*lines, ""]).encode(encoding, errors="replace")
 
 
 def _hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
