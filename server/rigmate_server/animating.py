@@ -6,10 +6,10 @@ from pydantic import ValidationError
 
 import rigmate
 from rigmate.core.errors import InputError
-from rigmate.formats import check_output, read_rig
 from rigmate.formats.preview import check_preview, write_preview
 
 from . import console
+from .blender_files import check_output, open_rig
 from .schemas import Settings
 from .validation import fault_of
 from .work import generate_take
@@ -26,12 +26,18 @@ def parse_settings(**options: object) -> Settings:
 
 
 def animate_file(
-    source: Path, output: Path, preview: Path | None, settings: Settings, model_name: str | None, device: str
+    source: Path,
+    output: Path,
+    preview: Path | None,
+    settings: Settings,
+    model_name: str | None,
+    device: str,
+    **reading: str | None,
 ) -> None:
     check_output(source, output)
     if preview:
         check_preview(preview)
-    rig = read_rig(source)
+    rig = open_rig(source, **reading)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
         take = generate_take(rigmate.load_model(model_name, device), rig.skeleton, settings, progress)

@@ -48,14 +48,17 @@ def serve(
 
 @app.command()
 def animate(
-    rig: Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM or BVH file.")],
+    rig: Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")],
     prompt: Annotated[str, typer.Option(help='What the rig does, such as "walks forward".')],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .glb or .bvh file to write.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .glb or .bvh; or a .vrm, .fbx or .blend, as RIG.")],
     seconds: Annotated[float, typer.Option(help="The clip's length.")] = 2.5,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same take.", show_default="random")] = None,
     fps: Annotated[float, typer.Option(help="Frames per second.")] = 30,
     in_place: Annotated[bool, typer.Option("--in-place", help="Keep the rig on the spot.")] = False,
     preview: Annotated[Path | None, typer.Option(help="Also draw the clip, as a .gif or a .png contact sheet.")] = None,
+    armature: Annotated[str | None, typer.Option(help="Which armature, if a .fbx or .blend has several.")] = None,
+    up: Annotated[str | None, typer.Option(metavar="y|z", help="A BVH file's up axis, if it is misjudged.")] = None,
+    rest: Annotated[str | None, typer.Option(metavar="offsets|first-frame", help="A BVH file's rest pose.")] = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
 ) -> None:
@@ -63,7 +66,7 @@ def animate(
     from .animating import animate_file, parse_settings
 
     settings = parse_settings(prompt=prompt, seconds=seconds, fps=fps, seed=seed, in_place=in_place)
-    animate_file(rig, output, preview, settings, model, device)
+    animate_file(rig, output, preview, settings, model, device, armature=armature, up=up, rest=rest)
 
 
 app.command()(training_commands.corpus)

@@ -1,0 +1,94 @@
+"""A rig in a .fbx or .blend file."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from rigmate.core.arrays import length
+from rigmate.core.errors import FileError
+from rigmate.core.motion import Motion
+from rigmate.core.rotations import from_quaternions, rotate
+from rigmate.core.skeleton import Skeleton
+from rigmate.formats import RigFile, read_rig
+from rigmate.formats.disk import blaming, check_destination
+from rigmate.formats.rig_file import COMMON_OUTPUTS, as_new_bvh
+
+from .process import run_in_blender
+
+BLENDER_SUFFIXES = (".fbx", ".blend")
+REST_TOLERANCE = 1e-3  # of the rig's size
+
+
+class BlenderFile(RigFile):
+    """One armature of the file. Its existing clips are kept when it is saved, but not offered for reading.
+
+    armature  the object's name
+    fps       the file's own frame rate
+    """
+
+    def __init__(self, path: Path, armature: str | None) -> None:
+        self.path = path
+        with blaming(path):
+            path.open("rb").close()  # the system names a missing or forbidden file better, and sooner
+            found = run_in_blender("describe", source=str(path.absolute()), armature=armature)
+            self.skeleton = Skeleton(**found["skeleton"])
+        self.armature: str = found["armature"]
+        self.fps: float = found["fps"]
+        self._placement = found["placement"]
+
+    def _check_output(self, path: Path) -> None:
+        check_blender_output(self.path, path)
+
+    def _play(self, clip: int, fps: float) -> Motion:
+        raise FileError("clips are not read from .fbx and .blend files")
+
+    def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
+        suffix = path.suffix.lower()
+        if suffix == ".bvh":
+            return as_new_bvh(self.skeleton, motion)
+        with TemporaryDirectory(prefix="rigmate-") as folder:
+            draft = Path(folder, f"draft{suffix}")
+            if suffix == ".glb":
+                self._run("export_glb", draft, placement=self._placement)
+                exported = read_rig(draft)
+                exported.save(draft, _carried_over(self.skeleton, motion, exported.skeleton), name)
+            else:
+                arrays = Path(folder, "motion.npz")
+                turns = from_quaternions(motion.rotations)
+                np.savez(arrays, names=self.skeleton.names, turns=turns, heads=motion.positions, fps=motion.fps)
+                home = str(path.absolute().parent)
+                self._run(f"animate_{suffix[1:]}", draft, motion=str(arrays), name=name, home=home)
+            return draft.read_bytes()
+
+    def _run(self, job: str, output: Path, **arguments: Any) -> None:
+        run_in_blender(job, source=str(self.path.absolute()), armature=self.armature, output=str(output), **arguments)
+
+
+def check_blender_output(source: Path, output: Path) -> None:
+    check_destination(output, (*COMMON_OUTPUTS, source.suffix.lower()))
+    with blaming(output, "write"):
+        if output.exists() and source.exists() and output.samefile(source):
+            raise FileError("it is the rig's own file, which is never changed; choose another name")
+
+
+def _carried_over(source: Skeleton, motion: Motion, target: Skeleton) -> Motion:
+    """The motion on the same bones as Blender exported them. Those that `source` leaves out follow their parents."""
+    joint_of = {name: joint for joint, name in enumerate(source.names)}
+    if lost := set(source.names) - set(target.names):
+        raise FileError(f"Blender's glTF exporter left out the bone {min(lost)!r}")
+    rotations = np.tile([0.0, 0.0, 0.0, 1.0], (len(motion), len(target), 1))
+    positions = np.tile(target.positions, (len(motion), 1, 1))
+    for joint in target.order:
+        name, parent, rest = target.names[joint], target.parents[joint], target.positions[joint]
+        if name in joint_of:
+            if length(rest - source.positions[joint_of[name]]) > REST_TOLERANCE * source.size:
+                raise FileError(f"Blender's glTF exporter moved the bone {name!r}; apply the armature's transform")
+            rotations[:, joint] = motion.rotations[:, joint_of[name]]
+            positions[:, joint] = motion.positions[:, joint_of[name]]
+        elif parent >= 0:
+            rotations[:, joint] = rotations[:, parent]
+            offset = rotate(from_quaternions(rotations[:, parent]), rest - target.positions[parent])
+            positions[:, joint] = positions[:, parent] + offset
+    return Motion(motion.fps, rotations, positions)

@@ -1,0 +1,1 @@
+"""What runs inside Blender. It may import only bpy, its bundled modules and NumPy."""

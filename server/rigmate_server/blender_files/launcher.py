@@ -1,0 +1,32 @@
+"""The script that Blender runs: `launcher.py -- REQUEST.json REPLY.json`."""
+
+import json
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+OLDEST_BLENDER = (4, 2)
+
+
+def answer(job: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    import bpy
+
+    if bpy.app.version < OLDEST_BLENDER:
+        return {"refusal": f"Blender {bpy.app.version_string} is too old; set RIGMATE_BLENDER to 4.2 or later"}
+    sys.path.insert(0, str(Path(__file__).parent))  # Blender's own Python does not have Rigmate installed
+    jobs = import_module("in_blender.jobs")
+    try:
+        return {"result": getattr(jobs, job)(**arguments)}
+    except jobs.Refusal as refusal:
+        return {"refusal": str(refusal)}
+    except Exception as error:  # an operator's error holds a whole traceback, with the cause near its end
+        lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
+        return {"refusal": f"Blender reports: {lines[-1].removeprefix('Error: ') if lines else repr(error)}"}
+
+
+if __name__ == "__main__":
+    request, reply = map(Path, sys.argv[-2:])
+    reply.write_text(json.dumps(answer(**json.loads(request.read_text(encoding="utf-8")))), encoding="utf-8")
+    os._exit(0)  # bpy can hang or crash while shutting down

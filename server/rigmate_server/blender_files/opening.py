@@ -1,0 +1,36 @@
+"""Choosing between the library and Blender, by the file's suffix."""
+
+from pathlib import Path
+
+from rigmate import formats
+from rigmate.core.errors import InputError
+from rigmate.formats.rig_file import INPUT_SUFFIXES, check_bvh_options, check_source
+
+from .blender_file import BLENDER_SUFFIXES, BlenderFile, check_blender_output
+
+
+def open_rig(
+    path: str | Path, armature: str | None = None, *, up: str | None = None, rest: str | None = None
+) -> formats.RigFile:
+    """`armature` names one of several in a .fbx or .blend file. `up` and `rest` are those of `read_rig`."""
+    path = Path(path)
+    if _needs_blender(path):
+        check_bvh_options(path, up, rest)
+        return BlenderFile(path, armature)
+    if armature is not None:
+        raise InputError(f"An armature can be chosen in .fbx and .blend files only; {path} is animated as a whole.")
+    return formats.read_rig(path, up=up, rest=rest)
+
+
+def check_output(source: str | Path, output: str | Path) -> None:
+    """Refuses, before any long work, an output that the rig in `source` cannot be saved to."""
+    source, output = Path(source), Path(output)
+    if _needs_blender(source):
+        check_blender_output(source, output)
+    else:
+        formats.check_output(source, output)
+
+
+def _needs_blender(path: Path) -> bool:
+    check_source(path, INPUT_SUFFIXES + BLENDER_SUFFIXES)
+    return path.suffix.lower() in BLENDER_SUFFIXES
