@@ -87,13 +87,16 @@ class Binding:
             turn = rotations[:, untwisted.get(bone, segment.joints[len(segment) // 2])]
             turns.append(between(rotate(turn, segment.chord), tip - head) @ turn)
             tips.append(tip)
+        if sockets := [self.core.segments[leg.upper[0]] for leg in self.body.legs[:2]]:  # legs may slide on the hips
+            tips[0] = np.mean([track(socket.points[0], socket.joints[0]) for socket in sockets], axis=0)
         in_body_axes = self.facing.T @ np.stack(turns, axis=1) @ self.facing
         return BodyMotion(
             in_body_axes @ inverse(self.to_neutral), (np.stack(tips, 1) - self.origin) @ self.facing / self.unit
         )
 
     def to_rig(self, motion: BodyMotion, fps: float, fingers: Fingers = Fingers.REST) -> Motion:
-        rest = self.skeleton.positions
+        """Where the motion's tips do not follow from its rotations, as in a cartoon's stretch, joints slide."""
+        rest, slides = self.skeleton.positions, self._slides(motion)
         own = self._own_rotations(self.facing @ motion.rotations @ self.to_neutral @ self.facing.T)
         curls = {joint: curl for hand in self.hands for joint, curl in hand.curls(fingers).items()}
         rotations = np.tile(np.eye(3), (len(motion), len(rest), 1, 1))
@@ -103,6 +106,8 @@ class Binding:
             if leader != NO_PARENT:
                 rotations[:, joint] = rotations[:, leader] @ curls[joint] if joint in curls else rotations[:, leader]
                 positions[:, joint] = positions[:, leader] + rotate(rotations[:, leader], rest[joint] - rest[leader])
+            if joint in slides:
+                positions[:, joint] += slides[joint]
             if joint in own:
                 rotations[:, joint] = own[joint]
             moved[joint] = (joint == self.carrier and self.can_travel) or (leader != NO_PARENT and moved[leader])
@@ -118,12 +123,27 @@ class Binding:
         at_rest = np.tile(np.eye(3), (1, len(self.body), 1, 1))
         return set(self._own_rotations(at_rest)) | {joint for hand in self.hands for joint in hand.joints}
 
+    def _slides(self, motion: BodyMotion) -> dict[int, Floats]:
+        """(F, 3) for the first joint of each bone that can translate: its move against its leader."""
+        body, core = self.body, self.core
+        at_tips = self.unit * (motion.tips - body.posed(motion.rotations, motion.hips).tips) @ self.facing.T
+        continues = np.isclose(body.heads, body.tips[body.parents]).all(axis=1) & (body.parents > 0)
+        at_heads = np.where(continues[:, None], at_tips[:, body.parents], at_tips)
+        return {
+            joint: at_heads[:, bone] - at_heads[:, body.parents[bone]]
+            for bone, joint in enumerate(segment.joints[0] for segment in core.segments)
+            if bone
+            and self.skeleton.can_translate[joint]
+            and core.tree.parents[joint] == self.leaders[joint]
+            and joint not in core.tree.ancestors(core.hips)
+        }
+
     def _own_rotations(self, bone_rotations: Floats) -> dict[int, Floats]:
         core = self.core
         own = joint_rotations(core, bone_rotations)
         # Above the hips, a joint is its host's parent, and cannot just follow it.
         own |= {joint: own[core.hosts[joint]] for joint in core.tree.ancestors(core.hips)}
         own |= {twist.joint: twisted(twist, bone_rotations) for twist in self.twists}
-        own |= {copy: bone_rotations[:, core.bone_of[original]] for copy, original in self.copies.items()}
+        own |= {copy: own[original] for copy, original in self.copies.items()}
         in_fingers = {joint for hand in self.hands for digit in hand.joints for joint in core.tree.descendants(digit)}
         return {joint: rotation for joint, rotation in own.items() if joint not in in_fingers}

@@ -58,6 +58,15 @@ class CoreBones:
         parts = (Part.LEG, Part.FOOT) if chain.part in (Part.LEG, Part.FOOT) else (Part.COLLAR, Part.ARM, Part.HAND)
         return [bone for part in parts for bone in self.body.bones_of(part, chain.side, chain.rank)]
 
+    def palm_of(self, arm: Chain) -> list[int]:
+        """The joints at the wrist: the hand's, and beside it the first of any fingers that start there too."""
+        tree, hand = self.tree, self.body.bones_of(Part.HAND, arm.side, arm.rank)
+        if not hand:
+            return []
+        wrist = self.segments[hand[0]].joints[0]
+        beside = [joint for joint in tree.children[tree.parents[wrist]] if joint != wrist and tree.children[joint]]
+        return [wrist, *(joint for joint in beside if tree.distance(joint, wrist) < 0.02 * tree.size)]
+
     def kind_of_arm(self, chain: Chain) -> Hint:
         """ARM, WING or FIN."""
         bones = self.bones_of_limb(chain)

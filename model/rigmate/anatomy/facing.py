@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, length
 from .limbs import Limbs
 from .names import Hint, side
 from .runs import Run
@@ -49,6 +49,13 @@ def _knees_point_forwards(tree: Tree, limbs: Limbs) -> float:
 
     legs = _jointed_legs(limbs) if len(limbs.legs) == 1 else []
     return _vote(fmean(map(lead, legs)), 0.04) * _standing(tree, limbs) if legs else 0.0
+
+
+def _hind_legs_are_more_bent(tree: Tree, limbs: Limbs) -> float:
+    if len(limbs.legs) != 2:
+        return 0.0
+    rear, front = (float(length(pair.end - pair.start)) / pair.length for pair in limbs.legs)
+    return _vote(front - rear, 0.06)
 
 
 def _poles_stand_in_front(tree: Tree, limbs: Limbs) -> float:
@@ -128,6 +135,7 @@ CUES: dict[Callable[[Tree, Limbs], float], float] = {
     _named_sides: 1.2,
     _toes_point_forwards: 2.0,
     _knees_point_forwards: 0.5,
+    _hind_legs_are_more_bent: 0.7,
     _poles_stand_in_front: 1.5,
     _face_looks_forwards: 0.8,
     _wings_sweep_back: 1.0,

@@ -27,7 +27,7 @@ BENDS = {
 FAN = 0.5  # at ease, each finger bends more than the one before: the last this much more than the first
 # Where a thumb's bones point: along the fingers, towards the thumb's side, and out of the palm.
 THUMB_AIMS = {
-    Fingers.RELAXED: np.array([[0.7, 0.55, 0.45], [0.85, 0.3, 0.45], [0.9, 0.1, 0.45]]),
+    Fingers.RELAXED: np.array([[0.7, 0.6, 0.35], [0.9, 0.3, 0.25], [0.95, 0.05, 0.25]]),
     Fingers.FIST: np.array([[0.6, 0.4, 0.7], [0.75, -0.15, 0.65], [0.45, -0.85, 0.25]]),
 }
 
@@ -62,7 +62,11 @@ class Hand:
         if self.thumb is None:
             return {}
         curls, carried = {}, np.eye(3)
-        aims = THUMB_AIMS[pose][-len(self.thumb) :] @ self.axes
+        aims = unit(THUMB_AIMS[pose][-len(self.thumb) :] @ self.axes)
+        if pose == Fingers.FIST:  # long or short, it ends on the closed fingers
+            finger = self.fingers[len(self.fingers) // 3]
+            resting_place = finger.points[0] + finger.lengths[0] * np.array([-0.4, 0, 1.3]) @ self.axes
+            aims = aims @ between(self.thumb.lengths @ aims, resting_place - self.thumb.points[0]).T
         for joint, bone, aim in zip(self.thumb.joints, self.thumb.vectors, aims, strict=True):
             curls[joint] = between(bone, carried.T @ aim)
             carried = carried @ curls[joint]
@@ -75,13 +79,13 @@ def find_hands(core: CoreBones, forward: Floats) -> list[Hand]:
 
 
 def _hand(core: CoreBones, arm: Chain, forward: Floats) -> Hand | None:
-    tree, last = core.tree, core.segments[core.bones_of_limb(arm)[-1]]
-    wrist = last.joints[0]
-    digits = _digits(core, wrist)
-    if not digits or (len(digits) == 1 and core.body.legs == ()):  # one chain on a legless body is a tentacle's tip
-        return None
-    origin = tree.heads[wrist]
-    if not core.body.bones_of(Part.HAND, arm.side, arm.rank):  # the fingers hang from the forearm
+    tree, palm = core.tree, core.palm_of(arm)
+    holders = palm or core.joints_of(arm.bones[-1])[-1:]
+    digits = _digits(core, holders)
+    if len(digits) < 2 and not any(Hint.FINGER in tree.hints[digit.joints[0]] for digit in digits):
+        return None  # one chain may be a mitten, but just as well the rest of the hand
+    origin = tree.heads[holders[0]]
+    if not palm:  # the fingers hang from the forearm
         origin = min((digit.points[0] for digit in digits), key=lambda point: float(length(point - origin)))
     thumb = _thumb(core, digits, origin)
     reach = max(float(length(digit.points[0] - origin)) + digit.length for digit in digits)
@@ -100,12 +104,12 @@ def _hand(core: CoreBones, arm: Chain, forward: Floats) -> Hand | None:
     return Hand(sorted(fingers, key=lambda finger: -finger.points[0] @ thumbwards), thumb and thumb[-3:], axes)
 
 
-def _digits(core: CoreBones, wrist: int) -> list[Run]:
+def _digits(core: CoreBones, holders: list[int]) -> list[Run]:
     """From each end, back to where it meets another."""
     tree, digits = core.tree, []
-    for end in (joint for joint in tree.descendants(wrist)[1:] if not tree.children[joint]):
+    for end in (joint for holder in holders for joint in tree.descendants(holder)[1:] if not tree.children[joint]):
         joints = [end]
-        while (parent := tree.parents[joints[0]]) != wrist and len(tree.children[parent]) == 1:
+        while (parent := tree.parents[joints[0]]) not in holders and len(tree.children[parent]) == 1:
             joints.insert(0, parent)
         digit = Run(joints, np.concatenate([tree.heads[joints], tree.tips[[end]]]))
         if len(digit) in (2, 3) and not digit.lengths[-1] and Hint.END not in tree.hints[end]:

@@ -1,8 +1,6 @@
 """Decides what each joint outside the body moves with."""
 
-import numpy as np
-
-from ..core.arrays import length
+from ..core.arrays import Bools, Floats, length
 from .body import Part
 from .core_bones import CoreBones
 from .names import DRESSING
@@ -32,24 +30,24 @@ def find_leaders(core: CoreBones) -> dict[int, int]:
 
 
 def find_copies(core: CoreBones) -> dict[int, int]:
-    """The joints of limbs that double a core limb, for IK, FK or the skin, and the core joint that each doubles."""
-    heads = core.tree.heads
-    copies: dict[int, int] = {}
-    spare = [joint for joint in core.hosts if joint not in core.bone_of and not core.excluded[joint]]
-    for chain in core.body.chains:
-        if chain.part not in (Part.LEG, Part.ARM):
+    """Bones that double a core bone, for IK, FK or the skin, and the core joint that each doubles."""
+    tree, originals = core.tree, [joint for joint in core.bone_of if core.tree.bone_length(joint)]
+    heads, tips = tree.heads[originals], tree.tips[originals]
+
+    def at(points: Floats, point: Floats) -> Bools:
+        return length(points - point) < SAME_PLACE * tree.size
+
+    palms = [core.palm_of(chain) for chain in core.body.chains if chain.part == Part.HAND]
+    copies = {joint: wrist for wrist, *others in palms for joint in others}
+    for joint in core.hosts:
+        if joint in core.bone_of or core.excluded[joint]:
             continue
-        limb = core.joints_of(*(bone for bone in core.bones_of_limb(chain) if bone >= chain.bones[0]))
-        for start in np.compress(length(heads[spare] - heads[limb[0]]) < SAME_PLACE * core.tree.size, spare):
-            line = [int(start)]
-            for original in limb[1:]:
-                children = [child for child in core.skeleton.children[line[-1]] if child in spare]
-                same = [c for c in children if length(heads[c] - heads[original]) < SAME_PLACE * core.tree.size]
-                if not same:
-                    break
-                line.append(same[0])
-            if len(line) > 1:
-                copies |= dict(zip(line, limb, strict=False))
+        head, tip = tree.heads[joint], tree.tips[joint]
+        same = (at(heads, head) & at(tips, tip)) | (at(heads, tip) & at(tips, head))
+        if not same.any() and (above := copies.get(int(core.skeleton.parents[joint]))) is not None:
+            same = at(heads, head) & [tree.parents[original] == above for original in originals]
+        if same.any():
+            copies[joint] = originals[int(same.argmax())]
     return copies
 
 

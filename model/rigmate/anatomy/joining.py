@@ -74,7 +74,9 @@ def _holder(tree: Tree, body: list[int], stray: int) -> int | None:
     # A limb belongs on the trunk. Only what sits right on a limb, as a finger or a sword does, belongs to that.
     axial = np.abs(tree.heads[body, 0] - tree.heads[body[0], 0]) < 0.02 * tree.size
     on_a_limb = gaps.min() < min(0.03 * tree.size, 0.25 * gaps[axial].min())
-    return body[int(np.where(axial | on_a_limb, gaps, np.inf).argmin())]
+    # Where two bones meet, the one that starts there is the holder.
+    to_heads = length(tree.heads[body] - tree.heads[stray])
+    return body[int(np.where(axial | on_a_limb, gaps + 1e-3 * to_heads, np.inf).argmin())]
 
 
 def _end_that_reaches(tree: Tree, body: list[int], stray: int) -> int | None:
@@ -84,8 +86,9 @@ def _end_that_reaches(tree: Tree, body: list[int], stray: int) -> int | None:
     end = ends[int(gaps.argmin())]
     span = tree.distance(end, stray)
     socket = tree.parents[end]
-    if gaps.min() < 0.2 * span and abs(tree.tips[end, 0] - tree.heads[body[0], 0]) > 0.02 * tree.size:
+    is_sided = abs(tree.tips[end, 0] - tree.heads[body[0], 0]) > 0.01 * tree.size
+    if gaps.min() < 0.2 * span and is_sided:
         return end
     is_small = socket != NO_PARENT and tree.reach[stray] < 1.5 * (span + tree.distance(end, socket))
     hangs_below = tree.heads[stray][1] < tree.heads[end][1] and tree.heads[stray][1] < tree.floor + 0.2 * tree.size
-    return end if is_small and gaps.min() <= (1.0 if hangs_below else 0.3) * span else None
+    return end if is_small and gaps.min() <= (1.0 if hangs_below and is_sided else 0.3) * span else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.arrays import UP, unit
+from ..core.arrays import HORIZONTAL, UP, length, unit
 from .body import Part, Plan
 from .limbs import LimbPair, Limbs
 from .names import Hint
@@ -49,8 +49,7 @@ def lay_out(tree: Tree, limbs: Limbs, hips: int | None = None, fixed: bool = Fal
     centre = np.mean(sockets, axis=0) if sockets else tree.heads[hips]
 
     forward = run_along(tree, to_head)
-    holders = [to_head.index(pair.socket) for pair in limbs.legs + arms if pair.socket in to_head[:-1]]
-    chest = max(holders, default=0) if limbs.legs else max(len(forward) - 1, 0)
+    chest = _spine_length(to_head, forward, [*limbs.legs[1:], *arms]) if limbs.legs else max(len(forward) - 1, 0)
     runs = [LabelledRun(Part.SPINE, forward[:chest]), LabelledRun(Part.NECK, forward[chest:-1])]
     runs += [LabelledRun(Part.HEAD, forward[-1:]), LabelledRun(Part.TAIL, tail_of(tree, limbs, to_head)), *legs]
     runs += [
@@ -63,9 +62,21 @@ def lay_out(tree: Tree, limbs: Limbs, hips: int | None = None, fixed: bool = Fal
     return Layout(plan, [LabelledRun(Part.HIPS, Run([hips], np.stack([centre, centre]))), *runs])
 
 
+def _spine_length(to_head: list[int], forward: Run, forelimbs: list[LimbPair]) -> int:
+    """How many bones come before the neck: up to the one that holds the last forelimbs, or that they lie beside."""
+    if len(forward) < 2 or not forelimbs:
+        return max(len(forward) - 2, 0)
+    if holders := [to_head.index(pair.socket) for pair in forelimbs if pair.socket in to_head[1:-1]]:
+        return max(holders)
+    return max(int(length(forward.points[:-1] - pair.start).argmin()) for pair in forelimbs)
+
+
 def _with_length(tree: Tree, limbs: Limbs, labelled: LabelledRun) -> Run:
-    """A head, hand or foot whose tip is unknown gets a likely one."""
-    run = labelled.run.without_empty_bones()
+    """A head, hand, foot or toe whose tip is unknown gets a likely one."""
+    run, last = labelled.run, labelled.run.joints[-1]
+    if labelled.part == Part.FOOT and len(run) == 2 and not run.lengths[1] and Hint.END not in tree.hints[last]:
+        run = Run(run.joints, np.stack([*run.points[:2], run.points[1] + 0.4 * run.chord * HORIZONTAL]))
+    run = run.without_empty_bones()
     joint, head = run.joints[0], run.points[0]
     if run.length > 1e-3 * tree.size or labelled.part not in (Part.HEAD, Part.HAND, Part.FOOT):
         return run
@@ -113,7 +124,9 @@ def _split_leg(leg: Run) -> list[tuple[Part, Run]]:
 def _split_arm(arm: Run, middle: float) -> list[tuple[Part, Run]]:
     arm = arm.only(np.append(arm.lengths[:-1] > 1e-3 * arm.length, True))
     out = np.abs(arm.points[:, 0] - middle)
-    collar = int(len(arm) > 2 and arm.lengths[0] < 0.3 * arm.length and out[0] < 0.7 * out[1])
+    leaves_an_arm = len(arm) > 2 and arm.lengths[2] > 0.4 * arm.lengths[1]
+    is_short = arm.lengths[0] < (0.36 if len(arm) > 3 else 0.3) * arm.length
+    collar = int(leaves_an_arm and is_short and (out[0] < 0.7 * out[1] or arm.lengths[0] < 0.45 * arm.lengths[1]))
     wrist = len(arm) - (len(arm) - collar > 2)
     while wrist - collar > 2 and arm[wrist - 1 :].length < 0.33 * arm[collar:].length:
         wrist -= 1

@@ -68,20 +68,33 @@ def _main_run(tree: Tree, start: int) -> Run:
     joints, covered = [start], 0.0
     while children := tree.children[joints[-1]]:
         joint = joints[-1]
-        branches = [child for child in children if Hint.TWIST not in tree.hints[child]]
+        branches = [child for child in children if not _is_on_the_bone(tree, joint, child)]
         fans_out = sum(tree.reach[child] + tree.distance(joint, child) > 0.45 * tree.reach[joint] for child in branches)
         on_floor = tree.heads[joint][1] < tree.floor + 0.35 * covered
-        if covered > 0.5 * tree.reach[start] and fans_out >= (3 if on_floor else 2) and not _goes_on(tree, joint):
+        far_enough = covered > (0.3 if fans_out > 2 and not on_floor else 0.5) * tree.reach[start]
+        if far_enough and fans_out >= (3 if on_floor else 2):
+            joints += [] if on_floor else _middle_of_the_palm(tree, joint)
             break
         joints.append(max(children, key=lambda child: _continuation(tree, joint, child)))
         covered += tree.distance(joint, joints[-1])
     return _without_twist_bones(tree, Run(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]])))
 
 
-def _goes_on(tree: Tree, joint: int) -> bool:
-    """A forearm with twist bones on the side fans out too, but one of its branches ends in the fingers."""
-    counts = sorted(len(tree.descendants(child)) for child in tree.children[joint])
-    return counts[-1] > 2 * sum(counts[:-1])
+def _middle_of_the_palm(tree: Tree, joint: int) -> list[int]:
+    """Where all fingers start at one wrist, there is no hand bone, and the longest finger's first stands in for it."""
+    longest = max(tree.children[joint], key=lambda child: tree.reach[child])
+    together = [child for child in tree.children[joint] if tree.distance(child, longest) < 0.02 * tree.size]
+    is_forearm = tree.distance(joint, longest) > 0.7 * tree.reach[longest]
+    return [longest] if len(together) > 1 and is_forearm and tree.children[longest] else []
+
+
+def _is_on_the_bone(tree: Tree, joint: int, child: int) -> bool:
+    """As a twist bone is: it starts before the bone's tip, and all of it lies on the bone."""
+    if Hint.TWIST in tree.hints[child]:
+        return True
+    span = tree.bone_length(joint)
+    gaps = (tree.gaps([joint], point)[0] for point in tree.points(tree.descendants(child)))
+    return tree.distance(joint, child) < 0.9 * span and all(gap < 0.05 * span for gap in gaps)
 
 
 def _continuation(tree: Tree, joint: int, child: int) -> float:

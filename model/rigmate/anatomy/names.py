@@ -18,6 +18,7 @@ class Hint(Flag):
     FACE = auto()
     TAIL = auto()
     ARM = auto()
+    FINGER = auto()
     THUMB = auto()
     WING = auto()
     FIN = auto()
@@ -44,10 +45,11 @@ VOCABULARY = {
     "体 身 腰 몸",
     Hint.BASE: "base stand mount pedestal anchor lamp sockel lampe socle lampara lampada основание 台 底座 받침",
     Hint.HEAD: "head skull kopf tete cabeza cabeca testa głowa glowa голова 頭 头 머리",
-    Hint.FACE: "eye eyes eyelid eyebrow brow jaw mouth nose lip tongue teeth beak ear antenna horn whisker "
+    Hint.FACE: "face eye eyes eyelid eyebrow brow jaw mouth nose lip tongue teeth beak ear antenna horn whisker "
     "auge ohr kiefer oeil oreille ojo oreja olho orelha occhio orecchio oko ucho глаз ухо 目 眼 耳 顎 눈 귀",
     Hint.TAIL: "tail schwanz queue cola cauda rabo coda ogon хвост 尾 しっぽ 꼬리",
     Hint.ARM: "arm upperarm forearm oberarm bras brazo braco braccio ramie рука 腕 臂 팔",
+    Hint.FINGER: "finger* index middle doigt dedo dito palec палец 指 손가락",
     Hint.THUMB: "thumb daumen pouce pulgar polegar pollice kciuk 親指 拇指 엄지",
     Hint.WING: "wing wings flugel fluegel aile ala asa skrzydło крыло 翼 羽 翅 날개",
     Hint.FIN: "fin flipper flosse nageoire aleta barbatana pinna płetwa плавник 鰭 鳍 ヒレ 지느러미",
@@ -55,13 +57,13 @@ VOCABULARY = {
     "волос* 髪 髮 头发 马尾 ポニ ツインテ 머리카락",
     Hint.CLOTH: "skirt dress gown robe cape cloak coat cloth scarf sleeve ribbon apron umhang mantel kleid jupe falda "
     "capa vestido saia gonna mantello spodnica юбка плащ スカート マント リボン 袖 裙 披风 치마 망토",
-    Hint.PROP: "prop weapon sword shield gun rifle spear staff waffe schwert epee espada escudo spada miecz меч "
+    Hint.PROP: "prop slot handslot weapon sword shield gun rifle spear staff waffe schwert epee espada escudo spada miecz меч "
     "武器 剣 剑 무기",
     Hint.TWIST: "twist roll bendy 捩",
     Hint.CONTROL: "ik ctrl ctl control target mch tweak footsteps camera 操作",
     Hint.POLE: "pole pv",
     Hint.DEFORM: "def",
-    Hint.END: "end nub top 先",
+    Hint.END: "end nub top",
 }
 
 _WORD = re.compile(r"[A-ZА-Я]+(?![a-zа-яł])|[A-ZА-Я]?[a-zа-яł]+")

@@ -65,7 +65,7 @@ def _past_stand_ins(skeleton: Skeleton, skinned: Bools) -> list[int]:
         in_place = length(skeleton.positions - skeleton.positions[copy]) < SAME_PLACE * skeleton.size
         for original in np.flatnonzero(skinned & in_place).tolist():
             alike = directions[original] @ directions[copy] > 0.999 or stems[original] == stems[copy] != ""
-            if alike and original not in lineage(copy):
+            if alike:
                 above_original = lineage(original)
                 for child in skeleton.children[copy]:
                     if child not in above_original:
@@ -79,16 +79,23 @@ def _fill_in_tips(tree: Tree, skeleton: Skeleton) -> None:
         if np.isnan(tree.tips[joint, 0]):
             children = tree.children.get(joint) or list(skeleton.children[joint])
             if not tree.children.get(joint):  # an end marker tells where a bone ends; a lock of hair does not
-                children = [child for child in children if not tree.hints[child] & DRESSING]
-            tree.tips[joint] = tree.heads[children or [joint]].mean(axis=0)
+                children = [c for c in children if not (tree.hints[c] & DRESSING and tree.weights[c])]
+            tree.tips[joint] = _likely_tip(tree.heads[joint], tree.heads[children or [joint]])
         if tree.children.get(joint) == []:
             tree.tips[joint] = _without_prop(tree, joint)
+
+
+def _likely_tip(head: Floats, children: Floats) -> Floats:
+    """Among the children; but at the last of them if they lie in a row, as twist bones do."""
+    last = children[length(children - head).argmax()]
+    off_axis = length(np.cross(children - head, unit(last - head)))
+    return last if off_axis.max() <= 0.05 * length(last - head) else children.mean(axis=0)
 
 
 def _without_prop(tree: Tree, leaf: int) -> Floats:
     """A last bone that is longer than the three before it, and sits on a short one, is shaped by what it holds."""
     spans = length(np.diff(tree.heads[tree.ancestors(leaf)[:4]], axis=0))
     head, tip, extent = tree.heads[leaf], tree.tips[leaf], tree.bone_length(leaf)
-    if len(spans) == 3 and extent > max(spans.sum(), 4.5 * spans[0]):
+    if len(spans) == 3 and extent > max(0.8 * spans.sum(), 4 * spans[0]):
         return head + (tip - head) * spans.mean() / 2 / extent
     return tip

@@ -47,6 +47,11 @@ def find_roles(binding: Binding) -> list[Role]:
     core, skeleton = binding.core, binding.skeleton
     roles = {joint: role_of_chain(binding, core.chain_of[bone]) for joint, bone in core.bone_of.items()}
     roles |= {twist.joint: Role.TWIST for twist in binding.twists if twist.joint not in roles}
+    roles |= {
+        copy: Role.HAND
+        for copy, joint in binding.copies.items()
+        if roles[joint] == Role.HAND and copy in core.tree.parents
+    }
     roles |= {joint: Role.FINGER for hand in binding.hands for joint in hand.joints}
     (above,) = core.tree.children[NO_PARENT]
     while (above := int(skeleton.parents[above])) != NO_PARENT:
@@ -85,10 +90,10 @@ def _role_of_follower(binding: Binding, joint: int, parents_role: Role | None) -
 
 def _role_on_the_body(binding: Binding, joint: int, part: Part | None) -> Role:
     core, tree = binding.core, binding.core.tree
-    if Hint.END in tree.hints[joint] and not tree.children[joint]:
+    if not (tree.children[joint] or tree.bone_length(joint)) and Hint.END in tree.hints[joint]:
         return Role.END
     if part == Part.HEAD:
-        hangs = tree.reach[joint] > 0.15 * tree.size and tree.tips[joint, 1] < tree.heads[joint, 1]
+        hangs = tree.tips[tree.descendants(joint), 1].min() < tree.heads[core.hosts[joint], 1] - 0.05 * tree.size
         return Role.HAIR if hangs and len(core.body.legs) == 2 and Hint.FACE not in tree.hints[joint] else Role.FACE
     if part in (Part.ARM, Part.HAND):
         limb = role_of_chain(binding, core.chain_of[core.bone_of[core.hosts[joint]]])
@@ -107,6 +112,6 @@ def _role_of_helper(binding: Binding, joint: int) -> Role:
         if chain.part in (Part.LEG, Part.ARM) and len(chain.bones) > 1 and not skeleton.children[joint]:
             upper = core.segments[chain.bones[0]]
             across, up, ahead = abs((tree.heads[joint] - upper.points[-1]) @ binding.facing)
-            if max(across, up) < 0.6 * upper.length < ahead:
+            if max(2 * across, up) < 0.6 * upper.length < ahead / 1.5:
                 return Role.POLE
     return Role.CONTROL

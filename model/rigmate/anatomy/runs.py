@@ -60,13 +60,13 @@ class Run:
         has_length = self.lengths > 1e-3 * self.length
         return self.only(has_length) if has_length.any() else self[:1]
 
-    def cut(self, most: int) -> list["Run"]:
-        """At most so many stretches of about equal length. Where there are enough bends, only those are cut."""
+    def cut(self, most: int, at_bends: bool = False) -> list["Run"]:
+        """At most so many stretches of about equal length; `at_bends` if there are enough of those."""
         if len(self) <= most:
             return [self[i : i + 1] for i in range(len(self))]
         along: Floats = np.concatenate([[0], np.cumsum(self.lengths)])
         bends = 1 + np.flatnonzero(self.alignments < STRAIGHT)
-        places = bends if most - 1 <= len(bends) and len(self) <= 2 * most else np.arange(1, len(self))
+        places = bends if at_bends and len(bends) >= most - 1 else np.arange(1, len(self))
         cuts = [0]
         for stretch in range(1, most):
             choices = places[: len(places) - (most - stretch) + 1]

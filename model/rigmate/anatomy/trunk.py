@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..core.arrays import Floats, length
+from ..core.arrays import Floats, length, unit
 from .limbs import Limbs
 from .names import Hint
 from .runs import Run
@@ -70,8 +70,8 @@ def path_to_head(tree: Tree, limbs: Limbs, start: int) -> list[int]:
     )
     if head > neck and not tree.bone_length(path[head]) and _marks_an_end(tree, path[: head + 1], neck):
         head -= 1
-    if head > neck and tree.distance(path[head], path[head - 1]) < 0.005 * tree.size:
-        head -= 1  # a holder of face bones, in the same place as the head
+    while head > neck and _belongs_to_the_face(tree, path[head], path[head - 1]):
+        head -= 1
     return path[: head + 1]
 
 
@@ -95,10 +95,18 @@ def tail_of(tree: Tree, limbs: Limbs, to_head: list[int]) -> Run:
         path = tree.path(hips, end)
         shared = len(set(path) & set(to_head))
         if shared < len(path) and shared <= max(1, len(to_head) // 2):
-            while len(onward := [c for c in tree.children[path[-1]] if c in limbs.trunk and c not in path]) == 1:
-                path += onward  # a tail that curls over goes on past its rearmost point
-            return run_along(tree, path[shared - 1 :])
+            return run_along(tree, _to_its_end(tree, path[shared - 1 :]))
     return run_along(tree, [hips])
+
+
+def _to_its_end(tree: Tree, path: list[int]) -> list[int]:
+    """A tail that curls over goes on past its rearmost point."""
+    while len(onward := tree.children[path[-1]]) == 1 and onward[0] not in path:
+        last, following = (unit(tree.tips[joint] - tree.heads[joint]) for joint in (path[-1], onward[0]))
+        if last @ following < -0.5:
+            break
+        path = path + onward
+    return path
 
 
 def run_along(tree: Tree, path: list[int]) -> Run:
@@ -108,6 +116,12 @@ def run_along(tree: Tree, path: list[int]) -> Run:
     pivots = [tree.pivot(joint, before) for before, joint in pairwise(path)]
     end = max(tree.tips[path[-1]], tree.heads[path[-1]], key=lambda point: float(length(point - pivots[-1])))
     return Run(path[1:], np.stack([*pivots, end]))
+
+
+def _belongs_to_the_face(tree: Tree, joint: int, before: int) -> bool:
+    """A holder of face bones sits in the head, not at the end of the neck."""
+    inside = tree.distance(joint, before) < max(0.005 * tree.size, 0.5 * tree.bone_length(before))
+    return inside or Hint.FACE in tree.hints[joint]
 
 
 def _marks_an_end(tree: Tree, path: list[int], neck: int) -> bool:

@@ -61,7 +61,8 @@ def _along(core: CoreBones, bone: int, towards: int, is_upper: bool) -> list[Twi
     def share(point: Floats) -> float:
         return 1 - place(point) if is_upper else place(point)
 
-    in_line = [owner, *tree.path(owner, core.segments[bone + 1].joints[0])[1:-1]]
+    between = tree.path(owner, core.segments[bone + 1].joints[0])[1:-1]
+    in_line = [owner, *(joint for joint in between if place(tree.heads[joint]) < 0.95)]
     twists = []
     if len(in_line) > 1:  # each turns about its own bone, so that the limb's end stays put
         ends = [*tree.heads[in_line[1:]], segment.points[-1]]
@@ -69,7 +70,7 @@ def _along(core: CoreBones, bone: int, towards: int, is_upper: bool) -> list[Twi
             head = tree.heads[joint]
             twists.append(Twist(joint, bone, towards, share(end if is_upper else head), unit(end - head)))
     for joint, host in core.hosts.items():
-        if host == owner and joint not in in_line and _is_twist_bone(core, joint, bone):
+        if host == owner and joint not in (owner, *between) and _is_twist_bone(core, joint, bone):
             twists.append(Twist(joint, bone, towards, share(tree.heads[joint]), axis))
     return twists
 

@@ -8,16 +8,17 @@ from ..core.arrays import length
 from ..core.rotations import about_y
 from ..core.skeleton import Skeleton
 from .binding import Binding
-from .body import Body, Chain, Part, Plan
+from .body import Body, Chain
 from .core_bones import CoreBones
 from .corrections import NO_CORRECTIONS, Corrections
 from .drapes import undressed
 from .facing import forwardness
 from .joining import joined
-from .layout import LabelledRun, Layout, lay_out
+from .layout import Layout, lay_out
 from .limbs import find_limbs
 from .pruning import skinned_tree
 from .runs import Run
+from .segments import segments_of
 from .stance import neutral_rotations
 from .symmetry import body_axis
 from .tree import NO_PARENT, Tree
@@ -95,7 +96,7 @@ def _body_at_rest(tree: Tree, layout: Layout) -> tuple[list[Run], Body]:
     hips = layout.runs[0].run.joints[0]
     for labelled in layout.runs:
         first = len(segments)
-        for segment in labelled.run.cut(_most_bones(labelled, layout, tree.size)):
+        for segment in segments_of(labelled, layout.plan, tree.size):
             towards_hips = tree.path(segment.joints[0], hips)
             parents.append(next((owners[joint] for joint in towards_hips if joint in owners), NO_PARENT))
             owners |= dict.fromkeys(segment.joints, len(segments))
@@ -103,17 +104,3 @@ def _body_at_rest(tree: Tree, layout: Layout) -> tuple[list[Run], Body]:
         chains.append(Chain(labelled.part, tuple(range(first, len(segments))), labelled.side, labelled.rank))
     heads, tips = (np.array([segment.points[end] for segment in segments]) for end in (0, -1))
     return segments, Body(layout.plan, tuple(chains), np.array(parents), heads, tips)
-
-
-def _most_bones(labelled: LabelledRun, layout: Layout, size: float) -> int:
-    """Each bone costs the network a column of tokens, so it gets no more than the motion needs."""
-    special = {
-        Plan.HUMANOID: {Part.SPINE: 2, Part.NECK: 1, Part.TAIL: 2, Part.LEG: 2, Part.FOOT: 2, Part.ARM: 2},
-        Plan.MANY_LEGS: {Part.SPINE: 2, Part.NECK: 1, Part.TAIL: 2, Part.LEG: 2},
-        Plan.LEGLESS: {Part.SPINE: 4, Part.TAIL: 7},
-    }
-    usual = {Part.SPINE: 3, Part.NECK: 2, Part.TAIL: 3, Part.LEG: 3, Part.ARM: 3}
-    most = (usual | special.get(layout.plan, {})).get(labelled.part, 1)
-    if labelled.part in (Part.SPINE, Part.NECK, Part.TAIL):  # a dinosaur's tail, a swan's neck, a tentacle
-        return max(most, min(int(9 * labelled.run.length / size), 8))
-    return most

@@ -57,7 +57,7 @@ def generate(
     times = np.arange(round(seconds * fps) + 1) / fps
     sample = model.sample(binding.body, prompt, float(times[-1]), seed, progress)
     motion = plant_feet(binding.body, sample.motion, sample.contacts, sample.fps).at(times * sample.fps)
-    motion = spaced_arms(binding.body, motion, arm_spacing)
+    motion = spaced_arms(binding.body, motion, arm_spacing)  # also makes the resampled bones rigid again
     if binding.is_fixed:
         motion = on_its_base(binding.body, motion)
     elif in_place or not binding.can_travel:
