@@ -1,6 +1,7 @@
 """Names that must not collide."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 
 
@@ -13,6 +14,10 @@ def unused(name: str, taken: Collection[str]) -> str:
 
 def distinct(names: Iterable[str]) -> tuple[str, ...]:
     result: dict[str, None] = {}
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))  # each name goes on from its last number
     for name in names:
-        result[unused(name, result)] = None
+        candidate = name
+        while candidate in result:
+            candidate = f"{name}.{next(numbers[name]):03}"
+        result[candidate] = None
     return tuple(result)

@@ -5,12 +5,13 @@ import numpy as np
 from ..core.arrays import Floats, Ints, length, unit
 from ..core.errors import FileError
 
+MAX_CLIP_SECONDS = 3600
 MAX_JOINT_POSES = 10_000_000  # frames times joints; a few gigabytes while they are computed
 
 
 def frame_times(seconds: float, fps: float, joint_count: int) -> Floats:
     """The `round(seconds * fps) + 1` instants at which a clip is sampled."""
-    if not seconds * fps * joint_count <= MAX_JOINT_POSES:
+    if not (seconds <= MAX_CLIP_SECONDS and seconds * fps * joint_count <= MAX_JOINT_POSES):
         raise FileError(f"the clip lasts {seconds:g} s, which is too long to load")
     return np.arange(round(seconds * fps) + 1) / fps
 

@@ -1,3 +1,6 @@
+import base64
+from urllib.parse import quote
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -109,6 +112,12 @@ def test_several_roots_share_one_in_a_bvh(leg, tmp_path, wild_motion):
     ("change", "message"),
     [
         ({"skins": []}, "no skin"),
+        ({"skins": [{}]}, r"skins\[0\].joints is missing"),
+        ({"skins": [{"joints": [1]}]}, "weighted to a joint that skin 0 does not have"),
+        ({"nodes": [{"scale": [1, 1]}]}, r"nodes\[0\].scale is invalid .*3 items"),
+        ({"nodes": [{}, {}, {"rotation": [0, 0, 0, 0]}]}, "not a unit quaternion"),
+        ({"nodes": [*({"children": [node + 1]} for node in range(3000)), {}]}, "nested more than"),
+        ({"buffers": [{"uri": "data:;base64,A", "byteLength": 4}]}, "data URI is damaged"),
         ({"skins": [{"joints": [-1]}]}, r"nodes\[-1\]"),
         ({"asset": {"version": "1.0"}}, "not glTF 2.0"),
         ({"extensionsUsed": ["EXT_meshopt_compression"]}, "without compression"),
@@ -120,6 +129,33 @@ def test_faults_name_the_file_and_cause(leg, change, message):
     leg.json.update(change)
     with pytest.raises(FileError, match=f"leg.gltf: .*{message}"):
         read_rig(leg.write())
+
+
+@pytest.mark.parametrize(
+    ("uri", "name"),
+    [("b%C3%A4r%20%231.bin", "bär #1.bin"), ("100%25.bin", "100%25.bin"), ("data\\leg.bin", "data/leg.bin")],
+)
+def test_buffer_names_encoded_or_not(leg, tmp_path, uri, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_bytes(leg.binary)
+    assert_allclose(read_rig(leg.write(uri)).skeleton.weights, [1, 4])
+
+
+def test_data_uris_without_padding_or_base64(leg):
+    leg.binary += b"\0" * (1 - len(leg.binary) % 3 + 3)
+    for uri in ("data:;base64," + base64.b64encode(leg.binary).decode().rstrip("="), "data:," + quote(leg.binary)):
+        assert_allclose(read_rig(leg.write(uri)).skeleton.weights, [1, 4])
+
+
+def test_several_buffers_become_one(leg, tmp_path, wild_motion):
+    (tmp_path / "a.bin").write_bytes(b"odd")
+    (tmp_path / "b.bin").write_bytes(leg.binary)
+    leg.json["buffers"] = [{"uri": "a.bin", "byteLength": 3}, {"uri": "b.bin", "byteLength": len(leg.binary)}]
+    for view in leg.json["bufferViews"]:
+        view["buffer"] = 1
+    rig = read_rig(leg.write())
+    rig.save(tmp_path / "out.glb", wild_motion(rig.skeleton), "wild")
+    assert_allclose(read_rig(tmp_path / "out.glb").skeleton.tips, rig.skeleton.tips)
 
 
 def test_buffers_must_be_relative(leg, tmp_path):

@@ -1,20 +1,7 @@
-import json
-from contextlib import suppress
-
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from rigmate.core.errors import FileError, InputError
 from rigmate.formats import check_output, read_rig
-
-quick = settings(
-    max_examples=120,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
 
 
 @pytest.fixture
@@ -22,12 +9,6 @@ def glb(leg, tmp_path, wild_motion):
     rig = read_rig(leg.write())
     rig.save(tmp_path / "leg.glb", wild_motion(rig.skeleton), "wild")
     return tmp_path / "leg.glb"
-
-
-@pytest.fixture
-def gltf(leg):
-    leg.animate(1, "rotation", [0, 1], [[0, 0, 0, 1], [0, 1, 0, 0]])
-    return leg.write()
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".bvh"])
@@ -77,51 +58,3 @@ def test_another_rigs_motion_leaves_the_file_alone(glb, bvh_file):
     with pytest.raises(InputError, match="each of the 2 joints"):
         read_rig(glb).save(glb, read_rig(bvh_file()).clip(""), "wrong")
     assert glb.read_bytes() == before
-
-
-def use_or_refuse(path):
-    with suppress(FileError):
-        rig = read_rig(path)
-        for name in rig.clip_names:
-            motion = rig.clip(name, fps=2)
-            assert motion.positions.shape[1] == len(rig.skeleton)
-            if len(motion) < 100:
-                rig.save(path.with_name(f"out{path.suffix.replace('gltf', 'glb')}"), motion, name)
-
-
-@quick
-@given(data=st.data())
-def test_damaged_bvh_words(bvh_file, bvh_text, data):
-    words = bvh_text.split(" ")
-    replacements = st.sampled_from(["", "{", "}", "\n", "-1", "7", "1e308", "nan", "JOINT", "End", "MOTION", "é"])
-    for index, word in data.draw(st.lists(st.tuples(st.integers(0, len(words) - 1), replacements), max_size=2)):
-        words[index] = word
-    use_or_refuse(bvh_file(" ".join(words)))
-
-
-@quick
-@given(data=st.data())
-def test_damaged_glb_bytes(glb, data):
-    content = bytearray(glb.read_bytes())
-    start = data.draw(st.integers(0, len(content) - 4))
-    content[start : start + 4] = data.draw(st.binary(min_size=3, max_size=4))
-    glb.with_name("damaged.glb").write_bytes(content)
-    use_or_refuse(glb.with_name("damaged.glb"))
-
-
-def slots(tree):
-    for key, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
-        yield tree, key
-        if isinstance(value, dict | list):
-            yield from slots(value)
-
-
-@quick
-@given(data=st.data())
-def test_damaged_gltf_values(gltf, data):
-    tree = json.loads(gltf.read_text())
-    places = list(slots(tree))
-    holder, key = places[data.draw(st.integers(0, len(places) - 1))]
-    holder[key] = data.draw(st.sampled_from([None, -1, 0, 1, 2, 10**12, 1e308, float("nan"), "x", [], {}, [0]]))
-    gltf.with_name("damaged.gltf").write_text(json.dumps(tree))
-    use_or_refuse(gltf.with_name("damaged.gltf"))

@@ -2,16 +2,19 @@
 
 import numpy as np
 
+from ...core.arrays import Floats
 from ...core.errors import FileError
+from ...core.limits import MAX_JOINTS
 from ...core.skeleton import Skeleton
 from .bind_pose import rest_pose
 from .document import Document
 from .flesh import flesh_by_joint
 from .nodes import NodeTree
+from .vrm import humanoid_nodes, swinging_nodes
 
 
 class Armature:
-    """The joints of all skins, in the order in which the skins list them.
+    """The joints of all skins, in the order in which the skins list them, and then the other bones of a VRM humanoid.
 
     nodes       (J) each joint's node
     rest        every node's transform at rest
@@ -20,9 +23,11 @@ class Armature:
 
     def __init__(self, document: Document) -> None:
         listed = (document.index("nodes", node) for skin in document.all("skins") for node in skin["joints"])
-        self.nodes = list(dict.fromkeys(listed))
+        self.nodes = list(dict.fromkeys([*listed, *humanoid_nodes(document)]))
         if not self.nodes:
             raise FileError("it has no skin, so no skeleton; bind the mesh to an armature and export it with skinning")
+        if len(self.nodes) > MAX_JOINTS:
+            raise FileError(f"it has {len(self.nodes)} joints; the limit is {MAX_JOINTS}")
         self.joint_of = {node: joint for joint, node in enumerate(self.nodes)}
         self.tree = NodeTree(document)
         flesh = flesh_by_joint(document, self.tree, self.joint_of)
@@ -37,8 +42,17 @@ class Armature:
             weights[joint] = moved.weights.sum()
             if joint not in parents and np.isfinite(moved.points).all():
                 tips[joint] = moved.tip(self.rest_world[node].matrix)
+        self._hand_swinging_weight_to_body(swinging_nodes(document, self.tree), weights)
         names = [str(document.item("nodes", node).get("name") or f"node_{node}") for node in self.nodes]
         self.skeleton = Skeleton(names, parents, [self.rest_world[node].position for node in self.nodes], tips, weights)
+
+    def _hand_swinging_weight_to_body(self, swinging: set[int], weights: Floats) -> None:
+        """Weightless joints just follow their parents, so hair is not taken for a limb, whatever its name."""
+        for node in reversed(self.tree.order):
+            if node in swinging and (joint := self.joint_of.get(node)) is not None:
+                if (parent := self._parent_joint(node)) >= 0:
+                    weights[parent] += weights[joint]
+                weights[joint] = 0
 
     def _parent_joint(self, node: int) -> int:
         return next((self.joint_of[above] for above in self.tree.ancestors(node) if above in self.joint_of), -1)

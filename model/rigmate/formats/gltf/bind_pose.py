@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ...core.arrays import Floats, length
+from ...core.errors import FileError
 from .document import Document
 from .nodes import ORIGIN, Local, NodeTree, World
 
@@ -18,6 +19,8 @@ def inverse_binds(document: Document, skin: int) -> dict[int, Floats]:
     if "inverseBindMatrices" not in entry:
         return {node: np.eye(4) for node in joints}
     matrices = document.array(entry["inverseBindMatrices"], 16).reshape(-1, 4, 4).swapaxes(1, 2)
+    if len(matrices) < len(joints):
+        raise FileError(f"skin {skin} has {len(joints)} joints but {len(matrices)} inverse bind matrices")
     return dict(zip(joints, matrices[: len(joints)], strict=True))
 
 

@@ -2,23 +2,28 @@
 
 import base64
 import json
+import re
 import struct
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, unquote_to_bytes
 
 import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import FileError
+from .schema import Root, check
 
 Json = dict[str, Any]
 
 GLB_MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 COMPONENT_TYPES = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-MAX_UNBACKED_COUNT = 10_000_000  # an accessor with no buffer view costs the file nothing, whatever its count
+SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+MAX_BYTES = 2**31  # of a GLB's binary chunk, beyond which few programs read it
+MAX_BUFFERS = 10_000
+MAX_UNBACKED_VALUES = 4_000_000  # an accessor with no buffer view costs the file nothing, whatever its count
 
 
 @dataclass(frozen=True)
@@ -47,15 +52,19 @@ class Document:
         if WIDTHS.get(accessor["type"]) != width or accessor["componentType"] not in COMPONENT_TYPES:
             raise FileError(f"accessor {index} has the wrong type for its use")
         count, dtype = accessor["count"], np.dtype(COMPONENT_TYPES[accessor["componentType"]])
+        if not count:
+            raise FileError(f"accessor {index} is empty")
         if "bufferView" in accessor:
             values = self._view(accessor, count, width, dtype).astype(np.float64)
-        elif count <= MAX_UNBACKED_COUNT:
+        elif count * width <= MAX_UNBACKED_VALUES:
             values = np.zeros((count, width))
         else:
             raise FileError(f"accessor {index} claims {count} values but has no data")
         if sparse := accessor.get("sparse"):
             row_type = np.dtype(COMPONENT_TYPES[sparse["indices"]["componentType"]])
             rows = self._view(sparse["indices"], sparse["count"], 1, row_type)[:, 0]
+            if rows.max() >= count:
+                raise FileError(f"accessor {index} has a sparse index beyond its {count} values")
             values[rows] = self._view(sparse["values"], sparse["count"], width, dtype)
         if accessor.get("normalized") and dtype.kind != "f":
             values = np.maximum(values / np.iinfo(dtype).max, -1)
@@ -66,9 +75,7 @@ class Document:
         start, row_bytes = view.get("byteOffset", 0), width * dtype.itemsize
         data = memoryview(self.buffers[self.index("buffers", view["buffer"])])[start : start + view["byteLength"]]
         offset, stride = source.get("byteOffset", 0), view.get("byteStride") or row_bytes
-        if min(start, offset, count - 1, stride - row_bytes) < 0 or offset + (count - 1) * stride + row_bytes > len(
-            data
-        ):
+        if stride < row_bytes or offset + (count - 1) * stride + row_bytes > len(data):
             raise FileError(f"an accessor does not fit in buffer view {source['bufferView']}")
         return np.ndarray((count, width), dtype, data, offset, (stride, dtype.itemsize))
 
@@ -80,31 +87,46 @@ def load(path: Path) -> Document:
     chunks = _chunks(content) if content.startswith(GLB_MAGIC) else {JSON_CHUNK: content}
     try:
         tree = json.loads(chunks.get(JSON_CHUNK, b"").rstrip(b"\0"))
-    except ValueError as error:
+    except (RecursionError, ValueError) as error:
         raise FileError(f"it is neither a GLB nor valid glTF JSON ({error})") from error
-    if not isinstance(tree, dict) or not str(tree.get("asset", {}).get("version")).startswith("2"):
+    asset = tree.get("asset") if isinstance(tree, dict) else None
+    if not isinstance(asset, dict) or not str(asset.get("version")).startswith("2"):
         raise FileError("it is not glTF 2.0")
+    check(tree, Root)
     if any("meshopt_compression" in name for name in tree.get("extensionsUsed", [])):
         raise FileError("it uses meshopt compression; export it again without compression")
-    buffers = []
+    buffers: list[bytes] = []
     for index, buffer in enumerate(tree.get("buffers", [])):
-        data = fetch(buffer["uri"], path.parent) if "uri" in buffer else chunks.get(BINARY_CHUNK, b"")
-        if len(data) < buffer["byteLength"]:
-            raise FileError(f"buffer {index} is cut short: it has {len(data)} of {buffer['byteLength']} bytes")
-        buffers.append(data[: buffer["byteLength"]])
+        size = buffer["byteLength"]
+        if "uri" not in buffer and index > 0:
+            raise FileError(f"buffer {index} has no uri")
+        data = fetch(buffer["uri"], path.parent, size) if "uri" in buffer else chunks.get(BINARY_CHUNK, b"")
+        if len(data) < size:
+            raise FileError(f"buffer {index} is cut short: it has {len(data)} of {size} bytes")
+        buffers.append(data[:size])
+        if sum(map(len, buffers)) > MAX_BYTES or index >= MAX_BUFFERS:
+            raise FileError("its buffers are too many or too large for one GLB")
     return Document(tree, buffers, path.parent)
 
 
-def fetch(uri: str, folder: Path) -> bytes:
-    """The bytes of a data URI or a relative file. Opening a rig never touches the network."""
+def fetch(uri: str, folder: Path, most: int = MAX_BYTES) -> bytes:
+    """The bytes of a data URI, or the first `most` of a relative file. Opening a rig never touches the network."""
     if uri.startswith("data:"):
-        return base64.b64decode(uri.partition(",")[2])
-    name = unquote(uri)
-    if urlsplit(uri).scheme or PureWindowsPath(name).anchor:
+        header, _, payload = uri.partition(",")
+        try:
+            data = unquote_to_bytes(payload)
+            return base64.b64decode(data + b"==") if header.endswith(";base64") else data  # padding is often left out
+        except ValueError as error:
+            raise FileError(f"a data URI is damaged ({error})") from error
+    # Some exporters neither percent-encode a name nor turn its backslashes.
+    names = [name.replace("\\", "/") for name in (unquote(uri), uri)]
+    if SCHEME.match(uri) or any(PureWindowsPath(name).anchor for name in names):
         raise FileError(f"it refers to {uri!r}, but only relative files and data URIs are read")
-    if not (folder / name).is_file():
-        raise FileError(f"it needs the file {name!r}, which is not in {folder}")
-    return (folder / name).read_bytes()
+    for file in (folder / name for name in names):
+        if file.is_file():
+            with file.open("rb") as stream:
+                return stream.read(min(most, file.stat().st_size))
+    raise FileError(f"it needs the file {names[0]!r}, which is not in {folder}")
 
 
 def _chunks(content: bytes) -> dict[bytes, bytes]:

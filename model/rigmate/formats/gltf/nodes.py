@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, length
 from ...core.errors import FileError
+from ...core.limits import MAX_JOINTS
 from ...core.rotations import from_quaternions
 from .document import Document, Json
+
+MAX_DEPTH = 2 * MAX_JOINTS
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,12 @@ class Local:
         if "matrix" in node:
             matrix = np.array(node["matrix"], float).reshape(4, 4).T
             return Local.nearest(matrix, np.array([-1.0 if np.linalg.det(matrix) < 0 else 1.0, 1.0, 1.0]))
+        quaternion = np.array(node.get("rotation", (0, 0, 0, 1)), float)
+        if not 1e-6 < length(quaternion) < 1e6:
+            raise FileError(f"the rotation {quaternion.tolist()} of a node is not a unit quaternion")
         return Local(
             np.array(node.get("translation", (0, 0, 0)), float).reshape(3),
-            from_quaternions(np.array(node.get("rotation", (0, 0, 0, 1)), float).reshape(4)),
+            from_quaternions(quaternion),
             np.array(node.get("scale", (1, 1, 1)), float).reshape(3),
         )
 
@@ -82,8 +88,13 @@ class NodeTree:
                     raise FileError(f"node {child} has more than one parent")
                 self.parents[child] = parent
         self.order = [node for node, parent in enumerate(self.parents) if parent < 0]
+        depths = dict.fromkeys(self.order, 0)
         for parent in self.order:
-            self.order.extend(nodes[parent].get("children", []))
+            if depths[parent] > MAX_DEPTH:
+                raise FileError(f"its nodes are nested more than {MAX_DEPTH} deep")
+            children = nodes[parent].get("children", [])
+            self.order.extend(children)
+            depths |= dict.fromkeys(children, depths[parent] + 1)
         if len(self.order) < len(nodes):
             raise FileError("its nodes form a cycle")
         self.stored = {index: Local.of(nodes[index]) for index in self.order}

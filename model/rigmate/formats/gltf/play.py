@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, length
 from ...core.errors import FileError
 from ...core.motion import Motion
 from ...core.rotations import from_quaternions, inverse, to_quaternions
 from ..sampling import bracket, frame_times, lerp, slerp
 from .armature import Armature
 from .document import Document, Json
+from .schema import Animation, check
 
 PATH_WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
 
@@ -36,15 +37,19 @@ class _Track:
 
 
 def play(document: Document, armature: Armature, animation: Json, fps: float) -> Motion:
+    check(animation, Animation, "the animation")
     tree = armature.tree
     pose = {node: tree.stored[node] for node in tree.leading_to(armature.nodes)}  # what no channel moves stays put
-    key_times = [document.array(sampler["input"], 1)[:, 0] for sampler in animation["samplers"]]
-    times = frame_times(max([0.0, *(keys.max() for keys in key_times)]), fps, len(pose))
-    for channel in animation["channels"]:
-        node, path = channel["target"].get("node"), channel["target"]["path"]
+    inputs = {sampler["input"] for sampler in animation["samplers"]}
+    times = frame_times(max([0.0, *(document.array(keys, 1).max() for keys in inputs)]), fps, len(pose))
+    targets = {(channel["target"].get("node"), channel["target"]["path"]): channel for channel in animation["channels"]}
+    for (node, path), channel in targets.items():
         if node in pose and path in PATH_WIDTHS:
-            sampler = channel["sampler"]
-            values = _track(document, animation["samplers"][sampler], key_times[sampler], path).at(times)
+            if channel["sampler"] >= len(animation["samplers"]):
+                raise FileError(f"a {path} track refers to sampler {channel['sampler']}, which does not exist")
+            values = _track(document, animation["samplers"][channel["sampler"]], path).at(times)
+            if path == "rotation" and not (length(values) > 1e-6).all():
+                raise FileError("a rotation track has a quaternion of length zero")
             pose[node] = replace(pose[node], **{path: from_quaternions(values) if path == "rotation" else values})
 
     worlds = tree.worlds(pose)
@@ -59,8 +64,9 @@ def play(document: Document, armature: Armature, animation: Json, fps: float) ->
     return Motion(fps, to_quaternions(rotations), positions)
 
 
-def _track(document: Document, sampler: Json, times: Floats, path: str) -> _Track:
+def _track(document: Document, sampler: Json, path: str) -> _Track:
     interpolation = sampler.get("interpolation", "LINEAR")
+    times = document.array(sampler["input"], 1)[:, 0]
     values = document.array(sampler["output"], PATH_WIDTHS[path])
     if interpolation not in ("LINEAR", "STEP", "CUBICSPLINE"):
         raise FileError(f"the interpolation {interpolation!r} is unknown")

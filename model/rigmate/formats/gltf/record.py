@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.errors import FileError
 from ...core.motion import Motion
 from ...core.rotations import from_quaternions, inverse, to_quaternions
 from .armature import Armature
@@ -53,6 +54,8 @@ def _joint_transforms(armature: Armature, motion: Motion) -> dict[int, Local]:
             #   rotation = parent_axes⁻¹ · change · rest_axes · mirror
             #   translation = parent_matrix⁻¹ · position
             rotation = inverse(parent.axes) @ changes[:, joint] @ armature.rest_world[node].axes * local.signs
+            if not np.abs(np.linalg.det(parent.matrix)).min() > 1e-300:
+                raise FileError(f"the joint {armature.skeleton.names[joint]!r} is under a node with a scale of zero")
             translation = transform_points(np.linalg.inv(parent.matrix), motion.positions[:, joint])
             local = transforms[node] = Local(translation, rotation, local.scale)
         worlds[node] = parent.child(local)

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import FileError
 from ...core.skeleton import Skeleton
-from .document import BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK, WIDTHS, Document, Json, fetch
+from .document import BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK, MAX_BYTES, WIDTHS, Document, Json, fetch
 
 FLOAT = 5126
 IMAGE_SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg", b"RIFF": "image/webp", b"\xabKTX": "image/ktx2"}
@@ -25,7 +25,9 @@ class GlbBuilder:
         starts = [self._append(buffer) for buffer in document.buffers]
         for view in self.json.get("bufferViews", []):
             if view["buffer"] != 0:
-                view.update(buffer=0, byteOffset=starts[view["buffer"]] + view.get("byteOffset", 0))
+                view.update(
+                    buffer=0, byteOffset=starts[document.index("buffers", view["buffer"])] + view.get("byteOffset", 0)
+                )
         for image in self.json.get("images", []):
             if not image.get("uri", "data:").startswith("data:"):
                 self._embed(image, document.folder)
@@ -37,6 +39,8 @@ class GlbBuilder:
     def add_accessor(self, values: Floats) -> int:
         """From (count, width) values."""
         values = values.astype("<f4")
+        if not np.isfinite(values).all():
+            raise FileError("its transforms are too large or too small for glTF's numbers")
         kind = next(kind for kind, width in WIDTHS.items() if width == values.shape[1])
         view = self._add_view(values.tobytes())
         accessor = {"bufferView": view, "componentType": FLOAT, "count": len(values), "type": kind}
@@ -52,6 +56,8 @@ class GlbBuilder:
         return struct.pack("<4sII", GLB_MAGIC, 2, 12 + len(body)) + body
 
     def _append(self, data: bytes) -> int:
+        if len(self.binary) + len(data) > MAX_BYTES:
+            raise FileError("its buffers and textures are too large for one GLB")
         self.binary += bytes(-len(self.binary) % 4) + data
         return len(self.binary) - len(data)
 
