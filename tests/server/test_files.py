@@ -59,9 +59,13 @@ rig = character("Hero")
 for frame in (1, 10):
     rig.pose.bones["Thigh.L"].rotation_quaternion = (1, frame / 20, 0, 0)
     rig.pose.bones["Thigh.L"].keyframe_insert("rotation_quaternion", frame=frame)
+    rig.location.y = frame - 10
+    rig.keyframe_insert("location", index=1, frame=frame)
 rig.animation_data.action.name = "kick"
-bpy.ops.export_scene.fbx(filepath="hero.fbx", add_leaf_bones=False)
+bpy.context.scene.frame_set(10)
 bpy.ops.export_anim.bvh(filepath="y_up.bvh", frame_end=10)
+rig.pose.bones["Thigh.R"].scale *= 2  # left over in the stored pose
+bpy.ops.export_scene.fbx(filepath="hero.fbx", add_leaf_bones=False)
 
 # As Maya writes joints: right under the scene, with an orientation, an order and a pivot of their own.
 from io_scene_fbx import encode_bin, parse_fbx
@@ -105,6 +109,7 @@ rig = character("Controlled", bones)
 copy = rig.pose.bones["Hips"].constraints.new("COPY_TRANSFORMS")
 copy.target, copy.subtarget = rig, "ORG-Hips"
 character("Other")
+bpy.context.window.scene = bpy.data.scenes.new("Elsewhere")  # so the rigs are not evaluated on loading
 bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("two.blend"))
 
 bpy.ops.wm.read_factory_settings(use_empty=True)
@@ -221,6 +226,7 @@ def test_a_glb_has_the_mesh_the_old_clip_and_the_new(hero, tmp_path):
 def test_a_control_rig_is_exported_by_its_deforming_bones_but_not_keyed(files, tmp_path):
     rig = open_rig(files / "two.blend", "Controlled")
     skeleton, motion = rig.skeleton, tumbling(rig.skeleton)
+    assert skeleton.positions[skeleton.names.index("Hips")] == pytest.approx([0, 1, 0], abs=1e-5)
     assert "ORG-Hips" not in skeleton.names
     assert skeleton.names[skeleton.parents[skeleton.names.index("Thigh.L")]] == "Hips"
     rig.save(tmp_path / "out.glb", motion, "tumbles")

@@ -3,27 +3,28 @@
 import math
 from typing import Any
 
-from bpy.types import Bone, Object
+from bpy.types import Bone, Object, Scene
 from mathutils import Matrix
 
 from .refusal import Refusal
+from .scene import evaluated
 from .skin import flesh_by_bone
 
 Y_UP = Matrix([(1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0, 1)])  # from Blender's world to Rigmate's
 SAME_PLACE = 0.01  # in bone lengths
 
 
-def placement_of(rig: Object) -> Matrix:
+def placement_of(rig: Object, stage: Scene) -> Matrix:
     """From the armature's space to Rigmate's world."""
-    if not abs(rig.matrix_world.determinant()) > 1e-30:
+    matrix = evaluated(rig, stage).matrix_world  # the object's own is stale if the file hides it
+    if not abs(matrix.determinant()) > 1e-30:
         raise Refusal(f"the armature {rig.name!r} has a scale of zero")
-    return Y_UP @ rig.matrix_world
+    return Y_UP @ matrix
 
 
-def skeleton_of(rig: Object, has_true_tails: bool) -> dict[str, Any]:
+def skeleton_of(rig: Object, placement: Matrix, has_true_tails: bool) -> dict[str, Any]:
     """All bones of a plain armature; of a control rig, those that deform."""
-    flesh, placement = flesh_by_bone(rig), placement_of(rig)
-    bones = list(rig.data.bones)
+    flesh, bones = flesh_by_bone(rig), list(rig.data.bones)
     deforming = [bone for bone in bones if bone.use_deform or bone.name in flesh]
     steered = steered_bones(rig)
     if any(link.name in steered for bone in deforming for link in (bone, *bone.parent_recursive)):

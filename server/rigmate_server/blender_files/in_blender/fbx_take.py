@@ -9,10 +9,11 @@ from mathutils import Euler, Matrix
 
 from .fbx_tree import NODE_ID, Element, Tree, element, ensure
 from .poses import Floats, Poses, steady_eulers
-from .refusal import Refusal
+from .refusal import Refusal, listed
 
 ROTATION_ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX", "XYZ")
 KEY_VERSION, LINEAR_KEYS = 4008, 1 << 2
+TRANSLATION, ROTATION, SCALING = b"Lcl Translation", b"Lcl Rotation", b"Lcl Scaling"
 AXES = (b"d|X", b"d|Y", b"d|Z")
 
 
@@ -20,24 +21,32 @@ def add_take(tree: Tree, rig: Object, name: str, poses: Poses) -> int:
     """`rig` was imported from a probe of the tree. Returns the take's id."""
     ticks = np.round(np.arange(len(poses)) / poses.fps * tree.ticks_per_second).astype(np.int64)
     take, layer = _empty_take(tree, name, int(ticks[-1]))
+    if lost := [bone.name for bone in rig.pose.bones if NODE_ID not in bone]:
+        raise Refusal(f"no node of the file could be found for {listed(lost)}")
+    nodes = {bone.name: int(bone[NODE_ID]) for bone in rig.pose.bones}
+    properties = {name: tree.properties(node) for name, node in nodes.items()}
+    # A node may be stored in any pose. The importer gives the bone what differs from the bind pose.
+    scales = {bone.name: np.divide(properties[bone.name].get(SCALING, 1), bone.scale) for bone in rig.pose.bones}
     for bone in rig.pose.bones:
-        if NODE_ID not in bone:
-            raise Refusal(f"the bone {bone.name!r} is not one of the file's nodes")
         # The importer leaves a bone with its node's axes, and the armature with those of the node above the roots.
         local = poses.matrices[bone.name].copy()
         if bone.parent:
             local = np.linalg.inv(poses.matrices[bone.parent.name]) @ local
         for above in bone.parent_recursive:
-            local[:, :3, 3] /= tree.properties(int(above[NODE_ID])).get(b"Lcl Scaling", 1)
-        node = int(bone[NODE_ID])
-        for channel, values in _channels(tree.properties(node), local).items():
-            _add_curves(tree, layer, node, channel, ticks, values)
+            local[:, :3, 3] /= scales[above.name]
+        for channel, values in _channels(properties[bone.name], local, scales[bone.name]).items():
+            _add_curves(tree, layer, nodes[bone.name], channel, ticks, values)
+    if NODE_ID in rig:  # held still, or it would stay wherever another take left it
+        holder = int(rig[NODE_ID])
+        for channel, default in ((TRANSLATION, 0), (ROTATION, 0), (SCALING, 1)):
+            values = np.full((len(ticks), 3), tree.properties(holder).get(channel, default), float)
+            _add_curves(tree, layer, holder, channel, ticks, values)
     return take
 
 
-def _channels(properties: dict[bytes, list[Any]], local: Floats) -> dict[bytes, Floats]:
-    def vector(name: bytes, default: float = 0) -> Floats:
-        return np.array(properties.get(name, [default] * 3), float)
+def _channels(properties: dict[bytes, list[Any]], local: Floats, scale: Floats) -> dict[bytes, Floats]:
+    def vector(name: bytes) -> Floats:
+        return np.array(properties.get(name, [0, 0, 0]), float)
 
     # Unless it is active, a node's rotation has no order of its own, and nothing before or after it.
     is_active = bool(properties.get(b"RotationActive", [0])[0])
@@ -48,12 +57,12 @@ def _channels(properties: dict[bytes, list[Any]], local: Floats) -> dict[bytes, 
     # With offsets O and pivots P for rotation and scale, a node's matrix is
     #     T · Or · Pr · before · R · after⁻¹ · Pr⁻¹ · Os · Ps · S · Ps⁻¹
     # so its axes are  before · R · after⁻¹,  and its origin is  T + Or + Pr + axes · (Os + Ps - S Ps - Pr).
-    axes, origin, scale = local[:, :3, :3], local[:, :3, 3], vector(b"Lcl Scaling", 1)
+    axes, origin = local[:, :3, :3], local[:, :3, 3]
     inner = vector(b"ScalingOffset") + (1 - scale) * vector(b"ScalingPivot") - vector(b"RotationPivot")
     return {
-        b"Lcl Translation": origin - vector(b"RotationOffset") - vector(b"RotationPivot") - axes @ inner,
-        b"Lcl Rotation": np.degrees(steady_eulers(map(Matrix, before.T @ axes @ after), order)),
-        b"Lcl Scaling": np.tile(scale, (len(local), 1)),
+        TRANSLATION: origin - vector(b"RotationOffset") - vector(b"RotationPivot") - axes @ inner,
+        ROTATION: np.degrees(steady_eulers(map(Matrix, before.T @ axes @ after), order)),
+        SCALING: np.tile(scale, (len(local), 1)),
     }
 
 

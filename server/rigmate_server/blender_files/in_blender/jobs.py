@@ -7,7 +7,7 @@ import bpy
 from mathutils import Matrix
 
 from . import blend, fbx_take, fbx_tree
-from .bones import skeleton_of
+from .bones import Y_UP, placement_of, skeleton_of
 from .poses import Poses, check_shown
 from .refusal import Refusal
 from .scene import carried_objects, choose_armature, load, on_stage, scene_fps, show
@@ -18,12 +18,13 @@ __all__ = ["Refusal", "animate_blend", "animate_fbx", "describe", "export_glb"]
 def describe(source: str, armature: str | None) -> dict[str, Any]:
     load(source)
     rig = choose_armature(armature)
-    with on_stage(rig):
+    with on_stage(rig) as stage:
+        placement = placement_of(rig, stage)
         return {
             "armature": rig.name,
             "fps": scene_fps(),
-            "placement": [list(row) for row in rig.matrix_world],
-            "skeleton": skeleton_of(rig, has_true_tails=not source.lower().endswith(".fbx")),
+            "placement": [list(row) for row in placement],
+            "skeleton": skeleton_of(rig, placement, has_true_tails=not source.lower().endswith(".fbx")),
         }
 
 
@@ -37,7 +38,7 @@ def export_glb(source: str, armature: str, output: str, placement: list[list[flo
         candidate.select_set(candidate in character)
     if source.lower().endswith(".fbx"):  # `describe` saw it without its takes, one of which has now moved it
         blend.unassign_action(rig)
-        rig.matrix_world = Matrix(placement)
+        rig.matrix_world = Y_UP.inverted() @ Matrix(placement)
     bpy.ops.export_scene.gltf(
         filepath=output, use_selection=True, use_active_scene=True, export_apply=True, export_current_frame=True
     )
@@ -48,7 +49,7 @@ def animate_blend(source: str, armature: str, output: str, motion: str, name: st
     load(source)
     rig = choose_armature(armature)
     with on_stage(rig) as stage:
-        poses = Poses.load(motion, rig)
+        poses = Poses.load(motion, rig, stage)
         frames = poses.frames(bpy.context.scene.frame_start, scene_fps())
         blend.add_action(rig, name, poses, frames)
         check_shown(rig, stage, poses, frames)
@@ -62,8 +63,8 @@ def animate_fbx(source: str, armature: str, output: str, motion: str, name: str,
     tree.write(probe, as_probe=True)
     load(probe)
     rig = choose_armature(armature)
-    with on_stage(rig):
-        poses = Poses.load(motion, rig)
+    with on_stage(rig) as stage:
+        poses = Poses.load(motion, rig, stage)
     take = fbx_take.add_take(tree, rig, name, poses)
     tree.write(output)
 

@@ -31,14 +31,14 @@ class Poses:
     fps: float
 
     @classmethod
-    def load(cls, path: str, rig: Object) -> Self:
+    def load(cls, path: str, rig: Object, stage: Scene) -> Self:
         """From each joint's turn and head in Rigmate's world. The other bones follow their parents."""
         with np.load(path) as motion:
             asked, turns, heads, fps = motion["names"].tolist(), motion["turns"], motion["heads"], float(motion["fps"])
         if lost := [name for name in asked if name not in rig.data.bones]:
             raise Refusal(f"it has changed since it was read, and no longer has {listed(lost)}")
         # Heads go through the placement's full inverse, but turns through its axes alone, or the root would be scaled.
-        placement = np.array(placement_of(rig))
+        placement = np.array(placement_of(rig, stage))
         left, _, right = np.linalg.svd(placement[:3, :3])
         turns = (left @ right).T @ turns @ (left @ right)
         heads = (heads - placement[:3, 3]) @ np.linalg.inv(placement[:3, :3]).T
@@ -83,11 +83,11 @@ def check_shown(rig: Object, stage: Scene, poses: Poses, frames: Floats) -> None
         matches &= errors[:, :3, 3].max(axis=1) < DISTANCE_TOLERANCE * size
         matches &= errors[:, :3, :3].max(axis=(1, 2)) < AXIS_TOLERANCE
     if astray := [name for name, is_right in zip(poses.asked, matches, strict=True) if not is_right]:
-        raise Refusal(f"{_cause(rig)} {listed(astray)} from taking the pose. {WAYS_OUT}")
+        raise Refusal(f"{_cause(rig, stage)} {listed(astray)} from taking the pose. {WAYS_OUT}")
 
 
-def _cause(rig: Object) -> str:
-    scales = np.abs(rig.matrix_world.to_scale())
+def _cause(rig: Object, stage: Scene) -> str:
+    scales = np.abs(placement_of(rig, stage).to_scale())
     if steered_bones(rig):
         return "constraints or drivers keep"
     if scales.max() > 1.001 * scales.min():
