@@ -4,9 +4,10 @@ Each layer imports only those above it:
 
     server/      the HTTP client and its worker threads; no bpy
     rig/         armatures in, actions out; no network
-    generation   one request, from reading the rig to writing its keys
+    controls/    from a body's motion to the channels of a rig's controls
+    takes/       one request, from reading the rig to writing its keys
     state        what is running, and what came of the last run
-    ui/          settings, operators and the panel
+    ui/          settings, operators and panels
 """
 
 from . import ui

@@ -5,10 +5,11 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from enum import Enum
 
-from .generation import Generation
 from .server.client import Address
 from .server.messages import Health
 from .server.workers import check_health
+from .takes.generation import Generation
+from .takes.inspection import Inspection
 
 HEALTH_LIFETIME_SECONDS = 5.0
 
@@ -53,6 +54,7 @@ class ServerMonitor:
 class State:
     generation: Generation | None = None  # the one running in the background
     notices: list[Notice] = field(default_factory=list)  # what came of the last one
+    inspection: Inspection | None = None  # of the rig that the Rig panel last showed
     server: ServerMonitor = field(default_factory=ServerMonitor)
 
     def stop(self) -> None:

@@ -1,7 +1,7 @@
-"""Writing channels into a new action, and handing it to a rig."""
+"""Writing curves into a new action, and handing it to a rig."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
@@ -9,46 +9,81 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..arrays import Floats
-from .channels import Channel
+from .channels import Curve
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
-ROUNDING_NOISE = 1e-7  # the reply has eight decimals, so a bone that only follows its parent trembles in the last
 LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINEAR"].value
 GENERATED = bpy.types.Keyframe.bl_rna.properties["type"].enum_items["GENERATED"].value
 
 
-@contextmanager
-def new_action(rig: Object, name: str, channels: Iterable[Channel], first_frame: int) -> Iterator[Action]:
-    """Make the rig play a new action. If that or the `with` block fails, the file is left as it was."""
-    action = bpy.data.actions.new(name)
-    try:
-        _write_channels(_curve_owner(action, rig), channels, first_frame)
-        with _assigned(rig, action):
-            yield action
-    except BaseException:
-        bpy.data.actions.remove(action)
-        raise
+def held_curves(rig: Object, frame: float) -> list[Curve]:
+    """The present value of everything that the active action animates."""
+    curves = []
+    for curve in _active_curves(rig):
+        try:
+            value = rig.path_resolve(curve.data_path)
+            value = float(value[curve.array_index] if hasattr(value, "__len__") else value)
+        except (ValueError, TypeError, IndexError):  # an enum, or something that is no more
+            value = curve.evaluate(frame)
+        curves.append(
+            Curve(curve.group.name if curve.group else "", curve.data_path, curve.array_index, np.array([value]))
+        )
+    return curves
+
+
+def _active_curves(rig: Object) -> list[FCurve]:
+    animation = rig.animation_data
+    if not (animation and animation.action):
+        return []
+    owners = [animation.action]
+    if HAS_SLOTS:
+        bags = (bag for layer in animation.action.layers for strip in layer.strips for bag in strip.channelbags)
+        owners = [bag for bag in bags if bag.slot == animation.action_slot]
+    return [curve for owner in owners for curve in owner.fcurves if curve.is_valid and not curve.mute]
 
 
 @contextmanager
-def _assigned(rig: Object, action: Action) -> Iterator[None]:
-    was_animated = rig.animation_data is not None
-    animation = rig.animation_data or rig.animation_data_create()
-    previous, previous_slot = animation.action, animation.action_slot if HAS_SLOTS else None
-    try:
-        animation.action = action
-        if HAS_SLOTS:
-            animation.action_slot = action.slots[0]  # Blender may leave it empty, and the rig still
-        yield
-    except BaseException:
-        animation.action = previous
-        if previous_slot:
-            animation.action_slot = previous_slot
-        if not was_animated:
-            rig.animation_data_clear()
-        raise
-    if previous:
+def new_action(rig: Object, name: str, curves: Iterable[Curve], first_frame: int) -> Iterator[Action]:
+    """Make the rig play a new action. If that or the `with` block fails, the file is left as it was.
+
+    Of two curves for one channel, the first is written.
+    """
+    with ExitStack() as undo:
+        action = bpy.data.actions.new(name)
+        undo.callback(bpy.data.actions.remove, action)
+        _write_curves(_curve_owner(action, rig), curves, first_frame)
+        previous = _assign(rig, action, undo)
+        yield action
+        undo.pop_all()
+    if previous and not previous.library:
         previous.use_fake_user = True  # or saving the file would drop it
+
+
+def _assign(rig: Object, action: Action, undo: ExitStack) -> Action | None:
+    """Returns the action that it replaces."""
+    if rig.override_library and rig.override_library.is_system_override:
+        rig.override_library.is_system_override = False  # or reopening the file would reset it
+        undo.callback(setattr, rig.override_library, "is_system_override", True)
+    if rig.animation_data is None:
+        rig.animation_data_create()
+        undo.callback(rig.animation_data_clear)
+    animation = rig.animation_data
+
+    def change(attribute: str, value: object) -> None:
+        undo.callback(setattr, animation, attribute, getattr(animation, attribute))
+        setattr(animation, attribute, value)
+
+    if animation.use_tweak_mode:
+        change("use_tweak_mode", False)  # the active action is the strip's until then
+    if animation.nla_tracks and animation.action_extrapolation == "HOLD":
+        change("action_extrapolation", "HOLD_FORWARD")  # or the first pose would hide the strips before it
+    previous = animation.action
+    if HAS_SLOTS and animation.action_slot:
+        undo.callback(setattr, animation, "action_slot", animation.action_slot)
+    change("action", action)
+    if HAS_SLOTS:
+        animation.action_slot = action.slots[0]  # Blender may leave it empty, and the rig still
+    return previous
 
 
 def _curve_owner(action: Action, rig: Object) -> Any:
@@ -60,16 +95,17 @@ def _curve_owner(action: Action, rig: Object) -> Any:
     return strip.channelbag(action.slots.new("OBJECT", rig.name), ensure=True)
 
 
-def _write_channels(owner: Any, channels: Iterable[Channel], first_frame: int) -> None:
-    for channel in channels:
-        group = owner.groups.get(channel.bone_name) or owner.groups.new(channel.bone_name)
-        frames = first_frame + np.arange(len(channel.values))
-        for index, values in enumerate(channel.values.T):
-            curve = owner.fcurves.new(channel.data_path, index=index)
-            curve.group = group
-            keys = np.column_stack([frames, values])
-            is_constant = len(keys) > 2 and np.ptp(values) < ROUNDING_NOISE
-            _write_keys(curve, keys[[0, -1]] if is_constant else keys)
+def _write_curves(owner: Any, curves: Iterable[Curve], first_frame: int) -> None:
+    written = set()
+    for curve in curves:
+        if (curve.data_path, curve.index) in written:
+            continue
+        written.add((curve.data_path, curve.index))
+        fcurve = owner.fcurves.new(curve.data_path, index=curve.index)
+        if curve.group:
+            fcurve.group = owner.groups.get(curve.group) or owner.groups.new(curve.group)
+        keys = np.column_stack([first_frame + np.arange(len(curve.values)), curve.values])
+        _write_keys(fcurve, keys[[0, -1]] if len(keys) > 2 and np.ptp(curve.values) == 0 else keys)
 
 
 def _write_keys(curve: FCurve, keys: Floats) -> None:

@@ -1,77 +1,76 @@
-"""From wanted poses to the values of each bone's location, rotation and scale."""
+"""From the transform of a bone or an object on each frame to the values of its location, rotation and scale."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Bone, Object
+from bpy.types import Object, PoseBone
 from mathutils import Euler, Quaternion
 
-from ..arrays import IDENTITY, Floats, invert, multiply, rotate
-from .rest import RestPose
-from .space import Poses
+from ..arrays import Floats, inverse_rotation, length, rotation_of, to_quaternions
+from .freedom import Freedom
 
-NEGLIGIBLE_SLIDE = 1e-5  # of the rig's size: rounding in the reply, not motion
+OBJECT_GROUP = "Object Transforms"
+ROUNDING_NOISE = 2e-6  # Blender evaluates in single precision; of a unit quaternion, or of the rig's size
 
 
 @dataclass(frozen=True, eq=False)
-class Channel:
-    """One property of one bone; `values` is (frames, components)."""
+class Curve:
+    """One value a frame, or a single value to be held."""
 
-    bone_name: str
+    group: str
     data_path: str
+    index: int
     values: Floats
 
 
-def channels_for(rig: Object, rest: RestPose, poses: Poses) -> Iterator[Channel]:
-    """Everything that decides the pose, so that nothing left over from an earlier one shows through."""
-    negligible_slide = NEGLIGIBLE_SLIDE * rest.size
-    for joint, name in enumerate(rest.names):
-        pose_bone = rig.pose.bones[name]
-        location, rotation = _local_pose(pose_bone.bone, joint, rest, poses)
-        properties = {}
-        if not rest.connected[joint]:
-            properties["location"] = location if np.abs(location).max() > negligible_slide else np.zeros_like(location)
-        properties |= _in_rotation_mode(pose_bone.rotation_mode, _without_sign_flips(rotation))
-        properties["scale"] = np.ones_like(location)
-        for attribute, values in properties.items():
-            yield Channel(name, pose_bone.path_from_id(attribute), values)
+def bone_curves(bone: PoseBone, bases: Floats, scale: Floats, rig_size: float) -> Iterator[Curve]:
+    """Every channel that is free, so that nothing left over from an earlier pose shows through."""
+    freedom = Freedom.of(bone)
+    scales = np.sign(scale) * length(inverse_rotation(bases[:, :3, :3]))
+    attribute, rotations = _rotations(bone, rotation_of(bases[:, :3, :3] * np.sign(scale)), freedom)
+    turns = freedom.turns if attribute == "rotation_euler" else [freedom.turns.any()] * 4
+    for name, values, is_free in (
+        ("location", _without_noise(bases[:, :3, 3], rig_size), freedom.moves),
+        (attribute, _without_noise(rotations), turns),
+        ("scale", _without_noise(scales), freedom.scales),
+    ):
+        path = bone.path_from_id(name)
+        yield from (Curve(bone.name, path, int(index), values[:, index]) for index in np.flatnonzero(is_free))
 
 
-def _local_pose(bone: Bone, joint: int, rest: RestPose, poses: Poses) -> tuple[Floats, Floats]:
-    # This is Bone.convert_local_to_pose(invert=True) at unit scale, for all frames at once. With the bone's rest
-    # orientation R, its turn T and its parent's turn P, Blender composes
-    #     T R  = P R rotation                        (without P if the bone does not inherit rotation)
-    #     head = carried head + P R location         (with the parent's R if the location is not local)
-    # where the carried head is where the parent's motion alone would take it.
-    orientation, parent = rest.orientations[joint], rest.parents[joint]
-    if parent is None:
-        parent_turn, parent_orientation, carried_head = IDENTITY, IDENTITY, rest.heads[joint]
-    else:
-        parent_turn, parent_orientation = poses.turns[:, parent], rest.orientations[parent]
-        carried_head = poses.heads[:, parent] + rotate(parent_turn, rest.heads[joint] - rest.heads[parent])
+def object_curves(rig: Object, bases: Floats) -> Iterator[Curve]:
+    """From its `matrix_basis` on each frame, of which the delta transforms are a part."""
+    delta = rig.delta_rotation_euler if len(rig.rotation_mode) == 3 else rig.delta_rotation_quaternion
+    delta = np.eye(3) if rig.rotation_mode == "AXIS_ANGLE" else np.array(delta.to_matrix().normalized())
+    signs = np.sign(np.multiply(rig.scale, rig.delta_scale))
+    attribute, rotations = _rotations(rig, delta.T @ rotation_of(bases[:, :3, :3] * signs), None)
+    for name, values in (("location", bases[:, :3, 3] - rig.delta_location), (attribute, _without_noise(rotations))):
+        yield from (Curve(OBJECT_GROUP, name, index, column) for index, column in enumerate(values.T))
 
-    rotation_axes = multiply(parent_turn, orientation) if bone.use_inherit_rotation else orientation
-    location_axes = multiply(parent_turn, orientation if bone.use_local_location else parent_orientation)
-    return (
-        rotate(invert(location_axes), poses.heads[:, joint] - carried_head),
-        multiply(invert(rotation_axes), multiply(poses.turns[:, joint], orientation)),
-    )
+
+def _rotations(owner: PoseBone | Object, rotations: Floats, freedom: Freedom | None) -> tuple[str, Floats]:
+    if owner.rotation_mode == "QUATERNION":
+        return "rotation_quaternion", _without_sign_flips(to_quaternions(rotations))
+    if owner.rotation_mode == "AXIS_ANGLE":
+        return "rotation_axis_angle", _axis_angles(_without_sign_flips(to_quaternions(rotations)))
+    if freedom and not freedom.turns.all():
+        return "rotation_euler", np.unwrap(freedom.nearest_angles(rotations), axis=0)
+    return "rotation_euler", _eulers(to_quaternions(rotations), owner.rotation_mode)
+
+
+def _without_noise(values: Floats, unit: float = 1.0) -> Floats:
+    """A channel that only trembles is made constant, and exactly 0 or 1 if that is what it means."""
+    noise, first = ROUNDING_NOISE * unit, values[0]
+    constant = np.where(np.abs(first - first.round()) < noise, first.round() + 0.0, first)
+    return np.where(np.ptp(values, axis=0) < noise, constant, values)
 
 
 def _without_sign_flips(quaternions: Floats) -> Floats:
     """q and -q are one rotation, but a curve from one to the other spins the bone between frames."""
-    previous = np.concatenate([[IDENTITY], quaternions[:-1]])
+    previous = np.concatenate([[[1.0, 0, 0, 0]], quaternions[:-1]])
     flips = np.where((quaternions * previous).sum(axis=1) < 0, -1.0, 1.0)
     return quaternions * np.cumprod(flips)[:, None]
-
-
-def _in_rotation_mode(mode: str, quaternions: Floats) -> dict[str, Floats]:
-    if mode == "QUATERNION":
-        return {"rotation_quaternion": quaternions}
-    if mode == "AXIS_ANGLE":
-        return {"rotation_axis_angle": _axis_angles(quaternions)}
-    return {"rotation_euler": _eulers(quaternions, mode)}
 
 
 def _eulers(quaternions: Floats, order: str) -> Floats:

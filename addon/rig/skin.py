@@ -8,15 +8,28 @@ from bpy.types import Object
 
 
 def skin_weights(rig: Object) -> list[float | None]:
-    """Total weight per bone, in the armature's order. With no bound mesh, only a non-deforming bone's is known."""
+    """Total weight per bone, by its number. With no bound mesh, only a non-deforming bone's is known."""
     totals: defaultdict[str, float] = defaultdict(float)
     for mesh in bpy.data.objects:
         if mesh.type == "MESH" and mesh.users_collection:
             for bone_name, weight in _carried_weights(rig, mesh):
                 totals[bone_name] += weight
+    bones = [pose_bone.bone for pose_bone in rig.pose.bones]
     if any(totals.values()):
-        return [totals[bone.name] for bone in rig.data.bones]
-    return [None if bone.use_deform else 0.0 for bone in rig.data.bones]
+        return [totals[bone.name] for bone in bones]
+    return [None if bone.use_deform else 0.0 for bone in bones]
+
+
+def armature_of(mesh: Object) -> Object | None:
+    """The armature that deforms an object, or else the nearest that it hangs from."""
+    while mesh.type != "ARMATURE":
+        for modifier in mesh.modifiers:
+            if modifier.type == "ARMATURE" and modifier.object:
+                return modifier.object
+        if mesh.parent is None:
+            return None
+        mesh = mesh.parent
+    return mesh
 
 
 def _carried_weights(rig: Object, mesh: Object) -> Iterator[tuple[str, float]]:

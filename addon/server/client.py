@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import httpx
 
 from ..errors import ServerError
-from .messages import Health, Job, Json, Request
+from .messages import Health, Job, Json, Request, Skeleton, Understanding
 
 Message = TypeVar("Message")
 
@@ -54,6 +54,9 @@ class Client:
 
     def health(self) -> Health:
         return self._call("GET", "/v1/health", Health.from_json)
+
+    def inspect(self, skeleton: Skeleton) -> Understanding:
+        return self._call("POST", "/v1/inspect", Understanding.from_json, skeleton.to_json())
 
     def submit(self, request: Request) -> Job:
         return self._call("POST", "/v1/jobs", Job.from_json, request.to_json())

@@ -28,22 +28,82 @@ class Joint:
 
 
 @dataclass(frozen=True)
-class Request:
+class Corrections:
+    """What the animator says about the rig. None leaves the matter to the server."""
+
+    forward: list[float] | None
+    hips: int | None
+    excluded: list[int]
+    fixed: bool | None
+
+
+@dataclass(frozen=True)
+class Skeleton:
     joints: list[Joint]
+    corrections: Corrections
+
+    def to_json(self) -> Json:
+        return {
+            "skeleton": {"joints": [joint.to_json() for joint in self.joints]},
+            "corrections": asdict(self.corrections),
+        }
+
+
+@dataclass(frozen=True)
+class Request:
+    skeleton: Skeleton
     prompt: str
     seconds: float
     fps: float
     seed: int
+    in_place: bool
+    fingers: str
+    arm_spacing: float  # degrees
 
     def to_json(self) -> Json:
-        skeleton = {"joints": [joint.to_json() for joint in self.joints]}
-        return {
-            "skeleton": skeleton,
-            "prompt": self.prompt,
-            "seconds": self.seconds,
-            "fps": self.fps,
-            "seed": self.seed,
-        }
+        settings = {name: value for name, value in vars(self).items() if name != "skeleton"}
+        return self.skeleton.to_json() | settings
+
+
+@dataclass(frozen=True)
+class Limb:
+    kind: str
+    side: str | None
+    joints: list[int]
+
+
+@dataclass(frozen=True)
+class Understanding:
+    """How the server read a skeleton. `roles` and `animated` have an entry for each joint."""
+
+    summary: str
+    forward: list[float]
+    floor: float
+    hips: int
+    root: int | None
+    roles: list[str]
+    animated: list[bool]
+    limbs: list[Limb]
+    warnings: list[str]
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        joints = data["joints"]
+
+        def joint(index: int) -> int:
+            return range(len(joints)).index(index)
+
+        return cls(
+            summary=str(data["summary"]),
+            forward=np.array(data["forward"], dtype=float).reshape(3).tolist(),
+            floor=float(data["floor"]),
+            hips=joint(data["hips"]),
+            root=None if data["root"] is None else joint(data["root"]),
+            roles=[str(each["role"]) for each in joints],
+            animated=[bool(each["animated"]) for each in joints],
+            limbs=[Limb(str(each["kind"]), each["side"], list(map(joint, each["joints"]))) for each in data["limbs"]],
+            warnings=list(map(str, data["warnings"])),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,25 +112,36 @@ class Reply:
 
     rotations  (F, J, 4) each joint's change from rest in world axes, as unit quaternions (w, x, y, z)
     positions  (F, J, 3)
+    path       (F, 3) the point of the floor under the hips, without their sway
+    headings   (F) the turn about Y since the first frame
     """
 
     rotations: Floats
     positions: Floats
+    path: Floats
+    headings: Floats
+    understanding: Understanding
     seed: int
     model: str
     warnings: list[str]
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        rotations = np.array(data["motion"]["rotations"], dtype=float)
-        positions = np.array(data["motion"]["positions"], dtype=float)
-        if positions.shape[2:] != (3,) or rotations.shape != (*positions.shape[:2], 4):
+        rotations, positions = (np.array(data["motion"][name], dtype=float) for name in ("rotations", "positions"))
+        path, headings = (np.array(data["path"][name], dtype=float) for name in ("positions", "headings"))
+        understanding = Understanding.from_json(data["understanding"])
+        frames, joints = len(headings), len(understanding.roles)
+        shapes = [array.shape for array in (rotations, positions, path, headings)]
+        if shapes != [(frames, joints, 4), (frames, joints, 3), (frames, 3), (frames,)]:
             raise ValueError("the motion's arrays have the wrong shape")
         norms = np.linalg.norm(rotations, axis=-1, keepdims=True)
-        if not (np.isfinite(positions).all() and np.allclose(norms, 1, atol=0.01)):
+        if not (
+            all(np.isfinite(each).all() for each in (positions, path, headings)) and np.allclose(norms, 1, atol=0.01)
+        ):
             raise ValueError("the motion holds values that are not poses")
         rotations = np.roll(rotations / norms, 1, axis=-1)  # the wire has w last
-        return cls(rotations, positions, int(data["seed"]), str(data["model"]), list(map(str, data["warnings"])))
+        warnings = list(map(str, data["warnings"]))
+        return cls(rotations, positions, path, headings, understanding, int(data["seed"]), str(data["model"]), warnings)
 
 
 class JobState(Enum):

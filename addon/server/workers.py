@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ..errors import ServerError
 from .client import Address, Client
-from .messages import Health, Job, Reply, Request
+from .messages import Health, Job, Reply, Request, Skeleton, Understanding
 
 Result = TypeVar("Result")
 
@@ -36,13 +36,22 @@ class RemoteJob:
             job = self.latest = client.poll(job)
         if job.reply is None:
             raise ServerError(job.error or "The job was cancelled.")
-        if job.reply.positions.shape[1] != len(self._request.joints):
-            raise ServerError("The server's reply does not cover the bones that were sent.")
+        _require_cover(job.reply.understanding, self._request.skeleton)
         return job.reply
 
 
 def check_health(address: Address) -> Future[Health]:
     return _in_background(address, Client.health)
+
+
+def inspect(address: Address, skeleton: Skeleton) -> Future[Understanding]:
+    return _in_background(address, lambda client: _require_cover(client.inspect(skeleton), skeleton))
+
+
+def _require_cover(understanding: Understanding, skeleton: Skeleton) -> Understanding:
+    if len(understanding.roles) != len(skeleton.joints):
+        raise ServerError("The server's reply does not cover the bones that were sent.")
+    return understanding
 
 
 def _in_background(address: Address, work: Callable[[Client], Result]) -> Future[Result]:

@@ -3,31 +3,47 @@
 import bpy
 
 from ..state import state
-from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
-from .panel import RIGMATE_PT_main
+from . import corrections, operators, panel, rig_operators, rig_panel, settings
 from .redraw import redraw_after_health_check
-from .settings import RigmatePreferences, RigmateSettings
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (RigmatePreferences, RigmateSettings, RIGMATE_OT_generate, RIGMATE_OT_cancel, RIGMATE_PT_main)
+    (
+        settings.RigmatePreferences,
+        settings.RigmateSettings,
+        corrections.RigmateCorrections,
+        operators.RIGMATE_OT_generate,
+        operators.RIGMATE_OT_cancel,
+        rig_operators.RIGMATE_OT_set_hips,
+        rig_operators.RIGMATE_OT_clear_hips,
+        rig_operators.RIGMATE_OT_exclude,
+        rig_operators.RIGMATE_OT_select_part,
+        rig_operators.RIGMATE_OT_reinspect,
+        panel.RIGMATE_PT_main,
+        panel.RIGMATE_PT_options,
+        rig_panel.RIGMATE_PT_rig,
+    )
 )
 
 
 @bpy.app.handlers.persistent
 def _forget_open_file(*_: object) -> None:
     state.stop()
+    state.inspection = None
 
 
 def register() -> None:
     _register_classes()
-    bpy.types.Scene.rigmate = bpy.props.PointerProperty(type=RigmateSettings)
+    bpy.types.Scene.rigmate = bpy.props.PointerProperty(type=settings.RigmateSettings)
+    corrections.register_properties()
     bpy.app.handlers.load_pre.append(_forget_open_file)
 
 
 def unregister() -> None:
-    state.stop()
-    if bpy.app.timers.is_registered(redraw_after_health_check):
-        bpy.app.timers.unregister(redraw_after_health_check)
+    _forget_open_file()
+    for timer in (redraw_after_health_check, rig_panel.keep_inspection_current):
+        if bpy.app.timers.is_registered(timer):
+            bpy.app.timers.unregister(timer)
     bpy.app.handlers.load_pre.remove(_forget_open_file)
+    corrections.unregister_properties()
     del bpy.types.Scene.rigmate
     _unregister_classes()

@@ -2,21 +2,26 @@
 # mypy: disable-error-code="valid-type"
 """Generate and Cancel."""
 
-from bpy.props import FloatProperty, IntProperty, StringProperty
+import bpy
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, Operator
 
 from ..errors import RigmateError
-from ..generation import Generation, require_animatable
+from ..rig.selection import animatable_rig
 from ..state import Level, Notice, state
+from ..takes.generation import Generation
+from ..takes.options import Fingers, Options, RootMotion
 from .redraw import TICK_SECONDS, redraw_sidebars
-from .settings import server_address
+from .settings import FINGERS, ROOT_MOTIONS, server_address
+
+KEYING_MODES = ("OBJECT", "POSE")
 
 
 def obstacle_to_generating(context: Context) -> str | None:
     if state.generation:
         return "A clip is already being generated."
     try:
-        require_animatable(context.active_object)
+        animatable_rig(context.active_object)
     except RigmateError as error:
         return str(error)
     return None
@@ -25,7 +30,7 @@ def obstacle_to_generating(context: Context) -> str | None:
 def can_receive_keys(context: Context) -> bool:
     """Other modes keep undo histories of their own, and a drag in progress would share its undo step with ours."""
     is_dragging = any(each.bl_idname.startswith("TRANSFORM_OT") for each in context.window.modal_operators if each)
-    return context.mode in ("OBJECT", "POSE") and not is_dragging
+    return context.mode in KEYING_MODES and not is_dragging
 
 
 class RIGMATE_OT_generate(Operator):
@@ -40,6 +45,13 @@ class RIGMATE_OT_generate(Operator):
     prompt: StringProperty(name="Prompt", description="Defaults to the panel's", options={"SKIP_SAVE"})
     seconds: FloatProperty(name="Length", description="Defaults to the panel's", options={"SKIP_SAVE"})
     seed: IntProperty(name="Seed", description="Defaults to the panel's", options={"SKIP_SAVE"})
+    root_motion: EnumProperty(
+        name="Root Motion", description="Defaults to the panel's", items=ROOT_MOTIONS, options={"SKIP_SAVE"}
+    )
+    fingers: EnumProperty(name="Fingers", description="Defaults to the panel's", items=FINGERS, options={"SKIP_SAVE"})
+    arm_spacing: FloatProperty(
+        name="Arm Spacing", description="Defaults to the panel's", subtype="ANGLE", options={"SKIP_SAVE"}
+    )
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -55,6 +67,8 @@ class RIGMATE_OT_generate(Operator):
         self._generation = state.generation = self._start(context)
         if self._generation is None:
             return {"CANCELLED"}
+        if context.mode not in KEYING_MODES:
+            bpy.ops.object.mode_set(mode="OBJECT")
         self._timer = context.window_manager.event_timer_add(TICK_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -78,14 +92,14 @@ class RIGMATE_OT_generate(Operator):
             state.stop()
 
     def _start(self, context: Context) -> Generation | None:
-        prompt, seconds, seed = (
+        prompt, seconds, seed, root_motion, fingers, arm_spacing = (
             getattr(self if self.properties.is_property_set(name) else context.scene.rigmate, name)
-            for name in ("prompt", "seconds", "seed")
+            for name in ("prompt", "seconds", "seed", "root_motion", "fingers", "arm_spacing")
         )
+        options = Options(prompt, seconds, seed, RootMotion(root_motion), Fingers(fingers), arm_spacing)
         self._show([])
         try:
-            # Blender's floats are single precision: 2.1 arrives as 2.0999999.
-            return Generation(context, context.active_object, server_address(context), prompt, round(seconds, 5), seed)
+            return Generation(context, context.active_object, server_address(context), options)
         except RigmateError as error:
             self._show([Notice(Level.ERROR, str(error))])
             return None

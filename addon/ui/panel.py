@@ -1,7 +1,5 @@
 """The Rigmate tab in the 3D View's sidebar."""
 
-import textwrap
-
 import bpy
 from bpy.types import Context, Panel, UILayout
 
@@ -11,10 +9,9 @@ from ..state import Level, state
 from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate, can_receive_keys, obstacle_to_generating
 from .redraw import redraw_after_health_check
 from .settings import server_address
+from .text import draw_text
 
 ICONS = {Level.INFO: "CHECKMARK", Level.WARNING: "ERROR", Level.ERROR: "CANCEL"}
-CHARACTER_WIDTH = 6.2  # pixels, on average, at a resolution scale of 1
-TEXT_MARGINS = 80  # the tabs, the padding and an icon
 
 
 class RIGMATE_PT_main(Panel):
@@ -33,8 +30,22 @@ class RIGMATE_PT_main(Panel):
         status, status_icon = _server_status(context)
         for notice in state.notices:
             if notice.text != status:
-                _draw_text(layout.box(), context, notice.text, ICONS[notice.level])
-        _draw_text(layout, context, status, status_icon)
+                draw_text(layout.box(), context, notice.text, ICONS[notice.level])
+        draw_text(layout, context, status, status_icon)
+
+
+class RIGMATE_PT_options(Panel):
+    bl_label = "Options"
+    bl_parent_id = "RIGMATE_PT_main"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.enabled = state.generation is None
+        for name in ("root_motion", "fingers", "arm_spacing"):
+            layout.prop(context.scene.rigmate, name)
 
 
 def _draw_fields(layout: UILayout, context: Context) -> None:
@@ -48,7 +59,7 @@ def _draw_fields(layout: UILayout, context: Context) -> None:
 def _draw_generate(layout: UILayout, context: Context) -> None:
     _tall_row(layout).operator(RIGMATE_OT_generate.bl_idname, icon="ARMATURE_DATA")
     if obstacle := obstacle_to_generating(context):
-        _draw_text(layout, context, obstacle, "INFO")
+        draw_text(layout, context, obstacle, "INFO")
 
 
 def _draw_progress(layout: UILayout, context: Context, job: RemoteJob) -> None:
@@ -57,7 +68,7 @@ def _draw_progress(layout: UILayout, context: Context, job: RemoteJob) -> None:
     row.progress(factor=latest.progress if latest else 0.0, text=latest.stage if latest else "Connecting")
     row.operator(RIGMATE_OT_cancel.bl_idname, text="", icon="X")
     if job.reply.done() and not can_receive_keys(context):
-        _draw_text(layout, context, "Waiting until you are back in Object or Pose Mode.", "INFO")
+        draw_text(layout, context, "Waiting until you are back in Object or Pose Mode.", "INFO")
 
 
 def _server_status(context: Context) -> tuple[str, str]:
@@ -78,12 +89,3 @@ def _tall_row(layout: UILayout) -> UILayout:
     row = layout.row(align=True)
     row.scale_y = 1.4
     return row
-
-
-def _draw_text(layout: UILayout, context: Context, text: str, icon: str) -> None:
-    """Labels do not wrap: Blender cuts the middle out of a long one."""
-    width = context.region.width / context.preferences.system.ui_scale - TEXT_MARGINS
-    column = layout.column(align=True)
-    column.scale_y = 0.85
-    for number, line in enumerate(textwrap.wrap(text, max(10, int(width / CHARACTER_WIDTH)))):
-        column.label(text=line, icon="BLANK1" if number else icon)

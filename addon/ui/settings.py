@@ -3,9 +3,10 @@
 """The add-on's preferences, and the panel's fields, which are saved with the scene."""
 
 import os
+from math import radians
 
 import bpy
-from bpy.props import FloatProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import AddonPreferences, Context, PropertyGroup
 
 from ..errors import ServerError
@@ -14,6 +15,20 @@ from ..stored import FORMAT_VERSION
 
 ADDON_ID = __package__.rpartition(".")[0]
 ADDRESS_VARIABLE = "RIGMATE_SERVER"
+
+# Files store an item's place in its list, so new ones go last.
+ROOT_MOTIONS = (
+    ("HIPS", "Hips", "The hips travel, and a root bone stays where it is"),
+    ("ROOT", "Root Bone", "The root bone travels over the floor, as game engines expect"),
+    ("OBJECT", "Object", "The armature object travels over the floor"),
+    ("IN_PLACE", "In Place", "Nothing travels, as on a treadmill"),
+)
+FINGERS = (
+    ("AUTO", "Automatic", "A hand whose fingers are posed keeps them so, and a flat one relaxes"),
+    ("KEEP", "Keep Pose", "The fingers stay as they are now"),
+    ("RELAXED", "Relaxed", "The fingers curl slightly"),
+    ("FIST", "Fist", "The hands are closed"),
+)
 
 
 class RigmatePreferences(AddonPreferences):
@@ -37,7 +52,7 @@ def server_address(context: Context) -> Address:
     return address
 
 
-def _record_format(settings: PropertyGroup, _context: Context) -> None:
+def record_format(settings: PropertyGroup, _context: Context) -> None:
     """Blender saves only properties that were set, so a default version would never reach the file."""
     settings.format_version = FORMAT_VERSION
 
@@ -45,7 +60,7 @@ def _record_format(settings: PropertyGroup, _context: Context) -> None:
 class RigmateSettings(PropertyGroup):
     format_version: IntProperty(options={"HIDDEN"})
     prompt: StringProperty(
-        name="Prompt", description="What the character does", default="walks forward", update=_record_format
+        name="Prompt", description="What the character does", default="walks forward", update=record_format
     )
     seconds: FloatProperty(
         name="Length",
@@ -57,12 +72,32 @@ class RigmateSettings(PropertyGroup):
         max=120.0,
         step=10,
         options=set(),
-        update=_record_format,
+        update=record_format,
     )
     seed: IntProperty(
         name="Seed",
         description="The same seed gives the same take; another seed gives another",
         min=0,
         options=set(),
-        update=_record_format,
+        update=record_format,
+    )
+    root_motion: EnumProperty(
+        name="Root Motion",
+        description="What carries the character over the floor",
+        items=ROOT_MOTIONS,
+        options=set(),
+        update=record_format,
+    )
+    fingers: EnumProperty(
+        name="Fingers", description="The pose of the fingers", items=FINGERS, options=set(), update=record_format
+    )
+    arm_spacing: FloatProperty(
+        name="Arm Spacing",
+        description="Swing hanging arms away from the body, to keep them clear of a stocky one",
+        subtype="ANGLE",
+        min=radians(-30),
+        max=radians(60),
+        step=100,
+        options=set(),
+        update=record_format,
     )

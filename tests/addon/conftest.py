@@ -87,6 +87,28 @@ def dead_address():
         yield f"http://127.0.0.1:{holder.getsockname()[1]}"
 
 
+def finished_job(state="done", error=None, positions=None, hips=0, warnings=()) -> str:
+    """With `positions`, its result is one frame of a rig at rest."""
+    result = positions and {
+        "motion": {"fps": 24, "positions": [positions], "rotations": [[[0, 0, 0, 1]] * len(positions)]},
+        "path": {"positions": [[0, 0, 0]], "headings": [0]},
+        "understanding": {
+            **{
+                "summary": "",
+                "forward": [0, 0, 1],
+                "floor": 0,
+                "hips": hips,
+                "root": None,
+                "limbs": [],
+                "warnings": [],
+            },
+            "joints": [{"role": "spine", "animated": True}] * len(positions),
+        },
+        **{"seed": 0, "model": "still", "warnings": warnings},
+    }
+    return json.dumps({"id": "1", "state": state, "stage": "", "progress": 1, "result": result, "error": error})
+
+
 @pytest.fixture
 def answer_with(blender):
     """Point the add-on at a server with one fixed answer, for those that the real one cannot be made to give."""
@@ -100,8 +122,8 @@ def answer_with(blender):
             self.end_headers()
             self.wfile.write(self.body)
 
-    def answer(body: str) -> None:
-        Handler.body = body.encode()
+    def answer(body: str | None = None, **job) -> None:
+        Handler.body = (body or finished_job(**job)).encode()
         blender("os.environ['RIGMATE_SERVER'] = address", address=f"http://127.0.0.1:{server.server_port}")
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:

@@ -57,6 +57,7 @@ def test_both_takes_and_the_panels_fields_survive_saving(blender, server_url, tm
         path=str(tmp_path / "takes.blend"),
     )
     model = httpx.get(f"{server_url}/v1/health", trust_env=False).json()["models"][0]
+    assert [len(take.pop("first_sway")) for take in takes.values()] == [16, 16]
     common = {"format_version": 1, "model": model, "fps": 24}
     assert takes == {
         "walks": {**common, "prompt": "walks", "seed": 1, "seconds": 0.5},
@@ -97,7 +98,7 @@ def test_a_failure_while_writing_is_rolled_back(blender, earlier):
     blender(f"rig = add_rig(); {earlier}")
     before = blender("file_contents()")
     blender("""
-        with contextlib.suppress(MemoryError), keying(rig, current_poses(rig)):
+        with contextlib.suppress(MemoryError), keying(rig, current_changes(rig)):
             raise MemoryError
     """)
     assert blender("file_contents()") == before

@@ -1,6 +1,5 @@
 """Whatever goes wrong, the animator is told and the file stays as it was."""
 
-import json
 import math
 
 import pytest
@@ -11,15 +10,6 @@ def refusal(blender, **arguments) -> str:
     (message,) = blender("generate(**arguments)", arguments=arguments)["ERROR"]
     assert blender("file_contents()") == before
     return message
-
-
-def job(state, result=None, error=None) -> str:
-    return json.dumps({"id": "1", "state": state, "stage": "", "progress": 1, "result": result, "error": error})
-
-
-def reply(position) -> dict:
-    motion = {"fps": 24, "positions": [[position]], "rotations": [[[0, 0, 0, 1]]]}
-    return {"motion": motion, "seed": 0, "model": "", "warnings": []}
 
 
 def test_server_down(blender, dead_address):
@@ -51,17 +41,23 @@ def test_the_servers_refusal_is_passed_on(blender, field, value):
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        pytest.param(job("failed", error={"code": "x", "message": "Out of memory."}), "Out of memory.", id="failed"),
-        pytest.param(job("cancelled"), "cancelled", id="cancelled by another client"),
-        pytest.param(job("done", reply([0, 0, 0])), "does not cover the bones", id="too few joints"),
-        pytest.param(job("done", reply([0, 0, math.nan])), "not one that this add-on understands", id="NaN"),
-        pytest.param("<html>It works!</html>", "Is that a Rigmate server", id="another program"),
+        pytest.param({"state": "failed", "error": {"code": "x", "message": "No memory."}}, "No memory.", id="failed"),
+        pytest.param({"state": "cancelled"}, "cancelled", id="cancelled by another client"),
+        pytest.param({"positions": [[0, 0, 0]]}, "does not cover the bones", id="too few joints"),
+        pytest.param({"positions": [[0, 0, math.nan]]}, "not one that this add-on understands", id="NaN"),
+        pytest.param({"positions": [[0, 0, 0]], "hips": 1}, "not one that this add-on understands", id="no such hips"),
+        pytest.param({"body": "<html>It works!</html>"}, "Is that a Rigmate server", id="another program"),
     ],
 )
 def test_an_unusable_answer(blender, answer_with, answer, message):
     blender("add_rig()")
-    answer_with(answer)
+    answer_with(**answer)
     assert message in refusal(blender)
+
+
+def test_arm_spacing_out_of_range(blender):
+    blender("add_rig()")
+    assert "arm_spacing" in refusal(blender, arm_spacing=math.radians(90))
 
 
 def test_a_flattened_rig(blender):
@@ -74,9 +70,7 @@ def test_a_flattened_rig(blender):
     [
         ("pass", "Select an armature"),
         ("bpy.context.view_layer.objects.active = add_mesh(3)", "Select an armature"),
-        ("add_rig(); bpy.ops.object.mode_set(mode='EDIT')", "Edit Mode"),
         ("with editing(add_rig()) as bones: [bones.remove(bone) for bone in list(bones)]", "no bones"),
-        ("rig = add_rig(); layer_over_nla(rig, 1); rig.animation_data.use_tweak_mode = True", "tweak mode"),
     ],
 )
 def test_the_button_is_disabled_and_says_why(blender, setup, reason):

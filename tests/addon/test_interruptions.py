@@ -13,7 +13,7 @@ import pytest
         ("with editing(rig) as bones: bones['head'].tail.z += 0.1", "changed"),
         ("with editing(rig) as bones: bones.remove(bones['toe.L'])", "changed"),
         ("rig.data.bones['head'].name = 'skull'", "changed"),
-        ("bpy.ops.object.mode_set(mode='EDIT')", "Edit Mode"),
+        ("bpy.ops.object.mode_set(mode='EDIT'); rig.data.edit_bones['head'].tail.z += 0.1", "changed"),
     ],
 )
 def test_a_reply_for_a_rig_that_is_no_more_is_dropped(blender, meanwhile, message):
@@ -32,6 +32,7 @@ def test_a_reply_for_a_rig_that_is_no_more_is_dropped(blender, meanwhile, messag
         "rig.pose.bones['hips'].rotation_mode = 'YXZ'",
         "with editing(rig) as bones: bones['head'].roll = 1",
         "rig.hide_viewport = True",
+        "bpy.ops.object.mode_set(mode='EDIT')",
         "bpy.ops.ed.undo_push(); add_mesh(1); bpy.ops.ed.undo_push(); bpy.ops.ed.undo()",
     ],
 )

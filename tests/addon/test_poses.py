@@ -75,10 +75,10 @@ def test_any_pose_survives_keying_even_with_sliding_bones(blender):
             bone.location, bone.rotation_euler = dice.normal(size=(2, 3))
             bone.rotation_quaternion, bone.rotation_axis_angle = dice.normal(size=(2, 4))
             bone.scale = 1, 1, 1
-        wanted, poses = world_matrices(rig, [1]), current_poses(rig)
+        wanted, changes = world_matrices(rig, [1]), current_changes(rig)
         for bone in rig.pose.bones:
             bone.matrix_basis.identity()
-        with keying(rig, poses):
+        with keying(rig, changes):
             keyed = world_matrices(rig, [1])
         wanted, keyed
     """)
@@ -92,14 +92,13 @@ def test_any_pose_survives_keying_even_with_sliding_bones(blender):
 )
 def test_curves_do_not_jump_over_two_full_turns(blender, mode, attribute):
     angles = np.radians(np.arange(-60, 721, 6))  # through rest, where an axis is undefined
-    turns = Rotation.from_rotvec(angles[:, None] * [0, 0, 1]).as_quat(canonical=True)[:, [3, 0, 1, 2]]
+    turns = np.tile(np.eye(4), (len(angles), 1, 1))
+    turns[:, :3, :3] = Rotation.from_rotvec(angles[:, None] * [0, 0, 1]).as_matrix()
     values = blender(
         """
         rig = add_rig()
         rig.pose.bones['hips'].rotation_mode = mode
-        heads = RestPose.of(rig).heads
-        poses = Poses(np.repeat(np.array(turns)[:, None], len(heads), 1), np.repeat(heads[None], len(turns), 0))
-        with keying(rig, poses):
+        with keying(rig, np.array([turns] * len(rig.pose.bones))):
             values = keyed_values(rig, 'hips', attribute)
         values
         """,

@@ -1,7 +1,5 @@
 """A pose that the rig cannot show is never passed off as right."""
 
-import json
-
 import pytest
 
 
@@ -50,6 +48,7 @@ def test_a_driver_is_named(blender):
     [
         ("rig.data.pose_position = 'REST'", "Rest Position"),
         ("layer_over_nla(rig, influence=0.3)", "NLA"),
+        ("layer_over_nla(rig, influence=1); rig.animation_data.nla_tracks[0].is_solo = True", "solo"),
         ("rig.scale.z = 1.5", "Apply its scale"),
     ],
 )
@@ -60,7 +59,5 @@ def test_settings_that_spoil_the_pose_are_pointed_out(blender, change, advice):
 
 def test_the_servers_warnings_are_shown(blender, answer_with):
     rest = [joint["position"] for joint in blender("joints_sent(add_rig())")]
-    motion = {"fps": 24, "positions": [rest], "rotations": [[[0, 0, 0, 1]] * len(rest)]}
-    result = {"motion": motion, "seed": 0, "model": "still", "warnings": ["No legs were found."]}
-    answer_with(json.dumps({"id": "1", "state": "done", "stage": "", "progress": 1, "result": result, "error": None}))
+    answer_with(positions=rest, warnings=["No legs were found."])
     assert blender("generate()")["WARNING"] == ["No legs were found."]

@@ -23,7 +23,9 @@ def main():
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # Blender prints to stdout from C
     install_extension(Path(sys.argv[1]))
-    namespace = dict(vars(importlib.import_module("helpers")))
+    namespace = {}
+    for module in ("helpers", "measures", "rigs"):
+        namespace |= vars(importlib.import_module(module))
     for line in sys.stdin:
         source, variables = json.loads(line)
         namespace.update(variables)

@@ -3,17 +3,24 @@
 import contextlib
 import os
 import random
+import time
 
 import bpy
 import numpy as np
 from bl_ext.user_default import rigmate as addon
+from bl_ext.user_default.rigmate.controls.goals import Clip
+from bl_ext.user_default.rigmate.controls.solver import solve
+from bl_ext.user_default.rigmate.controls.wiring import Wiring
 from bl_ext.user_default.rigmate.errors import RigmateError
-from bl_ext.user_default.rigmate.generation import Generation
 from bl_ext.user_default.rigmate.rig.actions import new_action
-from bl_ext.user_default.rigmate.rig.channels import channels_for
-from bl_ext.user_default.rigmate.rig.rest import RestPose
-from bl_ext.user_default.rigmate.rig.space import Poses
+from bl_ext.user_default.rigmate.rig.channels import bone_curves
+from bl_ext.user_default.rigmate.rig.selection import select_only
+from bl_ext.user_default.rigmate.rig.skin import skin_weights
 from bl_ext.user_default.rigmate.state import state
+from bl_ext.user_default.rigmate.takes.generation import Generation
+from bl_ext.user_default.rigmate.takes.options import Fingers, Options, RootMotion
+from bl_ext.user_default.rigmate.takes.reading import Reading
+from bl_ext.user_default.rigmate.ui.rig_panel import keep_inspection_current
 from bl_ext.user_default.rigmate.ui.settings import server_address
 from scripts.demo.bodies import HUMAN, QUADRUPED
 from scripts.demo.characters import add_armature, add_skin
@@ -63,7 +70,8 @@ def make_awkward(rig):
             bone.use_local_location = number % 2 == 1
     for number, bone in enumerate(rig.pose.bones):
         bone.rotation_mode = ROTATION_MODES[number % len(ROTATION_MODES)]
-        bone.location, bone.scale = (0.1, 0.2, 0.3), (1.5, 1, 0.5)
+        if bone.name not in ("hips", "ear.L", "ear.R"):  # where the rig stands, and a face's pose, are kept
+            bone.location, bone.scale = (0.1, 0.2, 0.3), (1.5, 1, 0.5)
     rig.data.bones["spine"].name = 'the "spine" \\ 背骨"]'
 
 
@@ -83,9 +91,43 @@ def generate(**arguments):
     return shown
 
 
-def begin(rig, seconds=0.5, seed=0):
+def begin(rig, seconds=0.5, seed=0, prompt="walks forward", root_motion="HIPS", fingers="AUTO"):
     """The first half of what the Generate button does. Without a window, Blender runs no modal operators."""
-    return Generation(bpy.context, rig, server_address(bpy.context), "walks forward", seconds, seed)
+    options = Options(prompt, seconds, seed, RootMotion(root_motion), Fingers(fingers))
+    return Generation(bpy.context, rig, server_address(bpy.context), options)
+
+
+def animate(rig, **options):
+    """Both halves, keeping the request and the reply. `warnings` are the add-on's own."""
+    take = begin(rig, **options)
+    take.first_frame = bpy.context.scene.frame_current
+    outcome = take.finish(bpy.context.scene)
+    take.reply = take.job.reply.result()
+    take.frames = range(take.first_frame, take.first_frame + len(take.reply.positions))
+    take.warnings = [warning for warning in outcome.warnings if warning not in take.reply.warnings]
+    take.roles = {
+        joint.name: role
+        for joint, role in zip(take.request.skeleton.joints, take.reply.understanding.roles, strict=True)
+    }
+    return take
+
+
+def select(rig, *names):
+    select_only(rig, names)
+
+
+def inspected():
+    """Run the Rig panel's timer to its end."""
+    while keep_inspection_current() is not None:
+        time.sleep(0.01)
+    return state.inspection
+
+
+def set_on_bones(rig, name, value):
+    for bone in rig.pose.bones:
+        if name in bone:
+            bone[name] = value
+    rig.update_tag()
 
 
 def error_of(function, *arguments):
@@ -114,35 +156,47 @@ def keyed_values(rig, bone, attribute):
     return np.array([[curve.evaluate(frame) for curve in curves] for frame in range(first, last + 1)])
 
 
-def world_matrices(rig, frames):
+def keyed_bones(rig):
+    return {curve.group.name for curve in curves_of(rig.animation_data.action)}
+
+
+def world_matrices(rig, frames, names=None):
     """(frames, bones, 4, 4), as Blender evaluates them."""
-    matrices = []
+    bones, matrices = [rig.pose.bones[name] for name in names] if names else rig.pose.bones, []
     for frame in frames:
         bpy.context.scene.frame_set(frame)
-        matrices.append([np.array(rig.matrix_world) @ rig.pose.bones[bone.name].matrix for bone in rig.data.bones])
+        matrices.append(np.array(rig.matrix_world) @ np.array([bone.matrix for bone in bones]))
     return np.array(matrices)
 
 
 def rest_matrices(rig):
-    return np.array([np.array(rig.matrix_world) @ bone.matrix_local for bone in rig.data.bones])
+    return np.array([np.array(rig.matrix_world) @ bone.bone.matrix_local for bone in rig.pose.bones])
 
 
-def current_poses(rig):
+def current_changes(rig):
     """The rig's present pose, as a clip of one frame."""
     bpy.context.view_layer.update()
-    bones = [rig.pose.bones[bone.name] for bone in rig.data.bones]
-    turns = [(bone.matrix @ bone.bone.matrix_local.inverted()).to_quaternion() for bone in bones]
-    return Poses(np.array([turns], dtype=float), np.array([[bone.head for bone in bones]], dtype=float))
+    return np.array([[bone.matrix @ bone.bone.matrix_local.inverted()] for bone in rig.pose.bones])
 
 
-def keying(rig, poses):
-    return new_action(rig, "Test", channels_for(rig, RestPose.of(rig), poses), first_frame=1)
+def keying(rig, changes):
+    """Key a rig without constraints, from each bone's change from rest as (bones, frames, 4, 4)."""
+    reading = Reading.of(rig, skin_weights(rig))
+    clip = Clip(changes, kept=set(), bases=set(), present=changes[:, 0])
+    solution = solve(rig, bpy.context.scene, Wiring(rig, reading.rest), reading.body, clip)
+    curves = [
+        curve
+        for bone, bases in solution.bases.items()
+        for curve in bone_curves(rig.pose.bones[bone], bases, solution.scales[bone], reading.rest.size)
+    ]
+    return new_action(rig, "Test", curves, first_frame=1)
 
 
 def file_contents():
     """Whatever a generation could change."""
     return {
         "actions": {action.name: action.use_fake_user for action in bpy.data.actions},
+        "armatures": bpy.data.armatures.keys(),
         "scenes": {scene.name: scene.frame_current for scene in bpy.data.scenes},
         "playing": {each.name: each.animation_data and repr(each.animation_data.action) for each in bpy.data.objects},
     }

@@ -1,0 +1,121 @@
+"""The tree of joints that the server sees: the bones that deform, hung from one another as they move."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from bpy.types import Object
+
+from ..arrays import Floats
+from .graph import chain, reach
+from .links import Takes
+from .pairing import Pairing
+from .wiring import Wiring
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """J joints, in armature space.
+
+    bones         (J) the bone that each joint is
+    parents       (J) the parent joint, None for a root
+    pivots, tips  (J, 3) head and tail, or the reverse for a bone that points at its parent, as in some tails
+    weights       (J) skin weight, where known
+    """
+
+    bones: list[int]
+    parents: list[int | None]
+    pivots: Floats
+    tips: Floats
+    can_translate: list[bool]
+    weights: list[float | None]
+    pairing: Pairing
+
+    @classmethod
+    def of(cls, rig: Object, wiring: Wiring, weights: list[float | None]) -> Self:
+        rest = wiring.rest
+        deforming = _deforming(rig, wiring, weights)
+        pairing = Pairing.of(wiring, deforming)
+        # What no control steers, the server must not try to animate.
+        bones = sorted(set(pairing.rides.values()))
+        parents, flipped = (dict(enumerate(rest.parents)), set()) if wiring.is_plain else _tree(wiring, pairing, bones)
+        joints = {bone: joint for joint, bone in enumerate(bones)}
+        is_flipped = np.array([[bone in flipped] for bone in bones])
+        movable = {
+            pairing.rides[number]
+            for number, bone in enumerate(rig.pose.bones)
+            if number in pairing.rides and not (rest.connected[number] or all(bone.lock_location))
+        }
+        return cls(
+            bones=bones,
+            parents=[None if (parent := parents[bone]) is None else joints[parent] for bone in bones],
+            pivots=np.where(is_flipped, rest.tails[bones], rest.heads[bones]),
+            tips=np.where(is_flipped, rest.heads[bones], rest.tails[bones]),
+            can_translate=[bone in movable and not (rest.connected[bone] or bone in flipped) for bone in bones],
+            weights=_with_passengers(wiring, pairing, bones, weights),
+            pairing=pairing,
+        )
+
+    def joint_of(self, bone: int) -> int | None:
+        """The joint that a bone is, or that it controls."""
+        bone = bone if bone in self.bones else self.pairing.rides.get(bone, -1)
+        return self.bones.index(bone) if bone in self.bones else None
+
+    def ancestry(self, joint: int | None) -> list[int]:
+        """The joint, its parent, and so on."""
+        return list(chain(joint, self.parents.__getitem__))
+
+
+def _deforming(rig: Object, wiring: Wiring, weights: list[float | None]) -> list[int]:
+    """Deform is on for every new bone, so a control that has it but no skin is still a control."""
+    everything = range(len(weights))
+    if wiring.is_plain:
+        return list(everything)
+    flagged = {number for number, bone in enumerate(rig.pose.bones) if bone.bone.use_deform} or set(everything)
+    handles = {link.target for link in wiring.all_links if link.takes & (Takes.REACH | Takes.POLE)}
+    copied = {link.target for link in wiring.all_links if Takes.ROTATION in link.takes and link.can_rule}
+    doubles = {link.target for link in wiring.all_links if link.owner in flagged and link.target in copied}
+    skinned = [bone for bone in everything if weights[bone]]
+    carrying = reach(skinned, lambda bone: [] if (parent := wiring.rest.parents[bone]) is None else [parent])
+    named = {bone for bone in flagged if wiring.rest.names[bone].startswith("DEF-")}
+    return sorted(flagged - ((handles | doubles) - carrying.keys() - named)) or sorted(flagged)
+
+
+def _tree(wiring: Wiring, pairing: Pairing, bones: list[int]) -> tuple[dict[int, int | None], set[int]]:
+    """Each bone's parent, and the bones that hang by their tails.
+
+    Control rigs break the deforming bones into pieces. Each piece is hung from whatever carries its controls.
+    """
+    rest, is_joint = wiring.rest, set(bones)
+    parents = {bone: parent if (parent := rest.parents[bone]) in is_joint - {pairing.root} else None for bone in bones}
+    connected_parents = {bone: rest.parents[bone] for bone in bones if rest.connected[bone]}
+    flipped: set[int] = set()
+    for top in [bone for bone in bones if parents[bone] is None and bone != pairing.root]:
+        attachment, parent = top, None
+        for holder in wiring.holders(top):
+            carrier = holder if holder in is_joint else pairing.rides.get(holder)
+            if carrier is not None and top not in chain(carrier, parents.__getitem__):
+                parent = carrier
+                break
+            if carrier is not None and top in chain(carrier, connected_parents.get):
+                attachment = carrier
+        if parent in (None, pairing.root) or attachment == top:
+            parents[top] = pairing.root if parent is None else parent
+            continue
+        for bone in list(chain(attachment, parents.__getitem__)):
+            parents[bone], parent = parent, bone
+            flipped.add(bone)
+    return parents, flipped
+
+
+def _with_passengers(
+    wiring: Wiring, pairing: Pairing, bones: list[int], weights: list[float | None]
+) -> list[float | None]:
+    """The skin of a bone that is left out counts for the joint that carries it."""
+    extra: defaultdict[int | None, float] = defaultdict(float)
+    for bone in set(range(len(weights))) - set(bones):
+        if weight := weights[bone]:
+            carriers = (each if each in bones else pairing.rides.get(each) for each in wiring.holders(bone))
+            extra[next((each for each in carriers if each is not None), None)] += weight
+    return [None if (weight := weights[bone]) is None else weight + extra[bone] for bone in bones]

@@ -1,0 +1,158 @@
+"""Where each control should be, given the body's motion."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from bpy.types import Object
+
+from ..arrays import Floats, Y, about, compose, length, moving, rotate, swing, transform
+from .body import Body
+from .graph import reach
+from .limbs import Limb, limbs_of
+from .links import Takes
+from .wiring import Wiring
+
+NEGLIGIBLE_SLIDE = 1e-5  # of the rig's size: rounding in the reply, not motion
+NEGLIGIBLE_SWIVEL = np.radians(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """What the body's J joints do on F frames, in armature space.
+
+    changes  (J, F, 4, 4) from rest
+    kept     joints that stay as the animator posed them; their changes mean nothing
+    bases    joints above the hips, such as a root bone, which keep the scale that the animator gave them
+    present  (B, 4, 4) every bone's change from rest in the animator's pose
+    """
+
+    changes: Floats
+    kept: set[int]
+    bases: set[int]
+    present: Floats
+
+    def __len__(self) -> int:
+        return self.changes.shape[1]
+
+    def during(self, frames: slice) -> Self:
+        return replace(self, changes=self.changes[:, frames])
+
+    @property
+    def followed(self) -> list[int]:
+        return [joint for joint in range(len(self.changes)) if joint not in self.kept]
+
+
+class Goals:
+    """Each control's part in a clip. Those that have none are not keyed.
+
+    riders    move with a deforming bone
+    pinned    riders that only turn
+    strays    belong to a part that keeps its pose, but hang from elsewhere, as an excluded arm's IK hand does
+    poles     by their limbs
+    matchers  are switched off, and copy the bone that they would drive: FK controls while a limb is in IK
+    neutral   could disturb the body, and go to rest
+    """
+
+    def __init__(self, rig: Object, wiring: Wiring, body: Body, clip: Clip) -> None:
+        self._wiring, self._body, self._rest = wiring, body, wiring.rest
+        followed = {body.bones[joint] for joint in clip.followed}
+        self.rides = {control: bone for control, bone in body.pairing.rides.items() if bone in followed}
+        every_limb = list(limbs_of(rig, wiring, body.pairing.rides))
+        self.limbs = [limb for limb in every_limb if followed.issuperset(limb.riding)]
+        self.poles = {limb.pole: limb for limb in self.limbs if limb.pole is not None and limb.pole not in self.rides}
+        self.matchers = self._matchers()
+        self.riders = (wiring.controls & self.rides.keys()) - self.matchers.keys()
+        self.swivels = {limb.swivel for limb in self.limbs}
+        self.in_chains = (wiring.chained & self.rides.keys()) - self.riders
+        self.pinned = body.pairing.spreaders | self._without_slide(clip)
+        self.strays = self._strays(clip, every_limb)
+        self.involved = set(reach(followed, wiring.influences))
+        self.neutral = (
+            (wiring.controls & self.involved) - body.pairing.rides.keys() - self.poles.keys() - self.strays.keys()
+        )
+
+    @property
+    def keyed(self) -> list[int]:
+        return sorted({*self.riders, *self.poles, *self.strays, *self.matchers, *self.neutral})
+
+    def changes(self, clip: Clip) -> dict[int, Floats]:
+        """By bone and not by joint."""
+        return dict(zip(self._body.bones, clip.changes, strict=True))
+
+    def matrices(self, clip: Clip) -> dict[int, Floats]:
+        """(F, 4, 4) for every control that is switched on."""
+        rest, changes = self._rest, self.changes(clip)
+        wanted = {control: changes[self.rides[control]] @ rest.matrices[control] for control in self.riders}
+        for control, end in self._body.pairing.aims.items():
+            if control in wanted and end in self.rides:
+                head, target = wanted[control][:, :3, 3], transform(changes[self.rides[end]], rest.heads[end])
+                wanted[control] = moving(swing(rotate(wanted[control], Y), target - head), head, head) @ wanted[control]
+        for limb in self.limbs:
+            if limb.swivel in wanted:
+                hip = limb.posed_points(changes)[0]
+                wanted[limb.swivel] = moving(limb.twist_to_hinge(changes), hip, hip) @ wanted[limb.swivel]
+        for pole, limb in self.poles.items():
+            if limb.uses_pole:
+                wanted[pole] = limb.pole_matrix(changes, limb.thigh_turn(changes), rest.heads[pole])
+        for control, anchor in self.strays.items():
+            offset = np.linalg.pinv(clip.present[anchor]) @ clip.present[control] @ rest.matrices[control]
+            wanted[control] = changes[anchor] @ offset
+        return wanted
+
+    def idle_matrices(self, clip: Clip, poses: Floats) -> dict[int, Floats]:
+        """For those that are switched off, from the poses that the others gave."""
+        rest, changes = self._rest, self.changes(clip)
+        wanted = {each: poses[to] @ rest.inverses[to] @ rest.matrices[each] for each, to in self.matchers.items()}
+        for pole, limb in self.poles.items():
+            if not limb.uses_pole:
+                wanted[pole] = limb.pole_matrix(
+                    changes, poses[limb.thigh] @ rest.inverses[limb.thigh], rest.heads[pole]
+                )
+        return wanted
+
+    def correct_swivels(self, wanted: dict[int, Floats], changes: dict[int, Floats], poses: Floats) -> None:
+        """Without a pole, only Blender's own solver can tell where a knee ends up."""
+        for limb in self.limbs:
+            if limb.swivel in wanted and limb.hinge is not None and not limb.uses_pole:
+                error = limb.swivel_error(changes, poses[limb.thigh] @ self._rest.inverses[limb.thigh])
+                turn = about(Y, np.where(np.abs(error) > NEGLIGIBLE_SWIVEL, error, 0))
+                wanted[limb.swivel] = wanted[limb.swivel] @ compose(turn, np.zeros(3))
+
+    def _matchers(self) -> dict[int, int]:
+        wiring = self._wiring
+        matchers: dict[int, int] = {}
+        in_ik = {link.switch for link in wiring.all_links if link.is_full and link.target in wiring.chained} - {None}
+        for owner, links in enumerate(wiring.links):
+            if any(link.switch in in_ik and link.is_full and Takes.ROTATION in link.takes for link in links):
+                ruler = wiring.ruler(owner, Takes.ROTATION)
+                idle = [link.target for link in links if Takes.ROTATION in link.takes and link.target != ruler]
+                controls = [owner] if owner in wiring.controls else map(wiring.first_control, idle)
+                matchers |= {control: owner for control in controls if control in self.rides}
+        return matchers
+
+    def _without_slide(self, clip: Clip) -> set[int]:
+        """Joints that are posed directly. If a lock holds their parent back, they stay with it."""
+        rest, body = self._rest, self._body
+        return {
+            bone
+            for joint, (bone, parent) in enumerate(zip(body.bones, body.parents, strict=True))
+            if parent is not None
+            and body.bones[parent] == rest.parents[bone]
+            and length(transform(clip.changes[joint] - clip.changes[parent], rest.heads[bone])).max()
+            < NEGLIGIBLE_SLIDE * rest.size
+        }
+
+    def _strays(self, clip: Clip, limbs: list[Limb]) -> dict[int, int]:
+        """Each with the nearest bone above it that follows the clip."""
+        body, strays = self._body, {}
+        rides = body.pairing.rides | {limb.pole: limb.riding[0] for limb in limbs if limb.pole is not None}
+        kept = {body.bones[joint]: joint for joint in clip.kept}
+        for control in (each for each in self._wiring.controls.intersection(rides) if rides[each] in kept):
+            anchor = next((each for each in body.ancestry(kept[rides[control]]) if each not in clip.kept), None)
+            carrier = next(
+                (rides[each] for each in self._wiring.holders(control) if each != control and each in rides), None
+            )
+            if anchor is not None and carrier not in kept and carrier != body.bones[anchor]:
+                strays[control] = body.bones[anchor]
+        return strays

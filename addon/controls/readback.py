@@ -1,0 +1,72 @@
+"""Checking that the rig shows what was keyed. Constraints and drivers run after the action and can overrule it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from bpy.types import Object, PoseBone, Scene
+
+from ..rig.rest import read_matrices
+from ..rig.stage import scene_with_only
+from .body import Body
+from .goals import Clip
+from .graph import reach
+from .links import bone_named_in
+from .misses import Misses
+from .solver import FRAMES_AT_ONCE
+from .wiring import Wiring
+
+NAMED_BONES = 5
+
+
+def pose_warnings(rig: Object, scene: Scene, wiring: Wiring, body: Body, clip: Clip, first_frame: int) -> list[str]:
+    """Plays every frame."""
+    misses = Misses(wiring, body, clip)
+    with scene_with_only(rig, like=scene) as stage:
+        for start in range(0, len(clip), FRAMES_AT_ONCE):
+            part, poses = clip.during(slice(start, start + FRAMES_AT_ONCE)), []
+            for frame in range(len(part)):
+                stage.frame_set(first_frame + start + frame)
+                poses.append(read_matrices(rig.evaluated_get(stage.view_layers[0].depsgraph).pose.bones, "matrix"))
+            misses.add(part, np.stack(poses, axis=1))
+    if not (astray := misses.astray):
+        return []
+    error = f"off by up to {np.degrees(misses.angles.max()):.0f}° and {misses.distances.max():.1%} of the rig's size"
+    names = listed(wiring.rest.names[bone] for bone in astray)
+    return [
+        f"These bones do not show the generated pose: {names} ({error}). {_cause(rig, wiring, body, astray)}".strip()
+    ]
+
+
+def _cause(rig: Object, wiring: Wiring, body: Body, astray: list[int]) -> str:
+    if rig.data.pose_position == "REST":
+        return "The armature is in Rest Position: switch it to Pose Position."
+    animation = rig.animation_data
+    if any(track.is_solo for track in animation.nla_tracks) and animation.use_nla:
+        return "A track is solo in the NLA editor, which silences the action."
+    if animation.action_influence < 1 or animation.action_blend_type != "REPLACE":
+        return "Check the action's blending and influence in the NLA editor."
+
+    # The fault lies between a bone and the nearest ones that do show the pose.
+    rides, bones = body.pairing.rides, rig.pose.bones
+    sound = {control for control, bone in rides.items() if bone not in astray}
+    suspects = reach(astray, lambda bone: [each for each in wiring.influences(bone) if each not in sound])
+    locked = {control for control in wiring.controls & rides.keys() if _has_locks(bones[control])}
+    # A tweak's locks cost nothing while a free control rides on the same bone.
+    still_free = {rides[control] for control in (wiring.controls & rides.keys()) - locked}
+    driven = {bone_named_in(driver.data_path) for driver in animation.drivers if not driver.mute}
+    causes = {
+        "Locked channels were left alone on": [n for n in suspects if n in locked and rides[n] not in still_free],
+        "Check the constraints on": [n for n in suspects if any(each.enabled for each in bones[n].constraints)],
+        "Check the drivers on": [n for n in suspects if bones[n].name in driven],
+    }
+    return " ".join(f"{words} {listed(bones[n].name for n in named)}." for words, named in causes.items() if named)
+
+
+def _has_locks(bone: PoseBone) -> bool:
+    return any(bone.lock_rotation) or (any(bone.lock_location) and not bone.bone.use_connect)
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    shown = ", ".join(names[:NAMED_BONES])
+    return f"{shown} and {len(names) - NAMED_BONES} more" if len(names) > NAMED_BONES else shown

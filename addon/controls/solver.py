@@ -1,0 +1,102 @@
+"""The channels of a rig's controls for a clip."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..arrays import Floats, compose
+from ..rig.freedom import Freedom
+from ..rig.rest import read_matrices
+from .body import Body
+from .goals import Clip, Goals
+from .graph import reach
+from .misses import Misses
+from .posing import Attempt, Poser
+from .sandbox import Sandbox, ik_amounts, sandbox_of
+from .wiring import Wiring
+
+SETTLED = 0.01  # radians; a round that corrects less than this leaves far less to correct
+MOST_ROUNDS = 24  # a chain of controls that add to one another settles at one link a round
+SWIVEL_ROUNDS = range(1, 7)  # before these, the limbs are not yet in place
+FRAMES_AT_ONCE = 240  # bounds the memory that a long clip takes
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    bases: dict[int, Floats]  # each keyed control's `matrix_basis`, (F, 4, 4)
+    scales: dict[int, Floats]  # (3)
+    misses: Misses  # as forecast
+    unmatched: list[int]  # bones of limbs in FK whose IK controls cannot give the same pose
+
+
+def solve(rig: Object, scene: Scene, wiring: Wiring, body: Body, clip: Clip) -> Solution:
+    """Changes nothing in the file.
+
+    Every limb is solved in IK, which can do less, and its FK controls then copy the result. A limb that was left in
+    FK gives up that match only if its IK cannot follow the clip.
+    """
+    if wiring.is_plain:
+        return _solve(rig, wiring, body, clip, None)
+    amounts = ik_amounts(wiring)
+    with sandbox_of(rig, scene) as sandbox:
+        solution = _solve(rig, sandbox.switch_to_ik(wiring, amounts), body, clip, sandbox)
+    above = reach(solution.misses.astray, wiring.sources.__getitem__)
+    in_fk = {switch for switch, amount in amounts.items() if amount == 0}
+    failing = in_fk.intersection(link.switch for bone in above for link in wiring.links[bone])
+    if not failing:
+        return solution
+    with sandbox_of(rig, scene) as sandbox:
+        retry = _solve(rig, sandbox.switch_to_ik(wiring, amounts.keys() - failing), body, clip, sandbox)
+    mended = sorted(set(solution.misses.astray) - set(retry.misses.astray))
+    return replace(retry, unmatched=mended) if mended else solution
+
+
+def _solve(rig: Object, wiring: Wiring, body: Body, clip: Clip, sandbox: Sandbox | None) -> Solution:
+    goals = Goals(rig, wiring, body, clip)
+    freedoms = {control: Freedom.of(rig.pose.bones[control]) for control in goals.keyed}
+    keeping_scale = {body.bones[joint] for joint in clip.bases} | goals.strays.keys()
+    scales = {
+        control: np.where(freedom.scales & (control not in keeping_scale), 1.0, freedom.scale)
+        for control, freedom in freedoms.items()
+    }
+    poser = Poser(wiring, goals, freedoms, scales)
+    if sandbox:
+        sandbox.keep_only(reach([*goals.involved, *goals.keyed], wiring.influences))
+    start = read_matrices(rig.pose.bones, "matrix_basis")
+    start[goals.keyed] = np.eye(4)
+    for control in goals.neutral:
+        freedom = freedoms[control]
+        start[control] = compose(
+            freedom.nearest_rotation(np.eye(3)) * scales[control], freedom.nearest_location(np.zeros(3))
+        )
+
+    bases, misses = [], Misses(wiring, body, clip)
+    for first in range(0, len(clip), FRAMES_AT_ONCE):
+        part = clip.during(slice(first, first + FRAMES_AT_ONCE))
+        attempt = Attempt(*(np.repeat(each[:, None], len(part), axis=1) for each in (start, wiring.rest.matrices)))
+        _settle(attempt, poser, goals, part, sandbox)
+        misses.add(part, attempt.poses)
+        poser.match(attempt, goals.idle_matrices(part, attempt.poses))
+        bases.append(attempt.bases[goals.keyed])
+    return Solution(dict(zip(goals.keyed, np.concatenate(bases, axis=1), strict=True)), scales, misses, [])
+
+
+def _settle(attempt: Attempt, poser: Poser, goals: Goals, clip: Clip, sandbox: Sandbox | None) -> None:
+    """Correct, evaluate, and repeat on the frames that are still changing."""
+    wanted, changes = goals.matrices(clip), goals.changes(clip)
+    poser.begin(attempt, wanted, guesses={bone: changes[goals.rides[bone]] for bone in goals.in_chains})
+    if sandbox is None:
+        return
+    frames = np.arange(len(clip))
+    for number in range(MOST_ROUNDS):
+        bases = attempt.bases[:, frames]
+        unsettled = Attempt(bases, sandbox.evaluate(bases))
+        if number in SWIVEL_ROUNDS:
+            goals.correct_swivels(wanted, changes, unsettled.poses)
+        is_changing = poser.correct(unsettled, wanted, attempt.poses[:, frames]) > SETTLED
+        attempt.bases[:, frames], attempt.poses[:, frames] = unsettled.bases, unsettled.poses
+        if not is_changing.any():
+            return
+        frames = frames[is_changing]
+        wanted, changes = ({bone: rows[is_changing] for bone, rows in each.items()} for each in (wanted, changes))

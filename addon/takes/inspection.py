@@ -1,0 +1,73 @@
+"""Asking the server how it reads a rig, for the panel."""
+
+from collections.abc import Hashable, Iterable
+from concurrent.futures import Future
+
+import numpy as np
+from bpy.types import Object
+
+from ..arrays import Y, angle_about, rotate, unit
+from ..errors import RigmateError
+from ..rig.rest import read_matrices
+from ..rig.skin import skin_weights
+from ..server.client import Address
+from ..server.messages import Limb, Understanding
+from ..server.workers import inspect
+from .reading import AXES, STEEPEST_FACING, Reading
+
+
+class Inspection:
+    """Starts on creation. A rig that cannot be read fails as the request would, when its result is asked for."""
+
+    def __init__(self, rig: Object, address: Address, earlier: "Inspection | None" = None) -> None:
+        self.question, self._bones = question_about(rig, address), _bones_of(rig)
+        # Summing a dense mesh's weights is the slow part, and a correction does not change them.
+        self._weights: list[float | None] = (
+            earlier._weights if earlier and earlier._bones == self._bones else skin_weights(rig)
+        )
+        self.understanding: Future[Understanding] = Future()
+        try:
+            self._reading = Reading.of(rig, self._weights)
+            self.understanding = inspect(address, self._reading.skeleton)
+        except RigmateError as error:
+            self.understanding.set_exception(error)
+
+    def is_about(self, rig: Object) -> bool:
+        return self._bones == _bones_of(rig)
+
+    @property
+    def limbs(self) -> list[Limb]:
+        """None until there is an answer."""
+        is_answered = self.understanding.done() and not self.understanding.exception()
+        return self.understanding.result().limbs if is_answered else []
+
+    def name_of(self, joint: int) -> str:
+        return self._reading.skeleton.joints[joint].name
+
+    def bones_of(self, joints: Iterable[int]) -> set[str]:
+        """The joints' own bones and their controls."""
+        body, wanted = self._reading.body, set(joints)
+        return {name for bone, name in enumerate(self._reading.rest.names) if body.joint_of(bone) in wanted}
+
+    def facing(self) -> tuple[str, float]:
+        """The nearest of the object's own axes, and the turn from it."""
+        forward = np.array(self.understanding.result().forward)
+        axes = {name: unit(rotate(self._reading.placement.to_server, np.array(axis))) for name, axis in AXES.items()}
+        turns = {
+            name: float(angle_about(Y, axis, forward)) for name, axis in axes.items() if abs(axis[1]) <= STEEPEST_FACING
+        }
+        return min(turns.items(), key=lambda item: abs(item[1]))
+
+
+def question_about(rig: Object, address: Address) -> Hashable:
+    """Changes when the answer may. It is cheap enough for every redraw, and walking or turning leaves it alone."""
+    marks = np.empty((2, len(rig.pose.bones)), dtype=bool)
+    for row, mark in zip(marks, ("rigmate_hips", "rigmate_excluded"), strict=True):
+        rig.pose.bones.foreach_get(mark, row)
+    up = tuple(round(value, 2) for value in rig.matrix_world.to_3x3()[2].normalized())
+    corrections = rig.rigmate.facing, rig.rigmate.facing_turn, rig.rigmate.base, marks.tobytes()
+    return address, _bones_of(rig), up, corrections
+
+
+def _bones_of(rig: Object) -> Hashable:
+    return rig.session_uid, tuple(rig.pose.bones.keys()), read_matrices(rig.data.bones, "matrix_local").tobytes()

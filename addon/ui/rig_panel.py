@@ -1,0 +1,126 @@
+"""The Rig sub-panel: how the server reads the rig, and the means to correct it."""
+
+from contextlib import suppress
+from math import degrees
+
+import bpy
+from bpy.types import Context, Object, Panel, UILayout
+
+from ..errors import RigmateError
+from ..state import state
+from ..takes.inspection import Inspection, question_about
+from .corrections import FACINGS
+from .redraw import TICK_SECONDS, redraw_sidebars
+from .rig_operators import (
+    RIGMATE_OT_clear_hips,
+    RIGMATE_OT_exclude,
+    RIGMATE_OT_reinspect,
+    RIGMATE_OT_select_part,
+    RIGMATE_OT_set_hips,
+    active_rig,
+)
+from .settings import server_address
+from .text import draw_text
+
+AXIS_LABELS = {name: label for name, label, _ in FACINGS}
+
+
+class RIGMATE_PT_rig(Panel):
+    bl_label = "Rig"
+    bl_parent_id = "RIGMATE_PT_main"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_rig(context) is not None
+
+    def draw_header_preset(self, context: Context) -> None:
+        self.layout.operator(RIGMATE_OT_reinspect.bl_idname, text="", icon="FILE_REFRESH", emboss=False)
+
+    def draw(self, context: Context) -> None:
+        layout, rig = self.layout, active_rig(context)
+        if rig is None or rig.mode == "EDIT":
+            draw_text(layout, context, "Leave Edit Mode to see how the rig is read.", "INFO")
+            return
+        _draw_corrections(layout.column(), rig)
+        try:
+            if _is_out_of_date(context, rig) and not bpy.app.timers.is_registered(keep_inspection_current):
+                bpy.app.timers.register(keep_inspection_current, first_interval=TICK_SECONDS)
+            if state.inspection and state.inspection.is_about(rig) and state.inspection.understanding.done():
+                _draw_understanding(layout, context, state.inspection)
+            else:
+                draw_text(layout, context, "Reading the rig", "TIME")
+        except RigmateError as error:
+            draw_text(layout, context, str(error), "ERROR")
+
+
+def keep_inspection_current() -> float | None:
+    """A timer, since reading a rig is too slow for a redraw. It ends once the answer is in."""
+    context, rig = bpy.context, active_rig(bpy.context)
+    if state.inspection and not state.inspection.understanding.done():
+        return TICK_SECONDS
+    with suppress(RigmateError):  # a faulty address, which the panel shows
+        if rig and rig.mode != "EDIT" and _is_out_of_date(context, rig):
+            state.inspection = Inspection(rig, server_address(context), earlier=state.inspection)
+            return TICK_SECONDS
+    redraw_sidebars()
+    return None
+
+
+def _is_out_of_date(context: Context, rig: Object) -> bool:
+    inspection = state.inspection
+    return inspection is None or inspection.question != question_about(rig, server_address(context))
+
+
+def _draw_corrections(layout: UILayout, rig: Object) -> None:
+    layout.use_property_split, layout.use_property_decorate = True, False
+    layout.prop(rig.rigmate, "facing")
+    if rig.rigmate.facing != "AUTO":
+        layout.prop(rig.rigmate, "facing_turn")
+    layout.prop(rig.rigmate, "base")
+
+    hips = next((bone.name for bone in rig.pose.bones if bone.rigmate_hips), None)
+    row = _labelled_row(layout, "Hips")
+    row.operator(RIGMATE_OT_set_hips.bl_idname, text=hips or "Use Selected", icon="BONE_DATA", translate=not hips)
+    if hips:
+        row.operator(RIGMATE_OT_clear_hips.bl_idname, text="", icon="X")
+
+    count = sum(bone.rigmate_excluded for bone in rig.pose.bones)
+    row = _labelled_row(layout, "Excluded")
+    if count:
+        row.operator(RIGMATE_OT_select_part.bl_idname, text=str(count), icon="RESTRICT_SELECT_OFF").limb = -1
+    row.operator(RIGMATE_OT_exclude.bl_idname, text="" if count else "Add Selected", icon="ADD").action = "ADD"
+    if count:
+        row.operator(RIGMATE_OT_exclude.bl_idname, text="", icon="REMOVE").action = "REMOVE"
+        row.operator(RIGMATE_OT_exclude.bl_idname, text="", icon="X").action = "CLEAR"
+
+
+def _draw_understanding(layout: UILayout, context: Context, inspection: Inspection) -> None:
+    understanding, (axis, turn) = inspection.understanding.result(), inspection.facing()
+    box = layout.box()
+    draw_text(box, context, understanding.summary, "ARMATURE_DATA")
+    facing = AXIS_LABELS[axis] + (f", turned {degrees(turn):.0f}°" if round(degrees(turn)) else "")
+    facts = {"Faces": facing, "Hips": inspection.name_of(understanding.hips)}
+    if understanding.root is not None:
+        facts["Root"] = inspection.name_of(understanding.root)
+    column = box.column(align=True)
+    for label, fact in facts.items():
+        _labelled_row(column, label).label(text=fact, translate=False)
+    grid = box.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    for number, limb in enumerate(understanding.limbs):
+        grid.operator(
+            RIGMATE_OT_select_part.bl_idname, text=f"{limb.side or ''} {limb.kind}".strip().title()
+        ).limb = number
+    for warning in understanding.warnings:
+        draw_text(box, context, warning, "ERROR")
+
+
+def _labelled_row(layout: UILayout, label: str) -> UILayout:
+    """As a split property is laid out."""
+    split = layout.split(factor=0.4)
+    heading = split.row()
+    heading.alignment = "RIGHT"
+    heading.label(text=label)
+    return split.row(align=True)

@@ -1,0 +1,17 @@
+"""Text of any length in a panel."""
+
+import textwrap
+
+from bpy.types import Context, UILayout
+
+CHARACTER_WIDTH = 6.2  # pixels, on average, at a resolution scale of 1
+TEXT_MARGINS = 80  # the tabs, the padding and an icon
+
+
+def draw_text(layout: UILayout, context: Context, text: str, icon: str) -> None:
+    """Labels do not wrap: Blender cuts the middle out of a long one."""
+    width = context.region.width / context.preferences.system.ui_scale - TEXT_MARGINS
+    column = layout.column(align=True)
+    column.scale_y = 0.85
+    for number, line in enumerate(textwrap.wrap(text, max(10, int(width / CHARACTER_WIDTH)))):
+        column.label(text=line, icon="BLANK1" if number else icon)

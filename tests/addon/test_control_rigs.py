@@ -1,0 +1,112 @@
+"""Hand-built control rigs go through the same solver."""
+
+import numpy as np
+import pytest
+
+
+def assert_follows(blender) -> None:
+    missed = blender("misses(rig, take)")
+    assert missed["percent"] < 0.1
+    assert missed["degrees"] < 1
+
+
+@pytest.mark.parametrize("body", ["pass", "add_skin(HUMAN, rig)"])
+def test_ik_limbs_with_poles_and_copied_rotation(blender, body):
+    assert blender(f"rig = add_game_rig(); {body}; take = animate(rig, seconds=1); take.warnings") == []
+    assert_follows(blender)
+    assert not [name for name in blender("take.roles") if name.startswith(("ik", "pole"))]
+    keyed = blender("keyed_bones(rig)")
+    assert {"ik foot.L", "pole shin.L", "ik hand.R", "hips"} <= set(keyed)
+    assert "foot.L" not in keyed
+    knees, poles = blender("[heads(rig, take.frames, name) for name in ('shin.L', 'pole shin.L')]")
+    assert (np.subtract(knees, poles)[:, 1] > 0.1).all(), "the pole stays ahead of the knee"
+
+
+def test_ik_without_poles_and_a_hand_that_is_a_child_of_the_chest(blender):
+    blender("""
+        rig = add_game_rig()
+        for _, lower, _, _ in LIMBS:
+            rig.pose.bones[lower].constraints[0].pole_target = None
+        with editing(rig) as bones:
+            bones['ik hand.L'].parent = None
+            for _, lower, _, _ in LIMBS:
+                bones.remove(bones[f'pole {lower}'])
+        inverse = rig.data.bones['chest'].matrix_local.inverted()
+        constrain(rig, 'ik hand.L', 'CHILD_OF', 'chest', inverse_matrix=inverse, set_inverse_pending=False)
+    """)
+    assert blender("take = animate(rig); take.warnings") == []
+    assert_follows(blender)
+
+
+@pytest.mark.parametrize(("holder", "left_at"), [("bone", 10.0), ("bone", 0.0), ("data", 0.0)])
+def test_a_skeleton_that_copies_its_controls_shows_one_pose_in_ik_and_fk(blender, holder, left_at):
+    blender(
+        """
+        rig = add_layered_rig(holder)
+        def switch(value):
+            set_on_bones(rig, 'use ik', value)
+            rig.data['use ik'] = value
+            rig.data.update_tag()
+        switch(left_at)
+        take = animate(rig, seconds=1)
+        """,
+        holder=holder,
+        left_at=left_at,
+    )
+    assert blender("take.warnings") == []
+    assert blender("{each['use ik'] for each in (rig.data, *rig.pose.bones) if 'use ik' in each}") == [left_at]
+    assert blender("[name for name in keyed_bones(rig) if rig.data.bones[name].use_deform]") == []
+    assert_follows(blender)
+    blender("switch(10 - left_at)")
+    assert_follows(blender)
+
+
+def test_a_limb_left_in_fk_follows_even_if_its_ik_cannot(blender):
+    (warning,) = blender("""
+        rig = add_layered_rig()
+        set_on_bones(rig, 'use ik', 0.0)
+        constrain(rig, 'ik foot.L', 'COPY_LOCATION', 'root')
+        take = animate(rig)
+        take.warnings
+    """)
+    assert "IK cannot give the pose of thigh.L" in warning
+    assert_follows(blender)
+
+
+def test_a_constraint_that_defeats_the_solver_is_reported_with_the_error(blender):
+    (warning,) = blender("""
+        rig = add_game_rig()
+        limit = rig.pose.bones['ik foot.L'].constraints.new('LIMIT_LOCATION')
+        limit.use_min_y, limit.min_y = True, 0
+        animate(rig, seconds=1).warnings
+    """)
+    assert "pose: thigh.L, shin.L, foot.L, toe.L (off by up to" in warning
+    assert "ik foot.L" in warning.partition("Check the constraints on")[2]
+
+
+def test_a_switch_that_the_earlier_action_animated_is_held_where_it_stood(blender):
+    assert (
+        blender("""
+        rig = add_layered_rig()
+        bone = rig.pose.bones['ik foot.L']
+        for frame, bone['use ik'] in (1, 10.0), (10, 0.0), (20, 10.0):
+            bone.keyframe_insert('["use ik"]', frame=frame)
+        bpy.context.scene.frame_set(10)
+        animate(rig)
+        bone['use ik'] = 5.0
+        bpy.context.scene.frame_set(20)
+        bone['use ik']
+    """)
+        == 0
+    )
+
+
+def test_a_skeleton_exported_from_rigify_keeps_its_prefixes_and_is_keyed_directly(blender):
+    blender("""
+        rig = add_game_rig()
+        for bone in rig.data.bones:
+            if not bone.name.startswith(('ik', 'pole', 'root')):
+                bone.name = f'DEF-{bone.name}'
+    """)
+    assert blender("take = animate(rig); take.warnings") == []
+    assert_follows(blender)
