@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BPY_PYTHON = (3, 11)  # bpy is built for exactly one Python; it is also the oldest that Rigmate supports
+OTHER_BPY_VERSIONS = ("4.2.23", "5.0.1")  # the oldest and the newest that the add-on supports and bpy is built for
 BPY_DEBIAN_PACKAGES = "libgl1 libice6 libsm6 libx11-6 libxext6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxt6"
 
 
@@ -39,10 +40,22 @@ class Environment:
         return self.program("python")
 
     def program(self, name: str) -> Path:
-        return self.folder / "Scripts" / f"{name}.exe" if os.name == "nt" else self.folder / "bin" / name
+        return program_in(self.folder, name)
 
-    def run_module(self, *arguments: str) -> int:
-        return subprocess.call([str(self.python), "-m", *arguments], cwd=self.root)
+    def run_module(self, *arguments: str, **variables: str) -> int:
+        return subprocess.call([str(self.python), "-m", *arguments], cwd=self.root, env={**os.environ, **variables})
+
+    def python_with_bpy(self, version: str) -> Path:
+        """That of a small environment beside this one, with only another version of bpy."""
+        folder = self.root / "build" / f"bpy-{version}"
+        python, stamp = program_in(folder, "python"), folder / "rigmate-installed.txt"
+        if not (python.exists() and stamp.exists()):
+            announce(f"Installing bpy {version} into {folder}")
+            install = [str(python), "-m", "pip", "install", f"bpy=={version}"]
+            if self.run_module("venv", str(folder)) or subprocess.call(install):
+                raise SetupError(f"bpy {version} could not be installed; the reason is above.")
+            stamp.touch()
+        return python
 
     def prepare(self, with_bpy: bool) -> None:
         if not self.is_current(with_bpy):
@@ -80,6 +93,10 @@ class Environment:
         packages = ["--editable", ".[test]", "bpy"] if with_bpy else ["--editable", "."]
         if self.run_module("pip", "install", "--constraint", "constraints.txt", *packages):
             raise SetupError("pip failed; its reason is above. Run this again to carry on where it stopped.")
+
+
+def program_in(folder: Path, name: str) -> Path:
+    return folder / "Scripts" / f"{name}.exe" if os.name == "nt" else folder / "bin" / name
 
 
 def announce(step: str) -> None:
@@ -168,6 +185,22 @@ def test(environment: Environment, arguments: list[str]) -> int:
         announce(" ".join(check))
         if environment.run_module(*check):
             failed.append(" ".join(check))
+    return verdict(failed)
+
+
+def compat(environment: Environment, arguments: list[str]) -> int:
+    """run the add-on's tests in bpy 4.2 and 5.0; arguments go to pytest"""
+    prepare_for_blender(environment)
+    failed = []
+    for version in OTHER_BPY_VERSIONS:
+        python = environment.python_with_bpy(version)
+        announce(f"The add-on in bpy {version}")
+        if environment.run_module("pytest", "tests/addon", *arguments, RIGMATE_TEST_BLENDER=str(python)):
+            failed.append(f"bpy {version}")
+    return verdict(failed)
+
+
+def verdict(failed: list[str]) -> int:
     announce(f"Failed: {', '.join(failed)}" if failed else "All checks passed")
     return 1 if failed else 0
 
@@ -179,7 +212,7 @@ def build(environment: Environment, arguments: list[str]) -> int:
 
 
 COMMANDS: dict[str, Callable[[Environment, list[str]], int]] = {
-    command.__name__: command for command in (demo, serve, test, build)
+    command.__name__: command for command in (demo, serve, test, compat, build)
 }
 
 

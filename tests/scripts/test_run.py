@@ -41,16 +41,20 @@ def test_a_full_install_also_serves_but_a_servers_does_not_test(environment):
     assert environment.is_current(with_bpy=False)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="stands a shell script in for Python")
-def test_every_check_runs_and_one_failure_fails_the_command(environment):
-    environment.python.write_text('#!/bin/sh\necho "ran $*"\n[ "$2" != mypy ]\n')
+def run_with_fake_python(environment, shell_script, *arguments):
+    if os.name == "nt":
+        pytest.skip("stands a shell script in for Python")
+    environment.python.write_text(f"#!/bin/sh\n{shell_script}\n")
     environment.python.chmod(0o755)
     environment.mark_current(with_bpy=True)
-    (environment.root / "scripts").mkdir()
+    (environment.root / "scripts").mkdir(exist_ok=True)
     script = shutil.copy(RUN, environment.root / "scripts")
-
     # -S hides every installed package, as on a new machine.
-    result = subprocess.run([sys.executable, "-S", script, "test", "-k", "poses"], capture_output=True, text=True)
+    return subprocess.run([sys.executable, "-S", script, *arguments], capture_output=True, text=True)
+
+
+def test_every_check_runs_and_one_failure_fails_the_command(environment):
+    result = run_with_fake_python(environment, 'echo "ran $*"; [ "$2" != mypy ]', "test", "-k", "poses")
 
     assert [line for line in result.stdout.splitlines() if line.startswith("ran ")] == [
         "ran -m ruff check .",
@@ -59,3 +63,20 @@ def test_every_check_runs_and_one_failure_fails_the_command(environment):
         "ran -m pytest -k poses",
     ]
     assert (result.returncode, result.stdout.splitlines()[-1]) == (1, "==> Failed: mypy")
+
+
+def test_other_blenders_are_installed_once_and_each_runs_the_addons_tests(environment):
+    fake = """
+        case $2 in
+            venv) mkdir -p "$3/bin" && cp "$0" "$3/bin/python";;
+            pip) echo "ran $4";;
+            pytest) echo "ran $3 $4 in ${RIGMATE_TEST_BLENDER##*/build/}"; [ -n "${RIGMATE_TEST_BLENDER##*bpy-4*}" ];;
+        esac"""
+    first, second = (run_with_fake_python(environment, fake, "compat", "-x") for _ in range(2))
+
+    old, new = (f"ran tests/addon -x in bpy-{version}/bin/python" for version in ("4.2.23", "5.0.1"))
+    assert [[line for line in each.stdout.splitlines() if line.startswith("ran ")] for each in (first, second)] == [
+        ["ran bpy==4.2.23", old, "ran bpy==5.0.1", new],
+        [old, new],
+    ]
+    assert (second.returncode, second.stdout.splitlines()[-1]) == (1, "==> Failed: bpy 4.2.23")
