@@ -28,8 +28,10 @@ def poses_at(document: Document, before: Ints, after: Ints, share: Floats) -> tu
     columns = iter(document.frames.T)
     values = [{channel: next(columns) for channel in joint.channels} for joint in joints]
     adds = _positions_add_to_offsets(joints, values)
+    used = np.union1d(before, after)
+    before, after = np.searchsorted(used, [before, after])
     for index, joint in enumerate(joints):
-        offsets, turns = _local_keys(joint, values[index], len(document.frames), adds)
+        offsets, turns = _local_keys(joint, values[index], used, adds)
         offset = lerp(offsets[before], offsets[after], share)
         turn = from_quaternions(slerp(turns[before], turns[after], share))
         # Every joint's axes are the world's at rest, so its world rotation is also its change from rest:
@@ -52,16 +54,16 @@ def _positions_add_to_offsets(joints: list[Joint], values: list[dict[str, Floats
     return 2 * sum(collapses) > len(collapses)
 
 
-def _local_keys(joint: Joint, values: dict[str, Floats], count: int, adds: bool) -> tuple[Floats, Floats]:
-    """Offsets from the parent (F, 3) and quaternions (F, 4)."""
-    offsets = np.tile(joint.offset, (count, 1))
+def _local_keys(joint: Joint, values: dict[str, Floats], frames: Ints, adds: bool) -> tuple[Floats, Floats]:
+    """Offsets from the parent (F, 3) and quaternions (F, 4) at those frames."""
+    offsets = np.tile(joint.offset, (len(frames), 1))
     moves = {"XYZ".index(axis): values[f"{axis}position"] for axis in joint.axes("position")}
     if joint.parent < 0 or any(column.any() for column in moves.values()):  # a limb's zeros mean "unmoved"
         for component, column in moves.items():
-            offsets[:, component] = column + joint.offset[component] if adds and joint.parent >= 0 else column
-    turns = np.tile([0.0, 0.0, 0.0, 1.0], (count, 1))
+            offsets[:, component] = column[frames] + (joint.offset[component] if adds and joint.parent >= 0 else 0)
+    turns = np.tile([0.0, 0.0, 0.0, 1.0], (len(frames), 1))
     for axis in joint.axes("rotation"):
-        turns = _turn_about(turns, "XYZ".index(axis), np.radians(values[f"{axis}rotation"]))
+        turns = _turn_about(turns, "XYZ".index(axis), np.radians(values[f"{axis}rotation"][frames]))
     return offsets, turns
 
 

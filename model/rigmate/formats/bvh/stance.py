@@ -99,9 +99,9 @@ def _offsets_are_no_pose(figure: StickFigure, turns: Floats, heads: Floats) -> b
     along = np.abs(unit(bones)[:, axis]) > 0.999
     if length(bones[along]).sum() < 0.95 * total:
         return False
-    # A true pose may be this straight too, with arms hanging. But then no frame-long fold is needed to make a body.
-    limbs = np.flatnonzero(figure.parents[: turns.shape[1]] >= 0)
-    cosines = (np.einsum("fjab,fjab->fj", turns[:, limbs], turns[:, figure.parents[limbs]]) - 1) / 2
+    # A true pose may be this straight too, with arms hanging. But then no joint stays folded in every frame.
+    children = np.flatnonzero(figure.parents[: turns.shape[1]] >= 0)
+    cosines = (np.einsum("fjab,fjab->fj", turns[:, children], turns[:, figure.parents[children]]) - 1) / 2
     lasting_fold = np.degrees(np.arccos(np.clip(cosines.max(axis=0).min(initial=1), -1, 1)))
     is_one_way = abs(bones[:, axis].sum()) > 0.9 * total
-    return bool(lasting_fold > (60 if is_one_way or axis == 0 else 150))
+    return bool(lasting_fold > (60 if is_one_way or axis == 0 else 150))  # sitting folds a true pose by 90° or more
