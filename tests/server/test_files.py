@@ -108,7 +108,8 @@ bones = [("ORG-Hips", *BONES[0][1:]), *((n, "ORG-Hips" if "Thigh" in n else p, *
 rig = character("Controlled", bones)
 copy = rig.pose.bones["Hips"].constraints.new("COPY_TRANSFORMS")
 copy.target, copy.subtarget = rig, "ORG-Hips"
-character("Other")
+driver = character("Other").pose.bones["Hips"].driver_add("location", 0).driver
+driver.expression = f"open({os.path.abspath('script ran')!r}, 'w') and 1"
 bpy.context.window.scene = bpy.data.scenes.new("Elsewhere")  # so the rigs are not evaluated on loading
 bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("two.blend"))
 
@@ -237,6 +238,14 @@ def test_a_control_rig_is_exported_by_its_deforming_bones_but_not_keyed(files, t
     with pytest.raises(FileError, match=r"constraints or drivers keep .*'Hips'.* add-on"):
         rig.save(tmp_path / "out.blend", motion, "tumbles")
     assert {path.name for path in tmp_path.iterdir()} == {"out.glb", "out.bvh"}
+
+
+@needs_bpy
+def test_a_python_driver_is_neither_run_nor_ignored(files, tmp_path):
+    rig = open_rig(files / "two.blend", "Other")
+    with pytest.raises(FileError, match="without running the Python"):
+        rig.save(tmp_path / "out.blend", tumbling(rig.skeleton), "tumbles")
+    assert not (files / "script ran").exists()
 
 
 @needs_bpy
