@@ -10,6 +10,7 @@ from rigmate.formats.preview import check_preview, write_preview
 
 from . import console
 from .blender_files import check_output, open_rig
+from .correcting import NamedCorrections
 from .schemas import Settings
 from .validation import fault_of
 from .work import generate_take
@@ -22,7 +23,8 @@ def parse_settings(**options: object) -> Settings:
         return Settings.model_validate(options)
     except ValidationError as error:
         finding = error.errors()[0]
-        raise InputError(f"--{finding['loc'][0]} {fault_of(finding)}.") from error
+        option = str(finding["loc"][0]).replace("_", "-")
+        raise InputError(f"--{option} {fault_of(finding)}.") from error
 
 
 def animate_file(
@@ -30,6 +32,7 @@ def animate_file(
     output: Path,
     preview: Path | None,
     settings: Settings,
+    named: NamedCorrections,
     model_name: str | None,
     device: str,
     **reading: str | None,
@@ -38,9 +41,10 @@ def animate_file(
     if preview:
         check_preview(preview)
     rig = open_rig(source, **reading)
+    corrections = named.for_skeleton(rig.skeleton)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
-        take = generate_take(rigmate.load_model(model_name, device), rig.skeleton, settings, progress)
+        take = generate_take(rigmate.load_model(model_name, device), rig.skeleton, settings, progress, corrections)
     for warning in take.warnings:
         console.warn(warning)
 

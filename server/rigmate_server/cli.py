@@ -15,6 +15,38 @@ ModelOption = Annotated[
     str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The model to use.", show_default="the built-in one")
 ]
 DeviceOption = Annotated[str, typer.Option(help="auto, cuda, mps or cpu. Auto tries them in that order.")]
+RigArgument = Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")]
+
+READING, CORRECTING = "Reading the file", "Correcting how the rig is understood"
+ArmatureOption = Annotated[
+    str | None, typer.Option(help="Which armature, if a .fbx or .blend has several.", rich_help_panel=READING)
+]
+UpOption = Annotated[
+    str | None, typer.Option(metavar="y|z", help="A BVH file's up axis, if it is misjudged.", rich_help_panel=READING)
+]
+RestOption = Annotated[
+    str | None, typer.Option(metavar="offsets|first-frame", help="A BVH file's rest pose.", rich_help_panel=READING)
+]
+FacingOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="AXIS_OR_DEGREES",
+        help="+x, -x, +z or -z, with Y up; or degrees from +z towards +x.",
+        rich_help_panel=CORRECTING,
+    ),
+]
+HipsOption = Annotated[
+    str | None, typer.Option(metavar="BONE", help="The bone that the body moves about.", rich_help_panel=CORRECTING)
+]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="BONE", help="No part of the body, with all below it. Repeatable.", rich_help_panel=CORRECTING
+    ),
+]
+FixedOption = Annotated[
+    bool | None, typer.Option("--fixed/--free", help="Whether its base stays where it is.", rich_help_panel=CORRECTING)
+]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -48,7 +80,7 @@ def serve(
 
 @app.command()
 def animate(
-    rig: Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")],
+    rig: RigArgument,
     prompt: Annotated[str, typer.Option(help='What the rig does, such as "walks forward".')],
     output: Annotated[Path, typer.Option("--output", "-o", help="A .glb or .bvh; or a .vrm, .fbx or .blend, as RIG.")],
     seconds: Annotated[float, typer.Option(help="The clip's length.")] = 2.5,
@@ -56,17 +88,48 @@ def animate(
     fps: Annotated[float, typer.Option(help="Frames per second.")] = 30,
     in_place: Annotated[bool, typer.Option("--in-place", help="Keep the rig on the spot.")] = False,
     preview: Annotated[Path | None, typer.Option(help="Also draw the clip, as a .gif or a .png contact sheet.")] = None,
-    armature: Annotated[str | None, typer.Option(help="Which armature, if a .fbx or .blend has several.")] = None,
-    up: Annotated[str | None, typer.Option(metavar="y|z", help="A BVH file's up axis, if it is misjudged.")] = None,
-    rest: Annotated[str | None, typer.Option(metavar="offsets|first-frame", help="A BVH file's rest pose.")] = None,
+    fingers: Annotated[str, typer.Option(metavar="relaxed|fist|rest", help="The pose of the fingers.")] = "relaxed",
+    arm_spacing: Annotated[float, typer.Option(help="Degrees by which hanging arms keep clear of the body.")] = 0,
+    facing: FacingOption = None,
+    hips: HipsOption = None,
+    exclude: ExcludeOption = None,
+    fixed: FixedOption = None,
+    armature: ArmatureOption = None,
+    up: UpOption = None,
+    rest: RestOption = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
 ) -> None:
     """Animate a rig file from a prompt."""
     from .animating import animate_file, parse_settings
+    from .correcting import NamedCorrections
 
-    settings = parse_settings(prompt=prompt, seconds=seconds, fps=fps, seed=seed, in_place=in_place)
-    animate_file(rig, output, preview, settings, model, device, armature=armature, up=up, rest=rest)
+    settings = parse_settings(
+        prompt=prompt, seconds=seconds, fps=fps, seed=seed, in_place=in_place, fingers=fingers, arm_spacing=arm_spacing
+    )
+    corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
+    animate_file(rig, output, preview, settings, corrections, model, device, armature=armature, up=up, rest=rest)
+
+
+@app.command()
+def inspect(
+    rig: RigArgument,
+    picture: Annotated[Path | None, typer.Option(help="Also draw it, from the front and the side, as a .png.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print what /v1/inspect would reply.")] = False,
+    facing: FacingOption = None,
+    hips: HipsOption = None,
+    exclude: ExcludeOption = None,
+    fixed: FixedOption = None,
+    armature: ArmatureOption = None,
+    up: UpOption = None,
+    rest: RestOption = None,
+) -> None:
+    """Show how a rig is understood."""
+    from .correcting import NamedCorrections
+    from .inspecting import inspect_file
+
+    corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
+    inspect_file(rig, picture, as_json, corrections, armature=armature, up=up, rest=rest)
 
 
 app.command()(training_commands.corpus)

@@ -35,7 +35,29 @@ RIGS = {
         ("fore.L", "spine0", [(0.08, 0.2, 0.16), (0.25, 0.28, 0.28), (0.4, 0, 0.4)]),
     ],
     "eel": [("spine", None, [(0, 0.1, 1 - 0.1 * joint) for joint in range(21)])],
+    "lamp": [("part", None, [(0, 0, 0), (0, 0.06, 0), (0, 0.4, -0.18), (0, 0.68, 0.1), (0, 0.6, 0.28)])],
+    "robot arm": [
+        ("link", None, [(0, 0, 0), (0, 0.2, 0), (0, 0.8, 0.2), (0, 0.9, 0.9), (0, 0.9, 1.05)]),
+        ("jaw.L", "link3", [(0.04, 0.9, 1.05), (0.07, 0.9, 1.13), (0.02, 0.9, 1.2)]),
+    ],
+    "pendant": [("cord", None, [(0, 3 - 0.2 * joint, 0) for joint in range(6)])],
+    "cobra": [
+        ("back", None, [(0, 0.03, -0.12 * joint) for joint in range(10)]),
+        ("front", "back0", [(0, 0.03, 0), (0, 0.15, 0.1), (0, 0.35, 0.08), (0, 0.55, 0.05), (0, 0.58, 0.2)]),
+    ],
 }
+_, ARMS, LEGS = RIGS["person"]
+RIGS["long-backed person"] = [
+    ("spine", None, [*((0, 0.95 + 0.075 * joint, 0) for joint in range(8)), (0, 1.57, 0), (0, 1.78, 0.02)]),
+    ("arm.L", "spine6", ARMS[2]),
+    LEGS,
+]
+RIGS["person in a gown"] = RIGS["person"] + [
+    (f"panel{number}_.L", "spine0", np.linspace((x, 0.9, z), (2 * x, 0.05, 2 * z), 5))
+    for number, (x, z) in enumerate([(0.07, 0.12), (0.17, 0), (0.07, -0.13)])
+]
+RIGS["person in a cape"] = [*RIGS["person"], ("flap.L", "spine2", np.linspace((0.1, 1.4, -0.1), (0.3, 0.3, -0.3), 5))]
+RIGS["person with pigtails"] = [*RIGS["person"], ("lock.L", "spine4", np.linspace((0.1, 1.7, 0), (0.3, 0.6, -0.1), 7))]
 
 
 def build_rig(chains):

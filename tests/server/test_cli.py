@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -100,3 +101,28 @@ def test_without_the_text_encoder_animate_says_what_to_do(rigmate_command, rig, 
     run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.bvh", **no_text_encoder)
     assert "internet" in error_line(run)
     assert not (tmp_path / "out.bvh").exists()
+
+
+def test_inspect_lists_and_draws_the_limbs_without_the_model(rigmate_command, rig, tmp_path):
+    run = rigmate_command("inspect", rig, "--picture", tmp_path / "rig.png", **LIST_IMPORTS)
+    assert run.stdout.startswith("An upright body with 2 legs, 2 arms and a head.\nIt faces +z.")
+    assert re.search(r"^left leg +LeftUpLeg, LeftLeg, LeftFoot, LeftToe$", run.stdout, re.MULTILINE)
+    assert len(Image.open(tmp_path / "rig.png").getcolors(10**6)) > 10
+    assert "torch" not in imported(run)
+
+
+def test_inspect_takes_corrections(rigmate_command, rig):
+    run = rigmate_command("inspect", rig, "--json", "--facing", "-z", "--exclude", "Neck", "--hips", "Spine")
+    understood = json.loads(run.stdout)
+    assert (understood["forward"], understood["hips"]) == ([0, 0, -1], 1)
+    assert [joint["role"] for joint in understood["joints"][2:4]] == ["excluded", "excluded"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--hips", "hips"], "Did you mean 'Hips'?"), (["--facing", "+y"], "Y is up"), (["--fingers", "flat"], "'fist'")],
+)
+def test_a_faulty_correction_stops_animate_early(rigmate_command, rig, tmp_path, options, cause):
+    run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.glb", *options, **LIST_IMPORTS)
+    assert cause in error_line(run)
+    assert "torch" not in imported(run)

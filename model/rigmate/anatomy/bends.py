@@ -1,6 +1,7 @@
 """Spreads each bend of the body evenly over the joints of a long spine, neck or tail."""
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from ..core.arrays import Floats
 from ..core.rotations import between, from_columns, rotate, to_columns
@@ -22,6 +23,9 @@ def joint_rotations(core: CoreBones, bone_rotations: Floats) -> dict[int, Floats
 def _bent_evenly(core: CoreBones, chain: Chain, bone_rotations: Floats) -> dict[int, Floats]:
     """Rotations are interpolated between the bones' middles. Then each bone's joints are aimed where the bone is."""
     bones = [int(core.body.parents[chain.bones[0]]), *chain.bones]
+    knots = np.arange(len(bones), dtype=float)
+    knots[0] = 0.5 - 0.5 / len(core.segments[chain.bones[0]])  # the parent counts as one more joint
+    shares_at = make_interp_spline(knots, np.eye(len(bones)), k=1)
     columns = to_columns(bone_rotations[:, bones])
     sockets = {core.hosts[core.tree.parents[core.segments[leg.upper[0]].joints[0]]] for leg in core.body.legs}
     rotations: dict[int, Floats] = {}
@@ -33,8 +37,7 @@ def _bent_evenly(core: CoreBones, chain: Chain, bone_rotations: Floats) -> dict[
             continue
         run = segment[:free]
         middles = place - 0.5 + (np.cumsum(run.lengths) - run.lengths / 2) / segment.length
-        shares = np.maximum(0, 1 - np.abs(np.arange(len(bones)) - middles.clip(max=len(bones) - 1)[:, None]))
-        smooth = from_columns(np.einsum("jb,fbc->fjc", shares, columns))
+        smooth = from_columns(np.einsum("jb,fbc->fjc", shares_at(middles), columns))
         aim = between(rotate(smooth, run.vectors).sum(axis=1), rotate(whole, run.chord))
         rotations |= {joint: aim @ smooth[:, step] for step, joint in enumerate(run.joints)}
     return rotations

@@ -62,14 +62,15 @@ def _likeness_to_a_trunk(tree: Tree, piece: int) -> float:
     members = tree.descendants(piece)
     off_centre = abs(np.median(tree.heads[members, 0]) - np.median(tree.heads[list(tree.parents), 0]))
     pairs = sum(bool(twins(tree, joint)) for joint in members)
-    return sum(map(tree.bone_length, members)) * (1 + min(pairs, 2)) * (0.2 if off_centre > 0.05 * tree.size else 1)
+    is_a_limb = not pairs and off_centre > 0.05 * tree.size
+    return sum(map(tree.bone_length, members)) * (0.2 if is_a_limb else 1 + 2 * min(pairs, 2))
 
 
 def _holder(tree: Tree, body: list[int], stray: int) -> int | None:
     if (end := _end_that_reaches(tree, body, stray)) is not None:
         return end
     gaps = tree.gaps(body, tree.heads[stray])
-    if gaps.min() > max(np.ptp(tree.points(body), axis=0).max(), 2 * tree.reach[stray]):
+    if len(body) > 4 and gaps.min() > np.ptp(tree.points(body), axis=0).max():  # fewer say little of its size
         return None
     # A limb belongs on the trunk. Only what sits right on a limb, as a finger or a sword does, belongs to that.
     axial = np.abs(tree.heads[body, 0] - tree.heads[body[0], 0]) < 0.02 * tree.size

@@ -159,6 +159,7 @@ def _can_balance(tree: Tree, pair: LimbPair, height: float) -> bool:
     """A fish's fins may be its lowest parts, but they splay, or sit near one end. A blob's arms hang beside it."""
     depths = tree.points(list(tree.parents))[:, 2]
     off_centre = abs(2 * pair.start[2] - depths.min() - depths.max()) / tree.size
-    splay = pair.left.chord[0] / height
+    splay, _, sweep = pair.left.chord / height
     sits_on_its_trunk = tree.heads[pair.socket, 1] < pair.end[1] - 0.1 * height
-    return bool(splay < (0.5 if off_centre > 0.35 else 1) and height > 0.13 * np.ptp(depths) and not sits_on_its_trunk)
+    is_upright = splay < (0.5 if off_centre > 0.35 else 1) and abs(sweep) < 1
+    return bool(is_upright and height > 0.13 * np.ptp(depths) and not sits_on_its_trunk)

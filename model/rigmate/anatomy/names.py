@@ -57,8 +57,8 @@ VOCABULARY = {
     "волос* 髪 髮 头发 马尾 ポニ ツインテ 머리카락",
     Hint.CLOTH: "skirt dress gown robe cape cloak coat cloth scarf sleeve ribbon apron umhang mantel kleid jupe falda "
     "capa vestido saia gonna mantello spodnica юбка плащ スカート マント リボン 袖 裙 披风 치마 망토",
-    Hint.PROP: "prop slot handslot weapon sword shield gun rifle spear staff waffe schwert epee espada escudo spada miecz меч "
-    "武器 剣 剑 무기",
+    Hint.PROP: "prop slot handslot weapon sword shield gun rifle spear staff waffe schwert epee espada escudo spada "
+    "miecz меч 武器 剣 剑 무기",
     Hint.TWIST: "twist roll bendy 捩",
     Hint.CONTROL: "ik ctrl ctl control target mch tweak footsteps camera 操作",
     Hint.POLE: "pole pv",

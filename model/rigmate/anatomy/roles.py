@@ -97,7 +97,7 @@ def _role_on_the_body(binding: Binding, joint: int, part: Part | None) -> Role:
         return Role.HAIR if hangs and len(core.body.legs) == 2 and Hint.FACE not in tree.hints[joint] else Role.FACE
     if part in (Part.ARM, Part.HAND):
         limb = role_of_chain(binding, core.chain_of[core.bone_of[core.hosts[joint]]])
-        return {Role.HAND: Role.FINGER, Role.ARM: Role.OTHER}.get(limb, limb)  # palm bones; feathers
+        return Role.OTHER if limb == Role.ARM else limb  # palm bones belong to the hand, and feathers to the wing
     return Role.TOE if part == Part.FOOT else Role.FACE if Hint.FACE in tree.hints[joint] else Role.OTHER
 
 

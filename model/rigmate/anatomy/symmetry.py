@@ -51,7 +51,8 @@ def _mirror_votes(tree: Tree, siblings: list[int]) -> list[tuple[float, float]]:
     siblings = _longest(tree, siblings)
     if len(siblings) < 2:
         return []
-    points, parent = tree.points(list(tree.parents)), tree.parents[siblings[0]]
+    parent = tree.parents[siblings[0]]
+    points = tree.points(list(tree.parents) if parent == NO_PARENT else tree.descendants(tree.ancestors(parent)[-1]))
     middles = np.array([points.mean(axis=0), tree.heads[parent] if parent != NO_PARENT else np.median(points, axis=0)])
     centres = {joint: _centre(tree, joint) for joint in siblings}
     votes = []

@@ -56,7 +56,7 @@ def find_hips(tree: Tree, limbs: Limbs) -> int:
 
 def path_to_head(tree: Tree, limbs: Limbs, start: int) -> list[int]:
     named = [joint for joint in limbs.trunk if tree.hints[joint] & (Hint.HEAD | Hint.END) == Hint.HEAD]
-    if named:
+    if named and (named[0] != start or not tree.children[start]):  # a blob may be all head
         return tree.path(start, named[0])
     direction = np.array([0.0, 0.5, 1.0] if is_level(tree, limbs) else [0.0, 1.0, 0.2])
     path = tree.path(start, max(reversed(limbs.trunk), key=lambda joint: _far_end(tree, joint, direction)))

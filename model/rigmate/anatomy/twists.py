@@ -69,10 +69,28 @@ def _along(core: CoreBones, bone: int, towards: int, is_upper: bool) -> list[Twi
         for joint, end in zip(in_line, ends, strict=True):
             head = tree.heads[joint]
             twists.append(Twist(joint, bone, towards, share(end if is_upper else head), unit(end - head)))
-    for joint, host in core.hosts.items():
-        if host == owner and joint not in (owner, *between) and _is_twist_bone(core, joint, bone):
+    for joint in _beside(core, bone):
+        if _is_twist_bone(core, joint, bone):
             twists.append(Twist(joint, bone, towards, share(tree.heads[joint]), axis))
     return twists
+
+
+def _beside(core: CoreBones, bone: int) -> list[int]:
+    """The limb's side branches that lie nearest to this bone. 3ds Max hangs the forearm's from the upper arm."""
+    tree, chain = core.tree, core.chain_of[bone]
+    limb = core.joints_of(*chain.bones)
+    line = tree.path(limb[0], core.joints_of(*core.bones_of_limb(chain))[-1])
+    starts, ends = (np.array([core.segments[each].points[end] for each in chain.bones]) for end in (0, -1))
+
+    def nearest(joint: int) -> int:
+        middle = (tree.heads[joint] + tree.tips[joint]) / 2
+        detours = length(starts - middle) + length(ends - middle) - length(ends - starts)
+        is_host = np.array(chain.bones) == core.bone_of[core.hosts[joint]]
+        return chain.bones[int((detours - 0.01 * tree.size * is_host).argmin())]
+
+    return [
+        joint for joint, host in core.hosts.items() if host in limb and joint not in line and nearest(joint) == bone
+    ]
 
 
 def _is_twist_bone(core: CoreBones, joint: int, bone: int) -> bool:

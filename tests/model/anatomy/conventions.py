@@ -159,7 +159,8 @@ CONVENTIONS = {
     ),
     "MMD": (
         "左 右",
-        """> 全ての親@ground! センター@centre! グルーブ@centre! 腰@hips! 上半身@waist 上半身2@chest 首@neck 頭@head #目@eye
+        """> 全ての親@ground! センター@centre! グルーブ@centre! 腰@hips! 上半身@waist 上半身2@chest 首@neck 頭@head
+        頭 > #目@eye
         上半身2 > #肩P@collar! #肩@collar #肩C@shoulder! #腕@shoulder #腕捩@shoulder~elbow #ひじ@elbow
         #ひじ > #手捩@elbow~wrist #手首@wrist
         腰 > 下半身@waist #足D@hip #ひざD@knee #足首D@ankle #足先EX@ball

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+import rigmate
 from rigmate.anatomy.body import Part, Plan
+from rigmate.anatomy.fingers import Fingers
 from rigmate.anatomy.understand import understand
 from rigmate.core.rotations import about_y, from_vectors
 from rigmate.core.skeleton import Skeleton
-from rigmate.formats import read_rig
 
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 
@@ -135,6 +136,75 @@ def test_named_cloth_and_controls_do_not_become_limbs(rigs, name, holder, points
     )
 
 
+@pytest.mark.parametrize(("rig", "role"), [("in a gown", "cloth"), ("in a cape", "cloth"), ("with pigtails", "hair")])
+def test_nameless_cloth_and_hair_do_not_become_limbs(rigs, rig, role):
+    dressed, bare = rigs[f"person {rig}"], rigs["person"]
+    np.testing.assert_allclose(understand(dressed).body.tips, understand(bare).body.tips)
+    assert {joint.role for joint in rigmate.inspect(dressed).joints[len(bare) :]} == {role}
+
+
+@pytest.mark.parametrize(
+    ("rig", "plan"),
+    [("lamp", "fixed"), ("robot arm", "fixed"), ("pendant", "fixed"), ("cobra", "legless"), ("eel", "legless")],
+)
+def test_objects_are_fixed_and_creatures_are_not(rigs, altered, rig, plan):
+    understood = rigmate.inspect(altered(rigs[rig], names=[""] * len(rigs[rig])))
+    assert (understood.plan, understood.forward) == (plan, (0, 0, 1))
+
+
+def test_the_body_is_found_among_other_roots(rigs, altered):
+    person, rope = rigs["person"], np.linspace((3, 0, 0), (3, 0, 9), 30)
+    rig = altered(
+        person,
+        names=[*person.names, *[""] * 29],
+        parents=[*person.parents, -1, *range(len(person), len(person) + 28)],
+        positions=[*person.positions, *rope[:-1]],
+        tips=[*person.tips, *rope[1:]],
+        weights=None,
+        can_translate=None,
+    )
+    binding = understand(rig)
+    np.testing.assert_allclose(binding.body.tips, understand(person).body.tips)
+    assert not np.ptp(binding.to_rig(wobble(binding.body), 30).positions[:, len(person) :], axis=0).any()
+
+
+def test_a_striding_rest_pose_gives_the_same_body(rigs, altered):
+    person = rigs["person"]
+    heads, tips = person.positions.copy(), person.tips.copy()
+    for limb, first, angle in (("leg", 0, 0.35), ("arm", 1, 0.5)):
+        for side, sign in (("L", 1), ("R", -1)):
+            joints = [person.names.index(f"{limb}{number}.{side}") for number in range(first, 4)]
+            socket = person.positions[joints[0]]
+            turn = from_vectors(np.array([sign * angle, 0, 0] if limb == "leg" else [0, angle, -0.6]))
+            heads[joints], tips[joints] = ((points[joints] - socket) @ turn.T + socket for points in (heads, tips))
+    striding = understand(altered(person, positions=heads, tips=tips))
+    np.testing.assert_allclose(striding.body.tips, understand(person).body.tips, atol=0.03)
+
+
+def test_an_unsure_facing_is_reported(rigs, altered):
+    beetle = rigs["beetle"]
+    symmetric = altered(
+        beetle,
+        names=[""] * 13,
+        parents=[-1, *np.maximum(beetle.parents[2:] - 1, 0)],
+        positions=np.array([(0, 0.2, 0.03), *beetle.positions[2:]])[:, ::-1],
+        tips=np.array([(0, 0.3, 0.03), *beetle.tips[2:]])[:, ::-1],
+        weights=None,
+        can_translate=None,
+    )
+    assert any("which way" in warning for warning in rigmate.inspect(symmetric).warnings)
+    assert not rigmate.inspect(symmetric, rigmate.Corrections(forward=(1, 0, 0))).warnings
+    assert not rigmate.inspect(rigs["person"]).warnings
+
+
+@pytest.mark.parametrize("count", [2, 1000])
+def test_the_fewest_and_the_most_joints(count):
+    joints = np.arange(count)
+    binding = understand(Skeleton([""] * count, joints - 1, joints[:, None] * [0, 0, -1 / count]))
+    assert len(binding.body) < 16
+    assert binding.to_rig(wobble(binding.body), 30).positions.shape == (5, count, 3)
+
+
 def test_a_long_tail_shares_each_bend(rigs):
     binding = understand(rigs["eel"])
     body = binding.body
@@ -142,6 +212,9 @@ def test_a_long_tail_shares_each_bend(rigs):
     bends[list(body.bones_of(Part.TAIL))] = 0.3 * np.arange(1, len(body.bones_of(Part.TAIL)) + 1)
     angles = 2 * np.arcsin(binding.to_rig(body.posed(about_y(bends)[None], body.tips[:1]), 30).rotations[0, :, 1])
     assert np.abs(np.diff(angles)).max() < 0.25
+
+
+NAMES = ["a", "head", "tail", "L", "wing", "twist", "hair", "finger", "arm"]
 
 
 @st.composite
@@ -155,29 +228,25 @@ def forests(draw):
 
     parents = [draw(st.integers(-1, joint - 1)) for joint in range(count)]
     tips = [(0, 3, 0), *each(points | st.just((np.nan,) * 3))[1:]]
-    names = [f"{name}.{joint}" for joint, name in enumerate(each(st.sampled_from(["a", "head", "tail", "L", "wing"])))]
+    names = [f"{name}.{joint}" for joint, name in enumerate(each(st.sampled_from(NAMES)))]
     return Skeleton(names, parents, each(points), tips, each(st.sampled_from([0, 1, np.nan])), each(st.booleans()))
 
 
 @settings(quick, max_examples=400)
-@given(forests())
-def test_any_skeleton_gets_finite_motion_and_connected_joints_stay_connected(sliding_joints, skeleton):
-    binding = understand(skeleton)
-    motion = binding.to_rig(wobble(binding.body), 30)
+@given(forests(), st.data())
+def test_any_skeleton_gets_finite_motion_and_connected_joints_stay_connected(sliding_joints, skeleton, data):
+    joints = st.integers(0, len(skeleton) - 1)
+    corrections = rigmate.Corrections(
+        forward=data.draw(st.sampled_from([None, None, (1, 0, 1)])),
+        hips=data.draw(st.none() | joints),
+        excluded=data.draw(st.lists(joints, max_size=1)),
+        fixed=data.draw(st.none() | st.booleans()),
+    )
+    left_out = corrections.left_out(skeleton)
+    assume(not left_out.all() and (corrections.hips is None or not left_out[corrections.hips]))
+    binding, understood = understand(skeleton, corrections), rigmate.inspect(skeleton, corrections)
+    assert corrections.hips in (None, understood.hips)
+    assert [joint.role == "excluded" for joint in understood.joints] == list(left_out)
+    motion = binding.to_rig(wobble(binding.body), 30, Fingers.FIST)
     assert np.isfinite(motion.positions).all()
     assert all(skeleton.can_translate[skeleton.names.index(name)] for name in sliding_joints(skeleton, motion))
-
-
-@pytest.mark.parametrize(
-    ("file", "plan"),
-    [
-        ("kaykit/Knight.glb", Plan.HUMANOID),  # holds a long prop
-        ("quaternius_toon_characters/Pirate_Captain_Barbarossa.glb", Plan.HUMANOID),  # a hook and a peg leg
-        ("quaternius_animals/Donkey.glb", Plan.FOUR_LEGS),  # each hoof is a root
-        ("mesh2motion/spider.glb", Plan.MANY_LEGS),  # each side's legs share a hub
-    ],
-)
-def test_awkward_corpus_rigs(shared, file, plan):
-    binding = understand(read_rig(shared / "corpus" / file).skeleton)
-    assert binding.body.plan == plan
-    np.testing.assert_allclose(binding.facing, np.eye(3), atol=1e-9)

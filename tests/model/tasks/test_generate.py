@@ -100,3 +100,29 @@ def test_cuda_makes_what_the_cpu_makes(model, rigs):
     on_gpu = rigmate.load_model(device="cuda")
     takes = [rigmate.generate(each, rigs["person"], "is walking", seed=0) for each in (model, on_gpu)]
     np.testing.assert_allclose(takes[1].motion.positions, takes[0].motion.positions, atol=0.05)
+
+
+@pytest.mark.parametrize("prompt", ["walks forward", "looks around"])
+def test_a_lamp_moves_on_a_base_that_stays(model, rigs, prompt):
+    take = rigmate.generate(model, rigs["lamp"], prompt, seconds=2, seed=0)
+    np.testing.assert_allclose(take.motion.positions[:, :2] - rigs["lamp"].positions[:2], 0, atol=1e-9)
+    assert np.ptp(take.motion.positions[:, -1], axis=0).max() > 0.005
+    assert np.ptp(take.path.positions, axis=0).max() < 1e-9
+
+
+def test_arm_spacing_moves_the_hands_out_and_nothing_else(model, rigs):
+    person = rigs["person"]
+    near, wide = (
+        rigmate.generate(model, person, "stands still", seconds=1, seed=0, arm_spacing=degrees).motion.positions
+        for degrees in (0, 20)
+    )
+    moved = {person.names[joint] for joint in np.flatnonzero(np.abs(wide - near).max(axis=(0, 2)) > 1e-9)}
+    assert moved == {"arm2.L", "arm2.R", "arm3.L", "arm3.R"}
+    left, right = person.names.index("arm3.L"), person.names.index("arm3.R")
+    assert ((wide - near)[:, left, 0] > 0.1).all() and ((wide - near)[:, right, 0] < -0.1).all()
+
+
+@pytest.mark.parametrize("option", [{"fingers": "flat"}, {"arm_spacing": 61}, {"arm_spacing": np.nan}])
+def test_faulty_arm_options_are_named(model, rigs, option):
+    with pytest.raises(rigmate.RigmateError, match=next(iter(option))):
+        rigmate.generate(model, rigs["person"], **option)

@@ -1,0 +1,55 @@
+"""Corrections as they are typed on the command line."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from rigmate import Corrections, Skeleton
+from rigmate.core.errors import InputError
+
+AXES = {"+z": 0.0, "+x": 90.0, "-z": 180.0, "-x": -90.0}
+
+
+@dataclass(frozen=True)
+class NamedCorrections:
+    degrees: float | None
+    hips: str | None
+    excluded: list[str]
+    fixed: bool | None
+
+    @classmethod
+    def parse(
+        cls, facing: str | None, hips: str | None, excluded: list[str] | None, fixed: bool | None
+    ) -> "NamedCorrections":
+        return cls(None if facing is None else _degrees(facing), hips, excluded or [], fixed)
+
+    def for_skeleton(self, skeleton: Skeleton) -> Corrections:
+        yaw = None if self.degrees is None else math.radians(self.degrees)
+        corrections = Corrections(
+            forward=None if yaw is None else (math.sin(yaw), 0, math.cos(yaw)),
+            hips=None if self.hips is None else _joints_named(self.hips, skeleton)[0],
+            excluded=[joint for name in self.excluded for joint in _joints_named(name, skeleton)],
+            fixed=self.fixed,
+        )
+        corrections.check(skeleton)
+        return corrections
+
+
+def _degrees(facing: str) -> float:
+    for axis, degrees in AXES.items():
+        if facing.lower() in (axis, axis.removeprefix("+")):
+            return degrees
+    with suppress(ValueError):
+        if math.isfinite(float(facing)):
+            return float(facing)
+    raise InputError(f"--facing must be one of {', '.join(AXES)} (Y is up) or a number of degrees, not {facing!r}.")
+
+
+def _joints_named(name: str, skeleton: Skeleton) -> list[int]:
+    if joints := [joint for joint, each in enumerate(skeleton.names) if each == name]:
+        return joints
+    near = [each for each in skeleton.names if name.casefold() in each.casefold()] or get_close_matches(
+        name, skeleton.names
+    )
+    raise InputError(f"The rig has no bone named {name!r}." + (f" Did you mean {near[0]!r}?" if near else ""))

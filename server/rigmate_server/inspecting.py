@@ -1,0 +1,58 @@
+"""How a rig file is understood, as text."""
+
+import io
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import rigmate
+from rigmate.anatomy.picture import picture_of
+from rigmate.formats.disk import check_destination, write_atomically
+
+from . import console
+from .blender_files import open_rig
+from .correcting import AXES, NamedCorrections
+
+LISTED_BONES = 8
+
+
+def inspect_file(
+    source: Path, picture: Path | None, as_json: bool, named: NamedCorrections, **reading: str | None
+) -> None:
+    if picture:
+        check_destination(picture, (".png",))
+    skeleton = open_rig(source, **reading).skeleton
+    understanding = rigmate.inspect(skeleton, named.for_skeleton(skeleton))
+    for line in [json.dumps(asdict(understanding))] if as_json else _lines(skeleton, understanding):
+        console.say(line)
+    for warning in understanding.warnings:
+        console.warn(warning)
+    if picture:
+        picture_of(skeleton, understanding, source.name).save(content := io.BytesIO(), "PNG")
+        write_atomically(picture, content.getvalue())
+
+
+def _lines(skeleton: rigmate.Skeleton, understood: rigmate.Understanding) -> Iterator[str]:
+    degrees = round(math.degrees(math.atan2(understood.forward[0], understood.forward[2])))
+    facing = next((axis for axis, angle in AXES.items() if (degrees - angle) % 360 == 0), f"{degrees} degrees from +z")
+    yield understood.summary
+    floor = round(understood.floor / understood.scale, 3) * understood.scale + 0.0
+    yield f"It faces {facing}. The floor is at y = {floor:.3g}, and its scale is {understood.scale:.3g}."
+    yield ""
+
+    rows = {str(understood.joints[understood.hips].role): [understood.hips]}
+    seen: Counter[str] = Counter()
+    for limb in understood.limbs:
+        label = " ".join(filter(None, [limb.side, limb.kind]))
+        seen[label] += 1
+        rows[label if seen[label] == 1 else f"{label} {seen[label]}"] = list(limb.joints)
+    in_limbs = {joint for joints in rows.values() for joint in joints}
+    for joint in skeleton.order:
+        if joint not in in_limbs:
+            rows.setdefault(f"({understood.joints[joint].role})", []).append(joint)
+    for label, joints in rows.items():
+        more = f" and {len(joints) - LISTED_BONES} more" if len(joints) > LISTED_BONES else ""
+        yield f"{label:14}{', '.join(skeleton.names[joint] for joint in joints[:LISTED_BONES])}{more}"

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+import rigmate
+from rigmate import Corrections
+
+from .conventions import rig
+
+
+def test_facing(rigs):
+    person = rigs["person"]
+    understood = rigmate.inspect(person, Corrections(forward=(0, 0.2, -5)))
+    assert understood.forward == (0, 0, -1)
+    assert understood.joints[person.names.index("leg0.L")].side == "right"
+
+
+def test_hips():
+    skeleton = rig("3ds Max Biped")
+    pelvis = skeleton.names.index("Bip01 Pelvis")
+    assert rigmate.inspect(skeleton).hips != pelvis
+    understood = rigmate.inspect(skeleton, Corrections(hips=pelvis))
+    assert (understood.hips, understood.plan) == (pelvis, "humanoid")
+
+
+def test_excluded_bones_take_their_children_along(rigs):
+    beetle = rigs["beetle"]
+    excluded = [beetle.names.index(f"middle0.{side}") for side in "LR"]
+    understood = rigmate.inspect(beetle, Corrections(excluded=excluded))
+    assert understood.plan == "four_legs"
+    shin = understood.joints[beetle.names.index("middle1.L")]
+    assert (shin.role, shin.animated) == ("excluded", False)
+
+
+def test_fixed(rigs):
+    assert rigmate.inspect(rigs["lamp"]).plan == "fixed"
+    assert rigmate.inspect(rigs["lamp"], Corrections(fixed=False)).plan == "legless"
+    assert rigmate.inspect(rigs["eel"], Corrections(fixed=True)).plan == "fixed"
+
+
+@pytest.mark.parametrize(
+    ("corrections", "cause"),
+    [
+        (Corrections(forward=(0, 1, 0)), "along the floor"),
+        (Corrections(forward=(0, 0, 0)), "along the floor"),
+        (Corrections(forward=(np.nan, 0, 1)), "along the floor"),
+        (Corrections(forward=(1, 0)), "along the floor"),
+        (Corrections(hips=99), "joint 99"),
+        (Corrections(hips=1.5), "joint 1.5"),
+        (Corrections(excluded=[-1]), "joint -1"),
+        (Corrections(excluded=[0]), "leave no body"),
+        (Corrections(hips=2, excluded=[1]), "'spine2' cannot be the hips"),
+    ],
+)
+def test_a_faulty_correction_is_named(rigs, corrections, cause):
+    with pytest.raises(rigmate.RigmateError, match=cause):
+        rigmate.inspect(rigs["person"], corrections)
