@@ -1,6 +1,7 @@
 """The tree of joints that the server sees: the bones that deform, hung from one another as they move."""
 
 from collections import defaultdict
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -68,18 +69,28 @@ class Body:
 
 
 def _deforming(rig: Object, wiring: Wiring, weights: list[float | None]) -> list[int]:
-    """Deform is on for every new bone, so a control that has it but no skin is still a control."""
-    everything = range(len(weights))
+    """The bones that make up the body. Deform is on for every new bone, so the flag alone does not tell."""
+    rest, everything = wiring.rest, range(len(weights))
     if wiring.is_plain:
         return list(everything)
+
+    def with_ancestors(bones: Iterable[int], among: Container[int]) -> set[int]:
+        return set(reach(bones, lambda bone: [p for p in [rest.parents[bone]] if p is not None and p in among]))
+
     flagged = {number for number, bone in enumerate(rig.pose.bones) if bone.bone.use_deform} or set(everything)
-    handles = {link.target for link in wiring.all_links if link.takes & (Takes.REACH | Takes.POLE)}
-    copied = {link.target for link in wiring.all_links if Takes.ROTATION in link.takes and link.can_rule}
-    doubles = {link.target for link in wiring.all_links if link.owner in flagged and link.target in copied}
-    skinned = [bone for bone in everything if weights[bone]]
-    carrying = reach(skinned, lambda bone: [] if (parent := wiring.rest.parents[bone]) is None else [parent])
-    named = {bone for bone in flagged if wiring.rest.names[bone].startswith("DEF-")}
-    return sorted(flagged - ((handles | doubles) - carrying.keys() - named)) or sorted(flagged)
+    handles = {
+        link.target
+        for link in wiring.all_links
+        if link.takes & (Takes.REACH | Takes.POLE)
+        or (Takes.ROTATION in link.takes and link.can_rule and link.owner in flagged)
+    }
+    named = {bone for bone in flagged if rest.names[bone].startswith("DEF-")}
+    skinned = {bone for bone in everything if weights[bone]} or flagged - handles
+    # A foot may be its own leg's IK target.
+    deforming = (flagged - handles) | (flagged & with_ancestors(skinned, everything)) | named
+    # Where bones are posed directly, hips or a neck without skin are still a part of the body.
+    deforming |= with_ancestors(deforming & wiring.controls, wiring.controls - handles)
+    return sorted(deforming - wiring.automatic) or sorted(flagged)
 
 
 def _tree(wiring: Wiring, pairing: Pairing, bones: list[int]) -> tuple[dict[int, int | None], set[int]]:
@@ -88,7 +99,8 @@ def _tree(wiring: Wiring, pairing: Pairing, bones: list[int]) -> tuple[dict[int,
     Control rigs break the deforming bones into pieces. Each piece is hung from whatever carries its controls.
     """
     rest, is_joint = wiring.rest, set(bones)
-    parents = {bone: parent if (parent := rest.parents[bone]) in is_joint - {pairing.root} else None for bone in bones}
+    inner = is_joint - {pairing.root}
+    parents = {bone: rest.parents[bone] if rest.parents[bone] in inner else None for bone in bones}
     connected_parents = {bone: rest.parents[bone] for bone in bones if rest.connected[bone]}
     flipped: set[int] = set()
     for top in [bone for bone in bones if parents[bone] is None and bone != pairing.root]:

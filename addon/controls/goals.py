@@ -23,13 +23,13 @@ class Clip:
 
     changes  (J, F, 4, 4) from rest
     kept     joints that stay as the animator posed them; their changes mean nothing
-    bases    joints above the hips, such as a root bone, which keep the scale that the animator gave them
+    roots    joints above the hips, such as a root bone, which keep the scale that the animator gave them
     present  (B, 4, 4) every bone's change from rest in the animator's pose
     """
 
     changes: Floats
     kept: set[int]
-    bases: set[int]
+    roots: set[int]
     present: Floats
 
     def __len__(self) -> int:
@@ -106,9 +106,8 @@ class Goals:
         wanted = {each: poses[to] @ rest.inverses[to] @ rest.matrices[each] for each, to in self.matchers.items()}
         for pole, limb in self.poles.items():
             if not limb.uses_pole:
-                wanted[pole] = limb.pole_matrix(
-                    changes, poses[limb.thigh] @ rest.inverses[limb.thigh], rest.heads[pole]
-                )
+                thigh_turn = poses[limb.thigh] @ rest.inverses[limb.thigh]
+                wanted[pole] = limb.pole_matrix(changes, thigh_turn, rest.heads[pole])
         return wanted
 
     def correct_swivels(self, wanted: dict[int, Floats], changes: dict[int, Floats], poses: Floats) -> None:
@@ -150,9 +149,8 @@ class Goals:
         kept = {body.bones[joint]: joint for joint in clip.kept}
         for control in (each for each in self._wiring.controls.intersection(rides) if rides[each] in kept):
             anchor = next((each for each in body.ancestry(kept[rides[control]]) if each not in clip.kept), None)
-            carrier = next(
-                (rides[each] for each in self._wiring.holders(control) if each != control and each in rides), None
-            )
+            _, *holders = self._wiring.holders(control)
+            carrier = next((rides[each] for each in holders if each in rides), None)
             if anchor is not None and carrier not in kept and carrier != body.bones[anchor]:
                 strays[control] = body.bones[anchor]
         return strays

@@ -127,7 +127,7 @@ def _driver_links(rig: Object, numbers: dict[str, int]) -> Iterator[Link]:
             for target in (target for variable in curve.driver.variables for target in variable.targets):
                 name = target.bone_target or bone_named_in(target.data_path)
                 if target.id == rig and name in numbers and not target.data_path.endswith('"]'):
-                    yield Link(owner, numbers[name], Takes.SOMETHING, 1.0)
+                    yield Link(owner, numbers[name], Takes.SOMETHING, 1.0, is_local=True)
 
 
 def bone_named_in(path: str) -> str:

@@ -32,17 +32,17 @@ class Pairing:
     def of(cls, wiring: Wiring, deforming: list[int]) -> Self:
         if wiring.is_plain:
             return cls({bone: bone for bone in deforming}, {}, set(), None)
-        bases = _bases(wiring, deforming)
+        roots = _root_controls(wiring, deforming)
         poles = {link.target for link in wiring.all_links if link.takes is Takes.POLE}
-        candidates = (wiring.controls | wiring.chained) - poles - set(bases)
-        rides = _best_fits(wiring, [bone for bone in deforming if bone not in bases], candidates)
+        candidates = (wiring.controls | wiring.chained) - poles - set(roots)
+        rides = _best_fits(wiring, [bone for bone in deforming if bone not in roots], candidates)
         rides |= {bone: bone for bone in deforming if bone in wiring.controls}
         rides |= dict(_switched_sockets(wiring, rides))
         aims = dict(_aims(wiring, rides))
         spreaders = dict(_spreaders(wiring, rides))
-        if bases:
-            rides[bases[0]] = bases[0]
-        return cls(rides | spreaders, aims, set(spreaders), bases[0] if bases else None)
+        if roots:
+            rides[roots[0]] = roots[0]
+        return cls(rides | spreaders, aims, set(spreaders), roots[0] if roots else None)
 
 
 class Fit(NamedTuple):
@@ -103,7 +103,7 @@ def _turners(wiring: Wiring, deformer: int, deforming: set[int], posable: set[in
     return reach([deformer], turned_by)
 
 
-def _bases(wiring: Wiring, deforming: list[int]) -> list[int]:
+def _root_controls(wiring: Wiring, deforming: list[int]) -> list[int]:
     """The root control, followed by any that stand with it and not with the body."""
     rest = wiring.rest
     targets = {wiring.first_control(link.target) for link in wiring.all_links if link.takes is Takes.REACH}

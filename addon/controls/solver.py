@@ -55,7 +55,7 @@ def solve(rig: Object, scene: Scene, wiring: Wiring, body: Body, clip: Clip) -> 
 def _solve(rig: Object, wiring: Wiring, body: Body, clip: Clip, sandbox: Sandbox | None) -> Solution:
     goals = Goals(rig, wiring, body, clip)
     freedoms = {control: Freedom.of(rig.pose.bones[control]) for control in goals.keyed}
-    keeping_scale = {body.bones[joint] for joint in clip.bases} | goals.strays.keys()
+    keeping_scale = {body.bones[joint] for joint in clip.roots} | goals.strays.keys()
     scales = {
         control: np.where(freedom.scales & (control not in keeping_scale), 1.0, freedom.scale)
         for control, freedom in freedoms.items()
@@ -63,14 +63,8 @@ def _solve(rig: Object, wiring: Wiring, body: Body, clip: Clip, sandbox: Sandbox
     poser = Poser(wiring, goals, freedoms, scales)
     if sandbox:
         sandbox.keep_only(reach([*goals.involved, *goals.keyed], wiring.influences))
-    start = read_matrices(rig.pose.bones, "matrix_basis")
-    start[goals.keyed] = np.eye(4)
-    for control in goals.neutral:
-        freedom = freedoms[control]
-        start[control] = compose(
-            freedom.nearest_rotation(np.eye(3)) * scales[control], freedom.nearest_location(np.zeros(3))
-        )
 
+    start = _starting_bases(rig, goals, freedoms, scales)
     bases, misses = [], Misses(wiring, body, clip)
     for first in range(0, len(clip), FRAMES_AT_ONCE):
         part = clip.during(slice(first, first + FRAMES_AT_ONCE))
@@ -80,6 +74,16 @@ def _solve(rig: Object, wiring: Wiring, body: Body, clip: Clip, sandbox: Sandbox
         poser.match(attempt, goals.idle_matrices(part, attempt.poses))
         bases.append(attempt.bases[goals.keyed])
     return Solution(dict(zip(goals.keyed, np.concatenate(bases, axis=1), strict=True)), scales, misses, [])
+
+
+def _starting_bases(rig: Object, goals: Goals, freedoms: dict[int, Freedom], scales: dict[int, Floats]) -> Floats:
+    """(B, 4, 4). What is keyed starts from rest, and everything else stays as the animator left it."""
+    bases = read_matrices(rig.pose.bones, "matrix_basis")
+    bases[goals.keyed] = np.eye(4)
+    for control in goals.neutral:
+        rotation = freedoms[control].nearest_rotation(np.eye(3))
+        bases[control] = compose(rotation * scales[control], freedoms[control].nearest_location(np.zeros(3)))
+    return bases
 
 
 def _settle(attempt: Attempt, poser: Poser, goals: Goals, clip: Clip, sandbox: Sandbox | None) -> None:

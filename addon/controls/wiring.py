@@ -31,8 +31,15 @@ class Wiring:
         self.overridden = self.chained | {
             number for number, bone in enumerate(rig.pose.bones) if self._has_overriding_constraint(number, bone)
         }
-        self.is_plain = not any(link.takes for link in self.all_links)
+        self.is_plain = not links
         self.controls = set(range(len(rest.names))) if self.is_plain else self._find_controls()
+        # Twist and corrective bones, which the rig works out for itself.
+        self.automatic = {
+            bone
+            for bone in self.controls.difference(rest.parents)
+            if rig.pose.bones[bone].bone.use_deform and any(link.is_local for link in self.links[bone])
+        }
+        self.controls -= self.automatic
 
     def _find_controls(self) -> set[int]:
         """Prefixes mark mechanisms, except in a skeleton exported from a control rig: it has nothing else to pose."""

@@ -1,5 +1,6 @@
 """Asking the server how it reads a rig, for the panel."""
 
+import time
 from collections.abc import Hashable, Iterable
 from concurrent.futures import Future
 
@@ -7,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..arrays import Y, angle_about, rotate, unit
-from ..errors import RigmateError
+from ..errors import RigmateError, ServerError
 from ..rig.rest import read_matrices
 from ..rig.skin import skin_weights
 from ..server.client import Address
@@ -15,12 +16,15 @@ from ..server.messages import Limb, Understanding
 from ..server.workers import inspect
 from .reading import AXES, STEEPEST_FACING, Reading
 
+RETRY_SECONDS = 5.0
+
 
 class Inspection:
     """Starts on creation. A rig that cannot be read fails as the request would, when its result is asked for."""
 
     def __init__(self, rig: Object, address: Address, earlier: "Inspection | None" = None) -> None:
         self.question, self._bones = question_about(rig, address), _bones_of(rig)
+        self._asked_at = time.monotonic()
         # Summing a dense mesh's weights is the slow part, and a correction does not change them.
         self._weights: list[float | None] = (
             earlier._weights if earlier and earlier._bones == self._bones else skin_weights(rig)
@@ -36,8 +40,14 @@ class Inspection:
         return self._bones == _bones_of(rig)
 
     @property
+    def is_worth_retrying(self) -> bool:
+        """The server may have been started since."""
+        has_failed = self.understanding.done() and isinstance(self.understanding.exception(), ServerError)
+        return has_failed and time.monotonic() - self._asked_at > RETRY_SECONDS
+
+    @property
     def limbs(self) -> list[Limb]:
-        """None until there is an answer."""
+        """Empty until there is an answer."""
         is_answered = self.understanding.done() and not self.understanding.exception()
         return self.understanding.result().limbs if is_answered else []
 

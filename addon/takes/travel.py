@@ -29,10 +29,10 @@ def place(rig: Object, reading: Reading, stance: Stance, reply: Reply, options: 
     body, placement, understanding = reading.body, reading.placement, reply.understanding
     hips, pivots = understanding.hips, transform(placement.to_server, body.pivots)
     present = placement.changes_for_server(stance.changes[body.bones])
-    bases = [joint for joint in body.ancestry(hips)[1:] if not understanding.animated[joint]]
+    roots = [joint for joint in body.ancestry(hips)[1:] if not understanding.animated[joint]]
     floor_point = np.array([1, 0, 1]) * pivots[hips] + understanding.floor * Y
     steady_hips = present[hips] @ placement.changes_for_server(np.linalg.pinv(stance.sway))
-    start = _start(floor_point, pivots[hips], steady_hips, present[bases[:1]])
+    start = _start(floor_point, pivots[hips], steady_hips, present[roots[:1]])
     ground = moving(about(Y, reply.headings), reply.path[0], reply.path)
 
     obstacle = _obstacle(rig, options.root_motion, understanding.root)
@@ -41,15 +41,15 @@ def place(rig: Object, reading: Reading, stance: Stance, reply: Reply, options: 
     first_sway = placement.changes_for_armature(changes[hips, 0])
     changes = start @ (np.linalg.inv(ground) @ changes if carrier is RootMotion.OBJECT else changes)
     # A root bone that is animated already has the travel: the hips are connected to it.
-    root = understanding.root if carrier is RootMotion.ROOT and understanding.root in bases else None
-    standing = bases if root is None else bases[bases.index(root) :]
+    root = understanding.root if carrier is RootMotion.ROOT and understanding.root in roots else None
+    standing = roots if root is None else roots[roots.index(root) :]
     changes[standing] = present[standing, None]
     if root is not None:
         changes[root] = start @ ground
     _carry_along(changes, body, {hips, *standing, *np.flatnonzero(understanding.animated)})
 
     kept = stance.kept_joints(body, understanding, options.fingers)
-    clip = Clip(placement.changes_for_armature(changes), kept, set(bases), stance.changes)
+    clip = Clip(placement.changes_for_armature(changes), kept, set(roots), stance.changes)
     object_bases = None
     if carrier is RootMotion.OBJECT:
         object_bases = stance.object_basis @ placement.changes_for_armature(start @ ground @ np.linalg.inv(start))
@@ -63,12 +63,12 @@ def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:
         changes[joint] = np.eye(4) if carrier is None else changes[carrier]
 
 
-def _start(floor_point: Floats, hips: Floats, hips_change: Floats, base_changes: Floats) -> Floats:
+def _start(floor_point: Floats, hips: Floats, hips_change: Floats, root_changes: Floats) -> Floats:
     """From the rest pose's place and heading to the present ones. A posed root bone adds its height and its scale."""
-    base = base_changes[0] if len(base_changes) else np.eye(4)
+    root = root_changes[0] if len(root_changes) else np.eye(4)
     spot = transform(hips_change, hips)
-    spot[1] = transform(base, floor_point)[1]
-    scale = np.cbrt(abs(np.linalg.det(base))) or 1.0
+    spot[1] = transform(root, floor_point)[1]
+    scale = np.cbrt(abs(np.linalg.det(root))) or 1.0
     return moving(scale * about(Y, twist(hips_change[:3, :3], axis=1)), floor_point, spot)
 
 

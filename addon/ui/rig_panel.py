@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Context, Object, Panel, UILayout
 
 from ..errors import RigmateError
+from ..server.messages import Limb
 from ..state import state
 from ..takes.inspection import Inspection, question_about
 from .corrections import FACINGS
@@ -71,7 +72,11 @@ def keep_inspection_current() -> float | None:
 
 def _is_out_of_date(context: Context, rig: Object) -> bool:
     inspection = state.inspection
-    return inspection is None or inspection.question != question_about(rig, server_address(context))
+    return (
+        inspection is None
+        or inspection.is_worth_retrying
+        or inspection.question != question_about(rig, server_address(context))
+    )
 
 
 def _draw_corrections(layout: UILayout, rig: Object) -> None:
@@ -108,13 +113,18 @@ def _draw_understanding(layout: UILayout, context: Context, inspection: Inspecti
     column = box.column(align=True)
     for label, fact in facts.items():
         _labelled_row(column, label).label(text=fact, translate=False)
-    grid = box.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-    for number, limb in enumerate(understanding.limbs):
-        grid.operator(
-            RIGMATE_OT_select_part.bl_idname, text=f"{limb.side or ''} {limb.kind}".strip().title()
-        ).limb = number
+    _draw_limbs(box.column(align=True), understanding.limbs)
     for warning in understanding.warnings:
         draw_text(box, context, warning, "ERROR")
+
+
+def _draw_limbs(layout: UILayout, limbs: list[Limb]) -> None:
+    """The middle of the body in one row, and then its left and right limbs side by side."""
+    middle, sides = layout.row(align=True), layout.row(align=True)
+    places = {"left": sides.column(align=True), "right": sides.column(align=True)}
+    for number, limb in enumerate(limbs):
+        label = f"{limb.side or ''} {limb.kind}".strip().title()
+        places.get(limb.side or "", middle).operator(RIGMATE_OT_select_part.bl_idname, text=label).limb = number
 
 
 def _labelled_row(layout: UILayout, label: str) -> UILayout:

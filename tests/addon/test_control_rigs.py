@@ -61,6 +61,42 @@ def test_a_skeleton_that_copies_its_controls_shows_one_pose_in_ik_and_fk(blender
     assert_follows(blender)
 
 
+def test_skinned_feet_that_are_their_legs_ik_targets(blender):
+    blender("""
+        rig = add_game_rig()
+        with editing(rig) as bones:
+            for side in 'LR':
+                bones[f'foot.{side}'].use_connect, bones[f'foot.{side}'].parent = False, bones['root']
+                bones.remove(bones[f'ik foot.{side}'])
+        for side in 'LR':
+            foot, shin = (rig.pose.bones[f'{name}.{side}'] for name in ('foot', 'shin'))
+            foot.constraints.remove(foot.constraints[0])
+            shin.constraints[0].target, shin.constraints[0].subtarget, shin.constraints[0].influence = rig, foot.name, 1
+    """)
+    assert blender("take = animate(rig); take.warnings") == []
+    assert_follows(blender)
+
+
+def test_a_twist_bone_that_the_rig_drives_is_left_to_it_and_hips_without_skin_are_sent(blender):
+    blender("""
+        rig = add_rig()
+        with editing(rig) as bones:
+            add_bone(bones, 'twist.L', bones['forearm.L'].center, bones['forearm.L'].tail, 'forearm.L')
+            bones['hips'].use_deform = False
+        local = {'owner_space': 'LOCAL', 'target_space': 'LOCAL'}
+        constrain(rig, 'twist.L', 'COPY_ROTATION', 'hand.L', use_x=False, use_z=False, influence=0.5, **local)
+    """)
+    assert blender("take = animate(rig); take.warnings, 'twist.L' in keyed_bones(rig)") == [[], False]
+    assert blender("take.roles['hips']") == "hips"
+    assert_follows(blender)
+
+
+def test_a_clip_that_is_solved_in_several_parts(blender):
+    assert blender("rig = add_game_rig(); take = animate(rig, seconds=10.1); take.warnings") == []
+    assert len(blender("take.frames")) > blender("addon.controls.solver.FRAMES_AT_ONCE")
+    assert_follows(blender)
+
+
 def test_a_limb_left_in_fk_follows_even_if_its_ik_cannot(blender):
     (warning,) = blender("""
         rig = add_layered_rig()
@@ -101,7 +137,7 @@ def test_a_switch_that_the_earlier_action_animated_is_held_where_it_stood(blende
     )
 
 
-def test_a_skeleton_exported_from_rigify_keeps_its_prefixes_and_is_keyed_directly(blender):
+def test_deforming_bones_named_as_in_rigify_are_keyed_if_nothing_else_poses_them(blender):
     blender("""
         rig = add_game_rig()
         for bone in rig.data.bones:

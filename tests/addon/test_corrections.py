@@ -36,9 +36,11 @@ def test_the_panel_learns_how_the_rig_was_read_and_asks_again_only_when_that_may
     assert "fixed base" in blender("rig.rigmate.base = 'FIXED'; inspected().understanding.result().summary")
 
 
-def test_without_a_server_the_panel_gets_the_reason(blender, dead_address):
+def test_without_a_server_the_panel_gets_the_reason_and_tries_again_later(blender, dead_address):
     blender("add_rig(); os.environ['RIGMATE_SERVER'] = address", address=dead_address)
-    assert "No Rigmate server" in blender("error_of(inspected().understanding.result)")
+    assert "No Rigmate server" in blender("first = inspected(); error_of(first.understanding.result)")
+    assert blender("inspected() is first")
+    assert blender("first._asked_at -= addon.takes.inspection.RETRY_SECONDS; inspected() is not first")
 
 
 def test_a_limb_is_checked_by_selecting_its_controls(blender):

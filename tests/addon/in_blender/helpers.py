@@ -182,7 +182,7 @@ def current_changes(rig):
 def keying(rig, changes):
     """Key a rig without constraints, from each bone's change from rest as (bones, frames, 4, 4)."""
     reading = Reading.of(rig, skin_weights(rig))
-    clip = Clip(changes, kept=set(), bases=set(), present=changes[:, 0])
+    clip = Clip(changes, kept=set(), roots=set(), present=changes[:, 0])
     solution = solve(rig, bpy.context.scene, Wiring(rig, reading.rest), reading.body, clip)
     curves = [
         curve
