@@ -75,7 +75,7 @@ def question_about(rig: Object, address: Address) -> Hashable:
     for row, mark in zip(marks, ("rigmate_hips", "rigmate_excluded"), strict=True):
         rig.pose.bones.foreach_get(mark, row)
     up = tuple(round(value, 2) for value in rig.matrix_world.to_3x3()[2].normalized())
-    corrections = rig.rigmate.facing, rig.rigmate.facing_turn, rig.rigmate.base, marks.tobytes()
+    corrections = rig.rigmate_facing, rig.rigmate_facing_turn, rig.rigmate_base, marks.tobytes()
     return address, _bones_of(rig), up, corrections
 
 

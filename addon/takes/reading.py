@@ -51,14 +51,14 @@ def _corrections(rig: Object, placement: Placement, body: Body) -> Corrections:
         return sorted(joint for joint in joints if joint is not None)
 
     hips = next(iter(marked("rigmate_hips")), None)
-    return Corrections(_forward(rig, placement), hips, marked("rigmate_excluded"), IS_FIXED[rig.rigmate.base])
+    return Corrections(_forward(rig, placement), hips, marked("rigmate_excluded"), IS_FIXED[rig.rigmate_base])
 
 
 def _forward(rig: Object, placement: Placement) -> list[float] | None:
     """Facing is stored in the object's own axes, so it holds when the object is turned."""
-    if rig.rigmate.facing not in AXES:
+    if rig.rigmate_facing not in AXES:
         return None
-    axis = unit(rotate(placement.to_server, np.array(AXES[rig.rigmate.facing], dtype=float)))
+    axis = unit(rotate(placement.to_server, np.array(AXES[rig.rigmate_facing], dtype=float)))
     if abs(axis[1]) > STEEPEST_FACING:
         raise RigError(f"The facing chosen for '{rig.name}' points up or down. Choose another in the Rig panel.")
-    return rotate(about(Y, rig.rigmate.facing_turn), unit(axis * [1, 0, 1])).tolist()
+    return rotate(about(Y, rig.rigmate_facing_turn), unit(axis * [1, 0, 1])).tolist()

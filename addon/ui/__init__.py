@@ -10,7 +10,6 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         settings.RigmatePreferences,
         settings.RigmateSettings,
-        corrections.RigmateCorrections,
         operators.RIGMATE_OT_generate,
         operators.RIGMATE_OT_cancel,
         rig_operators.RIGMATE_OT_set_hips,

@@ -81,10 +81,10 @@ def _is_out_of_date(context: Context, rig: Object) -> bool:
 
 def _draw_corrections(layout: UILayout, rig: Object) -> None:
     layout.use_property_split, layout.use_property_decorate = True, False
-    layout.prop(rig.rigmate, "facing")
-    if rig.rigmate.facing != "AUTO":
-        layout.prop(rig.rigmate, "facing_turn")
-    layout.prop(rig.rigmate, "base")
+    layout.prop(rig, "rigmate_facing")
+    if rig.rigmate_facing != "AUTO":
+        layout.prop(rig, "rigmate_facing_turn")
+    layout.prop(rig, "rigmate_base")
 
     hips = next((bone.name for bone in rig.pose.bones if bone.rigmate_hips), None)
     row = _labelled_row(layout, "Hips")

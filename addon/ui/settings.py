@@ -52,7 +52,7 @@ def server_address(context: Context) -> Address:
     return address
 
 
-def record_format(settings: PropertyGroup, _context: Context) -> None:
+def _record_format(settings: PropertyGroup, _context: Context) -> None:
     """Blender saves only properties that were set, so a default version would never reach the file."""
     settings.format_version = FORMAT_VERSION
 
@@ -60,7 +60,7 @@ def record_format(settings: PropertyGroup, _context: Context) -> None:
 class RigmateSettings(PropertyGroup):
     format_version: IntProperty(options={"HIDDEN"})
     prompt: StringProperty(
-        name="Prompt", description="What the character does", default="walks forward", update=record_format
+        name="Prompt", description="What the character does", default="walks forward", update=_record_format
     )
     seconds: FloatProperty(
         name="Length",
@@ -72,24 +72,24 @@ class RigmateSettings(PropertyGroup):
         max=120.0,
         step=10,
         options=set(),
-        update=record_format,
+        update=_record_format,
     )
     seed: IntProperty(
         name="Seed",
         description="The same seed gives the same take; another seed gives another",
         min=0,
         options=set(),
-        update=record_format,
+        update=_record_format,
     )
     root_motion: EnumProperty(
         name="Root Motion",
         description="What carries the character over the floor",
         items=ROOT_MOTIONS,
         options=set(),
-        update=record_format,
+        update=_record_format,
     )
     fingers: EnumProperty(
-        name="Fingers", description="The pose of the fingers", items=FINGERS, options=set(), update=record_format
+        name="Fingers", description="The pose of the fingers", items=FINGERS, options=set(), update=_record_format
     )
     arm_spacing: FloatProperty(
         name="Arm Spacing",
@@ -99,5 +99,5 @@ class RigmateSettings(PropertyGroup):
         max=radians(60),
         step=100,
         options=set(),
-        update=record_format,
+        update=_record_format,
     )

@@ -19,7 +19,7 @@ CORRECT = """
     bpy.ops.rigmate.set_hips()
     select(rig, 'shoulder.L', 'neck')
     bpy.ops.rigmate.exclude()
-    rig.rigmate.facing, rig.rigmate.base = 'POS_X', 'FREE'
+    rig.rigmate_facing, rig.rigmate_base = 'POS_X', 'FREE'
 """
 CORRECTED = {"forward": [1, 0, 0], "hips": "spine", "excluded": ["neck", "shoulder.L"], "fixed": False}
 
@@ -31,9 +31,9 @@ def test_the_panel_learns_how_the_rig_was_read_and_asks_again_only_when_that_may
     assert "4 legs" in blender("first.understanding.result().summary")
     assert blender("first.facing()") == ["NEG_Y", pytest.approx(0, abs=0.01)]
     assert blender("rig.location.x = rig.rotation_euler.z = 2; bpy.context.view_layer.update(); inspected() is first")
-    blender("rig.rigmate.facing, rig.rigmate.facing_turn = 'POS_Y', 0.3")
+    blender("rig.rigmate_facing, rig.rigmate_facing_turn = 'POS_Y', 0.3")
     assert blender("inspected().facing()") == ["POS_Y", pytest.approx(0.3, abs=0.01)]
-    assert "fixed base" in blender("rig.rigmate.base = 'FIXED'; inspected().understanding.result().summary")
+    assert "fixed base" in blender("rig.rigmate_base = 'FIXED'; inspected().understanding.result().summary")
 
 
 def test_without_a_server_the_panel_gets_the_reason_and_tries_again_later(blender, dead_address):
@@ -59,7 +59,7 @@ def test_corrections_survive_saving_renaming_and_turning(blender, tmp_path):
     assert blender(SENT) == {"forward": None, "hips": None, "excluded": [], "fixed": None}
     blender(CORRECT)
     blender("rig = reopened(rig, folder)", folder=str(tmp_path))
-    assert (blender(SENT), blender("rig.rigmate.format_version")) == (CORRECTED, 1)
+    assert (blender(SENT), blender("rig.rigmate_format_version")) == (CORRECTED, 1)
     blender("rig.data.bones['spine'].name = 'Bauch'; rig.rotation_euler.z = np.pi / 2; bpy.context.view_layer.update()")
     assert blender(SENT) == CORRECTED | {"hips": "Bauch", "forward": [0, 0, -1]}
 
@@ -68,7 +68,7 @@ def test_corrections_on_a_library_override_are_saved(blender, tmp_path):
     blender("rig = override_of(add_rig(), folder)", folder=str(tmp_path))
     blender(CORRECT)
     blender("rig = reopened(rig, folder)")
-    assert (blender(SENT), blender("rig.rigmate.format_version")) == (CORRECTED, 1)
+    assert (blender(SENT), blender("rig.rigmate_format_version")) == (CORRECTED, 1)
 
 
 def test_marks_can_be_moved_and_taken_back(blender):
@@ -88,15 +88,15 @@ def test_the_hips_need_exactly_one_selected_bone(blender):
 
 def test_a_corrected_facing_sends_the_character_the_other_way(blender):
     first, last = blender(
-        "rig = add_rig(); rig.rigmate.facing = 'POS_Y'; heads(rig, animate(rig, seconds=1).frames, 'hips')[[0, -1]]"
+        "rig = add_rig(); rig.rigmate_facing = 'POS_Y'; heads(rig, animate(rig, seconds=1).frames, 'hips')[[0, -1]]"
     )
     assert np.subtract(last, first)[1] > 0.2
 
 
 def test_a_fixed_base_stays_where_it_is(blender):
-    blender("rig = add_rig(); rig.rigmate.base = 'FIXED'; take = animate(rig)")
+    blender("rig = add_rig(); rig.rigmate_base = 'FIXED'; take = animate(rig)")
     assert blender("np.ptp(heads(rig, take.frames, 'hips'), axis=0).max(), take.warnings") == [0, []]
 
 
 def test_a_facing_that_points_up_is_refused(blender):
-    assert "points up or down" in blender("add_rig().rigmate.facing = 'POS_Z'; generate()")["ERROR"][0]
+    assert "points up or down" in blender("add_rig().rigmate_facing = 'POS_Z'; generate()")["ERROR"][0]
