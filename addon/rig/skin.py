@@ -1,23 +1,41 @@
-"""How much of the character each bone carries. The server uses it to tell the body from its controls."""
+"""What each bone carries of the character. The server uses it to tell the body from its controls."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import bpy
-from bpy.types import Object
+import numpy as np
+from bpy.types import Bone, Object
+
+from ..arrays import Floats, length, transform, unit
 
 
-def skin_weights(rig: Object) -> list[float | None]:
-    """Total weight per bone, by its number. With no bound mesh, only a non-deforming bone's is known."""
-    totals: defaultdict[str, float] = defaultdict(float)
-    for mesh in bpy.data.objects:
-        if mesh.type == "MESH" and mesh.users_collection:
-            for bone_name, weight in _carried_weights(rig, mesh):
-                totals[bone_name] += weight
-    bones = [pose_bone.bone for pose_bone in rig.pose.bones]
-    if any(totals.values()):
-        return [totals[bone.name] for bone in bones]
-    return [None if bone.use_deform else 0.0 for bone in bones]
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """By bone number.
+
+    weights  the total weight; with no bound mesh, only a non-deforming bone's is known
+    ends     for bones that have skin: the middle of its far end, in armature space
+    """
+
+    weights: list[float | None]
+    ends: dict[int, Floats]
+
+    @classmethod
+    def of(cls, rig: Object) -> Self:
+        pieces: defaultdict[str, list[Floats]] = defaultdict(list)
+        for mesh in bpy.data.objects:
+            if mesh.type == "MESH" and mesh.users_collection:
+                for bone_name, piece in _carried_vertices(rig, mesh):
+                    pieces[bone_name].append(piece)
+        bones = [pose_bone.bone for pose_bone in rig.pose.bones]
+        flesh = [np.concatenate([np.empty((0, 4)), *pieces[bone.name]]) for bone in bones]
+        totals: list[float | None] = [float(each[:, 3].sum()) for each in flesh]
+        if not any(totals):
+            return cls([None if bone.use_deform else 0.0 for bone in bones], {})
+        return cls(totals, {n: _far_end(bone, flesh[n]) for n, bone in enumerate(bones) if totals[n]})
 
 
 def armature_of(mesh: Object) -> Object | None:
@@ -32,12 +50,32 @@ def armature_of(mesh: Object) -> Object | None:
     return mesh
 
 
-def _carried_weights(rig: Object, mesh: Object) -> Iterator[tuple[str, float]]:
-    if _is_skinned(rig, mesh):
-        deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
-        yield from ((name, weight) for name, weight in _group_weights(mesh) if name in deforming)
-    elif bone_name := _carrying_bone(rig, mesh):
-        yield bone_name, len(mesh.data.vertices)
+def _far_end(bone: Bone, flesh: Floats) -> Floats:
+    head, firm = np.array(bone.head_local), flesh[flesh[:, 3] >= 0.5 * flesh[:, 3].max()]
+    spokes = firm[:, :3] - head
+    direction = np.average(spokes, axis=0, weights=firm[:, 3])
+    if not length(direction) > 0.1 * length(spokes).mean():  # it lies all round the joint, as a wheel does
+        direction = np.array(bone.tail_local) - head
+    reach = spokes @ unit(direction)
+    return head + spokes[reach >= reach.max() - 0.15 * abs(reach.max())].mean(axis=0)
+
+
+def _carried_vertices(rig: Object, mesh: Object) -> Iterator[tuple[str, Floats]]:
+    """For each bone, rows of (x, y, z, weight) at rest."""
+    carrier = None if _is_skinned(rig, mesh) else rig.pose.bones.get(_carrying_bone(rig, mesh) or "")
+    if not (carrier or _is_skinned(rig, mesh)):
+        return
+    to_rest = rig.matrix_world.inverted_safe() @ mesh.matrix_world
+    if carrier:
+        to_rest = carrier.bone.matrix_local @ carrier.matrix.inverted_safe() @ to_rest
+    flat = np.empty(3 * len(mesh.data.vertices), dtype=np.float32)
+    mesh.data.vertices.foreach_get("co", flat)
+    deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
+    points = flat.reshape(-1, 3).astype(float)
+    groups = [(carrier.name, points, np.ones(len(points)))] if carrier else _groups(mesh, points)
+    for name, own, weights in groups:
+        if carrier or name in deforming:
+            yield name, np.column_stack([transform(np.array(to_rest), own), weights])
 
 
 def _is_skinned(rig: Object, mesh: Object) -> bool:
@@ -53,15 +91,15 @@ def _carrying_bone(rig: Object, child: Object) -> str | None:
     return child.parent_bone if child.parent and child.parent_type == "BONE" else None
 
 
-def _group_weights(mesh: Object) -> Iterator[tuple[str, float]]:
-    totals: defaultdict[int, float] = defaultdict(float)
-    for vertex in mesh.data.vertices:
-        for membership in vertex.groups:
-            totals[membership.group] += membership.weight
+def _groups(mesh: Object, points: Floats) -> Iterator[tuple[str, Floats, Floats]]:
+    memberships = [(v.index, each.group, each.weight) for v in mesh.data.vertices for each in v.groups]
+    vertices, numbers, weights = np.array(memberships).reshape(-1, 3).T
     # Half a character under a Mirror modifier is common, and its other side must not look unskinned.
-    is_mirrored = any(modifier.type == "MIRROR" and modifier.use_mirror_vertex_groups for modifier in mesh.modifiers)
+    mirror = next((each for each in mesh.modifiers if each.type == "MIRROR" and each.use_mirror_vertex_groups), None)
     for group in mesh.vertex_groups:
-        yield group.name, totals[group.index]
-        if is_mirrored:
-            twin = bpy.utils.flip_name(group.name)
-            yield twin if twin in mesh.vertex_groups else group.name, totals[group.index]
+        is_member = numbers == group.index
+        own = points[vertices[is_member].astype(int)]
+        yield group.name, own, weights[is_member]
+        if mirror:
+            twin, signs = bpy.utils.flip_name(group.name), np.where(mirror.use_axis[:], -1, 1)
+            yield twin if twin in mesh.vertex_groups else group.name, own * signs, weights[is_member]

@@ -16,15 +16,12 @@ class Joint:
     name: str
     parent: int | None
     position: list[float]
-    tip: list[float]
+    tip: list[float] | None
     can_translate: bool
     weight: float | None  # total skin weight, where known
 
     def to_json(self) -> Json:
-        fields = asdict(self)
-        if self.weight is None:
-            del fields["weight"]
-        return fields
+        return {name: value for name, value in asdict(self).items() if value is not None or name == "parent"}
 
 
 @dataclass(frozen=True)

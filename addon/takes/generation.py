@@ -15,7 +15,7 @@ from ..rig.actions import new_action
 from ..rig.channels import Curve, bone_curves, object_curves
 from ..rig.rest import RestPose
 from ..rig.selection import animatable_rig, out_of_edit_mode
-from ..rig.skin import skin_weights
+from ..rig.skin import Skin
 from ..server.client import Address
 from ..server.messages import Request
 from ..server.workers import RemoteJob
@@ -45,7 +45,7 @@ class Generation:
         self._rig_uid, self._rig_name, self._options = rig.session_uid, rig.name, options
         with out_of_edit_mode(rig):
             context.view_layer.update()  # matrices are stale after a script moves the object or a bone
-            self._reading = Reading.of(rig, skin_weights(rig))
+            self._reading = Reading.of(rig, Skin.of(rig))
             self._stance = Stance.of(rig, self._reading.rest, scene.frame_current)
         self.request = Request(
             skeleton=self._reading.skeleton,

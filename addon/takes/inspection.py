@@ -10,7 +10,7 @@ from bpy.types import Object
 from ..arrays import Y, angle_about, rotate, unit
 from ..errors import RigmateError, ServerError
 from ..rig.rest import read_matrices
-from ..rig.skin import skin_weights
+from ..rig.skin import Skin
 from ..server.client import Address
 from ..server.messages import Limb, Understanding
 from ..server.workers import inspect
@@ -26,12 +26,10 @@ class Inspection:
         self.question, self._bones = question_about(rig, address), _bones_of(rig)
         self._asked_at = time.monotonic()
         # Summing a dense mesh's weights is the slow part, and a correction does not change them.
-        self._weights: list[float | None] = (
-            earlier._weights if earlier and earlier._bones == self._bones else skin_weights(rig)
-        )
+        self._skin: Skin = earlier._skin if earlier and earlier._bones == self._bones else Skin.of(rig)
         self.understanding: Future[Understanding] = Future()
         try:
-            self._reading = Reading.of(rig, self._weights)
+            self._reading = Reading.of(rig, self._skin)
             self.understanding = inspect(address, self._reading.skeleton)
         except RigmateError as error:
             self.understanding.set_exception(error)

@@ -1,16 +1,18 @@
 """A rig as the server is told about it, with the animator's corrections."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from bpy.types import Object
 
-from ..arrays import Y, about, rotate, transform, unit
+from ..arrays import Floats, Y, about, length, rotate, transform, unit
 from ..controls.body import Body
 from ..controls.wiring import Wiring
 from ..errors import RigError
 from ..rig.rest import RestPose
+from ..rig.skin import Skin
 from ..rig.space import Placement
 from ..server.messages import Corrections, Joint, Skeleton
 
@@ -36,13 +38,27 @@ class Reading:
     skeleton: Skeleton
 
     @classmethod
-    def of(cls, rig: Object, weights: list[float | None]) -> Self:
+    def of(cls, rig: Object, skin: Skin) -> Self:
         rest, placement = RestPose.of(rig), Placement(rig)
-        body = Body.of(rig, Wiring(rig, rest), weights)
+        body = Body.of(rig, Wiring(rig, rest), skin.weights)
         names = [rest.names[bone] for bone in body.bones]
-        pivots, tips = (transform(placement.to_server, points).tolist() for points in (body.pivots, body.tips))
+        pivots = transform(placement.to_server, body.pivots).tolist()
+        tips = [None if tip is None else transform(placement.to_server, tip).tolist() for tip in _tips(body, skin)]
         joints = list(map(Joint, names, body.parents, pivots, tips, body.can_translate, body.weights))
         return cls(rest, placement, body, Skeleton(joints, _corrections(rig, placement, body)))
+
+
+def _tips(body: Body, skin: Skin) -> Iterator[Floats | None]:
+    """glTF and FBX have no tails, so importers invent them. One that misses its skin or its only child is not sent."""
+    for joint, (bone, pivot, tip) in enumerate(zip(body.bones, body.pivots, body.tips, strict=True)):
+        children = [child for child, parent in enumerate(body.parents) if parent == joint]
+        end = skin.ends.get(bone)
+        if not children and end is not None and length(tip - end) > 0.35 * length(end - pivot):
+            yield end
+        elif len(children) == 1 and skin.ends and unit(tip - pivot) @ unit(body.pivots[children[0]] - pivot) < 0.5:
+            yield None
+        else:
+            yield tip
 
 
 def _corrections(rig: Object, placement: Placement, body: Body) -> Corrections:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 SENT = """
-    skeleton = Reading.of(rig, skin_weights(rig)).skeleton
+    skeleton = Reading.of(rig, Skin.of(rig)).skeleton
     names, corrections = [joint.name for joint in skeleton.joints], skeleton.corrections
     {
         'forward': corrections.forward and np.round(corrections.forward, 4),

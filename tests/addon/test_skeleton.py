@@ -55,3 +55,21 @@ def test_a_mirror_modifier_skins_the_other_side(blender):
     """)
     skinned = {name: weight for name, weight in weights(blender).items() if weight != 0}
     assert skinned == {"hips": 2, "shin.L": 3, "shin.R": 3}
+
+
+def test_tails_that_an_importer_invented_give_way_to_the_skin(blender):
+    blender("rig = add_rig(skinned=True)")
+    built = {joint["name"]: joint["tip"] for joint in blender("joints_sent(rig)")}
+    sent = blender("""
+        with editing(rig) as bones:
+            for bone in bones:
+                bone.use_connect = False
+            for bone in bones:
+                bone.tail = bone.head + type(bone.head)((0, 0.3, 0))
+        joints_sent(rig)
+    """)
+    tips = {joint["name"]: joint.get("tip") for joint in sent}
+    assert tips["shin.L"] is None
+    for leaf in ("toe.L", "head"):
+        assert tips[leaf] == pytest.approx(built[leaf], abs=0.1)
+    assert blender("inspected().understanding.result().summary") == "An upright body with 2 legs, 2 arms and a head."

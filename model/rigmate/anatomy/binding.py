@@ -98,7 +98,7 @@ class Binding:
         """Where the motion's tips do not follow from its rotations, as in a cartoon's stretch, joints slide."""
         rest, slides = self.skeleton.positions, self._slides(motion)
         own = self._own_rotations(self.facing @ motion.rotations @ self.to_neutral @ self.facing.T)
-        curls = {joint: curl for hand in self.hands for joint, curl in hand.curls(fingers).items()}
+        curls = {j: curl for hand in self.hands for j, curl in hand.curls(fingers).items() if not self.core.excluded[j]}
         rotations = np.tile(np.eye(3), (len(motion), len(rest), 1, 1))
         positions = np.tile(rest, (len(motion), 1, 1))
         moved = np.zeros(len(rest), bool)
@@ -121,7 +121,8 @@ class Binding:
     def turning(self) -> set[int]:
         """The joints that have a rotation of their own."""
         at_rest = np.tile(np.eye(3), (1, len(self.body), 1, 1))
-        return set(self._own_rotations(at_rest)) | {joint for hand in self.hands for joint in hand.joints}
+        in_hands = {joint for hand in self.hands for joint in hand.joints if not self.core.excluded[joint]}
+        return set(self._own_rotations(at_rest)) | in_hands
 
     def _slides(self, motion: BodyMotion) -> dict[int, Floats]:
         """(F, 3) for the first joint of each bone that can translate: its move against its leader."""
@@ -146,4 +147,4 @@ class Binding:
         own |= {twist.joint: twisted(twist, bone_rotations) for twist in self.twists}
         own |= {copy: own[original] for copy, original in self.copies.items()}
         in_fingers = {joint for hand in self.hands for digit in hand.joints for joint in core.tree.descendants(digit)}
-        return {joint: rotation for joint, rotation in own.items() if joint not in in_fingers}
+        return {joint: rotation for joint, rotation in own.items() if not (joint in in_fingers or core.excluded[joint])}

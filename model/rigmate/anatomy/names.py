@@ -53,7 +53,7 @@ VOCABULARY = {
     Hint.THUMB: "thumb daumen pouce pulgar polegar pollice kciuk 親指 拇指 엄지",
     Hint.WING: "wing wings flugel fluegel aile ala asa skrzydło крыло 翼 羽 翅 날개",
     Hint.FIN: "fin flipper flosse nageoire aleta barbatana pinna płetwa плавник 鰭 鳍 ヒレ 지느러미",
-    Hint.HAIR: "hair ponytail pigtail twintail braid bangs haar haare cheveux pelo cabello cabelo capelli włosy "
+    Hint.HAIR: "hair mane ponytail pigtail twintail braid bangs haar haare cheveux pelo cabello cabelo capelli włosy "
     "волос* 髪 髮 头发 马尾 ポニ ツインテ 머리카락",
     Hint.CLOTH: "skirt dress gown robe cape cloak coat cloth scarf sleeve ribbon apron umhang mantel kleid jupe falda "
     "capa vestido saia gonna mantello spodnica юбка плащ スカート マント リボン 袖 裙 披风 치마 망토",

@@ -4,17 +4,19 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, length, unit
 from ..core.skeleton import Skeleton
-from .corrections import Corrections
 from .names import CONTROLS, DRESSING, Hint, read_hints
 from .tree import NO_PARENT, Tree
 
 SAME_PLACE = 1e-3  # of the rig's size
 
 
-def skinned_tree(skeleton: Skeleton, corrections: Corrections) -> Tree:
+def skinned_tree(skeleton: Skeleton, unseen: Bools, hips: int | None) -> Tree:
     """Drops controls, end markers, cloth, hair and props, unless a part of the body hangs from them."""
     hints = read_hints(skeleton.names)
-    skinned = _skinned(skeleton, hints, corrections)
+    skeleton = _without_false_tips(skeleton)
+    skinned = _skinned(skeleton, hints, ~unseen)
+    if hips is not None:
+        skinned[hips] = True
     parents = _past_stand_ins(skeleton, skinned)
     kept: set[int] = set()
     for joint in np.flatnonzero(skinned).tolist():
@@ -30,20 +32,32 @@ def skinned_tree(skeleton: Skeleton, corrections: Corrections) -> Tree:
     return tree
 
 
-def _skinned(skeleton: Skeleton, hints: tuple[Hint, ...], corrections: Corrections) -> Bools:
+def _without_false_tips(skeleton: Skeleton) -> Skeleton:
+    """Importers invent tails, along whatever axis the file had. They show by not pointing at their only children."""
+    links = np.array([(joint, *below) for joint, below in enumerate(skeleton.children) if len(below) == 1], int)
+    upper, lower = links.reshape(-1, 2).T
+    bones, onward = (
+        skeleton.tips[upper] - skeleton.positions[upper],
+        skeleton.positions[lower] - skeleton.positions[upper],
+    )
+    tells = (length(onward) > 0.02 * skeleton.size) & ~np.isnan(bones[:, 0]) & (skeleton.weights[upper] != 0)
+    is_astray = (unit(bones) * unit(onward)).sum(axis=1)[tells] < 0.5
+    if is_astray.sum() < max(3, 0.35 * len(is_astray)) or not np.ptp(skeleton.positions, axis=0).any():
+        return skeleton
+    return Skeleton(skeleton.names, skeleton.parents, skeleton.positions, None, skeleton.weights)
+
+
+def _skinned(skeleton: Skeleton, hints: tuple[Hint, ...], allowed: Bools) -> Bools:
     def hinted(any_of: Hint) -> Bools:
         return np.array([bool(hint & any_of) for hint in hints])
 
     # Where weights are unknown, all but the obvious controls count as skinned.
     named_controls = ~hinted(Hint.DEFORM) if hinted(Hint.DEFORM).sum() > 8 else hinted(CONTROLS)
     controls = np.where(np.isnan(skeleton.weights), named_controls, skeleton.weights == 0)
-    allowed = ~corrections.left_out(skeleton)
     skinned = allowed & ~controls & ~hinted(DRESSING)
     points = np.concatenate([skeleton.positions[skinned], skeleton.tips[skinned]])
     if skinned.sum() < 2 or (np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max() < 1e-3 * skeleton.size:
         skinned = allowed
-    if corrections.hips is not None:
-        skinned[corrections.hips] = True
     return skinned
 
 
@@ -81,8 +95,17 @@ def _fill_in_tips(tree: Tree, skeleton: Skeleton) -> None:
             if not tree.children.get(joint):  # an end marker tells where a bone ends; a lock of hair does not
                 children = [c for c in children if not (tree.hints[c] & DRESSING and tree.weights[c])]
             tree.tips[joint] = _likely_tip(tree.heads[joint], tree.heads[children or [joint]])
-        if tree.children.get(joint) == []:
-            tree.tips[joint] = _without_prop(tree, joint)
+        match tree.children.get(joint):
+            case []:
+                tree.tips[joint] = _without_prop(tree, joint)
+            case [child] if tree.bone_length(joint) > 1.3 * tree.distance(joint, child) and _points_at(
+                tree, joint, child
+            ):
+                tree.tips[joint] = tree.heads[child]  # it would reach through the floor
+
+
+def _points_at(tree: Tree, joint: int, other: int) -> bool:
+    return bool(unit(tree.tips[joint] - tree.heads[joint]) @ unit(tree.heads[other] - tree.heads[joint]) > 0.99)
 
 
 def _likely_tip(head: Floats, children: Floats) -> Floats:

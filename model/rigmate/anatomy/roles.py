@@ -59,7 +59,7 @@ def find_roles(binding: Binding) -> list[Role]:
     for joint in skeleton.order:
         if joint not in roles:
             roles[joint] = _role_of_follower(binding, joint, roles.get(int(skeleton.parents[joint])))
-    return [roles[joint] for joint in range(len(skeleton))]
+    return [Role.EXCLUDED if core.excluded[joint] else roles[joint] for joint in range(len(skeleton))]
 
 
 def role_of_chain(binding: Binding, chain: Chain) -> Role:
@@ -72,8 +72,6 @@ def role_of_chain(binding: Binding, chain: Chain) -> Role:
 
 def _role_of_follower(binding: Binding, joint: int, parents_role: Role | None) -> Role:
     core, tree = binding.core, binding.core.tree
-    if core.excluded[joint]:
-        return Role.EXCLUDED
     if named := [role for hint, role in NAMED.items() if hint in tree.hints[joint]]:
         return named[0]
     if parents_role in (Role.HAIR, Role.CLOTH, Role.PROP):
@@ -92,6 +90,8 @@ def _role_on_the_body(binding: Binding, joint: int, part: Part | None) -> Role:
     core, tree = binding.core, binding.core.tree
     if not (tree.children[joint] or tree.bone_length(joint)) and Hint.END in tree.hints[joint]:
         return Role.END
+    if part in (Part.LEG, Part.FOOT, Part.ARM) and _is_in_line(binding, joint):
+        return Role.TWIST
     if part == Part.HEAD:
         hangs = tree.tips[tree.descendants(joint), 1].min() < tree.heads[core.hosts[joint], 1] - 0.05 * tree.size
         return Role.HAIR if hangs and len(core.body.legs) == 2 and Hint.FACE not in tree.hints[joint] else Role.FACE
@@ -99,6 +99,12 @@ def _role_on_the_body(binding: Binding, joint: int, part: Part | None) -> Role:
         limb = role_of_chain(binding, core.chain_of[core.bone_of[core.hosts[joint]]])
         return Role.OTHER if limb == Role.ARM else limb  # palm bones belong to the hand, and feathers to the wing
     return Role.TOE if part == Part.FOOT else Role.FACE if Hint.FACE in tree.hints[joint] else Role.OTHER
+
+
+def _is_in_line(binding: Binding, joint: int) -> bool:
+    """Whether the limb passes through the joint on its way to another core joint."""
+    core = binding.core
+    return bool(core.tree.bone_length(joint)) and any(child in core.bone_of for child in core.tree.children[joint])
 
 
 def _role_of_helper(binding: Binding, joint: int) -> Role:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import length
+from ..core.arrays import Bools, length
 from ..core.rotations import about_y
 from ..core.skeleton import Skeleton
 from .binding import Binding
-from .body import Body, Chain
+from .body import Body, Chain, Part
 from .core_bones import CoreBones
 from .corrections import NO_CORRECTIONS, Corrections
 from .drapes import undressed
@@ -31,7 +31,7 @@ SOLE_THICKNESS = 0.2  # a floor further below the feet than this, in hip heights
 
 def understand(skeleton: Skeleton, corrections: Corrections = NO_CORRECTIONS) -> Binding:
     corrections.check(skeleton)
-    tree, yaw, is_sure = _facing_forward(skeleton, corrections)
+    tree, yaw, is_sure = _facing_forward(skeleton, corrections, _unseen(skeleton, corrections))
     limbs = find_limbs(tree, corrections.hips)
     fixed = has_fixed_base(tree, limbs) if corrections.fixed is None else corrections.fixed
     segments, at_rest = _body_at_rest(tree, lay_out(tree, limbs, corrections.hips, fixed))
@@ -69,9 +69,22 @@ def body_unit(body: Body, size: float) -> float:
     return float(max(body.heads[0, 1] - body.tips[body.soles, 1].min(), 0.75 * span, 0.12 * size))
 
 
-def _facing_forward(skeleton: Skeleton, corrections: Corrections) -> tuple[Tree, float, bool]:
+def _unseen(skeleton: Skeleton, corrections: Corrections) -> Bools:
+    """The excluded joints; but limbs are found in pairs, so one stays in the body for the sake of its twin."""
+    left_out = corrections.left_out(skeleton)
+    if not left_out.any():
+        return left_out
+    whole, unseen = understand(skeleton, replace(corrections, excluded=())).core, left_out.copy()
+    for chain in (chain for chain in whole.body.chains if chain.part in (Part.LEG, Part.ARM)):
+        own, twin = (whole.joints_of(*whole.bones_of_limb(each)) for each in (chain, replace(chain, side=-chain.side)))
+        if left_out[own].sum() > left_out[twin].sum():
+            unseen[whole.tree.descendants(own[0])] = False
+    return unseen
+
+
+def _facing_forward(skeleton: Skeleton, corrections: Corrections, unseen: Bools) -> tuple[Tree, float, bool]:
     """The rig as one tree, turned to face +Z; the yaw that it had; and whether that is more than a guess."""
-    tree = skinned_tree(skeleton, corrections)
+    tree = skinned_tree(skeleton, unseen, corrections.hips)
     yaw = body_axis(tree) if corrections.yaw is None else corrections.yaw
     tree = undressed(joined(tree.turned(about_y(-yaw)), corrections.hips), corrections.hips)
     if corrections.yaw is not None:

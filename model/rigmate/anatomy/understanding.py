@@ -78,14 +78,15 @@ def _limbs(binding: Binding) -> Iterator[Limb]:
         if chain.part in (Part.HIPS, Part.FOOT, Part.COLLAR, Part.HAND):
             continue
         joints = core.joints_of(*(core.bones_of_limb(chain) if chain.side else chain.bones))
-        yield Limb(role_of_chain(binding, chain), SIDES[chain.side], tuple(joints), chain.part == Part.LEG)
+        if kept := tuple(joint for joint in joints if not core.excluded[joint]):
+            yield Limb(role_of_chain(binding, chain), SIDES[chain.side], kept, chain.part == Part.LEG)
 
 
 def _summary(binding: Binding, limbs: tuple[Limb, ...]) -> str:
     if binding.is_fixed:
         return "An object on a fixed base."
     counts = Counter(limb.kind for limb in limbs)
-    parts = [f"{counts[kind]} {kind}s" for kind in (Role.LEG, Role.ARM, Role.WING, Role.FIN) if counts[kind]]
+    parts = [f"{n} {kind}{'s' * (n > 1)}" for kind in (Role.LEG, Role.ARM, Role.WING, Role.FIN) if (n := counts[kind])]
     parts += [f"a {kind}" for kind in (Role.HEAD, Role.TAIL) if counts[kind]]
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
     return f"{BUILDS[binding.body.plan]} with {listed or 'no limbs'}."

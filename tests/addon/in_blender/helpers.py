@@ -15,7 +15,7 @@ from bl_ext.user_default.rigmate.errors import RigmateError
 from bl_ext.user_default.rigmate.rig.actions import new_action
 from bl_ext.user_default.rigmate.rig.channels import bone_curves
 from bl_ext.user_default.rigmate.rig.selection import select_only
-from bl_ext.user_default.rigmate.rig.skin import skin_weights
+from bl_ext.user_default.rigmate.rig.skin import Skin
 from bl_ext.user_default.rigmate.state import state
 from bl_ext.user_default.rigmate.takes.generation import Generation
 from bl_ext.user_default.rigmate.takes.options import Fingers, Options, RootMotion
@@ -181,7 +181,7 @@ def current_changes(rig):
 
 def keying(rig, changes):
     """Key a rig without constraints, from each bone's change from rest as (bones, frames, 4, 4)."""
-    reading = Reading.of(rig, skin_weights(rig))
+    reading = Reading.of(rig, Skin.of(rig))
     clip = Clip(changes, kept=set(), roots=set(), present=changes[:, 0])
     solution = solve(rig, bpy.context.scene, Wiring(rig, reading.rest), reading.body, clip)
     curves = [

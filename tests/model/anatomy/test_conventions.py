@@ -54,6 +54,13 @@ def test_sides_are_read_from_names(convention):
         assert (Hint.RIGHT in hint) == (x < 0)
 
 
+@pytest.mark.parametrize("axis", [(0, 1, 0), (0, 0, -1)])
+@pytest.mark.parametrize("convention", ["Unreal", "VRoid", "3ds Max Biped"])
+def test_the_tails_that_an_importer_made_up_are_ignored(altered, convention, axis):
+    skeleton = rig(convention)
+    assert_is_the_person(altered(skeleton, tips=skeleton.positions + 0.3 * np.array(axis)), np.eye(3))
+
+
 def test_a_word_in_every_name_is_the_characters_own(altered):
     skeleton = rig("Unreal")
     assert_is_the_person(altered(skeleton, names=[f"RedCoat_{name}" for name in skeleton.names]), np.eye(3))

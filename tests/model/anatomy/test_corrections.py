@@ -54,3 +54,14 @@ def test_fixed(rigs):
 def test_a_faulty_correction_is_named(rigs, corrections, cause):
     with pytest.raises(rigmate.RigmateError, match=cause):
         rigmate.inspect(rigs["person"], corrections)
+
+
+def test_an_excluded_arm_keeps_still_and_its_twin_moves(model):
+    skeleton = rig("Mixamo")
+    left, right, chest = map(skeleton.names.index, ("m:LeftShoulder", "m:RightForeArm", "m:Spine2"))
+    take = rigmate.generate(model, skeleton, "runs", seconds=1, seed=0, corrections=Corrections(excluded=[left]))
+    assert take.understanding.summary == "An upright body with 2 legs, 1 arm and a head."
+    turns, excluded = take.motion.rotations, [joint.role == "excluded" for joint in take.understanding.joints]
+    assert sum(excluded) == 13
+    np.testing.assert_allclose(np.abs((turns[:, excluded] * turns[:, [chest]]).sum(-1)), 1, atol=1e-9)
+    assert np.abs((turns[:, right] * turns[:, chest]).sum(-1)).max() < 0.95
