@@ -1,99 +1,109 @@
-"""Keeps planted feet still and on the floor, for any number of legs."""
+"""Keeps planted feet still and on the floor, for any number of legs.
+
+The hips and each foot get a shift over time. All are solved together: planted feet must not move, and the legs should
+change as little and as smoothly as they can. So what the feet slide in common ends up in the body's travel.
+"""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import gaussian_filter1d
 
-from ..anatomy.body import Body, BodyMotion, Leg
-from ..anatomy.legs import place_ankles
-from ..core.arrays import HORIZONTAL, UP, Floats, length
+from ..anatomy.body import Body, BodyMotion
+from ..anatomy.legs import place_ankles, sockets_of
+from ..core.arrays import UP, Bools, Floats, length, unit
+from ..core.rotations import about_y, rotate
+from .contacts import planted_frames
+from .outline import Outline
+from .smoothing import Curves, envelope
 
-PLANTED = 0.5  # the contact value from which a foot counts as planted
-HIGHEST_PLANTED = 0.15  # in hip heights; a foot above this is in the air, whatever the model says
-LONGEST_PULL = 0.25  # a foot that the model drags further than this from its place goes along
-DEEPEST_DIP = 0.03  # any more and a walk turns into a creep, which is worse than a heel that leaves early
-RELEASE_SECONDS = 0.12  # a correction fades over about this long before and after a contact
-BODY_BLUR_SECONDS = 0.12
-
-
-def plant_feet(body: Body, motion: BodyMotion, contacts: Floats, fps: float) -> BodyMotion:
-    """`contacts` (F, B) is the model's own opinion. Where it plants no foot, as in flight, nothing changes."""
-    if not body.legs:
-        return motion
-    contacts = contacts * (_clearances(body, motion) < HIGHEST_PLANTED)
-    motion = motion.moved(_travel_correction(motion, contacts, fps) + _height_correction(body, motion, contacts, fps))
-    shifts = np.stack([_foot_shift(body, motion, leg, contacts, fps) for leg in body.legs], axis=1)
-    ankles = motion.tips[:, body.ankles] + shifts
-    reached = place_ankles(body, motion, ankles)
-
-    # Legs that cannot stretch to their planted feet bring the hips down instead.
-    planted = _leg_contacts(body, contacts) > PLANTED
-    shortfall = ((reached.tips[:, body.ankles] - ankles)[..., 1] * planted).max(axis=1)
-    lowered = reached.moved(-_envelope(np.minimum(shortfall, DEEPEST_DIP), fps)[:, None] * UP)
-    return place_ankles(body, lowered, ankles)
+FIRM = 300.0  # the weight of what must hold; a leg's wish to stay as it was has weight 1
+LEG_SECONDS, TRAVEL_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
+STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
+PEEL_SECONDS = 0.07
+STRAIGHTEST = 0.999  # of a leg's length; a knee that locks, pops
+DEEPEST_DIP = 0.06  # of the hips, towards the one foot that bears them
+SPARE_DIP = 0.015  # towards any other; more would turn a walk into a creep
+STANDING_SPEED = 0.3
 
 
-def _envelope(values: Floats, fps: float) -> Floats:
-    """A smooth curve that covers the positive peaks of `values`."""
-    radius = max(1, round(RELEASE_SECONDS * fps))
-    widened = maximum_filter1d(np.maximum(values, 0), 2 * radius + 1, axis=0)
-    return gaussian_filter1d(widened, radius / 2, axis=0, radius=radius)
+def plant_feet(outline: Outline, motion: BodyMotion, planted: Bools, fps: float) -> BodyMotion:
+    """`planted` is (F - 1, legs)."""
+    body, down = outline.body, planted_frames(planted)
+    motion = _without_spin(body, motion, planted, fps)
+    slides, clearances = outline.slides(motion)[..., [0, 2]], outline.clearances(motion)
+    shifts = np.zeros((len(motion), len(body.legs) + 1, 3))  # the last is the hips'
+    shifts[..., [0, 2]] = _shifts_along_the_floor(slides, planted, fps)
+    shifts[..., [1]] = _shifts_in_height(clearances, down, fps)
+
+    speeds = length(slides + np.diff(shifts[:, :-1, [0, 2]], axis=0)) * fps
+    shifts[:, :-1, 1] += _swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
+    return _reaching(body, motion.moved(shifts[:, -1]), motion.tips[:, body.ankles] + shifts[:, :-1], down, fps)
 
 
-def _clearances(body: Body, motion: BodyMotion) -> Floats:
-    return motion.tips[..., 1] - body.tips[:, 1]
+def _without_spin(body: Body, motion: BodyMotion, planted: Bools, fps: float) -> BodyMotion:
+    """A body that stands on two or more feet cannot turn without them; small errors of heading would add up."""
+    weights, steps = planted[..., None], np.diff(motion.hips, axis=0)
+    feet = motion.tips[:, body.ankles]
+    spokes = feet[:-1] - (feet[:-1] * weights).sum(1, keepdims=True) / np.maximum(weights.sum(1, keepdims=True), 1)
+    turning = (np.cross(spokes, np.diff(feet, axis=0))[..., 1] * planted).sum(axis=1)
+    spins = turning / ((length(spokes) ** 2 * planted).sum(axis=1) + 0.002)
+    spins = gaussian_filter1d(spins * (length(steps) * fps < STANDING_SPEED), TRAVEL_SECONDS * fps)
+    turns = about_y(-np.concatenate([[0], np.cumsum(spins)]))
+    hips = np.cumsum(np.concatenate([motion.hips[:1], rotate(turns[:-1], steps)]), axis=0)
+    return body.posed(turns[:, None] @ motion.rotations, hips)
 
 
-def _travel_correction(motion: BodyMotion, contacts: Floats, fps: float) -> Floats:
-    """What all planted feet slide in common is an error of the body's travel, not of the legs."""
-    slides = _common(np.diff(motion.tips, axis=0) * HORIZONTAL, np.minimum(contacts[1:], contacts[:-1]), fps)
-    return -_accumulated(slides)
+def _shifts_along_the_floor(slides: Floats, planted: Bools, fps: float) -> Floats:
+    curves, hips = _legs_like_before(planted_frames(planted), fps, axes=2), planted.shape[1]
+    for leg in range(hips):
+        curves.wish({leg: 1}, 1, FIRM * planted[:, leg], -slides[:, leg])
+    curves.wish({hips: 1}, 0, FIRM * (np.arange(len(planted) + 1) == 0))
+    curves.wish({hips: 1}, 1, 0.5)
+    curves.wish({hips: 1}, 2, (TRAVEL_SECONDS * fps) ** 2)
+    return curves.solve()
 
 
-def _height_correction(body: Body, motion: BodyMotion, contacts: Floats, fps: float) -> Floats:
-    """Likewise, what they all hover or sink is an error of the body's height."""
-    clearances = _clearances(body, motion)
-    heights = np.stack([clearances[:, leg.soles].min(axis=1) for leg in body.legs], axis=1)
-    return -_common(heights[..., None] * UP, _leg_contacts(body, contacts), fps)
+def _shifts_in_height(clearances: Floats, down: Bools, fps: float) -> Floats:
+    curves, hips = _legs_like_before(down, fps, axes=1), down.shape[1]
+    for leg in range(hips):
+        curves.wish({leg: 1}, 0, FIRM * down[:, leg], -clearances[:, leg, None])
+    curves.wish({hips: 1}, 0, 0.2)
+    curves.wish({hips: 1}, 1, HEIGHT_SECONDS * fps)
+    curves.wish({hips: 1}, 2, (HEIGHT_SECONDS * fps) ** 2)
+    return curves.solve()
 
 
-def _common(errors: Floats, contacts: Floats, fps: float) -> Floats:
-    """The mean of (F, feet, 3) over the firmly planted feet and the neighbouring frames; zero where there are none."""
-    weights = contacts[..., None] ** 4
-    total, support = (
-        gaussian_filter1d(x.sum(axis=1), BODY_BLUR_SECONDS * fps, axis=0) for x in (errors * weights, weights)
-    )
-    return total / (support + 0.02)
+def _swing_lifts(clearances: Floats, speeds: Floats, down: Bools, fps: float) -> Floats:
+    """A moving foot does not scrape the floor. In a walk it may peel off slowly; in a run it must be off at once."""
+    speeds = np.pad(speeds, [(1, 1), (0, 0)], mode="edge")
+    wanted = STEP_HEIGHT * np.clip(np.maximum(speeds[1:], speeds[:-1]) / STEPPING_SPEED, 0, 1)
+    peeled = np.clip(1 - 2.2 * gaussian_filter1d(1.0 * down, PEEL_SECONDS * fps, axis=0), 0, 1)
+    wanted *= np.where(down.any(axis=1, keepdims=True), peeled, 1)
+    return np.maximum(envelope(wanted - clearances, 0.07 * fps) * peeled, np.maximum(wanted - clearances, 0)) * ~down
 
 
-def _accumulated(steps: Floats) -> Floats:
-    return np.cumsum(np.concatenate([np.zeros((1, 3)), steps]), axis=0)
+def _legs_like_before(down: Bools, fps: float, axes: int) -> Curves:
+    frames, hips = down.shape
+    curves = Curves(hips + 1, frames, axes)
+    for leg in range(hips):
+        curves.wish({leg: 1, hips: -1}, 0, np.where(down[:, leg], 1, 0.5))
+        curves.wish({leg: 1, hips: -1}, 2, (LEG_SECONDS * fps) ** 2)
+    return curves
 
 
-def _leg_contacts(body: Body, contacts: Floats) -> Floats:
-    return np.stack([contacts[:, leg.soles].max(axis=1) for leg in body.legs], axis=1)
+def _reaching(body: Body, motion: BodyMotion, ankles: Floats, down: Bools, fps: float) -> BodyMotion:
+    """A leg straightens ever more slowly towards its full length, and the hips come down for what it lacks."""
+    full = np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
+    made = length(motion.tips[:, body.ankles] - sockets_of(body, motion))
+    easy = np.minimum(made, 0.997 * full)
+    room = STRAIGHTEST * full - easy + 1e-9
 
+    def reached(motion: BodyMotion) -> tuple[Floats, Floats]:
+        spans = ankles - sockets_of(body, motion)
+        beyond = np.maximum(length(spans) - easy, 0)
+        return ankles - (lack := beyond - room * np.tanh(beyond / room))[..., None] * unit(spans), lack
 
-def _foot_shift(body: Body, motion: BodyMotion, leg: Leg, contacts: Floats, fps: float) -> Floats:
-    """(F, 3): the move that holds the foot's lowest point still through each contact, as it rolls from heel to toe."""
-    soles, frames = list(leg.soles), np.arange(len(motion))
-    clearances = _clearances(body, motion)[:, soles]
-    planted = contacts[:, soles].max(axis=1) > PLANTED
-    bearing = np.exp(-(clearances - clearances.min(axis=1, keepdims=True)) / 0.01)
-    bearing = (bearing[1:] + bearing[:-1])[..., None]
-    slides = (np.diff(motion.tips[:, soles], axis=0) * bearing).sum(axis=1) / bearing.sum(axis=1) * HORIZONTAL
-
-    shift = np.zeros((len(motion), 3))
-    for start, stop in np.flatnonzero(np.diff(planted, prepend=False, append=False)).reshape(-1, 2):
-        drift = _accumulated(slides[start : stop - 1])
-        pull = drift.mean(axis=0) - drift
-        shift[start:stop] = pull * np.minimum(1, LONGEST_PULL / (length(pull) + 1e-9))[:, None]
-    shift[planted, 1] = -clearances[planted].min(axis=1)
-
-    if planted.any():
-        held = frames[planted]
-        nearest = np.abs(frames - held[np.round(np.interp(frames, held, np.arange(len(held)))).astype(int)])
-        between = np.stack([np.interp(frames, held, axis) for axis in shift[planted].T], axis=1)
-        shift = between * np.exp(-((nearest / (RELEASE_SECONDS * fps)) ** 2))[:, None]
-    sunk = clearances.min(axis=1) + shift[:, 1]
-    shift[:, 1] -= np.minimum(0, sunk) * (motion.rotations[:, 0, 1, 1] > 0.3) * planted.any()
-    return shift
+    lacks = 1.1 * reached(motion)[1]
+    least, most = np.where(down, lacks, np.inf).min(axis=1), (lacks * down).max(axis=1)
+    dip = envelope(np.minimum(most, np.clip(least, SPARE_DIP, DEEPEST_DIP)), 0.25 * fps)
+    motion = motion.moved(-dip[:, None] * UP)
+    return place_ankles(body, motion, reached(motion)[0])

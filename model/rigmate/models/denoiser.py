@@ -20,12 +20,12 @@ EMBEDDING_SIZE = 768
 MIN_ROWS, MAX_ROWS = 6, 15  # the windows that it is trained on
 
 
-def network_config(width: int, blocks: int, heads: int) -> TaditConfig:
+def network_config(width: int, blocks: int, heads: int, expansion: int = 3) -> TaditConfig:
     return TaditConfig(
         width=width,
         blocks=blocks,
         heads=heads,
-        ff_size=3 * width,
+        ff_size=expansion * width,
         input_size=2 * TOKEN_SIZE + FLAG_SIZE,
         output_size=TOKEN_SIZE,
         rest_size=features.REST_SIZE,
@@ -69,8 +69,10 @@ class TextAdapter(nn.Module):
 
 
 class Denoiser(nn.Module):
-    def __init__(self, config: TaditConfig) -> None:
+    def __init__(self, config: TaditConfig, is_residual: bool = True) -> None:
+        """It denoises the keys' residual; or, in models of format 1, the features themselves."""
         super().__init__()
+        self.is_residual = is_residual
         self.tadit = Tadit(config)
         self.text_adapter = TextAdapter(config.text_size)
 
@@ -83,4 +85,5 @@ class Denoiser(nn.Module):
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
         """The clean tokens behind the noisy tokens x."""
-        return keys.guide + self.tadit(torch.cat([x, keys.guide, keys.flags], -1), t, text, body)
+        clean = self.tadit(torch.cat([x, keys.guide, keys.flags], -1), t, text, body)
+        return clean if self.is_residual else keys.guide + clean

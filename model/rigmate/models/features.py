@@ -6,7 +6,7 @@ depend on where the body is or which way it faces, and windows can be cut, loope
 channel  the hips                                  every other bone
 0-2      sideways speed, height, forward speed     the position of its tip
 3-8      rotation (6D)                             rotation (6D)
-9        rate of turning                           1 while its tip is planted (soles only)
+9        rate of turning                           soles: 1 while the tip is planted; others: 1 in flight or in water
 """
 
 from dataclasses import dataclass
@@ -74,8 +74,7 @@ def encode(body: Body, motion: BodyMotion) -> Floats:
 def decode(body: Body, features: Floats) -> BodyMotion:
     """Bones keep their lengths. Legs bend to the features' ankle positions, which rotations alone would miss."""
     stated = decode_poses(body, features)
-    ankles = stated.tips[:, body.ankles]
-    poses = place_ankles(body, body.posed(stated.rotations, stated.hips), ankles)
+    poses = place_ankles(body, body.posed(stated.rotations, stated.hips), stated.tips[:, body.ankles])
     path = Trajectory.of(features)
     turn = about_y(path.heading)[:, None]
     return BodyMotion(turn @ poses.rotations, rotate(turn, poses.tips)).moved(path.ground)
@@ -83,6 +82,10 @@ def decode(body: Body, features: Floats) -> BodyMotion:
 
 def contacts(body: Body, features: Floats) -> Floats:
     return np.clip(features[..., CONTACT], 0, 1) * np.isin(np.arange(len(body)), body.soles)
+
+
+def freedom_bones(body: Body) -> list[int]:
+    return [bone for bone in range(1, len(body)) if bone not in body.soles]
 
 
 def encode_poses(body: Body, poses: BodyMotion) -> Floats:

@@ -1,4 +1,4 @@
-"""A model folder: config.json and weights.safetensors."""
+"""A model folder: config.json, weights.safetensors and, if it has one, lexicon.safetensors."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -10,9 +10,10 @@ from ..core.errors import ModelError
 from ..formats.disk import make_folder, write_atomically
 from ..network.config import TaditConfig
 from .denoiser import Denoiser
+from .lexicon import Lexicon
 
-FORMAT_VERSION = 1  # also names the features, in features.py and spline.py
-CONFIG, WEIGHTS = "config.json", "weights.safetensors"
+FORMAT_VERSION = 2  # also names the features, in features.py, keys.py and spline.py
+CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.safetensors"
 BUILT_IN = "built-in"
 TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 
@@ -36,7 +37,8 @@ def find_model(name_or_folder: str | Path) -> Path:
 def write_model(folder: Path, denoiser: Denoiser, info: ModelInfo) -> None:
     """Weights are stored in half precision."""
     make_folder(folder)
-    config = {"format_version": FORMAT_VERSION, **asdict(info), "network": asdict(denoiser.tadit.config)}
+    version = FORMAT_VERSION if denoiser.is_residual else 1
+    config = {"format_version": version, **asdict(info), "network": asdict(denoiser.tadit.config)}
     weights = {name: tensor.half().cpu().contiguous() for name, tensor in denoiser.state_dict().items()}
     write_atomically(folder / WEIGHTS, safetensors.torch.save(weights))
     write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
@@ -47,9 +49,9 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
         raise ModelError(f"{folder} is not a model folder: it has no {CONFIG}.")
     try:
         config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
-        if (version := config.pop("format_version")) != FORMAT_VERSION:
+        if (version := config.pop("format_version")) not in (1, FORMAT_VERSION):
             raise ModelError(f"The model in {folder} has format version {version}. Update Rigmate to use it.")
-        denoiser = Denoiser(TaditConfig(**config.pop("network")))
+        denoiser = Denoiser(TaditConfig(**config.pop("network")), is_residual=version > 1)
         denoiser.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
         return denoiser, ModelInfo(**config)
     except (
@@ -63,3 +65,10 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
     ) as error:
         cause = f"{CONFIG} lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"The model in {folder} cannot be read: {cause}") from error
+
+
+def read_lexicon(folder: Path) -> Lexicon | None:
+    try:
+        return Lexicon.from_file(folder / LEXICON) if (folder / LEXICON).exists() else None
+    except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
+        raise ModelError(f"The model in {folder} cannot be read: its {LEXICON} is damaged.") from error

@@ -10,7 +10,8 @@ from ..anatomy.fingers import Fingers
 from ..anatomy.understand import understand
 from ..anatomy.understanding import Understanding, describe
 from ..cleanup.arms import spaced_arms
-from ..cleanup.feet import plant_feet
+from ..cleanup.clean import clean
+from ..cleanup.outline import Outline
 from ..cleanup.travel import ground_path, on_its_base, on_the_spot
 from ..core import limits
 from ..core.errors import InputError
@@ -56,7 +57,7 @@ def generate(
     binding = understand(skeleton, corrections)
     times = np.arange(round(seconds * fps) + 1) / fps
     sample = model.sample(binding.body, prompt, float(times[-1]), seed, progress)
-    motion = plant_feet(binding.body, sample.motion, sample.contacts, sample.fps).at(times * sample.fps)
+    motion = clean(Outline.of_rig(binding), sample).at(times * sample.fps)
     motion = spaced_arms(binding.body, motion, arm_spacing)  # also makes the resampled bones rigid again
     if binding.is_fixed:
         motion = on_its_base(binding.body, motion)
@@ -66,7 +67,7 @@ def generate(
     travel, understanding = ground_path(motion, fps), describe(binding)
     path = GroundPath(binding.to_rig_space(travel.ground), travel.heading)
     on_rig = binding.to_rig(motion, fps, Fingers(fingers))
-    return Take(on_rig, seed, model.name, understanding.warnings, path, understanding)
+    return Take(on_rig, seed, model.name, understanding.warnings + sample.warnings, path, understanding)
 
 
 def _check(prompt: str, seconds: float, fps: float, seed: int) -> None:

@@ -1,40 +1,97 @@
 import numpy as np
 import pytest
 
-from rigmate.anatomy.body import BodyMotion
-from rigmate.anatomy.legs import place_ankles
+from rigmate.anatomy.body import BodyMotion, Part
+from rigmate.anatomy.legs import place_ankles, sockets_of
 from rigmate.anatomy.understand import understand
-from rigmate.cleanup.feet import plant_feet
+from rigmate.cleanup.clean import clean
+from rigmate.cleanup.outline import Outline
 from rigmate.cleanup.travel import on_the_spot
+from rigmate.core.arrays import length
+from rigmate.core.rotations import about_y, from_vectors
+from rigmate.models.model import Sample
 
 FPS, FRAMES = 30, 45
 
 
 @pytest.fixture(params=["person", "dog", "beetle"])
-def body(request, rigs):
-    return understand(rigs[request.param]).body
+def outline(request, rigs):
+    return Outline.of_rig(understand(rigs[request.param]))
 
 
-def gliding(body, height):
+def gliding(body, height, distance=0.5, turns=None):
     """The neutral stance, sliding forwards at a constant height."""
-    path = body.tips[0] + [0, height, 0] + np.linspace(0, 0.5, FRAMES)[:, None] * [0, 0, 1]
-    return body.posed(np.tile(np.eye(3), (FRAMES, len(body), 1, 1)), path)
+    path = body.tips[0] + [0, height, 0] + np.linspace(0, distance, FRAMES)[:, None] * [0, 0, 1]
+    return body.posed(np.tile(np.eye(3), (FRAMES, len(body), 1, 1)) if turns is None else turns, path)
 
 
 def all_planted(body):
     return np.tile(np.isin(np.arange(len(body)), body.soles), (FRAMES, 1)).astype(float)
 
 
+def shuffling(body, frames=91):
+    """A walk whose feet scrape the floor, and whose hips travel a third too fast for them."""
+    time = np.arange(frames) / FPS
+    standing = body.posed(np.tile(np.eye(3), (frames, len(body), 1, 1)), np.tile(0.96 * body.tips[0], (frames, 1)))
+    phases = 2 * np.pi * time[:, None] + np.pi * np.array([(n + n // 2) % 2 for n in range(len(body.legs))])
+    steps = np.stack([0 * phases, 0.015 * np.maximum(np.cos(phases), 0), 0.16 * np.sin(phases)], axis=-1)
+    return place_ankles(body, standing, body.tips[body.ankles] + steps).moved(time[:, None] * [0, 0, 0.85])
+
+
 @pytest.mark.parametrize("height", [-0.06, 0.06])
-def test_planted_feet_stand_still_on_the_floor(body, height):
-    soles = plant_feet(body, gliding(body, height), all_planted(body), FPS).tips[:, body.soles]
+def test_planted_feet_stand_still_on_the_floor(outline, height):
+    body = outline.body
+    soles = clean(outline, Sample(gliding(body, height), FPS, all_planted(body))).tips[:, body.soles]
     assert np.ptp(soles, axis=0).max() < 0.01
-    np.testing.assert_allclose(soles[0, :, 1], body.tips[body.soles, 1], atol=0.015)
+    np.testing.assert_allclose(soles[0, :, 1], body.tips[body.soles, 1], atol=0.005)
 
 
-def test_a_body_in_the_air_is_left_alone(body):
-    motion = gliding(body, 0.5)
-    np.testing.assert_allclose(plant_feet(body, motion, all_planted(body), FPS).tips, motion.tips, atol=1e-9)
+def test_a_standing_body_does_not_spin_on_its_feet(outline):
+    body = outline.body
+    spinning = gliding(body, 0, 0, np.repeat(about_y(np.linspace(0, 0.4, FRAMES))[:, None], len(body), axis=1))
+    cleaned = clean(outline, Sample(spinning, FPS, all_planted(body)))
+    assert abs(cleaned.rotations[-1, 0, 0, 2]) < 0.06
+
+
+def test_a_walk_is_planted_without_the_models_help_and_without_pops(outline):
+    body, walk = outline.body, shuffling(outline.body)
+    cleaned = clean(outline, Sample(walk, FPS, is_free=False))
+    before, after = (length(outline.slides(each)).min(axis=1) * FPS for each in (walk, cleaned))
+    assert np.mean(before > 0.1) > 0.5 and np.mean(after > 0.1) < 0.05
+    assert 0.55 * 3 < cleaned.hips[-1, 2] < 0.8 * 3  # its feet push it 0.64 a second
+    assert outline.clearances(cleaned).min() > -0.002
+    knees = cleaned.tips[:, [leg.upper[0] for leg in body.legs]]
+    assert length(np.diff(knees, 2, axis=0)).max() < 0.06
+
+
+@pytest.mark.parametrize("says", [True, None])
+def test_flight_is_left_alone(outline, says):
+    motion = gliding(outline.body, 0.5, 3)
+    assert clean(outline, Sample(motion, FPS, all_planted(outline.body), is_free=says)) is motion
+
+
+@pytest.mark.parametrize("height", [-0.2, 0.3])
+def test_a_fallen_body_lies_on_the_floor(outline, height):
+    body = outline.body
+    turns = np.tile(from_vectors(np.array([0, 0, 1.75])), (FRAMES, len(body), 1, 1))
+    fallen = body.posed(turns, np.zeros((FRAMES, 3)))
+    fallen = fallen.moved(np.array([0, height / 2 + outline.depths(fallen).max() * (height > 0), 0]))
+    cleaned = clean(outline, Sample(fallen, FPS, 0 * all_planted(body), is_free=False))
+    assert -0.03 < outline.depths(cleaned).max() < 0.005
+
+
+def test_a_tail_bends_up_from_the_floor_and_the_body_stays(rigs, altered):
+    dog = rigs["dog"]
+    heads, tips = (np.where(points < [-9, -9, -0.4], 2 * points, points) for points in (dog.positions, dog.tips))
+    outline = Outline.of_rig(understand(altered(dog, positions=heads, tips=tips)))
+    body, tail = outline.body, list(outline.body.bones_of(Part.TAIL))
+    turns = np.zeros((FRAMES, len(body), 3))
+    turns[:, tail, 0] = -np.linspace(0, 0.9, FRAMES)[:, None]
+    drooping = gliding(body, 0, 0, from_vectors(turns))
+    cleaned = clean(outline, Sample(drooping, FPS, all_planted(body)))
+    assert drooping.tips[-1, tail[-1], 1] < -0.2 and cleaned.tips[:, tail, 1].min() > 0
+    np.testing.assert_allclose(cleaned.hips, drooping.hips, atol=0.005)
+    assert length(np.diff(cleaned.tips[:, tail], 2, axis=0)).max() < 0.02
 
 
 def test_on_the_spot_drops_the_travel_and_keeps_the_sway():
@@ -46,10 +103,30 @@ def test_on_the_spot_drops_the_travel_and_keeps_the_sway():
 
 def test_a_straight_leg_shortens_with_its_knee_forwards(rigs):
     body = understand(rigs["person"]).body
-    standing, ankles = gliding(body, 0), [leg.upper[-1] for leg in body.legs]
-    targets = standing.tips[:, ankles] + np.linspace(0, 0.2, FRAMES)[:, None, None] * [0, 1, 0]
+    standing = gliding(body, 0)
+    targets = standing.tips[:, body.ankles] + np.linspace(0, 0.45, FRAMES)[:, None, None] ** 2 * [0, 1, 0]
     bent = place_ankles(body, standing, targets)
-    np.testing.assert_allclose(bent.tips[:, ankles], targets, atol=0.01)
+    np.testing.assert_allclose(bent.tips[:, body.ankles], targets, atol=1e-4)
     knee = (bent.tips - standing.tips)[:, body.legs[0].upper[0], 2]
     assert np.diff(knee).min() > 0
-    assert np.diff(knee).max() < 0.04
+    assert np.diff(knee).max() < 0.01
+
+
+def test_a_hock_that_was_made_backwards_is_turned_round(rigs):
+    body = understand(rigs["dog"]).body
+    turns = np.zeros((FRAMES, len(body), 3))
+    turns[:, body.legs[0].upper[2], 0] = 1.3
+    bent = place_ankles(body, gliding(body, 0, turns=from_vectors(turns)), gliding(body, 0).tips[:, body.ankles])
+    _, shin, cannon = np.diff([sockets_of(body, bent)[0, 0], *bent.tips[0, list(body.legs[0].upper)]], axis=0)
+    assert np.cross(shin, cannon)[0] < 0
+
+
+def test_a_leg_keeps_the_way_that_each_of_its_joints_bends(rigs):
+    body = understand(rigs["dog"]).body
+    standing = gliding(body, 0)
+    targets = standing.tips[:, body.ankles] + np.linspace(-0.02, 0.4, FRAMES)[:, None, None] * [0, 1, 0.3]
+    bent = place_ankles(body, standing, targets)
+    line = np.concatenate([sockets_of(body, bent)[:, :1], bent.tips[:, list(body.legs[0].upper)]], axis=1)
+    bones = np.diff(line, axis=1)
+    assert (np.sign(np.cross(bones[:, :-1], bones[:, 1:])[..., 0]) == [1, -1]).all()
+    np.testing.assert_allclose(bent.tips[:, body.ankles[0]], targets[:, 0], atol=1e-4)

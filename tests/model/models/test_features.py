@@ -65,3 +65,13 @@ def test_keys_reveal_the_keyed_poses_and_places_and_nothing_between(body):
 
     encoded[~keyed, 1:] = 99
     np.testing.assert_array_equal(Keys.taken_from(encoded, poses, keyed).guide, guide)
+
+
+def test_the_guide_leaves_a_run_of_keys_at_its_speed_and_the_leeway_opens_from_there(body):
+    encoded = features.encode(body, swaying_along_a_curve(body))
+    keyed = (np.arange(FRAMES) < 10) | (np.arange(FRAMES) == 40)
+    keys = Keys.taken_from(encoded, np.tile(keyed[:, None], len(body)), keyed)
+    before, after = np.diff(keys.guide[8:11, 1:], axis=0)
+    assert np.abs(after - before).mean() < 0.3 * np.abs((encoded[40, 1:] - encoded[9, 1:]) / 31 - before).mean()
+    assert (np.diff(keys.leeway[9:24, 1, 0]) > 0).all() and keys.leeway[40, 1, 0] < 0.1
+    np.testing.assert_allclose(keys.features_of(keys.residual_of(encoded)), encoded, atol=1e-12)

@@ -25,7 +25,7 @@ def test_a_model_loads_by_folder(folder):
 
 
 def test_a_later_format_asks_for_an_update(folder):
-    (folder / CONFIG).write_text(json.dumps(json.loads((folder / CONFIG).read_text()) | {"format_version": 2}))
+    (folder / CONFIG).write_text(json.dumps(json.loads((folder / CONFIG).read_text()) | {"format_version": 3}))
     with pytest.raises(ModelError, match="Update Rigmate"):
         rigmate.load_model(folder)
 

@@ -1,0 +1,33 @@
+"""All the clean-up of a generated motion, in its order."""
+
+import numpy as np
+
+from ..anatomy.body import BodyMotion
+from ..core.arrays import HORIZONTAL, length
+from ..models.model import Sample
+from .contacts import planted_frames, planted_steps
+from .feet import plant_feet
+from .floor import limbs_above_the_floor, resting_on_the_floor
+from .outline import Outline
+
+LYING_SPEED = 0.3  # hip heights a second
+
+
+def clean(outline: Outline, sample: Sample) -> BodyMotion:
+    """Plants the feet and keeps the rest above the floor. Flight and swimming stay as they are."""
+    body, motion, fps = outline.body, sample.motion, sample.fps
+    planted = (
+        planted_steps(outline, motion, sample.contacts, fps) if body.legs else np.zeros((len(motion) - 1, 0), bool)
+    )
+    if sample.is_free or (sample.is_free is None and not planted.any() and not _lies_still(outline, motion, fps)):
+        return motion
+    down = planted_frames(planted)
+    motion = resting_on_the_floor(outline, motion, down.any(axis=1) | (not body.legs), fps)
+    if planted.any():
+        motion = plant_feet(outline, motion, planted, fps)
+    return limbs_above_the_floor(outline, motion, down, fps)
+
+
+def _lies_still(outline: Outline, motion: BodyMotion, fps: float) -> bool:
+    speed = length((motion.hips[-1] - motion.hips[0]) * HORIZONTAL) * fps / len(motion)
+    return bool(outline.body.legs and speed < LYING_SPEED and motion.hips[:, 1].mean() < 0.5 * outline.body.tips[0, 1])

@@ -1,0 +1,65 @@
+"""Keeps a body from passing through the floor, and a fallen one from hovering over it."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..anatomy.body import BodyMotion, Part
+from ..core.arrays import UP, Bools, Floats, length, unit
+from ..core.rotations import from_vectors, rotate
+from .outline import Outline
+from .smoothing import envelope
+
+EASE_SECONDS = 0.2
+HIGHEST_RESTING = 0.3  # in hip heights; a body that keeps still above this is meant to be up there
+RESTING_SPEED = 0.4
+TRUNK = (Part.HIPS, Part.SPINE)
+
+
+def resting_on_the_floor(outline: Outline, motion: BodyMotion, is_standing: Bools, fps: float) -> BodyMotion:
+    """Moves the whole body up or down: a trunk is never under the floor, and what lies still lies on it."""
+    depths = outline.depths(motion)
+    trunk = [bone for chain in outline.body.chains if chain.part in TRUNK for bone in chain.bones]
+    is_still = length(np.gradient(motion.hips, axis=0)) * fps < RESTING_SPEED
+    hover = np.maximum(-depths.max(axis=1), 0)
+    is_resting = gaussian_filter1d(1.0 * (is_still & ~is_standing & (hover < HIGHEST_RESTING)), EASE_SECONDS * fps)
+    drop = gaussian_filter1d(hover, EASE_SECONDS * fps / 2) * np.clip(3 * is_resting - 2, 0, 1)
+    lift = envelope(depths[:, np.isin(outline.bones, trunk)].max(axis=1) + drop, EASE_SECONDS * fps)
+    return motion.moved((lift - drop)[:, None] * UP)
+
+
+def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
+    """Bends each neck, tail and limb up, from the trunk outwards. `down` (F, legs) are the legs to leave alone."""
+    body = outline.body
+    is_held = np.zeros((len(motion), len(body)), bool)
+    for number, leg in enumerate(body.legs):
+        is_held[:, [*leg.upper, *leg.foot]] = down[:, [number]]
+    carried = np.eye(len(body), dtype=bool)
+    for bone in range(len(body) - 1, 0, -1):
+        carried[body.parents[bone]] |= carried[bone]
+
+    depths = outline.depths(motion)
+    for bone in (bone for chain in body.chains if chain.part not in TRUNK for bone in chain.bones):
+        points = carried[bone, outline.bones]
+        if (depths[:, points] * ~is_held[:, [bone]]).max() > 1e-3:
+            turns = _lifting_turns(outline, motion, bone, points, fps) * ~is_held[:, [bone]]
+            rotations = motion.rotations.copy()
+            rotations[:, carried[bone]] = from_vectors(turns)[:, None] @ rotations[:, carried[bone]]
+            motion = body.posed(rotations, motion.hips)
+            depths = outline.depths(motion)
+    # What no bend could raise, such as a knee right under its hip, raises the body.
+    rest = (depths * ~is_held[:, outline.bones]).max(axis=1) * ~down.any(axis=1)
+    return motion.moved(envelope(rest, EASE_SECONDS * fps)[:, None] * UP * ~down.any(axis=1, keepdims=True))
+
+
+def _lifting_turns(outline: Outline, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
+    """(F, 3): rotation vectors about the bone's head. Its own points are raised whole; those further out, in part."""
+    head = motion.tips[:, bone] - rotate(motion.rotations[:, bone], outline.body.vectors[bone])
+    spokes = outline.points(motion)[:, points] - head[:, None]
+    depths = np.maximum(outline.depths(motion)[:, points], 0) * np.where(outline.bones[points] == bone, 1, 0.6)
+    radii = length(spokes) + 1e-9
+    angles = np.arcsin(np.clip((spokes[..., 1] + depths) / radii, -1, 0.7)) - np.arcsin(spokes[..., 1] / radii)
+    # A bone that points straight down has no way up. Fading the turn out there keeps it from flipping over.
+    axes = np.cross(unit(spokes), UP)
+    angles = np.maximum(angles, 0) * np.clip(4 * length(axes) - 0.4, 0, 1)
+    direction = gaussian_filter1d((axes * angles[..., None]).sum(axis=1), EASE_SECONDS * fps / 3, axis=0)
+    return unit(direction) * envelope(angles.max(axis=1), EASE_SECONDS * fps)[:, None]
