@@ -1,12 +1,15 @@
 """`rigmate corpus` and `rigmate train`."""
 
 import math
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rigmate.core.errors import InputError
+from rigmate.training.recipe import RECIPES
 
 from . import console
 
@@ -33,24 +36,31 @@ def train(
     start: Annotated[
         str | None, typer.Option(metavar="NAME_OR_FOLDER", help="Start a new run from this model's weights.")
     ] = None,
-    width: Annotated[int, typer.Option(min=16, help="For a new network: its width.")] = 128,
-    blocks: Annotated[int, typer.Option(min=1, help="For a new network: its depth.")] = 5,
-    heads: Annotated[int, typer.Option(min=1, help="For a new network: its attention heads.")] = 4,
+    recipe: Annotated[str, typer.Option(metavar="|".join(RECIPES), help="The sizes and rates.")] = "built-in",
+    width: Annotated[int | None, typer.Option(min=16, help="For a new network: its width.")] = None,
+    blocks: Annotated[int | None, typer.Option(min=1, help="For a new network: its depth.")] = None,
+    heads: Annotated[int | None, typer.Option(min=1, help="For a new network: its attention heads.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
     """Train a model. Stop it whenever you like: the same command goes on from there."""
     if not math.isfinite(minutes + decay_minutes):
         raise InputError("--minutes and --decay-minutes must be finite numbers.")
-    if width % (4 * heads):
-        raise InputError(f"--width must be a multiple of four times --heads ({4 * heads}), not {width}.")
+    if recipe not in RECIPES:
+        raise InputError(f"--recipe must be one of {', '.join(RECIPES)}, not {recipe!r}.")
+    base = RECIPES[recipe]
+    plan = replace(base, width=width or base.width, blocks=blocks or base.blocks, heads=heads or base.heads, seed=seed)
+    if plan.width % (4 * plan.heads):
+        raise InputError(f"--width must be a multiple of four times --heads ({4 * plan.heads}), not {plan.width}.")
+    if not all(map(find_spec, ("accelerate", "matplotlib"))):
+        raise InputError("Training needs more packages: pip install 'rigmate[train]'")
     from rigmate.models.folder import find_model
     from rigmate.network.device import choose_device
     from rigmate.training.corpus import load_corpus
-    from rigmate.training.trainer import MODEL, Recipe, Trainer
+    from rigmate.training.trainer import MODEL, Trainer
 
     origin, chosen = find_model(start) if start else None, choose_device(device)
     with console.show_progress() as progress:
-        trainer = Trainer(load_corpus(corpus, progress), run, Recipe(width, blocks, heads, seed=seed), chosen, origin)
+        trainer = Trainer(load_corpus(corpus, progress), run, plan, chosen, origin)
         trainer.train(minutes, decay_minutes, progress)
     console.say(f"Trained for {trainer.info.trained_steps} steps in all. Try it with --model {run / MODEL}")

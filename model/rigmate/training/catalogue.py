@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 SUBJECTS_PER_PHRASE = 2
+_FAST = re.compile(r"\b(quick|fast|rapid|hurr|speed|brisk|swift)")
+_SLOW = re.compile(r"\b(slow|sluggish|unhurried|leisurely)")
 _SIDE = re.compile(r"\b(left|right)")
 
 
@@ -30,6 +32,9 @@ class Catalogue:
         table = tomllib.loads((files(__package__) / "actions.toml").read_text(encoding="utf-8"))
         self._skip = re.compile(table["skip"])
         self._subjects: dict[str, list[str]] = table["subjects"]
+        self._paces: dict[int, list[str]] = {-1: table["slow"], 1: table["fast"]}
+        self._own_pace: list[str] = table["own_pace"]
+        self._settings: list[str] = table["settings"]
         self.actions = {entry["name"]: Action(**entry) for entry in table["action"]}
 
     def classify(self, caption: str, morphology: str) -> Action | None:
@@ -58,7 +63,21 @@ class Catalogue:
             for _ in range(SUBJECTS_PER_PHRASE if action.weight >= 3 else 1):
                 subject = rng.choice(self._subjects[rng.choice(kinds)])
                 found.append(f"{subject} {rng.choice([third, third, gerund, f'is {gerund}'])} {rest}")
+        paces = [] if action.name in self._own_pace else [*self._paces[-1], *self._paces[1]]
+        for wording in rng.sample(found[len(action.labels) :], len(action.phrases)):
+            tails = paces if paces and not self.pace_of(wording) and rng.random() < 0.6 else self._settings
+            found.append(f"{wording.strip()} {rng.choice(tails)}")
         return sorted({wording.strip().lower() for wording in found})
+
+    def pace_of(self, wording: str) -> int:
+        """1 if it says fast, -1 if it says slow."""
+        return bool(_FAST.search(wording)) - bool(_SLOW.search(wording))
+
+
+def side_of(text: str) -> int:
+    """1 for left, -1 for right, 0 for neither or both."""
+    found = set(_SIDE.findall(text))
+    return ("left" in found) - ("right" in found)
 
 
 def swap_sides(text: str) -> str:

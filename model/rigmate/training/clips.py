@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..anatomy.body import Body, BodyMotion
-from ..core.arrays import HORIZONTAL, Floats, length
+from ..anatomy.body import Body, BodyMotion, Plan
+from ..core.arrays import HORIZONTAL, Floats, length, unit
+from ..core.rotations import from_vectors, inverse, rotate
 from ..models import features
 from ..models.denoiser import MAX_ROWS, MIN_ROWS
 from ..models.features import FPS, PATH
@@ -34,6 +35,9 @@ class Clip:
     morphology: str
     captured: bool
     beyond_ends: str  # "loop", "hold" (the first and last poses go on) or "cut" (nothing is known)
+    is_free: bool = False  # it flies or swims, and the floor is nothing to it
+    tempo: float = 1.0
+    weight: float = 1.0
 
 
 def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> tuple[Floats, str]:
@@ -44,6 +48,8 @@ def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> t
         raise UnusableClip("static")
     if length(np.diff(motion.tips, axis=0)).max() > 2.5 or np.abs(motion.tips - motion.hips[:, None]).max() > 12:
         raise UnusableClip("implausible")
+    if captured and body.plan == Plan.HUMANOID:
+        motion = _with_straighter_knees(body, motion)
     if body.legs and not action.free:
         motion = _grounded(body, motion, captured)
         if action.name == "jump" and (clearance(body, motion).max() < 0.1 or np.ptp(motion.hips[:, 1]) < 0.2):
@@ -51,6 +57,8 @@ def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> t
     encoded, ends = _captured(body, motion, action) if captured else _keyframed(body, motion, action)
     if np.mean(encoded**2) > MOST_ENERGY:
         raise UnusableClip("implausible")
+    if action.travel and encoded[..., features.ROTATION].std(axis=0).max() < 0.1:
+        raise UnusableClip("static")
     if ends == "cut" and len(encoded) < SLOWEST_TEMPO * MIN_ROWS * FRAMES_PER_TOKEN:
         raise UnusableClip("too short")
     sideways, forward, _ = encoded[:, 0, PATH].mean(axis=0) * features.PATH_UNITS
@@ -62,6 +70,21 @@ def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> t
 def clearance(body: Body, motion: BodyMotion) -> Floats:
     """(F,): how far the lowest sole is above its neutral height."""
     return (motion.tips[:, body.soles, 1] - body.tips[body.soles, 1]).min(axis=1)
+
+
+def _with_straighter_knees(body: Body, motion: BodyMotion) -> BodyMotion:
+    """Fitted to markers, many skeletons never straighten a knee, and so seem to creep. Real deep bends stay."""
+    rotations = motion.rotations.copy()
+    for thigh, shin in (leg.upper for leg in body.legs if len(leg.upper) == 2):
+        upper, lower = (unit(rotate(rotations[:, bone], body.vectors[bone])) for bone in (thigh, shin))
+        bends = np.arccos(np.clip((upper * lower).sum(axis=1), -1, 1))
+        least = np.percentile(bends, 5)
+        excess = np.interp(least, np.radians([7, 22, 35]), np.radians([0, 15, 0]))
+        eased = np.minimum(bends, excess * np.clip((np.radians(75) - bends) / np.radians(45), 0, 1))
+        turn = from_vectors(unit(np.cross(upper, lower)) * eased[:, None] / 2)
+        rotations[:, thigh], rotations[:, shin] = turn @ rotations[:, thigh], inverse(turn) @ rotations[:, shin]
+    before, after = (body.posed(each, motion.hips).tips for each in (motion.rotations, rotations))
+    return BodyMotion(rotations, motion.tips + after - before)
 
 
 def _grounded(body: Body, motion: BodyMotion, captured: bool) -> BodyMotion:

@@ -8,21 +8,26 @@ from ..anatomy.body import Body
 from ..models import spline
 from ..models.denoiser import Denoiser, KeyTokens
 from ..models.features import CHANNELS, CONTACT, POSITION
+from ..models.keys import Keys
 from ..network import flow
 from .batches import Batch
 from .texts import blurred
 
 TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
 CHANGE_WEIGHT = 6.0  # of frame-to-frame differences
+FURTHEST = 12.0  # a cartoon can snap from pose to pose right beside a key
 HIPS_WEIGHT, SOLE_WEIGHT = 4.0, 2.0
 
 
-def flow_loss(denoiser: Denoiser, batch: Batch, generator: torch.Generator) -> Tensor:
+def flow_loss(denoiser: Denoiser, batch: Batch) -> Tensor:
+    generator = torch.Generator().manual_seed(batch.seed)
+
     def normal(like: Tensor) -> Tensor:
         return torch.randn(like.shape, generator=generator).to(like.device)
 
     device = denoiser.device
-    windows = torch.tensor(batch.windows, dtype=torch.float32, device=device)
+    residuals = np.stack(list(map(Keys.residual_of, batch.keys, batch.windows))).clip(-FURTHEST, FURTHEST)
+    windows = torch.tensor(residuals, dtype=torch.float32, device=device)
     clean = spline.to_tokens(windows)
     # Motion is so redundant that a little signal gives it away: what there is to learn lies near the noise.
     t = torch.rand(len(windows), generator=generator).to(device) ** 2 * 0.9
@@ -33,7 +38,7 @@ def flow_loss(denoiser: Denoiser, batch: Batch, generator: torch.Generator) -> T
 
     noisy = flow.noised(clean, normal(clean), t)
     estimate = denoiser(noisy, t, text, denoiser.read_body(batch.body), KeyTokens.of(batch.keys, device))
-    error = spline.to_frames(estimate) - windows
+    error = spline.to_frames(estimate.float()) - windows
     weights = _channel_weights(batch.body).to(device)
     values = (weights * error.square()).mean((1, 2, 3))
     changes = (weights * error.diff(dim=1).square())[..., :CONTACT].mean((1, 2, 3))

@@ -9,48 +9,81 @@ from ..anatomy.body import MIRROR, Body, Chain, Part, Plan
 from ..anatomy.understand import body_unit
 from ..core.arrays import length
 from ..core.rotations import from_vectors, rotate
+from .surgery import grown, pooled, split, without
 
 # Spreads of a part's length (as a logarithm) and of its bones' pitch (in radians).
 LENGTH_SPREAD = {Part.NECK: 0.3, Part.HEAD: 0.3, Part.TAIL: 0.35, Part.FOOT: 0.25, Part.COLLAR: 0.25, Part.HAND: 0.3}
 PITCH_SPREAD = {Part.NECK: 0.2, Part.HEAD: 0.25, Part.TAIL: 0.3, Part.FOOT: 0.15, Part.SPINE: 0.08}
-DROP_CHANCE = {Part.COLLAR: 0.15, Part.HAND: 0.12, Part.NECK: 0.1, Part.TAIL: 0.15}
+DROP_CHANCE = {Part.COLLAR: 0.15, Part.HAND: 0.12, Part.NECK: 0.1, Part.TAIL: 0.15, Part.FOOT: 0.06}
+RECOUNT_CHANCE = 0.2  # of one bone more in a chain, and of one fewer
+TAIL_CHANCE, WINGS_CHANCE = 0.08, 0.03
 
 
 def reshaped(body: Body, rng: Generator) -> Body:
-    for part, chance in DROP_CHANCE.items():
-        if rng.random() < chance and body.legs:
-            body = _without(body, part)
-    if body.plan == Plan.FOUR_LEGS:
-        for rank in (0, 1):
-            if len(body.bones_of(Part.LEG, 1, rank)) == 2 and rng.random() < 0.5:
-                body = _with_jointed_legs(body, rank, rng)
+    chances = DROP_CHANCE if body.legs else {Part.ARM: 0.2 * bool(body.bones_of(Part.TAIL))}  # a fish keeps its tail
+    for part in [part for part, chance in chances.items() if rng.random() < chance]:
+        parts = (Part.COLLAR, Part.ARM, Part.HAND) if part == Part.ARM else (part,)
+        body = without(body, [chain for chain in body.chains if chain.part in parts])
+    for part in (Part.SPINE, Part.NECK, Part.TAIL, Part.FOOT, Part.ARM):
+        if not (part == Part.ARM and body.plan == Plan.HUMANOID):
+            body = _recounted(body, part, rng)
+    for rank in range(len(body.legs) // 2):
+        if body.plan != Plan.HUMANOID and len(body.bones_of(Part.LEG, 1, rank)) < 3 and rng.random() < 0.5:
+            body = _with_jointed_legs(body, rank, rng)
+    if body.plan == Plan.HUMANOID:
+        body = _with_appendages(body, rng)
     return _standing(_with_other_proportions(body, rng))
 
 
-def _without(body: Body, part: Part) -> Body:
-    kept = [bone for chain in body.chains if chain.part != part for bone in chain.bones]
-    numbers = np.full(len(body), -1)
-    for bone in range(len(body)):
-        numbers[bone] = kept.index(bone) if bone in kept else numbers[body.parents[bone]]
-    chains = tuple(replace(c, bones=tuple(numbers[list(c.bones)].tolist())) for c in body.chains if c.part != part)
-    parents = np.concatenate([[-1], numbers[body.parents[kept[1:]]]])
-    return Body(body.plan, chains, parents, body.heads[kept], body.tips[kept])
+def as_torso(person: Body, rng: Generator) -> Body:
+    """A ghost, which keeps the person's arms; or a stalk, bent like a lamp, which does not."""
+    if rng.random() < 0.3:
+        legless = without(person, [c for c in person.chains if c.part in (Part.LEG, Part.FOOT, Part.NECK, Part.TAIL)])
+        return _standing(replace(legless, plan=Plan.LEGLESS))
+    count = int(rng.integers(2, 10))
+    pitches = rng.normal(0, rng.uniform(0, 0.7 if count < 6 else 0.3), count) + np.linspace(
+        0, rng.uniform(0, 1.5), count
+    )
+    bones = np.exp(rng.normal(0, 0.25, (count, 1))) * np.stack([0 * pitches, np.cos(pitches), np.sin(pitches)], axis=1)
+    points = np.cumsum([[0, rng.uniform(0.1, 1), 0], *bones], axis=0)
+    base = Body(Plan.LEGLESS, person.chains[:1], person.parents[:1], np.zeros((1, 3)), np.zeros((1, 3)))
+    stalk = grown(base, Chain(Part.SPINE, ()), 0, points[:-1])
+    return _standing(grown(stalk, Chain(Part.HEAD, ()), len(stalk) - 1, points[-2:]))
+
+
+def _recounted(body: Body, part: Part, rng: Generator) -> Body:
+    """One bone more or fewer in the part, alike on both sides."""
+    change, place, along = rng.random(), rng.random(), rng.uniform(0.35, 0.65)
+    for number in (number for number, chain in enumerate(body.chains) if chain.part == part):
+        bones = body.chains[number].bones
+        if change < RECOUNT_CHANCE and len(bones) > 1:
+            body = pooled(body, bones[int(place * (len(bones) - 1))])
+        elif change > 1 - RECOUNT_CHANCE and part != Part.FOOT:
+            bone = max(bones, key=lambda bone: float(length(body.vectors[bone])))
+            body = split(body, bone, body.heads[bone] + along * body.vectors[bone])
+    return body
 
 
 def _with_jointed_legs(body: Body, rank: int, rng: Generator) -> Body:
-    """Splits the upper bones of a pair of legs: knees point forwards and elbows back."""
-    along, bend = rng.uniform(0.4, 0.6), rng.uniform(0.05, 0.3) * (-1 if rank else 1)
+    """Splits the upper bones of a pair of legs: knees point forwards, elbows back, and a bug's joints up."""
+    along, bend = rng.uniform(0.4, 0.6), rng.uniform(0.05, 0.3)
+    outwards = np.array([0, 1, 0] if body.plan == Plan.MANY_LEGS else [0, 0, -1 if rank else 1])
     for side in (1, -1):
-        bone = body.bones_of(Part.LEG, side, rank)[0]
-        joint = body.heads[bone] + along * body.vectors[bone] + [0, 0, bend * length(body.vectors[bone])]
+        bones = body.bones_of(Part.LEG, side, rank)
+        if body.plan != Plan.MANY_LEGS or len(bones) == 1:
+            vector = body.vectors[bones[0]]
+            body = split(body, bones[0], body.heads[bones[0]] + along * vector + bend * length(vector) * outwards)
+    return body
 
-        def renumbered(chain: Chain, bone: int = bone) -> Chain:
-            first, last = chain.bones[0], chain.bones[-1]
-            return replace(chain, bones=tuple(range(first + (first > bone), last + (last >= bone) + 1)))
 
-        parents = np.insert(body.parents + (body.parents >= bone), bone + 1, bone)
-        heads, tips = np.insert(body.heads, bone + 1, joint, axis=0), np.insert(body.tips, bone, joint, axis=0)
-        body = Body(body.plan, tuple(map(renumbered, body.chains)), parents, heads, tips)
+def _with_appendages(body: Body, rng: Generator) -> Body:
+    if rng.random() < TAIL_CHANCE and not body.bones_of(Part.TAIL):
+        end = rng.uniform(0.3, 1) * np.array([0, rng.uniform(-0.7, 0.3), -1])
+        body = grown(body, Chain(Part.TAIL, ()), 0, body.heads[0] + np.linspace([0, 0, -0.1], end, rng.integers(3, 6)))
+    if rng.random() < WINGS_CHANCE and (spine := body.bones_of(Part.SPINE)) and not body.bones_of(Part.ARM, 1, 1):
+        line = np.linspace([0.08, -0.1, -0.12], rng.uniform(0.6, 1.3) * np.array([0.6, -0.8, -0.1]), 3)
+        for side in (1, -1):
+            body = grown(body, Chain(Part.ARM, (), side, 1), spine[-1], body.tips[spine[-1]] + line * [side, 1, 1])
     return body
 
 
@@ -65,7 +98,10 @@ def _with_other_proportions(body: Body, rng: Generator) -> Body:
         animal_leg = chain.part == Part.LEG and body.plan != Plan.HUMANOID
         stretches[bones] = np.exp(by_part[chain.part] + rng.normal(0, 0.15 if animal_leg else 0.07, len(bones)))
         spread = 0.1 if animal_leg else PITCH_SPREAD.get(chain.part, 0.0)
-        pitches[bones] = rng.normal(0, spread) * (not animal_leg) + rng.normal(0, spread, len(bones))
+        spread *= 1 if body.legs else 0.4  # snakes and fish are built nearly straight
+        pitches[bones] = rng.normal(0, spread) * (not animal_leg) + rng.normal(
+            0, spread / len(bones) ** 0.25, len(bones)
+        )
     turns = from_vectors(pitches[:, None] * [1, 0, 0]) * stretches[:, None, None]
     vectors = rotate(turns, body.vectors)
     sockets = rotate(turns[body.parents], body.heads - body.heads[body.parents])

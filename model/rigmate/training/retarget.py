@@ -2,47 +2,70 @@
 
 import numpy as np
 
-from ..anatomy.body import Body, BodyMotion, Leg
-from ..anatomy.legs import place_ankles
-from ..core.arrays import Floats, length
+from ..anatomy.body import Body, BodyMotion, Leg, Part
+from ..anatomy.legs import place_ankles, sockets_of
+from ..core.arrays import UP, Floats, length
+from ..core.rotations import from_columns, to_columns
 from ..models.features import CONTACT, PATH, decode_poses, encode_poses
 
 NEAR_FLOOR = 0.35  # a foot below this follows the source's path; above it, only the source's rotations count
+TAIL_LAG = 3  # frames by which each bone of a tail that the source lacks trails the one before it
 
 
 def retarget(features: Floats, source: Body, target: Body) -> Floats:
-    """The bodies must have equally many legs."""
+    """The target must have as many legs as the source, or none."""
     given = decode_poses(source, features)
-    pairs = list(zip(source.legs, target.legs, strict=True))
+    pairs = list(zip(source.legs, target.legs, strict=True)) if target.legs else []
     stride = float(np.clip(_leg_span(target) / _leg_span(source), 0.6, 1.3)) if pairs else 1.0
     hips = target.tips[0] + stride * (given.hips - source.tips[0])
-    poses = target.posed(given.rotations[:, _counterparts(source, target)], hips)
+    poses = target.posed(_rotations(source, given, target), hips)
     if pairs:
-        ankles = [_ankle_path(source, given, theirs, target, poses, ours, stride) for theirs, ours in pairs]
-        poses = place_ankles(target, poses, np.stack(ankles, axis=1))
+        ankles = np.stack(
+            [_ankle_path(source, given, theirs, target, poses, ours, stride) for theirs, ours in pairs], 1
+        )
+        poses = place_ankles(target, poses.moved(_rise(source, given, target, poses, ankles) * UP), ankles)
 
     result = encode_poses(target, poses)
     result[:, 0, PATH] = features[:, 0, PATH] * [stride, stride, 1]
     for theirs, ours in pairs:
-        result[:, ours.soles, CONTACT] = features[
-            :, [theirs.soles[i] for i in _sole_counterparts(theirs, ours)], CONTACT
-        ]
+        soles = [theirs.soles[place] for place in _sole_counterparts(theirs, ours)]
+        result[:, ours.soles, CONTACT] = features[:, soles, CONTACT]
     return result
 
 
-def _counterparts(source: Body, target: Body) -> list[int]:
-    """For each target bone, the source bone at the same place of the same part, or else its parent's."""
-    found = [0] * len(target)
+def _rotations(source: Body, given: BodyMotion, target: Body) -> Floats:
+    """Each target bone turns as the source does at the same place of the same part, or else as its parent does."""
+    columns = to_columns(given.rotations)
+    result = np.repeat(columns[:, :1], len(target), axis=1)
     for chain in target.chains[1:]:
-        theirs = source.bones_of(chain.part, chain.side, chain.rank)
-        for place, bone in enumerate(chain.bones):
-            if len(theirs) == len(chain.bones):
-                found[bone] = theirs[place]
-            elif theirs:
-                found[bone] = theirs[np.searchsorted(source.spans[list(theirs), 1], target.spans[bone].mean())]
-            else:
-                found[bone] = found[target.parents[bone]]
-    return found
+        bones, theirs = list(chain.bones), list(source.bones_of(chain.part, chain.side, chain.rank))
+        if chain.part == Part.SPINE and not target.legs:  # a legless body has no neck but its spine
+            theirs += source.bones_of(Part.NECK)
+        if len(theirs) == len(bones):
+            result[:, bones] = columns[:, theirs]
+        elif theirs:
+            lengths = length(source.vectors[theirs]) + 1e-9
+            middles = (np.cumsum(lengths) - lengths / 2) / lengths.sum()
+            shares = [np.interp(target.spans[bones].mean(axis=1), middles, one) for one in np.eye(len(theirs))]
+            result[:, bones] = np.einsum("sb,fsc->fbc", shares, columns[:, theirs])
+        else:
+            earlier = np.maximum(np.arange(len(given)) - TAIL_LAG * (chain.part == Part.TAIL), 0)
+            for bone in bones:
+                result[:, bone] = result[earlier, target.parents[bone]]
+    return from_columns(result)
+
+
+def _rise(source: Body, given: BodyMotion, target: Body, poses: BodyMotion, ankles: Floats) -> float:
+    """Lifts the hips until the legs straighten as far as the source's do. One per cent of height is 16° of knee."""
+
+    def fullest_reach(body: Body, motion: BodyMotion, ends: Floats) -> float:
+        sockets = sockets_of(body, motion)
+        spans = length(body.tips[body.ankles] - body.heads[[leg.upper[0] for leg in body.legs]])
+        return float(np.percentile((length(ends - sockets) / (spans + 1e-6)).max(axis=1), 75))
+
+    wanted = fullest_reach(source, given, given.tips[:, source.ankles])
+    is_standing = np.median(given.rotations[:, 0, 1, 1]) > 0.7
+    return float(np.clip(wanted - fullest_reach(target, poses, ankles), -0.06, 0.06)) * _leg_span(target) * is_standing
 
 
 def _sole_counterparts(theirs: Leg, ours: Leg) -> list[int]:

@@ -17,9 +17,9 @@ from ..network.text import TextEncoder
 from .archives import read_arrays, write_arrays
 
 SHRINKAGE = 0.6  # towards equal variance in all directions, so that unseen wordings are not blown up
-BLUR = 0.8  # length of the noise added to an embedding, which has length 1
+BLUR = 0.6  # length of the noise added to an embedding, which has length 1
 OWN_SHARE = 0.4  # a random part of each code, since the encoder barely tells "left" from "right"
-FIT_STEPS, FIT_BATCH = 800, 256
+FIT_STEPS, FIT_BATCH = 2000, 256
 
 
 def embeddings_of(texts: Sequence[str], encoder: str, cache: Path, progress: Progress) -> dict[str, Floats]:

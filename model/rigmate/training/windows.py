@@ -6,31 +6,29 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from ..anatomy.body import Body
 from ..core.arrays import Floats
-from ..models.features import PATH, POSITION
-from ..models.keys import Keys
+from ..models.features import PATH, POSITION, ROTATION
 from .catalogue import Action
 from .clips import SLOWEST_TEMPO, Clip
 
 TEMPO_SPREAD = 0.07
-KEY_KINDS = {"none": 0.5, "opening": 0.15, "gap": 0.11, "poses": 0.13, "bones": 0.05, "path": 0.06}
 
 
 def fits(clip: Clip, frames: int) -> bool:
     return clip.beyond_ends != "cut" or len(clip.features) >= SLOWEST_TEMPO * frames
 
 
-def cut_window(clip: Clip, action: Action, frames: int, rng: Generator) -> Floats:
-    """A little faster or slower than the clip, and from where the action happens."""
-    count, tempo = len(clip.features), np.exp(rng.normal(0, TEMPO_SPREAD))
+def cut_window(clip: Clip, action: Action, frames: int, is_keyed: bool, rng: Generator) -> Floats:
+    """A little faster or slower than the clip, and from where the action happens. Keys may catch it at any moment."""
+    count, tempo = len(clip.features), clip.tempo * np.exp(rng.normal(0, TEMPO_SPREAD))
     if clip.beyond_ends == "cut":
         tempo = min(tempo, (count - 1) / frames)
     spare = count - 1 - tempo * (frames - 1)
     if clip.beyond_ends == "loop":
         start = rng.uniform(0, count)
     elif spare <= 0:
-        start = -rng.uniform(0, min(-spare, 15))  # a short action begins soon, and its last pose is held
+        # A short action begins soon, and its last pose is held. A steady start makes a quick strike easier to learn.
+        start = rng.uniform(spare, 0.5 * count) if is_keyed else max(spare, -rng.uniform(3, 8))
     elif action.kind == "event" and count < 2 * frames and action.travel is None:
         start = min(spare, _lively_start(clip, action, frames, rng) * rng.uniform(0.5, 1))
     else:
@@ -43,6 +41,9 @@ def cut_window(clip: Clip, action: Action, frames: int, rng: Generator) -> Float
     window = earlier + (times - before)[:, None, None] * (later - earlier)
     moving = (clip.beyond_ends == "loop") | ((times >= 0) & (times <= count - 1))
     window[:, 0, PATH] *= tempo * moving[:, None]
+    if clip.morphology == "marine":  # most of the corpus's fish barely wag
+        turns = window[..., ROTATION]
+        turns += rng.uniform(0, 0.8) * (turns - turns.mean(axis=0))
     return window
 
 
@@ -57,26 +58,3 @@ def _lively_start(clip: Clip, action: Action, frames: int, rng: Generator) -> fl
 @cache
 def _activity(clip: Clip) -> Floats:
     return np.abs(np.gradient(clip.features[..., POSITION].astype(float), axis=0)).mean(axis=(1, 2)) + 1e-4
-
-
-def random_keys(body: Body, window: Floats, rng: Generator) -> Keys:
-    frames = len(window)
-    keyed, bones = np.zeros(frames, bool), np.ones(len(body), bool)
-    kind = rng.choice(list(KEY_KINDS), p=list(KEY_KINDS.values()))
-    if kind == "opening":
-        keyed[: rng.choice([1, rng.integers(2, 16), 12], p=[0.15, 0.35, 0.5])] = True
-    elif kind == "gap":
-        start = rng.integers(1, 16)
-        stop = min(frames - 1, start + rng.integers(4, frames))
-        keyed[:start] = keyed[stop : stop + rng.choice([1, frames])] = True
-    elif kind == "poses":
-        keyed[rng.integers(frames, size=rng.integers(0, 5))] = True
-        keyed[[0, -1]] |= rng.random() < 0.6 or not keyed.any()  # also how a loop's ends are given
-    elif kind == "bones":
-        keyed[rng.integers(frames, size=3) if rng.random() < 0.3 else slice(None)] = True
-        for chain in body.chains:
-            bones[list(chain.bones)] = rng.random() < 0.5
-    elif kind == "path":
-        keyed[:: rng.choice([1, 10, frames - 1])] = True
-        bones[:] = False
-    return Keys.taken_from(window, keyed[:, None] & bones, keyed & (kind == "path" or bones[0]))

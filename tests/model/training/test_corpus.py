@@ -11,8 +11,6 @@ from rigmate.models import features
 from rigmate.training.catalogue import Catalogue, swap_sides
 from rigmate.training.clips import UnusableClip, clearance, prepare
 from rigmate.training.corpus import FEATURES, INDEX, load_corpus
-from rigmate.training.reshape import reshaped
-from rigmate.training.retarget import retarget
 from rigmate.training.sources import COLUMNS, HELD_OUT_FAMILIES, list_sources
 
 HEADER = ",".join(COLUMNS) + "\n"
@@ -21,7 +19,7 @@ WALK = Catalogue().actions["walk"]
 
 def test_held_out_clips_and_fragments_stay_out(built, corpus):
     assert +built[1] == {"kept": 1, "held out": 1, "a fragment, or no caption": 1}
-    (clip,) = corpus.clips
+    (clip,), (_,) = corpus.clips, corpus.held_out
     assert np.abs(clearance(clip.body, features.decode(clip.body, clip.features.astype(float)))).max() < 0.01
 
 
@@ -102,12 +100,3 @@ def test_a_walk_whose_feet_push_the_wrong_way_is_dropped(treadmill):
     body, motion = treadmill
     with pytest.raises(UnusableClip, match="do not push"):
         prepare(body, BodyMotion(motion.rotations[::-1], motion.tips[::-1]), WALK, captured=False)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_reposed_walk_stays_on_the_floor(treadmill, seed):
-    body, motion = treadmill
-    other = reshaped(body, np.random.default_rng(seed))
-    reposed = features.decode(other, retarget(features.encode(body, motion), body, other))
-    assert np.abs(other.tips[-1] - body.tips[-1]).max() > 0.01
-    np.testing.assert_allclose(clearance(other, reposed), clearance(body, motion), atol=0.03)

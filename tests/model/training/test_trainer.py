@@ -1,24 +1,32 @@
+import json
+import os
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 import rigmate
 from rigmate.core.errors import FileError, ModelError
+from rigmate.models.denoiser import Denoiser, network_config
 from rigmate.models.folder import BUILT_IN, find_model, read_model
 from rigmate.training.batches import BatchSource
-from rigmate.training.trainer import CHECKPOINT, MODEL, Recipe, Trainer
+from rigmate.training.monitor import CURVES, LOG, SAMPLES
+from rigmate.training.recipe import RECIPES, Recipe
+from rigmate.training.trainer import CHECKPOINT, MODEL, Trainer
 
 TINY = Recipe(width=16, blocks=1, heads=2, batches_per_step=2, tokens_per_batch=200)
 
 
 @pytest.fixture
 def train(corpus):
-    def run(folder, steps, start=None):
-        trainer = Trainer(corpus, folder, TINY, torch.device("cpu"), start)
+    def run(folder, steps, start=None, recipe=TINY):
+        trainer = Trainer(corpus, folder, recipe, torch.device("cpu"), start)
         with ThreadPoolExecutor(2) as pool:
             losses = [trainer.step(pool) for _ in range(steps)]
         trainer.save(losses)
@@ -60,7 +68,7 @@ def test_an_unusable_run_folder_is_refused_before_training(corpus, tmp_path):
 
 
 def test_about_half_the_windows_have_keys(corpus):
-    source, rng = BatchSource(corpus), np.random.default_rng(0)
+    source, rng = BatchSource(corpus.clips, corpus), np.random.default_rng(0)
     keys = [keys for _ in range(30) for keys in source.draw(1000, rng).keys]
     assert 0.4 < np.mean([each.poses.any() or each.path.any() for each in keys]) < 0.6
 
@@ -70,3 +78,46 @@ def test_the_command_trains_a_model_that_animates(built, rigs, tmp_path):
     subprocess.run([sys.executable, "-m", "rigmate_server", "train", tmp_path / "mine", *options], check=True)
     take = rigmate.generate(rigmate.load_model(tmp_path / "mine" / MODEL), rigs["person"], seconds=1)
     assert (take.model, len(take.motion)) == ("mine", 31)
+    assert json.loads((tmp_path / "mine" / LOG).read_text()).keys() == {"step", "minutes", "loss", "held_out_loss"}
+    assert all(len(Image.open(tmp_path / "mine" / name).getcolors(10**6)) > 10 for name in (CURVES, SAMPLES))
+
+
+def test_two_processes_train_as_one_does(built, train, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [
+        sys.executable,
+        "-m",
+        "rigmate_server",
+        "train",
+        tmp_path / "two",
+        "--corpus",
+        built[0],
+        "--device",
+        "cpu",
+    ]
+    command += ["--recipe", "small", "--minutes", "0.03", "--width", "16", "--blocks", "1", "--heads", "2"]
+    shared = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "OMP_NUM_THREADS": "1"}
+    processes = [subprocess.Popen(command, env=os.environ | shared | {"RANK": r, "LOCAL_RANK": r}) for r in "01"]
+    try:
+        assert [process.wait(timeout=300) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+
+    together, info = read_model(tmp_path / "two" / MODEL)
+    alone, _ = train(
+        tmp_path / "one", info.trained_steps, recipe=replace(RECIPES["small"], width=16, blocks=1, heads=2)
+    )
+    assert info.trained_windows == alone.info.trained_windows > 0
+    assert together.tadit.final_layer.joint_out[-1].weight.any()
+    halved = {name: tensor.half().float() for name, tensor in alone.average.tadit.state_dict().items()}
+    for name in ("final_layer.joint_out.2.weight", "final_layer.root_out.2.bias"):
+        torch.testing.assert_close(together.tadit.state_dict()[name], halved[name], rtol=0.01, atol=1e-6)
+
+
+def test_the_paper_recipe_has_the_papers_size():
+    paper = RECIPES["paper"]
+    with torch.device("meta"):
+        network = Denoiser(network_config(paper.width, paper.blocks, paper.heads, paper.expansion)).tadit
+    assert 70e6 < sum(parameter.numel() for parameter in network.parameters()) < 76e6

@@ -1,0 +1,44 @@
+"""Chooses which parts of a training window are given as keys."""
+
+import numpy as np
+from numpy.random import Generator
+
+from ..anatomy.body import Body
+from ..core.arrays import Bools
+
+KINDS = {"none": 0.5, "opening": 0.1, "gaps": 0.17, "poses": 0.12, "bones": 0.06, "path": 0.05}
+
+
+def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]:
+    """(F, B) for the poses and (F,) for the path."""
+    kind = rng.choice(list(KINDS), p=list(KINDS.values()))
+    whole, path = np.zeros((2, frames), bool)
+    poses = np.zeros((frames, len(body)), bool)
+    if kind == "gaps":
+        whole = _between_gaps(frames, rng)
+    elif kind == "poses":
+        whole[rng.integers(frames, size=rng.integers(0, 5))] = True
+        whole[[0, -1]] |= rng.random() < 0.6 or not whole.any()  # also how a loop's ends are given
+    elif kind == "bones":
+        keyed = rng.integers(frames, size=3) if rng.random() < 0.3 else np.arange(frames)
+        for chain in body.chains:
+            poses[keyed[:, None], chain.bones] = rng.random() < 0.5
+        path[keyed] = poses[keyed[0], 0]
+    elif kind == "path":
+        path[:: rng.choice([1, 1, 10, frames - 1])] = True
+    if kind == "opening" or (kind in ("bones", "path") and rng.random() < 0.4):  # as in every window but a clip's first
+        whole[: rng.choice([1, rng.integers(2, 16), 12], p=[0.15, 0.35, 0.5])] = True
+
+    travel_is_free = kind in ("gaps", "poses") and rng.random() < 0.2  # loops, and keys made on a treadmill
+    return poses | whole[:, None], (path | whole) & (not travel_is_free)
+
+
+def _between_gaps(frames: int, rng: Generator) -> Bools:
+    """Runs of context and lone poses by turns, with gaps of any length between them."""
+    keyed, frame = np.zeros(frames, bool), 0
+    while frame < frames:
+        run = 1 if frame and rng.random() < 0.5 else int(rng.integers(2, 13))
+        keyed[frame : frame + run] = True
+        frame += run + int(np.exp(rng.uniform(np.log(4), np.log(60))))
+    keyed[-1] |= keyed[np.argmin(keyed) :].sum() == 0
+    return keyed

@@ -1,0 +1,78 @@
+"""Shows how a run is doing: a log, its curves, and pictures of what the model makes so far."""
+
+import io
+import json
+import time
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+
+from ..formats.disk import write_atomically
+from ..formats.preview import contact_sheet
+from ..models import features
+from ..models.denoiser import Denoiser
+from ..models.folder import ModelInfo
+from ..models.sampling import Sampler
+from .batches import Batch, BatchSource
+from .corpus import Corpus
+from .kinds import choose
+from .loss import flow_loss
+from .pictures import as_rig
+
+LOG, CURVES, SAMPLES = "log.jsonl", "curves.png", "samples.png"
+HELD_OUT_BATCHES, TOKENS = 12, 600
+PICTURE_SECONDS = 900
+PICTURE_ROWS = 6
+
+
+class Monitor:
+    def __init__(self, corpus: Corpus, folder: Path) -> None:
+        self.corpus, self.folder = corpus, folder
+        self.drawn_at = time.monotonic()
+
+    def record(self, denoiser: Denoiser, info: ModelInfo, loss: float, is_last: bool) -> None:
+        with torch.no_grad():
+            losses = [flow_loss(denoiser, batch).item() for batch in self._held_out_batches]
+        line = {"step": info.trained_steps, "minutes": info.trained_minutes, "loss": loss}
+        with (self.folder / LOG).open("a", encoding="utf-8") as log:
+            print(json.dumps(line | ({"held_out_loss": np.mean(losses)} if losses else {})), file=log)
+        if is_last or time.monotonic() - self.drawn_at > PICTURE_SECONDS:
+            self._draw_curves()
+            self._draw_samples(denoiser)
+            self.drawn_at = time.monotonic()
+
+    @cached_property
+    def _held_out_batches(self) -> list[Batch]:
+        """The same batches and noise every time, so that the curve is smooth."""
+        if not self.corpus.held_out:
+            return []
+        source, rng = BatchSource(self.corpus.held_out, self.corpus), np.random.default_rng(0)
+        return [source.draw(TOKENS, rng) for _ in range(HELD_OUT_BATCHES)]
+
+    def _draw_curves(self) -> None:
+        text = (self.folder / LOG).read_text(encoding="utf-8")
+        lines = [json.loads(line) for line in text.splitlines() if line.endswith("}") and line.count("{") == 1]
+        figure = Figure(figsize=(7, 4), layout="tight")
+        axes = figure.add_subplot(xlabel="step", ylabel="loss", yscale="log")
+        for field, label in (("loss", "training"), ("held_out_loss", "held out, averaged weights")):
+            axes.plot([line["step"] for line in lines], [line.get(field) for line in lines], ".-", label=label)
+        axes.legend()
+        figure.savefig(content := io.BytesIO(), format="png")
+        write_atomically(self.folder / CURVES, content.getvalue())
+
+    def _draw_samples(self, denoiser: Denoiser) -> None:
+        """Everyday actions, on bodies that are held out if there are any."""
+        source, rng = BatchSource(self.corpus.held_out or self.corpus.clips, self.corpus), np.random.default_rng(0)
+        rows = []
+        for _ in range(PICTURE_ROWS):
+            kind = choose(list(source.kinds.values()), np.sqrt(source.shares).tolist(), rng)
+            body = kind.draw_body(rng)
+            if clip := kind.draw_clip(body, 36, rng):
+                code = denoiser.text_adapter(torch.tensor(self.corpus.wordings[clip.action][0], device=denoiser.device))
+                made = Sampler(denoiser, body, code, torch.Generator().manual_seed(0)).clip(2 * features.FPS)
+                rows.append((clip.action, *as_rig(body, features.decode(body, made))))
+        contact_sheet(rows).save(content := io.BytesIO(), "PNG")
+        write_atomically(self.folder / SAMPLES, content.getvalue())

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rigmate.anatomy.body import Plan
+from rigmate.anatomy.understand import understand
+from rigmate.core.arrays import length
+from rigmate.models import features
+from rigmate.training.catalogue import Catalogue
+from rigmate.training.clips import Clip, clearance, prepare
+from rigmate.training.masks import random_masks
+from rigmate.training.reshape import as_torso, reshaped
+from rigmate.training.retarget import retarget
+from rigmate.training.variants import RECIPES, borrowed_actions
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_reposed_walk_stays_on_the_floor(treadmill, seed):
+    body, motion = treadmill
+    other = reshaped(body, np.random.default_rng(seed))
+    reposed = features.decode(other, retarget(features.encode(body, motion), body, other))
+    assert np.abs(other.tips[-1] - body.tips[-1]).max() > 0.01
+    np.testing.assert_allclose(clearance(other, reposed), clearance(body, motion), atol=0.03)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(rig=st.sampled_from(["person", "dog", "beetle", "eel", "torso"]), seed=st.integers(0, 10**6))
+def test_an_invented_body_is_well_formed(rigs, rig, seed):
+    source, rng = understand(rigs["person" if rig == "torso" else rig]).body, np.random.default_rng(seed)
+    body = as_torso(source, rng) if rig == "torso" else reshaped(source, rng)
+    assert [bone for chain in body.chains for bone in chain.bones] == list(range(len(body)))
+    assert (body.parents < np.arange(len(body))).all()
+    assert len(body.legs) == len(source.legs) or body.plan == Plan.LEGLESS
+    for chain in body.chains:
+        np.testing.assert_allclose(body.heads[list(chain.bones[1:])], body.tips[list(chain.bones[:-1])], atol=1e-9)
+    assert np.isfinite(retarget(np.zeros((3, len(source), features.CHANNELS)), source, body)).all()
+
+
+def test_joints_are_removed_added_and_pooled(rigs):
+    dog, rng = understand(rigs["dog"]).body, np.random.default_rng(0)
+    tails = {len(reshaped(dog, rng).bones_of(dog.chains[4].part)) for _ in range(60)}
+    assert tails == {0, 2, 3, 4}
+
+
+@pytest.fixture(scope="module")
+def borrowed(treadmill):
+    body, motion = treadmill
+    encoded, ends = prepare(body, motion, Catalogue().actions["walk"], captured=False)
+    walk = Clip(body, encoded, "walk", "family", "biped", False, ends)
+    return {clip.action: clip for clip in (walk, *borrowed_actions([walk]))}
+
+
+def sliding(clip):
+    tips = features.decode(clip.body, clip.features).tips
+    planted = features.contacts(clip.body, clip.features) > 0.5
+    return length(np.diff(tips, axis=0))[planted[1:] & planted[:-1]].mean()
+
+
+@pytest.mark.parametrize("action", ["walk backward", "walk and turn left"])
+def test_a_variant_keeps_its_feet_planted(borrowed, action):
+    assert sliding(borrowed[action]) < sliding(borrowed["walk"]) + 0.002
+
+
+def test_variants_go_where_their_names_say(borrowed):
+    back, left = (features.Trajectory.of(borrowed[name].features) for name in ("walk backward", "walk and turn left"))
+    assert back.ground[-1, 2] < -1
+    assert left.ground[-1, 0] > 0.2 and left.heading[-1] > 0.4
+    assert {
+        name for action, (sources, _) in RECIPES.items() for name in (action, *sources)
+    } <= Catalogue().actions.keys()
+
+
+def test_every_kind_of_key_is_trained(rigs):
+    body, rng = understand(rigs["dog"]).body, np.random.default_rng(0)
+    masks = [random_masks(body, 60, rng) for _ in range(300)]
+    assert any(path.any() and not poses.any() for poses, path in masks)
+    assert any(poses[30].any() and not poses[30].all() for poses, _ in masks)
+    assert any(poses[[0, -1]].all() and not path.any() for poses, path in masks)
