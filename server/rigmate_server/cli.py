@@ -134,6 +134,7 @@ def inspect(
 
 app.command()(training_commands.corpus)
 app.command()(training_commands.train)
+app.command()(training_commands.evaluate)
 
 
 def main() -> None:

@@ -1,7 +1,8 @@
-"""`rigmate corpus` and `rigmate train`."""
+"""`rigmate corpus`, `rigmate train` and `rigmate evaluate`."""
 
+import json
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from typing import Annotated
 import typer
 
 from rigmate.core.errors import InputError
+from rigmate.network.config import ABLATIONS
 from rigmate.training.recipe import RECIPES
 
 from . import console
@@ -33,6 +35,7 @@ def train(
     corpus: Annotated[Path, typer.Option(help="The folder that `rigmate corpus` wrote.")] = Path("runs/corpus"),
     minutes: Annotated[float, typer.Option(min=0, help="How long to train this time.")] = 60,
     decay_minutes: Annotated[float, typer.Option(min=0, help="Lower the rate to zero over the last so many.")] = 0,
+    steps: Annotated[int | None, typer.Option(min=1, help="Stop sooner, at this many steps in all.")] = None,
     start: Annotated[
         str | None, typer.Option(metavar="NAME_OR_FOLDER", help="Start a new run from this model's weights.")
     ] = None,
@@ -40,6 +43,9 @@ def train(
     width: Annotated[int | None, typer.Option(min=16, help="For a new network: its width.")] = None,
     blocks: Annotated[int | None, typer.Option(min=1, help="For a new network: its depth.")] = None,
     heads: Annotated[int | None, typer.Option(min=1, help="For a new network: its attention heads.")] = None,
+    without: Annotated[
+        str | None, typer.Option(metavar="|".join(ABLATIONS), help="For a new network: a part to leave out.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
@@ -48,7 +54,9 @@ def train(
         raise InputError("--minutes and --decay-minutes must be finite numbers.")
     if recipe not in RECIPES:
         raise InputError(f"--recipe must be one of {', '.join(RECIPES)}, not {recipe!r}.")
-    base = RECIPES[recipe]
+    if without not in (None, *ABLATIONS):
+        raise InputError(f"--without must be one of {', '.join(ABLATIONS)}, not {without!r}.")
+    base = replace(RECIPES[recipe], without=without)
     plan = replace(base, width=width or base.width, blocks=blocks or base.blocks, heads=heads or base.heads, seed=seed)
     if plan.width % (4 * plan.heads):
         raise InputError(f"--width must be a multiple of four times --heads ({4 * plan.heads}), not {plan.width}.")
@@ -62,5 +70,32 @@ def train(
     origin, chosen = find_model(start) if start else None, choose_device(device)
     with console.show_progress() as progress:
         trainer = Trainer(load_corpus(corpus, progress), run, plan, chosen, origin)
-        trainer.train(minutes, decay_minutes, progress)
+        trainer.train(minutes, decay_minutes, progress, steps or math.inf)
     console.say(f"Trained for {trainer.info.trained_steps} steps in all. Try it with --model {run / MODEL}")
+
+
+def evaluate(
+    model: Annotated[str, typer.Option(metavar="NAME_OR_FOLDER", help="The model to measure.")] = "built-in",
+    corpus: Annotated[Path, typer.Option(help="The folder that `rigmate corpus` wrote.")] = Path("runs/corpus"),
+    clips: Annotated[int | None, typer.Option(min=1, help="Use only so many held-out clips.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
+) -> None:
+    """Measure a model on the corpus's held-out clips."""
+    from rigmate import load_model
+    from rigmate.evaluation.evaluate import evaluate
+    from rigmate.training.corpus import load_corpus
+
+    with console.show_progress() as progress:
+        found = evaluate(load_model(model, device), load_corpus(corpus, progress), clips, progress)
+    if as_json:
+        return console.say(json.dumps(asdict(found)))
+    console.say(f"{f'On {found.clips} held-out clips':34}{'model':>9}{'real':>9}")
+    for name, figure in found.motion.items():
+        console.say(f"{name:34}{figure.model:9.3f}{figure.beside:9.3f}")
+    for group, figures in found.keys.items():
+        console.say("")
+        console.say(f"{f'Error with keys, {group}':34}{'model':>9}{'plain':>9}{'ratio':>9}")
+        for name, figure in figures.items():
+            ratio = figure.model / figure.beside if figure.beside else math.nan
+            console.say(f"{name:34}{figure.model:9.3f}{figure.beside:9.3f}{ratio:9.2f}")

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+ABLATIONS = ("graph-bias", "spec-rope", "conditioner")
+
 
 @dataclass(frozen=True)
 class TaditConfig:
@@ -22,6 +24,7 @@ class TaditConfig:
     eigenvectors: int = 8
     summary_queries: int = 4
     time_scale: float = 1.0  # multiplies t before it is embedded
+    without: str | None = None  # one of ABLATIONS, to measure what that part is worth
 
     @property
     def head_size(self) -> int:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from .attention import Attention, GraphAttention, SpectralAngles, time_angles
-from .config import TaditConfig
+from .config import ABLATIONS, TaditConfig
 from .embedding import InputLayer, RestSummary, TimeEmbedder
 from .layers import GatedMlp, Modulation, RmsNorm, mlp, modulate, plain_attention, zeroed
 from .topology import Topology
@@ -90,12 +90,14 @@ class Tadit(nn.Module):
     def read_skeleton(self, topology: Topology) -> SkeletonContext:
         rest = self.input_layer.rest(topology)
         depths = self.depth_embedding(topology.depths.clamp(max=self.config.max_depth))
+        graph_bias, spec_rope, conditioner = (self.config.without != part for part in ABLATIONS)
+        attentions = [layer for layer in self.modules() if isinstance(layer, GraphAttention)]
         return SkeletonContext(
             rest=rest,
             identity=depths + self.joint_name_embedder(topology.labels),
-            summary=self.tpos_pool["pool"](rest),
-            angles=self.rope_j(topology.spectrum),
-            biases=[layer.graph_bias(topology) for layer in self.modules() if isinstance(layer, GraphAttention)],
+            summary=self.tpos_pool["pool"](rest) * conditioner,
+            angles=self.rope_j(topology.spectrum) * spec_rope,
+            biases=[layer.graph_bias(topology) * graph_bias for layer in attentions],
         )
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, skeleton: SkeletonContext) -> Tensor:

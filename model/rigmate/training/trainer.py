@@ -69,8 +69,8 @@ class Trainer:
         self.lexicon = fit_lexicon(self.average.text_adapter, corpus, source.kinds.values())
         self.feed = feed(source, recipe, self.info.trained_steps, numbers, workers)
 
-    def train(self, minutes: float, decay_minutes: float, progress: Progress = silent) -> None:
-        """The rate is constant but for the last `decay_minutes`."""
+    def train(self, minutes: float, decay_minutes: float, progress: Progress = silent, steps: float = np.inf) -> None:
+        """The rate is constant but for the last `decay_minutes`. It stops early once the model has had `steps`."""
         losses: list[float] = []
         began = saved = time.monotonic()
         # Small matrices gain little from threads, so each core takes whole batches instead.
@@ -78,10 +78,12 @@ class Trainer:
         torch.set_num_threads(1)
         try:
             with ThreadPoolExecutor(threads if self.denoiser.device.type == "cpu" else 1) as pool:
-                while (spent := self._agreed((time.monotonic() - began) / 60)) < minutes:
+                while (
+                    spent := self._agreed((time.monotonic() - began) / 60)
+                ) < minutes and self.info.trained_steps < steps:
                     rate_share = min(1.0, (minutes - spent) / decay_minutes) if decay_minutes else 1.0
                     losses.append(self.step(pool, rate_share))
-                    progress("Training", spent / minutes)
+                    progress("Training", max(spent / minutes, self.info.trained_steps / steps))
                     if time.monotonic() - saved > SAVE_SECONDS:
                         self.save(losses)
                         losses, saved = [], time.monotonic()
@@ -176,7 +178,7 @@ class Trainer:
 def _untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
     torch.manual_seed(recipe.seed)
     config = network_config(recipe.width, recipe.blocks, recipe.heads, recipe.expansion)
-    denoiser = Denoiser(config)
+    denoiser = Denoiser(replace(config, without=recipe.without))
     unseen = {clip.action for clip in corpus.held_out} - {clip.action for clip in corpus.clips}
     actions = [action for action in corpus.actions.values() if action.match or action.name not in unseen]
     wordings, weights = [corpus.wordings[action.name] for action in actions], [action.weight for action in actions]

@@ -16,6 +16,7 @@ from rigmate.core.errors import FileError, ModelError
 from rigmate.models.denoiser import Denoiser, network_config
 from rigmate.models.folder import BUILT_IN, find_model, read_model
 from rigmate.training.batches import BatchSource
+from rigmate.training.loss import flow_loss
 from rigmate.training.monitor import CURVES, LOG, SAMPLES
 from rigmate.training.recipe import RECIPES, Recipe
 from rigmate.training.trainer import CHECKPOINT, MODEL, Trainer
@@ -121,3 +122,26 @@ def test_the_paper_recipe_has_the_papers_size():
     with torch.device("meta"):
         network = Denoiser(network_config(paper.width, paper.blocks, paper.heads, paper.expansion)).tadit
     assert 70e6 < sum(parameter.numel() for parameter in network.parameters()) < 76e6
+
+
+@pytest.mark.parametrize(
+    ("part", "layer"), [("graph-bias", "graph_dist_proj"), ("spec-rope", "rope_j"), ("conditioner", "tpos_pool")]
+)
+def test_an_ablation_leaves_its_part_without_effect(train, tmp_path, part, layer):
+    def is_used(trainer):
+        trainer.denoiser.zero_grad()
+        flow_loss(trainer.denoiser, next(trainer.feed)[0]).backward()
+        return any(each.grad.any() for name, each in trainer.denoiser.tadit.named_parameters() if layer in name)
+
+    whole, ablated = (train(tmp_path / str(each), 4, recipe=replace(TINY, without=each))[0] for each in (None, part))
+    assert is_used(whole) and not is_used(ablated)
+    assert read_model(tmp_path / part / MODEL)[0].tadit.config.without == part
+
+
+def test_evaluate_sets_each_figure_beside_that_of_real_clips(built):
+    command = [sys.executable, "-m", "rigmate_server", "evaluate", "--corpus", built[0], "--json"]
+    found = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    assert found["clips"] == 1
+    assert {"FID", "diversity", "retrieval, top 1", "foot skating", "penetration", "jitter"} < found["motion"].keys()
+    assert found["motion"]["foot skating"]["beside"] < 0.01  # the real clip only nods
+    assert all(0 <= figure["model"] < 1 for figure in found["keys"]["people"].values())

@@ -1,0 +1,1 @@
+"""Measures a model on the corpus's held-out clips."""

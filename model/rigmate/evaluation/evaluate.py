@@ -1,0 +1,130 @@
+"""Generates for the held-out clips' bodies and actions, and sets each figure beside that of real clips."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from ..anatomy.body import Body, BodyMotion
+from ..cleanup.clean import clean
+from ..cleanup.outline import Outline
+from ..core.arrays import Floats
+from ..core.errors import InputError
+from ..core.progress import Progress, silent
+from ..models import features
+from ..models.model import Model
+from ..models.sampling import Sampler
+from ..training.catalogue import Catalogue
+from ..training.clips import Clip
+from ..training.corpus import Corpus
+from ..training.kinds import kind_of
+from ..training.retarget import retarget
+from ..training.windows import cut_window, fits
+from . import flaws, keyed
+from .space import Space, describe
+
+FRAMES = 60
+MOST_EXAMPLES = 3000
+
+
+@dataclass(frozen=True)
+class Figure:
+    model: float
+    beside: float  # real clips; for keys, the plain way of filling in
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    clips: int
+    motion: dict[str, Figure]
+    keys: dict[str, dict[str, Figure]]  # for people, and for animals
+
+
+def evaluate(model: Model, corpus: Corpus, most_clips: int | None = None, progress: Progress = silent) -> Evaluation:
+    rng, peers = np.random.default_rng(0), defaultdict(list)
+    for clip in corpus.clips:
+        if fits(clip, FRAMES):
+            peers[kind_of(clip), clip.action].append(clip)
+    usable = [clip for clip in corpus.held_out if fits(clip, FRAMES) and (kind_of(clip), clip.action) in peers]
+    if not usable:
+        raise InputError("The corpus has no held-out clip whose action and kind of body were trained on.")
+    clips = [usable[number] for number in rng.permutation(len(usable))[:most_clips]]
+
+    real, made, others, catalogue = [], [], [], Catalogue()
+    for number, clip in enumerate(clips):
+        progress("Generating", number / len(clips))
+        real.append(features.decode(clip.body, _window(corpus, clip, rng)))
+        prompt = str(rng.choice(catalogue.wordings(corpus.actions[clip.action])))
+        sample = model.sample(clip.body, prompt, (FRAMES - 1) / features.FPS, seed=number)
+        made.append(clean(Outline.of_body(clip.body), sample).at(np.arange(FRAMES) * sample.fps / features.FPS))
+        alike = peers[kind_of(clip), clip.action]
+        peer = alike[rng.integers(len(alike))]
+        others.append(describe(clip.body, retarget(_window(corpus, peer, rng), peer.body, clip.body)))
+    figures = _likeness(corpus, clips, made, real, np.array(others), rng) | _flaws(clips, made, real)
+    return Evaluation(len(clips), figures, _keys(model, corpus, clips, rng, progress))
+
+
+def _window(corpus: Corpus, clip: Clip, rng: Generator, frames: int = FRAMES) -> Floats:
+    return cut_window(clip, corpus.actions[clip.action], frames, False, rng)
+
+
+def _likeness(
+    corpus: Corpus, clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion], others: Floats, rng: Generator
+) -> dict[str, Figure]:
+    """The FID of real clips is that of training clips of the same actions, re-posed on the same bodies."""
+    examples = [clip for clip in corpus.clips if fits(clip, FRAMES)]
+    examples = [examples[number] for number in rng.permutation(len(examples))[:MOST_EXAMPLES]]
+    texts = {name: wordings.mean(axis=0) for name, wordings in corpus.wordings.items()}
+    space = Space.fitted(
+        np.array([describe(clip.body, _window(corpus, clip, rng)) for clip in examples]),
+        np.array([texts[clip.action] for clip in examples]),
+    )
+    ours, theirs = (
+        np.array(
+            [describe(clip.body, features.encode(clip.body, each)) for clip, each in zip(clips, motions, strict=True)]
+        )
+        for motions in (made, real)
+    )
+    actions = [clip.action for clip in clips]
+    texts = {name: text for name, text in texts.items() if corpus.actions[name].match or name in actions}
+    return {
+        "FID": Figure(space.frechet_distance(ours, theirs), space.frechet_distance(others, theirs)),
+        "diversity": Figure(space.diversity(ours), space.diversity(theirs)),
+    } | {
+        f"retrieval, top {top}": Figure(*(space.retrieval(each, actions, texts, top) for each in (ours, theirs)))
+        for top in (1, 3)
+    }
+
+
+def _flaws(clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion]) -> dict[str, Figure]:
+    def means(motions: list[BodyMotion]) -> list[float]:
+        pairs: list[tuple[Body, BodyMotion]] = [
+            (clip.body, each) for clip, each in zip(clips, motions, strict=True) if clip.body.legs and not clip.is_free
+        ]
+        measures = (
+            [flaws.skating(body, each, features.FPS) for body, each in pairs],
+            [flaws.penetration(each) for _, each in pairs],
+            [flaws.jitter(each, features.FPS) for each in motions],
+        )
+        return [float(np.nanmean(values)) if np.isfinite(values).any() else 0.0 for values in measures]
+
+    return dict(zip(("foot skating", "penetration", "jitter"), map(Figure, means(made), means(real)), strict=True))
+
+
+def _keys(
+    model: Model, corpus: Corpus, clips: list[Clip], rng: Generator, progress: Progress
+) -> dict[str, dict[str, Figure]]:
+    """Without a prompt."""
+    errors: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
+    no_prompt = torch.zeros(model.denoiser.tadit.config.text_size)
+    for number, clip in enumerate(clips):
+        progress("Filling in between keys", number / len(clips))
+        sampler = Sampler(model.denoiser, clip.body, no_prompt, torch.Generator().manual_seed(number))
+        for name, pair in keyed.keyed_errors(sampler, _window(corpus, clip, rng, keyed.FRAMES)).items():
+            errors["people" if clip.morphology == "biped" else "animals"][name].append(pair)
+    return {
+        group: {name: Figure(*np.mean(pairs, axis=0).tolist()) for name, pairs in kinds.items()}
+        for group, kinds in sorted(errors.items(), reverse=True)
+    }
