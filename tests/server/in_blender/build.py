@@ -91,7 +91,7 @@ script.write(f"open({str(Path('script ran').resolve())!r}, 'w')")
 script.use_module = True
 picture = bpy.data.images.new("skin", 1, 1)
 picture.source, picture.filepath, picture.use_fake_user = "FILE", "//skin.png", True
-bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("hero's $(é).blend"), relative_remap=False)
+bpy.ops.wm.save_as_mainfile(filepath=str(Path("hero's $(é).blend").resolve()), relative_remap=False)
 
 # As Rigify builds them: the thighs hang from a helper, which the hips copy.
 bpy.ops.wm.read_factory_settings(use_empty=True)
