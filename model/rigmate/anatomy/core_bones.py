@@ -76,6 +76,11 @@ class CoreBones:
         span = sum(self.segments[bone].length for bone in bones)
         trunk = self.body.tips[[bone for each in self.body.chains if not each.side for bone in each.bones]]
         height, depth = (trunk[:, axis].max() - trunk[:, axis].min() for axis in (1, 2))
+        _, rise, ahead = self.body.heads[bones[0]] - self.body.heads[0]
+        if rise > max(abs(ahead), 0.25):  # on an upright chest, as a person's, a centaur's or a mermaid's
+            is_named = any(Hint.ARM in self.tree.hints[joint] for joint in self.joints_of(*bones))
+            if is_named or self.body.plan != Plan.TWO_LEGS:
+                return Hint.WING if chain.rank and not is_named else Hint.ARM
         if self.body.plan == Plan.LEGLESS and depth > height:
             return Hint.WING if span > 0.4 * self.tree.size else Hint.FIN
         if self.body.plan in (Plan.TWO_LEGS, Plan.FOUR_LEGS) and depth > 2 * height:

@@ -56,26 +56,26 @@ def _loose_joints(core: CoreBones) -> dict[int, int]:
     skeleton, tree = core.skeleton, core.tree
     ends = core.joints_of(*(b for c in core.body.chains if c.part in (Part.HAND, Part.FOOT) for b in c.bones))
     members = list(tree.parents)
-    above = {joint for member in members for joint in _lineage(core, member, stop_at=tree.parents)}
+    roots = _lineage(core, core.hips)
     loose: dict[int, int] = {}
     for joint in skeleton.order:
         parent = int(skeleton.parents[joint])
-        if joint in core.hosts or joint in above:
+        if joint in core.hosts or joint in roots:
             continue
         if tree.weights[joint] == 0 and ends and not (parent != NO_PARENT and tree.weights[parent] > 0):
             gaps = length(tree.heads[ends] - tree.heads[joint])
             if gaps.min() < 0.01 * tree.size:
                 loose[joint] = ends[int(gaps.argmin())]
-        elif tree.hints[joint] & DRESSING and loose.keys().isdisjoint(_lineage(core, joint)):
+        elif (tree.hints[joint] & DRESSING or core.excluded[joint]) and loose.keys().isdisjoint(_lineage(core, joint)):
             gaps = tree.gaps(members, tree.heads[joint])
-            if gaps.min() < 0.15 * tree.size and not core.excluded[joint]:
+            if gaps.min() < 0.15 * tree.size:
                 loose[joint] = members[int(gaps.argmin())]
     return loose
 
 
-def _lineage(core: CoreBones, joint: int, stop_at: dict[int, int] | None = None) -> list[int]:
-    """The joint's ancestors in the skeleton, up to the first of `stop_at`."""
+def _lineage(core: CoreBones, joint: int) -> list[int]:
+    """The joint's ancestors in the skeleton."""
     line = []
-    while (joint := int(core.skeleton.parents[joint])) != NO_PARENT and joint not in (stop_at or {}):
+    while (joint := int(core.skeleton.parents[joint])) != NO_PARENT:
         line.append(joint)
     return line

@@ -93,11 +93,21 @@ def _arms(tree: Tree, limbs: Limbs, to_head: list[int]) -> list[LimbPair]:
         on_trunk = to_head[:-1]
     if not limbs.legs:
         on_trunk = on_trunk + tree.ancestors(to_head[0])
-    shortest = 0.6 * limbs.legs[0].length if len(limbs.legs) > 1 else 0.1 * tree.size
-    arms = [pair for pair in pairs if pair.socket in on_trunk and pair.length > shortest]
-    named = [pair for pair in arms if pair.is_named(tree, Hint.ARM)]  # an angel's arms come before its wings
-    long = [pair for pair in arms if pair.length > 0.65 * arms[0].length and pair not in named]
-    return (named + long)[:MOST_ARM_PAIRS]
+    arms = [pair for pair in pairs if pair.socket in on_trunk and pair.length > _shortest_arm(tree, limbs, pair)]
+    arms = [pair for pair in arms if pair.length > (0.3 if pair.could_be_arms else 0.65) * arms[0].length]
+    # An angel's arms come before its wings: they are so named, or else further forward.
+    is_upright = len(limbs.legs) == 1 and not is_level(tree, limbs)
+    arms.sort(key=lambda pair: (not pair.is_named(tree, Hint.ARM), -(pair.start + pair.end)[2] * is_upright))
+    return arms[:MOST_ARM_PAIRS]
+
+
+def _shortest_arm(tree: Tree, limbs: Limbs, pair: LimbPair) -> float:
+    leg = limbs.legs[0].length if limbs.legs else tree.size
+    if pair.is_named(tree, Hint.ARM):
+        return 0.1 * leg
+    if len(limbs.legs) > 1:
+        return (0.45 if pair.could_be_arms else 0.6) * leg
+    return min(0.1 * tree.size, 0.2 * leg if pair.could_be_arms else tree.size)
 
 
 def _plan(tree: Tree, limbs: Limbs, to_head: list[int]) -> Plan:

@@ -31,6 +31,11 @@ class LimbPair:
     def end(self) -> Floats:
         return (self.left.points[-1] + self.right.points[-1]) / 2
 
+    @property
+    def could_be_arms(self) -> bool:
+        """Ears and breasts have fewer bones, and antlers rise."""
+        return len(self.left) > 2 and self.left.descent > -0.3
+
     def is_named(self, tree: Tree, any_of: Hint) -> bool:
         """Only the upper half is asked: in French and Spanish, `fin` is the end of anything."""
         return any(tree.hints[joint] & any_of for joint in self.left.joints[: len(self.left) // 2 + 1])
@@ -147,12 +152,19 @@ def _legs_among(tree: Tree, pairs: list[LimbPair]) -> list[LimbPair]:
         return []
     floor = min(map(lowest, pairs))
     legs = [pair for pair in pairs if stands(pair)]
+    legs = [pair for pair in legs if not any(_is_right_above(pair, other) for other in legs)]
     legs = [pair for pair in legs if pair.length > 0.35 * legs[0].length]
     legs = [pair for pair in pairs if pair in legs or dangles_like_the_legs(pair)][:MOST_LEG_PAIRS]
     # A tail or a robe may hang lower than the feet of a walker, but not by much; an insect's abdomen may.
     if not legs or floor - tree.floor > (0.7 if len(legs) < 3 else 1.5) * drop(legs[0]):
         return []
     return legs if len(legs) > 1 or _can_balance(tree, legs[0], drop(legs[0])) else []
+
+
+def _is_right_above(pair: LimbPair, legs: LimbPair) -> bool:
+    """As an ape's arms are above its legs, however near the floor they hang."""
+    _, rise, ahead = pair.start - legs.start
+    return bool(pair.socket != legs.socket and rise > 0.3 * legs.length > 0.1 * pair.length and abs(ahead) < 0.5 * rise)
 
 
 def _can_balance(tree: Tree, pair: LimbPair, height: float) -> bool:
@@ -162,4 +174,5 @@ def _can_balance(tree: Tree, pair: LimbPair, height: float) -> bool:
     splay, _, sweep = pair.left.chord / height
     sits_on_its_trunk = tree.heads[pair.socket, 1] < pair.end[1] - 0.1 * height
     is_upright = splay < (0.5 if off_centre > 0.35 else 1) and abs(sweep) < 1
-    return bool(is_upright and height > 0.13 * np.ptp(depths) and not sits_on_its_trunk)
+    ends_a_tail = tree.heads[tree.ancestors(pair.socket)[-1], 1] > pair.start[1] + 2 * height  # a mermaid's flukes
+    return bool(is_upright and height > 0.13 * np.ptp(depths) and not (sits_on_its_trunk or ends_a_tail))

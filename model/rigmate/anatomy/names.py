@@ -95,7 +95,7 @@ def _hints(name: str, words: set[str]) -> Hint:
     for hint, pattern in _PATTERNS.items():
         if pattern.search(text):
             found |= hint
-    return found
+    return found & ~Hint.PROP if Hint.ARM in found else found  # a gun arm is an arm
 
 
 def _pattern(entry: str) -> str:

@@ -52,7 +52,8 @@ def _skinned(skeleton: Skeleton, hints: tuple[Hint, ...], allowed: Bools) -> Boo
         return np.array([bool(hint & any_of) for hint in hints])
 
     # Where weights are unknown, all but the obvious controls count as skinned.
-    named_controls = ~hinted(Hint.DEFORM) if hinted(Hint.DEFORM).sum() > 8 else hinted(CONTROLS)
+    marks_its_deform_bones = min(hinted(Hint.DEFORM).sum(), hinted(CONTROLS).sum()) > 8
+    named_controls = ~hinted(Hint.DEFORM) if marks_its_deform_bones else hinted(CONTROLS)
     controls = np.where(np.isnan(skeleton.weights), named_controls, skeleton.weights == 0)
     skinned = allowed & ~controls & ~hinted(DRESSING)
     points = np.concatenate([skeleton.positions[skinned], skeleton.tips[skinned]])

@@ -40,8 +40,9 @@ def find_hips(tree: Tree, limbs: Limbs) -> int:
     """Without legs, an upright body stands on its root, and a level one bends about a third of the way back."""
     if limbs.legs:
         return limbs.legs[0].socket
-    if not is_level(tree, limbs):
-        return limbs.trunk[0]
+    rises = [pair.start - tree.heads[limbs.trunk[0]] for pair in limbs.others[:1] if pair.could_be_arms]
+    if not is_level(tree, limbs) or any(up > max(2 * abs(ahead), 0.1 * tree.size) for _, up, ahead in rises):
+        return limbs.trunk[0]  # or it has a person's chest above a snake's tail
     rear = max(limbs.trunk, key=lambda joint: _far_end(tree, joint, -AHEAD))
     spine = path_to_head(tree, limbs, rear)[::-1]
     if len(spine) < 3:
@@ -62,7 +63,13 @@ def path_to_head(tree: Tree, limbs: Limbs, start: int) -> list[int]:
     path = tree.path(start, max(reversed(limbs.trunk), key=lambda joint: _far_end(tree, joint, direction)))
 
     # The path may run on into a nose or a crest. The head is where the face branches off.
-    main_pairs = limbs.legs + (limbs.others[:1] if len(limbs.legs) < 2 else [])
+    centaurs_arms = [pair for pair in limbs.others[:1] if pair.could_be_arms and pair.socket in path[:-2]]
+    arms = (
+        limbs.others[:1]
+        if len(limbs.legs) < 2
+        else [p for p in centaurs_arms if p.length > 0.45 * limbs.legs[0].length]
+    )
+    main_pairs = limbs.legs + arms
     neck = 1 + max((path.index(pair.socket) for pair in main_pairs if pair.socket in path), default=0)
     neck = max(neck, 0 if limbs.legs else len(path) // 2)
     head = max(
@@ -86,8 +93,8 @@ def path_to_far_end(tree: Tree, base: int) -> list[int]:
 
 
 def tail_of(tree: Tree, limbs: Limbs, to_head: list[int]) -> Run:
-    """The longest run that leaves the hips, or the spine just above them, backwards."""
-    behind = np.array([0.0, -0.1, -1.0])
+    """The longest run that leaves the hips, or the spine just above them, backwards; or down, in place of legs."""
+    behind = np.array([0.0, -0.1 if limbs.legs or is_level(tree, limbs) else -1.0, -1.0])
     hips = to_head[0]
     for end in sorted(limbs.trunk, key=lambda joint: -_far_end(tree, joint, behind)):
         if _far_end(tree, end, behind) < tree.heads[hips] @ behind + 0.03 * tree.size:
