@@ -9,7 +9,7 @@ from rigmate.core.errors import InputError
 from rigmate.formats.preview import check_preview, write_preview
 
 from . import console
-from .blender_files import check_output, open_rig
+from .blender_files import check_output, corrections_for, open_rig
 from .correcting import NamedCorrections
 from .schemas import Settings
 from .validation import fault_of
@@ -41,7 +41,7 @@ def animate_file(
     if preview:
         check_preview(preview)
     rig = open_rig(source, **reading)
-    corrections = named.for_skeleton(rig.skeleton)
+    corrections = corrections_for(rig, named)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
         take = generate_take(rigmate.load_model(model_name, device), rig.skeleton, settings, progress, corrections)

@@ -1,8 +1,8 @@
-"""Corrections as they are typed on the command line."""
+"""Corrections as they are typed on the command line, or saved in a .blend file."""
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from rigmate import Corrections, Skeleton
@@ -13,16 +13,25 @@ AXES = {"+z": 0.0, "+x": 90.0, "-z": 180.0, "-x": -90.0}
 
 @dataclass(frozen=True)
 class NamedCorrections:
-    degrees: float | None
-    hips: str | None
-    excluded: list[str]
-    fixed: bool | None
+    degrees: float | None = None
+    hips: str | None = None
+    excluded: list[str] = field(default_factory=list)
+    fixed: bool | None = None
 
     @classmethod
     def parse(
         cls, facing: str | None, hips: str | None, excluded: list[str] | None, fixed: bool | None
     ) -> "NamedCorrections":
         return cls(None if facing is None else _degrees(facing), hips, excluded or [], fixed)
+
+    def over(self, saved: "NamedCorrections") -> "NamedCorrections":
+        """These, with the saved ones wherever these say nothing."""
+        return NamedCorrections(
+            saved.degrees if self.degrees is None else self.degrees,
+            saved.hips if self.hips is None else self.hips,
+            self.excluded or saved.excluded,
+            saved.fixed if self.fixed is None else self.fixed,
+        )
 
     def for_skeleton(self, skeleton: Skeleton) -> Corrections:
         yaw = None if self.degrees is None else math.radians(self.degrees)

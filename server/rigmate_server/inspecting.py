@@ -13,7 +13,7 @@ from rigmate.anatomy.picture import picture_of
 from rigmate.formats.disk import check_destination, write_atomically
 
 from . import console
-from .blender_files import open_rig
+from .blender_files import corrections_for, open_rig
 from .correcting import AXES, NamedCorrections
 
 LISTED_BONES = 8
@@ -24,8 +24,9 @@ def inspect_file(
 ) -> None:
     if picture:
         check_destination(picture, (".png",))
-    skeleton = open_rig(source, **reading).skeleton
-    understanding = rigmate.inspect(skeleton, named.for_skeleton(skeleton))
+    rig = open_rig(source, **reading)
+    skeleton = rig.skeleton
+    understanding = rigmate.inspect(skeleton, corrections_for(rig, named))
     for line in [json.dumps(asdict(understanding))] if as_json else _lines(skeleton, understanding):
         console.say(line)
     for warning in understanding.warnings:

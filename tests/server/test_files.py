@@ -16,7 +16,8 @@ from rigmate.core.motion import Motion
 from rigmate.core.rotations import from_quaternions
 from rigmate.formats import read_rig
 from rigmate.formats.gltf.document import load
-from rigmate_server.blender_files import check_output, open_rig, process
+from rigmate_server.blender_files import check_output, corrections_for, open_rig, process
+from rigmate_server.correcting import NamedCorrections
 
 needs_bpy = pytest.mark.skipif(not find_spec("bpy"), reason="needs the bpy module")
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="stands a shell script in for Blender")
@@ -115,6 +116,29 @@ def test_a_control_rig_is_exported_by_its_deforming_bones_but_not_keyed(files, t
     with pytest.raises(FileError, match=r"constraints or drivers keep .*'Hips'.* add-on"):
         rig.save(tmp_path / "out.blend", motion, "tumbles")
     assert {path.name for path in tmp_path.iterdir()} == {"out.glb", "out.bvh"}
+
+
+@pytest.fixture(scope="module")
+def corrected(files):
+    return open_rig(files / "corrected.blend")
+
+
+@needs_bpy
+def test_the_add_ons_corrections_are_read_and_options_overrule_them(corrected, capsys):
+    joint = corrected.skeleton.names.index
+    saved = corrections_for(corrected, NamedCorrections())
+    assert saved.forward == pytest.approx([0, 0, -1], abs=1e-5)
+    assert (saved.hips, saved.excluded, saved.fixed) == (joint("Hips"), [joint("Shin.L")], False)
+    assert "'ORG-Pole' was ignored" in capsys.readouterr().err
+
+    typed = corrections_for(corrected, NamedCorrections(degrees=0, excluded=["Shin.R"], fixed=True))
+    assert typed.forward == pytest.approx([0, 0, 1])
+    assert (typed.hips, typed.excluded, typed.fixed) == (joint("Hips"), [joint("Shin.R")], True)
+
+
+@needs_bpy
+def test_a_hat_alone_leaves_the_weights_unknown(corrected):
+    assert np.isnan(corrected.skeleton.weights).all()
 
 
 @needs_bpy

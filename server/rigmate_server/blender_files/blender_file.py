@@ -15,6 +15,7 @@ from rigmate.formats import RigFile, read_rig
 from rigmate.formats.disk import blaming, check_destination
 from rigmate.formats.rig_file import COMMON_OUTPUTS, as_new_bvh
 
+from ..correcting import NamedCorrections
 from .process import run_in_blender
 
 BLENDER_SUFFIXES = (".fbx", ".blend")
@@ -24,8 +25,10 @@ REST_TOLERANCE = 1e-3  # of the rig's size
 class BlenderFile(RigFile):
     """One armature of the file. Its existing clips are kept when it is saved, but not offered for reading.
 
-    armature  the object's name
-    fps       the file's own frame rate
+    armature     the object's name
+    fps          the file's own frame rate
+    corrections  those that the add-on saved with it
+    warnings     about saved corrections that cannot be used
     """
 
     def __init__(self, path: Path, armature: str | None) -> None:
@@ -36,6 +39,8 @@ class BlenderFile(RigFile):
             self.skeleton = Skeleton(**found["skeleton"])
         self.armature: str = found["armature"]
         self.fps: float = found["fps"]
+        self.corrections = NamedCorrections(**found["corrections"])
+        self.warnings: list[str] = found["warnings"]
         self._placement = found["placement"]
 
     def _check_output(self, path: Path) -> None:

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from rigmate import formats
+from rigmate import Corrections, formats
 from rigmate.core.errors import InputError
 from rigmate.formats.rig_file import INPUT_SUFFIXES, check_bvh_options, check_source
 
+from .. import console
+from ..correcting import NamedCorrections
 from .blender_file import BLENDER_SUFFIXES, BlenderFile, check_blender_output
 
 
@@ -20,6 +22,15 @@ def open_rig(
     if armature is not None:
         raise InputError(f"An armature can be chosen in .fbx and .blend files only; {path} is animated as a whole.")
     return formats.read_rig(path, up=up, rest=rest)
+
+
+def corrections_for(rig: formats.RigFile, typed: NamedCorrections) -> Corrections:
+    """What was typed, over what the file has saved. Warns of saved corrections that cannot be used."""
+    if not isinstance(rig, BlenderFile):
+        return typed.for_skeleton(rig.skeleton)
+    for warning in rig.warnings:
+        console.warn(warning)
+    return typed.over(rig.corrections).for_skeleton(rig.skeleton)
 
 
 def check_output(source: str | Path, output: str | Path) -> None:

@@ -1,6 +1,8 @@
 """Writes the test rigs into the current folder."""
 
 import os
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import bpy
@@ -8,6 +10,9 @@ import numpy as np
 from io_scene_fbx import encode_bin, parse_fbx
 
 from rigmate_server.blender_files.in_blender.fbx_tree import _encoded
+
+sys.path.append(str(Path(__file__).parents[3]))
+corrections = import_module("addon.ui.corrections")
 
 BONES = [  # name, parent, head, tail; Y up and in centimetres, as Mixamo's are
     ("Hips", None, (0, 100, 0), (0, 110, 0)),
@@ -103,6 +108,20 @@ driver = character("Other").pose.bones["Hips"].driver_add("location", 0).driver
 driver.expression = f"open({str(Path('script ran').resolve())!r}, 'w') and 1"
 bpy.context.window.scene = bpy.data.scenes.new("Elsewhere")  # so the rigs are not evaluated on loading
 bpy.ops.wm.save_as_mainfile(filepath=str(Path("two.blend").resolve()))
+
+# With the properties that the add-on leaves, and a hat for its only mesh.
+bpy.ops.wm.read_factory_settings(use_empty=True)
+rig = character("Corrected", [*bones, ("ORG-Pole", None, (0, 50, 50), (0, 60, 50))], skinned=False)
+copy = rig.pose.bones["Hips"].constraints.new("COPY_TRANSFORMS")
+copy.target, copy.subtarget = rig, "ORG-Hips"
+hat = add("Hat", bpy.data.meshes.new("Hat"))
+hat.data.vertices.add(3)
+hat.parent, hat.parent_type, hat.parent_bone = rig, "BONE", BONES[1][0]
+corrections.register_properties()
+rig.rigmate_facing, rig.rigmate_facing_turn, rig.rigmate_base = "POS_X", np.pi / 2, "FREE"
+rig.pose.bones["ORG-Hips"].rigmate_hips = True
+rig.pose.bones["Shin.L"].rigmate_excluded = rig.pose.bones["ORG-Pole"].rigmate_excluded = True
+bpy.ops.wm.save_as_mainfile(filepath=str(Path("corrected.blend").resolve()))
 
 bpy.ops.wm.read_factory_settings(use_empty=True)
 rig = character("Standing")

@@ -8,7 +8,7 @@ from mathutils import Matrix
 
 from .refusal import Refusal
 from .scene import evaluated
-from .skin import flesh_by_bone
+from .skin import flesh_by_bone, shows_the_body
 
 Y_UP = Matrix([(1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0, 1)])  # from Blender's world to Rigmate's
 SAME_PLACE = 0.01  # in bone lengths
@@ -26,7 +26,7 @@ def skeleton_of(rig: Object, placement: Matrix, has_true_tails: bool) -> dict[st
     """All bones of a plain armature; of a control rig, those that deform."""
     flesh, bones = flesh_by_bone(rig), list(rig.data.bones)
     deforming = [bone for bone in bones if bone.use_deform or bone.name in flesh]
-    steered = steered_bones(rig)
+    steered, are_weights_known = steered_bones(rig), shows_the_body(rig, flesh)
     if any(link.name in steered for bone in deforming for link in (bone, *bone.parent_recursive)):
         bones, parents = deforming, _deforming_parents(deforming)
     else:
@@ -40,9 +40,9 @@ def skeleton_of(rig: Object, placement: Matrix, has_true_tails: bool) -> dict[st
         return list(2 * (Y_UP @ (moved.moment / moved.weight)) - placement @ bone.head_local)
 
     def weight(bone: Bone) -> float:
-        if bone.name in flesh:
-            return flesh[bone.name].weight
-        return math.nan if bone.use_deform and not flesh else 0.0
+        if are_weights_known:
+            return flesh[bone.name].weight if bone.name in flesh else 0.0
+        return math.nan if bone.use_deform or bone.name in flesh else 0.0
 
     joint_of = {bone: joint for joint, bone in enumerate(bones)}
     return {

@@ -8,6 +8,7 @@ from mathutils import Matrix
 
 from . import blend, fbx_take, fbx_tree
 from .bones import Y_UP, placement_of, skeleton_of
+from .corrections import saved_corrections
 from .poses import Poses, check_shown
 from .refusal import Refusal
 from .scene import carried_objects, choose_armature, load, on_stage, scene_fps, show
@@ -20,11 +21,15 @@ def describe(source: str, armature: str | None) -> dict[str, Any]:
     rig = choose_armature(armature)
     with on_stage(rig) as stage:
         placement = placement_of(rig, stage)
+        skeleton = skeleton_of(rig, placement, has_true_tails=not source.lower().endswith(".fbx"))
+        corrections, warnings = saved_corrections(rig, placement, skeleton["names"])
         return {
             "armature": rig.name,
             "fps": scene_fps(),
             "placement": [list(row) for row in placement],
-            "skeleton": skeleton_of(rig, placement, has_true_tails=not source.lower().endswith(".fbx")),
+            "skeleton": skeleton,
+            "corrections": corrections,
+            "warnings": warnings,
         }
 
 

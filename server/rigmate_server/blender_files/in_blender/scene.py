@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
@@ -48,9 +49,14 @@ def choose_armature(name: str | None) -> Object:
 
 
 def _is_metarig(rig: Object) -> bool:
-    """Rigify's template, once a rig has been generated from it. Blender 5 stores the link apart from user's data."""
-    stored = rig.data.bl_system_properties_get() if hasattr(rig.data, "bl_system_properties_get") else rig.data
-    return bool(stored is not None and stored.get("rigify_target_rig"))
+    """Rigify's template, once a rig has been generated from it."""
+    return bool(stored_property(rig.data, "rigify_target_rig"))
+
+
+def stored_property(owner: Any, name: str) -> Any:
+    """One that an add-on defined, or None. Blender 5 stores these apart from the user's own."""
+    stored = owner.bl_system_properties_get() if hasattr(owner, "bl_system_properties_get") else owner
+    return None if stored is None else stored.get(name)
 
 
 def is_skinned(mesh: Object, rig: Object) -> bool:

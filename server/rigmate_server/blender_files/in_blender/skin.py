@@ -42,6 +42,15 @@ def flesh_by_bone(rig: Object) -> dict[str, Flesh]:
     return {bone: moved for bone, moved in flesh.items() if moved.weight > 0 and bone in rig.data.bones}
 
 
+def shows_the_body(rig: Object, flesh: dict[str, Flesh]) -> bool:
+    """Is a bone without flesh no part of it? Envelopes do not tell, and nor do eyeballs or a sword alone."""
+    skins = [mesh for mesh in carried_objects(rig) if mesh.type == "MESH" and is_skinned(mesh, rig)]
+    weighted = [mesh for mesh in skins if any(group.name in flesh for group in mesh.vertex_groups)]
+    modifiers = [each for mesh in skins if mesh not in weighted for each in mesh.modifiers if each.type == "ARMATURE"]
+    is_made_of_parts = bool(flesh) and 2 * len(flesh) >= sum(bone.use_deform for bone in rig.data.bones)
+    return (bool(weighted) or is_made_of_parts) and not any(each.use_bone_envelopes for each in modifiers)
+
+
 def _bones_by_group(mesh: Object, deforming: set[str]) -> dict[int, set[str]]:
     """Under a Mirror modifier, the weights of one side serve both."""
     mirrored = any(modifier.type == "MIRROR" and modifier.use_mirror_vertex_groups for modifier in mesh.modifiers)
