@@ -15,6 +15,7 @@ from ..rig.rest import RestPose
 from ..rig.skin import Skin
 from ..rig.space import Placement
 from ..server.messages import Corrections, Joint, Skeleton
+from .marks import marked_excluded, marked_hips
 
 AXES = {
     "NEG_Y": (0, -1, 0),
@@ -40,12 +41,15 @@ class Reading:
     @classmethod
     def of(cls, rig: Object, skin: Skin) -> Self:
         rest, placement = RestPose.of(rig), Placement(rig)
-        body = Body.of(rig, Wiring(rig, rest), skin.weights)
+        wiring = Wiring(rig, rest)
+        body = Body.of(rig, wiring, skin.weights)
         names = [rest.names[bone] for bone in body.bones]
         pivots = transform(placement.to_server, body.pivots).tolist()
         tips = [None if tip is None else transform(placement.to_server, tip).tolist() for tip in _tips(body, skin)]
         joints = list(map(Joint, names, body.parents, pivots, tips, body.can_translate, body.weights))
-        return cls(rest, placement, body, Skeleton(joints, _corrections(rig, placement, body)))
+        hips, excluded = marked_hips(rig, wiring, body), marked_excluded(rig, body)
+        corrections = Corrections(_forward(rig, placement), hips, excluded, IS_FIXED[rig.rigmate_base])
+        return cls(rest, placement, body, Skeleton(joints, corrections))
 
 
 def _tips(body: Body, skin: Skin) -> Iterator[Floats | None]:
@@ -59,15 +63,6 @@ def _tips(body: Body, skin: Skin) -> Iterator[Floats | None]:
             yield None
         else:
             yield tip
-
-
-def _corrections(rig: Object, placement: Placement, body: Body) -> Corrections:
-    def marked(mark: str) -> list[int]:
-        joints = {body.joint_of(number) for number, bone in enumerate(rig.pose.bones) if getattr(bone, mark)}
-        return sorted(joint for joint in joints if joint is not None)
-
-    hips = next(iter(marked("rigmate_hips")), None)
-    return Corrections(_forward(rig, placement), hips, marked("rigmate_excluded"), IS_FIXED[rig.rigmate_base])
 
 
 def _forward(rig: Object, placement: Placement) -> list[float] | None:

@@ -6,9 +6,11 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
+from ..controls.readback import listed
 from ..errors import RigmateError
 from ..rig.selection import animatable_rig, is_visible, select_only, selected_bones
 from ..state import state
+from ..takes.marks import names_without_joint
 
 
 def active_rig(context: Context) -> Object | None:
@@ -43,6 +45,8 @@ class RIGMATE_OT_set_hips(OnTheRig):
         chosen = selected_bones(rig)
         if len(chosen) != 1:
             return self.refuse("Select one bone, in Pose Mode.")
+        if chosen[0].name in names_without_joint(rig):
+            return self.refuse(_no_joint([chosen[0].name]))
         _unmark(rig, "rigmate_hips")
         chosen[0].rigmate_hips = True
         return {"FINISHED"}
@@ -82,8 +86,14 @@ class RIGMATE_OT_exclude(OnTheRig):
             return {"FINISHED"}
         if not (chosen := selected_bones(rig)):
             return self.refuse("Select some bones, in Pose Mode.")
+        meaningless = names_without_joint(rig) if self.action == "ADD" else set()
+        if skipped := [bone.name for bone in chosen if bone.name in meaningless]:
+            if len(skipped) == len(chosen):
+                return self.refuse(_no_joint(skipped))
+            self.report({"WARNING"}, _no_joint(skipped))
         for bone in chosen:
-            bone.rigmate_excluded = self.action == "ADD"
+            if bone.name not in meaningless:
+                bone.rigmate_excluded = self.action == "ADD"
         return {"FINISHED"}
 
 
@@ -122,6 +132,10 @@ class RIGMATE_OT_reinspect(Operator):
     def execute(self, context: Context) -> set[str]:
         state.inspection = None
         return {"FINISHED"}
+
+
+def _no_joint(names: list[str]) -> str:
+    return f"No bone of the body goes with {listed(names)}. Select a control that lies on one, such as an FK control."
 
 
 def _unmark(rig: Object, mark: str) -> None:

@@ -100,3 +100,17 @@ def test_a_fixed_base_stays_where_it_is(blender):
 
 def test_a_facing_that_points_up_is_refused(blender):
     assert "points up or down" in blender("add_rig().rigmate_facing = 'POS_Z'; generate()")["ERROR"][0]
+
+
+@pytest.mark.parametrize(("control", "hips"), [("torso", None), ("root", None), ("spine_fk.002", "DEF-spine.002")])
+def test_a_control_that_carries_the_whole_body_leaves_the_hips_to_the_server(blender, control, hips):
+    blender("rig = open_rigify('basic_human'); rig.pose.bones[control].rigmate_hips = True", control=control)
+    assert blender(SENT)["hips"] == hips
+
+
+@pytest.mark.parametrize("operator", ["exclude", "set_hips"])
+def test_a_control_that_stands_for_no_joint_cannot_be_marked(blender, operator):
+    blender("rig = add_game_rig(); select(rig, 'pole shin.L')")
+    blender(f"try: bpy.ops.rigmate.{operator}(); message = ''\nexcept RuntimeError as error: message = str(error)")
+    assert "No bone of the body goes with pole shin.L" in blender("message")
+    assert not blender("any(bone.rigmate_hips or bone.rigmate_excluded for bone in rig.pose.bones)")
