@@ -10,10 +10,10 @@ from ..rig.stage import scene_with_only
 from .body import Body
 from .goals import Clip
 from .graph import reach
-from .links import bone_named_in
+from .links import Link, bone_named_in
 from .misses import Misses
 from .solver import FRAMES_AT_ONCE
-from .wiring import Wiring
+from .wiring import MECHANISM_PREFIXES, Wiring
 
 NAMED_BONES = 5
 
@@ -53,13 +53,24 @@ def _cause(rig: Object, wiring: Wiring, body: Body, astray: list[int]) -> str:
     locked = {control for control in wiring.controls & rides.keys() if _has_locks(bones[control])}
     # A tweak's locks cost nothing while a free control rides on the same bone.
     still_free = {rides[control] for control in (wiring.controls & rides.keys()) - locked}
-    driven = {bone_named_in(driver.data_path) for driver in animation.drivers if not driver.mute}
+    paths = (driver.data_path for driver in animation.drivers if not driver.mute)
+    driven = {bone_named_in(path) for path in paths if not _switches_a_mechanism(path)}
     causes = {
         "Locked channels were left alone on": [n for n in suspects if n in locked and rides[n] not in still_free],
-        "Check the constraints on": [n for n in suspects if any(each.enabled for each in bones[n].constraints)],
+        "Check the constraints on": [n for n in suspects if _has_suspect_constraints(bones[n], wiring.links[n])],
         "Check the drivers on": [n for n in suspects if bones[n].name in driven],
     }
     return " ".join(f"{words} {listed(bones[n].name for n in named)}." for words, named in causes.items() if named)
+
+
+def _has_suspect_constraints(bone: PoseBone, links: list[Link]) -> bool:
+    """Those that merely tie a generated rig's mechanism together are many, and not the animator's to change."""
+    ties = {link.constraint for link in links} if bone.name.startswith(MECHANISM_PREFIXES) else set()
+    return any(each.enabled and each.influence and each.name not in ties for each in bone.constraints)
+
+
+def _switches_a_mechanism(path: str) -> bool:
+    return bone_named_in(path).startswith(MECHANISM_PREFIXES) and "].constraints[" in path
 
 
 def _has_locks(bone: PoseBone) -> bool:

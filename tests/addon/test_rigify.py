@@ -137,3 +137,19 @@ def test_root_motion_on_a_scaled_root_control(blender):
     assert blender("take.warnings") == []
     assert travel[0] > 0.5 > 0.15 > travel[1]
     assert_follows(blender, start=blender("np.array(start)"))
+
+
+def test_a_fist_gets_no_warning(blender):
+    assert blender("animate(open_rigify('human'), seconds=0.1, fingers='FIST').warnings") == []
+
+
+def test_a_warning_passes_over_the_constraints_that_tie_the_mechanism_together(blender):
+    (warning,) = blender("""
+        rig = open_rigify('basic_human')
+        rig.pose.bones['ORG-hand.L'].constraints.new('COPY_ROTATION').target = add_mesh(0)
+        animate(rig, seconds=0.1).warnings
+    """)
+    blamed = warning.partition("Check the constraints on")[2]
+    assert "ORG-hand.L" in blamed
+    assert "DEF-" not in blamed
+    assert "more" not in blamed
