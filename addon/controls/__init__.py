@@ -2,6 +2,7 @@
 
     links, wiring     the rig as a graph: parents, constraints and drivers
     pairing           which deforming bone each control rides on
+    targets           IK holders and eye targets, which are no part of the body
     body              the tree of joints that the server sees
     limbs             IK chains, their knees and their poles
     goals             where each control should be

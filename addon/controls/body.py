@@ -12,6 +12,7 @@ from ..arrays import Floats
 from .graph import chain, reach
 from .links import Takes
 from .pairing import Pairing
+from .targets import gazes, ik_holders
 from .wiring import Wiring
 
 
@@ -87,7 +88,9 @@ def _deforming(rig: Object, wiring: Wiring, weights: list[float | None]) -> list
     named = {bone for bone in flagged if rest.names[bone].startswith("DEF-")}
     skinned = {bone for bone in everything if weights[bone]} or flagged - handles
     # A foot may be its own leg's IK target.
-    deforming = (flagged - handles) | (flagged & with_ancestors(skinned, everything)) | named
+    deforming = (flagged - handles) | (flagged & with_ancestors(skinned, everything))
+    deforming -= {*ik_holders(wiring, weights), *(b for gaze in gazes(wiring) for b in gaze.handles if not weights[b])}
+    deforming |= named
     # Where bones are posed directly, hips or a neck without skin are still a part of the body.
     deforming |= with_ancestors(deforming & wiring.controls, wiring.controls - handles)
     return sorted(deforming - wiring.automatic) or sorted(flagged)

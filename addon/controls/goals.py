@@ -11,6 +11,7 @@ from .body import Body
 from .graph import reach
 from .limbs import Limb, limbs_of
 from .links import Takes
+from .targets import gazes
 from .wiring import Wiring
 
 NEGLIGIBLE_SLIDE = 1e-5  # of the rig's size: rounding in the reply, not motion
@@ -25,12 +26,14 @@ class Clip:
     kept     joints that stay as the animator posed them; their changes mean nothing
     roots    joints above the hips, such as a root bone, which keep the scale that the animator gave them
     present  (B, 4, 4) every bone's change from rest in the animator's pose
+    resized  other controls that keep their scale
     """
 
     changes: Floats
     kept: set[int]
     roots: set[int]
     present: Floats
+    resized: frozenset[int] = frozenset()
 
     def __len__(self) -> int:
         return self.changes.shape[1]
@@ -48,7 +51,8 @@ class Goals:
 
     riders    move with a deforming bone
     pinned    riders that only turn
-    strays    belong to a part that keeps its pose, but hang from elsewhere, as an excluded arm's IK hand does
+    strays    belong to a part that keeps its pose, but hang from elsewhere, as an excluded arm's IK hand does;
+              or are looked at, and would be left behind
     poles     by their limbs
     matchers  are switched off, and copy the bone that they would drive: FK controls while a limb is in IK
     neutral   could disturb the body, and go to rest
@@ -66,7 +70,7 @@ class Goals:
         self.swivels = {limb.swivel for limb in self.limbs}
         self.in_chains = (wiring.chained & self.rides.keys()) - self.riders
         self.pinned = body.pairing.spreaders | self._without_slide(clip)
-        self.strays = self._strays(clip, every_limb)
+        self.strays = self._strays(clip, every_limb) | self._gaze_targets(clip)
         self.involved = set(reach(followed, wiring.influences))
         self.neutral = (
             (wiring.controls & self.involved) - body.pairing.rides.keys() - self.poles.keys() - self.strays.keys()
@@ -154,3 +158,15 @@ class Goals:
             if anchor is not None and carrier not in kept and carrier != body.bones[anchor]:
                 strays[control] = body.bones[anchor]
         return strays
+
+    def _gaze_targets(self, clip: Clip) -> dict[int, int]:
+        """Those that hang from the root or from nothing, each with the bone that carries whatever looks at it."""
+        wiring, rides, targets = self._wiring, self._body.pairing.rides, {}
+        standing = {None, *(self._body.bones[joint] for joint in clip.roots)}
+        for gaze in gazes(wiring):
+            control = next((each for each in reversed(gaze.handles) if each in wiring.controls), None)
+            anchor = next((self.rides[each] for each in wiring.holders(gaze.looker) if each in self.rides), None)
+            carrier = next((rides[each] for each in wiring.holders(gaze.handles[0]) if each in rides), None)
+            if control is not None and anchor is not None and carrier in standing and anchor not in standing:
+                targets[control] = anchor
+        return targets

@@ -55,7 +55,7 @@ def solve(rig: Object, scene: Scene, wiring: Wiring, body: Body, clip: Clip) -> 
 def _solve(rig: Object, wiring: Wiring, body: Body, clip: Clip, sandbox: Sandbox | None) -> Solution:
     goals = Goals(rig, wiring, body, clip)
     freedoms = {control: Freedom.of(rig.pose.bones[control]) for control in goals.keyed}
-    keeping_scale = {body.bones[joint] for joint in clip.roots} | goals.strays.keys()
+    keeping_scale = {body.bones[joint] for joint in clip.roots} | clip.resized | goals.strays.keys()
     scales = {
         control: np.where(freedom.scales & (control not in keeping_scale), 1.0, freedom.scale)
         for control, freedom in freedoms.items()

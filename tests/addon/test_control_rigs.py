@@ -146,3 +146,42 @@ def test_deforming_bones_named_as_in_rigify_are_keyed_if_nothing_else_poses_them
     """)
     assert blender("take = animate(rig); take.warnings") == []
     assert_follows(blender)
+
+
+@pytest.mark.parametrize("body", ["pass", "add_skin(HUMAN, rig)"])
+def test_a_foot_that_hangs_from_its_ik_control_stays_on_the_leg(blender, body):
+    blender(f"""
+        rig = add_game_rig()
+        {body}
+        with editing(rig) as bones:
+            for side in 'LR':
+                bones['foot.' + side].use_connect, bones['foot.' + side].parent = False, bones['ik foot.' + side]
+        for side in 'LR':
+            foot = rig.pose.bones['foot.' + side]
+            foot.constraints.remove(foot.constraints[0])
+    """)
+    assert blender("take = animate(rig); take.warnings, 'ik foot.L' in take.roles") == [[], False]
+    assert_follows(blender)
+    assert blender("(rig.pose.bones['foot.L'].head - rig.pose.bones['shin.L'].tail).length") < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("looker", "parent", "deform"), [("eye", "root", True), ("eye", None, False), ("head", "root", True)]
+)
+def test_a_target_that_is_looked_at_travels_with_the_head(blender, looker, parent, deform):
+    blender(
+        """
+        rig = add_rooted_rig()
+        with editing(rig) as bones:
+            add_bone(bones, 'eye', (0, -0.05, 1.59), (0, -0.1, 1.59), 'head')
+            add_bone(bones, 'gaze', (0, -1, 1.5), (0, -1.1, 1.5), parent, deform)
+            add_bone(bones, 'look', (0, -1, 1.59), (0, -1.1, 1.59), 'gaze', deform)
+        constrain(rig, looker, 'DAMPED_TRACK', 'look', track_axis='TRACK_Y' if looker == 'eye' else 'TRACK_Z')
+        """,
+        looker=looker,
+        parent=parent,
+        deform=deform,
+    )
+    assert blender("take = animate(rig, seconds=1); take.warnings") == []
+    head, look = np.swapaxes(blender("world_matrices(rig, take.frames, ['head', 'look'])"), 0, 1)
+    assert np.ptp(np.linalg.inv(head) @ look, axis=0).max() < 1e-3
