@@ -7,16 +7,18 @@ from typing import Self
 
 import bpy
 import numpy as np
-from bpy.types import Bone, Object
+from bpy.types import Bone, Modifier, Object
 
 from ..arrays import Floats, length, transform, unit
+
+FOLLOWING = ("CHILD_OF", "COPY_TRANSFORMS")
 
 
 @dataclass(frozen=True, eq=False)
 class Skin:
     """By bone number.
 
-    weights  the total weight; with no bound mesh, only a non-deforming bone's is known
+    weights  the total weight; where the meshes do not tell, only a non-deforming bone's is known
     ends     for bones that have skin: the middle of its far end, in armature space
     """
 
@@ -26,15 +28,21 @@ class Skin:
     @classmethod
     def of(cls, rig: Object) -> Self:
         pieces: defaultdict[str, list[Floats]] = defaultdict(list)
+        has_groups = has_envelopes = False
         for mesh in bpy.data.objects:
             if mesh.type == "MESH" and mesh.users_collection:
-                for bone_name, piece in _carried_vertices(rig, mesh):
+                carried = [(name, piece) for name, piece in _carried_vertices(rig, mesh) if piece[:, 3].any()]
+                has_groups |= bool(carried) and _is_skinned(rig, mesh)
+                has_envelopes |= not carried and any(each.use_bone_envelopes for each in _modifiers(rig, mesh))
+                for bone_name, piece in carried:
                     pieces[bone_name].append(piece)
         bones = [pose_bone.bone for pose_bone in rig.pose.bones]
         flesh = [np.concatenate([np.empty((0, 4)), *pieces[bone.name]]) for bone in bones]
         totals: list[float | None] = [float(each[:, 3].sum()) for each in flesh]
-        if not any(totals):
-            return cls([None if bone.use_deform else 0.0 for bone in bones], {})
+        # A robot has a part on most of its bones. Eyeballs and a sword say nothing of the others.
+        is_made_of_parts = any(totals) and 2 * sum(map(bool, totals)) >= sum(bone.use_deform for bone in bones)
+        if has_envelopes or not (has_groups or is_made_of_parts):
+            return cls([None if bone.use_deform or totals[n] else 0.0 for n, bone in enumerate(bones)], {})
         return cls(totals, {n: _far_end(bone, flesh[n]) for n, bone in enumerate(bones) if totals[n]})
 
 
@@ -48,6 +56,19 @@ def armature_of(mesh: Object) -> Object | None:
             return None
         mesh = mesh.parent
     return mesh
+
+
+def left_behind_by(rig: Object) -> list[Object]:
+    """What the rig deforms, but would not take along if the object itself moved."""
+
+    def follows(each: Object | None) -> bool:
+        while each and each != rig:
+            if any(one.type in FOLLOWING and one.enabled and one.target == rig for one in each.constraints):
+                return True
+            each = each.parent
+        return each is not None
+
+    return [each for each in bpy.data.objects if each.users_scene and _modifiers(rig, each) and not follows(each)]
 
 
 def _far_end(bone: Bone, flesh: Floats) -> Floats:
@@ -79,9 +100,11 @@ def _carried_vertices(rig: Object, mesh: Object) -> Iterator[tuple[str, Floats]]
 
 
 def _is_skinned(rig: Object, mesh: Object) -> bool:
-    return (mesh.parent == rig and mesh.parent_type == "ARMATURE") or any(
-        modifier.type == "ARMATURE" and modifier.object == rig for modifier in mesh.modifiers
-    )
+    return (mesh.parent == rig and mesh.parent_type == "ARMATURE") or bool(_modifiers(rig, mesh))
+
+
+def _modifiers(rig: Object, mesh: Object) -> list[Modifier]:
+    return [each for each in mesh.modifiers if each.type == "ARMATURE" and each.object == rig]
 
 
 def _carrying_bone(rig: Object, child: Object) -> str | None:

@@ -73,3 +73,21 @@ def test_tails_that_an_importer_invented_give_way_to_the_skin(blender):
     for leaf in ("toe.L", "head"):
         assert tips[leaf] == pytest.approx(built[leaf], abs=0.1)
     assert blender("inspected().understanding.result().summary") == "An upright body with 2 legs, 2 arms and a head."
+
+
+@pytest.mark.parametrize(
+    ("held_by", "has_envelopes", "toe"),
+    [("['head', 'hand.R']", False, "omitted"), ("most", True, "omitted"), ("most", False, 0)],
+)
+def test_bone_parented_meshes_give_weights_only_if_the_body_is_made_of_them(blender, held_by, has_envelopes, toe):
+    blender(f"""
+        rig = add_rig()
+        most = [bone.name for bone in rig.data.bones if 'toe' not in bone.name]
+        for name in {held_by}:
+            part = add_mesh(8)
+            part.parent, part.parent_type, part.parent_bone = rig, 'BONE', name
+        modifier = add_mesh(8).modifiers.new('', 'ARMATURE')
+        modifier.object, modifier.use_bone_envelopes = rig, {has_envelopes}
+    """)
+    assert weights(blender)["toe.L"] == toe
+    assert "2 legs, 2 arms" in blender("inspected().understanding.result().summary")
