@@ -2,9 +2,18 @@
 
 from dataclasses import asdict, dataclass
 
-from bpy.types import Action
+from bpy.types import Action, AnimData
 
 FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Heights:
+    """Of a take's floor, and the range of its lowest foot. From the rest pose's floor, in heights of the hips."""
+
+    floor: float
+    lowest_step: float
+    highest_step: float
 
 
 @dataclass(frozen=True)
@@ -17,9 +26,11 @@ class Take:
     seconds: float
     fps: float
     first_sway: list[float]  # the hips' change from rest on the reply's first frame: a 4 by 4 matrix, by rows
+    heights: Heights | None  # if it has legs
 
     def store_in(self, action: Action) -> None:
-        action["rigmate"] = {"format_version": FORMAT_VERSION, **asdict(self)}
+        fields = {name: value for name, value in asdict(self).items() if value is not None}
+        action["rigmate"] = {"format_version": FORMAT_VERSION, **fields}
 
 
 def first_sway_at(action: Action | None, frame: int) -> list[float] | None:
@@ -29,3 +40,18 @@ def first_sway_at(action: Action | None, frame: int) -> list[float] | None:
     except (KeyError, TypeError, ValueError):  # not a take, or one of an earlier version
         return None
     return sway if len(sway) == 16 else None
+
+
+def heights_at(animation: AnimData | None, frame: int) -> Heights | None:
+    """Those of the take that gives this frame its pose: the active action, or else the strip that began last."""
+    if animation is None:
+        return None
+    strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips if not strip.mute]
+    begun = sorted((strip for strip in strips if strip.frame_start <= frame), key=lambda strip: strip.frame_start)
+    action = animation.action
+    if begun and (action is None or action.frame_range[0] > frame):
+        action = begun[-1].action
+    try:
+        return Heights(**{name: float(value) for name, value in action["rigmate"]["heights"].items()})
+    except (AttributeError, KeyError, TypeError, ValueError):  # no action, not a take, or one without legs
+        return None

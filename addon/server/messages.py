@@ -74,6 +74,7 @@ class Understanding:
     """How the server read a skeleton. `roles` and `animated` have an entry for each joint."""
 
     summary: str
+    is_fixed: bool
     forward: list[float]
     floor: float
     hips: int
@@ -92,6 +93,7 @@ class Understanding:
 
         return cls(
             summary=str(data["summary"]),
+            is_fixed=data["plan"] == "fixed",
             forward=np.array(data["forward"], dtype=float).reshape(3).tolist(),
             floor=float(data["floor"]),
             hips=joint(data["hips"]),

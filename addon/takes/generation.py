@@ -80,7 +80,8 @@ class Generation:
         curves = self._curves(rig, rest, placed, solution)
         with new_action(rig, " ".join(request.prompt.split()), curves, first) as action:
             sway = placed.first_sway.ravel().tolist()
-            Take(request.prompt, reply.seed, reply.model, request.seconds, request.fps, sway).store_in(action)
+            take = Take(request.prompt, reply.seed, reply.model, request.seconds, request.fps, sway, placed.heights)
+            take.store_in(action)
             warnings = reply.warnings + placed.warnings + pose_warnings(rig, scene, wiring, body, placed.clip, first)
         if solution.unmatched:
             names = listed(rest.names[bone] for bone in solution.unmatched)

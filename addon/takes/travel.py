@@ -8,13 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object
 
-from ..arrays import Floats, Y, about, from_quaternions, moving, transform, twist
+from ..arrays import Floats, Y, about, from_quaternions, moving, transform
 from ..controls.body import Body
 from ..controls.goals import Clip
+from ..controls.readback import listed
+from ..rig.skin import left_behind_by
 from ..server.messages import Reply
+from ..stored import Heights
+from .footing import Footing
 from .options import Options, RootMotion
 from .reading import Reading
+from .sizes import Sizes
 from .stance import Stance
+
+TRAVELLING_CHANNELS = ("location", "rotation_")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +29,7 @@ class Placed:
     clip: Clip
     object_bases: Floats | None  # (F, 4, 4) the object's `matrix_basis`, if it travels
     first_sway: Floats
+    heights: Heights | None
     warnings: list[str]
 
 
@@ -30,13 +38,14 @@ def place(rig: Object, reading: Reading, stance: Stance, reply: Reply, options: 
     hips, pivots = understanding.hips, transform(placement.to_server, body.pivots)
     present = placement.changes_for_server(stance.changes[body.bones])
     roots = [joint for joint in body.ancestry(hips)[1:] if not understanding.animated[joint]]
-    floor_point = np.array([1, 0, 1]) * pivots[hips] + understanding.floor * Y
-    steady_hips = present[hips] @ placement.changes_for_server(np.linalg.pinv(stance.sway))
-    start = _start(floor_point, pivots[hips], steady_hips, present[roots[:1]])
+    sizes = Sizes.of(rig, body, understanding)
+    footing = Footing.of(reading, stance, understanding, roots, sizes.hips)
+    start = footing.start
     ground = moving(about(Y, reply.headings), reply.path[0], reply.path)
 
-    obstacle = _obstacle(rig, options.root_motion, understanding.root)
-    carrier = RootMotion.HIPS if obstacle else options.root_motion
+    asked = RootMotion.HIPS if understanding.is_fixed else options.root_motion
+    obstacle = _obstacle(rig, asked, understanding.root)
+    carrier = RootMotion.HIPS if obstacle else asked
     changes = moving(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
     first_sway = placement.changes_for_armature(changes[hips, 0])
     changes = start @ (np.linalg.inv(ground) @ changes if carrier is RootMotion.OBJECT else changes)
@@ -47,13 +56,19 @@ def place(rig: Object, reading: Reading, stance: Stance, reply: Reply, options: 
     if root is not None:
         changes[root] = start @ ground
     _carry_along(changes, body, {hips, *standing, *np.flatnonzero(understanding.animated)})
+    sizes.grow_heads(changes, body, pivots)
 
     kept = stance.kept_joints(body, understanding, options.fingers)
-    clip = Clip(placement.changes_for_armature(changes), kept, set(roots), stance.changes)
+    clip = Clip(placement.changes_for_armature(changes), kept, set(roots), stance.changes, sizes.controls)
     object_bases = None
     if carrier is RootMotion.OBJECT:
         object_bases = stance.object_basis @ placement.changes_for_armature(start @ ground @ np.linalg.inv(start))
-    return Placed(clip, object_bases, first_sway, [f"{obstacle}, so the hips carry the travel."] if obstacle else [])
+    warnings = [f"{obstacle}, so the hips carry the travel."] if obstacle else []
+    if footing.is_dropped:
+        warnings.append(
+            f"'{rig.name}' is in mid-air, so the clip starts on the floor. To start higher, raise the object."
+        )
+    return Placed(clip, object_bases, first_sway, footing.heights_of(changes), warnings)
 
 
 def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:
@@ -63,20 +78,18 @@ def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:
         changes[joint] = np.eye(4) if carrier is None else changes[carrier]
 
 
-def _start(floor_point: Floats, hips: Floats, hips_change: Floats, root_changes: Floats) -> Floats:
-    """From the rest pose's place and heading to the present ones. A posed root bone adds its height and its scale."""
-    root = root_changes[0] if len(root_changes) else np.eye(4)
-    spot = transform(hips_change, hips)
-    spot[1] = transform(root, floor_point)[1]
-    scale = np.cbrt(abs(np.linalg.det(root))) or 1.0
-    return moving(scale * about(Y, twist(hips_change[:3, :3], axis=1)), floor_point, spot)
-
-
 def _obstacle(rig: Object, root_motion: RootMotion, root: int | None) -> str | None:
     if root_motion is RootMotion.ROOT and root is None:
         return f"'{rig.name}' has no root bone that is free to move"
-    if root_motion is RootMotion.OBJECT and any([*rig.lock_location, *rig.lock_rotation]):
+    if root_motion is not RootMotion.OBJECT:
+        return None
+    if any([*rig.lock_location, *rig.lock_rotation]):
         return f"'{rig.name}' has a locked location or rotation"
-    if root_motion is RootMotion.OBJECT and any(each.enabled and each.influence for each in rig.constraints):
+    if any(each.enabled and each.influence for each in rig.constraints):
         return f"Constraints place '{rig.name}'"
+    drivers = rig.animation_data.drivers if rig.animation_data else ()
+    if any(each.data_path.startswith(TRAVELLING_CHANNELS) and not each.mute for each in drivers):
+        return f"Drivers place '{rig.name}'"
+    if loose := left_behind_by(rig):
+        return f"'{rig.name}' is not the parent of its skin ({listed(each.name for each in loose)})"
     return None

@@ -94,6 +94,7 @@ def finished_job(state="done", error=None, positions=None, hips=0, warnings=()) 
         "path": {"positions": [[0, 0, 0]], "headings": [0]},
         "understanding": {
             **{
+                "plan": "legless",
                 "summary": "",
                 "forward": [0, 0, 1],
                 "floor": 0,

@@ -59,3 +59,23 @@ def test_arm_spacing_moves_the_hands_apart(blender):
         gaps
     """)
     assert spaced > usual + 0.2
+
+
+def test_a_bone_of_no_known_role_keeps_its_pose(blender):
+    blender("""
+        rig, name = add_rig(), 'lump'
+        with editing(rig) as bones:
+            add_bone(bones, name, (0.05, 0.1, 1.3), (0.1, 0.25, 1.3), 'chest')
+    """)
+    assert blender(f"{POSE}; animate(rig).roles[name]") == "other"
+    assert blender("bend(rig, name, 9)") == pytest.approx(POSED_DEGREES, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("rig", "name"),
+    [("add_game_rig()", "hips"), ("add_detailed_rig()", "head"), ("open_rigify('basic_human')", "head")],
+)
+def test_an_even_scale_on_the_hips_or_the_head_is_kept(blender, rig, name):
+    blender(f"rig = {rig}; rig.pose.bones[name].scale = [1.5] * 3", name=name)
+    assert blender("animate(rig).warnings") == []
+    np.testing.assert_allclose(blender("keyed_values(rig, name, 'scale')"), 1.5, atol=1e-4)

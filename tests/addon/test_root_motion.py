@@ -61,6 +61,8 @@ def test_in_place_from_the_panels_setting(blender):
         ("ROOT", "rig = add_rig()", "no root bone"),
         ("ROOT", "rig = add_rooted_rig(); rig.pose.bones['root'].lock_location = [True] * 3", "no root bone"),
         ("OBJECT", "rig = add_rig(); rig.lock_location[0] = True", "locked"),
+        ("OBJECT", "rig = add_rig(); rig.driver_add('location', 1).driver.expression = '0'", "Drivers"),
+        ("OBJECT", "rig = add_rig(); add_mesh(1).modifiers.new('', 'ARMATURE').object = rig", "its skin (Mesh)"),
     ],
 )
 def test_the_hips_stand_in_for_a_carrier_that_cannot_move(blender, carrier, setup, reason):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 from helpers import add_rig, editing
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 LIMBS = [
     (f"{a}.{side}", f"{b}.{side}", f"{c}.{side}", ahead)
@@ -39,6 +39,24 @@ def add_rooted_rig(body="human"):
     with editing(rig) as bones:
         bones["hips"].parent = add_bone(bones, "root", (0, 0, 0), (0, 0.3, 0), deform=False)
     return rig
+
+
+def add_chain(names, points):
+    rig = add_rig()
+    with editing(rig) as bones:
+        for bone in list(bones):
+            bones.remove(bone)
+        for name, parent, head, tail in zip(names, [None, *names], points, points[1:], strict=False):
+            add_bone(bones, name, head, tail, parent)
+    return rig
+
+
+def move(rig, name, offset, tilt=0.0):
+    """Pose a bone in the armature's axes."""
+    bone = rig.pose.bones[name]
+    bpy.context.view_layer.update()
+    bone.matrix = Matrix.Translation(offset) @ Matrix.Rotation(tilt, 4, "X") @ bone.matrix
+    bpy.context.view_layer.update()
 
 
 def add_detailed_rig():
