@@ -60,6 +60,7 @@ class TextAdapter(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
+        self.size = size
         self.mlp = mlp(EMBEDDING_SIZE, 4 * size, size)
 
     def forward(self, embeddings: Tensor) -> Tensor:

@@ -1,21 +1,25 @@
 """What a model knows of words, beyond its text adapter: its actions, left from right, and slow from fast."""
 
 import json
+import re
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
 import safetensors
 import safetensors.numpy
+from scipy.special import softmax
 
 from ..anatomy.body import Plan
 from ..core.arrays import Bools, Floats, Ints, unit
 from ..formats.disk import write_atomically
 
 FAMILIAR = 1.16  # of 2: a prompt's likeness to an action, as a code plus as an embedding
-AS_NEAR = 0.15  # two actions this close in likeness are both what a loose wording means
+AS_NEAR = 0.3  # two actions this close in likeness are both what a loose wording means
 SUGGESTIONS = 3
-PLAIN_PACE = 0.35  # wordings with no word of pace stray up to here
+UNSURE = 0.3  # a probe that is less sure than this is not heeded
+SURE = 0.8
+MOST_WORDS = 32
 OWN_PACE = 0.25
 TEMPO = 1.4  # how much faster "quickly" is, and how much slower "slowly"
 
@@ -34,17 +38,19 @@ class Lexicon:
 
     codes       (A, C) and
     centres     (A, E) the mean of each one's codes and embeddings
+    left_code   (C,) added to the code of a prompt that says left, and taken from one that says right
     plans       (A, plans) the builds of body that it was trained on
     mirrors     (A,) the action with left and right swapped
     sides       (A,) 1 for left, -1 for right, 0 for neither
     paces       (A,) the share of its wordings that say fast, less the share that say slow
-    side_probe  (E,) and
-    pace_probe  (E,) read 1 for left and for fast, and -1 for the opposite, from an embedding
+    side_probe  (3, E + 1) logistic regressions on an embedding: for right, neither and left,
+    pace_probe  (3, E + 1) and for slow, neither and fast
     """
 
     names: tuple[str, ...]
     codes: Floats
     centres: Floats
+    left_code: Floats
     plans: Bools
     mirrors: Ints
     sides: Ints
@@ -52,20 +58,23 @@ class Lexicon:
     side_probe: Floats
     pace_probe: Floats
 
-    def read(self, embedding: Floats, code: Floats, plan: Plan) -> Reading:
+    def read(self, embedding: Floats, words: Floats, code: Floats, plan: Plan) -> Reading:
+        """From the embeddings of a prompt (E,) and of its words (W, E), and the adapter's code for it."""
         likeness = unit(self.codes) @ unit(code) + unit(self.centres) @ embedding
         action = int((unit(self.codes) @ unit(code)).argmax())
         # The encoder barely tells left from right, so the adapter alone sometimes picks the mirror image.
-        middle = (self.centres[action] + self.centres[self.mirrors[action]]) / 2
-        if self.sides[action] * (self.side_probe @ (embedding - middle)) < -0.15:
+        side = round(_opinion(self.side_probe, embedding, words))
+        if self.sides[action] * side < 0:
             code = code + self.codes[self.mirrors[action]] - self.codes[action]
-        pace = float(self.pace_probe @ (embedding - self.centres[action]) + self.paces[action])
+        pace = _opinion(self.pace_probe, embedding, words)
         pace *= np.sign(pace) * self.paces[action] < OWN_PACE  # a slow walk is not slowed twice
-        tempo = TEMPO ** (np.sign(pace) * np.clip((abs(pace) - PLAIN_PACE) / PLAIN_PACE, 0, 1))
+        tempo = TEMPO ** (np.sign(pace) * np.clip((abs(pace) - UNSURE) / UNSURE, 0, 1))
 
         own = [each for each in np.argsort(-likeness) if self.plans[each, plan]]
         is_known = bool(own and likeness[own[0]] > max(FAMILIAR, likeness.max() - AS_NEAR))
-        return Reading(code, float(tempo), is_known, tuple(self.names[each] for each in own[:SUGGESTIONS]))
+        return Reading(
+            code + side * self.left_code, float(tempo), is_known, tuple(self.names[each] for each in own[:SUGGESTIONS])
+        )
 
     def write(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
@@ -80,3 +89,15 @@ class Lexicon:
         return cls(
             names, **{name: each.astype(float) if each.dtype.kind == "f" else each for name, each in arrays.items()}
         )
+
+
+def words_of(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"\w+", text.lower())))[:MOST_WORDS]
+
+
+def _opinion(probe: Floats, embedding: Floats, words: Floats) -> float:
+    """From -1 to 1. One word hardly shows in a sentence's embedding, so words that leave no doubt go first."""
+    rows = np.pad(np.vstack([embedding, words]), [(0, 0), (0, 1)], constant_values=1)
+    opinions = softmax(rows @ probe.T, axis=1) @ [-1, 0, 1]
+    sure = opinions[1:][np.abs(opinions[1:]) > SURE]
+    return float(sure.mean() if len(sure) else opinions[0])

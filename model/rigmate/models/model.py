@@ -16,7 +16,7 @@ from ..network.text import TextEncoder
 from . import features
 from .denoiser import Denoiser
 from .folder import BUILT_IN, ModelInfo, find_model, read_lexicon, read_model
-from .lexicon import Lexicon, Reading
+from .lexicon import Lexicon, Reading, words_of
 from .sampling import Sampler
 
 
@@ -35,7 +35,7 @@ class Model:
         self.name = info.name
         self.device = device
         self.denoiser = denoiser.to(device).eval().requires_grad_(False)
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         self._encoder_name = info.text_encoder
         self._encoder: TextEncoder | None = None
         self._encoder_lock = threading.RLock()
@@ -51,9 +51,12 @@ class Model:
         if not prompt.strip():
             return Reading(np.zeros(self.denoiser.tadit.config.text_size))
         with self._encoder_lock:
-            embedding = self.prepare(progress).embed([prompt])[0]
+            encoder = self.prepare(progress)
+            embedding, words = encoder.embed([prompt])[0], encoder.embed(words_of(prompt) or [prompt])
         code = self.denoiser.text_adapter(embedding.to(self.device)).cpu().numpy()
-        return self._lexicon.read(embedding.cpu().numpy(), code, body.plan) if self._lexicon else Reading(code)
+        if self.lexicon is None:
+            return Reading(code)
+        return self.lexicon.read(embedding.cpu().numpy(), words.cpu().numpy(), code, body.plan)
 
     def sample(self, body: Body, prompt: str, seconds: float, seed: int, progress: Progress = silent) -> Sample:
         """At least `seconds` of motion, from the origin, facing +Z."""

@@ -31,6 +31,7 @@ class Batch:
     windows: Floats  # (N, F, B, channels)
     keys: list[Keys]
     texts: Floats  # (N, embedding size); zeros for no prompt
+    sides: list[int]  # whether each prompt says left (1) or right (-1)
     seed: int  # for the noise
 
 
@@ -55,7 +56,7 @@ class BatchSource:
                 return self._batch(target, clips, frames, rng)
 
     def _batch(self, body: Body, clips: list[Clip], frames: int, rng: Generator) -> Batch:
-        windows, keys, texts = [], [], []
+        windows, keys, texts, sides = [], [], [], []
         for clip in clips:
             poses, path = random_masks(body, frames, rng)
             window = cut_window(clip, self.corpus.actions[clip.action], frames, bool(poses.any()), rng)
@@ -65,5 +66,7 @@ class BatchSource:
             windows.append(retarget(window, source, body))
             windows[-1][:, features.freedom_bones(body), features.CONTACT] = clip.is_free
             keys.append(Keys.taken_from(windows[-1], poses, path))
-            texts.append(rng.choice(self.corpus.wordings[name]) * (rng.random() > NO_PROMPT_CHANCE))
-        return Batch(body, np.stack(windows), keys, np.stack(texts), int(rng.integers(2**62)))
+            wording, has_prompt = rng.integers(len(self.corpus.wordings[name])), rng.random() > NO_PROMPT_CHANCE
+            texts.append(self.corpus.wordings[name][wording] * has_prompt)
+            sides.append(self.corpus.sides[name][wording] * has_prompt)
+        return Batch(body, np.stack(windows), keys, np.stack(texts), sides, int(rng.integers(2**62)))

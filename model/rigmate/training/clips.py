@@ -61,9 +61,11 @@ def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> t
         raise UnusableClip("static")
     if ends == "cut" and len(encoded) < SLOWEST_TEMPO * MIN_ROWS * FRAMES_PER_TOKEN:
         raise UnusableClip("too short")
-    sideways, forward, _ = encoded[:, 0, PATH].mean(axis=0) * features.PATH_UNITS
+    sideways, forward, turn = encoded[:, 0, PATH].mean(axis=0) * features.PATH_UNITS
     if action.travel == "forward" and action.kind == "cycle" and forward < 0.5 * abs(sideways) + 0.05 / FPS:
         raise UnusableClip("a forward gait that goes elsewhere")
+    if action.name in ("turn left", "turn right") and abs(turn) * len(encoded) < 0.3:
+        raise UnusableClip("a turn played in place")
     return encoded, ends
 
 

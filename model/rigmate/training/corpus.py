@@ -19,8 +19,9 @@ from ..formats import RigFile, read_rig
 from ..formats.disk import blaming, make_folder, write_atomically
 from ..models.features import FPS
 from ..models.folder import TEXT_ENCODER
+from ..models.lexicon import words_of
 from .archives import read_arrays, write_arrays
-from .catalogue import Action, Catalogue, swap_sides
+from .catalogue import Action, Catalogue, side_of, swap_sides
 from .clips import Clip, UnusableClip, prepare
 from .sources import Source, list_sources
 from .texts import embeddings_of
@@ -42,6 +43,8 @@ class Corpus:
     held_out: list[Clip]  # never trained on
     actions: dict[str, Action]  # those of the clips, of their variants, and of their mirror images
     wordings: dict[str, Floats]  # for each action, the embeddings of its captions
+    sides: dict[str, list[int]]  # whether each caption says left (1) or right (-1)
+    words: dict[str, Floats]  # and of each of their words alone
 
 
 def build_corpus(source_folder: Path, folder: Path, progress: Progress = silent) -> Counter[str]:
@@ -82,9 +85,12 @@ def load_corpus(folder: Path, progress: Progress = silent) -> Corpus:
     names = sorted(own | set(map(swap_sides, own)))
     actions = {name: catalogue.named(name) for name in names}
     texts = {name: catalogue.wordings(action) for name, action in actions.items()}
-    known = embeddings_of([text for each in texts.values() for text in each], TEXT_ENCODER, folder / TEXTS, progress)
+    captions = [text for each in texts.values() for text in each]
+    words = sorted({word for caption in captions for word in words_of(caption)})
+    known = embeddings_of(captions + words, TEXT_ENCODER, folder / TEXTS, progress)
     wordings = {name: np.stack([known[text] for text in each]) for name, each in texts.items()}
-    return Corpus(clips, held_out, actions, wordings)
+    sides = {name: list(map(side_of, each)) for name, each in texts.items()}
+    return Corpus(clips, held_out, actions, wordings, sides, {word: known[word] for word in words})
 
 
 def _clip(source: Source, rig: RigFile, binding: Binding, catalogue: Catalogue) -> Clip:

@@ -11,7 +11,7 @@ from ..models.features import CHANNELS, CONTACT, POSITION
 from ..models.keys import Keys
 from ..network import flow
 from .batches import Batch
-from .texts import blurred
+from .texts import blurred, left_code
 
 TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
 CHANGE_WEIGHT = 6.0  # of frame-to-frame differences
@@ -35,6 +35,7 @@ def flow_loss(denoiser: Denoiser, batch: Batch) -> Tensor:
         embeddings = torch.tensor(batch.texts, dtype=torch.float32, device=device)
         text = denoiser.text_adapter(blurred(embeddings, normal(embeddings)))
         text = text + TEXT_NOISE * normal(text) * text.any(-1, keepdim=True)
+        text += text.new_tensor(np.outer(batch.sides, left_code(text.shape[1])))
 
     noisy = flow.noised(clean, normal(clean), t)
     estimate = denoiser(noisy, t, text, denoiser.read_body(batch.body), KeyTokens.of(batch.keys, device))

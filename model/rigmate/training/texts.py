@@ -19,6 +19,7 @@ from .archives import read_arrays, write_arrays
 SHRINKAGE = 0.6  # towards equal variance in all directions, so that unseen wordings are not blown up
 BLUR = 0.6  # length of the noise added to an embedding, which has length 1
 OWN_SHARE = 0.4  # a random part of each code, since the encoder barely tells "left" from "right"
+SIDE_STRENGTH = 0.4
 FIT_STEPS, FIT_BATCH = 2000, 256
 
 
@@ -33,6 +34,11 @@ def embeddings_of(texts: Sequence[str], encoder: str, cache: Path, progress: Pro
         known |= dict(zip(missing, fresh.numpy(), strict=True))
         write_arrays(cache, {"encoder": encoder, "texts": list(known), "embeddings": np.stack(list(known.values()))})
     return known
+
+
+def left_code(size: int) -> Floats:
+    """A direction among the codes that is kept for left against right, which the adapter hardly tells apart."""
+    return SIDE_STRENGTH * (-1.0) ** np.arange(size)
 
 
 def blurred(embeddings: Tensor, noise: Tensor) -> Tensor:

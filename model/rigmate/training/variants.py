@@ -48,6 +48,7 @@ RECIPES: dict[str, tuple[tuple[str, ...], Callable[[Clip], Clip]]] = {
     "walk backward": (("walk",), _reversed),
     "walk and turn left": (("walk", *TRAVEL), _steered_left),  # mirroring makes the right turns
     "run and turn left": (("run", "gallop"), _steered_left),
+    "turn left": (("walk", *TRAVEL), _steered_left),
     "walk": (TRAVEL, _same),
     "walk slowly": (("walk", *TRAVEL), partial(_at_tempo, 0.65)),
     "walk fast": (("walk", *TRAVEL), partial(_at_tempo, 1.35)),
