@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..anatomy.body import Body
+from ..anatomy.body import Body, Part
 from ..core.arrays import Bools
 
-KINDS = {"none": 0.5, "opening": 0.1, "gaps": 0.17, "poses": 0.12, "bones": 0.06, "path": 0.05}
+KINDS = {"none": 0.5, "opening": 0.09, "gaps": 0.17, "poses": 0.11, "bones": 0.09, "path": 0.04}
+LIMBS = {Part.FOOT: Part.LEG, Part.COLLAR: Part.ARM, Part.HAND: Part.ARM, Part.NECK: Part.HEAD}
 
 
 def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]:
@@ -21,8 +22,7 @@ def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]
         whole[[0, -1]] |= rng.random() < 0.6 or not whole.any()  # also how a loop's ends are given
     elif kind == "bones":
         keyed = rng.integers(frames, size=3) if rng.random() < 0.3 else np.arange(frames)
-        for chain in body.chains:
-            poses[keyed[:, None], chain.bones] = rng.random() < 0.5
+        poses[keyed] = _some_bones(body, rng)
         path[keyed] = poses[keyed[0], 0]
     elif kind == "path":
         path[:: rng.choice([1, 1, 10, frames - 1])] = True
@@ -31,6 +31,17 @@ def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]
 
     travel_is_free = kind in ("gaps", "poses") and rng.random() < 0.2  # loops, and keys made on a treadmill
     return poses | whole[:, None], (path | whole) & (not travel_is_free)
+
+
+def _some_bones(body: Body, rng: Generator) -> Bools:
+    """Mostly as an animator selects them: whole limbs, and both of a pair."""
+    by_limb, by_pair = rng.random() < 0.8, rng.random() < 0.6
+    chosen: dict[tuple[Part, int, int], bool] = {}
+    bones = np.zeros(len(body), bool)
+    for chain in body.chains:
+        group = LIMBS.get(chain.part, chain.part) if by_limb else chain.part, chain.side * (not by_pair), chain.rank
+        bones[list(chain.bones)] = chosen.setdefault(group, rng.random() < 0.5)
+    return bones
 
 
 def _between_gaps(frames: int, rng: Generator) -> Bools:
