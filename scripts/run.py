@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BPY_PYTHON = (3, 11)  # bpy is built for exactly one Python; it is also the oldest that Rigmate supports
+PYTEST = ["pytest", "--numprocesses=2", "--dist=loadfile"]  # each process gets one thread
 OTHER_BPY_VERSIONS = ("4.2.23", "5.0.1")  # the oldest and the newest that the add-on supports and bpy is built for
 BPY_DEBIAN_PACKAGES = "libgl1 libice6 libsm6 libx11-6 libxext6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxt6"
 
@@ -181,9 +182,9 @@ def test(environment: Environment, arguments: list[str]) -> int:
     """run ruff, mypy and the tests; arguments go to pytest"""
     prepare_for_blender(environment)
     failed = []
-    for check in (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["pytest", *arguments]):
+    for check in (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], [*PYTEST, *arguments]):
         announce(" ".join(check))
-        if environment.run_module(*check):
+        if environment.run_module(*check, OMP_NUM_THREADS="1"):
             failed.append(" ".join(check))
     return verdict(failed)
 
@@ -195,7 +196,8 @@ def compat(environment: Environment, arguments: list[str]) -> int:
     for version in OTHER_BPY_VERSIONS:
         python = environment.python_with_bpy(version)
         announce(f"The add-on in bpy {version}")
-        if environment.run_module("pytest", "tests/addon", *arguments, RIGMATE_TEST_BLENDER=str(python)):
+        variables = {"RIGMATE_TEST_BLENDER": str(python), "OMP_NUM_THREADS": "1"}
+        if environment.run_module(*PYTEST, "tests/addon", *arguments, **variables):
             failed.append(f"bpy {version}")
     return verdict(failed)
 

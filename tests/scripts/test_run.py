@@ -60,7 +60,7 @@ def test_every_check_runs_and_one_failure_fails_the_command(environment):
         "ran -m ruff check .",
         "ran -m ruff format --check .",
         "ran -m mypy",
-        "ran -m pytest -k poses",
+        "ran -m pytest --numprocesses=2 --dist=loadfile -k poses",
     ]
     assert (result.returncode, result.stdout.splitlines()[-1]) == (1, "==> Failed: mypy")
 
@@ -70,7 +70,7 @@ def test_other_blenders_are_installed_once_and_each_runs_the_addons_tests(enviro
         case $2 in
             venv) mkdir -p "$3/bin" && cp "$0" "$3/bin/python";;
             pip) echo "ran $4";;
-            pytest) echo "ran $3 $4 in ${RIGMATE_TEST_BLENDER##*/build/}"; [ -n "${RIGMATE_TEST_BLENDER##*bpy-4*}" ];;
+            pytest) echo "ran $5 $6 in ${RIGMATE_TEST_BLENDER##*/build/}"; [ -n "${RIGMATE_TEST_BLENDER##*bpy-4*}" ];;
         esac"""
     first, second = (run_with_fake_python(environment, fake, "compat", "-x") for _ in range(2))
 
