@@ -12,6 +12,7 @@ from .smoothing import envelope
 EASE_SECONDS = 0.2
 HIGHEST_RESTING = 0.3  # in hip heights; a body that keeps still above this is meant to be up there
 RESTING_SPEED = 0.4
+SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
 TRUNK = (Part.HIPS, Part.SPINE)
 
 
@@ -29,9 +30,10 @@ def resting_on_the_floor(outline: Outline, motion: BodyMotion, is_standing: Bool
 
 def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
     """Bends each neck, tail and limb up, from the trunk outwards. `down` (F, legs) are the legs to leave alone."""
-    body = outline.body
+    body, down = outline.body, down.copy()
     is_held = np.zeros((len(motion), len(body)), bool)
     for number, leg in enumerate(body.legs):
+        down[:, number] &= motion.tips[:, leg.upper, 1].min(axis=1) > -SUNK_KNEE
         is_held[:, [*leg.upper, *leg.foot]] = down[:, [number]]
     carried = np.eye(len(body), dtype=bool)
     for bone in range(len(body) - 1, 0, -1):

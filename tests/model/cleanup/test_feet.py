@@ -80,6 +80,16 @@ def test_a_fallen_body_lies_on_the_floor(outline, height):
     assert -0.03 < outline.depths(cleaned).max() < 0.005
 
 
+def test_a_knee_under_the_floor_is_raised_though_its_foot_is_planted(rigs):
+    outline = Outline.of_rig(understand(rigs["person"]))
+    body, turns = outline.body, np.zeros((FRAMES, len(outline.body), 3))
+    for leg in body.legs:
+        turns[:, leg.upper, 0] = -1.0, -2.1
+    sitting = gliding(body, -0.85, 0, from_vectors(turns))
+    assert sitting.tips[..., 1].min() < -0.1
+    assert clean(outline, Sample(sitting, FPS, all_planted(body))).tips[..., 1].min() > -0.011
+
+
 def test_a_tail_bends_up_from_the_floor_and_the_body_stays(rigs, altered):
     dog = rigs["dog"]
     heads, tips = (np.where(points < [-9, -9, -0.4], 2 * points, points) for points in (dog.positions, dog.tips))
