@@ -11,11 +11,13 @@ import safetensors.numpy
 from scipy.special import softmax
 
 from ..anatomy.body import Plan
-from ..core.arrays import Bools, Floats, Ints, unit
+from ..core.arrays import Bools, Floats, Ints, length, unit
 from ..formats.disk import write_atomically
 
 FAMILIAR = 1.16  # of 2: a prompt's likeness to an action, as a code plus as an embedding
 AS_NEAR = 0.3  # two actions this close in likeness are both what a loose wording means
+APT = 0.55  # an embedding this near an action's centre means that action
+EVERYDAY = 0.04  # the head start of a common action over a rare one
 SUGGESTIONS = 3
 UNSURE = 0.3  # a probe that is less sure than this is not heeded
 SURE = 0.8
@@ -40,6 +42,7 @@ class Lexicon:
     centres     (A, E) the mean of each one's codes and embeddings
     left_code   (C,) added to the code of a prompt that says left, and taken from one that says right
     plans       (A, plans) the builds of body that it was trained on
+    weights     (A,) how often it was drawn
     mirrors     (A,) the action with left and right swapped
     sides       (A,) 1 for left, -1 for right, 0 for neither
     paces       (A,) the share of its wordings that say fast, less the share that say slow
@@ -52,6 +55,7 @@ class Lexicon:
     centres: Floats
     left_code: Floats
     plans: Bools
+    weights: Floats
     mirrors: Ints
     sides: Ints
     paces: Floats
@@ -60,8 +64,15 @@ class Lexicon:
 
     def read(self, embedding: Floats, words: Floats, code: Floats, plan: Plan) -> Reading:
         """From the embeddings of a prompt (E,) and of its words (W, E), and the adapter's code for it."""
-        likeness = unit(self.codes) @ unit(code) + unit(self.centres) @ embedding
-        action = int((unit(self.codes) @ unit(code)).argmax())
+        by_words, is_own = unit(self.centres) @ embedding, self.plans[:, plan]
+        action = int((unit(self.codes) @ code).argmax())
+        best_own = int(np.where(is_own, by_words + EVERYDAY * np.log(self.weights), -1).argmax())
+        if not is_own[action] and is_own[best_own] and by_words[best_own] > max(APT, by_words[action] - 0.05):
+            action, code = best_own, unit(self.codes[best_own]) * length(code)  # "walks" is also what a snake does
+        likeness = unit(self.codes) @ unit(code) + by_words
+        own = [each for each in np.argsort(-likeness) if is_own[each]]
+        is_known = bool(own and likeness[own[0]] > max(FAMILIAR, likeness.max() - AS_NEAR))
+
         # The encoder barely tells left from right, so the adapter alone sometimes picks the mirror image.
         side = round(_opinion(self.side_probe, embedding, words))
         if self.sides[action] * side < 0:
@@ -70,8 +81,6 @@ class Lexicon:
         pace *= np.sign(pace) * self.paces[action] < OWN_PACE  # a slow walk is not slowed twice
         tempo = TEMPO ** (np.sign(pace) * np.clip((abs(pace) - UNSURE) / UNSURE, 0, 1))
 
-        own = [each for each in np.argsort(-likeness) if self.plans[each, plan]]
-        is_known = bool(own and likeness[own[0]] > max(FAMILIAR, likeness.max() - AS_NEAR))
         return Reading(
             code + side * self.left_code, float(tempo), is_known, tuple(self.names[each] for each in own[:SUGGESTIONS])
         )

@@ -39,6 +39,7 @@ def fit_lexicon(adapter: TextAdapter, corpus: Corpus, kinds: Iterable[Kind]) -> 
         centres=np.stack([group.mean(axis=0) for group in groups]),
         left_code=left_code(adapter.size),
         plans=np.array([[plan in plans[name] for plan in Plan] for name in names]),
+        weights=np.array([corpus.actions[name].weight for name in names], float),
         mirrors=np.array([names.index(swap_sides(name)) for name in names]),
         sides=np.array([side_of(name) for name in names]),
         paces=np.array([each.mean() for each in paces]),

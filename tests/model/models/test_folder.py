@@ -7,7 +7,7 @@ import torch
 
 import rigmate
 from rigmate.core.errors import ModelError
-from rigmate.models.folder import BUILT_IN, CONFIG, WEIGHTS, find_model
+from rigmate.models.folder import BUILT_IN, CONFIG, LEXICON, WEIGHTS, find_model, read_model, write_model
 
 
 @pytest.fixture
@@ -36,3 +36,20 @@ def test_a_damaged_folder_is_named(folder, file, damage):
     damage(folder / file)
     with pytest.raises(ModelError, match="my model"):
         rigmate.load_model(folder)
+
+
+def test_the_lexicon_may_be_missing_but_not_damaged(folder, rigs):
+    (folder / LEXICON).write_bytes((folder / LEXICON).read_bytes()[:99])
+    with pytest.raises(ModelError, match=LEXICON):
+        rigmate.load_model(folder)
+    (folder / LEXICON).unlink()
+    assert rigmate.generate(rigmate.load_model(folder), rigs["dog"], "files a tax return", seconds=0.2).warnings == ()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_is_read_and_written_as_itself(folder, tmp_path, version):
+    (folder / CONFIG).write_text(json.dumps(json.loads((folder / CONFIG).read_text()) | {"format_version": version}))
+    denoiser, info = read_model(folder)
+    assert denoiser.is_residual == (version == 2)
+    write_model(tmp_path / "copy", denoiser, info)
+    assert json.loads((tmp_path / "copy" / CONFIG).read_text())["format_version"] == version

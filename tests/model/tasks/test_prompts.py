@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+import rigmate
+from rigmate.anatomy.understand import understand
+from rigmate.core.arrays import unit
+
+
+@pytest.fixture(scope="module")
+def read(model, rigs):
+    return lambda prompt, rig="person": model.read(prompt, understand(rigs[rig]).body)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "action"),
+    [("The Ranger CROUCHED", "crouch"), ("they will applaud", "clap"), ("an ogre was sneaking past", "sneak")],
+)
+def test_subject_case_and_tense_do_not_matter(read, prompt, action):
+    reading = read(prompt)
+    assert (reading.nearest[0], reading.is_known) == (action, True)
+
+
+@pytest.mark.parametrize("rig", ["person", "dog"])
+@pytest.mark.parametrize("verb", ["walks", "walking", "runs", "jumps", "attacks", "crawls", "idles"])
+def test_a_bare_verb_means_what_this_body_does(model, rigs, read, rig, verb):
+    action = (unit(model.lexicon.codes) @ read(verb, rig).code).argmax()
+    assert model.lexicon.plans[action, understand(rigs[rig]).body.plan], model.lexicon.names[action]
+    assert verb[:4] != "walk" or model.lexicon.names[action] == "walk"
+
+
+@pytest.mark.parametrize("verb", ["waves", "dances", "sneaks", "punches"])
+def test_any_action_can_be_slow_or_fast(read, verb):
+    assert read(f"{verb} slowly").tempo < 0.85 < read(verb).tempo < 1.15 < read(f"{verb} quickly").tempo
+
+
+def test_a_slow_clip_is_as_long_as_any(model, rigs):
+    slow, fast = (rigmate.generate(model, rigs["person"], f"dances {how}", seed=0).motion for how in ("slowly", "fast"))
+    assert len(slow) == len(fast) == 76
+
+
+@pytest.mark.parametrize(("side", "sign"), [("left", 1), ("right", -1)])
+def test_a_turn_goes_to_the_side_that_was_named(model, rigs, side, sign):
+    takes = [rigmate.generate(model, rigs["person"], f"he walked and turned to his {side}", seed=s) for s in (0, 1)]
+    assert sign * np.mean([take.path.positions[-1, 0] for take in takes]) > 0.2
+
+
+@pytest.mark.parametrize(("rig", "prompt"), [("person", "files a tax return"), ("eel", "does jumping jacks")])
+def test_what_was_not_learned_gets_a_warning_with_what_was(model, rigs, rig, prompt):
+    (warning,) = rigmate.generate(model, rigs[rig], prompt, seconds=0.5).warnings
+    assert set(warning.partition("knows: ")[2].rstrip(".").split(", ")) <= set(model.lexicon.names)
+
+
+@pytest.mark.parametrize(("rig", "prompt"), [("dog", "attacks"), ("eel", "swims"), ("lamp", "nods"), ("dog", "")])
+def test_what_was_learned_gets_none(read, rig, prompt):
+    assert read(prompt, rig).is_known
