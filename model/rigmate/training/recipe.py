@@ -12,7 +12,7 @@ class Recipe:
     heads: int = 6
     expansion: int = 3  # of the feed-forward layers
     without: str | None = None  # a part of the network, for an ablation
-    batches_per_step: int = 6  # each has one body; they are shared out among processes and cores
+    batches_per_step: int = 8  # each has one body; they are shared out among processes and cores
     tokens_per_batch: int = 1200
     muon_rate: float = 2.5e-3
     adam_rate: float = 1.2e-3
