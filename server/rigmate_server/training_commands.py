@@ -17,17 +17,21 @@ from . import console
 
 
 def corpus(
-    source: Annotated[Path, typer.Argument(help="A folder of collections, each with a clips.csv.")],
+    source: Annotated[Path, typer.Argument(help="A folder of GLB, glTF, VRM or BVH clips. A clips.csv is optional.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")] = Path("runs/corpus"),
 ) -> None:
     """Prepare motion files and their captions for training."""
     from rigmate.training.corpus import build_corpus
+    from rigmate.training.sources import TABLE
 
     with console.show_progress() as progress:
-        tally = build_corpus(source, output, progress)
-    console.say(f"Wrote {tally.pop('kept')} clips to {output}.")
-    for reason, count in (+tally).most_common():
+        report = build_corpus(source, output, progress, console.warn)
+    console.say(f"Wrote {output}. Clips to train on: {report.kept}. Held out: {report.held_out}.")
+    for reason, count in report.left_out.most_common():
         console.say(f"Left out {count}: {reason}")
+    if report.inferred:
+        console.say(f"Captions and morphologies were inferred; check them in {report.inferred}.")
+        console.say(f"To correct them, save that table as {source / TABLE} and run this again.")
 
 
 def train(

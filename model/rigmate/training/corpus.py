@@ -1,40 +1,34 @@
-"""Builds the training corpus from motion collections, and stores it."""
+"""Builds the training corpus from a folder of clips, and stores it."""
 
 import json
+import warnings
 from collections import Counter
-from dataclasses import asdict, dataclass
-from itertools import groupby
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..anatomy.binding import Binding
-from ..anatomy.body import FEWEST_BONES, Body, BodyMotion, Chain, Part, Plan
-from ..anatomy.understand import understand
+from ..anatomy.body import Body, Chain, Part, Plan
 from ..core.arrays import Floats
 from ..core.errors import FileError
 from ..core.progress import Progress, silent
-from ..formats import RigFile, read_rig
 from ..formats.disk import blaming, make_folder, write_atomically
-from ..models.features import FPS
 from ..models.folder import TEXT_ENCODER
 from ..models.lexicon import words_of
 from .archives import read_arrays, write_arrays
 from .catalogue import Action, Catalogue, side_of, swap_sides
-from .clips import Clip, UnusableClip, prepare
-from .sources import Source, list_sources
+from .clips import Clip
+from .holdout import choose_held_out
+from .intake import Intake
+from .sources import write_table
 from .texts import embeddings_of
 from .variants import RECIPES
 
 FORMAT_VERSION = 2
 INDEX, FEATURES, TEXTS = "corpus.json", "features.npz", "texts.npz"
-PLANS = {  # a rig that was understood as anything else would teach the wrong thing
-    "biped": {Plan.HUMANOID, Plan.TWO_LEGS},
-    "quadruped": {Plan.FOUR_LEGS},
-    "marine": {Plan.LEGLESS},
-    "serpentine": {Plan.LEGLESS},
-}
+INFERRED = "inferred-clips.csv"
 
 
 @dataclass(frozen=True)
@@ -47,31 +41,35 @@ class Corpus:
     words: dict[str, Floats]  # and of each of their words alone
 
 
-def build_corpus(source_folder: Path, folder: Path, progress: Progress = silent) -> Counter[str]:
-    """Returns how many clips were kept, and how many were left out for each reason."""
-    catalogue, sources = Catalogue(), list_sources(source_folder)
+@dataclass(frozen=True)
+class Report:
+    kept: int
+    held_out: int
+    left_out: Counter[str]  # how many, for each reason
+    inferred: Path | None  # the table that was written for the files that had none
+
+
+def build_corpus(
+    source_folder: Path, folder: Path, progress: Progress = silent, warn: Callable[[str], None] = warnings.warn
+) -> Report:
+    intake = Intake(source_folder, warn)
     make_folder(folder)
-    clips: list[Clip] = []
-    held_out: list[Clip] = []
-    tally: Counter[str] = Counter()
-    bindings: dict[str, Binding] = {}  # a thousand captures share one skeleton
-    for path, of_file in groupby(sorted(sources, key=lambda source: source.path), key=lambda source: source.path):
-        rig = read_rig(path)
-        shape = json.dumps(vars(rig.skeleton), default=np.ndarray.tolist)
-        if shape not in bindings:
-            bindings[shape] = understand(rig.skeleton)
-        for source in of_file:
-            try:
-                (held_out if source.held_out else clips).append(_clip(source, rig, bindings[shape], catalogue))
-                tally["held out" if source.held_out else "kept"] += 1
-            except UnusableClip as reason:
-                tally[str(reason)] += 1
-        progress("Preparing clips", tally.total() / len(sources))
-    if not clips:
-        raise FileError(f"No clip in {source_folder} can be trained on: {dict(tally)}.")
-    _save(clips, held_out, folder)
+    intake.run(progress)
+    held_out = {source for source in intake.clips if source.held_out} or choose_held_out(intake.clips)
+    if intake.inferred:
+        notes = {replace(source, held_out=source in held_out): note for source, note in intake.inferred.items()}
+        write_table(folder / INFERRED, notes, source_folder)
+    trained = [clip for source, clip in intake.clips.items() if source not in held_out]
+    if not trained:
+        reasons = intake.left_out + Counter({"held out": len(held_out)})
+        counts = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common())
+        advice = f" Each clip is in {folder / INFERRED}." if intake.inferred else ""
+        raise FileError(f"No clip in {source_folder} can be trained on: {counts}.{advice}")
+    if not held_out:
+        warn("No clip is held out, so `rigmate evaluate` will not run. It needs two clips of one action.")
+    _save(trained, [clip for source, clip in intake.clips.items() if source in held_out], folder)
     load_corpus(folder, progress)  # embeds the captions now, and proves that it loads
-    return tally
+    return Report(len(trained), len(held_out), intake.left_out, folder / INFERRED if intake.inferred else None)
 
 
 def load_corpus(folder: Path, progress: Progress = silent) -> Corpus:
@@ -91,20 +89,6 @@ def load_corpus(folder: Path, progress: Progress = silent) -> Corpus:
     wordings = {name: np.stack([known[text] for text in each]) for name, each in texts.items()}
     sides = {name: list(map(side_of, each)) for name, each in texts.items()}
     return Corpus(clips, held_out, actions, wordings, sides, {word: known[word] for word in words})
-
-
-def _clip(source: Source, rig: RigFile, binding: Binding, catalogue: Catalogue) -> Clip:
-    action = catalogue.classify(source.caption, source.morphology)
-    if action is None:
-        raise UnusableClip("a fragment, or no caption")
-    if binding.body.plan not in PLANS.get(source.morphology, Plan) or len(binding.body) < FEWEST_BONES:
-        raise UnusableClip("a rig that was not understood")
-    whole = binding.to_body(rig.clip(source.animation, FPS))
-    span = slice(round(source.start * FPS), round(source.end * FPS) + 1)
-    features, ends = prepare(binding.body, BodyMotion(whole.rotations[span], whole.tips[span]), action, source.captured)
-    is_free = action.free or (source.morphology in ("marine", "avian") and not binding.body.legs)
-    facts = source.family, source.morphology, source.captured, ends, is_free
-    return Clip(binding.body, features.astype(np.float16), action.name, *facts)
 
 
 def _save(trained: list[Clip], held_out: list[Clip], folder: Path) -> None:

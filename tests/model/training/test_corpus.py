@@ -1,24 +1,33 @@
+import csv
 import shutil
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from rigmate.anatomy.body import BodyMotion
 from rigmate.anatomy.understand import understand
 from rigmate.core.errors import FileError
+from rigmate.core.progress import silent
 from rigmate.formats import read_rig
 from rigmate.models import features
+from rigmate.training.captions import Captioner
 from rigmate.training.catalogue import Catalogue, swap_sides
 from rigmate.training.clips import UnusableClip, clearance, prepare
-from rigmate.training.corpus import FEATURES, INDEX, load_corpus
-from rigmate.training.sources import COLUMNS, HELD_OUT_FAMILIES, list_sources
+from rigmate.training.corpus import FEATURES, INDEX, Report, build_corpus, load_corpus
+from rigmate.training.inference import family_of, morphology_of
+from rigmate.training.intake import UNREADABLE_CLIP, UNREADABLE_FILE, Intake
+from rigmate.training.sources import COLUMNS, HELD_OUT_FAMILIES, TABLE, list_sources, unlisted_files
 
 HEADER = ",".join(COLUMNS) + "\n"
-WALK = Catalogue().actions["walk"]
+CATALOGUE = Catalogue()
+CAPTIONER, WALK = Captioner(CATALOGUE), CATALOGUE.actions["walk"]
+seeded = settings(derandomize=True, database=None, deadline=None)
 
 
 def test_held_out_clips_and_fragments_stay_out(built, corpus):
-    assert +built[1] == {"kept": 1, "held out": 1, "a fragment, or no caption": 1}
+    assert built[1] == Report(kept=1, held_out=1, left_out={"a fragment, or no caption": 1}, inferred=None)
     (clip,), (_,) = corpus.clips, corpus.held_out
     assert np.abs(clearance(clip.body, features.decode(clip.body, clip.features.astype(float)))).max() < 0.01
 
@@ -33,6 +42,7 @@ def test_the_held_out_set_is_the_corpus_readmes(shared):
     held_out = [source for source in list_sources(shared / "corpus") if source.held_out]
     assert {source.family for source in held_out} == HELD_OUT_FAMILIES | {"cmu", "cmu_subjects"}
     assert all(f"`{family}`" in (shared / "corpus" / "README.md").read_text() for family in HELD_OUT_FAMILIES)
+    assert [path.name for path in unlisted_files(shared / "corpus")] == ["README.md"]
     for folder in ("cmu", "cmu_subjects"):
         assert set((shared / "corpus" / folder).glob("*7.bvh.xz")) == {
             s.path for s in held_out if s.path.parent.name == folder
@@ -42,17 +52,19 @@ def test_the_held_out_set_is_the_corpus_readmes(shared):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("file;caption\n", "no column 'file'"),
+        ("file;caption\n", "no column 'action'"),
+        (f"{HEADER[:-1]},held_out\na.bvh,,,,biped,walk,artist,maybe", "held_out for 'a.bvh'"),
         *[
             (f"{HEADER}a.bvh,,{times},biped,walk,artist", "times of 'a.bvh'")
             for times in ("zero,1", "nan,1", "-1,1", "2,1", "0,inf")
         ],
-        (f"{HEADER}a.bvh,,0,1,Biped,walk,artist", "morphology of 'a.bvh'"),
-        (f"{HEADER}a.bvh,,0,1,biped,walk,artist", "'a.bvh', which is not in its folder"),
+        (f"{HEADER}a.bvh,,0,1,human,walk,artist", "morphology of 'a.bvh'"),
+        (f"{HEADER}b.bvh,,0,1,biped,walk,artist", "'b.bvh', which is not in its folder"),
     ],
 )
 def test_a_faulty_table_is_explained(tmp_path, table, message):
     (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "a.bvh").touch()
     (tmp_path / "mine" / "clips.csv").write_text(table)
     with pytest.raises(FileError, match=message):
         list_sources(tmp_path)
@@ -67,10 +79,11 @@ def test_a_damaged_corpus_says_how_to_mend_it(built, tmp_path, file, kept):
         load_corpus(folder)
 
 
-def test_spaces_and_capitals_in_a_table_do_no_harm(collections, tmp_path):
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_spaces_and_capitals_in_a_table_do_no_harm(collections, tmp_path, delimiter):
     table = shutil.copytree(collections, tmp_path / "copy") / "cmu" / "clips.csv"
     plain = list_sources(table.parents[1])
-    table.write_text(table.read_text().replace("file", "File").replace(",", " , ") + ",,,\n")
+    table.write_text(table.read_text().replace("file", "File").replace(",", f" {delimiter} ") + 3 * delimiter)
     assert list_sources(table.parents[1]) == plain
 
 
@@ -100,3 +113,130 @@ def test_a_walk_whose_feet_push_the_wrong_way_is_dropped(treadmill):
     body, motion = treadmill
     with pytest.raises(UnusableClip, match="do not push"):
         prepare(body, BodyMotion(motion.rotations[::-1], motion.tips[::-1]), WALK, captured=False)
+
+
+def action_of(name, morphology="biped"):
+    action = CATALOGUE.classify(CAPTIONER.caption([name], morphology), morphology)
+    return action and action.name
+
+
+@pytest.mark.parametrize(
+    ("name", "action"),
+    [
+        ("Armature|Wolf_Run_01", "run"),
+        ("walkFwd", "walk"),
+        ("A_Hero_Walk_Bwd_Loop", "walk backward"),
+        ("knight@Dying", "die"),
+        ("Left Turn", "turn left"),
+        ("Run_R", "strafe run right"),
+        ("Crouched Walking", "crouch walk"),
+        ("Sit To Stand", "stand up"),
+        ("Stand To Sit", "sit down"),
+        ("1H_Melee_Attack_Chop", "sword slash"),
+        ("Rifle Walk", "rifle walk"),  # not to blur the plain walk
+        ("Walk_L", "walk left"),
+        ("Idle_HitReact1", "get hit"),
+        ("Taunt_02", "taunt"),
+        ("Wolf_Jump_Start", None),
+        ("Armature|mixamo.com|Layer0", None),
+        ("ArmatureAction.002", None),
+    ],
+)
+def test_terse_names_reach_their_actions(name, action):
+    assert action_of(name) == action
+
+
+def test_a_name_means_what_it_does_for_that_body():
+    assert [action_of("Walk", kind) for kind in ("quadruped", "serpentine", "marine")] == ["walk", "slither", "swim"]
+
+
+@seeded
+@given(
+    action=st.sampled_from(["walk", "walk backward", "run", "idle", "turn left", "sit down", "die", "jump forward"]),
+    prefix=st.sampled_from(["", "Armature|", "Wolf_", "rig|SK_Orc_", "hero@"]),
+    case=st.sampled_from([str.lower, str.upper, str.title]),
+    separator=st.sampled_from("_-. "),
+    suffix=st.sampled_from(["", "_01", ".002", "_Loop", "_RM", " (1)", "_v2", "|BaseLayer", "_InPlace"]),
+)
+def test_the_way_a_name_is_written_does_not_matter(action, prefix, case, separator, suffix):
+    expected = "run in place" if (action, suffix) == ("run", "_InPlace") else action
+    assert action_of(prefix + case(action).replace(" ", separator) + suffix) == expected
+
+
+@seeded
+@given(st.text())
+def test_any_name_gives_a_caption_that_a_table_keeps_as_it_is(name):
+    caption = CAPTIONER.caption([name], "biped")
+    assert caption == " ".join(caption.lower().split())
+
+
+@pytest.mark.parametrize(
+    ("rig", "clip", "morphology"),
+    [
+        ("person", "Swim", "biped"),
+        ("dog", "Idle", "quadruped"),
+        ("beetle", "Idle", "insectoid"),
+        ("lamp", "Idle", "rigid"),
+        ("eel", "Idle", "serpentine"),
+        ("eel", "Swim_01", "marine"),
+    ],
+)
+def test_the_morphology_follows_from_the_rig(rigs, rig, clip, morphology):
+    assert morphology_of(understand(rigs[rig]), [clip]) == morphology
+
+
+def test_a_family_is_a_skeleton_of_any_size_and_namespace(rigs, altered):
+    person = rigs["person"]
+    giant = altered(person, names=[f"giant:{name}" for name in person.names], positions=2 * person.positions)
+    assert family_of(person) == family_of(giant) != family_of(rigs["dog"])
+
+
+@pytest.fixture
+def studio(collections, tmp_path):
+    """Three nods, named by a file, a folder and a clip; one nameless clip; and what else lies about in a folder."""
+    folder, bvh = tmp_path / "studio", collections / "cmu" / "01_01.bvh"
+    for name in ("Hero_Nod_01.BVH", "takes/nod/02.bvh", "takes/03.bvh", ".cache/Nod.bvh"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(bvh, folder / name)
+    rig = read_rig(bvh)
+    rig.save(folder / "Héro.glb", rig.clip(""), "Armature|headNod ")
+    (folder / "broken.glb").write_text("not a model")
+    (folder / "Run.fbx").touch()
+    return folder
+
+
+def test_a_bare_folder_becomes_a_corpus_and_a_table_that_gives_it_again(built, studio):
+    output, warnings = shutil.copytree(built[0], studio / "corpus"), []  # its captions are already embedded
+    report = build_corpus(studio, output, warn=warnings.append)
+    assert (report.kept, report.held_out) == (2, 1)
+    assert report.left_out == {UNREADABLE_FILE: 1, "a fragment, or no caption": 1}
+    assert ["Run.fbx" in warnings[0], "broken.glb" in warnings[1]] == [True, True]
+    assert {clip.action for clip in load_corpus(output).clips} == {"nod"}
+
+    index = (output / INDEX).read_bytes()
+    shutil.copy(report.inferred, studio / TABLE)
+    assert build_corpus(studio, output).inferred is None
+    assert (output / INDEX).read_bytes() == index
+
+
+def test_a_clip_that_a_table_misnames_is_reported_and_skipped(studio):
+    rows = [["Héro.glb", "Wave"], ["takes\\03.bvh", ""]]
+    with (studio / TABLE).open("w", newline="", encoding="utf-8") as table:
+        csv.writer(table).writerows([COLUMNS, *([*row, "", "", "biped", "nod", "artist"] for row in rows)])
+    intake = Intake(studio, (warnings := []).append)
+    intake.run(silent)
+    assert (len(intake.clips), intake.left_out) == (1, {UNREADABLE_CLIP: 1})
+    assert "no clip named 'Wave'" in warnings[0]
+
+
+def test_the_only_clip_of_an_action_is_not_held_out(built, studio, tmp_path):
+    output, warnings = shutil.copytree(built[0], tmp_path / "corpus"), []
+    assert build_corpus(studio / "takes" / "nod", output, warn=warnings.append).held_out == 0
+    assert "evaluate" in warnings[0]
+
+
+@pytest.mark.parametrize(("name", "message"), [("", "holds no clips"), ("missing", "is not a folder")])
+def test_a_folder_without_clips_is_refused_before_anything_is_written(tmp_path, name, message):
+    with pytest.raises(FileError, match=message):
+        build_corpus(tmp_path / name, tmp_path / "corpus")
+    assert not (tmp_path / "corpus").exists()

@@ -1,0 +1,108 @@
+"""Makes a caption of a clip's terse name, such as `Armature|Wolf_Run_01`: one that the catalogue knows, if it can."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from .catalogue import Action, Catalogue
+
+EXPORTERS_WORDS = re.compile(r"mixamo\.com|unreal ?take|base ?layer|root[ _]?motion|no[ _]?skin", re.IGNORECASE)
+NOISE = re.compile(
+    r"action|anim|animation|armature|baked|bvh|clip|copy|cycle|default|final|inplace|ip|layer|loop|looping|mocap"
+    r"|motion|nla|rig|rm|root|scene|skeleton|take|track|untitled|[a-z]"
+)
+SPELLINGS = {
+    "forward": "fw fwd forwards",
+    "backward": "back backwards bck bk bw bwd",
+    "left": "l lft lt",
+    "right": "r rgt rt",
+    "attack": "atk att",
+    "die": "dead death dying",
+    "hit": "damage dmg hurt",
+    "slow": "slowly",
+    "fast": "quick quickly",
+}
+FILLERS = {"a", "an", "the"}
+# With the words of the actions' names, these change what a clip is, and so are never passed over.
+QUALIFIERS = re.compile(r"begin|end|enter|exit|from|gun|injured|intro|ladder|out|outro|pistol|prone|rifle|wounded")
+
+Key = tuple[str, ...]
+
+
+def words_in(name: str) -> list[str]:
+    """Lower-cased and without numbers. Blender puts the object's name before a bar, and Unity before an @."""
+    for part in reversed(re.split(r"[|@]", EXPORTERS_WORDS.sub(" ", unicodedata.normalize("NFC", name)))):
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", part)
+        words = re.findall(r"(?<!\d)[12]h\b|[^\W\d]+", spaced.lower().replace("_", " "))
+        if not all(map(NOISE.fullmatch, words)):
+            return words
+    return []
+
+
+class Captioner:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        actions = sorted(catalogue.actions.values(), key=lambda action: -action.weight)
+        self._plain = {form: base for action in actions for base, *forms, _ in phrases_of(action) for form in forms}
+        self._plain |= {form: word for word, forms in SPELLINGS.items() for form in forms.split()}
+        self._telling = {word for name in catalogue.actions for word in self._cleaned(name.split())}
+        self._by_wording: dict[Key, list[Action]] = {}
+        wordings = [(action.name, action) for action in actions]
+        wordings += [(label, action) for action in actions for label in action.labels]
+        wordings += [(f"{base} {rest}", action) for action in actions for base, *_, rest in phrases_of(action)]
+        for wording, action in wordings:
+            self._by_wording.setdefault(_key(self._cleaned(re.findall(r"\w+", wording))), []).append(action)
+
+    def caption(self, names: Sequence[str], morphology: str) -> str:
+        """From the first of the names that the catalogue knows; else the words of the first that has any."""
+        spoken = [words for name in names if (words := words_in(name))]
+        known = (caption for words in spoken if (caption := self.known(words, morphology)))
+        return next(known, None) or next(map(self._own, spoken), "")
+
+    def known(self, words: list[str], morphology: str) -> str | None:
+        """A caption that the catalogue sorts into an action, or skips as a fragment."""
+        for reading in filter(None, self._readings(words)):
+            caption = " ".join(reading)
+            action = self._catalogue.classify(caption, morphology)
+            if action is None or (action.match and _suits(action, morphology)):
+                return caption
+            for action in self._by_wording.get(_key(reading), ()):
+                if _suits(action, morphology):
+                    return action.name
+        return None
+
+    def _own(self, words: list[str]) -> str:
+        spelled = (self._plain.get(word, word) if len(word) <= 3 else word for word in words)
+        return " ".join(word for word in spelled if word in FILLERS or not NOISE.fullmatch(word))
+
+    def _readings(self, words: list[str]) -> Iterator[list[str]]:
+        """Ever barer. A word that says nothing of motion is taken for the name of a character or a project."""
+        yield words
+        yield (cleaned := self._cleaned(words))
+        yield from (cleaned[start:] for start in range(1, len(cleaned)) if not any(map(self._tells, cleaned[:start])))
+        yield (telling := list(filter(self._tells, cleaned)))
+        yield [word for word in telling if word not in ("forward", "in", "place")]
+        yield [word for word in telling if word != "idle"]  # an attack or a turn from a standstill
+
+    def _cleaned(self, words: list[str]) -> list[str]:
+        plain = (self._plain.get(word, word) for word in words if word not in FILLERS)
+        return [word for word in plain if not NOISE.fullmatch(word)]
+
+    def _tells(self, word: str) -> bool:
+        return word in self._telling or bool(QUALIFIERS.fullmatch(word))
+
+
+def phrases_of(action: Action) -> Iterator[list[str]]:
+    """Each as the verb's three forms and the rest."""
+    for phrase in action.phrases:
+        base, third, last = phrase.split("|")
+        yield [base, third, *last.partition(" ")[::2]]
+
+
+def _key(words: list[str]) -> Key:
+    """`Left Turn` is `Turn Left`, but `Sit To Stand` is not `Stand To Sit`."""
+    return tuple(words if "to" in words else sorted(words))
+
+
+def _suits(action: Action, morphology: str) -> bool:
+    return not action.morphologies or morphology in action.morphologies
