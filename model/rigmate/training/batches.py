@@ -15,12 +15,14 @@ from .catalogue import swap_sides
 from .clips import Clip
 from .corpus import Corpus
 from .kinds import PEOPLE, choose, shares_of, sort_into_kinds
-from .masks import random_masks
+from .masks import opening_frames, random_masks
 from .reshape import as_torso, reshaped
 from .retarget import retarget
+from .transitions import spliced
 from .windows import cut_window
 
 NO_PROMPT_CHANCE = 0.1
+CHANGE_CHANCE = 0.7  # that opening keys come from another action, which the prompt must overrule
 RESHAPE_CHANCE = 0.85
 TORSO_CHANCE = 0.04  # a person's motion on a ghost, a lamp or a plant, of which the corpus has none
 
@@ -59,14 +61,25 @@ class BatchSource:
         windows, keys, texts, sides = [], [], [], []
         for clip in clips:
             poses, path = random_masks(body, frames, rng)
-            window = cut_window(clip, self.corpus.actions[clip.action], frames, bool(poses.any()), rng)
-            source, name = clip.body, clip.action
-            if rng.random() < 0.5:
-                window, source, name = features.mirrored(window), source.mirrored(), swap_sides(name)
-            windows.append(retarget(window, source, body))
-            windows[-1][:, features.freedom_bones(body), features.CONTACT] = clip.is_free
-            keys.append(Keys.taken_from(windows[-1], poses, path))
-            wording, has_prompt = rng.integers(len(self.corpus.wordings[name])), rng.random() > NO_PROMPT_CHANCE
+            has_prompt, opening = rng.random() > NO_PROMPT_CHANCE, opening_frames(poses, path)
+            earlier = clips[rng.integers(len(clips))]
+            changes = has_prompt and opening > 0 and earlier.action != clip.action and rng.random() < CHANGE_CHANCE
+            window, name = self._window(body, clip, frames, bool(poses.any()) and not changes, rng)
+            if changes:
+                window = spliced(self._window(body, earlier, frames, True, rng)[0], window, opening, rng)
+            windows.append(window)
+            keys.append(Keys.taken_from(window, poses, path))
+            wording = rng.integers(len(self.corpus.wordings[name]))
             texts.append(self.corpus.wordings[name][wording] * has_prompt)
             sides.append(self.corpus.sides[name][wording] * has_prompt)
         return Batch(body, np.stack(windows), keys, np.stack(texts), sides, int(rng.integers(2**62)))
+
+    def _window(self, body: Body, clip: Clip, frames: int, is_keyed: bool, rng: Generator) -> tuple[Floats, str]:
+        """On that body, and perhaps mirrored; with the name of its action."""
+        window = cut_window(clip, self.corpus.actions[clip.action], frames, is_keyed, rng)
+        source, name = clip.body, clip.action
+        if rng.random() < 0.5:
+            window, source, name = features.mirrored(window), source.mirrored(), swap_sides(name)
+        window = retarget(window, source, body)
+        window[:, features.freedom_bones(body), features.CONTACT] = clip.is_free
+        return window, name

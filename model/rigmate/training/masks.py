@@ -6,7 +6,7 @@ from numpy.random import Generator
 from ..anatomy.body import Body, Part
 from ..core.arrays import Bools
 
-KINDS = {"none": 0.5, "opening": 0.09, "gaps": 0.17, "poses": 0.11, "bones": 0.09, "path": 0.04}
+KINDS = {"none": 0.46, "opening": 0.13, "gaps": 0.17, "poses": 0.11, "bones": 0.09, "path": 0.04}
 LIMBS = {Part.FOOT: Part.LEG, Part.COLLAR: Part.ARM, Part.HAND: Part.ARM, Part.NECK: Part.HEAD}
 
 
@@ -31,6 +31,12 @@ def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]
 
     travel_is_free = kind in ("gaps", "poses") and rng.random() < 0.2  # loops, and keys made on a treadmill
     return poses | whole[:, None], (path | whole) & (not travel_is_free)
+
+
+def opening_frames(poses: Bools, path: Bools) -> int:
+    """How many frames are keyed at the start, if nothing else is."""
+    count = int(path.sum())
+    return count if count < len(path) / 2 and poses[:count].all() and not poses[count:].any() else 0
 
 
 def _some_bones(body: Body, rng: Generator) -> Bools:
