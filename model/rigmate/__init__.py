@@ -4,6 +4,7 @@ from importlib import import_module, metadata
 from typing import TYPE_CHECKING
 
 from .anatomy.corrections import Corrections
+from .core.constraints import Key, Path, Step, Variation
 from .core.errors import RigmateError
 from .core.motion import Motion
 from .core.skeleton import Skeleton
@@ -11,17 +12,24 @@ from .core.skeleton import Skeleton
 if TYPE_CHECKING:
     from .anatomy.understanding import Understanding
     from .models.model import Model, load_model
+    from .tasks.editing import edit, extend
     from .tasks.generate import Take, generate
     from .tasks.inspect import inspect
 
 __all__ = [
     "Corrections",
+    "Key",
     "Model",
     "Motion",
+    "Path",
     "RigmateError",
     "Skeleton",
+    "Step",
     "Take",
     "Understanding",
+    "Variation",
+    "edit",
+    "extend",
     "generate",
     "inspect",
     "load_model",
@@ -36,6 +44,8 @@ _LAZY = {
     "load_model": ".models.model",
     "Take": ".tasks.generate",
     "generate": ".tasks.generate",
+    "edit": ".tasks.editing",
+    "extend": ".tasks.editing",
 }
 
 

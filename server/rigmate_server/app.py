@@ -43,8 +43,19 @@ def create_app(model: "rigmate.Model", queue: JobQueue) -> FastAPI:
     def enqueue(body: GenerateRequest) -> tuple[Job, Future[Job]]:
         skeleton = body.skeleton.to_skeleton()
         corrections = body.corrections.checked_for(skeleton)
-        label = f"{quoting.repr(body.prompt)} on {len(skeleton)} joints"
-        return queue.submit(partial(generate_take, model, skeleton, body.settings(), corrections=corrections), label)
+        steps, constraints = body.steps(), body.constraints_for(skeleton)
+        work = partial(
+            generate_take,
+            model,
+            skeleton,
+            body.settings(),
+            corrections=corrections,
+            steps=steps,
+            constraints=constraints,
+        )
+        return queue.submit(
+            work, f"{quoting.repr(', then '.join(step.prompt for step in steps))} on {len(skeleton)} joints"
+        )
 
     @app.get("/v1/health")
     async def health() -> HealthReply:

@@ -87,6 +87,7 @@ def animate(
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same take.", show_default="random")] = None,
     fps: Annotated[float, typer.Option(help="Frames per second.")] = 30,
     in_place: Annotated[bool, typer.Option("--in-place", help="Keep the rig on the spot.")] = False,
+    loop: Annotated[bool, typer.Option("--loop", help="End on the first pose, so that the clip repeats.")] = False,
     preview: Annotated[Path | None, typer.Option(help="Also draw the clip, as a .gif or a .png contact sheet.")] = None,
     fingers: Annotated[str, typer.Option(metavar="relaxed|fist|rest", help="The pose of the fingers.")] = "relaxed",
     arm_spacing: Annotated[float, typer.Option(help="Degrees by which hanging arms keep clear of the body.")] = 0,
@@ -105,7 +106,14 @@ def animate(
     from .correcting import NamedCorrections
 
     settings = parse_settings(
-        prompt=prompt, seconds=seconds, fps=fps, seed=seed, in_place=in_place, fingers=fingers, arm_spacing=arm_spacing
+        prompt=prompt,
+        seconds=seconds,
+        fps=fps,
+        seed=seed,
+        in_place=in_place,
+        loop=loop,
+        fingers=fingers,
+        arm_spacing=arm_spacing,
     )
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
     animate_file(rig, output, preview, settings, corrections, model, device, armature=armature, up=up, rest=rest)

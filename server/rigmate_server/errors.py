@@ -5,10 +5,6 @@ from dataclasses import dataclass
 from rigmate.core.errors import InputError, ModelError, RigmateError
 
 
-class NotSupportedError(InputError):
-    code = "not_supported"
-
-
 class PortError(RigmateError):
     code = "port_unavailable"
 

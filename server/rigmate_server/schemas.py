@@ -4,14 +4,16 @@ import math
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from rigmate.anatomy.corrections import Corrections
 from rigmate.anatomy.understanding import Understanding
 from rigmate.core import limits
+from rigmate.core.constraints import Constraints, Key, Path, Step, Variation, numbers
+from rigmate.core.errors import InputError
+from rigmate.core.motion import Motion
 from rigmate.core.skeleton import Skeleton
-
-from .errors import NotSupportedError
+from rigmate.tasks.script import frames_of, steps_of
 
 MAX_NAME_CHARACTERS = 1000
 
@@ -84,6 +86,30 @@ class KeyBody(Input):
     joints: list[JointIndex] | None = None
 
 
+class StepBody(Input):
+    prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS)
+    seconds: float = Field(gt=0, le=limits.MAX_SECONDS)
+
+
+class RouteBody(Input):
+    """A line to follow, or one point to go to."""
+
+    points: list[Vector] = Field(min_length=1, max_length=limits.MAX_PATH_POINTS)
+    own_pace: bool = Field(default=False, description="The clip is as long as the gait takes.")
+
+
+class VariationBody(Input):
+    """A clip to make another take of, frame for frame."""
+
+    rotations: list[list[Quaternion]]
+    positions: list[list[Vector]]
+    strength: float = Field(default=0.5, ge=0, le=1)
+
+    def to_variation(self, fps: float) -> Variation:
+        arrays = (numbers(each, "The poses of the variation") for each in (self.rotations, self.positions))
+        return Variation(Motion(fps, *arrays), self.strength)
+
+
 class Settings(Input):
     """What to generate, apart from the rig. The command line checks its options with this too."""
 
@@ -92,6 +118,7 @@ class Settings(Input):
     fps: float = Field(default=30.0, ge=limits.MIN_FPS, le=limits.MAX_FPS)
     seed: int | None = Field(default=None, ge=0, le=limits.MAX_SEED, description="Null draws one at random.")
     in_place: bool = False
+    loop: bool = Field(default=False, description="The last frame is the first, a lap further on.")
     fingers: Literal["rest", "relaxed", "fist"] = "relaxed"
     arm_spacing: float = Field(
         default=0.0,
@@ -102,22 +129,26 @@ class Settings(Input):
 
 
 class GenerateRequest(Settings, InspectRequest):
-    loop: bool = Field(default=False, description="Not supported yet: true is refused.")
-    keys: list[KeyBody] = Field(default=[], description="Not supported yet: any key is refused.")
+    sequence: list[StepBody] = Field(default=[], max_length=limits.MAX_STEPS, description="For prompt and seconds.")
+    keys: list[KeyBody] = []
+    path: RouteBody | None = None
+    variation: VariationBody | None = None
 
-    @field_validator("loop")
-    @classmethod
-    def refuse_loop(cls, loop: bool) -> bool:
-        if loop:
-            raise NotSupportedError("This version of Rigmate cannot make loops. Leave 'loop' off.")
-        return loop
+    def steps(self) -> list[Step]:
+        if self.sequence and (clash := sorted(self.model_fields_set & {"prompt", "seconds"})):
+            raise InputError(f"A sequence has its own prompts and seconds. Leave '{clash[0]}' out.")
+        return steps_of([Step(each.prompt, each.seconds) for each in self.sequence] or self.prompt, self.seconds)
 
-    @field_validator("keys", mode="before")
-    @classmethod
-    def refuse_keys(cls, keys: object) -> object:
-        if isinstance(keys, list) and keys:
-            raise NotSupportedError("This version of Rigmate cannot follow key poses. Leave 'keys' empty.")
-        return keys
+    def constraints_for(self, skeleton: Skeleton) -> Constraints:
+        constraints = Constraints(
+            keys=[Key(key.frame, key.rotations, key.positions, key.joints) for key in self.keys],
+            path=Path(self.path.points, self.path.own_pace) if self.path else None,
+            variation=self.variation.to_variation(self.fps) if self.variation else None,
+            loop=self.loop,
+            in_place=self.in_place,
+        )
+        constraints.check(len(skeleton), frames_of(self.steps(), self.fps))
+        return constraints
 
     def settings(self) -> Settings:
         """A copy without the joints, which are bulky to keep in a queue."""
@@ -181,6 +212,8 @@ class Limits(BaseModel):
     min_fps: float = limits.MIN_FPS
     max_fps: float = limits.MAX_FPS
     max_seed: int = limits.MAX_SEED
+    max_steps: int = limits.MAX_STEPS
+    max_path_points: int = limits.MAX_PATH_POINTS
     max_request_bytes: int = 64 * 2**20
     max_queued_jobs: int = 256
 

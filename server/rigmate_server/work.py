@@ -1,9 +1,12 @@
 """The call into the library that the server and the command line share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 import rigmate
 from rigmate.anatomy.corrections import NO_CORRECTIONS, Corrections
+from rigmate.core.constraints import Constraints, Step
 from rigmate.core.errors import ModelError
 from rigmate.core.progress import Progress
 from rigmate.core.skeleton import Skeleton
@@ -17,15 +20,18 @@ def generate_take(
     settings: Settings,
     progress: Progress,
     corrections: Corrections = NO_CORRECTIONS,
+    steps: Sequence[Step] = (),
+    constraints: Constraints | None = None,
 ) -> "rigmate.Take":
+    constraints = constraints or Constraints(loop=settings.loop, in_place=settings.in_place)
     take = rigmate.generate(
         model,
         skeleton,
-        settings.prompt,
+        steps or settings.prompt,
         seconds=settings.seconds,
         fps=settings.fps,
         seed=settings.seed,
-        in_place=settings.in_place,
+        **vars(constraints),
         corrections=corrections,
         fingers=settings.fingers,
         arm_spacing=settings.arm_spacing,

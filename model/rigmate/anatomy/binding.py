@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats, Ints
 from ..core.motion import Motion
 from ..core.rotations import between, from_quaternions, inverse, rotate, to_quaternions
 from ..core.skeleton import Skeleton
@@ -55,6 +55,18 @@ class Binding:
         return find_leaders(self.core)
 
     @cached_property
+    def top(self) -> int:
+        """The joint whose place and rotation say where the body is: the hips, if they can translate."""
+        return self.core.hips if self.skeleton.can_translate[self.core.hips] else self.carrier
+
+    @cached_property
+    def links(self) -> Ints:
+        """The leaders; but the body goes where it goes, whatever a root bone above it does."""
+        links = np.array([self.leaders[joint] for joint in range(len(self.skeleton))])
+        links[[self.top, self.carrier]] = NO_PARENT
+        return links
+
+    @cached_property
     def copies(self) -> dict[int, int]:
         return find_copies(self.core)
 
@@ -68,6 +80,9 @@ class Binding:
 
     def to_rig_space(self, points: Floats) -> Floats:
         return self.origin + self.unit * points @ self.facing.T
+
+    def to_body_space(self, points: Floats) -> Floats:
+        return (points - self.origin) @ self.facing / self.unit
 
     def to_body(self, motion: Motion) -> BodyMotion:
         rotations, rest = from_quaternions(motion.rotations), self.skeleton.positions
@@ -90,9 +105,7 @@ class Binding:
         if sockets := [self.core.segments[leg.upper[0]] for leg in self.body.legs[:2]]:  # legs may slide on the hips
             tips[0] = np.mean([track(socket.points[0], socket.joints[0]) for socket in sockets], axis=0)
         in_body_axes = self.facing.T @ np.stack(turns, axis=1) @ self.facing
-        return BodyMotion(
-            in_body_axes @ inverse(self.to_neutral), (np.stack(tips, 1) - self.origin) @ self.facing / self.unit
-        )
+        return BodyMotion(in_body_axes @ inverse(self.to_neutral), self.to_body_space(np.stack(tips, 1)))
 
     def to_rig(self, motion: BodyMotion, fps: float, fingers: Fingers = Fingers.REST) -> Motion:
         """Where the motion's tips do not follow from its rotations, as in a cartoon's stretch, joints slide."""
@@ -120,13 +133,18 @@ class Binding:
     @cached_property
     def turning(self) -> set[int]:
         """The joints that have a rotation of their own."""
-        at_rest = np.tile(np.eye(3), (1, len(self.body), 1, 1))
         in_hands = {joint for hand in self.hands for joint in hand.joints if not self.core.excluded[joint]}
-        return set(self._own_rotations(at_rest)) | in_hands
+        return set(np.flatnonzero(self.is_driven).tolist()) | in_hands
+
+    @cached_property
+    def is_driven(self) -> Bools:
+        """The joints that the model turns."""
+        at_rest = np.tile(np.eye(3), (1, len(self.body), 1, 1))
+        return np.isin(np.arange(len(self.skeleton)), list(self._own_rotations(at_rest)))
 
     def _slides(self, motion: BodyMotion) -> dict[int, Floats]:
         """(F, 3) for the first joint of each bone that can translate: its move against its leader."""
-        body, core = self.body, self.core
+        body, core, above_hips = self.body, self.core, self.core.tree.ancestors(self.core.hips)
         at_tips = self.unit * (motion.tips - body.posed(motion.rotations, motion.hips).tips) @ self.facing.T
         continues = np.isclose(body.heads, body.tips[body.parents]).all(axis=1) & (body.parents > 0)
         at_heads = np.where(continues[:, None], at_tips[:, body.parents], at_tips)
@@ -136,7 +154,7 @@ class Binding:
             if bone
             and self.skeleton.can_translate[joint]
             and core.tree.parents[joint] == self.leaders[joint]
-            and joint not in core.tree.ancestors(core.hips)
+            and joint not in above_hips
         }
 
     def _own_rotations(self, bone_rotations: Floats) -> dict[int, Floats]:

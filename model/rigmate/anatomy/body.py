@@ -142,12 +142,22 @@ class BodyMotion:
     def hips(self) -> Floats:
         return self.tips[:, 0]
 
-    def at(self, frames: Floats) -> "BodyMotion":
-        """Resampled at fractional frames."""
-        known = np.arange(len(self))
+    def __getitem__(self, frames: Ints | slice) -> "BodyMotion":
+        return BodyMotion(self.rotations[frames], self.tips[frames])
+
+    def at(self, frames: Floats | Ints, own_frames: Floats | None = None) -> "BodyMotion":
+        """Resampled at fractional frames. Its poses lie at 0, 1, 2 and so on, or at `own_frames`."""
+        if len(self) == 1:
+            return self[np.zeros(len(frames), int)]
+        known = np.arange(len(self)) if own_frames is None else own_frames
         columns = CubicSpline(known, to_columns(self.rotations))(frames)
         return BodyMotion(from_columns(columns), CubicSpline(known, self.tips)(frames))
 
     def moved(self, shift: Floats) -> "BodyMotion":
         """Shifted by one vector, or by one for each frame."""
         return BodyMotion(self.rotations, self.tips + shift[..., None, :])
+
+    def turned(self, turn: Floats) -> "BodyMotion":
+        """About the origin, by one rotation or by one for each frame."""
+        turn = turn[..., None, :, :]
+        return BodyMotion(turn @ self.rotations, rotate(turn, self.tips))

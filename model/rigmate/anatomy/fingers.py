@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from ..core.arrays import Floats, length, unit
+from ..core.arrays import Floats, across, length, unit
 from ..core.rotations import between, from_vectors
 from .body import Chain, Part
 from .core_bones import CoreBones
@@ -95,9 +95,9 @@ def _hand(core: CoreBones, arm: Chain, forward: Floats) -> Hand | None:
     along = unit(unit(knuckles.mean(axis=0) - origin) + 1e-3 * unit(fingers[0].chord))
     thumbwards = forward if thumb is None else thumb.points[1:].mean(axis=0) - knuckles.mean(axis=0)
     if len(fingers) > 1:  # the knuckles lie in the palm's plane, which a thumb need not
-        row = np.linalg.svd(_across(knuckles - knuckles.mean(axis=0), along))[2][0]
+        row = np.linalg.svd(across(knuckles - knuckles.mean(axis=0), along))[2][0]
         thumbwards = row * np.sign(row @ thumbwards)
-    thumbwards = unit(_across(thumbwards, along))
+    thumbwards = unit(across(thumbwards, along))
     if not thumbwards.any():
         return None
     axes = np.array([along, thumbwards, arm.side * np.cross(along, thumbwards)])
@@ -136,7 +136,3 @@ def _past_the_palm(digit: Run, wrist: Floats, reach: float) -> Run:
     while len(digit) > 1 and length(digit.points[0] - wrist) < 0.3 * reach:
         digit = digit[1:]
     return digit[:3]
-
-
-def _across(vectors: Floats, axis: Floats) -> Floats:
-    return vectors - (vectors @ axis)[..., None] * axis

@@ -1,6 +1,7 @@
 """Decides what each joint outside the body moves with."""
 
 from ..core.arrays import Bools, Floats, length
+from ..core.skeleton import ancestors_of
 from .body import Part
 from .core_bones import CoreBones
 from .names import DRESSING
@@ -14,10 +15,7 @@ def find_leaders(core: CoreBones) -> dict[int, int]:
     adopted = {joint: parent for joint, parent in core.tree.parents.items() if parent != NO_PARENT}
     leaders: list[int] = skeleton.parents.tolist()
     for joint, leader in (adopted | _loose_joints(core)).items():
-        above = leader
-        while above not in (NO_PARENT, joint):
-            above = leaders[above]
-        if skeleton.can_translate[joint] and above != joint:
+        if skeleton.can_translate[joint] and joint not in (leader, *ancestors_of(leaders, leader)):
             leaders[joint] = leader
 
     followers: dict[int, list[int]] = {}
@@ -56,7 +54,7 @@ def _loose_joints(core: CoreBones) -> dict[int, int]:
     skeleton, tree = core.skeleton, core.tree
     ends = core.joints_of(*(b for c in core.body.chains if c.part in (Part.HAND, Part.FOOT) for b in c.bones))
     members = list(tree.parents)
-    roots = _lineage(core, core.hips)
+    roots = skeleton.ancestors(core.hips)
     loose: dict[int, int] = {}
     for joint in skeleton.order:
         parent = int(skeleton.parents[joint])
@@ -66,16 +64,10 @@ def _loose_joints(core: CoreBones) -> dict[int, int]:
             gaps = length(tree.heads[ends] - tree.heads[joint])
             if gaps.min() < 0.01 * tree.size:
                 loose[joint] = ends[int(gaps.argmin())]
-        elif (tree.hints[joint] & DRESSING or core.excluded[joint]) and loose.keys().isdisjoint(_lineage(core, joint)):
+        elif (tree.hints[joint] & DRESSING or core.excluded[joint]) and loose.keys().isdisjoint(
+            skeleton.ancestors(joint)
+        ):
             gaps = tree.gaps(members, tree.heads[joint])
             if gaps.min() < 0.15 * tree.size:
                 loose[joint] = members[int(gaps.argmin())]
     return loose
-
-
-def _lineage(core: CoreBones, joint: int) -> list[int]:
-    """The joint's ancestors in the skeleton."""
-    line = []
-    while (joint := int(core.skeleton.parents[joint])) != NO_PARENT:
-        line.append(joint)
-    return line

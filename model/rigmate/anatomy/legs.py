@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Floats, length, unit
+from ..core.arrays import Floats, across, length, unit
 from ..core.rotations import between, from_vectors, inverse, rotate
 from .body import Body, BodyMotion, Plan
 
@@ -55,7 +55,7 @@ def _hinged(vectors: Floats, rotations: Floats, built: Floats) -> Floats:
 def _usual_bends(vectors: Floats) -> Floats:
     """(legs, bones, 3): where each bone leans from the leg's line, as built. A straight leg bends at a forward knee."""
     line = unit(vectors.sum(axis=1, keepdims=True))
-    leans = _across(unit(vectors), line)
+    leans = across(unit(vectors), line)
     leans[:, :, 2] += 0.02 * np.linspace(1, -1, vectors.shape[1])
     return leans / (length(leans).max(axis=1)[:, None, None] + 1e-12)
 
@@ -63,17 +63,17 @@ def _usual_bends(vectors: Floats) -> Floats:
 def _folded(vectors: Floats, usual: Floats, reach: Floats, one_way: bool) -> Floats:
     """The bones (F, legs, bones, 3), with their angles to the leg's line scaled until they span `reach`."""
     lengths, line = length(vectors)[..., None], unit(vectors.sum(axis=2, keepdims=True))
-    leans, usual = _across(unit(vectors), line), _across(usual, line)
+    leans, usual = across(unit(vectors), line), across(usual, line)
     if one_way:  # a person's knee that was made a little backwards
         slightly = np.clip(2 - length(leans) / 0.15, 0, 1)[..., None]
         leans -= slightly * np.minimum((leans * unit(usual)).sum(-1, keepdims=True), 0) * unit(usual)
     leans += np.maximum(LEAST_BEND - length(leans).max(axis=2), 0)[..., None, None] * usual
     angles = np.arctan2(length(leans), (unit(vectors) * line).sum(-1))[..., None]
-    along, across = lengths * line, lengths * unit(leans)
+    along, aside = lengths * line, lengths * unit(leans)
 
     def at(scale: Floats) -> Floats:
         scaled = scale[..., None, None] * angles
-        return np.cos(scaled) * along + np.sin(scaled) * across
+        return np.cos(scaled) * along + np.sin(scaled) * aside
 
     low, high = np.zeros_like(reach), np.maximum(1, DEEPEST_FOLD / (angles.max(axis=(2, 3)) + 1e-9))
     for _ in range(HALVINGS):
@@ -83,7 +83,3 @@ def _folded(vectors: Floats, usual: Floats, reach: Floats, one_way: bool) -> Flo
     # The last step is by proportion, which leaves no staircase from frame to frame.
     longer, shorter = (length(at(scale).sum(axis=2)) for scale in (low, high))
     return at(low + (high - low) * np.clip((longer - reach) / (longer - shorter + 1e-15), 0, 1))
-
-
-def _across(vectors: Floats, line: Floats) -> Floats:
-    return vectors - (vectors * line).sum(-1, keepdims=True) * line

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.arrays import Bools, Floats, length, unit
-from ..core.skeleton import Skeleton
+from ..core.skeleton import Skeleton, ancestors_of
 from .names import CONTROLS, DRESSING, Hint, read_hints
 from .tree import NO_PARENT, Tree
 
@@ -67,10 +67,7 @@ def _past_stand_ins(skeleton: Skeleton, skinned: Bools) -> list[int]:
     parents: list[int] = skeleton.parents.tolist()
 
     def lineage(joint: int) -> list[int]:
-        line = [joint]
-        while parents[line[-1]] != NO_PARENT:
-            line.append(parents[line[-1]])
-        return line
+        return [joint, *ancestors_of(parents, joint)]
 
     directions = unit(skeleton.tips - skeleton.positions)
     stems = [name.partition("-")[2] or name for name in skeleton.names]  # ORG-spine and DEF-spine

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..anatomy.body import Body, BodyMotion, Part
-from ..core.arrays import unit
+from ..core.arrays import eased, unit
 from ..core.rotations import from_vectors, inverse, rotate
 
 
@@ -14,8 +14,8 @@ def spaced_arms(body: Body, motion: BodyMotion, degrees: float) -> BodyMotion:
         upper, collars = arm.bones[0], body.bones_of(Part.COLLAR, arm.side, arm.rank)
         chest = motion.rotations[:, body.parents[(*collars, upper)[0]]]
         direction = rotate(inverse(chest) @ motion.rotations[:, upper], unit(body.vectors[upper]))
-        hanging = np.clip(-direction[:, 1] / 0.8, 0, 1)
-        swing = from_vectors((arm.side * np.radians(degrees) * hanging**2 * (3 - 2 * hanging))[:, None] * chest[..., 2])
+        hanging = eased(-direction[:, 1] / 0.8)
+        swing = from_vectors((arm.side * np.radians(degrees) * hanging)[:, None] * chest[..., 2])
         bones = [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]
         rotations[:, bones] = swing[:, None] @ rotations[:, bones]
     return body.posed(rotations, motion.hips)

@@ -1,10 +1,13 @@
 """All the clean-up of a generated motion, in its order."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..anatomy.body import BodyMotion
 from ..core.arrays import HORIZONTAL, length
 from ..models.model import Sample
+from ..models.sketch import held_to
 from .contacts import planted_frames, planted_steps
 from .feet import plant_feet
 from .floor import limbs_above_the_floor, resting_on_the_floor
@@ -14,7 +17,7 @@ LYING_SPEED = 0.3  # hip heights a second
 
 
 def clean(outline: Outline, sample: Sample) -> BodyMotion:
-    """Plants the feet and keeps the rest above the floor. Flight and swimming stay as they are."""
+    """Plants the feet and keeps the rest above the floor. Keys, flight and swimming stay as they are."""
     body, motion, fps = outline.body, sample.motion, sample.fps
     planted = (
         planted_steps(outline, motion, sample.contacts, fps) if body.legs else np.zeros((len(motion) - 1, 0), bool)
@@ -24,8 +27,12 @@ def clean(outline: Outline, sample: Sample) -> BodyMotion:
     down = planted_frames(planted)
     motion = resting_on_the_floor(outline, motion, down.any(axis=1) | (not body.legs), fps)
     if planted.any():
-        motion = plant_feet(outline, motion, planted, fps)
-    return limbs_above_the_floor(outline, motion, down, fps)
+        motion = plant_feet(outline, replace(sample, motion=_to_keys(outline, motion, sample)), planted)
+    return _to_keys(outline, limbs_above_the_floor(outline, motion, down, fps), sample)
+
+
+def _to_keys(outline: Outline, motion: BodyMotion, sample: Sample) -> BodyMotion:
+    return held_to(outline.body, motion, sample.motion, sample.posed, sample.placed)
 
 
 def _lies_still(outline: Outline, motion: BodyMotion, fps: float) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..anatomy.body import BodyMotion
-from ..core.arrays import HORIZONTAL, Bools, Floats, length
+from ..core.arrays import HORIZONTAL, Bools, Floats, length, stretches
 from .outline import Outline
 
 LOW = 0.07  # in hip heights
@@ -39,8 +39,3 @@ def planted_steps(outline: Outline, motion: BodyMotion, opinion: Floats | None, 
 def planted_frames(steps: Bools) -> Bools:
     """(F, legs): both ends of every planted step."""
     return np.pad(steps, [(1, 0), (0, 0)]) | np.pad(steps, [(0, 1), (0, 0)])
-
-
-def stretches(flags: Bools) -> list[tuple[int, int]]:
-    """The start and stop of each run of true flags."""
-    return [(start, stop) for start, stop in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)]

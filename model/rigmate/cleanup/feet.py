@@ -10,12 +10,16 @@ from scipy.ndimage import gaussian_filter1d
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.legs import place_ankles, sockets_of
 from ..core.arrays import UP, Bools, Floats, length, unit
+from ..core.bending import EXACT, correction
 from ..core.rotations import about_y, rotate
+from ..models.model import Sample
 from .contacts import planted_frames
 from .outline import Outline
 from .smoothing import Curves, envelope
 
 FIRM = 300.0  # the weight of what must hold; a leg's wish to stay as it was has weight 1
+KEYED, ON_PATH = 10 * FIRM, 3.0  # the weights of a key, and of a waypoint
+LEVEL_SECONDS = 0.5
 LEG_SECONDS, TRAVEL_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
 STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
 PEEL_SECONDS = 0.07
@@ -25,47 +29,51 @@ SPARE_DIP = 0.015  # towards any other; more would turn a walk into a creep
 STANDING_SPEED = 0.3
 
 
-def plant_feet(outline: Outline, motion: BodyMotion, planted: Bools, fps: float) -> BodyMotion:
+def plant_feet(outline: Outline, sample: Sample, planted: Bools) -> BodyMotion:
     """`planted` is (F - 1, legs)."""
-    body, down = outline.body, planted_frames(planted)
-    motion = _without_spin(body, motion, planted, fps)
+    body, down, fps = outline.body, planted_frames(planted), sample.fps
+    is_keyed = sample.posed[:, [*body.ankles, 0]] & sample.placed[:, None]
+    may_turn = np.cumsum(sample.placed[::-1])[::-1][:-1] == 0
+    motion = _without_spin(body, sample.motion, planted, may_turn, fps)
     slides, clearances = outline.slides(motion)[..., [0, 2]], outline.clearances(motion)
     shifts = np.zeros((len(motion), len(body.legs) + 1, 3))  # the last is the hips'
-    shifts[..., [0, 2]] = _shifts_along_the_floor(slides, planted, fps)
-    shifts[..., [1]] = _shifts_in_height(clearances, down, fps)
+    shifts[..., [0, 2]] = _shifts_along_the_floor(slides, planted, is_keyed, sample.placed, fps)
+    shifts[..., [1]] = _shifts_in_height(clearances, down, is_keyed, fps)
 
     speeds = length(slides + np.diff(shifts[:, :-1, [0, 2]], axis=0)) * fps
     shifts[:, :-1, 1] += _swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
     return _reaching(body, motion.moved(shifts[:, -1]), motion.tips[:, body.ankles] + shifts[:, :-1], down, fps)
 
 
-def _without_spin(body: Body, motion: BodyMotion, planted: Bools, fps: float) -> BodyMotion:
+def _without_spin(body: Body, motion: BodyMotion, planted: Bools, may_turn: Bools, fps: float) -> BodyMotion:
     """A body that stands on two or more feet cannot turn without them; small errors of heading would add up."""
     weights, steps = planted[..., None], np.diff(motion.hips, axis=0)
     feet = motion.tips[:, body.ankles]
     spokes = feet[:-1] - (feet[:-1] * weights).sum(1, keepdims=True) / np.maximum(weights.sum(1, keepdims=True), 1)
     turning = (np.cross(spokes, np.diff(feet, axis=0))[..., 1] * planted).sum(axis=1)
     spins = turning / ((length(spokes) ** 2 * planted).sum(axis=1) + 0.002)
-    spins = gaussian_filter1d(spins * (length(steps) * fps < STANDING_SPEED), TRAVEL_SECONDS * fps)
+    spins = gaussian_filter1d(spins * (length(steps) * fps < STANDING_SPEED), TRAVEL_SECONDS * fps) * may_turn
     turns = about_y(-np.concatenate([[0], np.cumsum(spins)]))
     hips = np.cumsum(np.concatenate([motion.hips[:1], rotate(turns[:-1], steps)]), axis=0)
     return body.posed(turns[:, None] @ motion.rotations, hips)
 
 
-def _shifts_along_the_floor(slides: Floats, planted: Bools, fps: float) -> Floats:
-    curves, hips = _legs_like_before(planted_frames(planted), fps, axes=2), planted.shape[1]
+def _shifts_along_the_floor(slides: Floats, planted: Bools, is_keyed: Bools, placed: Bools, fps: float) -> Floats:
+    curves, hips = _legs_like_before(planted_frames(planted), is_keyed, fps, axes=2), planted.shape[1]
     for leg in range(hips):
         curves.wish({leg: 1}, 1, FIRM * planted[:, leg], -slides[:, leg])
-    curves.wish({hips: 1}, 0, FIRM * (np.arange(len(planted) + 1) == 0))
+    curves.wish({hips: 1}, 0, ON_PATH * placed if placed.any() else FIRM * (np.arange(len(placed)) == 0))
     curves.wish({hips: 1}, 1, 0.5)
     curves.wish({hips: 1}, 2, (TRAVEL_SECONDS * fps) ** 2)
     return curves.solve()
 
 
-def _shifts_in_height(clearances: Floats, down: Bools, fps: float) -> Floats:
-    curves, hips = _legs_like_before(down, fps, axes=1), down.shape[1]
+def _shifts_in_height(clearances: Floats, down: Bools, is_keyed: Bools, fps: float) -> Floats:
+    curves, hips = _legs_like_before(down, is_keyed, fps, axes=1), down.shape[1]
     for leg in range(hips):
-        curves.wish({leg: 1}, 0, FIRM * down[:, leg], -clearances[:, leg, None])
+        # A foot that was keyed a little above the floor, or in it, is planted there.
+        level = correction(clearances[:, leg], EXACT * (is_keyed[:, leg] & down[:, leg]), fade=LEVEL_SECONDS * fps)
+        curves.wish({leg: 1}, 0, FIRM * down[:, leg], (level - clearances[:, leg])[:, None])
     curves.wish({hips: 1}, 0, 0.2)
     curves.wish({hips: 1}, 1, HEIGHT_SECONDS * fps)
     curves.wish({hips: 1}, 2, (HEIGHT_SECONDS * fps) ** 2)
@@ -81,12 +89,14 @@ def _swing_lifts(clearances: Floats, speeds: Floats, down: Bools, fps: float) ->
     return np.maximum(envelope(wanted - clearances, 0.07 * fps) * peeled, np.maximum(wanted - clearances, 0)) * ~down
 
 
-def _legs_like_before(down: Bools, fps: float, axes: int) -> Curves:
+def _legs_like_before(down: Bools, is_keyed: Bools, fps: float, axes: int) -> Curves:
     frames, hips = down.shape
     curves = Curves(hips + 1, frames, axes)
     for leg in range(hips):
         curves.wish({leg: 1, hips: -1}, 0, np.where(down[:, leg], 1, 0.5))
         curves.wish({leg: 1, hips: -1}, 2, (LEG_SECONDS * fps) ** 2)
+    for curve in np.flatnonzero(is_keyed.any(axis=0)):
+        curves.wish({curve: 1}, 0, KEYED * is_keyed[:, curve])
     return curves
 
 

@@ -3,28 +3,26 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..anatomy.body import BodyMotion, Part
+from ..anatomy.body import BodyMotion
 from ..core.arrays import UP, Bools, Floats, length, unit
 from ..core.rotations import from_vectors, rotate
-from .outline import Outline
+from .outline import TRUNK, Outline
 from .smoothing import envelope
 
 EASE_SECONDS = 0.2
 HIGHEST_RESTING = 0.3  # in hip heights; a body that keeps still above this is meant to be up there
 RESTING_SPEED = 0.4
 SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
-TRUNK = (Part.HIPS, Part.SPINE)
 
 
 def resting_on_the_floor(outline: Outline, motion: BodyMotion, is_standing: Bools, fps: float) -> BodyMotion:
     """Moves the whole body up or down: a trunk is never under the floor, and what lies still lies on it."""
     depths = outline.depths(motion)
-    trunk = [bone for chain in outline.body.chains if chain.part in TRUNK for bone in chain.bones]
     is_still = length(np.gradient(motion.hips, axis=0)) * fps < RESTING_SPEED
     hover = np.maximum(-depths.max(axis=1), 0)
     is_resting = gaussian_filter1d(1.0 * (is_still & ~is_standing & (hover < HIGHEST_RESTING)), EASE_SECONDS * fps)
     drop = gaussian_filter1d(hover, EASE_SECONDS * fps / 2) * np.clip(3 * is_resting - 2, 0, 1)
-    lift = envelope(depths[:, np.isin(outline.bones, trunk)].max(axis=1) + drop, EASE_SECONDS * fps)
+    lift = envelope(depths[:, outline.on_trunk].max(axis=1) + drop, EASE_SECONDS * fps)
     return motion.moved((lift - drop)[:, None] * UP)
 
 

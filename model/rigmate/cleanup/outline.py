@@ -7,12 +7,13 @@ import numpy as np
 
 from ..anatomy.binding import Binding
 from ..anatomy.body import Body, BodyMotion, Part
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.rotations import rotate
 
 SOLE_HEIGHT = 0.17  # in hip heights; a bird's ankle is higher than this, and never bears weight
 FLESH = {Part.HIPS: 0.09, Part.SPINE: 0.09, Part.NECK: 0.06, Part.HEAD: 0.06}  # between a bone and the floor
 LIMB_FLESH = 0.035
+TRUNK = (Part.HIPS, Part.SPINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,10 @@ class Outline:
         """(P,): a little above the floor, for the flesh; or where the point was built, if that is lower."""
         flesh = np.array([FLESH.get(chain.part, LIMB_FLESH) for chain in self.body.chains for _ in chain.bones])
         return np.minimum(self.heights, flesh[self.bones])
+
+    @cached_property
+    def on_trunk(self) -> Bools:
+        return np.isin(self.bones, [bone for chain in self.body.chains if chain.part in TRUNK for bone in chain.bones])
 
     @cached_property
     def soles(self) -> list[Ints]:

@@ -5,15 +5,22 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
 from ..core.arrays import HORIZONTAL, Floats
+from ..core.rotations import about_y, rotate
 from ..models.features import Trajectory, heading_of
+from .loops import laps
 
 SWAY_SECONDS = 0.3  # quicker movement of the hips is the gait's own sway, not travel
 
 
-def ground_path(motion: BodyMotion, fps: float) -> Trajectory:
+def ground_path(motion: BodyMotion, fps: float, loop: bool = False) -> Trajectory:
     """Starts and ends right under the hips. The heading counts from the first frame's."""
-    heading = _steadied(heading_of(motion.rotations[:, 0]), fps)
-    return Trajectory(_steadied(motion.hips * HORIZONTAL, fps), heading - heading[0])
+    margin = round(4 * SWAY_SECONDS * fps) + 1
+    own = slice(margin, -margin) if loop else slice(None)
+    whole = laps(motion, margin) if loop else motion  # so that the path, too, has no corner at the seam
+    heading = _steadied(heading_of(whole.rotations[:, 0]), fps)[own]
+    ground = _steadied(whole.hips * HORIZONTAL, fps)[own]
+    sway = rotate(about_y(heading - heading[0]), motion.hips[0] * HORIZONTAL - ground[0])
+    return Trajectory(ground + sway, heading - heading[0])
 
 
 def on_the_spot(motion: BodyMotion, fps: float) -> BodyMotion:

@@ -27,3 +27,19 @@ def length(vectors: Floats) -> Floats:
 def unit(vectors: Floats) -> Floats:
     """The vectors at length 1; zero stays zero."""
     return vectors / np.maximum(length(vectors), 1e-30)[..., None]
+
+
+def across(vectors: Floats, line: Floats) -> Floats:
+    """The vectors without their part along a line of length 1."""
+    return vectors - (vectors * line).sum(-1, keepdims=True) * line
+
+
+def stretches(flags: Bools) -> list[tuple[int, int]]:
+    """The start and stop of each run of true flags."""
+    return [(start, stop) for start, stop in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)]
+
+
+def eased(shares: Floats) -> Floats:
+    """From 0 to 1, level at both ends and beyond them."""
+    shares = np.clip(shares, 0, 1)
+    return shares**2 * (3 - 2 * shares)

@@ -9,3 +9,7 @@ MIN_ARM_SPACING = -30.0  # degrees
 MAX_ARM_SPACING = 60.0
 MAX_SEED = 2**31 - 1  # the largest value of a Blender integer property
 MAX_COORDINATE = 1e12
+MAX_STEPS = 64  # prompts in a sequence
+MAX_PATH_POINTS = 10_000
+MIN_LOOP_FRAMES = 4
+MAX_PATH_SPEED = 30.0  # hip heights a second

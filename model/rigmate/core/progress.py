@@ -8,3 +8,8 @@ Progress = Callable[[str, float], None]
 
 def silent(stage: str, share: float) -> None:
     """The `Progress` of a caller that does not watch."""
+
+
+def part_of(progress: Progress, number: float, count: float) -> Progress:
+    """For one of so many equal parts of the work."""
+    return lambda stage, share: progress(stage, (number + share) / count)

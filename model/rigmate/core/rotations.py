@@ -1,6 +1,7 @@
 """Rotations as (..., 3, 3) matrices on column vectors, and their other forms."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from .arrays import Floats, length, unit
@@ -49,6 +50,11 @@ def about_y(angles: Floats | float) -> Floats:
     rotations[..., 2, 0] = -rotations[..., 0, 2]
     rotations[..., 1, 1] = 1
     return rotations
+
+
+def twist_about_y(rotations: Floats) -> NDArray[np.complex128]:
+    """Its angle is the turn about Y. Its size falls from 2 to 0 upside down, where that has no meaning."""
+    return rotations[..., 0, 0] + rotations[..., 2, 2] + 1j * (rotations[..., 0, 2] - rotations[..., 2, 0])
 
 
 def from_vectors(vectors: Floats) -> Floats:

@@ -66,6 +66,10 @@ class Skeleton:
         points = np.concatenate([self.positions, self.tips])
         return float((np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max())
 
+    def ancestors(self, joint: int) -> list[int]:
+        """The parent first."""
+        return ancestors_of(self.parents, joint)
+
     def _check_shapes(self) -> None:
         count = len(self)
         if count == 0:
@@ -112,3 +116,10 @@ def children_of(parents: Ints) -> tuple[tuple[int, ...], ...]:
         if parent >= 0:
             children[parent].append(joint)
     return tuple(map(tuple, children))
+
+
+def ancestors_of(parents: Ints | Sequence[int], joint: int) -> list[int]:
+    line = []
+    while (joint := int(parents[joint])) >= 0:
+        line.append(joint)
+    return line

@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.random import Generator
 
 from ..anatomy.body import Body, BodyMotion
@@ -14,8 +13,9 @@ from ..core.arrays import Floats
 from ..core.errors import InputError
 from ..core.progress import Progress, silent
 from ..models import features
+from ..models.filling import Cue
 from ..models.model import Model
-from ..models.sampling import Sampler
+from ..models.sketch import Sketch
 from ..training.catalogue import Catalogue
 from ..training.clips import Clip
 from ..training.corpus import Corpus
@@ -57,8 +57,9 @@ def evaluate(model: Model, corpus: Corpus, most_clips: int | None = None, progre
         progress("Generating", number / len(clips))
         real.append(features.decode(clip.body, _window(corpus, clip, rng)))
         prompt = str(rng.choice(catalogue.wordings(corpus.actions[clip.action])))
-        sample = model.sample(clip.body, prompt, (FRAMES - 1) / features.FPS, seed=number)
-        made.append(clean(Outline.of_body(clip.body), sample).at(np.arange(FRAMES) * sample.fps / features.FPS))
+        cue = Cue(0, model.read(prompt, clip.body).code)
+        sample = model.sample(clip.body, [cue], Sketch.blank(clip.body, FRAMES), seed=number)
+        made.append(clean(Outline.of_body(clip.body), sample))
         alike = peers[kind_of(clip), clip.action]
         peer = alike[rng.integers(len(alike))]
         others.append(describe(clip.body, retarget(_window(corpus, peer, rng), peer.body, clip.body)))
@@ -116,14 +117,13 @@ def _flaws(clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion]) ->
 def _keys(
     model: Model, corpus: Corpus, clips: list[Clip], rng: Generator, progress: Progress
 ) -> dict[str, dict[str, Figure]]:
-    """Without a prompt."""
     errors: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
-    no_prompt = torch.zeros(model.denoiser.tadit.config.text_size)
     for number, clip in enumerate(clips):
         progress("Filling in between keys", number / len(clips))
-        sampler = Sampler(model.denoiser, clip.body, no_prompt, torch.Generator().manual_seed(number))
-        for name, pair in keyed.keyed_errors(sampler, _window(corpus, clip, rng, keyed.FRAMES)).items():
-            errors["people" if clip.morphology == "biped" else "animals"][name].append(pair)
+        truth = features.decode(clip.body, _window(corpus, clip, rng, keyed.FRAMES))
+        for name, ours, plain in keyed.keyed_errors(model, clip.body, truth, seed=number):
+            if np.isfinite(ours + plain):
+                errors["people" if clip.morphology == "biped" else "animals"][name].append((ours, plain))
     return {
         group: {name: Figure(*np.mean(pairs, axis=0).tolist()) for name, pairs in kinds.items()}
         for group, kinds in sorted(errors.items(), reverse=True)

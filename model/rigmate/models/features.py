@@ -17,7 +17,7 @@ from scipy.ndimage import gaussian_filter1d
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.legs import place_ankles
 from ..core.arrays import HORIZONTAL, Floats, length, unit
-from ..core.rotations import about_y, from_columns, inverse, rotate, to_columns
+from ..core.rotations import about_y, from_columns, rotate, to_columns, twist_about_y
 from ..network.topology import Topology
 
 FPS = 30
@@ -60,24 +60,20 @@ class Trajectory:
         return cls(np.concatenate([np.zeros((1, 3)), np.cumsum(steps, axis=0)]), heading)
 
 
-def encode(body: Body, motion: BodyMotion) -> Floats:
-    path = Trajectory(motion.hips * HORIZONTAL, heading_of(motion.rotations[:, 0]))
-    unturn = inverse(about_y(path.heading))[:, None]
-    features = encode_poses(
-        body, BodyMotion(unturn @ motion.rotations, rotate(unturn, motion.moved(-path.ground).tips))
-    )
+def encode(body: Body, motion: BodyMotion, path: Trajectory | None = None) -> Floats:
+    path = path or Trajectory(motion.hips * HORIZONTAL, heading_of(motion.rotations[:, 0]))
+    features = encode_poses(body, motion.moved(-path.ground).turned(about_y(-path.heading)))
     features[:, 0, PATH] = path.to_channels()
     features[:, body.soles, CONTACT] = _planted(body, motion)
     return features
 
 
-def decode(body: Body, features: Floats) -> BodyMotion:
+def decode(body: Body, features: Floats, path: Trajectory | None = None) -> BodyMotion:
     """Bones keep their lengths. Legs bend to the features' ankle positions, which rotations alone would miss."""
     stated = decode_poses(body, features)
     poses = place_ankles(body, body.posed(stated.rotations, stated.hips), stated.tips[:, body.ankles])
-    path = Trajectory.of(features)
-    turn = about_y(path.heading)[:, None]
-    return BodyMotion(turn @ poses.rotations, rotate(turn, poses.tips)).moved(path.ground)
+    path = path or Trajectory.of(features)
+    return poses.turned(about_y(path.heading)).moved(path.ground)
 
 
 def contacts(body: Body, features: Floats) -> Floats:
@@ -134,14 +130,14 @@ def _position_units(body: Body) -> Floats:
     return units[:, None]
 
 
-def heading_of(hips: Floats) -> Floats:
+def heading_of(hips: Floats, blur: float = HEADING_BLUR) -> Floats:
     """The hips' twist about Y. Upside down it has no meaning, and the blur carries the heading across."""
-    twist = hips[:, 0, 0] + hips[:, 2, 2] + 1j * (hips[:, 0, 2] - hips[:, 2, 0])
+    twist = twist_about_y(hips)
     sure = np.abs(twist) > 0.6
     sure[np.abs(twist).argmax()] = True
     frames = np.arange(len(hips))
     heading = np.interp(frames, frames[sure], np.unwrap(np.angle(twist[sure])))
-    return gaussian_filter1d(heading, HEADING_BLUR, mode="reflect")
+    return gaussian_filter1d(heading, blur, mode="reflect") if blur else heading
 
 
 def _planted(body: Body, motion: BodyMotion) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Bools, Floats
+from ..core.bending import alike_columns
 from .features import CONTACT, PATH, Trajectory
 
 FADE = 6.0  # frames over which the guide dies away before the first key and after the last
@@ -34,9 +35,7 @@ class Keys:
     def taken_from(cls, features: Floats, poses: Bools, path: Bools) -> "Keys":
         """Reveals nothing of `features` but the keyed poses, and the trajectory at its keyed frames."""
         guide, leeway = np.zeros(features.shape), np.ones(features.shape)
-        for pattern in {column.tobytes() for column in poses.T if column.any()}:
-            keyed = np.frombuffer(pattern, bool)
-            bones = (keyed == poses.T).all(axis=1)
+        for keyed, bones in alike_columns(poses):
             shares = (_interpolation(keyed) + _momentum(keyed)) * _fade(keyed)
             guide[:, bones] = np.tensordot(shares, features[keyed][:, bones], axes=1)
             leeway[:, bones] = _leeway(keyed)[:, None, None]
@@ -49,13 +48,6 @@ class Keys:
             first, last = np.flatnonzero(path)[[0, -1]]
             guide[:, 0, PATH] = steps[np.clip(np.arange(len(path)), first, last - 1)] * _fade(path)
         return cls(guide, leeway, poses, path)
-
-    @classmethod
-    def opening(cls, context: Floats, frames: int) -> "Keys":
-        """For a window that starts with the features `context`, which may be empty."""
-        features = np.pad(context, [(0, frames - len(context)), (0, 0), (0, 0)])
-        keyed = np.arange(frames) < len(context)
-        return cls.taken_from(features, np.tile(keyed[:, None], features.shape[1]), keyed)
 
     def residual_of(self, features: Floats) -> Floats:
         return (features - self.guide) / self.leeway

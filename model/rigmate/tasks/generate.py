@@ -1,24 +1,37 @@
-"""A prompt to motion on the rig as it was given."""
+"""A prompt, and whatever else is asked for, to motion on the rig as it was given."""
 
 import secrets
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..anatomy.binding import Binding
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
 from ..anatomy.fingers import Fingers
 from ..anatomy.understand import understand
 from ..anatomy.understanding import Understanding, describe
 from ..cleanup.arms import spaced_arms
-from ..cleanup.clean import clean
 from ..cleanup.outline import Outline
-from ..cleanup.travel import ground_path, on_its_base, on_the_spot
+from ..cleanup.travel import ground_path, on_its_base
 from ..core import limits
+from ..core.arrays import UP
+from ..core.constraints import Constraints, Key, Path, Step, Variation, is_index
 from ..core.errors import InputError
 from ..core.motion import GroundPath, Motion
-from ..core.progress import Progress, silent
+from ..core.progress import Progress, part_of, silent
 from ..core.skeleton import Skeleton
+from ..models.lexicon import Reading
 from ..models.model import Model
+from .clock import Clock
+from .composing import Composer
+from .following import Following
+from .held import Held, met
+from .reaching import completed, is_loose
+from .script import frames_of, steps_of
+from .sketching import sketch_of
+
+BRIEFEST_STEP = 0.8  # seconds
 
 
 @dataclass(frozen=True)
@@ -34,58 +47,110 @@ class Take:
 def generate(
     model: Model,
     skeleton: Skeleton,
-    prompt: str = "",
+    prompt: str | Sequence[Step] = "",
     *,
     seconds: float = 2.5,
     fps: float = 30.0,
     seed: int | None = None,
+    keys: Sequence[Key] = (),
+    path: Path | None = None,
+    variation: Variation | None = None,
+    loop: bool = False,
     in_place: bool = False,
     corrections: Corrections = NO_CORRECTIONS,
     fingers: str = Fingers.RELAXED,
     arm_spacing: float = 0.0,
     progress: Progress = silent,
 ) -> Take:
-    """`round(seconds * fps) + 1` frames, starting where the rig stands and facing as it faces.
+    """`round(seconds * fps) + 1` frames. Unless it is told otherwise, it starts where the rig stands.
 
-    Without a seed, one is drawn. `in_place` takes the travel out, as on a treadmill. `arm_spacing` swings
-    hanging arms away from the body by so many degrees.
+    Steps have their own seconds. Without a seed, one is drawn. `in_place` takes the travel out, as on a treadmill.
+    `arm_spacing` swings hanging arms away from the body by so many degrees.
     """
     seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else seed
-    _check(prompt, seconds, fps, seed)
-    _check_arms(fingers, arm_spacing)
-    seed = int(seed)
+    _check(fps, seed, fingers, arm_spacing)
+    steps, constraints = steps_of(prompt, seconds), Constraints(keys, path, variation, loop, in_place)
+    constraints.check(len(skeleton), frames_of(steps, fps))
     binding = understand(skeleton, corrections)
-    times = np.arange(round(seconds * fps) + 1) / fps
-    sample = model.sample(binding.body, prompt, float(times[-1]), seed, progress)
-    motion = clean(Outline.of_rig(binding), sample).at(times * sample.fps)
-    motion = spaced_arms(binding.body, motion, arm_spacing)  # also makes the resampled bones rigid again
-    if binding.is_fixed:
-        motion = on_its_base(binding.body, motion)
-    elif in_place or not binding.can_travel:
-        motion = on_the_spot(motion, fps)
+    readings = [model.read(step.prompt, binding.body, progress) for step in steps]
+    order = _Order(model, binding, steps, readings, constraints, fps, int(seed), Fingers(fingers), arm_spacing)
 
-    travel, understanding = ground_path(motion, fps), describe(binding)
-    path = GroundPath(binding.to_rig_space(travel.ground), travel.heading)
-    on_rig = binding.to_rig(motion, fps, Fingers(fingers))
-    return Take(on_rig, seed, model.name, understanding.warnings + sample.warnings, path, understanding)
+    held = Held.of_keys(keys, len(skeleton))
+    if (loose := is_loose(binding, held)).any():
+        trial = order.take(replace(held, is_held=held.is_held & ~loose[:, None]), part_of(progress, 0, 2))
+        held, progress = completed(binding, held, trial.motion, trial.path), part_of(progress, 1, 2)
+    return order.take(held, progress)
 
 
-def _check(prompt: str, seconds: float, fps: float, seed: int) -> None:
-    if len(prompt) > limits.MAX_PROMPT_CHARACTERS:
-        raise InputError(f"The prompt has {len(prompt)} characters; the limit is {limits.MAX_PROMPT_CHARACTERS}.")
-    if any("\ud800" <= character <= "\udfff" for character in prompt):
-        raise InputError("The prompt holds a character that is not valid Unicode. Type it again.")
-    if not 0 < seconds <= limits.MAX_SECONDS:
-        raise InputError(f"seconds must be above 0 and at most {limits.MAX_SECONDS:g}, not {seconds:g}.")
+@dataclass(frozen=True, eq=False)
+class _Order:
+    model: Model
+    binding: Binding
+    steps: list[Step]
+    readings: list[Reading]
+    constraints: Constraints
+    fps: float
+    seed: int
+    fingers: Fingers
+    arm_spacing: float
+
+    def take(self, held: Held, progress: Progress) -> Take:
+        binding, body, asked = self.binding, self.binding.body, self.constraints
+        clock = self._clock(held)
+        sketch, heights, warnings = sketch_of(binding, held, asked.variation, clock), None, list[str]()
+        if asked.path:
+            following = Following.of(self.model, binding, asked.path, self.readings, self.seed, part_of(progress, 0, 4))
+            if asked.path.own_pace:
+                clock = self._clock(held, following.seconds_needed(sketch, clock))
+                sketch = sketch_of(binding, held, None, clock)
+            sketch, heights, warnings = following.applied(sketch, clock)
+            progress = part_of(progress, 1 / 3, 4 / 3)
+
+        composer = Composer(self.model, Outline.of_rig(binding), self.readings, clock, self.seed, asked.loop)
+        in_place = not binding.is_fixed and (asked.in_place or not binding.can_travel)
+        composition = composer.compose(sketch, in_place, heights, progress)
+        motion = spaced_arms(body, composition.motion, self.arm_spacing)
+        motion = on_its_base(body, motion) if binding.is_fixed else motion
+        on_rig = binding.to_rig(motion, self.fps, self.fingers)
+        if asked.variation:
+            is_own = ~binding.is_driven & (np.arange(len(binding.skeleton)) != binding.carrier)
+            on_rig = met(binding, on_rig, Held.of_motion(asked.variation.motion, is_own))
+
+        travel, understanding = ground_path(motion, self.fps, asked.loop), describe(binding)
+        path = GroundPath(binding.to_rig_space(travel.ground + composition.floor * UP), travel.heading)
+        warnings = [*understanding.warnings, *self._doubts(), *warnings, *composition.warnings]
+        return Take(
+            met(binding, on_rig, held, asked.loop), self.seed, self.model.name, tuple(warnings), path, understanding
+        )
+
+    def _clock(self, held: Held, total: float | None = None) -> Clock:
+        frames = (
+            frames_of(self.steps, self.fps) if total is None else max(round(total * self.fps), len(held.frames)) + 1
+        )
+        rates = [self.model.fps * reading.tempo for reading in self.readings]
+        return Clock.of(
+            frames, [step.seconds for step in self.steps], rates, self.fps, held.frames, self.constraints.loop
+        )
+
+    def _doubts(self) -> list[str]:
+        doubts, is_sequence = [], len(self.steps) > 1
+        for step, reading in zip(self.steps, self.readings, strict=True):
+            if not reading.is_known:
+                advice = f" The nearest things that it knows: {', '.join(reading.nearest)}." if reading.nearest else ""
+                what = repr(step.prompt[:60]) if is_sequence else "this prompt"
+                doubts.append(f"The model has not learned {what} for this kind of body.{advice}")
+        if is_sequence and min(step.seconds for step in self.steps) < BRIEFEST_STEP:
+            doubts.append(f"A step of under {BRIEFEST_STEP:g} s may be over before its action shows.")
+        return doubts
+
+
+def _check(fps: float, seed: int, fingers: str, arm_spacing: float) -> None:
     if not limits.MIN_FPS <= fps <= limits.MAX_FPS:
         raise InputError(f"fps must be from {limits.MIN_FPS:g} to {limits.MAX_FPS:g}, not {fps:g}.")
-    if not (isinstance(seed, int | np.integer) and 0 <= seed <= limits.MAX_SEED):
+    if not is_index(seed, limits.MAX_SEED + 1):
         raise InputError(f"seed must be a whole number from 0 to {limits.MAX_SEED}, not {seed}.")
-
-
-def _check_arms(fingers: str, spacing: float) -> None:
     if fingers not in list(Fingers):
         raise InputError(f"fingers must be one of {', '.join(Fingers)}, not {fingers!r}.")
-    if not limits.MIN_ARM_SPACING <= spacing <= limits.MAX_ARM_SPACING:
+    if not limits.MIN_ARM_SPACING <= arm_spacing <= limits.MAX_ARM_SPACING:
         span = f"{limits.MIN_ARM_SPACING:g} to {limits.MAX_ARM_SPACING:g}"
-        raise InputError(f"arm_spacing must be from {span} degrees, not {spacing:g}.")
+        raise InputError(f"arm_spacing must be from {span} degrees, not {arm_spacing:g}.")

@@ -14,8 +14,11 @@ from ..formats.disk import write_atomically
 from ..formats.preview import contact_sheet
 from ..models import features
 from ..models.denoiser import Denoiser
+from ..models.draft import Draft
+from ..models.filling import Cue, fill
 from ..models.folder import ModelInfo
 from ..models.sampling import Sampler
+from ..models.sketch import Sketch
 from .batches import Batch, BatchSource
 from .corpus import Corpus
 from .kinds import choose
@@ -72,7 +75,8 @@ class Monitor:
             body = kind.draw_body(rng)
             if clip := kind.draw_clip(body, 36, rng):
                 code = denoiser.text_adapter(torch.tensor(self.corpus.wordings[clip.action][0], device=denoiser.device))
-                made = Sampler(denoiser, body, code, torch.Generator().manual_seed(0)).clip(2 * features.FPS)
-                rows.append((clip.action, *as_rig(body, features.decode(body, made))))
+                draft = Draft.of(body, Sketch.blank(body, 2 * features.FPS))
+                fill(Sampler(denoiser, body, torch.Generator().manual_seed(0)), draft, [Cue(0, code.cpu().numpy())])
+                rows.append((clip.action, *as_rig(body, draft.motion(body))))
         contact_sheet(rows).save(content := io.BytesIO(), "PNG")
         write_atomically(self.folder / SAMPLES, content.getvalue())

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, eased
 from ..models.features import CONTACT, PATH
 
 QUICKEST, SLOWEST = 9, 24  # frames that the change takes, from like poses to unlike ones
@@ -21,6 +21,6 @@ def spliced(before: Floats, after: Floats, opening: int, rng: Generator) -> Floa
     best = int((misfits * rng.uniform(1, 1.1, len(misfits))).argmin())
 
     frames = np.arange(len(after)) - opening
-    share = np.clip((frames + 1) / np.interp(misfits[best], [0.4, 2.0], [QUICKEST, SLOWEST]), 0, 1)[:, None, None]
+    share = eased((frames + 1) / np.interp(misfits[best], [0.4, 2.0], [QUICKEST, SLOWEST]))[:, None, None]
     old, new = before.take(starts[best] + frames, axis=0, mode="clip"), after.take(frames, axis=0, mode="clip")
-    return old + share**2 * (3 - 2 * share) * (new - old)
+    return old + share * (new - old)

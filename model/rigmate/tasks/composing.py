@@ -1,0 +1,82 @@
+"""From prompts and constraints to a body's motion, at the clip's frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..anatomy.body import BodyMotion
+from ..cleanup import loops
+from ..cleanup.clean import clean
+from ..cleanup.outline import Outline
+from ..cleanup.travel import on_the_spot
+from ..core.arrays import UP, Floats
+from ..core.progress import Progress, part_of, silent
+from ..models.features import Trajectory
+from ..models.filling import Cue
+from ..models.lexicon import Reading
+from ..models.model import Model
+from ..models.sketch import Sketch
+from .clock import Clock
+from .levels import floor_under
+from .treadmill import belt_under, is_on_a_treadmill, keyed_path
+
+
+@dataclass(frozen=True)
+class Composition:
+    motion: BodyMotion
+    floor: float = 0.0
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Composer:
+    model: Model
+    outline: Outline
+    readings: Sequence[Reading]  # of each step's prompt
+    clock: Clock
+    seed: int
+    loop: bool = False
+
+    def compose(
+        self, sketch: Sketch, in_place: bool = False, heights: Floats | None = None, progress: Progress = silent
+    ) -> Composition:
+        """`heights` (F,) are for a body that turns out to fly or swim."""
+        body, warnings = self.outline.body, []
+        floor, lowering = floor_under(self.outline, sketch)
+        sketch, shift = sketch.moved(-lowering[:, None] * UP), lowering[:, None] * UP
+        is_placed = bool(sketch.placed.any())
+        if not in_place and heights is None and is_on_a_treadmill(self.outline, sketch):
+            in_place = True
+            warnings.append("The poses look like a cycle in place, so the feet slide as on a treadmill.")
+        if in_place and is_placed:
+            keyed, unplaced = keyed_path(sketch), replace(sketch, placed=np.zeros_like(sketch.placed))
+            belt = belt_under(keyed, self._made(unplaced, part_of(progress, 0, 2))[0], is_steady=self.loop)
+            first, last = np.flatnonzero(sketch.placed)[[0, -1]]
+            beyond = ~np.isin(np.arange(len(sketch)), range(first - 5, last + 6))
+            sketch = sketch.moved(belt).along(body, Trajectory(keyed.ground + belt, keyed.heading), beyond)
+            shift, progress = shift - belt, part_of(progress, 1, 2)
+
+        motion, is_free = self._made(sketch, progress)
+        motion = motion.moved(shift if heights is None or not is_free else shift + heights[:, None] * UP)
+        times = self.clock.times
+        if self.loop:
+            if not is_placed:
+                motion = loops.on_a_treadmill(motion) if in_place else loops.straightened(body, motion)
+            motion, times = loops.laps(motion), times + loops.MARGIN
+        elif in_place and not is_placed:
+            motion = on_the_spot(motion, self.clock.rate)
+        motion = motion.at(times)
+        return Composition(body.posed(motion.rotations, motion.hips), floor, warnings)
+
+    def _made(self, sketch: Sketch, progress: Progress) -> tuple[BodyMotion, bool]:
+        """Sampled and cleaned; and whether it flies or swims."""
+        body = self.outline.body
+        cues = [Cue(frame, each.code) for frame, each in zip(self.clock.starts, self.readings, strict=True)]
+        sample = replace(self.model.sample(body, cues, sketch, self.seed, self.loop, progress), fps=self.clock.rate)
+        is_free = not body.legs if sample.is_free is None else sample.is_free
+        if not self.loop:
+            return clean(self.outline, sample), is_free
+        cleaned = clean(self.outline, loops.repeated(replace(sample, motion=loops.closed(body, sample.motion))))
+        lap = cleaned[loops.MARGIN : -loops.MARGIN]
+        return loops.closed(body, lap if sketch.placed.any() else loops.restarted(lap, sample.motion)), is_free

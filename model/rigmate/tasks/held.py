@@ -1,0 +1,86 @@
+"""Poses that are given on the rig itself, and meeting them exactly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..anatomy.binding import Binding
+from ..anatomy.tree import NO_PARENT
+from ..core.arrays import Bools, Floats, Ints
+from ..core.bending import EXACT, alike_columns, correction
+from ..core.constraints import Key
+from ..core.motion import Motion
+from ..core.rotations import from_quaternions, inverse, rotate, to_quaternions
+
+STIFF_SECONDS = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """K poses of a rig's J joints, in the order of their frames.
+
+    frames     (K,)
+    rotations  (K, J, 3, 3) and
+    positions  (K, J, 3) mean something only where the joint
+    is_held    (K, J)
+    """
+
+    frames: Ints
+    rotations: Floats
+    positions: Floats
+    is_held: Bools
+
+    @classmethod
+    def of_keys(cls, keys: Sequence[Key], joints: int) -> "Held":
+        keys = sorted(keys, key=lambda key: key.frame)
+        quaternions, positions = np.tile([0.0, 0, 0, 1], (len(keys), joints, 1)), np.zeros((len(keys), joints, 3))
+        is_held = np.zeros((len(keys), joints), bool)
+        for number, key in enumerate(keys):
+            own = number, list(key.joints or range(joints))
+            quaternions[own], positions[own], is_held[own] = key.rotations, key.positions, True
+        return cls(np.array([key.frame for key in keys], int), from_quaternions(quaternions), positions, is_held)
+
+    @classmethod
+    def of_motion(cls, motion: Motion, joints: Bools) -> "Held":
+        is_held = np.tile(joints, (len(motion), 1))
+        return cls(np.arange(len(motion)), from_quaternions(motion.rotations), motion.positions, is_held)
+
+
+def met(binding: Binding, motion: Motion, held: Held, loop: bool = False) -> Motion:
+    """Gives each held joint its pose against its link. So it is exactly as held wherever its links are held too.
+
+    What the motion misses is spread between the keys. For joints that the model does not move, that is all of their
+    motion, and so they are interpolated.
+    """
+    if not held.is_held.any():
+        return motion
+    links, frames = binding.links, held.frames
+    turns, offsets = _against(links, from_quaternions(motion.rotations), motion.positions)
+    wanted_turns, wanted_offsets = _against(links, held.rotations, held.positions)
+    for pattern, joints in alike_columns(held.is_held):
+        own, keyed = np.ix_(pattern, joints), frames[pattern]
+        made = np.ix_(keyed, joints)
+        misses, weights = np.zeros((len(motion), joints.sum(), 7)), np.zeros(len(motion))
+        misses[keyed, :, :4] = to_quaternions(wanted_turns[own] @ inverse(turns[made]))
+        misses[keyed, :, 4:], weights[keyed] = wanted_offsets[own] - offsets[made], EXACT
+        if loop:
+            ends = [end for end in (0, -1) if not weights[end]]
+            misses[ends], weights[ends] = misses[keyed[0 if weights[0] or not weights[-1] else -1]], EXACT
+        spread = correction(misses, weights, STIFF_SECONDS * motion.fps)
+        spread[weights > 0] = misses[weights > 0]
+        turns[:, joints] = from_quaternions(spread[..., :4]) @ turns[:, joints]
+        offsets[:, joints] += spread[..., 4:]
+
+    for joint in binding.leaders:
+        if (link := links[joint]) != NO_PARENT:
+            offsets[:, joint] = offsets[:, link] + rotate(turns[:, link], offsets[:, joint])
+            turns[:, joint] = turns[:, link] @ turns[:, joint]
+    return Motion(motion.fps, to_quaternions(turns), offsets)
+
+
+def _against(links: Ints, rotations: Floats, positions: Floats) -> tuple[Floats, Floats]:
+    """Each joint's rotation and position in its link's frame, or in the world's if it has none."""
+    is_linked = links != NO_PARENT
+    unturn = np.where(is_linked[:, None, None], inverse(rotations[:, links]), np.eye(3))
+    return unturn @ rotations, rotate(unturn, positions - is_linked[:, None] * positions[:, links])
