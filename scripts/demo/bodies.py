@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 Point = tuple[float, float, float]
+Colour = tuple[float, float, float]  # linear RGB
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Part:
     tail: Point
     radii: tuple[float, float]  # at the head and at the tail
     breadth: float = 1.0  # stretches the flesh sideways
+    height: float = 1.0  # and upwards
 
     def mirrored(self) -> Self:
         return replace(
@@ -30,18 +32,18 @@ class Part:
 @dataclass(frozen=True)
 class Body:
     name: str
-    colour: tuple[float, float, float]  # linear RGB
+    colour: Colour
     parts: list[Part]
 
 
-def _both_sides(*parts: Part) -> list[Part]:
+def both_sides(*parts: Part) -> list[Part]:
     return [*parts, *(part.mirrored() for part in parts if part.name.endswith(".L"))]
 
 
 HUMAN = Body(
     "Human",
     (0.10, 0.33, 0.72),
-    _both_sides(
+    both_sides(
         Part("hips", None, (0, 0, 0.96), (0, 0, 1.06), (0.105, 0.095), breadth=1.45),
         Part("spine", "hips", (0, 0, 1.06), (0, 0, 1.22), (0.09, 0.1), breadth=1.35),
         Part("chest", "spine", (0, 0, 1.22), (0, 0.005, 1.39), (0.105, 0.11), breadth=1.45),
@@ -61,7 +63,7 @@ HUMAN = Body(
 QUADRUPED = Body(
     "Quadruped",
     (0.85, 0.33, 0.07),
-    _both_sides(
+    both_sides(
         Part("hips", None, (0, 0.32, 0.66), (0, 0.13, 0.67), (0.11, 0.1)),
         Part("spine", "hips", (0, 0.13, 0.67), (0, -0.08, 0.65), (0.1, 0.125)),
         Part("chest", "spine", (0, -0.08, 0.65), (0, -0.28, 0.65), (0.128, 0.14), breadth=0.92),

@@ -1,17 +1,10 @@
 """Turning a body's table into an armature and a skinned mesh."""
 
-from collections.abc import Iterator
-from math import cos, pi, sin, tau
-
 import bpy
 from bpy.types import Object
-from mathutils import Vector
 
-from .bodies import Body, Part
-
-SIDES = 14
-CAP_RINGS = 4
-SHAFT_RINGS = 3
+from .bodies import Body
+from .flesh import FACES, vertices_of
 
 
 def add_armature(body: Body) -> Object:
@@ -32,10 +25,10 @@ def add_armature(body: Body) -> Object:
 
 def add_skin(body: Body, rig: Object) -> Object:
     """A mannequin: each bone carries its own piece, and the rounded ends meet as ball joints."""
-    pieces = [list(_piece_vertices(part)) for part in body.parts]
+    pieces = [vertices_of(part).tolist() for part in body.parts]
     count = len(pieces[0])
     mesh = bpy.data.meshes.new(f"{body.name} skin")
-    faces = [face for number in range(len(pieces)) for face in _piece_faces(number * count, count // SIDES)]
+    faces = [[number * count + corner for corner in face] for number in range(len(pieces)) for face in FACES]
     mesh.from_pydata([vertex for piece in pieces for vertex in piece], [], faces)
     mesh.shade_smooth()
     material = bpy.data.materials.new(body.name)
@@ -49,33 +42,3 @@ def add_skin(body: Body, rig: Object) -> Object:
     skin.parent = rig
     skin.modifiers.new("Armature", "ARMATURE").object = rig
     return skin
-
-
-def _piece_vertices(part: Part) -> Iterator[Vector]:
-    head, tail = Vector(part.head), Vector(part.tail)
-    axes = (tail - head).to_track_quat("Z", "Y")
-    for along, latitude in _profile():
-        radius = part.radii[0] + along * (part.radii[1] - part.radii[0])
-        for side in range(SIDES):
-            longitude = tau * side / SIDES
-            outward = axes @ Vector((cos(latitude) * cos(longitude), cos(latitude) * sin(longitude), sin(latitude)))
-            outward.x *= part.breadth
-            yield head.lerp(tail, along) + radius * outward
-
-
-def _profile() -> list[tuple[float, float]]:
-    """Each ring's fraction of the way along the bone, and its latitude on the ball there."""
-    latitudes = [0.47 * pi * ring / CAP_RINGS for ring in range(1, CAP_RINGS + 1)]
-    shaft = [(ring / SHAFT_RINGS, 0.0) for ring in range(SHAFT_RINGS + 1)]
-    return [*((0.0, -each) for each in reversed(latitudes)), *shaft, *((1.0, each) for each in latitudes)]
-
-
-def _piece_faces(first: int, rings: int) -> Iterator[list[int]]:
-    def vertex(ring: int, side: int) -> int:
-        return first + ring * SIDES + side % SIDES
-
-    yield [vertex(0, -side) for side in range(SIDES)]
-    yield [vertex(rings - 1, side) for side in range(SIDES)]
-    for ring in range(rings - 1):
-        for side in range(SIDES):
-            yield [vertex(ring, side), vertex(ring, side + 1), vertex(ring + 1, side + 1), vertex(ring + 1, side)]
