@@ -68,6 +68,10 @@ def rotation_of(matrices: Floats) -> Floats:
     return np.stack([cross(y, z), y, z], axis=-1)
 
 
+def rigid(matrices: Floats) -> Floats:
+    return compose(rotation_of(matrices), matrices[..., :3, 3])
+
+
 def about(axes: Floats, angles: ArrayLike) -> Floats:
     """Rotations about unit axes."""
     halves = np.asarray(angles, dtype=float)[..., None] / 2

@@ -8,8 +8,8 @@ from enum import Enum
 from .server.client import Address
 from .server.messages import Health
 from .server.workers import check_health
-from .takes.generation import Generation
 from .takes.inspection import Inspection
+from .takes.run import Run
 
 HEALTH_LIFETIME_SECONDS = 5.0
 
@@ -52,7 +52,7 @@ class ServerMonitor:
 
 @dataclass
 class State:
-    generation: Generation | None = None  # the one running in the background
+    generation: Run | None = None  # the one running in the background
     notices: list[Notice] = field(default_factory=list)  # what came of the last one
     inspection: Inspection | None = None  # of the rig that the Rig panel last showed
     server: ServerMonitor = field(default_factory=ServerMonitor)

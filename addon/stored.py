@@ -1,10 +1,14 @@
-"""What the add-on leaves in .blend files."""
+"""What the add-on leaves in .blend files. Adding an optional field keeps the version; changing a meaning does not."""
 
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from bpy.types import Action, AnimData
 
+from .errors import RigError
+
 FORMAT_VERSION = 1
+INBETWEENS = "rigmate_inbetweens"
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,32 @@ class Take:
     def store_in(self, action: Action) -> None:
         fields = {name: value for name, value in asdict(self).items() if value is not None}
         action["rigmate"] = {"format_version": FORMAT_VERSION, **fields}
+
+
+def prompt_of(action: Action | None) -> str:
+    try:
+        return str(action["rigmate"]["prompt"]) if action else ""
+    except (KeyError, TypeError):  # not a take
+        return ""
+
+
+def inbetween_records(action: Action, slot: int) -> list[dict[str, Any]]:
+    """One for each curve that has in-betweens, as `curves.ledger.Entry` describes it."""
+    record = action[INBETWEENS].to_dict() if INBETWEENS in action else {}
+    if record.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise RigError(f"The in-betweens of '{action.name}' were made by a later version of Rigmate. Update it.")
+    return list(record.get("slots", {}).get(str(slot), ()))
+
+
+def store_inbetween_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
+    try:
+        slots = action[INBETWEENS]["slots"].to_dict()
+    except (AttributeError, KeyError, TypeError):
+        slots = {}
+    if slots := {number: each for number, each in (slots | {str(slot): records}).items() if each}:
+        action[INBETWEENS] = {"format_version": FORMAT_VERSION, "slots": slots}
+    elif INBETWEENS in action:
+        del action[INBETWEENS]
 
 
 def first_sway_at(action: Action | None, frame: int) -> list[float] | None:

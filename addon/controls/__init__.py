@@ -9,6 +9,7 @@
     posing            one round of moving the controls towards that
     sandbox           a copy of the rig, on which Blender evaluates each round
     solver            the rounds, until nothing changes
+    guided            the same, through poses that the animator set
     misses, readback  what the keyed rig really shows
 
 A rig without constraints is the simplest case: every bone is a joint, and its own control.

@@ -38,7 +38,7 @@ class Clip:
     def __len__(self) -> int:
         return self.changes.shape[1]
 
-    def during(self, frames: slice) -> Self:
+    def during(self, frames: slice | list[int]) -> Self:
         return replace(self, changes=self.changes[:, frames])
 
     @property

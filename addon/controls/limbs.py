@@ -54,8 +54,10 @@ class Limb:
         fraction = dot(offset, line) / max(float(dot(line, line)), 1e-30)
         distance = np.maximum(length(offset - fraction * line), NEAREST_POLE * length(line))
         axis = unit(ankle - hip)
-        outwards = unit(side - dot(side, axis)[:, None] * axis) * length(changes[self.riding[0]][:, :3, 0])[:, None]
-        return compose(np.eye(3), hip + fraction * (ankle - hip) + distance * outwards)
+        outwards, scale = unit(side - dot(side, axis)[:, None] * axis), length(changes[self.riding[0]][:, :3, 0])
+        # A pole is never turned. These axes are for an offset from here, which then stays in the limb's plane.
+        axes = np.stack([outwards, axis, cross(outwards, axis)], axis=-1)
+        return compose(axes, hip + fraction * (ankle - hip) + distance * scale[:, None] * outwards)
 
     def swivel_error(self, changes: dict[int, Floats], thigh_change: Floats) -> Floats:
         """How much further the limb, as Blender solved it, has to spin."""

@@ -5,6 +5,7 @@ its goal, and the bones that depend on it are expected to shift with it. Without
 only one level of the hierarchy. With it, a rig without constraints needs no evaluation at all.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,9 +31,17 @@ class Attempt:
 
 
 class Poser:
-    def __init__(self, wiring: Wiring, goals: Goals, freedoms: dict[int, Freedom], scales: dict[int, Floats]) -> None:
+    def __init__(
+        self,
+        wiring: Wiring,
+        goals: Goals,
+        freedoms: dict[int, Freedom],
+        scales: dict[int, Floats],
+        placed: Container[int] = (),
+    ) -> None:
+        """A control that is not in `scales` keeps the scale that it starts with, and one in `placed` its location."""
         self._wiring, self._rest, self._goals = wiring, wiring.rest, goals
-        self._freedoms, self._scales = freedoms, scales
+        self._freedoms, self._scales, self._placed = freedoms, scales, placed
         self._units = np.array([1, 1, 1, self._rest.size])
         self._rulers = [
             (wiring.ruler(bone, Takes.ROTATION), wiring.ruler(bone, Takes.LOCATION))
@@ -45,7 +54,7 @@ class Poser:
         return [each for each in (*self._rulers[bone], *parent) if each is not None]
 
     def begin(self, attempt: Attempt, wanted: dict[int, Floats], guesses: dict[int, Floats]) -> None:
-        """From the rest pose. `guesses` are the changes of bones that IK will move, which the forecast cannot know."""
+        """From any pose. `guesses` are the shifts of bones that IK will move, which the forecast cannot know."""
         shifts: dict[int | None, Floats] = {}
         for bone in self._order:
             shift = self._inherited_shift(bone, shifts, attempt.poses[bone])
@@ -95,7 +104,7 @@ class Poser:
 
     def _move(self, attempt: Attempt, bone: int, now: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         """Set the basis that takes the bone from `now` to `wanted`. Returns the shift that it gives, and its size."""
-        freedom, basis, scale = self._freedoms[bone], attempt.bases[bone], self._scales[bone]
+        freedom, basis, scale = self._freedoms[bone], attempt.bases[bone], self._scales.get(bone)
         old_rotation, old_location = rotation_of(basis), basis[:, :3, 3]
         frame = rotation_of(now) @ inverse_rotation(old_rotation)
         rotation = old_rotation if bone in self._goals.poles else inverse_rotation(frame) @ rotation_of(wanted)
@@ -104,12 +113,16 @@ class Poser:
         axes, head = self._location_axes(attempt, bone), now[:, :3, 3]
         is_pinned = bone in self._goals.pinned or not freedom.moves.any()
         location = old_location * 0 if is_pinned else old_location + coordinates(axes, wanted[:, :3, 3] - head)
-        location = freedom.nearest_location(location)
+        location = old_location if bone in self._placed else freedom.nearest_location(location)
         step = rotate(axes, location - old_location)
 
-        growth = np.cbrt(abs(scale.prod()) / max(abs(np.linalg.det(basis[0, :3, :3])), 1e-30))
+        if scale is None:
+            growth, scaled = 1.0, rotation @ inverse_rotation(old_rotation) @ basis[:, :3, :3]
+        else:
+            growth = np.cbrt(abs(scale.prod()) / max(abs(np.linalg.det(basis[0, :3, :3])), 1e-30))
+            scaled = rotation * scale
         turn = frame @ rotation @ inverse_rotation(frame @ old_rotation)
-        attempt.bases[bone] = compose(rotation * scale, location)
+        attempt.bases[bone] = compose(scaled, location)
         amount = np.maximum(
             np.abs(rotation - old_rotation).max(axis=(1, 2)), length(step) / (TYPICAL_BONE * self._rest.size)
         )

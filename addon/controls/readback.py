@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from bpy.types import Object, PoseBone, Scene
 
-from ..rig.rest import read_matrices
-from ..rig.stage import scene_with_only
+from ..arrays import Floats
+from ..rig.playback import playing
 from .body import Body
 from .goals import Clip
 from .graph import reach
@@ -18,16 +18,13 @@ from .wiring import MECHANISM_PREFIXES, Wiring
 NAMED_BONES = 5
 
 
-def pose_warnings(rig: Object, scene: Scene, wiring: Wiring, body: Body, clip: Clip, first_frame: int) -> list[str]:
-    """Plays every frame."""
+def pose_warnings(rig: Object, scene: Scene, wiring: Wiring, body: Body, clip: Clip, frames: Floats) -> list[str]:
+    """Plays the clip's frames, which are the scene's."""
     misses = Misses(wiring, body, clip)
-    with scene_with_only(rig, like=scene) as stage:
+    with playing(rig, like=scene) as player:
         for start in range(0, len(clip), FRAMES_AT_ONCE):
-            part, poses = clip.during(slice(start, start + FRAMES_AT_ONCE)), []
-            for frame in range(len(part)):
-                stage.frame_set(first_frame + start + frame)
-                poses.append(read_matrices(rig.evaluated_get(stage.view_layers[0].depsgraph).pose.bones, "matrix"))
-            misses.add(part, np.stack(poses, axis=1))
+            rows = slice(start, start + FRAMES_AT_ONCE)
+            misses.add(clip.during(rows), player.play(frames[rows], range(len(wiring.links))).poses.astype(float))
     if not (astray := misses.astray):
         return []
     error = f"off by up to {np.degrees(misses.angles.max()):.0f}° and {misses.distances.max():.1%} of the rig's size"

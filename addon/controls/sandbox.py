@@ -1,11 +1,11 @@
 """A copy of the rig to try poses on. Blender evaluates it, so every constraint acts as it will in the clip."""
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, Object, Scene
+from bpy.types import ID, FCurve, Object, Scene, bpy_struct
 from bpy.utils import unescape_identifier
 
 from ..arrays import Floats
@@ -55,11 +55,17 @@ class Sandbox:
         ends = {switch: "min" if amounts[0][switch] > amounts[1][switch] else "max" for switch in switches}
         return self._with_ends(wiring, ends)
 
+    def with_settings(self, wiring: Wiring, values: dict[str, float]) -> Wiring:
+        """Set custom properties, by their data paths from the object."""
+        for path, value in values.items():
+            with suppress(KeyError, TypeError, ValueError):  # a curve may outlive its property
+                owner, name = _property_at(self._rig, path)
+                owner[name] = type(owner[name])(value)
+        return wiring.with_influences_of(self._evaluated())
+
     def _with_ends(self, wiring: Wiring, ends: dict[Setting, str]) -> Wiring:
         for switch, end in ends.items():
-            path, _, quoted = switch.path.rpartition('["')
-            holder = self._holders[switch.holder]
-            owner, name = holder.path_resolve(path) if path else holder, unescape_identifier(quoted[:-2])
+            owner, name = _property_at(self._holders[switch.holder], switch.path)
             limits = owner.id_properties_ui(name).as_dict()
             if not 0 < limits.get("max", 0) <= LARGEST_SWITCH_VALUE:
                 limits = {"min": 0, "max": 1}
@@ -71,6 +77,11 @@ class Sandbox:
         self._rig.update_tag(refresh={"DATA"})
         self._view_layer.update()
         return self._rig.evaluated_get(self._view_layer.depsgraph)
+
+
+def _property_at(holder: ID, data_path: str) -> tuple[bpy_struct, str]:
+    path, _, quoted = data_path.rpartition('["')
+    return holder.path_resolve(path) if path else holder, unescape_identifier(quoted[:-2])
 
 
 def _is_constant(curve: FCurve, driven: set[str]) -> bool:

@@ -69,7 +69,10 @@ def _solve(rig: Object, wiring: Wiring, body: Body, clip: Clip, sandbox: Sandbox
     for first in range(0, len(clip), FRAMES_AT_ONCE):
         part = clip.during(slice(first, first + FRAMES_AT_ONCE))
         attempt = Attempt(*(np.repeat(each[:, None], len(part), axis=1) for each in (start, wiring.rest.matrices)))
-        _settle(attempt, poser, goals, part, sandbox)
+        wanted, changes = goals.matrices(part), goals.changes(part)
+        poser.begin(attempt, wanted, guesses={bone: changes[goals.rides[bone]] for bone in goals.in_chains})
+        if sandbox:
+            settle(attempt, poser, goals, wanted, changes, sandbox)
         misses.add(part, attempt.poses)
         poser.match(attempt, goals.idle_matrices(part, attempt.poses))
         bases.append(attempt.bases[goals.keyed])
@@ -86,13 +89,16 @@ def _starting_bases(rig: Object, goals: Goals, freedoms: dict[int, Freedom], sca
     return bases
 
 
-def _settle(attempt: Attempt, poser: Poser, goals: Goals, clip: Clip, sandbox: Sandbox | None) -> None:
+def settle(
+    attempt: Attempt,
+    poser: Poser,
+    goals: Goals,
+    wanted: dict[int, Floats],
+    changes: dict[int, Floats],
+    sandbox: Sandbox,
+) -> None:
     """Correct, evaluate, and repeat on the frames that are still changing."""
-    wanted, changes = goals.matrices(clip), goals.changes(clip)
-    poser.begin(attempt, wanted, guesses={bone: changes[goals.rides[bone]] for bone in goals.in_chains})
-    if sandbox is None:
-        return
-    frames = np.arange(len(clip))
+    frames = np.arange(attempt.poses.shape[1])
     for number in range(MOST_ROUNDS):
         bases = attempt.bases[:, frames]
         unsettled = Attempt(bases, sandbox.evaluate(bases))

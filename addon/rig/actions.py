@@ -9,37 +9,75 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..arrays import Floats
+from ..curves.keys import GENERATED, LINEAR, SELECTION
 from .channels import Curve
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
-LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINEAR"].value
-GENERATED = bpy.types.Keyframe.bl_rna.properties["type"].enum_items["GENERATED"].value
 
 
 def held_curves(rig: Object, frame: float) -> list[Curve]:
     """The present value of everything that the active action animates."""
     curves = []
-    for curve in _active_curves(rig):
-        try:
-            value = rig.path_resolve(curve.data_path)
-            value = float(value[curve.array_index] if hasattr(value, "__len__") else value)
-        except (ValueError, TypeError, IndexError):  # an enum, or something that is no more
-            value = curve.evaluate(frame)
+    for curve in active_curves(rig):
+        value = value_of(rig, curve)
+        value = curve.evaluate(frame) if value is None else value
         curves.append(
             Curve(curve.group.name if curve.group else "", curve.data_path, curve.array_index, np.array([value]))
         )
     return curves
 
 
-def _active_curves(rig: Object) -> list[FCurve]:
+def value_of(rig: Object, curve: FCurve) -> float | None:
+    """Of the property that it animates. None for an enum, or for something that is no more."""
+    try:
+        value = rig.path_resolve(curve.data_path)
+        return float(value[curve.array_index] if hasattr(value, "__len__") else value)
+    except (ValueError, TypeError, IndexError):
+        return None
+
+
+def active_curves(rig: Object) -> list[FCurve]:
+    owner = active_owner(rig)
+    return [curve for curve in owner.fcurves if curve.is_valid and not curve.mute] if owner else []
+
+
+def active_owner(rig: Object) -> Any:
     animation = rig.animation_data
-    if not (animation and animation.action):
-        return []
-    owners = [animation.action]
+    return animation and animation.action and owner_in(animation.action, getattr(animation, "action_slot", None))
+
+
+def owner_in(action: Action, slot: Any) -> Any:
+    """What holds `fcurves` and `groups`, if anything: a channelbag since Blender 4.4, the action itself before."""
+    if not HAS_SLOTS:
+        return action
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return next((bag for bag in bags if bag.slot == slot), None)
+
+
+def owner_at(action: Action, slot: int) -> Any:
+    return owner_in(action, action.slots[slot] if HAS_SLOTS else None)
+
+
+def slot_number(rig: Object) -> int:
+    """The rig's place among those that its action animates. It is the same in a copy of the action."""
+    animation = rig.animation_data
+    return list(animation.action.slots).index(animation.action_slot) if HAS_SLOTS else 0
+
+
+def empty_action(rig: Object, name: str) -> Action:
+    action = bpy.data.actions.new(name)
     if HAS_SLOTS:
-        bags = (bag for layer in animation.action.layers for strip in layer.strips for bag in strip.channelbags)
-        owners = [bag for bag in bags if bag.slot == animation.action_slot]
-    return [curve for owner in owners for curve in owner.fcurves if curve.is_valid and not curve.mute]
+        strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
+        strip.channelbag(action.slots.new("OBJECT", rig.name), ensure=True)
+    else:
+        action.id_root = "OBJECT"
+    return action
+
+
+def mark_as_cycle(action: Action, first: float, last: float) -> None:
+    """Exporters and the NLA read this. The last frame is the first one again."""
+    action.use_frame_range = action.use_cyclic = True
+    action.frame_range = first, last
 
 
 @contextmanager
@@ -48,18 +86,34 @@ def new_action(rig: Object, name: str, curves: Iterable[Curve], first_frame: int
 
     Of two curves for one channel, the first is written.
     """
-    with ExitStack() as undo:
-        action = bpy.data.actions.new(name)
-        undo.callback(bpy.data.actions.remove, action)
-        _write_curves(_curve_owner(action, rig), curves, first_frame)
-        previous = _assign(rig, action, undo)
+    curves, action = list(curves), empty_action(rig, name)
+    with _in_place_of_the_active(rig, action, 0, is_layered=True):
+        _write_curves(owner_at(action, 0), curves, first_frame)
         yield action
+
+
+@contextmanager
+def copied_action(rig: Object, suffix: str) -> Iterator[Action]:
+    """Likewise, for a copy of the active one."""
+    original = rig.animation_data.action
+    action = original.copy()
+    action.name, action.use_fake_user = f"{original.name.partition(suffix)[0]}{suffix}", False
+    with _in_place_of_the_active(rig, action, slot_number(rig), is_layered=False):
+        yield action
+
+
+@contextmanager
+def _in_place_of_the_active(rig: Object, action: Action, slot: int, is_layered: bool) -> Iterator[None]:
+    with ExitStack() as undo:
+        undo.callback(bpy.data.actions.remove, action)
+        previous = _assign(rig, action, slot, is_layered, undo)
+        yield
         undo.pop_all()
     if previous and not previous.library:
         previous.use_fake_user = True  # or saving the file would drop it
 
 
-def _assign(rig: Object, action: Action, undo: ExitStack) -> Action | None:
+def _assign(rig: Object, action: Action, slot: int, is_layered: bool, undo: ExitStack) -> Action | None:
     """Returns the action that it replaces."""
     if rig.override_library and rig.override_library.is_system_override:
         rig.override_library.is_system_override = False  # or reopening the file would reset it
@@ -75,24 +129,15 @@ def _assign(rig: Object, action: Action, undo: ExitStack) -> Action | None:
 
     if animation.use_tweak_mode:
         change("use_tweak_mode", False)  # the active action is the strip's until then
-    if animation.nla_tracks and animation.action_extrapolation == "HOLD":
+    if is_layered and animation.nla_tracks and animation.action_extrapolation == "HOLD":
         change("action_extrapolation", "HOLD_FORWARD")  # or the first pose would hide the strips before it
     previous = animation.action
     if HAS_SLOTS and animation.action_slot:
         undo.callback(setattr, animation, "action_slot", animation.action_slot)
     change("action", action)
     if HAS_SLOTS:
-        animation.action_slot = action.slots[0]  # Blender may leave it empty, and the rig still
+        animation.action_slot = action.slots[slot]  # Blender may leave it empty, and the rig still
     return previous
-
-
-def _curve_owner(action: Action, rig: Object) -> Any:
-    """What holds `fcurves` and `groups`: a channelbag since Blender 4.4, the action itself before."""
-    if not HAS_SLOTS:
-        action.id_root = "OBJECT"
-        return action
-    strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
-    return strip.channelbag(action.slots.new("OBJECT", rig.name), ensure=True)
 
 
 def _write_curves(owner: Any, curves: Iterable[Curve], first_frame: int) -> None:
@@ -114,6 +159,6 @@ def _write_keys(curve: FCurve, keys: Floats) -> None:
     points.foreach_set("co", keys.astype(np.float32).ravel())
     points.foreach_set("interpolation", np.full(len(keys), LINEAR, dtype=np.int32))
     points.foreach_set("type", np.full(len(keys), GENERATED, dtype=np.int32))
-    for flag in ("select_control_point", "select_left_handle", "select_right_handle"):
+    for flag in SELECTION:
         points.foreach_set(flag, np.zeros(len(keys), dtype=bool))  # new keys are born selected
     curve.update()

@@ -11,6 +11,7 @@ from ..arrays import Floats, inverse_rotation, length, rotation_of, to_quaternio
 from .freedom import Freedom
 
 OBJECT_GROUP = "Object Transforms"
+UNTURNED = np.zeros(3)
 ROUNDING_NOISE = 2e-6  # Blender evaluates in single precision; of a unit quaternion, or of the rig's size
 
 
@@ -28,7 +29,8 @@ def bone_curves(bone: PoseBone, bases: Floats, scale: Floats, rig_size: float) -
     """Every channel that is free, so that nothing left over from an earlier pose shows through."""
     freedom = Freedom.of(bone)
     scales = np.sign(scale) * length(inverse_rotation(bases[:, :3, :3]))
-    attribute, rotations = _rotations(bone, rotation_of(bases[:, :3, :3] * np.sign(scale)), freedom)
+    attribute = rotation_attribute(bone)
+    rotations = rotation_values(bone, rotation_of(bases[:, :3, :3] * np.sign(scale)), freedom)
     turns = freedom.turns if attribute == "rotation_euler" else [freedom.turns.any()] * 4
     for name, values, is_free in (
         ("location", _without_noise(bases[:, :3, 3], rig_size), freedom.moves),
@@ -40,23 +42,35 @@ def bone_curves(bone: PoseBone, bases: Floats, scale: Floats, rig_size: float) -
 
 
 def object_curves(rig: Object, bases: Floats) -> Iterator[Curve]:
-    """From its `matrix_basis` on each frame, of which the delta transforms are a part."""
-    delta = rig.delta_rotation_euler if len(rig.rotation_mode) == 3 else rig.delta_rotation_quaternion
-    delta = np.eye(3) if rig.rotation_mode == "AXIS_ANGLE" else np.array(delta.to_matrix().normalized())
-    signs = np.sign(np.multiply(rig.scale, rig.delta_scale))
-    attribute, rotations = _rotations(rig, delta.T @ rotation_of(bases[:, :3, :3] * signs), None)
-    for name, values in (("location", bases[:, :3, 3] - rig.delta_location), (attribute, _without_noise(rotations))):
+    locations, rotations = object_parts(rig, bases)
+    turns = _without_noise(rotation_values(rig, rotations, None))
+    for name, values in (("location", locations), (rotation_attribute(rig), turns)):
         yield from (Curve(OBJECT_GROUP, name, index, column) for index, column in enumerate(values.T))
 
 
-def _rotations(owner: PoseBone | Object, rotations: Floats, freedom: Freedom | None) -> tuple[str, Floats]:
+def object_parts(rig: Object, bases: Floats) -> tuple[Floats, Floats]:
+    """Its location and rotation, from its `matrix_basis` on each frame, of which the delta transforms are a part."""
+    delta = rig.delta_rotation_euler if len(rig.rotation_mode) == 3 else rig.delta_rotation_quaternion
+    delta = np.eye(3) if rig.rotation_mode == "AXIS_ANGLE" else np.array(delta.to_matrix().normalized())
+    signs = np.sign(np.multiply(rig.scale, rig.delta_scale))
+    return bases[:, :3, 3] - rig.delta_location, delta.T @ rotation_of(bases[:, :3, :3] * signs)
+
+
+def rotation_attribute(owner: PoseBone | Object) -> str:
+    return "rotation_euler" if len(owner.rotation_mode) == 3 else f"rotation_{owner.rotation_mode.lower()}"
+
+
+def rotation_values(
+    owner: PoseBone | Object, rotations: Floats, freedom: Freedom | None, near: Floats = UNTURNED
+) -> Floats:
+    """In the owner's own mode, and without flips. Euler angles start out near the given ones."""
     if owner.rotation_mode == "QUATERNION":
-        return "rotation_quaternion", _without_sign_flips(to_quaternions(rotations))
+        return _without_sign_flips(to_quaternions(rotations))
     if owner.rotation_mode == "AXIS_ANGLE":
-        return "rotation_axis_angle", _axis_angles(_without_sign_flips(to_quaternions(rotations)))
+        return _axis_angles(_without_sign_flips(to_quaternions(rotations)))
     if freedom and not freedom.turns.all():
-        return "rotation_euler", np.unwrap(freedom.nearest_angles(rotations), axis=0)
-    return "rotation_euler", _eulers(to_quaternions(rotations), owner.rotation_mode)
+        return np.unwrap(freedom.nearest_angles(rotations), axis=0)
+    return _eulers(to_quaternions(rotations), owner.rotation_mode, near)
 
 
 def _without_noise(values: Floats, unit: float = 1.0) -> Floats:
@@ -73,8 +87,8 @@ def _without_sign_flips(quaternions: Floats) -> Floats:
     return quaternions * np.cumprod(flips)[:, None]
 
 
-def _eulers(quaternions: Floats, order: str) -> Floats:
-    eulers = [Euler((0, 0, 0), order)]
+def _eulers(quaternions: Floats, order: str, near: Floats) -> Floats:
+    eulers = [Euler(near, order)]
     for quaternion in quaternions.tolist():
         eulers.append(Quaternion(quaternion).to_euler(order, eulers[-1]))
     return np.array([euler[:] for euler in eulers[1:]])

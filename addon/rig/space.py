@@ -12,8 +12,8 @@ Y_UP_FROM_Z_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 
 class Placement:
     """Where the armature object stood when it was read."""
 
-    def __init__(self, rig: Object) -> None:
-        self.to_server = Y_UP_FROM_Z_UP @ np.array(rig.matrix_world, dtype=float)
+    def __init__(self, rig: Object, world: Floats | None = None) -> None:
+        self.to_server = Y_UP_FROM_Z_UP @ np.array(rig.matrix_world if world is None else world, dtype=float)
         if not np.isfinite(self.to_server).all() or np.linalg.matrix_rank(self.to_server[:3, :3]) < 3:
             raise RigError(f"'{rig.name}' has a scale of zero.")
         self.to_armature = np.linalg.inv(self.to_server)

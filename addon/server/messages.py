@@ -1,7 +1,9 @@
 """What crosses the wire. Points are in world space: right-handed, Y up."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from enum import Enum
+from math import floor, log10
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +11,10 @@ import numpy as np
 from ..arrays import Floats
 
 Json = dict[str, Any]
+
+DECIMALS = 6  # of a quaternion, or of the rig's size
+MOST_SECONDS = 120
+MOST_JOINT_POSES = 64_000_000 // (7 * (DECIMALS + 4))  # that fit in a request
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,52 @@ class Skeleton:
         }
 
 
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """As in a `Reply`, with any leading axes."""
+
+    rotations: Floats
+    positions: Floats
+
+    def __getitem__(self, index: Any) -> "Poses":
+        return Poses(self.rotations[index], self.positions[index])
+
+    def to_json(self, size: float) -> Json:
+        decimals = DECIMALS - floor(log10(size))
+        rotations = np.roll(self.rotations, -1, axis=-1).round(DECIMALS)
+        return {"rotations": rotations.tolist(), "positions": self.positions.round(decimals).tolist()}
+
+
+@dataclass(frozen=True)
+class Key:
+    frame: int
+    pose: Poses  # of every joint
+    joints: list[int] | None = None  # those that are held, if not all
+
+    def to_json(self, size: float) -> Json:
+        if self.joints is None:
+            return {"frame": self.frame, **self.pose.to_json(size)}
+        return {"frame": self.frame, "joints": self.joints, **self.pose[self.joints].to_json(size)}
+
+
+@dataclass(frozen=True)
+class Step:
+    prompt: str
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    points: Floats  # (N, 3); one alone is a target
+    own_pace: bool
+
+
+@dataclass(frozen=True)
+class Variation:
+    poses: Poses
+    strength: float
+
+
 @dataclass(frozen=True)
 class Request:
     skeleton: Skeleton
@@ -56,10 +108,27 @@ class Request:
     in_place: bool
     fingers: str
     arm_spacing: float  # degrees
+    loop: bool = False
+    sequence: Sequence[Step] = ()  # sent in place of the prompt and the seconds
+    keys: Sequence[Key] = ()
+    path: Path | None = None
+    variation: Variation | None = None
 
     def to_json(self) -> Json:
-        settings = {name: value for name, value in vars(self).items() if name != "skeleton"}
-        return self.skeleton.to_json() | settings
+        data = self.skeleton.to_json()
+        data |= {name: getattr(self, name) for name in ("fps", "seed", "in_place", "fingers", "arm_spacing", "loop")}
+        size = float(np.ptp([joint.position for joint in self.skeleton.joints], axis=0).max()) or 1.0
+        if self.sequence:
+            data["sequence"] = list(map(asdict, self.sequence))
+        else:
+            data |= {"prompt": self.prompt, "seconds": self.seconds}
+        if self.keys:
+            data["keys"] = [key.to_json(size) for key in self.keys]
+        if self.path:
+            data["path"] = {"points": self.path.points.tolist(), "own_pace": self.path.own_pace}
+        if self.variation:
+            data["variation"] = {**self.variation.poses.to_json(size), "strength": self.variation.strength}
+        return data
 
 
 @dataclass(frozen=True)

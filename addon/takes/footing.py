@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Y, about, moving, rotation_of, transform, twist, unit
-from ..server.messages import Understanding
+from ..arrays import Floats, Y, about, angle_about, length, moving, rotate, rotation_of, transform, twist, unit
+from ..server.messages import Path, Understanding
 from ..stored import Heights
 from .reading import Reading
 from .stance import Stance
@@ -25,7 +25,8 @@ class Feet:
         self.joints = [limb.joints[-1] for limb in understanding.limbs if limb.kind == "leg"]
         self._ends = transform(to_server, np.array([body.pivots[self.joints], body.tips[self.joints]]))
         self._floor = understanding.floor
-        self.unit = max(transform(to_server, body.pivots[understanding.hips])[1] - self._floor, 1e-9)
+        self.hips = transform(to_server, body.pivots[understanding.hips])
+        self.unit = max(self.hips[1] - self._floor, 1e-9)
 
     def soles(self, changes: Floats, scale: float) -> Floats:
         """From changes (..., J, 4, 4), the height of the floor that each foot would touch, as (..., feet)."""
@@ -71,6 +72,18 @@ class Footing:
         floor, is_dropped = _floor(ground, feet.soles(present, scale).min(), stance.heights, can_stay_up)
         spot[1] = understanding.floor + floor * feet.unit
         return cls(moving(turn, under_hips, spot), floor, scale, feet, is_dropped)
+
+    def onset(self, path: Path | None, understanding: Understanding) -> Floats:
+        """Like `start`, but a clip that follows a line starts at its first point, facing along it."""
+        if path is None or understanding.is_fixed:
+            return self.start
+        offsets = (path.points - path.points[0]) * [1, 0, 1]
+        if not length(offsets).any():
+            return self.start
+        along = offsets[(length(offsets) > 1e-3 * length(offsets).max()).argmax()]
+        turn = about(Y, angle_about(Y, rotate(self.start, np.array(understanding.forward)), along))
+        spot = transform(self.start, self.feet.hips)
+        return moving(turn, spot, np.array([path.points[0, 0], spot[1], path.points[0, 2]])) @ self.start
 
     def heights_of(self, changes: Floats) -> Heights | None:
         """Of a clip (J, F, 4, 4) that starts here."""

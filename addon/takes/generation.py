@@ -1,94 +1,72 @@
-"""One prompt for one rig, from reading its bones to writing its keys."""
+"""One prompt for one rig, from reading its bones to writing a new action."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from math import degrees
+from contextlib import ExitStack
+from dataclasses import replace
 
-import bpy
+import numpy as np
 from bpy.types import Context, Object, Scene
 
+from ..arrays import transform
 from ..controls.readback import listed, pose_warnings
 from ..controls.solver import Solution, solve
 from ..controls.wiring import Wiring
-from ..errors import RigError, RigmateError
-from ..rig.actions import new_action
+from ..curves.sheet import Sheet
+from ..rig.actions import active_owner, mark_as_cycle, new_action
 from ..rig.channels import Curve, bone_curves, object_curves
 from ..rig.rest import RestPose
 from ..rig.selection import animatable_rig, out_of_edit_mode
 from ..rig.skin import Skin
 from ..server.client import Address
-from ..server.messages import Request
-from ..server.workers import RemoteJob
+from ..server.workers import inspect
 from ..stored import Take
-from .options import Options, RootMotion
+from .options import Options
 from .reading import Reading
+from .reduction import Reduction
+from .run import Outcome, Run
 from .stance import Stance
-from .travel import Placed, place
+from .travel import Placed, footing_for, place
 
 
-@dataclass(frozen=True)
-class Outcome:
-    summary: str
-    warnings: list[str]
-
-
-class Generation:
-    """Starts on creation, and changes nothing in Blender until `finish`.
-
-    The animator keeps working meanwhile, so it holds no reference to Blender data: undo would leave it dangling.
-    """
-
+class Generation(Run):
     def __init__(self, context: Context, chosen: Object | None, address: Address, options: Options) -> None:
-        if not options.prompt.strip():
-            raise RigmateError('Type a prompt first, such as "walks forward".')
+        options.require_prompt()
         rig, scene = animatable_rig(chosen), context.scene
-        self._rig_uid, self._rig_name, self._options = rig.session_uid, rig.name, options
         with out_of_edit_mode(rig):
             context.view_layer.update()  # matrices are stale after a script moves the object or a bone
-            self._reading = Reading.of(rig, Skin.of(rig))
-            self._stance = Stance.of(rig, self._reading.rest, scene.frame_current)
-        self.request = Request(
-            skeleton=self._reading.skeleton,
-            prompt=options.prompt.strip(),
-            # Blender's floats are single precision: 2.1 arrives as 2.0999999.
-            seconds=round(options.seconds, 5),
-            arm_spacing=round(degrees(options.arm_spacing), 3),
-            fps=scene.render.fps / scene.render.fps_base,
-            seed=options.seed,
-            in_place=options.root_motion is RootMotion.IN_PLACE,
-            fingers=options.fingers.on_the_wire,
-        )
-        self.job = RemoteJob(address, self.request)
+            reading = Reading.of(rig, Skin.of(rig))
+            self._options, self._stance = options, Stance.of(rig, reading.rest, scene.frame_current)
+            request = options.request(reading.skeleton, scene.render.fps / scene.render.fps_base)
+            if options.path:
+                # The server starts from the rest pose's place, so it is given the way as seen from there.
+                understanding = inspect(address, reading.skeleton).result()
+                onset = footing_for(rig, reading, self._stance, understanding).onset(options.path, understanding)
+                points = transform(np.linalg.inv(onset), options.path.points)
+                request = replace(request, path=replace(options.path, points=points))
+        super().__init__(rig, reading, address, request)
 
-    def finish(self, scene: Scene) -> Outcome:
-        """Wait for the reply and key it, wholly or not at all."""
-        self.job.reply.result()
-        rig = next((each for each in bpy.data.objects if each.session_uid == self._rig_uid), None)
-        if rig is None or not rig.users_collection:
-            raise RigError(f"'{self._rig_name}' is gone, so its motion was dropped.")
-        with out_of_edit_mode(animatable_rig(rig)):
-            return self._key(rig, scene)
-
-    def _key(self, rig: Object, scene: Scene) -> Outcome:
+    def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome:
         reply, request, body, first = self.job.reply.result(), self.request, self._reading.body, self._stance.frame
-        rest = RestPose.of(rig)
-        if not rest.has_same_joints(self._reading.rest):
-            raise RigError(f"The bones of '{rig.name}' changed while its motion was being made. Generate again.")
         wiring = Wiring(rig, rest)
         placed = place(rig, self._reading, self._stance, reply, self._options)
         solution = solve(rig, scene, wiring, body, placed.clip)
-        curves = self._curves(rig, rest, placed, solution)
+        curves, last = self._curves(rig, rest, placed, solution), first + len(placed.clip) - 1
+        frames, reduced = np.arange(first, last + 1.0), ""
+        seconds = (last - first) / request.fps if request.path and request.path.own_pace else request.seconds
         with new_action(rig, " ".join(request.prompt.split()), curves, first) as action:
             sway = placed.first_sway.ravel().tolist()
-            take = Take(request.prompt, reply.seed, reply.model, request.seconds, request.fps, sway, placed.heights)
-            take.store_in(action)
-            warnings = reply.warnings + placed.warnings + pose_warnings(rig, scene, wiring, body, placed.clip, first)
+            Take(request.prompt, reply.seed, reply.model, seconds, request.fps, sway, placed.heights).store_in(action)
+            if request.loop:
+                mark_as_cycle(action, first, last)
+            warnings = placed.warnings + pose_warnings(rig, scene, wiring, body, placed.clip, frames)
+            if self._options.tolerance is not None:
+                sheet = Sheet(active_owner(rig), ExitStack())  # a failure removes the whole action
+                reduction = Reduction(self._options.tolerance, frames, [(first, last)], request.loop)
+                reduced = reduction.apply(rig, scene, self._reading, sheet, list(sheet.curves))
         if solution.unmatched:
             names = listed(rest.names[bone] for bone in solution.unmatched)
             warnings.append(f"IK cannot give the pose of {names}, so switching that limb from FK would change it.")
-        if self._reading.placement.is_stretched:
-            warnings.append(f"'{rig.name}' is scaled unevenly, which distorts the motion. Apply its scale.")
-        return Outcome(f"Keyed '{action.name}' on frames {first} to {first + len(placed.clip) - 1}.", warnings)
+        return Outcome(f"Keyed '{action.name}' on frames {first} to {last}. {reduced}".strip(), warnings)
 
     def _curves(self, rig: Object, rest: RestPose, placed: Placed, solution: Solution) -> Iterator[Curve]:
         if placed.object_bases is not None:

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from math import degrees
+
+from ..errors import RigmateError
+from ..server.messages import Path, Request, Skeleton, Step
 
 
 class RootMotion(Enum):
@@ -30,3 +34,33 @@ class Options:
     root_motion: RootMotion = RootMotion.HIPS
     fingers: Fingers = Fingers.AUTO
     arm_spacing: float = 0.0  # radians
+    loop: bool = False
+    sequence: tuple[Step, ...] = ()  # in place of the prompt and the seconds
+    path: Path | None = None  # in the world, with Y up
+    tolerance: float | None = None  # of key reduction, as a distance in the world
+
+    def require_prompt(self) -> None:
+        if not all(step.prompt.strip() for step in self.sequence):
+            raise RigmateError("Every step of the sequence needs a prompt.")
+        if not (self.sequence or self.prompt.strip()):
+            raise RigmateError('Type a prompt first, such as "walks forward".')
+
+    def request(self, skeleton: Skeleton, fps: float) -> Request:
+        in_place = self.root_motion is RootMotion.IN_PLACE
+        if self.path and (self.loop or in_place):
+            raise RigmateError(f"A clip that follows an object cannot {'loop' if self.loop else 'stay in place'}.")
+        # Blender's floats are single precision: 2.1 arrives as 2.0999999.
+        sequence = [Step(step.prompt.strip(), round(step.seconds, 5)) for step in self.sequence]
+        return Request(
+            skeleton=skeleton,
+            prompt=", then ".join(step.prompt for step in sequence) or self.prompt.strip(),
+            seconds=round(sum(step.seconds for step in sequence) or self.seconds, 5),
+            fps=fps,
+            seed=self.seed,
+            in_place=in_place,
+            fingers=self.fingers.on_the_wire,
+            arm_spacing=round(degrees(self.arm_spacing), 3),
+            loop=self.loop,
+            sequence=sequence,
+            path=self.path,
+        )

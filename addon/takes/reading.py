@@ -39,8 +39,9 @@ class Reading:
     skeleton: Skeleton
 
     @classmethod
-    def of(cls, rig: Object, skin: Skin) -> Self:
-        rest, placement = RestPose.of(rig), Placement(rig)
+    def of(cls, rig: Object, skin: Skin, world: Floats | None = None) -> Self:
+        """`world` stands in for the object's present matrix."""
+        rest, placement = RestPose.of(rig), Placement(rig, world)
         wiring = Wiring(rig, rest)
         body = Body.of(rig, wiring, skin.weights)
         names = [rest.names[bone] for bone in body.bones]

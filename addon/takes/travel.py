@@ -13,7 +13,7 @@ from ..controls.body import Body
 from ..controls.goals import Clip
 from ..controls.readback import listed
 from ..rig.skin import left_behind_by
-from ..server.messages import Reply
+from ..server.messages import Reply, Understanding
 from ..stored import Heights
 from .footing import Footing
 from .options import Options, RootMotion
@@ -33,28 +33,37 @@ class Placed:
     warnings: list[str]
 
 
+def roots_of(body: Body, understanding: Understanding) -> list[int]:
+    """The helpers above the hips, nearest first."""
+    return [joint for joint in body.ancestry(understanding.hips)[1:] if not understanding.animated[joint]]
+
+
+def footing_for(rig: Object, reading: Reading, stance: Stance, understanding: Understanding) -> Footing:
+    sizes = Sizes.of(rig, reading.body, understanding)
+    return Footing.of(reading, stance, understanding, roots_of(reading.body, understanding), sizes.hips)
+
+
 def place(rig: Object, reading: Reading, stance: Stance, reply: Reply, options: Options) -> Placed:
     body, placement, understanding = reading.body, reading.placement, reply.understanding
     hips, pivots = understanding.hips, transform(placement.to_server, body.pivots)
     present = placement.changes_for_server(stance.changes[body.bones])
-    roots = [joint for joint in body.ancestry(hips)[1:] if not understanding.animated[joint]]
-    sizes = Sizes.of(rig, body, understanding)
-    footing = Footing.of(reading, stance, understanding, roots, sizes.hips)
-    start = footing.start
+    roots, sizes = roots_of(body, understanding), Sizes.of(rig, body, understanding)
+    footing = footing_for(rig, reading, stance, understanding)
+    start, onset = footing.start, footing.onset(options.path, understanding)
     ground = moving(about(Y, reply.headings), reply.path[0], reply.path)
 
     asked = RootMotion.HIPS if understanding.is_fixed else options.root_motion
-    obstacle = _obstacle(rig, asked, understanding.root)
+    obstacle = obstacle_to(rig, asked, understanding.root)
     carrier = RootMotion.HIPS if obstacle else asked
     changes = moving(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
     first_sway = placement.changes_for_armature(changes[hips, 0])
-    changes = start @ (np.linalg.inv(ground) @ changes if carrier is RootMotion.OBJECT else changes)
+    changes = (start @ np.linalg.inv(ground) if carrier is RootMotion.OBJECT else onset) @ changes
     # A root bone that is animated already has the travel: the hips are connected to it.
     root = understanding.root if carrier is RootMotion.ROOT and understanding.root in roots else None
     standing = roots if root is None else roots[roots.index(root) :]
     changes[standing] = present[standing, None]
     if root is not None:
-        changes[root] = start @ ground
+        changes[root] = onset @ ground
     _carry_along(changes, body, {hips, *standing, *np.flatnonzero(understanding.animated)})
     sizes.grow_heads(changes, body, pivots)
 
@@ -62,7 +71,7 @@ def place(rig: Object, reading: Reading, stance: Stance, reply: Reply, options: 
     clip = Clip(placement.changes_for_armature(changes), kept, set(roots), stance.changes, sizes.controls)
     object_bases = None
     if carrier is RootMotion.OBJECT:
-        object_bases = stance.object_basis @ placement.changes_for_armature(start @ ground @ np.linalg.inv(start))
+        object_bases = stance.object_basis @ placement.changes_for_armature(onset @ ground @ np.linalg.inv(start))
     warnings = [f"{obstacle}, so the hips carry the travel."] if obstacle else []
     if footing.is_dropped:
         warnings.append(
@@ -78,7 +87,7 @@ def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:
         changes[joint] = np.eye(4) if carrier is None else changes[carrier]
 
 
-def _obstacle(rig: Object, root_motion: RootMotion, root: int | None) -> str | None:
+def obstacle_to(rig: Object, root_motion: RootMotion, root: int | None) -> str | None:
     if root_motion is RootMotion.ROOT and root is None:
         return f"'{rig.name}' has no root bone that is free to move"
     if root_motion is not RootMotion.OBJECT:

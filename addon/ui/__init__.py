@@ -3,21 +3,42 @@
 import bpy
 
 from ..state import state
-from . import corrections, operators, panel, rig_operators, rig_panel, settings
+from . import (
+    corrections,
+    key_choice,
+    key_operators,
+    operators,
+    panel,
+    revision_panels,
+    rig_operators,
+    rig_panel,
+    sequence,
+    settings,
+)
 from .redraw import redraw_after_health_check
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         settings.RigmatePreferences,
+        settings.RigmateStep,
         settings.RigmateSettings,
         operators.RIGMATE_OT_generate,
+        operators.RIGMATE_OT_inbetween,
+        operators.RIGMATE_OT_edit,
         operators.RIGMATE_OT_cancel,
+        key_operators.RIGMATE_OT_promote,
+        key_operators.RIGMATE_OT_clear_inbetweens,
+        sequence.RIGMATE_OT_change_steps,
+        sequence.RIGMATE_OT_steps_from_markers,
+        sequence.RIGMATE_UL_steps,
         rig_operators.RIGMATE_OT_set_hips,
         rig_operators.RIGMATE_OT_clear_hips,
         rig_operators.RIGMATE_OT_exclude,
         rig_operators.RIGMATE_OT_select_part,
         rig_operators.RIGMATE_OT_reinspect,
         panel.RIGMATE_PT_main,
+        revision_panels.RIGMATE_PT_inbetween,
+        revision_panels.RIGMATE_PT_edit,
         panel.RIGMATE_PT_options,
         rig_panel.RIGMATE_PT_rig,
     )
@@ -39,7 +60,7 @@ def register() -> None:
 
 def unregister() -> None:
     _forget_open_file()
-    for timer in (redraw_after_health_check, rig_panel.keep_inspection_current):
+    for timer in (redraw_after_health_check, rig_panel.keep_inspection_current, key_choice.watch_selection):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     bpy.app.handlers.load_pre.remove(_forget_open_file)

@@ -1,123 +1,128 @@
 # Blender reads property definitions from annotations, which are not types.
 # mypy: disable-error-code="valid-type"
-"""Generate and Cancel."""
+"""Generate, In-between, Edit and Cancel."""
+
+from dataclasses import replace
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Operator
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Operator, OperatorProperties
 
 from ..errors import RigmateError
+from ..revisions import scope
+from ..revisions.revision import Revision
+from ..rig.paths import points_of
 from ..rig.selection import animatable_rig
+from ..server.messages import Path, Step
 from ..state import Level, Notice, state
+from ..stored import prompt_of
 from ..takes.generation import Generation
-from ..takes.options import Fingers, Options, RootMotion
-from .redraw import TICK_SECONDS, redraw_sidebars
-from .settings import FINGERS, ROOT_MOTIONS, server_address
+from ..takes.options import Fingers
+from ..takes.run import Run
+from .key_choice import selected_frames
+from .running import FROM_THE_PANEL, Running
+from .settings import FINGERS, server_address
 
-KEYING_MODES = ("OBJECT", "POSE")
-
-
-def obstacle_to_generating(context: Context) -> str | None:
-    if state.generation:
-        return "A clip is already being generated."
-    try:
-        animatable_rig(context.active_object)
-    except RigmateError as error:
-        return str(error)
-    return None
-
-
-def can_receive_keys(context: Context) -> bool:
-    """Other modes keep undo histories of their own, and a drag in progress would share its undo step with ours."""
-    is_dragging = any(each.bl_idname.startswith("TRANSFORM_OT") for each in context.window.modal_operators if each)
-    return context.mode in KEYING_MODES and not is_dragging
+STARTS = (
+    (
+        "NEW",
+        "Generate",
+        "Animate the active armature from the prompt, as a new action that starts at the current frame",
+    ),
+    ("POSE", "From Pose", "Go on from the present pose at the current frame, in the current action"),
+    ("END", "Extend", "Go on from the last frames of the current action"),
+)
 
 
-class RIGMATE_OT_generate(Operator):
-    """Animate the active armature from the prompt, as a new action that starts at the current frame"""
+class RIGMATE_OT_generate(Running, Operator):
+    """Animate the active armature from the prompt"""
 
     bl_idname = "rigmate.generate"
     bl_label = "Generate"
-    # Without REGISTER there is no redo panel, whose every tweak would block on the server.
-    bl_options = {"UNDO"}  # noqa: RUF012
 
-    # No limits here: Blender would clamp a script's value in silence, whereas the server says what is wrong with it.
-    prompt: StringProperty(name="Prompt", description="Defaults to the panel's", options={"SKIP_SAVE"})
-    seconds: FloatProperty(name="Length", description="Defaults to the panel's", options={"SKIP_SAVE"})
-    seed: IntProperty(name="Seed", description="Defaults to the panel's", options={"SKIP_SAVE"})
-    root_motion: EnumProperty(
-        name="Root Motion", description="Defaults to the panel's", items=ROOT_MOTIONS, options={"SKIP_SAVE"}
-    )
-    fingers: EnumProperty(name="Fingers", description="Defaults to the panel's", items=FINGERS, options={"SKIP_SAVE"})
-    arm_spacing: FloatProperty(
-        name="Arm Spacing", description="Defaults to the panel's", subtype="ANGLE", options={"SKIP_SAVE"}
-    )
+    prompt: StringProperty(name="Prompt", **FROM_THE_PANEL)
+    seconds: FloatProperty(name="Length", **FROM_THE_PANEL)
+    fingers: EnumProperty(name="Fingers", items=FINGERS, **FROM_THE_PANEL)
+    arm_spacing: FloatProperty(name="Arm Spacing", subtype="ANGLE", **FROM_THE_PANEL)
+    start: EnumProperty(name="Start", items=STARTS, options={"SKIP_SAVE"})
+    loop: BoolProperty(name="Loop", **FROM_THE_PANEL)
+    use_sequence: BoolProperty(name="Sequence", **FROM_THE_PANEL)
+    follow: StringProperty(name="Follow", **FROM_THE_PANEL)
+    own_pace: BoolProperty(name="Own Pace", **FROM_THE_PANEL)
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        if obstacle := obstacle_to_generating(context):
-            cls.poll_message_set(obstacle)
-        return obstacle is None
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
+        return next(text for name, _, text in STARTS if name == properties.start)
 
-    def execute(self, context: Context) -> set[str]:
-        generation = self._start(context)
-        return self._finish(context, generation) if generation else {"CANCELLED"}
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        self._generation = state.generation = self._start(context)
-        if self._generation is None:
-            return {"CANCELLED"}
-        if context.mode not in KEYING_MODES:
-            bpy.ops.object.mode_set(mode="OBJECT")
-        self._timer = context.window_manager.event_timer_add(TICK_SECONDS, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: Context, event: Event) -> set[str]:
-        if event.type != "TIMER":
-            return {"PASS_THROUGH"}
-        redraw_sidebars()
-        if state.generation is None or state.generation is not self._generation:
-            self.cancel(context)
-            return {"CANCELLED"}
-        if not (state.generation.job.reply.done() and can_receive_keys(context)):
-            return {"PASS_THROUGH"}
-        context.window_manager.event_timer_remove(self._timer)
-        generation, state.generation = state.generation, None
-        return self._finish(context, generation)
-
-    def cancel(self, context: Context) -> None:
-        context.window_manager.event_timer_remove(self._timer)
-        if state.generation is self._generation:
-            state.stop()
-
-    def _start(self, context: Context) -> Generation | None:
-        prompt, seconds, seed, root_motion, fingers, arm_spacing = (
-            getattr(self if self.properties.is_property_set(name) else context.scene.rigmate, name)
-            for name in ("prompt", "seconds", "seed", "root_motion", "fingers", "arm_spacing")
+    def begin(self, context: Context) -> Run:
+        options = replace(
+            self.shared_options(context, self.setting(context, "prompt")),
+            seconds=self.setting(context, "seconds"),
+            fingers=Fingers(self.setting(context, "fingers")),
+            arm_spacing=self.setting(context, "arm_spacing"),
+            loop=self.setting(context, "loop") and self.start != "END",
+            sequence=self._sequence(context),
+            path=self._path(context),
         )
-        options = Options(prompt, seconds, seed, RootMotion(root_motion), Fingers(fingers), arm_spacing)
-        self._show([])
-        try:
-            return Generation(context, context.active_object, server_address(context), options)
-        except RigmateError as error:
-            self._show([Notice(Level.ERROR, str(error))])
+        rig, address = animatable_rig(context.active_object), server_address(context)
+        if self.start == "NEW":
+            return Generation(context, rig, address, options)
+        where = scope.extension(rig) if self.start == "END" else scope.from_pose(context.scene.frame_current)
+        return Revision(context, rig, address, where, options)
+
+    def _sequence(self, context: Context) -> tuple[Step, ...]:
+        if not self.setting(context, "use_sequence") or (self.is_given("prompt") and not self.is_given("use_sequence")):
+            return ()
+        if not context.scene.rigmate.steps:
+            raise RigmateError("The sequence is empty. Add a step, or switch it off.")
+        return tuple(Step(step.prompt, step.seconds) for step in context.scene.rigmate.steps)
+
+    def _path(self, context: Context) -> Path | None:
+        guide = context.scene.rigmate.follow
+        if self.is_given("follow") and (guide := bpy.data.objects.get(self.follow)) is None and self.follow:
+            raise RigmateError(f"There is no object named '{self.follow}' to follow.")
+        if guide is None:
             return None
+        context.view_layer.update()
+        return Path(points_of(guide), self.setting(context, "own_pace"))
 
-    def _finish(self, context: Context, generation: Generation) -> set[str]:
-        try:
-            outcome = generation.finish(context.scene)
-        except RigmateError as error:
-            self._show([Notice(Level.ERROR, str(error))])
-            return {"CANCELLED"}
-        self._show([Notice(Level.INFO, outcome.summary), *(Notice(Level.WARNING, text) for text in outcome.warnings)])
-        return {"FINISHED"}
 
-    def _show(self, notices: list[Notice]) -> None:
-        state.notices = notices
-        for notice in notices:
-            self.report({notice.level.value}, notice.text)
-        redraw_sidebars()
+class RIGMATE_OT_inbetween(Running, Operator):
+    """Fill the gaps between the selected keys with motion that passes through their poses"""
+
+    bl_idname = "rigmate.inbetween"
+    bl_label = "In-between"
+
+    prompt: StringProperty(name="Prompt", **FROM_THE_PANEL)
+
+    def begin(self, context: Context) -> Run:
+        rig = animatable_rig(context.active_object)
+        options = self.shared_options(context, self.setting(context, "prompt", "inbetween_prompt"))
+        return Revision(context, rig, server_address(context), scope.between(selected_frames(context, rig)), options)
+
+
+class RIGMATE_OT_edit(Running, Operator):
+    """Remake some bones or some frames in a copy of the current action, or vary it. The original is kept"""
+
+    bl_idname = "rigmate.edit"
+    bl_label = "Edit"
+
+    prompt: StringProperty(name="Prompt", **FROM_THE_PANEL)
+    only_selected: BoolProperty(name="Selected Bones", **FROM_THE_PANEL)
+    frame_start: IntProperty(name="Start", **FROM_THE_PANEL)
+    frame_end: IntProperty(name="End", **FROM_THE_PANEL)
+    strength: FloatProperty(name="Strength", **FROM_THE_PANEL)
+
+    def begin(self, context: Context) -> Run:
+        rig, panel = animatable_rig(context.active_object), context.scene.rigmate
+        frames = self.setting(context, "frame_start", "edit_start"), self.setting(context, "frame_end", "edit_end")
+        has_range = panel.use_edit_range or self.is_given("frame_start") or self.is_given("frame_end")
+        strength = (
+            round(self.setting(context, "strength"), 5) if panel.use_variation or self.is_given("strength") else None
+        )
+        where = scope.edit(rig, frames if has_range else None, self.setting(context, "only_selected"), strength)
+        prompt = self.setting(context, "prompt", "edit_prompt").strip() or prompt_of(rig.animation_data.action)
+        return Revision(context, rig, server_address(context), where, self.shared_options(context, prompt))
 
 
 class RIGMATE_OT_cancel(Operator):

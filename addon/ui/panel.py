@@ -6,8 +6,10 @@ from bpy.types import Context, Panel, UILayout
 from ..errors import ServerError
 from ..server.workers import RemoteJob
 from ..state import Level, state
-from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate, can_receive_keys, obstacle_to_generating
+from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
 from .redraw import redraw_after_health_check
+from .running import can_receive_keys, obstacle_to_generating
+from .sequence import draw_steps
 from .settings import server_address
 from .text import draw_text
 
@@ -44,20 +46,39 @@ class RIGMATE_PT_options(Panel):
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.enabled = state.generation is None
-        for name in ("root_motion", "fingers", "arm_spacing"):
-            layout.prop(context.scene.rigmate, name)
+        settings = context.scene.rigmate
+        for name in ("root_motion", "fingers", "arm_spacing", "follow"):
+            layout.prop(settings, name)
+        if settings.follow:
+            layout.prop(settings, "own_pace")
+        layout.prop(settings, "loop")
+        layout.prop(settings, "reduce_keys")
+        if settings.reduce_keys:
+            layout.prop(settings, "tolerance")
 
 
 def _draw_fields(layout: UILayout, context: Context) -> None:
     layout.enabled = state.generation is None
-    layout.prop(context.scene.rigmate, "prompt", text="", placeholder="What does it do?")
+    settings = context.scene.rigmate
+    if settings.use_sequence:
+        draw_steps(layout, settings)
+    else:
+        layout.prop(settings, "prompt", text="", placeholder="What does it do?")
+    layout.prop(settings, "use_sequence")
     numbers = layout.column(align=True)
-    numbers.prop(context.scene.rigmate, "seconds")
-    numbers.prop(context.scene.rigmate, "seed")
+    if not settings.use_sequence:
+        length = numbers.row(align=True)
+        length.active = not (settings.follow and settings.own_pace)
+        length.prop(settings, "seconds")
+    numbers.prop(settings, "seed")
 
 
 def _draw_generate(layout: UILayout, context: Context) -> None:
-    _tall_row(layout).operator(RIGMATE_OT_generate.bl_idname, icon="ARMATURE_DATA")
+    buttons = layout.column(align=True)
+    _tall_row(buttons).operator(RIGMATE_OT_generate.bl_idname, icon="ARMATURE_DATA")
+    row = buttons.row(align=True)
+    row.operator(RIGMATE_OT_generate.bl_idname, text="From Pose").start = "POSE"
+    row.operator(RIGMATE_OT_generate.bl_idname, text="Extend").start = "END"
     if obstacle := obstacle_to_generating(context):
         draw_text(layout, context, obstacle, "INFO")
 

@@ -6,8 +6,16 @@ import os
 from math import radians
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
-from bpy.types import AddonPreferences, Context, PropertyGroup
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import AddonPreferences, Context, Object, PropertyGroup
 
 from ..errors import ServerError
 from ..server.client import Address
@@ -54,7 +62,21 @@ def server_address(context: Context) -> Address:
 
 def _record_format(settings: PropertyGroup, _context: Context) -> None:
     """Blender saves only properties that were set, so a default version would never reach the file."""
-    settings.format_version = FORMAT_VERSION
+    settings.id_data.rigmate.format_version = FORMAT_VERSION
+
+
+SAVED = {"options": set(), "update": _record_format}  # and not to be animated
+
+
+def _can_be_followed(_settings: PropertyGroup, candidate: Object) -> bool:
+    return bool(candidate.users_scene) and candidate != bpy.context.active_object
+
+
+class RigmateStep(PropertyGroup):
+    prompt: StringProperty(name="Prompt", description="What the character does in this step", **SAVED)
+    seconds: FloatProperty(
+        name="Length", unit="TIME_ABSOLUTE", default=2.0, min=0.1, soft_max=10.0, max=120.0, step=10, **SAVED
+    )
 
 
 class RigmateSettings(PropertyGroup):
@@ -100,4 +122,54 @@ class RigmateSettings(PropertyGroup):
         step=100,
         options=set(),
         update=_record_format,
+    )
+    loop: BoolProperty(name="Loop", description="End in the first pose, at the same speed. Not for Extend", **SAVED)
+    follow: PointerProperty(
+        name="Follow",
+        description="A curve to go along, or any other object to go to",
+        type=Object,
+        poll=_can_be_followed,
+        update=_record_format,
+    )
+    own_pace: BoolProperty(
+        name="Own Pace", description="Take as long as the way needs at a natural speed, whatever the length", **SAVED
+    )
+    reduce_keys: BoolProperty(
+        name="Reduce Keys",
+        description="Write a few Bezier keys that can be edited, and not one on every frame",
+        **SAVED,
+    )
+    tolerance: FloatProperty(
+        name="Tolerance",
+        description="How far reducing keys may move either end of any deforming bone",
+        subtype="DISTANCE",
+        default=0.01,
+        min=1e-6,
+        soft_max=0.1,
+        step=0.1,
+        precision=3,
+        **SAVED,
+    )
+    use_sequence: BoolProperty(
+        name="Sequence", description="Generate these steps one after another, in place of the prompt", **SAVED
+    )
+    steps: CollectionProperty(type=RigmateStep)
+    active_step: IntProperty(name="Step", **SAVED)
+    inbetween_prompt: StringProperty(name="Prompt", description="What happens between the keys, if you wish", **SAVED)
+    edit_prompt: StringProperty(
+        name="Prompt", description="What the remade part does. If empty, the prompt that made the action", **SAVED
+    )
+    only_selected: BoolProperty(name="Only Selected Bones", description="The others keep their curves", **SAVED)
+    use_edit_range: BoolProperty(name="Only Some Frames", description="The others stay as they are", **SAVED)
+    edit_start: IntProperty(name="Start", description="The last frame that stays", default=1, **SAVED)
+    edit_end: IntProperty(name="End", description="The first frame that stays again", default=30, **SAVED)
+    use_variation: BoolProperty(name="Variation", description="Stay like the present motion, on its path", **SAVED)
+    strength: FloatProperty(
+        name="Strength",
+        description="How far the variation may depart from the present motion",
+        subtype="FACTOR",
+        default=0.5,
+        min=0.0,
+        max=1.0,
+        **SAVED,
     )

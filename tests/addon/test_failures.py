@@ -76,4 +76,4 @@ def test_a_flattened_rig(blender):
 def test_the_button_is_disabled_and_says_why(blender, setup, reason):
     blender(setup)
     assert not blender("bpy.ops.rigmate.generate.poll()")
-    assert reason in blender("addon.ui.operators.obstacle_to_generating(bpy.context)")
+    assert reason in blender("addon.ui.running.obstacle_to_generating(bpy.context)")

@@ -1,0 +1,69 @@
+"""One rig's curves in an action, changed so that a failure can take it back."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from bpy.types import FCurve
+
+from .keys import FREE, HANDLE_TYPES, HANDLES, KEY, SELECTION, Channel, Flags, Keys, read_keys, write_keys
+
+DRIFT = 5e-7  # of a handle's height, or of 1
+
+
+class Sheet:
+    def __init__(self, owner: Any, undo: ExitStack) -> None:
+        """`owner` holds `fcurves` and `groups`. Closing `undo` restores them."""
+        self._owner, self._undo = owner, undo
+        self._saved: set[Channel] = set()
+        self.curves: dict[Channel, FCurve] = {(each.data_path, each.array_index): each for each in owner.fcurves}
+
+    def keys(self, channel: Channel) -> Keys:
+        return read_keys(self.curves[channel]) if channel in self.curves else np.zeros(0, dtype=KEY)
+
+    def editable(self, channel: Channel, group: str = "") -> FCurve:
+        if channel not in self.curves:
+            curve = self.curves[channel] = self._owner.fcurves.new(channel[0], index=channel[1])
+            self._undo.callback(self.remove, channel)
+            if group:
+                curve.group = self._owner.groups.get(group) or self._owner.groups.new(group)
+        elif channel not in self._saved:
+            self._undo.callback(write_keys, self.curves[channel], self.keys(channel))
+        self._saved.add(channel)
+        return self.curves[channel]
+
+    def remove(self, channel: Channel) -> None:
+        """For good."""
+        if curve := self.curves.pop(channel, None):
+            self._owner.fcurves.remove(curve)
+
+    def write(self, channel: Channel, keys: Keys, group: str = "") -> None:
+        curve = self.editable(channel, group)
+        write_keys(curve, keys)
+        curve.update()
+
+    def write_keeping(self, channel: Channel, keys: Keys, handles: Flags, group: str = "") -> None:
+        """Keep the flagged handles, (keys, 2), in place. An automatic one depends on keys far along the curve."""
+        keys = keys.copy()
+        while True:
+            self.write(channel, keys, group)
+            shown = self.keys(channel)
+            if len(shown) != len(keys):  # two keys on one frame have merged
+                return
+            moved = [np.abs(shown[name] - keys[name]) > DRIFT * np.maximum(np.abs(keys[name]), 1) for name in HANDLES]
+            is_free = (keys[HANDLE_TYPES[0]] == FREE) & (keys[HANDLE_TYPES[1]] == FREE)
+            drifted = (np.any(moved, axis=-1).T & handles).any(axis=1) & ~is_free
+            if not drifted.any():
+                return
+            for name in HANDLE_TYPES:
+                keys[name][drifted] = FREE
+
+    def insert(self, channel: Channel, frame: float, value: float, group: str = "") -> None:
+        """As the animator would."""
+        key = self.editable(channel, group).keyframe_points.insert(frame, value)
+        for flag in SELECTION:
+            setattr(key, flag, False)
+
+    def make_cyclic(self, channel: Channel) -> None:
+        modifiers = self.curves[channel].modifiers
+        self._undo.callback(modifiers.remove, modifiers.new("CYCLES"))

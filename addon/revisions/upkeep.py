@@ -1,0 +1,95 @@
+"""The animator's say over in-betweens that have been made, and the record that allows it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from ..curves.keys import GENERATED, KEYFRAME, Channel, generated_keys, read_field
+from ..curves.ledger import Entry
+from ..curves.sheet import Sheet
+from ..errors import RigError, RigmateError
+from ..rig.actions import active_owner, slot_number
+from ..stored import inbetween_records, store_inbetween_records
+
+Ledger = dict[Channel, Entry]
+
+
+def read_ledger(action: Action, slot: int) -> Ledger:
+    try:
+        records = inbetween_records(action, slot)
+        return {(each.pop("data_path"), each.pop("index")): Entry.from_record(each) for each in records}
+    except (AttributeError, KeyError, TypeError):  # damaged: its in-betweens count as any other generated keys
+        return {}
+
+
+def store_ledger(action: Action, slot: int, ledger: Ledger) -> None:
+    records = [
+        {"data_path": path, "index": index, **entry.to_record()}
+        for (path, index), entry in ledger.items()
+        if entry.gaps or entry.unkeyed_value is not None
+    ]
+    store_inbetween_records(action, slot, records)
+
+
+def take_back(sheet: Sheet, ledger: Ledger, poses: Sequence[float]) -> None:
+    """Before another run on these frames, so that a bone without a key on one of them follows the animator's keys."""
+    for channel, entry in ledger.items():
+        keys = sheet.keys(channel)
+        if len(keys) and not sheet.curves[channel].lock and (reach := entry.reach(keys, poses)):
+            keys = entry.take_back(keys, *reach)
+            if not len(keys):
+                keys = generated_keys(poses[:1], [entry.unkeyed_value or 0.0])
+                entry.pins = keys["co"].tolist()
+            sheet.write(channel, keys)
+
+
+def require_editable(action: Action) -> None:
+    if action.library or action.override_library:
+        raise RigError(f"The action '{action.name}' is linked from another file. Make it local, or use Edit.")
+
+
+def clear(rig: Object) -> None:
+    """Every in-between of the active action."""
+    owner = active_owner(rig)
+    if not (ledger := owner and read_ledger(rig.animation_data.action, slot_number(rig))):
+        raise RigmateError(f"'{rig.name}' has no in-betweens to clear.")
+    require_editable(rig.animation_data.action)
+    with ExitStack() as undo:
+        sheet = Sheet(owner, undo)
+        ledger = {channel: entry for channel, entry in ledger.items() if channel in sheet.curves}
+        for channel, entry in ledger.items():
+            sheet.write(channel, entry.take_back(sheet.keys(channel)))
+        undo.pop_all()
+    for (path, index), entry in ledger.items():
+        curve = sheet.curves[path, index]
+        if not curve.keyframe_points:
+            if entry.unkeyed_value is not None and curve.is_valid:
+                rig.path_resolve(path)[index] = entry.unkeyed_value
+            sheet.remove((path, index))
+        elif entry.was_made_cyclic:
+            for modifier in [each for each in curve.modifiers if each.type == "CYCLES"]:
+                curve.modifiers.remove(modifier)
+    store_ledger(rig.animation_data.action, slot_number(rig), {})
+
+
+def promote(rig: Object, curves: Iterable[FCurve], frame: float) -> int:
+    """The selected generated keys, or else those on this frame, become ordinary ones. Says how many."""
+    curves = [curve for curve in curves if not curve.lock]
+    types = [read_field(curve, "type") for curve in curves]
+    chosen = [
+        (each == GENERATED) & read_field(curve, "select_control_point")
+        for curve, each in zip(curves, types, strict=True)
+    ]
+    if not any(map(np.any, chosen)):
+        chosen = [
+            (each == GENERATED) & (np.abs(read_field(curve, "co")[:, 0] - frame) < 0.5)
+            for curve, each in zip(curves, types, strict=True)
+        ]
+    if not any(map(np.any, chosen)):
+        raise RigmateError("Select generated keys, or put the playhead on some.")
+    require_editable(rig.animation_data.action)
+    for curve, old, flags in zip(curves, types, chosen, strict=True):
+        curve.keyframe_points.foreach_set("type", np.where(flags, KEYFRAME, old).astype(np.int32))
+    return int(sum(map(np.sum, chosen)))

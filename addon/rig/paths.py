@@ -1,0 +1,41 @@
+"""The way that an object marks out: along a curve, or to anything else."""
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..arrays import Floats, length, transform
+from ..errors import RigError
+from .space import Y_UP_FROM_Z_UP
+
+MOST_POINTS = 10_000
+LEAST_RESOLUTION = 24
+
+
+def points_of(guide: Object) -> Floats:
+    """(N, 3) in the server's space. A target is one point."""
+    local = _first_spline(guide) if guide.type == "CURVE" else np.zeros((1, 3))
+    return transform(Y_UP_FROM_Z_UP @ np.array(guide.matrix_world), local)
+
+
+def _first_spline(guide: Object) -> Floats:
+    """Blender evaluates it, on a copy without the bevel that would make it a tube."""
+    curve = guide.data.copy()
+    holder = bpy.data.objects.new("Rigmate", curve)
+    try:
+        for spline in curve.splines[1:]:
+            curve.splines.remove(spline)
+        curve.dimensions, curve.bevel_mode = "3D", "ROUND"
+        curve.bevel_depth = curve.extrude = curve.offset = 0
+        for spline in curve.splines:
+            spline.resolution_u = max(spline.resolution_u, LEAST_RESOLUTION)
+        mesh = holder.to_mesh()
+        points = np.array([vertex.co[:] for vertex in mesh.vertices] if mesh else []).reshape(-1, 3)
+        if len(points) < 2 or not length(np.ptp(points, axis=0)) > 0:
+            raise RigError(f"The curve '{guide.name}' has no length.")
+        if curve.splines[0].use_cyclic_u:
+            points = np.concatenate([points, points[:1]])
+    finally:
+        bpy.data.objects.remove(holder)
+        bpy.data.curves.remove(curve)
+    return points[np.linspace(0, len(points) - 1, min(len(points), MOST_POINTS)).round().astype(int)]

@@ -1,0 +1,89 @@
+"""Fewer keys, within a distance that is checked on the pose that Blender evaluates."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..arrays import Floats, length, transform
+from ..controls.links import bone_named_in
+from ..curves.fitting import thinned
+from ..curves.keys import Channel, Gap, Keys, frames_of, inside
+from ..curves.sheet import Sheet
+from ..curves.splicing import shaping_handles
+from ..rig.layers import Clock
+from ..rig.playback import Player, playing
+from .reading import Reading
+
+FIRST_SHARE = 0.5  # of the tolerance, for one property: the errors along a limb add up, but seldom all one way
+SHORTEST_LEVER = 0.1  # of the rig's size, so that a short bone's roll counts too
+ROUNDS = 8
+TIGHTENING_ROUNDS = 4  # after these, a frame that still misses keeps all its keys
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    tolerance: float  # how far either end of a deforming bone may move, in the world
+    frames: Floats
+    gaps: list[Gap]
+    is_loop: bool
+
+    def apply(self, rig: Object, scene: Scene, reading: Reading, sheet: Sheet, channels: list[Channel]) -> str:
+        """To channels of the active action that have a key on every frame of the gaps. Says what came of it."""
+        groups: defaultdict[tuple[str, int], dict[Channel, Keys]] = defaultdict(dict)
+        for channel in channels:
+            keys = sheet.keys(channel)
+            if count := int(inside(frames_of(keys), self.gaps).sum()):
+                groups[channel[0], count][channel] = keys
+        if not groups:
+            return ""
+        levers = _levers(rig, reading)
+        shares = np.full(len(self.frames), FIRST_SHARE)
+        with playing(rig, scene) as player:
+            wanted = self._ends(player, reading)
+            for number in range(ROUNDS + 1):
+                for (path, _), curves in groups.items():
+                    self._thin(sheet, curves, shares * self.tolerance / _effect(rig, path, levers))
+                misses = length(self._ends(player, reading) - wanted).max(axis=(0, 1))
+                is_astray = misses > self.tolerance
+                if not is_astray.any():
+                    break
+                shares[is_astray] *= 0.6 * self.tolerance / misses[is_astray] if number < TIGHTENING_ROUNDS else 0
+                shares *= number < ROUNDS - 1
+        before = sum(count * len(curves) for (_, count), curves in groups.items())
+        after = sum(inside(frames_of(sheet.keys(each)), self.gaps).sum() for one in groups.values() for each in one)
+        return f"Reduced to {after / before:.0%} of the keys."
+
+    def _thin(self, sheet: Sheet, curves: dict[Channel, Keys], allowed: Floats) -> None:
+        fitted = thinned(list(curves.values()), self.gaps, np.column_stack([self.frames, allowed]), self.is_loop)
+        for channel, keys in zip(curves, fitted, strict=True):
+            sheet.write_keeping(channel, keys, shaping_handles(keys, self.gaps))
+
+    def _ends(self, player: Player, reading: Reading) -> Floats:
+        """(2, J, F, 3) in the world."""
+        body = reading.body
+        shown = player.play(Clock.of(player.rig).in_scene(self.frames), body.bones)
+        changes = shown.world @ shown.poses @ reading.rest.inverses[body.bones, None]
+        return transform(changes, np.array([body.pivots, body.tips])[:, :, None])
+
+
+def _levers(rig: Object, reading: Reading) -> dict[str, float]:
+    """From each bone to the furthest point that turning it moves. The object's name is empty."""
+    body, rest = reading.body, reading.rest
+    reaches = np.full(len(body.bones), SHORTEST_LEVER * rest.size)
+    for joint, tip in enumerate(body.tips):
+        line = body.ancestry(joint)
+        reaches[line] = np.maximum(reaches[line], length(tip - body.pivots[line]))
+    joints = {name: body.joint_of(bone) for bone, name in enumerate(rest.names)}
+    return {"": rest.size} | {name: rest.size if joint is None else reaches[joint] for name, joint in joints.items()}
+
+
+def _effect(rig: Object, path: str, levers: dict[str, float]) -> float:
+    """About how far a change of 1 in this property moves the body, in the world."""
+    if path == "location":
+        return 1.0
+    scale = max(map(abs, rig.matrix_world.to_scale()))
+    if path.endswith("location"):
+        return float(scale)
+    return float(scale * levers[bone_named_in(path)] * (2 if path.endswith("quaternion") else 1))

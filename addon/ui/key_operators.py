@@ -1,0 +1,58 @@
+"""Promote and Clear."""
+
+from bpy.types import Context, Operator
+
+from ..errors import RigmateError
+from ..revisions.upkeep import clear, promote
+from ..rig.layers import Clock
+from ..rig.selection import animatable_rig
+from ..state import Level, Notice, state
+from .key_choice import shown_curves
+from .running import obstacle_to_generating
+
+
+def _told(operator: Operator, level: Level, text: str) -> set[str]:
+    state.notices = [Notice(level, text)]
+    operator.report({level.value}, text)
+    return {"CANCELLED" if level is Level.ERROR else "FINISHED"}
+
+
+class RIGMATE_OT_promote(Operator):
+    """Make the selected generated keys, or else those at the playhead, your own. The next run holds their pose"""
+
+    bl_idname = "rigmate.promote"
+    bl_label = "Promote"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return obstacle_to_generating(context) is None
+
+    def execute(self, context: Context) -> set[str]:
+        rig = animatable_rig(context.active_object)
+        try:
+            count = promote(rig, shown_curves(context, rig), Clock.of(rig).in_action(context.scene.frame_current))
+        except RigmateError as error:
+            return _told(self, Level.ERROR, str(error))
+        for area in context.screen.areas if context.screen else ():
+            area.tag_redraw()
+        return _told(self, Level.INFO, f"Promoted {count} {'key' if count == 1 else 'keys'}.")
+
+
+class RIGMATE_OT_clear_inbetweens(Operator):
+    """Remove all in-betweens from the current action, and give your keys their handles and interpolation back"""
+
+    bl_idname = "rigmate.clear_inbetweens"
+    bl_label = "Clear"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return obstacle_to_generating(context) is None
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            clear(animatable_rig(context.active_object))
+        except RigmateError as error:
+            return _told(self, Level.ERROR, str(error))
+        return _told(self, Level.INFO, "Cleared the in-betweens.")
