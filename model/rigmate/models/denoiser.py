@@ -16,6 +16,8 @@ from .keys import Keys
 
 TOKEN_SIZE = spline.POINTS_PER_TOKEN * features.CHANNELS
 FLAG_SIZE = 2 * spline.FRAMES_PER_TOKEN + 1
+HINT_SIZE = spline.POINTS_PER_TOKEN * (len(features.PATH) + 1)
+INPUT_SIZE = 3 * TOKEN_SIZE + FLAG_SIZE + HINT_SIZE
 EMBEDDING_SIZE = 768
 MIN_ROWS, MAX_ROWS = 6, 15  # the windows that it is trained on
 
@@ -26,7 +28,7 @@ def network_config(width: int, blocks: int, heads: int, expansion: int = 3) -> T
         blocks=blocks,
         heads=heads,
         ff_size=expansion * width,
-        input_size=2 * TOKEN_SIZE + FLAG_SIZE,
+        input_size=INPUT_SIZE,
         output_size=TOKEN_SIZE,
         rest_size=features.REST_SIZE,
         label_size=features.LABEL_SIZE,
@@ -41,6 +43,8 @@ def network_config(width: int, blocks: int, heads: int, expansion: int = 3) -> T
 class KeyTokens:
     guide: Tensor  # (N, rows, B, TOKEN_SIZE)
     flags: Tensor  # (N, rows, B, FLAG_SIZE) keyed poses, keyed path, and whether the bone has any key
+    hints: Tensor  # (N, rows, B, HINT_SIZE) the guide's travel, which every bone must answer to; and the leeway
+    leeway: Tensor  # (N, rows, B, TOKEN_SIZE)
 
     @classmethod
     def of(cls, keys: Sequence[Keys], device: torch.device) -> "KeyTokens":
@@ -52,7 +56,9 @@ class KeyTokens:
             torch.stack([poses, stacked("path")[..., None].expand_as(poses)], -1), spline.FRAMES_PER_TOKEN
         )
         has_any = poses.amax(1, keepdim=True)[..., None].expand(*by_frame.shape[:-1], 1)
-        return cls(spline.to_tokens(stacked("guide")), torch.cat([by_frame, has_any], -1))
+        guide, leeway = stacked("guide"), stacked("leeway")
+        hints = torch.cat([guide[:, :, :1, features.PATH].expand(*poses.shape, -1), 1 - leeway[..., 1:2]], -1)
+        return cls(spline.to_tokens(guide), torch.cat([by_frame, has_any], -1), *map(spline.to_tokens, (hints, leeway)))
 
 
 class TextAdapter(nn.Module):
@@ -86,5 +92,6 @@ class Denoiser(nn.Module):
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
         """The clean tokens behind the noisy tokens x."""
-        clean = self.tadit(torch.cat([x, keys.guide, keys.flags], -1), t, text, body)
+        inputs = torch.cat([x, keys.guide, keys.flags, keys.hints, (keys.leeway - 1) * x], -1)
+        clean = self.tadit(inputs, t, text, body)
         return clean if self.is_residual else keys.guide + clean

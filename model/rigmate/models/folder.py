@@ -5,14 +5,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import safetensors.torch
+from torch import Tensor
+from torch.nn.functional import pad
 
 from ..core.errors import ModelError
 from ..formats.disk import make_folder, write_atomically
 from ..network.config import TaditConfig
-from .denoiser import Denoiser
+from .denoiser import INPUT_SIZE, Denoiser
 from .lexicon import Lexicon
 
-FORMAT_VERSION = 2  # also names the features, in features.py, keys.py and spline.py
+FORMAT_VERSION = 3  # also names the features, in features.py, keys.py and spline.py
 CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.safetensors"
 BUILT_IN = "built-in"
 TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
@@ -49,10 +51,10 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
         raise ModelError(f"{folder} is not a model folder: it has no {CONFIG}.")
     try:
         config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
-        if (version := config.pop("format_version")) not in (1, FORMAT_VERSION):
+        if (version := config.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
             raise ModelError(f"The model in {folder} has format version {version}. Update Rigmate to use it.")
-        denoiser = Denoiser(TaditConfig(**config.pop("network")), is_residual=version > 1)
-        denoiser.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+        denoiser = Denoiser(TaditConfig(**config.pop("network") | {"input_size": INPUT_SIZE}), is_residual=version > 1)
+        denoiser.load_state_dict(with_all_inputs(safetensors.torch.load_file(folder / WEIGHTS)))
         return denoiser, ModelInfo(**config)
     except (
         OSError,
@@ -65,6 +67,12 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
     ) as error:
         cause = f"{CONFIG} lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"The model in {folder} cannot be read: {cause}") from error
+
+
+def with_all_inputs(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Before version 3 a network had fewer inputs. Given no weight, the others change nothing."""
+    first_layers = [name for name in weights if name.endswith("_x_embedder.0.weight")]
+    return weights | {name: pad(weights[name], (0, INPUT_SIZE - weights[name].shape[1])) for name in first_layers}
 
 
 def read_lexicon(folder: Path) -> Lexicon | None:

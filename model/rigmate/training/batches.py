@@ -22,6 +22,7 @@ from .transitions import spliced
 from .windows import cut_window
 
 NO_PROMPT_CHANCE = 0.1
+KEYS_ALONE_CHANCE = 0.4  # with a prompt to lean on, the network is slow to learn what keys imply
 CHANGE_CHANCE = 0.7  # that opening keys come from another action, which the prompt must overrule
 RESHAPE_CHANCE = 0.85
 TORSO_CHANCE = 0.04  # a person's motion on a ghost, a lamp or a plant, of which the corpus has none
@@ -61,7 +62,8 @@ class BatchSource:
         windows, keys, texts, sides = [], [], [], []
         for clip in clips:
             poses, path = random_masks(body, frames, rng)
-            has_prompt, opening = rng.random() > NO_PROMPT_CHANCE, opening_frames(poses, path)
+            opening = opening_frames(poses, path)
+            has_prompt = rng.random() > (KEYS_ALONE_CHANCE if poses.any() and not opening else NO_PROMPT_CHANCE)
             earlier = clips[rng.integers(len(clips))]
             changes = has_prompt and opening > 0 and earlier.action != clip.action and rng.random() < CHANGE_CHANCE
             window, name = self._window(body, clip, frames, bool(poses.any()) and not changes, rng)

@@ -29,7 +29,7 @@ from .muon import Muon
 from .recipe import Recipe
 from .texts import fit_adapter
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CHECKPOINT, MODEL = "checkpoint.pt", "model"
 WARM_UP_STEPS = 60
 AVERAGE_DECAY = 0.997
