@@ -6,7 +6,9 @@ from ..core.arrays import Floats, across, length, unit
 from ..core.rotations import between, from_vectors, inverse, rotate
 from .body import Body, BodyMotion, Plan
 
-LEAST_BEND = 0.06  # radians of the leg's usual bend that are mixed in, so that a straight leg knows which way to fold
+HABIT_SHARE = 0.3  # radians of the leg's habitual bend that are mixed in, so that a straight leg knows how to fold
+WRONG_WAY = 0.25  # a bend against that habit is a slip up to here, and meant beyond twice this
+TRUST, TRUST_IN_PEOPLE = 0.08, 10.0  # in the bend that a leg was built with, against the one that the clip shows
 DEEPEST_FOLD = np.radians(95)  # of a bone against the line from hip to ankle
 CLEAR_BEND = np.sin(np.radians(20))
 HALVINGS = 9
@@ -15,18 +17,19 @@ HALVINGS = 9
 def place_ankles(body: Body, motion: BodyMotion, targets: Floats) -> BodyMotion:
     """Brings the ankles to `targets` (F, legs, 3), or as near as they reach. Feet keep their rotation.
 
-    All of a leg's bends open or close in proportion, so it keeps its shape and no joint can flip.
+    All of a leg's bends open or close together, so it keeps its shape.
     """
     rotations, sockets = motion.rotations.copy(), sockets_of(body, motion)
+    trust = TRUST_IN_PEOPLE if body.plan == Plan.HUMANOID else TRUST
     for count in {len(leg.upper) for leg in body.legs}:
         legs = [number for number, leg in enumerate(body.legs) if len(leg.upper) == count]
         bones = np.array([body.legs[number].upper for number in legs])
         vectors, spans = rotate(rotations[:, bones], body.vectors[bones]), (targets - sockets)[:, legs]
-        usual = rotate(rotations[:, bones[:, :1]], _usual_bends(body.vectors[bones]))
-        hinged = _hinged(vectors, rotations[:, bones], body.vectors[bones])
-        folded = _folded(hinged, usual, length(spans), one_way=body.plan == Plan.HUMANOID) if count > 1 else vectors
+        built, thighs = body.vectors[bones], rotations[:, bones[:, :1]]
+        hinged = _hinged(vectors, rotations[:, bones], built)
+        folded = _folded(hinged, thighs, built, length(spans), trust) if count > 1 else vectors
         turns = between(folded.sum(axis=2), spans)[:, :, None] @ between(vectors, folded)
-        is_there = length(vectors.sum(axis=2) - spans) < 1e-9  # such a pose is somebody's own, and stays
+        is_there = length(vectors.sum(axis=2) - spans).max(axis=0) < 1e-9  # such motion is somebody's own, and stays
         rotations[:, bones] = np.where(is_there[..., None, None, None], np.eye(3), turns) @ rotations[:, bones]
     return body.posed(rotations, motion.hips)
 
@@ -52,7 +55,7 @@ def _hinged(vectors: Floats, rotations: Floats, built: Floats) -> Floats:
     return vectors
 
 
-def _usual_bends(vectors: Floats) -> Floats:
+def usual_bends(vectors: Floats) -> Floats:
     """(legs, bones, 3): where each bone leans from the leg's line, as built. A straight leg bends at a forward knee."""
     line = unit(vectors.sum(axis=1, keepdims=True))
     leans = across(unit(vectors), line)
@@ -60,22 +63,27 @@ def _usual_bends(vectors: Floats) -> Floats:
     return leans / (length(leans).max(axis=1)[:, None, None] + 1e-12)
 
 
-def _folded(vectors: Floats, usual: Floats, reach: Floats, one_way: bool) -> Floats:
-    """The bones (F, legs, bones, 3), with their angles to the leg's line scaled until they span `reach`."""
+def _folded(vectors: Floats, thighs: Floats, built: Floats, reach: Floats, trust: float) -> Floats:
+    """The bones (F, legs, bones, 3), with their angles to the leg's line changed until they span `reach`."""
     lengths, line = length(vectors)[..., None], unit(vectors.sum(axis=2, keepdims=True))
-    leans, usual = across(unit(vectors), line), across(usual, line)
-    if one_way:  # a person's knee that was made a little backwards
-        slightly = np.clip(2 - length(leans) / 0.15, 0, 1)[..., None]
-        leans -= slightly * np.minimum((leans * unit(usual)).sum(-1, keepdims=True), 0) * unit(usual)
-    leans += np.maximum(LEAST_BEND - length(leans).max(axis=2), 0)[..., None, None] * usual
-    angles = np.arctan2(length(leans), (unit(vectors) * line).sum(-1))[..., None]
-    along, aside = lengths * line, lengths * unit(leans)
+    leans = across(unit(vectors), line)
+    angles = unit(leans) * np.arctan2(length(leans), (unit(vectors) * line).sum(-1))[..., None]
+
+    # A leg folds one way all through a clip. Going by each frame alone, a nearly straight one would flip to and fro.
+    carried = between(rotate(thighs, built.sum(axis=1, keepdims=True)), line) @ thighs
+    habit = rotate(inverse(carried), angles).mean(axis=0) + trust * usual_bends(built)
+    habit = rotate(carried, habit / (length(habit).max(axis=1)[:, None, None] + 1e-12))
+    along = (angles * habit).sum((2, 3), keepdims=True) / ((habit**2).sum((2, 3), keepdims=True) + 1e-12)
+    angles = angles - np.interp(along, [-2 * WRONG_WAY, -WRONG_WAY, 0], [0, -WRONG_WAY, 0]) * habit
+    closing = angles + HABIT_SHARE * habit
 
     def at(scale: Floats) -> Floats:
-        scaled = scale[..., None, None] * angles
-        return np.cos(scaled) * along + np.sin(scaled) * aside
+        share = scale[..., None, None]
+        scaled = np.minimum(share, 1) * angles + np.maximum(share - 1, 0) * closing
+        return lengths * (np.cos(length(scaled))[..., None] * line + np.sin(length(scaled))[..., None] * unit(scaled))
 
-    low, high = np.zeros_like(reach), np.maximum(1, DEEPEST_FOLD / (angles.max(axis=(2, 3)) + 1e-9))
+    room = np.maximum(DEEPEST_FOLD - length(angles).max(axis=2), 0)
+    low, high = np.zeros_like(reach), 1 + room / np.maximum(length(closing).max(axis=2), HABIT_SHARE)
     for _ in range(HALVINGS):
         middle = (low + high) / 2
         is_long = length(at(middle).sum(axis=2)) > reach

@@ -1,5 +1,7 @@
 """Decides when each foot is planted."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.special import expit
 
@@ -11,6 +13,7 @@ LOW = 0.07  # in hip heights
 HIGHEST_PLANTED = 0.15  # a foot above this is in the air, whatever the model says
 WALKING_SPEED = 2.0  # hip heights a second; slower than this, a body does not leave the ground between steps
 HANDOVER_SECONDS = 0.3
+KEYED_SLIDE, LONGEST_DRAG = 0.015, 0.08  # in one frame beside a key, and from key to key
 
 
 def planted_steps(outline: Outline, motion: BodyMotion, opinion: Floats | None, fps: float) -> Bools:
@@ -33,6 +36,19 @@ def planted_steps(outline: Outline, motion: BodyMotion, opinion: Floats | None, 
             middle = len(planted) if stop == len(planted) else (start + stop) // 2 if start else 0
             planted[start:middle] |= planted[start - 1]
             planted[middle:stop] |= planted[min(stop, len(planted) - 1)]
+    return planted
+
+
+def where_keys_allow(outline: Outline, motion: BodyMotion, planted: Bools, is_keyed: Bools) -> Bools:
+    """A foot is not planted where its keys (F, legs) say that it moves: it must not stop dead, or be dragged."""
+    planted, slides = planted.copy(), outline.slides(motion) * HORIZONTAL
+    for leg, keyed in enumerate(is_keyed.T):
+        paces = length(slides[:, leg])
+        beside_keys = np.convolve(keyed, np.ones(4))[2:-2] > 0
+        planted[:, leg] &= ~beside_keys | (paces < KEYED_SLIDE)
+        for start, stop in pairwise(np.flatnonzero(keyed)):
+            if planted[start:stop, leg].all() and length(slides[start:stop, leg].sum(axis=0)) > LONGEST_DRAG:
+                planted[start:stop, leg] = paces[start:stop] < 0.5 * paces[start:stop].mean()
     return planted
 
 

@@ -13,7 +13,7 @@ from ..core.arrays import UP, Bools, Floats, length, unit
 from ..core.bending import EXACT, correction
 from ..core.rotations import about_y, rotate
 from ..models.model import Sample
-from .contacts import planted_frames
+from .contacts import planted_frames, where_keys_allow
 from .outline import Outline
 from .smoothing import Curves, envelope
 
@@ -31,9 +31,10 @@ STANDING_SPEED = 0.3
 
 def plant_feet(outline: Outline, sample: Sample, planted: Bools) -> BodyMotion:
     """`planted` is (F - 1, legs)."""
-    body, down, fps = outline.body, planted_frames(planted), sample.fps
+    body, fps = outline.body, sample.fps
     is_keyed = sample.posed[:, [*body.ankles, 0]] & sample.placed[:, None]
-    may_turn = np.cumsum(sample.placed[::-1])[::-1][:-1] == 0
+    planted = where_keys_allow(outline, sample.motion, planted, is_keyed[:, :-1])
+    down, may_turn = planted_frames(planted), np.cumsum(sample.placed[::-1])[::-1][:-1] == 0
     motion = _without_spin(body, sample.motion, planted, may_turn, fps)
     slides, clearances = outline.slides(motion)[..., [0, 2]], outline.clearances(motion)
     shifts = np.zeros((len(motion), len(body.legs) + 1, 3))  # the last is the hips'

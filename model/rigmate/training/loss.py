@@ -15,6 +15,7 @@ from .texts import blurred, left_code
 
 TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
 CHANGE_WEIGHT = 6.0  # of frame-to-frame differences
+QUIET = 0.1  # a loss below which a window gains no more weight
 FURTHEST = 12.0  # a cartoon can snap from pose to pose right beside a key
 HIPS_WEIGHT, SOLE_WEIGHT = 4.0, 2.0
 
@@ -44,7 +45,10 @@ def flow_loss(denoiser: Denoiser, batch: Batch) -> Tensor:
     values = (weights * error.square()).mean((1, 2, 3))
     changes = (weights * error.diff(dim=1).square())[..., :CONTACT].mean((1, 2, 3))
     # Between the plain error of the clean motion, and that of the velocity, which is 1 / (1 - t)^2 times it.
-    return ((values + CHANGE_WEIGHT * changes) / (1 - t).clamp(min=0.3) ** 1.5).mean()
+    losses = (values + CHANGE_WEIGHT * changes) / (1 - t).clamp(min=0.3) ** 1.5
+    # The value is the plain mean. The gradient is that of the root, or a fall's errors would drown a wave's.
+    rooted = 2 * (losses + QUIET).sqrt().mean()
+    return losses.mean().detach() + rooted - rooted.detach()
 
 
 def _channel_weights(body: Body) -> Tensor:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..anatomy.body import Body, BodyMotion, Leg, Part
-from ..anatomy.legs import place_ankles, sockets_of
-from ..core.arrays import UP, Floats, length
-from ..core.rotations import from_columns, to_columns
+from ..anatomy.body import Body, BodyMotion, Leg, Part, Plan
+from ..anatomy.legs import place_ankles, sockets_of, usual_bends
+from ..core.arrays import UP, Floats, length, unit
+from ..core.rotations import between, from_columns, rotate, to_columns
 from ..models.features import CONTACT, PATH, decode_poses, encode_poses
 
 NEAR_FLOOR = 0.35  # a foot below this follows the source's path; above it, only the source's rotations count
+ALIKE = 0.8  # the cosine between two legs' bends
 TAIL_LAG = 3  # frames by which each bone of a tail that the source lacks trails the one before it
 
 
@@ -19,6 +20,8 @@ def retarget(features: Floats, source: Body, target: Body) -> Floats:
     stride = float(np.clip(_leg_span(target) / _leg_span(source), 0.6, 1.3)) if pairs else 1.0
     hips = target.tips[0] + stride * (given.hips - source.tips[0])
     poses = target.posed(_rotations(source, given, target), hips)
+    if unlike := [number for number, pair in enumerate(pairs) if not _bend_alike(source, target, *pair)]:
+        poses = _with_own_bends(source, given, target, poses, unlike)
     if pairs:
         ankles = np.stack(
             [_ankle_path(source, given, theirs, target, poses, ours, stride) for theirs, ours in pairs], 1
@@ -53,6 +56,30 @@ def _rotations(source: Body, given: BodyMotion, target: Body) -> Floats:
             for bone in bones:
                 result[:, bone] = result[earlier, target.parents[bone]]
     return from_columns(result)
+
+
+def _bend_alike(source: Body, target: Body, theirs: Leg, ours: Leg) -> bool:
+    if len(theirs.upper) != len(ours.upper):
+        return False
+    bends = (
+        usual_bends(body.vectors[None, list(leg.upper)]).ravel() for body, leg in ((source, theirs), (target, ours))
+    )
+    return source.plan == Plan.HUMANOID or bool(unit(next(bends)) @ unit(next(bends)) > ALIKE)
+
+
+def _with_own_bends(source: Body, given: BodyMotion, target: Body, poses: BodyMotion, legs: list[int]) -> BodyMotion:
+    """A horse's foreleg says nothing of a dog's elbow. Those legs only point and shorten as the source's do."""
+    rotations, ankles = poses.rotations.copy(), poses.tips[:, target.ankles]
+    spans, sockets = given.tips[:, source.ankles] - sockets_of(source, given), sockets_of(target, poses)
+    for number in legs:
+        theirs, ours = (list(body.legs[number].upper) for body in (source, target))
+        their_line, our_line = source.vectors[theirs].sum(axis=0), target.vectors[ours].sum(axis=0)
+        trunk = given.rotations[:, source.parents[theirs[0]]]
+        swing = between(rotate(trunk, their_line), spans[:, number]) @ trunk
+        rotations[:, ours] = swing[:, None]
+        stretch = length(spans[:, number]) / (length(their_line) + 1e-9)
+        ankles[:, number] = sockets[:, number] + rotate(swing, our_line) * stretch[:, None]
+    return place_ankles(target, target.posed(rotations, poses.hips), ankles)
 
 
 def _rise(source: Body, given: BodyMotion, target: Body, poses: BodyMotion, ankles: Floats) -> float:

@@ -19,6 +19,10 @@ def outline(request, rigs):
     return Outline.of_rig(understand(rigs[request.param]))
 
 
+def unkeyed(motion, fps, *opinions, **more):
+    return Sample(motion, fps, np.zeros(motion.tips.shape[:2], bool), np.zeros(len(motion), bool), *opinions, **more)
+
+
 def gliding(body, height, distance=0.5, turns=None):
     """The neutral stance, sliding forwards at a constant height."""
     path = body.tips[0] + [0, height, 0] + np.linspace(0, distance, FRAMES)[:, None] * [0, 0, 1]
@@ -41,7 +45,7 @@ def shuffling(body, frames=91):
 @pytest.mark.parametrize("height", [-0.06, 0.06])
 def test_planted_feet_stand_still_on_the_floor(outline, height):
     body = outline.body
-    soles = clean(outline, Sample(gliding(body, height), FPS, all_planted(body))).tips[:, body.soles]
+    soles = clean(outline, unkeyed(gliding(body, height), FPS, all_planted(body))).tips[:, body.soles]
     assert np.ptp(soles, axis=0).max() < 0.01
     np.testing.assert_allclose(soles[0, :, 1], body.tips[body.soles, 1], atol=0.005)
 
@@ -49,13 +53,13 @@ def test_planted_feet_stand_still_on_the_floor(outline, height):
 def test_a_standing_body_does_not_spin_on_its_feet(outline):
     body = outline.body
     spinning = gliding(body, 0, 0, np.repeat(about_y(np.linspace(0, 0.4, FRAMES))[:, None], len(body), axis=1))
-    cleaned = clean(outline, Sample(spinning, FPS, all_planted(body)))
+    cleaned = clean(outline, unkeyed(spinning, FPS, all_planted(body)))
     assert abs(cleaned.rotations[-1, 0, 0, 2]) < 0.06
 
 
 def test_a_walk_is_planted_without_the_models_help_and_without_pops(outline):
     body, walk = outline.body, shuffling(outline.body)
-    cleaned = clean(outline, Sample(walk, FPS, is_free=False))
+    cleaned = clean(outline, unkeyed(walk, FPS, is_free=False))
     before, after = (length(outline.slides(each)).min(axis=1) * FPS for each in (walk, cleaned))
     assert np.mean(before > 0.1) > 0.5 and np.mean(after > 0.1) < 0.05
     assert 0.55 * 3 < cleaned.hips[-1, 2] < 0.8 * 3  # its feet push it 0.64 a second
@@ -67,7 +71,7 @@ def test_a_walk_is_planted_without_the_models_help_and_without_pops(outline):
 @pytest.mark.parametrize("says", [True, None])
 def test_flight_is_left_alone(outline, says):
     motion = gliding(outline.body, 0.5, 3)
-    assert clean(outline, Sample(motion, FPS, all_planted(outline.body), is_free=says)) is motion
+    assert clean(outline, unkeyed(motion, FPS, all_planted(outline.body), is_free=says)) is motion
 
 
 @pytest.mark.parametrize("height", [-0.2, 0.3])
@@ -76,7 +80,7 @@ def test_a_fallen_body_lies_on_the_floor(outline, height):
     turns = np.tile(from_vectors(np.array([0, 0, 1.75])), (FRAMES, len(body), 1, 1))
     fallen = body.posed(turns, np.zeros((FRAMES, 3)))
     fallen = fallen.moved(np.array([0, height / 2 + outline.depths(fallen).max() * (height > 0), 0]))
-    cleaned = clean(outline, Sample(fallen, FPS, 0 * all_planted(body), is_free=False))
+    cleaned = clean(outline, unkeyed(fallen, FPS, 0 * all_planted(body), is_free=False))
     assert -0.03 < outline.depths(cleaned).max() < 0.005
 
 
@@ -87,7 +91,7 @@ def test_a_knee_under_the_floor_is_raised_though_its_foot_is_planted(rigs):
         turns[:, leg.upper, 0] = -1.0, -2.1
     sitting = gliding(body, -0.85, 0, from_vectors(turns))
     assert sitting.tips[..., 1].min() < -0.1
-    assert clean(outline, Sample(sitting, FPS, all_planted(body))).tips[..., 1].min() > -0.011
+    assert clean(outline, unkeyed(sitting, FPS, all_planted(body))).tips[..., 1].min() > -0.011
 
 
 def test_a_tail_bends_up_from_the_floor_and_the_body_stays(rigs, altered):
@@ -98,7 +102,7 @@ def test_a_tail_bends_up_from_the_floor_and_the_body_stays(rigs, altered):
     turns = np.zeros((FRAMES, len(body), 3))
     turns[:, tail, 0] = -np.linspace(0, 0.9, FRAMES)[:, None]
     drooping = gliding(body, 0, 0, from_vectors(turns))
-    cleaned = clean(outline, Sample(drooping, FPS, all_planted(body)))
+    cleaned = clean(outline, unkeyed(drooping, FPS, all_planted(body)))
     assert drooping.tips[-1, tail[-1], 1] < -0.2 and cleaned.tips[:, tail, 1].min() > 0
     np.testing.assert_allclose(cleaned.hips, drooping.hips, atol=0.005)
     assert length(np.diff(cleaned.tips[:, tail], 2, axis=0)).max() < 0.02
