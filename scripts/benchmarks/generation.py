@@ -8,19 +8,16 @@ import psutil
 
 from ..demo.bodies import HUMAN, QUADRUPED, Body
 from ..demo.launch import running_server
+from ..demo.skeletons import skeleton_of
 
 SECONDS = 2.0
 PROMPTS = ("walks forward", "runs", "jumps", "dies", "stands idle")
 
 
-def skeleton_of(body: Body) -> dict[str, object]:
-    names = [part.name for part in body.parts]
-    joints = [
-        {"name": part.name, "parent": names.index(part.parent) if part.parent else None}
-        | {field: [x, z, -y] for field, (x, y, z) in (("position", part.head), ("tip", part.tail))}
-        for part in body.parts
-    ]
-    return {"joints": joints}
+def json_of(body: Body) -> dict[str, object]:
+    rig = skeleton_of(body)
+    rows = zip(rig.names, rig.parents.tolist(), rig.positions.tolist(), rig.tips.tolist(), strict=True)
+    return {"joints": [{"name": n, "parent": p if p >= 0 else None, "position": h, "tip": t} for n, p, h, t in rows]}
 
 
 def main() -> None:
@@ -30,7 +27,7 @@ def main() -> None:
 
         def speed(body: Body, prompt: str) -> float:
             began = time.perf_counter()
-            request = {"skeleton": skeleton_of(body), "prompt": prompt, "seconds": SECONDS, "seed": 0}
+            request = {"skeleton": json_of(body), "prompt": prompt, "seconds": SECONDS, "seed": 0}
             client.post("/v1/generate", json=request).raise_for_status()
             memory.append(server.memory_info().rss)
             return SECONDS / (time.perf_counter() - began)

@@ -9,9 +9,9 @@ import rigmate
 from rigmate.core.rotations import from_quaternions
 from rigmate.formats.disk import check_destination, write_atomically
 
-from ..demo.bodies import Body
 from ..demo.flesh import FACES, vertices_of
 from ..demo.preview import Figure, as_gif, captioned, film_of, grid
+from ..demo.skeletons import skeleton_of
 from ..run import ROOT, announce
 from .cast import CAST, Actor
 from .common import TO_Z_UP, new_parser, run
@@ -20,13 +20,6 @@ FPS = 20  # GIF counts in hundredths of a second, so this rate plays exactly
 TILE, COLUMNS, BORDER = (276, 246), 3, 2  # as wide as GitHub shows a README
 MOST_BYTES = 1_500_000
 TRIANGLES = np.array([(face[0], *face[at : at + 2]) for face in FACES for at in range(1, len(face) - 1)])
-
-
-def skeleton_of(body: Body) -> rigmate.Skeleton:
-    names = [part.name for part in body.parts]
-    parents = [names.index(part.parent) if part.parent else -1 for part in body.parts]
-    heads, tails = np.array([(part.head, part.tail) for part in body.parts]).swapaxes(0, 1) @ TO_Z_UP
-    return rigmate.Skeleton(names, parents, heads, tails, floor=0.0)
 
 
 def figure_of(actor: Actor, skeleton: rigmate.Skeleton, motion: rigmate.Motion) -> Figure:

@@ -30,7 +30,9 @@ def test_only_the_skeleton_is_needed_and_the_drawn_seed_repeats_the_take(client,
     assert client.post("/v1/generate", json={**body, "seed": first["seed"]}).json() == first
 
 
-@pytest.mark.parametrize("change", [{"seed": 8}, {"prompt": "jumps"}, {"in_place": True}])
+@pytest.mark.parametrize(
+    "change", [{"seed": 8}, {"prompt": "jumps"}, {"in_place": True}, {"loop": True}, {"path": {"points": [[1, 0, 0]]}}]
+)
 def test_each_setting_reaches_the_model(client, body, change):
     plain, changed = (client.post("/v1/generate", json=sent).json() for sent in (body, body | change))
     assert plain["motion"] != changed["motion"]
@@ -38,6 +40,30 @@ def test_each_setting_reaches_the_model(client, body, change):
 
 def test_loop_and_keys_are_accepted_when_they_ask_for_nothing(client, body):
     assert client.post("/v1/generate", json={**body, "loop": False, "keys": []}).status_code == 200
+
+
+def test_keys_are_met_over_the_wire(client, body):
+    source = client.post("/v1/generate", json=body).json()["motion"]
+    keys = [
+        {"frame": frame} | {name: source[name][15 - frame] for name in ("rotations", "positions")} for frame in (2, 13)
+    ]
+    keys[1]["positions"][6][1] += 0.1
+    motion = client.post("/v1/generate", json=body | {"keys": keys}).json()["motion"]
+    for key in keys:
+        np.testing.assert_allclose(motion["positions"][key["frame"]], key["positions"], atol=1e-6)
+        agreement = (np.array(motion["rotations"][key["frame"]]) * key["rotations"]).sum(axis=1)
+        np.testing.assert_allclose(np.abs(agreement), 1, atol=1e-7)
+    varied = client.post(
+        "/v1/generate", json=body | {"variation": {name: source[name] for name in ("rotations", "positions")}}
+    )
+    assert 0 < np.abs(np.subtract(varied.json()["motion"]["positions"], source["positions"])).mean() < 0.1
+
+
+def test_a_sequence_is_as_long_as_its_steps(client, joints):
+    sequence = [{"prompt": "walks", "seconds": 0.9}, {"prompt": "jumps", "seconds": 0.2}]
+    reply = client.post("/v1/generate", json={"skeleton": {"joints": joints}, "sequence": sequence}).json()
+    assert len(reply["motion"]["positions"]) == 34
+    assert "may be over" in reply["warnings"][-1]
 
 
 def test_optional_fields_reach_the_skeleton(body, joints):

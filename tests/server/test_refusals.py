@@ -89,12 +89,25 @@ def test_a_faulty_field_is_named(post, body, field, value):
     assert_refused(post({**body, field: value}), 422, "invalid_request", field)
 
 
+KEY = {"frame": 0, "joints": [0], "rotations": [[0, 0, 0, 1]], "positions": [[0, 1, 0]]}
+
+
 @pytest.mark.parametrize(
-    ("field", "value"),
-    [("loop", True), ("keys", [{"frame": 0, "joints": [0], "rotations": [[0, 0, 0, 1]], "positions": [[0, 1, 0]]}])],
+    ("change", "named"),
+    [
+        ({"keys": [KEY | {"frame": 16}]}, "frame 16"),
+        ({"keys": [KEY, KEY]}, "two keys"),
+        ({"keys": [KEY | {"joints": None}]}, "18 x 4"),
+        ({"keys": [KEY | {"positions": [[0, 1e300, 0]]}]}, "usable size"),
+        ({"sequence": [{"prompt": "hops", "seconds": 1}]}, "Leave 'prompt' out"),
+        ({"path": {"points": []}}, "path.points"),
+        ({"path": {"points": [[0, 0, 1]]}, "in_place": True}, "in_place"),
+        ({"variation": {"rotations": [[], [[0, 0, 0, 1]]], "positions": []}}, "equally long"),
+        ({"variation": {"rotations": [], "positions": []}}, "16 x 18 x 4"),
+    ],
 )
-def test_what_is_not_built_is_refused_rather_than_ignored(post, body, field, value):
-    assert_refused(post({**body, field: value}), 422, "not_supported", field)
+def test_a_faulty_constraint_is_refused_before_it_is_queued(client, body, change, named):
+    assert_refused(client.post("/v1/jobs", json=body | change), 422, "invalid_request", named)
 
 
 @pytest.mark.parametrize(

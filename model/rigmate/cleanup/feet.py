@@ -63,7 +63,8 @@ def _shifts_along_the_floor(slides: Floats, planted: Bools, is_keyed: Bools, pla
     curves, hips = _legs_like_before(planted_frames(planted), is_keyed, fps, axes=2), planted.shape[1]
     for leg in range(hips):
         curves.wish({leg: 1}, 1, FIRM * planted[:, leg], -slides[:, leg])
-    curves.wish({hips: 1}, 0, ON_PATH * placed if placed.any() else FIRM * (np.arange(len(placed)) == 0))
+    ends = np.flatnonzero(placed)[[0, -1]] if placed.any() else 0
+    curves.wish({hips: 1}, 0, np.where(np.isin(np.arange(len(placed)), ends), FIRM, ON_PATH * placed))
     curves.wish({hips: 1}, 1, 0.5)
     curves.wish({hips: 1}, 2, (TRAVEL_SECONDS * fps) ** 2)
     return curves.solve()

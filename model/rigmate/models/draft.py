@@ -82,6 +82,9 @@ class Draft:
         """The network's features, bent so that they pass through all that is known here."""
         steps = made[:-1, 0, PATH] * PATH_UNITS
         weights = self.placed * np.where(self.posed[:, 0], EXACT, WAYPOINT_WEIGHT)
+        weights[[0, -1]] *= np.where(
+            self.posed[[0, -1], 0], 1, 1 / WAYPOINT_WEIGHT
+        )  # nothing beyond them steadies these
         heading = bent_through(np.cumsum([0, *steps[:, 2]]), self.heading, weights)
         moves = rotate(about_y(heading[:-1]), steps[:, [0, 0, 1]] * HORIZONTAL)
         ground = bent_through(np.cumsum([np.zeros(3), *moves], axis=0), self.ground, weights)

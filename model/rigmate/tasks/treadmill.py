@@ -12,7 +12,8 @@ from ..models.features import FPS, Trajectory, heading_of
 from ..models.sketch import Sketch
 
 ON_THE_SPOT = 0.35  # hip heights within which the hips stay
-LOW, SLOW = 0.06, 0.25  # a foot that bears weight, and the speed under which it stands still
+LOW = 0.06  # a foot that bears weight
+SLIP, CREEP, STRIDING = 0.005, 0.1, 0.5  # a standing foot may move so far, and so fast; a striding one is faster
 LONGEST_STEP = 30  # frames
 STEADY_FRAMES = 20.0
 
@@ -28,10 +29,10 @@ def is_on_a_treadmill(outline: Outline, sketch: Sketch) -> bool:
         return False
     is_low = outline.clearances(keys) < LOW
     speeds = outline.slides(keys) * HORIZONTAL / seconds[:, None, None]
-    stands = (is_low[1:] & is_low[:-1] & (length(speeds) < SLOW)).any(axis=1)
-    strides = np.abs((speeds * keys.rotations[1:, :1, :, 2]).sum(axis=2)).max(axis=1) > 2 * SLOW
+    stands = (is_low[1:] & is_low[:-1] & (length(speeds) < CREEP + SLIP / seconds[:, None])).any(axis=1)
+    strides = np.abs((speeds * keys.rotations[1:, :1, :, 2]).sum(axis=2)).max(axis=1) > STRIDING
     strides &= (is_low[1:] | is_low[:-1]).any(axis=1) & (keys.rotations[1:, 0, 1, 1] > 0.7)
-    return bool(seconds[~stands & strides & (seconds <= LONGEST_STEP / FPS)].sum() > 0.6 * seconds.sum())
+    return bool(seconds[~stands & strides & (seconds <= LONGEST_STEP / FPS)].sum() > 0.45 * seconds.sum())
 
 
 def keyed_path(sketch: Sketch) -> Trajectory:

@@ -8,7 +8,7 @@ from rigmate.cleanup.clean import clean
 from rigmate.cleanup.outline import Outline
 from rigmate.cleanup.travel import on_the_spot
 from rigmate.core.arrays import length
-from rigmate.core.rotations import about_y, from_vectors
+from rigmate.core.rotations import about_y, between, from_vectors
 from rigmate.models.model import Sample
 
 FPS, FRAMES = 30, 45
@@ -124,6 +124,18 @@ def test_a_straight_leg_shortens_with_its_knee_forwards(rigs):
     knee = (bent.tips - standing.tips)[:, body.legs[0].upper[0], 2]
     assert np.diff(knee).min() > 0
     assert np.diff(knee).max() < 0.01
+
+
+def test_a_nearly_straight_leg_that_wavers_folds_one_way(rigs):
+    body = understand(rigs["dog"]).body
+    leg, turns = body.legs[-1], np.zeros((FRAMES, len(body), 3))
+    straight = between(body.vectors[list(leg.upper)], np.array([0, -1.0, 0]))
+    turns[:, leg.upper[0], 0] = 0.1 * np.sin(np.arange(FRAMES) / 3)
+    rotations = from_vectors(turns)
+    rotations[:, leg.upper] = rotations[:, leg.upper] @ straight
+    standing = gliding(body, 0)
+    bent = place_ankles(body, body.posed(rotations, standing.hips), standing.tips[:, body.ankles] + [0, 0.2, 0])
+    assert np.ptp((bent.tips - standing.tips)[:, leg.upper[0], 2]) < 0.02
 
 
 def test_a_hock_that_was_made_backwards_is_turned_round(rigs):

@@ -59,9 +59,10 @@ def test_keys_reveal_the_keyed_poses_and_places_and_nothing_between(body):
     keyed = np.isin(np.arange(FRAMES), [0, 20, FRAMES - 1])
     poses = np.tile(keyed[:, None], len(body))
     guide = Keys.taken_from(encoded, poses, keyed).guide
-    np.testing.assert_allclose(
-        features.decode(body, guide).tips[keyed], features.decode(body, encoded).tips[keyed], atol=1e-6
-    )
+    np.testing.assert_allclose(*(features.decode_poses(body, each).tips[keyed] for each in (guide, encoded)), atol=1e-6)
+    for field in ("ground", "heading"):
+        paths = (getattr(features.Trajectory.of(each), field)[keyed] for each in (guide, encoded))
+        np.testing.assert_allclose(*paths, atol=1e-6)
 
     encoded[~keyed, 1:] = 99
     np.testing.assert_array_equal(Keys.taken_from(encoded, poses, keyed).guide, guide)

@@ -25,7 +25,7 @@ def test_a_model_loads_by_folder(folder):
 
 
 def test_a_later_format_asks_for_an_update(folder):
-    (folder / CONFIG).write_text(json.dumps(json.loads((folder / CONFIG).read_text()) | {"format_version": 3}))
+    (folder / CONFIG).write_text(json.dumps(json.loads((folder / CONFIG).read_text()) | {"format_version": 4}))
     with pytest.raises(ModelError, match="Update Rigmate"):
         rigmate.load_model(folder)
 
@@ -46,10 +46,15 @@ def test_the_lexicon_may_be_missing_but_not_damaged(folder, rigs):
     assert rigmate.generate(rigmate.load_model(folder), rigs["dog"], "files a tax return", seconds=0.2).warnings == ()
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_each_format_is_read_and_written_as_itself(folder, tmp_path, version):
-    (folder / CONFIG).write_text(json.dumps(json.loads((folder / CONFIG).read_text()) | {"format_version": version}))
-    denoiser, info = read_model(folder)
-    assert denoiser.is_residual == (version == 2)
-    write_model(tmp_path / "copy", denoiser, info)
-    assert json.loads((tmp_path / "copy" / CONFIG).read_text())["format_version"] == version
+@pytest.mark.parametrize(("version", "written"), [(1, 1), (2, 3)])
+def test_an_earlier_format_gains_inputs_that_count_for_nothing(folder, tmp_path, version, written):
+    config, weights = json.loads((folder / CONFIG).read_text()), safetensors.torch.load_file(folder / WEIGHTS)
+    name, config["network"]["input_size"] = "tadit.input_layer.joint_x_embedder.0.weight", 73
+    earlier = {key: each[:, :73].contiguous() if "_x_embedder.0.w" in key else each for key, each in weights.items()}
+    (folder / WEIGHTS).write_bytes(safetensors.torch.save(earlier))
+    (folder / CONFIG).write_text(json.dumps(config | {"format_version": version}))
+
+    write_model(tmp_path / "copy", *read_model(folder))
+    assert json.loads((tmp_path / "copy" / CONFIG).read_text())["format_version"] == written
+    layer = read_model(tmp_path / "copy")[0].state_dict()[name]
+    assert torch.equal(layer[:, :73].half(), earlier[name]) and not layer[:, 73:].any()

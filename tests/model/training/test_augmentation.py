@@ -12,6 +12,7 @@ from rigmate.training.clips import Clip, clearance, prepare
 from rigmate.training.masks import random_masks
 from rigmate.training.reshape import as_torso, reshaped
 from rigmate.training.retarget import retarget
+from rigmate.training.transitions import spliced
 from rigmate.training.variants import RECIPES, borrowed_actions
 
 
@@ -77,3 +78,10 @@ def test_every_kind_of_key_is_trained(rigs):
     assert any(path.any() and not poses.any() for poses, path in masks)
     assert any(poses[30].any() and not poses[30].all() for poses, _ in masks)
     assert any(poses[[0, -1]].all() and not path.any() for poses, path in masks)
+
+
+def test_a_spliced_window_opens_in_one_action_and_ends_in_the_other():
+    before, after = np.zeros((60, 3, 10)), np.ones((60, 3, 10)) * np.linspace(1, 2, 60)[:, None, None]
+    window = spliced(before, after, 12, np.random.default_rng(0))[:, 1, 0]
+    assert not window[:12].any() and 0 <= np.diff(window).min() < np.diff(window).max() < 0.2
+    np.testing.assert_allclose(window[36:], after[24:48, 1, 0])

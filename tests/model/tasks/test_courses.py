@@ -1,0 +1,82 @@
+"""Loops, sequences and paths, with the shipped weights."""
+
+import numpy as np
+import pytest
+
+import rigmate
+from rigmate import Key, Path, Step
+from rigmate.core.errors import InputError
+
+ALONG = np.linspace(0, 5, 400)
+S_CURVE = np.stack([0.7 * np.sin(ALONG / 5 * 2 * np.pi) + 10, 0 * ALONG, ALONG], axis=1)
+
+
+@pytest.mark.parametrize(("name", "prompt", "seconds", "fps"), [("person", "walks", 2, 24), ("dog", "runs", 1, 30)])
+def test_a_travelling_loop_goes_straight_and_has_no_seam(model, rigs, jolt, name, prompt, seconds, fps):
+    take = rigmate.generate(model, rigs[name], prompt, seconds=seconds, fps=fps, loop=True, seed=0)
+    places, lap = take.motion.positions, take.path.positions[-1] - take.path.positions[0]
+    np.testing.assert_allclose(places[-1], places[0] + lap, atol=1e-4)
+    assert abs(lap[0]) < 1e-4 and lap[2] > 0.5 and abs(take.path.headings[-1]) < 1e-4
+    assert jolt(np.concatenate([places, places[1:] + lap]), [len(places) - 1]) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("name", "prompt", "seconds"), [("person", "turns left", 1.5), ("eel", "swims", 0.1), ("lamp", "nods", 1)]
+)
+def test_a_loop_in_place_ends_as_it_began(model, rigs, name, prompt, seconds):
+    motion = rigmate.generate(model, rigs[name], prompt, seconds=seconds, loop=True, in_place=True, seed=0).motion
+    np.testing.assert_allclose(motion.positions[-1], motion.positions[0], atol=1e-7)
+    np.testing.assert_allclose(np.abs((motion.rotations[-1] * motion.rotations[0]).sum(axis=1)), 1)
+
+
+@pytest.mark.parametrize("frame", [0, 14, 36])
+def test_a_loop_passes_through_its_key(model, rigs, walk, jolt, frame):
+    key = Key(frame, walk.rotations[20], walk.positions[20])
+    motion = rigmate.generate(model, rigs["person"], "walks", seconds=1.2, keys=[key], loop=True, seed=0).motion
+    np.testing.assert_allclose(motion.positions[frame], key.positions, atol=1e-8)
+    first, last = (np.linalg.norm(each[:, None] - each, axis=-1) for each in motion.positions[[0, -1]])
+    np.testing.assert_allclose(first, last, atol=1e-6)
+
+
+def test_each_step_of_a_sequence_has_its_time(model, rigs, jolt):
+    steps = [Step("stands still", 1.5), Step("runs forward", 2.5)]
+    places = rigmate.generate(model, rigs["person"], steps, seed=0).motion.positions
+    assert len(places) == 121
+    assert abs(places[45, 0, 2] - places[0, 0, 2]) < 0.2 < 1.5 < places[120, 0, 2] - places[90, 0, 2]
+    assert jolt(places, [44]) < 1.5
+
+
+def test_a_walk_stays_on_an_s_curve_at_its_own_pace(model, rigs):
+    take = rigmate.generate(model, rigs["person"], "walks", path=Path(S_CURVE, own_pace=True), seed=0)
+    gaps = np.linalg.norm((take.motion.positions[:, :1] - S_CURVE)[..., [0, 2]], axis=-1)
+    assert max(gaps.min(axis=1).max(), gaps[0, 0], gaps[-1, -1]) < 0.15 * take.understanding.scale
+    assert 3 < take.motion.seconds < 10 and not take.warnings
+
+
+def test_a_target_behind_is_turned_to_from_where_the_keys_stand(model, rigs, walk):
+    keys = list(map(Key, range(5), walk.rotations[30:], walk.positions[30:]))
+    take = rigmate.generate(model, rigs["person"], "walks", seconds=3, keys=keys, path=Path([[1, 0, -1]]), seed=0)
+    np.testing.assert_allclose(take.motion.positions[:5], walk.positions[30:35], atol=1e-8)
+    np.testing.assert_allclose(take.motion.positions[-1, 0, [0, 2]], [1, -1], atol=0.15)
+    assert abs(take.path.headings[-1]) > 2
+
+
+def test_a_path_that_does_not_suit_the_gait_says_so(model, rigs):
+    (warning,) = rigmate.generate(model, rigs["person"], "walks", seconds=1, path=Path(S_CURVE), seed=0).warnings
+    assert "too fast" in warning
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("lamp", {"path": Path(S_CURVE)}, "cannot travel"),
+        ("dog", {"path": Path(S_CURVE), "loop": True}, "loop"),
+        ("dog", {"path": Path(1000 * S_CURVE)}, "far too long"),
+        ("dog", {"path": Path(1000 * S_CURVE, own_pace=True)}, "would take"),
+        ("dog", {"path": Path(S_CURVE), "keys": [Key(9, [[0, 0, 0, 1]], [[0, 1, 0]], [0])]}, "only open"),
+        ("dog", {"loop": True, "seconds": 0.05}, "at least 4"),
+    ],
+)
+def test_what_cannot_be_done_is_refused(model, rigs, name, options, message):
+    with pytest.raises(InputError, match=message):
+        rigmate.generate(model, rigs[name], **options)
