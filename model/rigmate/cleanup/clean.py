@@ -19,6 +19,7 @@ LYING_SPEED = 0.3  # hip heights a second
 def clean(outline: Outline, sample: Sample) -> BodyMotion:
     """Plants the feet and keeps the rest above the floor. Keys, flight and swimming stay as they are."""
     body, motion, fps = outline.body, sample.motion, sample.fps
+    outline = outline.allowing(motion, sample.posed)
     planted = (
         planted_steps(outline, motion, sample.contacts, fps) if body.legs else np.zeros((len(motion) - 1, 0), bool)
     )

@@ -42,8 +42,11 @@ def planted_steps(outline: Outline, motion: BodyMotion, opinion: Floats | None, 
 def where_keys_allow(outline: Outline, motion: BodyMotion, planted: Bools, is_keyed: Bools) -> Bools:
     """A foot is not planted where its keys (F, legs) say that it moves: it must not stop dead, or be dragged."""
     planted, slides = planted.copy(), outline.slides(motion) * HORIZONTAL
+    gliding = KEYED_SLIDE + 0.5 * length(np.diff(motion.hips * HORIZONTAL, axis=0))
     for leg, keyed in enumerate(is_keyed.T):
         paces = length(slides[:, leg])
+        has_to_arrive = np.cumsum(keyed[::-1])[-2::-1] > 0  # so what it is held back by, it must make up
+        planted[:, leg] &= ~has_to_arrive | (paces < gliding)
         beside_keys = np.convolve(keyed, np.ones(4))[2:-2] > 0
         planted[:, leg] &= ~beside_keys | (paces < KEYED_SLIDE)
         for start, stop in pairwise(np.flatnonzero(keyed)):

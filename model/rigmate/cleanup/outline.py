@@ -1,6 +1,6 @@
 """The points of a body that can touch the floor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,11 +22,13 @@ class Outline:
 
     bones    (P,)
     offsets  (P, 3) from the bone's tip, in the neutral stance
+    keyed    (P,) the lowest that an animator has put each
     """
 
     body: Body
     bones: Ints
     offsets: Floats
+    keyed: Floats | float = np.inf
 
     @classmethod
     def of_body(cls, body: Body) -> "Outline":
@@ -46,6 +48,9 @@ class Outline:
                 offsets += list(own[outermost])
         return cls(core.body, np.array(bones), np.array(offsets))
 
+    def allowing(self, motion: BodyMotion, posed: Bools) -> "Outline":
+        return replace(self, keyed=np.where(posed[:, self.bones], self.points(motion)[..., 1], np.inf).min(axis=0))
+
     @cached_property
     def heights(self) -> Floats:
         """(P,) in the neutral stance."""
@@ -53,9 +58,9 @@ class Outline:
 
     @cached_property
     def lowest_allowed(self) -> Floats:
-        """(P,): a little above the floor, for the flesh; or where the point was built, if that is lower."""
+        """(P,): a little above the floor, for the flesh; or where the point was built or keyed, if that is lower."""
         flesh = np.array([FLESH.get(chain.part, LIMB_FLESH) for chain in self.body.chains for _ in chain.bones])
-        return np.minimum(self.heights, flesh[self.bones])
+        return np.minimum(np.minimum(self.heights, self.keyed), flesh[self.bones])
 
     @cached_property
     def on_trunk(self) -> Bools:

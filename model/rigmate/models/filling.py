@@ -16,7 +16,7 @@ from .spline import FRAMES_PER_TOKEN
 CONTEXT = 12  # frames that a window takes over from what lies before it
 LONGEST = MAX_ROWS * FRAMES_PER_TOKEN
 # Between near keys the likeliest way is wanted, not a surprising one.
-GAP_FRAMES, GAP_TEMPERATURES = (30, 75), (0.3, 1.0)
+GAP_FRAMES, GAP_DARING = (30, 75), (0.3, 1.0)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def fill(
         part = draft.window(window.start, window.frames)
         code = next(cue.code for cue in reversed(cues) if cue.frame <= window.first)
         like = source.take(window.start + np.arange(window.frames), axis=0, mode="clip")
-        start = Start(_temperature(part.posed[: window.kept]), like, likeness or 0.0)
+        start = Start(_daring(part.posed[: window.kept]), like, likeness or 0.0)
         made = sampler.window(part.keys(), code, start, part_of(progress, number, len(windows)))
         draft.put(window.start, part.filled_with(made).at(np.arange(window.kept)))
 
@@ -75,7 +75,7 @@ def plan_windows(posed: Bools, cue_frames: Sequence[int]) -> Iterator[Window]:
         is_open[:kept] = False
 
 
-def _temperature(posed: Bools) -> float:
+def _daring(posed: Bools) -> float:
     gaps = stretches(~posed.all(axis=1))
     widest = max(np.inf if start == 0 or stop == len(posed) else stop - start for start, stop in gaps)
-    return float(np.interp(widest, GAP_FRAMES, GAP_TEMPERATURES))
+    return float(np.interp(widest, GAP_FRAMES, GAP_DARING))

@@ -23,9 +23,9 @@ LATEST_START = 0.6  # from here on, the noise hides nothing
 
 @dataclass(frozen=True)
 class Start:
-    """What sampling starts from. A temperature below 1 gives likelier and tamer motion."""
+    """What sampling starts from. A daring below 1 keeps the take nearer to the mean of all takes."""
 
-    temperature: float = 1.0
+    daring: float = 1.0
     source: Floats | None = None  # features, which are mixed into the noise
     likeness: float = 0.0
 
@@ -42,21 +42,26 @@ class Sampler:
         denoiser, device = self.denoiser, self.denoiser.device
         texts = torch.tensor(np.stack([code, 0 * code] if code.any() else [code]), dtype=torch.float32, device=device)
         key_tokens = KeyTokens.of([keys] * len(texts), device)
-        x = start.temperature * torch.randn(key_tokens.guide[:1].shape, generator=self.generator).to(device)
+        x = torch.randn(key_tokens.guide[:1].shape, generator=self.generator).to(device)
         # Motion is so redundant that a little of it gives much away. So steps lie dense near the noise, as in training.
         times = (np.linspace(LATEST_START**0.5 * start.likeness, 1, STEPS + 1) ** 2).tolist()
         if start.source is not None and start.likeness:
             source = keys.residual_of(start.source) if denoiser.is_residual else start.source
             x = flow.noised(spline.to_tokens(x.new_tensor(source[None])), x, x.new_tensor(times[:1]))
 
+        estimates = []
+
         def velocity(x: Tensor, t: float) -> Tensor:
             progress("Generating", times.index(t) / STEPS)
             clean = denoiser(
                 x.repeat(len(texts), 1, 1, 1), x.new_full((len(texts),), t), texts, self._skeleton, key_tokens
             )
-            return flow.velocity_towards(flow.guided(clean[:1], clean[-1:], GUIDANCE), x, t)
+            estimates.append(flow.guided(clean[:1], clean[-1:], GUIDANCE))
+            return flow.velocity_towards(estimates[-1], x, t)
 
-        output = spline.to_frames(flow.sample(velocity, x, times))[0].cpu().double().numpy()
+        # Weaker noise would not do: the network reads it as a sign of quiet motion.
+        take = flow.sample(velocity, x, times)
+        output = spline.to_frames(torch.lerp(estimates[0], take, start.daring))[0].cpu().double().numpy()
         return keys.features_of(output) if denoiser.is_residual else output
 
     @cached_property
