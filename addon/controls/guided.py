@@ -5,12 +5,13 @@ itself the solver would choose another than the animator did, and the controls w
 keeps the offset from its goal that it has in the held poses, blended from one to the next.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..arrays import Floats, angle_between, compose, inverse_rotation, length, rigid, rotation_of
+from ..arrays import Floats, angle_between, compose, inverse_rotation, length, rigid, rotation_of, transform
 from ..blending import Blend
 from ..rig.freedom import Freedom
 from ..rig.playback import Shown
@@ -18,12 +19,13 @@ from ..rig.span import Span
 from .body import Body
 from .goals import Clip, Goals
 from .graph import reach
-from .links import Setting
+from .links import Setting, Takes
 from .posing import Attempt, Poser
 from .sandbox import Sandbox, ik_amounts, sandbox_of
 from .solver import FRAMES_AT_ONCE, settle
 from .wiring import Wiring
 
+OUT_OF_REACH = 1e-3  # of the rig's size
 MATCHED = 0.01, np.radians(5)  # of the rig's size, and an angle
 
 
@@ -33,6 +35,7 @@ class Guide:
     shown: Shown  # every bone on the span's frames, as the action has them now
     settings: dict[str, Floats]  # animated custom properties on the held frames, by data path
     unmoved: set[int]  # bones that must stay as they are, with all that moves them
+    animated: set[int]  # bones that have curves
     strays: set[int]  # those of `Goals.strays` that may be keyed
 
 
@@ -41,15 +44,24 @@ def solve_guided(rig: Object, scene: Scene, wiring: Wiring, body: Body, clip: Cl
     if wiring.is_plain:
         return _solve(rig, wiring, body, clip, guide, None, set())
     switches = {link.switch.path for link in wiring.all_links if link.switch} & guide.settings.keys()
-    states = {tuple(guide.settings[path][row] for path in switches): row for row in range(len(guide.span.held))}
+    states: defaultdict[tuple[float, ...], list[int]] = defaultdict(list)
+    for row in range(len(guide.span.held)):
+        states[tuple(guide.settings[path][row] for path in switches)].append(row)
     with sandbox_of(rig, scene) as sandbox:
-        amounts = [
-            ik_amounts(sandbox.with_settings(wiring, {path: each[row] for path, each in guide.settings.items()}))
-            for row in [*states.values(), 0]
+        wirings = [
+            (sandbox.with_settings(wiring, {path: each[rows[0]] for path, each in guide.settings.items()}), rows)
+            for rows in reversed(states.values())  # which leaves the first pose's settings in place
         ]
         # A limb that is in neither, or that changes over, needs both sets of controls to give the pose.
+        amounts = [ik_amounts(each) for each, _ in wirings]
         mixed = {switch for switch in amounts[0] if {each[switch] for each in amounts} not in ({0.0}, {1.0})}
-        return _solve(rig, sandbox.switch_to_ik(wiring, mixed), body, clip, guide, sandbox, mixed)
+        solved = _solve(rig, sandbox.switch_to_ik(wiring, mixed), body, clip, guide, sandbox, mixed)
+    for each, rows in wirings if mixed else ():
+        # Where a control is off it may be anywhere, and easing from there would show as it takes over.
+        held = [guide.span.held[row] for row in rows]
+        for control in _idle(each, Goals(rig, each, body, clip)) & solved.keys():
+            solved[control][held] = guide.shown.bases[control, held]
+    return solved
 
 
 def _solve(
@@ -61,7 +73,11 @@ def _solve(
     idle = _idle(wiring, goals) - in_both
     neutral = goals.neutral - idle - reach(guide.unmoved, wiring.influences).keys()
     spreaders = body.pairing.spreaders & goals.riders
-    poser = Poser(wiring, goals, {each: Freedom.of(rig.pose.bones[each]) for each in goals.keyed}, {}, spreaders)
+    freedoms = {control: Freedom.of(rig.pose.bones[control]) for control in goals.keyed}
+    poser = Poser(wiring, goals, freedoms, {}, spreaders)
+    overreach = _overreach(wiring, goals, clip.during(span.held), own_poses)
+    for control, excess in overreach.items():
+        own_poses[control, :, :3, 3] -= excess
     offsets = {
         control: np.linalg.pinv(rigid(goal)) @ rigid(own_poses[control])
         for control, goal in goals.matrices(clip.during(span.held)).items()
@@ -92,10 +108,31 @@ def _solve(
         parts.append(attempt.bases[goals.keyed])
 
     solved = dict(zip(goals.keyed, np.concatenate(parts, axis=1), strict=True))
+    # IK overrules the keys of its own bones. They only tell it which way to bend, which easing to them would spoil.
+    twisters = {each for each in solved if each in goals.swivels and freedoms[each].turns.sum() == 1}
+    for control in (overreach.keys() | (wiring.chained & solved.keys()) - twisters) - idle:
+        solved[control][span.held] = own_bases[control]
     left = (goals.neutral - neutral) | (goals.strays.keys() - guide.strays)
-    # Controls that are switched off are kept in step only if the animator has them so.
+    # Controls that are switched off are kept in step only if the animator has keyed them so.
+    left |= idle - guide.animated
     left |= {control for control in idle if not _match(solved[control][span.held], own_bases[control], rest.size)}
     return {control: bases for control, bases in solved.items() if control not in left}
+
+
+def _overreach(wiring: Wiring, goals: Goals, clip: Clip, poses: Floats) -> dict[int, Floats]:
+    """How far IK controls lie beyond their straightened limbs. Kept through a gap, that would lock the knee."""
+    rest, changes, found = wiring.rest, goals.changes(clip), {}
+    for link in (each for each in wiring.all_links if each.takes is Takes.REACH and wiring.chains[each.owner]):
+        control = next((each for each in wiring.holders(link.target) if each in goals.riders), None)
+        if control is not None and link.influence:
+            target, last = poses[link.target, :, :3, 3], wiring.chains[link.owner][-1]
+            excess = target - transform(poses[last] @ rest.inverses[last], rest.tails[last])
+            # A foot that hangs from its control has gone with it, and the server knows.
+            past_the_foot = target - transform(changes[goals.rides[control]], rest.heads[link.target])
+            counts = (length(excess) > OUT_OF_REACH * rest.size) & (length(past_the_foot - excess) < length(excess) / 2)
+            if counts.any():
+                found[control] = excess * counts[:, None]
+    return found
 
 
 def _idle(wiring: Wiring, goals: Goals) -> set[int]:

@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..arrays import Floats
 from .keys import (
     BEZIER,
     FREE,
     GENERATED,
     HANDLE_TYPES,
     HANDLES,
-    SAME_FRAME,
     Flags,
     Gap,
     Keys,
@@ -73,8 +73,9 @@ class Entry:
 
     def note(self, before: Keys, after: Keys, gaps: Sequence[Gap]) -> None:
         old_frames, frames = frames_of(before), frames_of(after)
-        self.is_settled |= bool((inside(old_frames, gaps) & (before["type"] == GENERATED)).any())
-        known = {row: style for style in self.styles if (row := style.row_in(before)) is not None}
+        of_a_take = (before["type"] == GENERATED) & ~inside(old_frames, self.gaps) & ~self._is_pin(before)
+        self.is_settled |= bool((of_a_take & inside(old_frames, gaps)).any() or inside(np.ravel(gaps), self.gaps).any())
+        known = self._styles_in(before)
         was_filled, self.styles = inside(frames, self.gaps), []
         is_marked = (after[HANDLE_TYPES[0]] == FREE) | ~np.isin(frames, old_frames)
         for row in np.flatnonzero(is_marked & ~inside(frames, gaps)):
@@ -95,42 +96,34 @@ class Entry:
         self.pins = [pin for pin in self.pins if not first <= pin[0] <= last]
         self.is_settled, self.unkeyed_value = True, None
 
-    def reach(self, keys: Keys, poses: Sequence[float]) -> Gap | None:
-        """The animator's keys around these frames, if all that was generated between those is about to be replaced."""
+    def derived_pins(self, keys: Keys, poses: Sequence[float]) -> list[int]:
+        """Rows of the pins on these poses that only repeat the animator's curve. The outside needs the end ones."""
         is_pin = self._is_pin(keys)
         if self.is_settled or is_pin.sum() != len(self.pins) or inside(np.array(poses), self.gaps).any():
-            return None
-        frames = frames_of(keys)
-        own = frames[~is_pin & ~(inside(frames, self.gaps) & (keys["type"] == GENERATED))]
-        first, last = poses[0] - SAME_FRAME, poses[-1] + SAME_FRAME
-        low = own[own <= poses[0] + SAME_FRAME].max(initial=-np.inf)
-        high = own[own >= poses[-1] - SAME_FRAME].min(initial=np.inf)
-        near = [gap for gap in self.gaps if gap[1] > low + SAME_FRAME and gap[0] < high - SAME_FRAME]
-        return (low, high) if near and all(first <= a and b <= last for a, b in near) else None
+            return []
+        return [row for frame in poses[1:-1] if (row := row_at(keys, frame)) is not None and is_pin[row]]
 
-    def take_back(self, keys: Keys, low: float = -np.inf, high: float = np.inf) -> Keys:
-        """The curve as the animator had it, between two of their keys."""
-        frames = frames_of(keys)
-        is_ours = self._is_pin(keys) | (inside(frames, self.gaps) & (keys["type"] == GENERATED))
-        keys = keys[~(is_ours & (frames > low) & (frames < high))]
-        self.pins = [pin for pin in self.pins if not low < pin[0] < high]
-        self.gaps = [gap for gap in self.gaps if gap[1] <= low + SAME_FRAME or gap[0] >= high - SAME_FRAME]
-        if not self.gaps:
-            low, high = -np.inf, np.inf
-        found = {row: style for style in self.styles if (row := style.row_in(keys)) is not None}
-        for row, style in found.items():
-            key, handles = keys[row], np.reshape(style.handles, (2, 2))
-            if low < key["co"][0] <= high:
-                key["handle_left"] = key["co"] + handles[0]
-            if low <= key["co"][0] < high:
-                key["handle_right"] = key["co"] + handles[1]
-                if key["interpolation"] == BEZIER:
-                    key["interpolation"] = style.interpolation
-            style.left_as = _points(key).ravel().tolist()
-            if not self.gaps:  # or automatic handles would follow the generated keys that remain
-                key["handle_left_type"], key["handle_right_type"] = style.handle_types
-        self.styles = list(found.values()) if self.gaps else []
+    def repin(self, keys: Keys, rows: list[int], values: Floats) -> Keys:
+        moved, is_pin = keys.copy(), self._is_pin(keys)
+        for name in HANDLES:
+            moved[name][rows, 1] += values - keys["co"][rows, 1]
+        moved["co"][rows, 1] = values
+        self.pins = moved["co"][is_pin].tolist()
+        return moved
+
+    def without_inbetweens(self, keys: Keys) -> Keys:
+        """The curve as the animator has it."""
+        keys = keys[~(self._is_pin(keys) | (inside(frames_of(keys), self.gaps) & (keys["type"] == GENERATED)))]
+        for row, style in self._styles_in(keys).items():
+            key = keys[row]
+            key["handle_left"], key["handle_right"] = key["co"] + np.reshape(style.handles, (2, 2))
+            key["handle_left_type"], key["handle_right_type"] = style.handle_types
+            if key["interpolation"] == BEZIER:
+                key["interpolation"] = style.interpolation
         return keys
+
+    def _styles_in(self, keys: Keys) -> dict[int, Style]:
+        return {row: style for style in self.styles if (row := style.row_in(keys)) is not None}
 
     def _is_pin(self, keys: Keys) -> Flags:
         """One that was changed or promoted is the animator's."""

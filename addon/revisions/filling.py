@@ -72,7 +72,9 @@ class Filling:
             shown = player.play(frames, range(len(rig.pose.bones)), with_bases=True)
         clip, object_bases = land(self.reading, self.parts, carriers, span, shown, reply, lead)
         unmoved = {body.bones[joint] for joint in self.parts.held}
-        guide = Guide(span, shown, self._settings(), unmoved, self._movable_strays())
+        keyed = {bone_named_in(path) for path, _ in self.sheet.curves}
+        animated = {bone for bone, name in enumerate(self.wiring.rest.names) if is_fresh or name in keyed}
+        guide = Guide(span, shown, self._settings(), unmoved, animated, self._movable_strays())
         solved = solve_guided(rig, self.scene, self.wiring, body, clip, guide)
 
         # A new action does not reach back before its first key, so it may cover the strips.
@@ -80,7 +82,7 @@ class Filling:
         writer = Writer(self.sheet, span, unkeyed, beneath, self._around.cycle)
         tracks = [] if object_bases is None else list(object_tracks(rig, object_bases, span, writer.keyed))
         for bone, bases in solved.items():
-            tracks += bone_tracks(rig.pose.bones[bone], bases, span, writer.keyed)
+            tracks += bone_tracks(rig.pose.bones[bone], bases, shown.bases[bone], span, writer.keyed)
         for track in tracks:
             writer.write(track, self.wiring.rest.size, is_forced=is_fresh)
         return writer, clip
@@ -109,6 +111,6 @@ def _placing_values(rig: Object) -> dict[str, Floats]:
     """By data path."""
     values = {name: np.array(getattr(rig, name)[:]) for name in ("location", rotation_attribute(rig))}
     for bone in rig.pose.bones:
-        for name in ("location", rotation_attribute(bone)):
+        for name in ("location", rotation_attribute(bone), "scale"):
             values[f'pose.bones["{escape_identifier(bone.name)}"].{name}'] = np.array(getattr(bone, name)[:])
     return values

@@ -32,7 +32,7 @@ from .parts import Parts
 from .present import fingerprint, key_changes, unkeyed_changes
 from .scope import Scope, Task
 from .surroundings import Surroundings
-from .upkeep import Ledger, read_ledger, require_editable, store_ledger, take_back
+from .upkeep import Ledger, read_ledger, refresh_pins, require_editable, store_ledger
 from .writing import Writer
 
 EDIT_SUFFIX = " (edit)"
@@ -86,8 +86,7 @@ class Revision(Run):
         span = self._span = around.span(scope, last, is_cycle=action.use_cyclic or around.cycle is not None)
         self._require_a_free_way(around)
         if scope.task is Task.INBETWEEN:
-            take_back(sheet, read_ledger(action, slot), span.poses.tolist())
-            around = Surroundings(sheet, self._parts)
+            refresh_pins(sheet, read_ledger(action, slot), span.poses.tolist())
 
         reader = Reader(player, clock, reading)
         cycle = around.cycle or (tuple(action.frame_range) if action.use_cyclic else (np.nan, np.nan))
@@ -116,7 +115,7 @@ class Revision(Run):
             sheet, ledger = Sheet(active_owner(rig), undo), read_ledger(action, slot_number(rig))
             key_changes(sheet, self._changes, scope.first)
             if scope.task is Task.INBETWEEN:
-                take_back(sheet, ledger, span.poses.tolist())
+                refresh_pins(sheet, ledger, span.poses.tolist())
             filling = Filling(rig, scene, wiring, self._reading, self._parts, span, sheet)
             carriers, warnings = filling.carriers(
                 scope, self._options.root_motion, self.job.reply.result().understanding

@@ -58,6 +58,10 @@ class Surroundings:
                 f"Every frame from {scope.first:g} to {last:g} has a key of yours, so there is no gap to fill. "
                 "Delete some, or use Edit."
             )
+        if (cycle := self.cycle) and not cycle[0] - SAME_FRAME <= scope.first <= last <= cycle[1] + SAME_FRAME:
+            raise RigmateError(
+                f"Cycles modifiers repeat frames {cycle[0]:g} to {cycle[1]:g}. Keep within those, or remove them."
+            )
         return span
 
     @property

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ..curves.keys import GENERATED, KEYFRAME, Channel, generated_keys, read_field
+from ..curves.keys import GENERATED, KEYFRAME, Channel, keyed_values, read_field
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
 from ..errors import RigError, RigmateError
@@ -33,16 +33,14 @@ def store_ledger(action: Action, slot: int, ledger: Ledger) -> None:
     store_inbetween_records(action, slot, records)
 
 
-def take_back(sheet: Sheet, ledger: Ledger, poses: Sequence[float]) -> None:
-    """Before another run on these frames, so that a bone without a key on one of them follows the animator's keys."""
-    for channel, entry in ledger.items():
-        keys = sheet.keys(channel)
-        if len(keys) and not sheet.curves[channel].lock and (reach := entry.reach(keys, poses)):
-            keys = entry.take_back(keys, *reach)
-            if not len(keys):
-                keys = generated_keys(poses[:1], [entry.unkeyed_value or 0.0])
-                entry.pins = keys["co"].tolist()
-            sheet.write(channel, keys)
+def refresh_pins(sheet: Sheet, ledger: Ledger, poses: Sequence[float]) -> None:
+    """Before another run, so that a bone which has no key on one of the poses follows the keys that it has now."""
+    for channel, entry in ledger.items() if len(poses) > 2 else ():
+        if entry.pins and channel in sheet.curves and not sheet.curves[channel].lock:
+            keys = sheet.keys(channel)
+            if (rows := entry.derived_pins(keys, poses)) and len(own := entry.without_inbetweens(keys)):
+                sheet.write(channel, own)
+                sheet.write(channel, entry.repin(keys, rows, keyed_values(sheet.curves[channel], keys["co"][rows, 0])))
 
 
 def require_editable(action: Action) -> None:
@@ -60,7 +58,7 @@ def clear(rig: Object) -> None:
         sheet = Sheet(owner, undo)
         ledger = {channel: entry for channel, entry in ledger.items() if channel in sheet.curves}
         for channel, entry in ledger.items():
-            sheet.write(channel, entry.take_back(sheet.keys(channel)))
+            sheet.write(channel, entry.without_inbetweens(sheet.keys(channel)))
         undo.pop_all()
     for (path, index), entry in ledger.items():
         curve = sheet.curves[path, index]

@@ -24,6 +24,7 @@ from ..curves.splicing import extrapolate, filled, probes, shaping_handles, with
 from ..rig.channels import ROUNDING_NOISE
 from ..rig.joining import Track
 from ..rig.span import Span
+from .surroundings import has_generated_keys
 
 JUST_BEFORE = 1 / 32  # frames
 FAR = 256.0  # frames
@@ -48,15 +49,16 @@ class Writer:
         return np.column_stack([self._now((path, index), self._span.poses) for index in range(len(self.unkeyed[path]))])
 
     def write(self, track: Track, size: float, is_forced: bool) -> None:
-        """Unless forced, a property that already has these values gets no keys."""
+        """Unless forced, a property gets no keys if the animator's own already give these values."""
         channels = [(track.data_path, index) for index in track.indices]
         noise = 5 * ROUNDING_NOISE * (size if track.data_path.endswith("location") else 1)
+        before = {channel: self._sheet.keys(channel) for channel in channels}
+        is_forced |= any(has_generated_keys(keys, self._span) for keys in before.values())
         if not is_forced and all(self._has(each, track.values[:, each[1]], noise) for each in channels):
             return
         if not all(map(self._is_writable, channels)):
             self.left_alone.append(track.group)
             return
-        before = {channel: self._sheet.keys(channel) for channel in channels}
         if all(self._splice(channel, track, keys, noise) for channel, keys in before.items()):
             self.before |= before
             for channel, keys in before.items():

@@ -13,6 +13,7 @@ from .channels import OBJECT_GROUP, object_parts, rotation_attribute, rotation_v
 from .freedom import Freedom
 from .span import Span
 
+RESCALED = 1e-4
 TURN = 2 * np.pi
 OTHERWISE_WRITTEN = 0.5  # two sets of values for one rotation are further apart than this, or they are the same
 
@@ -34,21 +35,24 @@ class Track:
     arrivals: dict[int, Floats]
 
 
-def bone_tracks(bone: PoseBone, bases: Floats, span: Span, keyed: KeyedValues) -> Iterator[Track]:
-    freedom = Freedom.of(bone)
+def bone_tracks(bone: PoseBone, bases: Floats, earlier: Floats, span: Span, keyed: KeyedValues) -> Iterator[Track]:
+    """Scale stays the animator's, unless it differs from the `earlier` bases, as where FK copies a stretched limb."""
+    freedom, scales = Freedom.of(bone), length(inverse_rotation(bases[:, :3, :3]))
+    if not np.allclose(scales, length(inverse_rotation(earlier[:, :3, :3])), rtol=RESCALED, atol=0):
+        yield _vector(bone.name, bone.path_from_id("scale"), freedom.scales, scales, span, keyed)
     if freedom.moves.any():
-        yield _location(bone.name, bone.path_from_id("location"), freedom.moves, bases[:, :3, 3], span, keyed)
+        yield _vector(bone.name, bone.path_from_id("location"), freedom.moves, bases[:, :3, 3], span, keyed)
     if freedom.turns.any():
         yield _rotation(bone, rotation_of(bases[:, :3, :3] * np.where(freedom.scale < 0, -1, 1)), freedom, span, keyed)
 
 
 def object_tracks(rig: Object, bases: Floats, span: Span, keyed: KeyedValues) -> Iterator[Track]:
     locations, rotations = object_parts(rig, bases)
-    yield _location(OBJECT_GROUP, "location", np.ones(3, dtype=bool), locations, span, keyed)
+    yield _vector(OBJECT_GROUP, "location", np.ones(3, dtype=bool), locations, span, keyed)
     yield _rotation(rig, rotations, None, span, keyed)
 
 
-def _location(group: str, path: str, is_free: np.ndarray, values: Floats, span: Span, keyed: KeyedValues) -> Track:
+def _vector(group: str, path: str, is_free: np.ndarray, values: Floats, span: Span, keyed: KeyedValues) -> Track:
     values = values + span.blend.values(keyed(path) - values[span.held])
     return Track(group, path, np.flatnonzero(is_free).tolist(), values, {})
 

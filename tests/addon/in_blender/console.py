@@ -24,7 +24,7 @@ def main():
     os.dup2(2, 1)  # Blender prints to stdout from C
     install_extension(Path(sys.argv[1]))
     namespace = {}
-    for module in ("helpers", "measures", "rigs"):
+    for module in ("helpers", "measures", "rigs", "blocking"):
         namespace |= vars(importlib.import_module(module))
     for line in sys.stdin:
         source, variables = json.loads(line)
