@@ -73,7 +73,7 @@ def blender_process(extension_zip, tmp_path_factory):
 @pytest.fixture
 def blender(blender_process, server_url):
     """An empty file, with the add-on pointed at the real server. Any traceback that Blender prints is a failure."""
-    blender_process("start_afresh(address)", address=server_url)
+    blender_process("restore_helpers(); start_afresh(address)", address=server_url)
     already_printed = len(blender_process.output)
     yield blender_process
     assert "Traceback" not in blender_process.output[already_printed:]

@@ -23,9 +23,11 @@ def main():
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # Blender prints to stdout from C
     install_extension(Path(sys.argv[1]))
-    namespace = {}
+    names = {}
     for module in ("helpers", "measures", "rigs", "blocking"):
-        namespace |= vars(importlib.import_module(module))
+        names |= vars(importlib.import_module(module))
+    # One test's variable must not hide a helper from the next.
+    namespace = {**names, "restore_helpers": lambda: namespace.update(names)}
     for line in sys.stdin:
         source, variables = json.loads(line)
         namespace.update(variables)
