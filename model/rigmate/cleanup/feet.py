@@ -5,11 +5,11 @@ change as little and as smoothly as they can. So what the feet slide in common e
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.legs import place_ankles, sockets_of
-from ..core.arrays import UP, Bools, Floats, length, unit
+from ..core.arrays import UP, Bools, Floats, eased, length, unit
 from ..core.bending import EXACT, correction
 from ..core.rotations import about_y, rotate
 from ..models.model import Sample
@@ -19,7 +19,7 @@ from .smoothing import Curves, envelope
 
 FIRM = 300.0  # the weight of what must hold; a leg's wish to stay as it was has weight 1
 KEYED, ON_PATH = 10 * FIRM, 3.0  # the weights of a key, and of a waypoint
-LEVEL_SECONDS = 0.5
+LEVEL_SECONDS, KEY_SECONDS = 0.5, 0.2  # for which a key's floor holds, and its leg is left as it is
 LEG_SECONDS, TRAVEL_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
 STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
 PEEL_SECONDS = 0.07
@@ -42,8 +42,16 @@ def plant_feet(outline: Outline, sample: Sample, planted: Bools) -> BodyMotion:
     shifts[..., [1]] = _shifts_in_height(clearances, down, is_keyed, fps)
 
     speeds = length(slides + np.diff(shifts[:, :-1, [0, 2]], axis=0)) * fps
-    shifts[:, :-1, 1] += _swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
-    return _reaching(body, motion.moved(shifts[:, -1]), motion.tips[:, body.ankles] + shifts[:, :-1], down, fps)
+    liberty = _away_from(is_keyed, fps)
+    shifts[:, :-1, 1] += liberty[:, :-1] * _swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
+    ankles = motion.tips[:, body.ankles] + shifts[:, :-1]
+    return _reaching(body, motion.moved(shifts[:, -1]), ankles, down, liberty, fps)
+
+
+def _away_from(is_keyed: Bools, fps: float) -> Floats:
+    """0 at a key, and 1 well away from any. Squared, since a straight knee bends as the root of its foot's lift."""
+    distances = [distance_transform_edt(~each) if each.any() else np.full(len(each), np.inf) for each in is_keyed.T]
+    return eased(np.stack(distances, axis=1) / (KEY_SECONDS * fps)) ** 2
 
 
 def _without_spin(body: Body, motion: BodyMotion, planted: Bools, may_turn: Bools, fps: float) -> BodyMotion:
@@ -102,12 +110,12 @@ def _legs_like_before(down: Bools, is_keyed: Bools, fps: float, axes: int) -> Cu
     return curves
 
 
-def _reaching(body: Body, motion: BodyMotion, ankles: Floats, down: Bools, fps: float) -> BodyMotion:
+def _reaching(body: Body, motion: BodyMotion, ankles: Floats, down: Bools, liberty: Floats, fps: float) -> BodyMotion:
     """A leg straightens ever more slowly towards its full length, and the hips come down for what it lacks."""
     full = np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
     made = length(motion.tips[:, body.ankles] - sockets_of(body, motion))
-    easy = np.minimum(made, 0.997 * full)
-    room = STRAIGHTEST * full - easy + 1e-9
+    easy = made - liberty[:, :-1] * np.maximum(made - 0.997 * full, 0)
+    room = np.maximum(STRAIGHTEST * full - easy, 0) + 1e-9
 
     def reached(motion: BodyMotion) -> tuple[Floats, Floats]:
         spans = ankles - sockets_of(body, motion)
@@ -117,5 +125,5 @@ def _reaching(body: Body, motion: BodyMotion, ankles: Floats, down: Bools, fps: 
     lacks = 1.1 * reached(motion)[1]
     least, most = np.where(down, lacks, np.inf).min(axis=1), (lacks * down).max(axis=1)
     dip = envelope(np.minimum(most, np.clip(least, SPARE_DIP, DEEPEST_DIP)), 0.25 * fps)
-    motion = motion.moved(-dip[:, None] * UP)
+    motion = motion.moved(-dip[:, None] * liberty[:, -1:] * UP)
     return place_ankles(body, motion, reached(motion)[0])
