@@ -126,4 +126,9 @@ def _reaching(body: Body, motion: BodyMotion, ankles: Floats, down: Bools, liber
     least, most = np.where(down, lacks, np.inf).min(axis=1), (lacks * down).max(axis=1)
     dip = envelope(np.minimum(most, np.clip(least, SPARE_DIP, DEEPEST_DIP)), 0.25 * fps)
     motion = motion.moved(-dip[:, None] * liberty[:, -1:] * UP)
+    placed = place_ankles(body, motion, reached(motion)[0])
+    sunk = ((ankles - placed.tips[:, body.ankles])[..., 1] * down).max(axis=1)
+    if sunk.max() < SPARE_DIP:
+        return placed
+    motion = motion.moved(envelope(sunk, 0.15 * fps)[:, None] * liberty[:, -1:] * UP)  # a leg folds only so far
     return place_ankles(body, motion, reached(motion)[0])

@@ -14,7 +14,7 @@ from .keys import Keys
 from .sketch import Sketch
 
 POSE_FADE = 12.0  # frames over which the mending of a missed key dies away
-WAYPOINT_WEIGHT = 0.05
+WAYPOINT_WEIGHT, END_WEIGHT = 0.05, 100.0
 FAR = 1.5  # hip heights; to go further than this between keys, a body turns the way that it goes
 
 
@@ -82,9 +82,8 @@ class Draft:
         """The network's features, bent so that they pass through all that is known here."""
         steps = made[:-1, 0, PATH] * PATH_UNITS
         weights = self.placed * np.where(self.posed[:, 0], EXACT, WAYPOINT_WEIGHT)
-        weights[[0, -1]] *= np.where(
-            self.posed[[0, -1], 0], 1, 1 / WAYPOINT_WEIGHT
-        )  # nothing beyond them steadies these
+        ends = [*np.flatnonzero(self.placed)[:1], *np.flatnonzero(self.placed)[-1:]]
+        weights[ends] = np.maximum(weights[ends], END_WEIGHT)
         heading = bent_through(np.cumsum([0, *steps[:, 2]]), self.heading, weights)
         moves = rotate(about_y(heading[:-1]), steps[:, [0, 0, 1]] * HORIZONTAL)
         ground = bent_through(np.cumsum([np.zeros(3), *moves], axis=0), self.ground, weights)

@@ -57,7 +57,7 @@ def test_a_target_behind_is_turned_to_from_where_the_keys_stand(model, rigs, wal
     keys = list(map(Key, range(5), walk.rotations[30:], walk.positions[30:]))
     take = rigmate.generate(model, rigs["person"], "walks", seconds=3, keys=keys, path=Path([[1, 0, -1]]), seed=0)
     np.testing.assert_allclose(take.motion.positions[:5], walk.positions[30:35], atol=1e-8)
-    np.testing.assert_allclose(take.motion.positions[-1, 0, [0, 2]], [1, -1], atol=0.15)
+    np.testing.assert_allclose(take.motion.positions[-1, 0, [0, 2]], [1, -1], atol=0.02)
     assert abs(take.path.headings[-1]) > 2
 
 

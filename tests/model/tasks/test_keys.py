@@ -165,7 +165,7 @@ def test_a_faulty_key_is_named(model, rigs, change, message):
 
 def test_knees_do_not_bend_backwards_beside_keys_with_straight_legs(model, rigs):
     rig = rigs["person"]
-    keys = [Key(20 * n, np.tile([0, 0, 0, 1], (len(rig), 1)), rig.positions + [0, 0, 0.6 * n]) for n in range(3)]
+    keys = [Key(20 * n, np.tile([0, 0, 0, 1], (len(rig), 1)), np.add(rig.positions, [0, 0, 0.6 * n])) for n in range(3)]
     places = rigmate.generate(model, rig, "walks", seconds=4 / 3, keys=keys, seed=0).motion.positions
     hip = rig.names.index("leg0.L")
     thighs, shins = np.diff(places[:, hip : hip + 3], axis=1).swapaxes(0, 1)
