@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, PchipInterpolator
 
 from ..core.arrays import Floats, Ints, length
 from ..core.rotations import from_columns, rotate, to_columns
@@ -150,8 +150,9 @@ class BodyMotion:
         if len(self) == 1:
             return self[np.zeros(len(frames), int)]
         known = np.arange(len(self)) if own_frames is None else own_frames
-        columns = CubicSpline(known, to_columns(self.rotations))(frames)
-        return BodyMotion(from_columns(columns), CubicSpline(known, self.tips)(frames))
+        spline = CubicSpline if own_frames is None else PchipInterpolator  # somebody's keys may snap, and must not ring
+        columns = spline(known, to_columns(self.rotations))(frames)
+        return BodyMotion(from_columns(columns), spline(known, self.tips)(frames))
 
     def moved(self, shift: Floats) -> "BodyMotion":
         """Shifted by one vector, or by one for each frame."""

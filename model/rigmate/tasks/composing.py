@@ -9,7 +9,7 @@ from ..anatomy.body import BodyMotion
 from ..cleanup import loops
 from ..cleanup.clean import clean
 from ..cleanup.outline import Outline
-from ..cleanup.travel import on_the_spot
+from ..cleanup.travel import ground_path, on_the_spot
 from ..core.arrays import UP, Floats
 from ..core.progress import Progress, part_of, silent
 from ..models.features import Trajectory
@@ -49,6 +49,9 @@ class Composer:
         if not in_place and heights is None and is_on_a_treadmill(self.outline, sketch):
             in_place = True
             warnings.append("The poses look like a cycle in place, so the feet slide as on a treadmill.")
+        if in_place and sketch.likeness is not None and not sketch.posed.any():
+            travel = ground_path(sketch.motion, self.clock.rate).ground
+            sketch = sketch.moved(travel[0] - travel)
         if in_place and is_placed:
             keyed, unplaced = keyed_path(sketch), replace(sketch, placed=np.zeros_like(sketch.placed))
             belt = belt_under(keyed, self._made(unplaced, part_of(progress, 0, 2))[0], is_steady=self.loop)

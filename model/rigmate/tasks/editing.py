@@ -9,6 +9,7 @@ import numpy as np
 from ..anatomy.corrections import NO_CORRECTIONS
 from ..anatomy.tree import NO_PARENT
 from ..anatomy.understand import understand
+from ..core import limits
 from ..core.constraints import Key, Step, check_motion, is_index
 from ..core.errors import InputError
 from ..core.motion import Motion
@@ -33,10 +34,10 @@ def edit(
 ) -> Take:
     """The motion, with those joints made anew in those frames. The others keep their poses against their parents."""
     check_motion(motion, len(skeleton), len(motion), "the motion")
-    joints, frames = (
-        range(len(skeleton)) if joints is None else joints,
-        range(len(motion)) if frames is None else frames,
-    )
+    if len(motion) < 2:
+        raise InputError("The motion must have at least two frames to be edited.")
+    joints = range(len(skeleton)) if joints is None else joints
+    frames = range(len(motion)) if frames is None else frames
     for name, given, count in (("joints", joints, len(skeleton)), ("frames", frames, len(motion))):
         if not len(given) or not all(is_index(each, count) for each in given):
             raise InputError(f"{name} must be one or more of 0 to {count - 1}.")
@@ -68,8 +69,11 @@ def extend(
 ) -> Take:
     """What follows on the motion. Its first frame is the motion's last."""
     check_motion(motion, len(skeleton), len(motion), "the motion")
+    if options.get("loop"):
+        raise InputError("An extension cannot be a loop. Generate the loop with the motion's last pose as a key.")
     first, *others = steps_of(prompt, seconds)
-    lead = min(len(motion) - 1, max(1, round(CONTEXT_SECONDS * motion.fps)))
+    spare = int((limits.MAX_SECONDS - sum(step.seconds for step in (first, *others))) * motion.fps)
+    lead = min(len(motion) - 1, spare, max(1, round(CONTEXT_SECONDS * motion.fps)))
     keys = list(map(Key, range(lead + 1), motion.rotations[-1 - lead :], motion.positions[-1 - lead :]))
     steps = [Step(first.prompt, first.seconds + lead / motion.fps), *others]
     take = generate(model, skeleton, steps, fps=motion.fps, keys=keys, **options)

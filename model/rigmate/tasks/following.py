@@ -64,12 +64,12 @@ class Following:
         """The sketch with its waypoints; the heights for a body that flies or swims; and any warning."""
         route = self._route(sketch)
         path, heights, hurry = route.timed(self._steps(clock))
-        if length(np.diff(path.ground, axis=0)).max() * clock.rate > limits.MAX_PATH_SPEED:
+        if max(length(np.diff(path.ground, axis=0)).max() * clock.rate, hurry) > limits.MAX_PATH_SPEED:
             raise InputError(
                 "The path is far too long for the clip. Make the clip longer, or go at the gait's own pace."
             )
         warnings = []
-        if not COMFORTABLE[0] < hurry < COMFORTABLE[1]:
+        if route.length > NO_WAY and not COMFORTABLE[0] < hurry < COMFORTABLE[1]:
             speed, advice = ("fast", "longer") if hurry > 1 else ("slow", "shorter")
             warnings.append(
                 f"The path is too {speed} for this gait ({hurry:.1f} times its pace). Make the clip {advice}."
@@ -79,9 +79,10 @@ class Following:
         return sketch.along(self.binding.body, path, np.arange(len(sketch)) >= first), heights, warnings
 
     def _route(self, sketch: Sketch) -> Route:
-        opening = sketch.motion[: max(1, int(sketch.placed.sum()))]
-        speed = length((opening.hips[-1] - opening.hips[-2:][0]) * HORIZONTAL)
-        here = Departure(len(opening) - 1, opening.hips[-1], heading_of(opening.rotations[:, 0])[-1], float(speed))
+        frames = np.flatnonzero(sketch.placed)[-2:] if sketch.placed.any() else np.zeros(1, int)
+        last = sketch.motion[frames]
+        speed = length((last.hips[-1] - last.hips[0]) * HORIZONTAL) / max(1, np.ptp(frames))
+        here = Departure(int(frames[-1]), last.hips[-1], heading_of(last.rotations[:, 0])[-1], float(speed))
         is_point = length(np.ptp(self.points * HORIZONTAL, axis=0)) < NO_WAY
         return Route.of(
             self.points[-1:] if is_point else self.points, here if is_point or sketch.placed.any() else None

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from ..anatomy.binding import Binding
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
 from ..anatomy.fingers import Fingers
+from ..anatomy.tree import NO_PARENT
 from ..anatomy.understand import understand
 from ..anatomy.understanding import Understanding, describe
 from ..cleanup.arms import spaced_arms
@@ -32,6 +34,7 @@ from .script import frames_of, steps_of
 from .sketching import sketch_of
 
 BRIEFEST_STEP = 0.8  # seconds
+SEAM = 0.01  # hip heights
 
 
 @dataclass(frozen=True)
@@ -69,16 +72,17 @@ def generate(
     """
     seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else seed
     _check(fps, seed, fingers, arm_spacing)
-    steps, constraints = steps_of(prompt, seconds), Constraints(keys, path, variation, loop, in_place)
+    steps, constraints = steps_of(prompt, seconds), Constraints(tuple(keys), path, variation, loop, in_place)
     constraints.check(len(skeleton), frames_of(steps, fps))
     binding = understand(skeleton, corrections)
     readings = [model.read(step.prompt, binding.body, progress) for step in steps]
     order = _Order(model, binding, steps, readings, constraints, fps, int(seed), Fingers(fingers), arm_spacing)
 
-    held = Held.of_keys(keys, len(skeleton))
+    held = Held.of_keys(constraints.keys, len(skeleton)).with_pauses(binding.unit, fps, frames_of(steps, fps))
     if (loose := is_loose(binding, held)).any():
-        trial = order.take(replace(held, is_held=held.is_held & ~loose[:, None]), part_of(progress, 0, 2))
-        held, progress = completed(binding, held, trial.motion, trial.path), part_of(progress, 1, 2)
+        trial = order.take(replace(held, is_held=held.is_held & ~loose[:, None]), part_of(progress, 0, 3))
+        held = completed(binding, held, trial.motion, trial.path, part_of(progress, 1, 3))
+        progress = part_of(progress, 2, 3)
     return order.take(held, progress)
 
 
@@ -113,15 +117,17 @@ class _Order:
         motion = on_its_base(body, motion) if binding.is_fixed else motion
         on_rig = binding.to_rig(motion, self.fps, self.fingers)
         if asked.variation:
-            is_own = ~binding.is_driven & (np.arange(len(binding.skeleton)) != binding.carrier)
+            is_root = (binding.links == NO_PARENT) & in_place | (np.arange(len(binding.links)) == binding.carrier)
+            is_own = ~binding.is_driven & ~is_root
             on_rig = met(binding, on_rig, Held.of_motion(asked.variation.motion, is_own))
+        on_rig = met(binding, on_rig, held, asked.loop)
+        if asked.loop and not _closes(binding, on_rig):
+            warnings.append("The keys on the first and last frames differ, so the loop has a seam.")
 
         travel, understanding = ground_path(motion, self.fps, asked.loop), describe(binding)
         path = GroundPath(binding.to_rig_space(travel.ground + composition.floor * UP), travel.heading)
         warnings = [*understanding.warnings, *self._doubts(), *warnings, *composition.warnings]
-        return Take(
-            met(binding, on_rig, held, asked.loop), self.seed, self.model.name, tuple(warnings), path, understanding
-        )
+        return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding)
 
     def _clock(self, held: Held, total: float | None = None) -> Clock:
         frames = (
@@ -142,6 +148,12 @@ class _Order:
         if is_sequence and min(step.seconds for step in self.steps) < BRIEFEST_STEP:
             doubts.append(f"A step of under {BRIEFEST_STEP:g} s may be over before its action shows.")
         return doubts
+
+
+def _closes(binding: Binding, motion: Motion) -> bool:
+    ends = motion.positions[[0, -1]][:, binding.is_driven | (binding.links != NO_PARENT)] / binding.unit
+    shapes = [np.append(pdist(pose), pose[:, 1]) for pose in ends]
+    return bool(np.abs(shapes[0] - shapes[1]).max(initial=0) < SEAM)
 
 
 def _check(fps: float, seed: int, fingers: str, arm_spacing: float) -> None:

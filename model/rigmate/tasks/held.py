@@ -1,5 +1,6 @@
 """Poses that are given on the rig itself, and meeting them exactly."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from ..anatomy.binding import Binding
 from ..anatomy.tree import NO_PARENT
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints, length
 from ..core.bending import EXACT, alike_columns, correction
 from ..core.constraints import Key
 from ..core.motion import Motion
 from ..core.rotations import from_quaternions, inverse, rotate, to_quaternions
 
 STIFF_SECONDS = 0.1
+SNAP_SPEED, SNAP_RATIO = 2.5, 4.0  # in hip heights a second, on top of so many times the speed beside it
+PAUSE_SECONDS = 0.07
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,23 @@ class Held:
         is_held = np.tile(joints, (len(motion), 1))
         return cls(np.arange(len(motion)), from_quaternions(motion.rotations), motion.positions, is_held)
 
+    def with_pauses(self, unit: float, fps: float, count: int) -> "Held":
+        """A snap from one frame to the next is no speed to carry into a gap. So the pose beside it is held a moment."""
+        both = self.is_held[1:] & self.is_held[:-1]
+        speeds = (length(np.diff(self.positions, axis=0)) * both).sum(axis=1) / np.maximum(both.sum(axis=1), 1)
+        speeds = np.pad(np.where(np.diff(self.frames) == 1, speeds * fps / unit, np.nan), 2, constant_values=np.nan)
+        keys = dict(zip(self.frames.tolist(), range(len(self.frames)), strict=True))
+        for key, frame in enumerate(self.frames.tolist()):
+            for way, own, beside in ((1, speeds[key + 1], speeds[key]), (-1, speeds[key + 2], speeds[key + 3])):
+                if own > SNAP_SPEED and own > SNAP_SPEED + SNAP_RATIO * np.nan_to_num(beside, nan=1.0):
+                    for each in range(frame + way, frame + way * (math.ceil(PAUSE_SECONDS * fps) + 1), way):
+                        if each in keys or not 0 <= each < count:
+                            break
+                        keys[each] = key
+        frames = sorted(keys)
+        order = np.array([keys[frame] for frame in frames], int)
+        return Held(np.array(frames, int), self.rotations[order], self.positions[order], self.is_held[order])
+
 
 def met(binding: Binding, motion: Motion, held: Held, loop: bool = False) -> Motion:
     """Gives each held joint its pose against its link. So it is exactly as held wherever its links are held too.
@@ -56,8 +76,8 @@ def met(binding: Binding, motion: Motion, held: Held, loop: bool = False) -> Mot
     if not held.is_held.any():
         return motion
     links, frames = binding.links, held.frames
-    turns, offsets = _against(links, from_quaternions(motion.rotations), motion.positions)
-    wanted_turns, wanted_offsets = _against(links, held.rotations, held.positions)
+    turns, offsets = against_links(links, from_quaternions(motion.rotations), motion.positions)
+    wanted_turns, wanted_offsets = against_links(links, held.rotations, held.positions)
     for pattern, joints in alike_columns(held.is_held):
         own, keyed = np.ix_(pattern, joints), frames[pattern]
         made = np.ix_(keyed, joints)
@@ -79,7 +99,7 @@ def met(binding: Binding, motion: Motion, held: Held, loop: bool = False) -> Mot
     return Motion(motion.fps, to_quaternions(turns), offsets)
 
 
-def _against(links: Ints, rotations: Floats, positions: Floats) -> tuple[Floats, Floats]:
+def against_links(links: Ints, rotations: Floats, positions: Floats) -> tuple[Floats, Floats]:
     """Each joint's rotation and position in its link's frame, or in the world's if it has none."""
     is_linked = links != NO_PARENT
     unturn = np.where(is_linked[:, None, None], inverse(rotations[:, links]), np.eye(3))

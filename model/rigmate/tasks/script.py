@@ -7,14 +7,15 @@ from ..core import limits
 from ..core.constraints import Step
 from ..core.errors import InputError
 
-_THEN = re.compile(r"(?<!now and )\b(?:then|after that|afterwards)\b", re.IGNORECASE)
+_THEN = re.compile(r"(?<!now and )\b(?:then|after that|afterwards?)\b", re.IGNORECASE)
 _LOOSE_ENDS = re.compile(r"^[\s,;.]+|(?:[\s,;.]|\band\b)+$", re.IGNORECASE)
 _COUNTS = {
     word: count
     for count, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)
 }
 _DURATION = re.compile(
-    rf"\bfor ([0-9]{{1,3}}(?:\.[0-9]+)?|a|{'|'.join(_COUNTS)}) ?(?:s|secs?|seconds?)\b", re.IGNORECASE | re.ASCII
+    rf"\bfor ([0-9]{{0,3}}\.?[0-9]{{1,3}}|a|{'|'.join(_COUNTS)}) ?(s|secs?|seconds?|mins?|minutes?)\b",
+    re.IGNORECASE | re.ASCII,
 )
 LEAST_SECONDS = 1.0  # that are kept for a step without a duration
 
@@ -51,7 +52,8 @@ def _duration(part: str) -> float:
     """0 if none is stated."""
     if not (found := _DURATION.search(part)):
         return 0
-    return float(found[1]) if found[1][0].isdigit() else _COUNTS.get(found[1].lower(), 1)
+    count = float(found[1]) if found[1][-1].isdigit() else _COUNTS.get(found[1].lower(), 1)
+    return count * (60 if found[2].lower().startswith("m") else 1)
 
 
 def _check(steps: list[Step]) -> None:

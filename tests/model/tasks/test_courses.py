@@ -38,6 +38,17 @@ def test_a_loop_passes_through_its_key(model, rigs, walk, jolt, frame):
     np.testing.assert_allclose(first, last, atol=1e-6)
 
 
+def test_a_loop_whose_end_keys_differ_says_so(model, rigs, walk):
+    keys = list(map(Key, [0, 9], walk.rotations[::9], walk.positions[::9]))
+    assert "seam" in rigmate.generate(model, rigs["person"], seconds=0.3, keys=keys, loop=True).warnings[0]
+
+
+def test_a_path_goes_on_from_opening_keys_at_a_low_frame_rate(model, rigs, walk):
+    keys = list(map(Key, range(4), walk.rotations[::4], walk.positions[::4] + np.array([5, 0, 0])))
+    take = rigmate.generate(model, rigs["person"], seconds=2, fps=7.5, keys=keys, path=Path([[5, 0, 2]]), seed=0)
+    assert np.abs(take.motion.positions[:, 0, 0] - 5).max() < 0.15
+
+
 def test_each_step_of_a_sequence_has_its_time(model, rigs, jolt):
     steps = [Step("stands still", 1.5), Step("runs forward", 2.5)]
     places = rigmate.generate(model, rigs["person"], steps, seed=0).motion.positions

@@ -67,14 +67,30 @@ def test_a_key_beyond_the_window_is_walked_to_steadily(model, rigs, walk, jolt):
     assert 0.5 < speeds.min() < speeds.max() < 1.8
 
 
-def test_a_hand_alone_is_reached_for(model, rigs):
+@pytest.mark.parametrize("count", [1, 2], ids=["alone", "with the hips"])
+def test_a_hand_is_reached_for(model, rigs, sliding_joints, count):
     rig = rigs["person"]
     hand = rig.names.index("arm3.L")
-    keys = [Key(15, [[0, 0, 0, 1]], [[0.3, 1.6, 0.45]], [hand])]
+    keys = [Key(15, [[0, 0, 0, 1]] * count, [[2.3, 1.6, 0.45], [2, 0.9, 0]][:count], [hand, 0][:count])]
     motion = rigmate.generate(model, rig, "stands still", seconds=1, keys=keys, seed=0).motion
     assert_met(motion, keys)
     forearms = np.linalg.norm(motion.positions[:, hand] - motion.positions[:, hand - 1], axis=1)
     np.testing.assert_allclose(forearms, 0.26, atol=0.003)
+    assert sliding_joints(rig, motion) <= {"spine0", "arm3.L"}
+
+
+@pytest.mark.parametrize("fps", [24, 60])
+def test_a_snap_between_two_frames_is_not_taken_for_speed(model, rigs, walk, fps):
+    keys = keys_of(walk, [0, 0], at=[0, fps // 2]) + keys_of(
+        elsewhere(walk, 0, [0, 0, 0.5]), [0, 0], at=[fps // 2 + 1, fps]
+    )
+    hips = rigmate.generate(model, rigs["person"], seconds=1, fps=fps, keys=iter(keys), seed=0).motion.positions[:, 0]
+    assert 0.49 < np.ptp(hips[:, 2]) < 0.7
+
+
+def test_a_variation_in_place_stays(model, rigs, walk):
+    motion = rigmate.generate(model, rigs["person"], variation=Variation(walk), in_place=True, seed=0).motion
+    assert np.ptp(motion.positions[:, 0, 2]) < 0.3
 
 
 def test_a_keyed_root_carries_the_body(model, rigs):

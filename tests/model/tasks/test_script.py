@@ -14,6 +14,10 @@ from rigmate.tasks.script import frames_of, steps_of
         ("Runs for 4 s and THEN sits. After that, waves", [("Runs", 4), ("sits", 1), ("waves", 1)]),
         ("waves for two seconds then bows for a second", [("waves", 4), ("bows", 2)]),
         ("walks for 11 seconds, then falls", [("walks", 5.5), ("falls", 0.5)]),
+        (
+            "runs for 1 minute, afterward sits for .0 s then naps for 59 s",
+            [("runs", 3), ("sits", 0.05), ("naps", 2.95)],
+        ),
         ("looks up now and then, bored", [("looks up now and then, bored", 6)]),
         ("then strengthens his grip", [("then strengthens his grip", 6)]),
         ("", [("", 6)]),
