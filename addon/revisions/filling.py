@@ -26,7 +26,7 @@ from ..takes.travel import obstacle_to
 from .landing import Carriers, land
 from .parts import PLACING, Parts
 from .scope import Scope, Task
-from .surroundings import Surroundings, has_generated_keys
+from .surroundings import Surroundings, has_generated_keys, has_keys_in_the_way
 from .writing import Writer
 
 
@@ -39,6 +39,7 @@ class Filling:
     parts: Parts
     span: Span
     sheet: Sheet
+    is_edit: bool
 
     @cached_property
     def _around(self) -> Surroundings:
@@ -79,7 +80,7 @@ class Filling:
 
         # A new action does not reach back before its first key, so it may cover the strips.
         beneath = set() if is_fresh else {(each.data_path, each.array_index) for each in curves_beneath(rig)}
-        writer = Writer(self.sheet, span, unkeyed, beneath, self._around.cycle)
+        writer = Writer(self.sheet, span, unkeyed, beneath, self._around.cycle, self.is_edit)
         tracks = [] if object_bases is None else list(object_tracks(rig, object_bases, span, writer.keyed))
         for bone, bases in solved.items():
             tracks += bone_tracks(rig.pose.bones[bone], bases, shown.bases[bone], span, writer.keyed)
@@ -101,7 +102,8 @@ class Filling:
                 keys = self.sheet.keys(channel)
                 if has_generated_keys(keys, self.span):
                     made.add(name)
-                if (inside(frames_of(keys), self.span.gaps) & (keys["type"] != GENERATED)).any():
+                is_keyed = (inside(frames_of(keys), self.span.gaps) & (keys["type"] != GENERATED)).any()
+                if is_keyed or has_keys_in_the_way(keys, self.span, self.is_edit):
                     own.add(name)
         names = self.wiring.rest.names
         return {bone for bone, name in enumerate(names) if (self.span.is_open or name in made) and name not in own}

@@ -37,7 +37,8 @@ from .writing import Writer
 
 EDIT_SUFFIX = " (edit)"
 WHY_LEFT_ALONE = (
-    "They are locked or muted, belong to an NLA strip, or have an easing or a cycle that new keys would change."
+    "They are locked or muted, belong to an NLA strip, have keys of yours in the way, "
+    "or have an easing or a cycle that new keys would change."
 )
 
 
@@ -116,7 +117,7 @@ class Revision(Run):
             key_changes(sheet, self._changes, scope.first)
             if scope.task is Task.INBETWEEN:
                 refresh_pins(sheet, ledger, span.poses.tolist())
-            filling = Filling(rig, scene, wiring, self._reading, self._parts, span, sheet)
+            filling = Filling(rig, scene, wiring, self._reading, self._parts, span, sheet, scope.task is Task.EDIT)
             carriers, warnings = filling.carriers(
                 scope, self._options.root_motion, self.job.reply.result().understanding
             )

@@ -92,5 +92,13 @@ class Surroundings:
         return moves, is_rough
 
 
+def has_keys_in_the_way(keys: Keys, span: Span, is_edit: bool) -> bool:
+    """Would new motion take the place of keys that the animator has not given up? An open end drops all after it."""
+    own, last = frames_of(keys[keys["type"] != GENERATED]), span.frames[-1]
+    if is_edit:
+        return span.is_open and bool((own > last + SAME_FRAME).any())
+    return bool(inside(own, span.gaps).any() or (span.is_open and (own >= last - SAME_FRAME).any()))
+
+
 def has_generated_keys(keys: Keys, span: Span) -> bool:
     return bool((inside(frames_of(keys), span.gaps) & (keys["type"] == GENERATED)).any())

@@ -24,7 +24,7 @@ from ..curves.splicing import extrapolate, filled, probes, shaping_handles, with
 from ..rig.channels import ROUNDING_NOISE
 from ..rig.joining import Track
 from ..rig.span import Span
-from .surroundings import has_generated_keys
+from .surroundings import has_generated_keys, has_keys_in_the_way
 
 JUST_BEFORE = 1 / 32  # frames
 FAR = 256.0  # frames
@@ -33,11 +33,18 @@ UNCHANGED = 1e-5
 
 class Writer:
     def __init__(
-        self, sheet: Sheet, span: Span, unkeyed: dict[str, Floats], beneath: set[Channel], cycle: Gap | None
+        self,
+        sheet: Sheet,
+        span: Span,
+        unkeyed: dict[str, Floats],
+        beneath: set[Channel],
+        cycle: Gap | None,
+        is_edit: bool,
     ) -> None:
         """`unkeyed` has the values of channels without a curve, and `beneath` the channels that NLA strips animate."""
         self._sheet, self._span, self.unkeyed, self._beneath = sheet, span, unkeyed, beneath
         self._cycle = cycle if cycle and self._is_within(cycle) else None
+        self._is_edit = is_edit
         self._is_new = inside(span.frames, span.gaps)
         self._is_new[-1] = False
         self.before: dict[Channel, Keys] = {}  # of each curve that was written
@@ -56,7 +63,8 @@ class Writer:
         is_forced |= any(has_generated_keys(keys, self._span) for keys in before.values())
         if not is_forced and all(self._has(each, track.values[:, each[1]], noise) for each in channels):
             return
-        if not all(map(self._is_writable, channels)):
+        is_taken = any(has_keys_in_the_way(keys, self._span, self._is_edit) for keys in before.values())
+        if is_taken or not all(map(self._is_writable, channels)):
             self.left_alone.append(track.group)
             return
         if all(self._splice(channel, track, keys, noise) for channel, keys in before.items()):
