@@ -9,6 +9,7 @@ from .errors import RigError
 
 FORMAT_VERSION = 1
 INBETWEENS = "rigmate_inbetweens"
+GENERATED_KEYS = "rigmate_generated"
 
 
 @dataclass(frozen=True)
@@ -46,21 +47,38 @@ def prompt_of(action: Action | None) -> str:
 
 def inbetween_records(action: Action, slot: int) -> list[dict[str, Any]]:
     """One for each curve that has in-betweens, as `curves.ledger.Entry` describes it."""
-    record = action[INBETWEENS].to_dict() if INBETWEENS in action else {}
-    if record.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-        raise RigError(f"The in-betweens of '{action.name}' were made by a later version of Rigmate. Update it.")
-    return list(record.get("slots", {}).get(str(slot), ()))
+    return _records(action, INBETWEENS, slot, "in-betweens")
 
 
 def store_inbetween_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
+    _store_records(action, INBETWEENS, slot, records)
+
+
+def generated_records(action: Action, slot: int) -> list[dict[str, Any]]:
+    """One for each curve that has generated keys, as `curves.imprints` writes it."""
+    return _records(action, GENERATED_KEYS, slot, "keys")
+
+
+def store_generated_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
+    _store_records(action, GENERATED_KEYS, slot, records)
+
+
+def _records(action: Action, name: str, slot: int, subject: str) -> list[dict[str, Any]]:
+    record = action[name].to_dict() if name in action else {}
+    if record.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise RigError(f"The {subject} of '{action.name}' were made by a later version of Rigmate. Update it.")
+    return list(record.get("slots", {}).get(str(slot), ()))
+
+
+def _store_records(action: Action, name: str, slot: int, records: list[dict[str, Any]]) -> None:
     try:
-        slots = action[INBETWEENS]["slots"].to_dict()
+        slots = action[name]["slots"].to_dict()
     except (AttributeError, KeyError, TypeError):
         slots = {}
     if slots := {number: each for number, each in (slots | {str(slot): records}).items() if each}:
-        action[INBETWEENS] = {"format_version": FORMAT_VERSION, "slots": slots}
-    elif INBETWEENS in action:
-        del action[INBETWEENS]
+        action[name] = {"format_version": FORMAT_VERSION, "slots": slots}
+    elif name in action:
+        del action[name]
 
 
 def first_sway_at(action: Action | None, frame: int) -> list[float] | None:

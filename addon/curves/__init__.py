@@ -5,5 +5,6 @@ sheet      one rig's curves in an action, changed so that a failure can take it 
 choice     the frames that selected keys stand for
 splicing   new keys in a gap, and the same curve outside it
 ledger     what in-betweening did to a curve, so that it can be undone later
+imprints   what was generated, so that a key which the animator has changed is known
 fitting    the few Bezier keys that stand for many
 """

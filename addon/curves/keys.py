@@ -104,6 +104,10 @@ def steps_of(keys: Keys) -> Floats:
     return frames_of(keys)[np.column_stack([rows, rows + 1])]
 
 
+def is_locked(curve: FCurve) -> bool:
+    return bool(curve.lock or (curve.group and curve.group.lock))
+
+
 def is_cyclic(curve: FCurve) -> bool:
     return any(each.type == "CYCLES" and not each.mute for each in curve.modifiers)
 

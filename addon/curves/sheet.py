@@ -5,8 +5,26 @@ from typing import Any
 
 import numpy as np
 from bpy.types import FCurve
+from numpy.typing import ArrayLike
 
-from .keys import FREE, HANDLE_TYPES, HANDLES, KEY, SELECTION, Channel, Flags, Keys, read_keys, write_keys
+from .keys import (
+    FREE,
+    GENERATED,
+    HANDLE_TYPES,
+    HANDLES,
+    KEY,
+    KEYFRAME,
+    SAME_FRAME,
+    SELECTION,
+    Channel,
+    Flags,
+    Keys,
+    inside,
+    is_locked,
+    read_field,
+    read_keys,
+    write_keys,
+)
 
 DRIFT = 5e-7  # of a handle's height, or of 1
 
@@ -63,6 +81,18 @@ class Sheet:
         key = self.editable(channel, group).keyframe_points.insert(frame, value)
         for flag in SELECTION:
             setattr(key, flag, False)
+        self.promote(channel[0], [frame])  # a key that was there keeps its type
+
+    def promote(self, path: str, frames: ArrayLike, even_locked: bool = False) -> None:
+        """On all channels of the property: a part of a rotation is no pose."""
+        near = np.reshape(frames, (-1, 1)) + np.array([-2, 2]) * SAME_FRAME
+        for channel, curve in self.curves.items():
+            if channel[0] == path and (even_locked or not is_locked(curve)):
+                types = read_field(curve, "type")
+                is_chosen = (types == GENERATED) & inside(read_field(curve, "co")[:, 0], near.tolist())
+                if is_chosen.any():
+                    types[is_chosen] = KEYFRAME
+                    self.editable(channel).keyframe_points.foreach_set("type", types)
 
     def make_cyclic(self, channel: Channel) -> None:
         modifiers = self.curves[channel].modifiers

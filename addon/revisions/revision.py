@@ -8,6 +8,7 @@ from bpy.types import Action, Context, Object, Scene
 
 from ..controls.readback import listed, pose_warnings
 from ..controls.wiring import Wiring
+from ..curves.imprints import adopt_changed_keys, imprint
 from ..curves.keys import SAME_FRAME
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
@@ -75,6 +76,7 @@ class Revision(Run):
             scene.render.fps / scene.render.fps_base / abs(clock.rate),
         )
         sheet, start = Sheet(owner_at(action, slot), ExitStack()), clock.in_scene(np.array([scope.first]))
+        adopt_changed_keys(sheet, action, slot, even_locked=True)
         self._changes = unkeyed_changes(rig, player.at(start[0])) if scope.task is Task.FROM_POSE else {}
         key_changes(sheet, self._changes, scope.first)
         reading = reading_at(rig, Skin.of(rig), player, start)
@@ -114,6 +116,7 @@ class Revision(Run):
         scope, span, wiring = self._scope, self._answered_span(), Wiring(rig, rest)
         with self._action_for(rig) as action, ExitStack() as undo:
             sheet, ledger = Sheet(active_owner(rig), undo), read_ledger(action, slot_number(rig))
+            adopt_changed_keys(sheet, action, slot_number(rig))
             key_changes(sheet, self._changes, scope.first)
             if scope.task is Task.INBETWEEN:
                 refresh_pins(sheet, ledger, span.poses.tolist())
@@ -135,6 +138,7 @@ class Revision(Run):
                 reduced = reduction.apply(rig, scene, self._reading, sheet, list(writer.before))
             self._record(ledger, sheet, writer, span)
             store_ledger(action, slot_number(rig), ledger)
+            imprint(sheet, action, slot_number(rig))
             self._fit_range(action, span)
             undo.pop_all()
         first, last = Clock.of(rig).in_scene(span.frames[[0, -1]])

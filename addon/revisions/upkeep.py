@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
+from ..curves.imprints import adopt_changed_keys, imprint
 from ..curves.keys import GENERATED, KEYFRAME, Channel, keyed_values, read_field
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
@@ -56,6 +57,7 @@ def clear(rig: Object) -> None:
     require_editable(rig.animation_data.action)
     with ExitStack() as undo:
         sheet = Sheet(owner, undo)
+        adopt_changed_keys(sheet, rig.animation_data.action, slot_number(rig))
         ledger = {channel: entry for channel, entry in ledger.items() if channel in sheet.curves}
         for channel, entry in ledger.items():
             sheet.write(channel, entry.without_inbetweens(sheet.keys(channel)))
@@ -70,6 +72,7 @@ def clear(rig: Object) -> None:
             for modifier in [each for each in curve.modifiers if each.type == "CYCLES"]:
                 curve.modifiers.remove(modifier)
     store_ledger(rig.animation_data.action, slot_number(rig), {})
+    imprint(sheet, rig.animation_data.action, slot_number(rig))
 
 
 def promote(rig: Object, curves: Iterable[FCurve], frame: float) -> int:

@@ -11,6 +11,7 @@ from ..arrays import transform
 from ..controls.readback import listed, pose_warnings
 from ..controls.solver import Solution, solve
 from ..controls.wiring import Wiring
+from ..curves.imprints import imprint
 from ..curves.sheet import Sheet
 from ..rig.actions import active_owner, mark_as_cycle, new_action
 from ..rig.channels import Curve, bone_curves, object_curves
@@ -59,10 +60,11 @@ class Generation(Run):
             if request.loop:
                 mark_as_cycle(action, first, last)
             warnings = placed.warnings + pose_warnings(rig, scene, wiring, body, placed.clip, frames)
+            sheet = Sheet(active_owner(rig), ExitStack())  # a failure removes the whole action
             if self._options.tolerance is not None:
-                sheet = Sheet(active_owner(rig), ExitStack())  # a failure removes the whole action
                 reduction = Reduction(self._options.tolerance, frames, [(first, last)], request.loop)
                 reduced = reduction.apply(rig, scene, self._reading, sheet, list(sheet.curves))
+            imprint(sheet, action, 0)
         if solution.unmatched:
             names = listed(rest.names[bone] for bone in solution.unmatched)
             warnings.append(f"IK cannot give the pose of {names}, so switching that limb from FK would change it.")

@@ -48,3 +48,65 @@ def test_whatever_is_solved_no_key_of_the_animators_makes_way(blender, frame):
     """)
     assert blender("warning").startswith("look kept")
     assert blender("set(keys) <= set(own_keys(rig))")
+
+
+INBETWEENED = "rig = block(add_rig(), [1, 21]); select_keys(rig, 1, 21); succeed('inbetween')"
+POSE = "bpy.context.scene.frame_set(10); hips = rig.pose.bones['hips']; hips.location.x = 0.125"
+KEY_OVER = f"{POSE}; hips.keyframe_insert('location')"
+RERUN = "select_keys(rig, 1, 21); result = run('inbetween', seed=1); assert not result.error"
+CLEAR = "bpy.ops.rigmate.clear_inbetweens()"
+OWN_ON_10 = "[key[1:] for key in own_keys(rig) if key[2] == 10]"
+
+
+@pytest.mark.parametrize(
+    ("setup", "then"),
+    [
+        (INBETWEENED, RERUN),
+        (INBETWEENED, CLEAR),
+        (f"{INBETWEENED}; succeed('inbetween', reduce_keys=True)", f"{RERUN}; {CLEAR}"),
+        ("rig = add_rig(); generate(seconds=1)", RERUN),
+        ("rig = add_rig(); generate(seconds=1); succeed('edit', seed=2)", RERUN),
+        (
+            f"rig = add_rig(); succeed({FROM_POSE})",
+            f"bpy.context.scene.frame_set(4); assert not run({FROM_POSE}).error",
+        ),
+    ],
+)
+def test_a_pose_keyed_over_a_generated_one_counts_as_promoted(blender, setup, then, tmp_path):
+    blender(f"{setup}; {KEY_OVER}; meant = hips.location[:]")
+    blender("bpy.ops.wm.save_as_mainfile(filepath=path)", path=str(tmp_path / "a.blend"))
+    blender(f"bpy.ops.wm.open_mainfile(filepath=path); rig = bpy.data.objects['Human']; {then}")
+    assert blender(OWN_ON_10) == blender("[(index, 10, value) for index, value in enumerate(meant)]")
+
+
+def test_a_value_from_another_frame_is_a_change_but_retiming_is_none(blender):
+    blender("""
+        rig = add_rig()
+        generate(seconds=1)
+        for key in all_keys(rig): key.co_ui.x -= 2
+        select_keys(rig, 1, 21)
+        succeed('inbetween')
+    """)
+    assert blender("own_keys(rig)") == []
+    blender(f"points = curve_of(rig, 'hips', 'location', 2).keyframe_points; points[11].co.y = points[4].co.y; {RERUN}")
+    assert blender("{key[2] for key in own_keys(rig)}") == [10]
+
+
+def test_a_change_on_a_locked_curve_is_held_and_not_forgotten(blender):
+    blender(f"{INBETWEENED}; {KEY_OVER}; curve = curve_of(rig, 'hips', 'location'); curve.lock = True; {RERUN}")
+    assert blender("key_frames(result)") == [0, 9, 20]
+    assert [0, 10, 0.125] in blender(f"curve.lock = False; {CLEAR}; {OWN_ON_10}")
+
+
+def test_from_pose_keys_the_pose_as_the_animators(blender):
+    blender(f"{INBETWEENED}; {POSE}; succeed('generate', prompt='waves', start='POSE', seconds=0.25)")
+    assert [0, 10, 0.125] in blender(f"{RERUN}; {OWN_ON_10}")
+
+
+@pytest.mark.parametrize(
+    "damage", ["del action[name]", "action[name] = 3", "action[name]['slots']['0'][0]['counts'] = [1]"]
+)
+def test_without_a_record_of_what_was_generated_keys_go_by_their_type(blender, damage):
+    blender(f"{INBETWEENED}; action, name = rig.animation_data.action, 'rigmate_generated'; {damage}; {RERUN}")
+    assert blender("key_frames(result)") == [0, 20]
+    assert blender(f"{CLEAR}; generated_frames(rig), name in action") == [[], False]
