@@ -27,6 +27,7 @@ from .landing import Carriers, land
 from .parts import PLACING, Parts
 from .scope import Scope, Task
 from .surroundings import Surroundings, has_generated_keys, has_keys_in_the_way
+from .whereabouts import Whereabouts
 from .writing import Writer
 
 
@@ -65,13 +66,15 @@ class Filling:
             roots |= bones.keys() & {understanding.root}
         return Carriers(is_object or asked is RootMotion.OBJECT, roots), []
 
-    def write(self, reply: Reply, lead: int, carriers: Carriers, is_fresh: bool) -> tuple[Writer, Clip]:
+    def write(
+        self, reply: Reply, lead: int, whereabouts: Whereabouts, carriers: Carriers, is_fresh: bool
+    ) -> tuple[Writer, Clip]:
         rig, span, body = self.rig, self.span, self.reading.body
         frames = Clock.of(rig).in_scene(span.frames)
         with playing(rig, self.scene) as player:
             unkeyed = _placing_values(player.at(frames[0]))
             shown = player.play(frames, range(len(rig.pose.bones)), with_bases=True)
-        clip, object_bases = land(self.reading, self.parts, carriers, span, shown, reply, lead)
+        clip, object_bases = land(self.reading, self.parts, carriers, span, whereabouts.put_back(shown), reply, lead)
         unmoved = {body.bones[joint] for joint in self.parts.held}
         keyed = {bone_named_in(path) for path, _ in self.sheet.curves}
         animated = {bone for bone, name in enumerate(self.wiring.rest.names) if is_fresh or name in keyed}

@@ -34,6 +34,7 @@ from .present import fingerprint, key_changes, unkeyed_changes
 from .scope import Scope, Task
 from .surroundings import Surroundings
 from .upkeep import Ledger, read_ledger, refresh_pins, require_editable, store_ledger
+from .whereabouts import Whereabouts
 from .writing import Writer
 
 EDIT_SUFFIX = " (edit)"
@@ -102,7 +103,9 @@ class Revision(Run):
         before = before[:0] if request.loop or self._changes else before
         after = after[:0] if request.loop or span.is_open else after
         self._lead = len(before.positions)
-        return reading, with_keys(request, reader, scope, span, self._parts.held, before, after)
+        request = with_keys(request, reader, scope, span, self._parts.held, before, after)
+        self._whereabouts = Whereabouts.of(rig, player, clock.in_scene(span.frames))
+        return reading, request
 
     def _require_a_free_way(self, around: Surroundings) -> None:
         path, first = self._options.path, self._scope.first
@@ -124,7 +127,9 @@ class Revision(Run):
             carriers, warnings = filling.carriers(
                 scope, self._options.root_motion, self.job.reply.result().understanding
             )
-            writer, clip = filling.write(self.job.reply.result(), self._lead, carriers, self._is_fresh)
+            writer, clip = filling.write(
+                self.job.reply.result(), self._lead, self._whereabouts, carriers, self._is_fresh
+            )
             if writer.left_alone and not writer.before:
                 raise RigError(f"No curve could take new keys. {WHY_LEFT_ALONE}")
             if writer.left_alone:

@@ -62,3 +62,39 @@ def test_an_abandoned_job_is_cancelled_on_the_server(blender, server_url, interr
     job = httpx.get(f"{server_url}/v1/jobs/{blender('generation.job.latest.id')}", trust_env=False).json()
     assert job["state"] == "cancelled"
     assert blender("file_contents()")["actions"] == {}
+
+
+@pytest.mark.parametrize(
+    ("travel", "moved", "call"),
+    [
+        ("hips", "rig", "'inbetween'"),
+        ("hips", "rig", "'edit'"),
+        ("hips", "rig", "'generate', prompt='walks forward', start='END', seconds=0.5, root_motion='OBJECT'"),
+        ("hips", "rig", "'generate', prompt='walks forward', start='END', follow='Goal', own_pace=True"),
+        ("", "parent", "'edit'"),
+    ],
+)
+def test_new_motion_in_an_action_goes_with_a_rig_that_is_moved_meanwhile(blender, travel, moved, call):
+    blender(f"""
+        from unittest import mock
+
+        def motion(is_moved):
+            start_afresh(os.environ['RIGMATE_SERVER'])
+            parent, goal = add_mesh(1), add_mesh(1)
+            goal.name, goal.location.y = 'Goal', -1
+            rig = block(add_rig(), [1, 11], travel={travel!r})
+            key_rotation(rig.pose.bones['hips'], (0, 1.5, 0), 11)
+            rig.parent, finish = parent if {moved} is parent else None, Run.finish
+            place = np.eye(4)
+
+            def move_and_finish(self, scene):
+                if is_moved:
+                    {moved}.location.x, {moved}.rotation_euler.z, {moved}.scale = 4, 1, (2, 2, 2)
+                place[:] = {moved}.matrix_basis
+                return finish(self, scene)
+
+            with mock.patch.object(Run, 'finish', move_and_finish):
+                succeed({call})
+            return (np.linalg.inv(place) @ world_matrices(rig, range(1, 24)))[..., :3, 3]
+    """)
+    assert blender("distance(motion(True), motion(False))") < 1e-4
