@@ -13,6 +13,7 @@ from .keys import (
     GENERATED,
     HANDLE_TYPES,
     HANDLES,
+    SAME_FRAME,
     Flags,
     Gap,
     Keys,
@@ -92,8 +93,11 @@ class Entry:
 
     def give_up(self, first: float, last: float) -> None:
         """These frames now hold other motion, which is not there to be cleared."""
-        self.gaps = [gap for gap in self.gaps if gap[1] <= first or gap[0] >= last]
-        self.pins = [pin for pin in self.pins if not first <= pin[0] <= last]
+        # The pins of a gap that is cut stay for good: without them, the new motion would change the poses they hold.
+        reach = [first, last, *(end for gap in self.gaps if gap[0] < last and gap[1] > first for end in gap)]
+        self.pins = [pin for pin in self.pins if not min(reach) - SAME_FRAME <= pin[0] <= max(reach) + SAME_FRAME]
+        parts = [part for start, end in self.gaps for part in ([start, min(end, first)], [max(start, last), end])]
+        self.gaps = [[float(start), float(end)] for start, end in parts if end - start > SAME_FRAME]
         self.is_settled, self.unkeyed_value = True, None
 
     def derived_pins(self, keys: Keys, poses: Sequence[float]) -> list[int]:

@@ -110,3 +110,18 @@ def test_without_a_record_of_what_was_generated_keys_go_by_their_type(blender, d
     blender(f"{INBETWEENED}; action, name = rig.animation_data.action, 'rigmate_generated'; {damage}; {RERUN}")
     assert blender("key_frames(result)") == [0, 20]
     assert blender(f"{CLEAR}; generated_frames(rig), name in action") == [[], False]
+
+
+@pytest.mark.parametrize(
+    ("call", "last"),
+    [
+        ("'generate', prompt='waves', start='POSE', seconds=0.25", 16),
+        (FROM_POSE, 22),
+        ("'edit', prompt='waves', frame_start=10, frame_end=16", 16),
+    ],
+)
+def test_clear_takes_what_is_left_of_a_gap_around_later_motion(blender, call, last):
+    blender(f"{INBETWEENED}; bpy.context.scene.frame_set(10); succeed({call})")
+    blender(f"frames = [1, *range(10, last + 1), 21]; before = shown(rig, frames); {CLEAR}", last=last)
+    assert blender("sorted({key.co.x for key in all_keys(rig)})") == sorted({1, *range(10, last + 1), 21})
+    assert blender("distance(shown(rig, frames), before)") < UNCHANGED
