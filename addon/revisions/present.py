@@ -5,7 +5,7 @@ from hashlib import blake2b
 from bpy.types import Object
 
 from ..controls.links import bone_named_in
-from ..curves.keys import HANDLES, Channel, read_field
+from ..curves.keys import HANDLES, Channel, is_locked, read_field
 from ..curves.sheet import Sheet
 from ..rig.actions import active_curves, value_of
 from ..rig.channels import OBJECT_GROUP
@@ -30,7 +30,7 @@ def unkeyed_changes(rig: Object, played: Object) -> dict[Channel, float]:
     changes = {}
     for curve in [*active_curves(rig), *curves_beneath(rig)]:
         now, keyed = value_of(rig, curve), value_of(played, curve)
-        if now is not None and keyed is not None and abs(now - keyed) > REPOSED and not curve.lock:
+        if now is not None and keyed is not None and abs(now - keyed) > REPOSED and not is_locked(curve):
             changes[curve.data_path, curve.array_index] = now
     return changes
 

@@ -6,12 +6,14 @@ from contextlib import ExitStack
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
+from ..controls.links import bone_named_in
 from ..curves.imprints import adopt_changed_keys, imprint
-from ..curves.keys import GENERATED, KEYFRAME, Channel, keyed_values, read_field
+from ..curves.keys import GENERATED, KEYFRAME, Channel, is_locked, keyed_values, read_field
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
 from ..errors import RigError, RigmateError
 from ..rig.actions import active_owner, slot_number
+from ..rig.channels import OBJECT_GROUP
 from ..stored import inbetween_records, store_inbetween_records
 
 Ledger = dict[Channel, Entry]
@@ -37,7 +39,7 @@ def store_ledger(action: Action, slot: int, ledger: Ledger) -> None:
 def refresh_pins(sheet: Sheet, ledger: Ledger, poses: Sequence[float]) -> None:
     """Before another run, so that a bone which has no key on one of the poses follows the keys that it has now."""
     for channel, entry in ledger.items() if len(poses) > 2 else ():
-        if entry.pins and channel in sheet.curves and not sheet.curves[channel].lock:
+        if entry.pins and channel in sheet.curves and not is_locked(sheet.curves[channel]):
             keys = sheet.keys(channel)
             if (rows := entry.derived_pins(keys, poses)) and len(own := entry.without_inbetweens(keys)):
                 sheet.write(channel, own)
@@ -49,8 +51,8 @@ def require_editable(action: Action) -> None:
         raise RigError(f"The action '{action.name}' is linked from another file. Make it local, or use Edit.")
 
 
-def clear(rig: Object) -> None:
-    """Every in-between of the active action."""
+def clear(rig: Object) -> list[str]:
+    """Every in-between of the active action, except on locked curves. Names the bones that have those."""
     owner = active_owner(rig)
     if not (ledger := owner and read_ledger(rig.animation_data.action, slot_number(rig))):
         raise RigmateError(f"'{rig.name}' has no in-betweens to clear.")
@@ -59,6 +61,7 @@ def clear(rig: Object) -> None:
         sheet = Sheet(owner, undo)
         adopt_changed_keys(sheet, rig.animation_data.action, slot_number(rig))
         ledger = {channel: entry for channel, entry in ledger.items() if channel in sheet.curves}
+        locked = {channel: ledger.pop(channel) for channel in list(ledger) if is_locked(sheet.curves[channel])}
         for channel, entry in ledger.items():
             sheet.write(channel, entry.without_inbetweens(sheet.keys(channel)))
         undo.pop_all()
@@ -71,13 +74,14 @@ def clear(rig: Object) -> None:
         elif entry.was_made_cyclic:
             for modifier in [each for each in curve.modifiers if each.type == "CYCLES"]:
                 curve.modifiers.remove(modifier)
-    store_ledger(rig.animation_data.action, slot_number(rig), {})
+    store_ledger(rig.animation_data.action, slot_number(rig), locked)
     imprint(sheet, rig.animation_data.action, slot_number(rig))
+    return list(dict.fromkeys(bone_named_in(path) or OBJECT_GROUP for path, _ in locked))
 
 
 def promote(rig: Object, curves: Iterable[FCurve], frame: float) -> int:
     """The selected generated keys, or else those on this frame, become ordinary ones. Says how many."""
-    curves = [curve for curve in curves if not curve.lock]
+    curves = [curve for curve in curves if not is_locked(curve)]
     types = [read_field(curve, "type") for curve in curves]
     chosen = [
         (each == GENERATED) & read_field(curve, "select_control_point")

@@ -17,6 +17,7 @@ from ..curves.keys import (
     inside,
     is_cyclic,
     is_flat,
+    is_locked,
     keyed_values,
 )
 from ..curves.sheet import Sheet
@@ -97,7 +98,7 @@ class Writer:
     def _is_writable(self, channel: Channel) -> bool:
         if (curve := self._sheet.curves.get(channel)) is None:
             return channel not in self._beneath
-        if curve.lock or curve.mute or curve.sampled_points or (curve.group and (curve.group.lock or curve.group.mute)):
+        if is_locked(curve) or curve.mute or curve.sampled_points or (curve.group and curve.group.mute):
             return False
         if not is_cyclic(curve):
             return True

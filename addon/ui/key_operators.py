@@ -2,6 +2,7 @@
 
 from bpy.types import Context, Operator
 
+from ..controls.readback import listed
 from ..errors import RigmateError
 from ..revisions.upkeep import clear, promote
 from ..rig.layers import Clock
@@ -52,7 +53,10 @@ class RIGMATE_OT_clear_inbetweens(Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
-            clear(animatable_rig(context.active_object))
+            locked = clear(animatable_rig(context.active_object))
         except RigmateError as error:
             return _told(self, Level.ERROR, str(error))
+        if locked:
+            text = f"The locked curves of {listed(locked)} kept their in-betweens. Unlock them and press Clear again."
+            return _told(self, Level.WARNING, text)
         return _told(self, Level.INFO, "Cleared the in-betweens.")

@@ -125,3 +125,14 @@ def test_clear_takes_what_is_left_of_a_gap_around_later_motion(blender, call, la
     blender(f"frames = [1, *range(10, last + 1), 21]; before = shown(rig, frames); {CLEAR}", last=last)
     assert blender("sorted({key.co.x for key in all_keys(rig)})") == sorted({1, *range(10, last + 1), 21})
     assert blender("distance(shown(rig, frames), before)") < UNCHANGED
+
+
+@pytest.mark.parametrize("holder", ["curve", "curve.group"])
+def test_clear_leaves_locked_curves_for_later(blender, holder):
+    blender("rig = block(add_rig(), [1, 21]); original = snapshot(rig); succeed('inbetween')")
+    blender(f"curve = curve_of(rig, 'hips', 'location', 2); {holder}.lock = True; before = read_keys(curve); {CLEAR}")
+    ((level, text),) = blender("[(each.level.value, each.text) for each in state.notices]")
+    assert level == "WARNING" and "locked curves of hips kept" in text
+    assert blender("np.array_equal(read_keys(curve), before) and len(before) == 21")
+    assert blender("len(curve_of(rig, 'spine', 'rotation_quaternion').keyframe_points)") == 2
+    assert blender(f"{holder}.lock = False; {CLEAR}; snapshot(rig) == original")
