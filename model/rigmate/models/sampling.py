@@ -16,7 +16,7 @@ from . import spline
 from .denoiser import Denoiser, KeyTokens
 from .keys import Keys
 
-STEPS = 12
+STEPS = 8
 GUIDANCE = 1.5  # more exaggerates speed, bounce and posture
 LATEST_START = 0.6  # from here on, the noise hides nothing
 
@@ -60,7 +60,7 @@ class Sampler:
             return flow.velocity_towards(estimates[-1], x, t)
 
         # Weaker noise would not do: the network reads it as a sign of quiet motion.
-        take = flow.sample(velocity, x, times)
+        take = flow.sample_in_few_steps(velocity, x, times)
         output = spline.to_frames(torch.lerp(estimates[0], take, start.daring))[0].cpu().double().numpy()
         return keys.features_of(output) if denoiser.is_residual else output
 

@@ -30,3 +30,15 @@ def sample(velocity: Velocity, noise: Tensor, times: Sequence[float]) -> Tensor:
     for t, next_t in pairwise(times):
         x = x + (next_t - t) * velocity(x, t)
     return x
+
+
+def sample_in_few_steps(velocity: Velocity, noise: Tensor, times: Sequence[float]) -> Tensor:
+    """Adams-Bashforth steps, which reuse the velocity before. Euler's cut corners, and so lose a fifth of the swing."""
+    x, before, earlier_t = noise, None, 0.0
+    for t, next_t in pairwise(times):
+        now, step = velocity(x, t), next_t - t
+        x = x + step * now
+        if before is not None and next_t < times[-1]:  # the last step lands on the network's own estimate
+            x = x + (now - before) * step**2 / (2 * (t - earlier_t))
+        before, earlier_t = now, t
+    return x

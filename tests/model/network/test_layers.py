@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from rigmate.core.errors import ModelError
+from rigmate.network import flow
 from rigmate.network.device import choose_device
 from rigmate.network.layers import RmsNorm
 from rigmate.network.topology import Topology
@@ -40,3 +41,12 @@ def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, expected):
 def test_an_unusable_device_is_named(name):
     with pytest.raises(ModelError, match=name):
         choose_device(name)
+
+
+def test_few_steps_keep_the_spread_that_euler_loses():
+    def towards_a_gaussian(x, t):
+        return flow.velocity_towards(x * t / (t**2 + (1 - t) ** 2), x, t)
+
+    times = [step / 8 for step in range(9)]
+    plain, better = (each(towards_a_gaussian, torch.ones(1), times) for each in (flow.sample, flow.sample_in_few_steps))
+    assert abs(better - 1) < 0.5 * abs(plain - 1)
