@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
-LOWEST_TOE = "heads(rig, animate(rig, seconds=0.3, root_motion=carrier).frames, 'toe.L')[:, 2].min()"
+LOWEST_TOE = (  # of either foot, since one may be in the air all through so short a clip
+    "(lambda frames: min(heads(rig, frames, toe)[:, 2].min() for toe in ('toe.L', 'toe.R')))"
+    "(animate(rig, seconds=0.3, root_motion=carrier).frames)"
+)
 ON_A_PLATFORM = "rig = add_game_rig(); [move(rig, name, (0, 0, 2)) for name in ('hips', 'ik foot.L', 'ik foot.R')]"
 
 

@@ -17,7 +17,7 @@ from .denoiser import Denoiser, KeyTokens
 from .keys import Keys
 
 STEPS = 8
-GUIDANCE = 1.5  # more exaggerates speed, bounce and posture
+GUIDANCE = 2.0  # more exaggerates speed, bounce and posture
 LATEST_START = 0.6  # from here on, the noise hides nothing
 
 

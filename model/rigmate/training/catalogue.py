@@ -67,7 +67,8 @@ class Catalogue:
         for wording in rng.sample(found[len(action.labels) :], len(action.phrases)):
             tails = paces if paces and not self.pace_of(wording) and rng.random() < 0.6 else self._settings
             found.append(f"{wording.strip()} {rng.choice(tails)}")
-        found += [form for phrase in action.phrases if " " not in phrase for form in phrase.split("|")]
+        for verb in (phrase.split("|") for phrase in action.phrases if " " not in phrase):
+            found += [*verb, f"{rng.choice(self._subjects[rng.choice(kinds)])} will {verb[0]}"]
         return sorted({wording.strip().lower() for wording in found})
 
     def pace_of(self, wording: str) -> int:
