@@ -43,7 +43,8 @@ def create_app(model: "rigmate.Model", queue: JobQueue) -> FastAPI:
     def enqueue(body: GenerateRequest) -> tuple[Job, Future[Job]]:
         skeleton = body.skeleton.to_skeleton()
         corrections = body.corrections.checked_for(skeleton)
-        steps, constraints = body.steps(), body.constraints_for(skeleton)
+        steps = body.steps()
+        constraints = body.constraints_for(skeleton, steps)
         work = partial(
             generate_take,
             model,

@@ -139,7 +139,7 @@ class GenerateRequest(Settings, InspectRequest):
             raise InputError(f"A sequence has its own prompts and seconds. Leave '{clash[0]}' out.")
         return steps_of([Step(each.prompt, each.seconds) for each in self.sequence] or self.prompt, self.seconds)
 
-    def constraints_for(self, skeleton: Skeleton) -> Constraints:
+    def constraints_for(self, skeleton: Skeleton, steps: list[Step]) -> Constraints:
         constraints = Constraints(
             keys=[Key(key.frame, key.rotations, key.positions, key.joints) for key in self.keys],
             path=Path(self.path.points, self.path.own_pace) if self.path else None,
@@ -147,7 +147,7 @@ class GenerateRequest(Settings, InspectRequest):
             loop=self.loop,
             in_place=self.in_place,
         )
-        constraints.check(len(skeleton), frames_of(self.steps(), self.fps))
+        constraints.check(len(skeleton), frames_of(steps, self.fps))
         return constraints
 
     def settings(self) -> Settings:

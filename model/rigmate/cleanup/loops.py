@@ -47,7 +47,7 @@ def closed(body: Body, motion: BodyMotion) -> BodyMotion:
 
 def restarted(motion: BodyMotion, like: BodyMotion) -> BodyMotion:
     """From where `like` starts, and facing as it does."""
-    turn = np.angle(twist_about_y(like.rotations[0, 0] @ motion.rotations[0, 0].T))
+    turn = _turn(motion.rotations[0, 0], like.rotations[0, 0])
     return motion.moved(-motion.hips[0] * HORIZONTAL).turned(about_y(turn)).moved(like.hips[0] * HORIZONTAL)
 
 
@@ -74,7 +74,11 @@ def on_a_treadmill(motion: BodyMotion) -> BodyMotion:
     return motion.moved(-belt).turned(unturn)
 
 
+def _turn(before: Floats, after: Floats) -> float:
+    return float(np.angle(twist_about_y(after @ before.T)))
+
+
 def _lap(motion: BodyMotion) -> tuple[float, Floats]:
     """The turn about Y and the shift that take the first frame to the last."""
-    turn = float(np.angle(twist_about_y(motion.rotations[-1, 0] @ motion.rotations[0, 0].T)))
+    turn = _turn(motion.rotations[0, 0], motion.rotations[-1, 0])
     return turn, (motion.hips[-1] - rotate(about_y(turn), motion.hips[0])) * HORIZONTAL

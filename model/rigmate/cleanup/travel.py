@@ -14,7 +14,7 @@ SWAY_SECONDS = 0.3  # quicker movement of the hips is the gait's own sway, not t
 
 def ground_path(motion: BodyMotion, fps: float, loop: bool = False) -> Trajectory:
     """Starts and ends right under the hips. The heading counts from the first frame's."""
-    margin = round(4 * SWAY_SECONDS * fps) + 1
+    margin = _sway_frames(fps)
     own = slice(margin, -margin) if loop else slice(None)
     whole = laps(motion, margin) if loop else motion  # so that the path, too, has no corner at the seam
     heading = _steadied(heading_of(whole.rotations[:, 0]), fps)[own]
@@ -35,8 +35,13 @@ def on_its_base(body: Body, motion: BodyMotion) -> BodyMotion:
     return body.posed(rotations, np.tile(body.tips[0], (len(motion), 1)))
 
 
+def _sway_frames(fps: float) -> int:
+    """How far the steadying looks to either side."""
+    return round(4 * SWAY_SECONDS * fps) + 1
+
+
 def _steadied(values: Floats, fps: float) -> Floats:
-    margin = round(4 * SWAY_SECONDS * fps) + 1
+    margin = _sway_frames(fps)
     padding = [(margin, margin), *[(0, 0)] * (values.ndim - 1)]
     continued = np.pad(values, padding, mode="reflect", reflect_type="odd")
     return gaussian_filter1d(continued, SWAY_SECONDS * fps, axis=0)[margin:-margin]
