@@ -64,7 +64,7 @@ def train(
     plan = replace(base, width=width or base.width, blocks=blocks or base.blocks, heads=heads or base.heads, seed=seed)
     if plan.width % (4 * plan.heads):
         raise InputError(f"--width must be a multiple of four times --heads ({4 * plan.heads}), not {plan.width}.")
-    if not all(map(find_spec, ("accelerate", "matplotlib"))):
+    if not all(map(find_spec, ("accelerate", "matplotlib", "threadpoolctl"))):
         raise InputError("Training needs more packages: pip install 'rigmate[train]'")
     from rigmate.models.folder import find_model
     from rigmate.network.device import choose_device

@@ -11,6 +11,7 @@ from ..anatomy.body import Body
 from ..network.config import TaditConfig
 from ..network.layers import mlp
 from ..network.tadit import SkeletonContext, Tadit
+from ..network.tensors import moved
 from . import features, spline
 from .keys import Keys
 
@@ -18,7 +19,7 @@ TOKEN_SIZE = spline.POINTS_PER_TOKEN * features.CHANNELS
 FLAG_SIZE = 2 * spline.FRAMES_PER_TOKEN + 1
 HINT_SIZE = spline.POINTS_PER_TOKEN * (len(features.PATH) + 1)
 INPUT_SIZE = 3 * TOKEN_SIZE + FLAG_SIZE + HINT_SIZE
-EMBEDDING_SIZE = 768
+EMBEDDING_SIZE, CODE_SIZE = 768, 128
 MIN_ROWS, MAX_ROWS = 6, 15  # the windows that it is trained on
 
 
@@ -32,7 +33,7 @@ def network_config(width: int, blocks: int, heads: int, expansion: int = 3) -> T
         output_size=TOKEN_SIZE,
         rest_size=features.REST_SIZE,
         label_size=features.LABEL_SIZE,
-        text_size=128,
+        text_size=CODE_SIZE,
         max_depth=9,
         max_rows=MAX_ROWS,
         time_scale=30.0,
@@ -88,7 +89,7 @@ class Denoiser(nn.Module):
         return self.tadit.cond_embedder.weight.device
 
     def read_body(self, body: Body) -> SkeletonContext:
-        return self.tadit.read_skeleton(features.topology_of(body, self.tadit.config.eigenvectors).to(self.device))
+        return self.tadit.read_skeleton(moved(features.topology_of(body, self.tadit.config.eigenvectors), self.device))
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
         """The clean tokens behind the noisy tokens x."""

@@ -13,13 +13,13 @@ POINTS_PER_TOKEN = 3
 
 def to_tokens(frames: Tensor) -> Tensor:
     """(N, F, B, C) to (N, rows, B, 3 C), by least squares."""
-    fit = _matrices(frames.shape[1] // FRAMES_PER_TOKEN)[1].to(frames.device)
+    fit = _matrices(frames.shape[1] // FRAMES_PER_TOKEN, frames.device)[1]
     return pack(torch.einsum("pf,nfbc->npbc", fit, frames), POINTS_PER_TOKEN)
 
 
 def to_frames(tokens: Tensor) -> Tensor:
     points = tokens.unflatten(-1, (POINTS_PER_TOKEN, -1)).transpose(2, 3).flatten(1, 2)
-    return torch.einsum("fp,npbc->nfbc", _matrices(tokens.shape[1])[0].to(tokens.device), points)
+    return torch.einsum("fp,npbc->nfbc", _matrices(tokens.shape[1], tokens.device)[0], points)
 
 
 def pack(values: Tensor, per_token: int) -> Tensor:
@@ -28,7 +28,7 @@ def pack(values: Tensor, per_token: int) -> Tensor:
 
 
 @cache
-def _matrices(rows: int) -> tuple[Tensor, Tensor]:
+def _matrices(rows: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """From control points to frames, and back."""
     count, spacing = rows * POINTS_PER_TOKEN, FRAMES_PER_TOKEN / POINTS_PER_TOKEN
     places = (np.arange(rows * FRAMES_PER_TOKEN) + 0.5) / spacing - 0.5
@@ -36,4 +36,4 @@ def _matrices(rows: int) -> tuple[Tensor, Tensor]:
     # Two more points beyond each end continue the line through the last two, so the ends do not slow down.
     extended = np.pad(np.eye(count), [(2, 2), (0, 0)], mode="reflect", reflect_type="odd")
     basis = wide @ extended
-    return torch.tensor(basis, dtype=torch.float32), torch.tensor(np.linalg.pinv(basis), dtype=torch.float32)
+    return torch.tensor(basis).float().to(device), torch.tensor(np.linalg.pinv(basis)).float().to(device)

@@ -5,16 +5,26 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .config import TaditConfig
-from .layers import RmsNorm, frequencies, mlp
+from .layers import RmsNorm, frequencies, looked_up, mlp
 from .topology import MAX_DISTANCE, Relation, Topology
 
 SIGN_NET_WIDTH = 64
 
 
 def rotate(x: Tensor, angles: Tensor) -> Tensor:
-    """RoPE on (..., N, d) with angles (N, d/2). Channel i pairs with channel i + d/2."""
-    cos, sin = angles.cos(), angles.sin()
+    """RoPE on (..., d) with angles (..., d/2). Channel i pairs with channel i + d/2."""
+    cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
     return torch.addcmul(x * torch.cat([cos, cos], -1), x.roll(angles.shape[-1], -1), torch.cat([-sin, sin], -1))
+
+
+def attend(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
+    """On (B, lines, H, N, d), with a bias (B or 1, 1, H, N, N)."""
+    if q.is_cuda and q.requires_grad:  # the fused kernels' backward pass is slow on lines as short as ours
+        logits = q @ k.transpose(-1, -2) * q.shape[-1] ** -0.5
+        return (logits if bias is None else logits + bias).softmax(-1).to(v.dtype) @ v
+    if bias is not None:
+        bias = (bias if len(bias) == 1 else bias.expand(*q.shape[:-1], -1)).flatten(0, 1)
+    return F.scaled_dot_product_attention(q.flatten(0, 1), k.flatten(0, 1), v.flatten(0, 1), bias).view(q.shape)
 
 
 def time_angles(rows: int, config: TaditConfig, device: torch.device) -> Tensor:
@@ -37,11 +47,11 @@ class SpectralAngles(nn.Module):
     def forward(self, spectrum: Tensor) -> Tensor:
         phi, rho = self.spectral_encoder.values()
         values = spectrum[..., None]
-        return rho((phi(values) + phi(-values)).flatten(1))
+        return rho((phi(values) + phi(-values)).flatten(-2)).float()
 
 
 class Attention(nn.Module):
-    """Self-attention over the N tokens of (..., N, D)."""
+    """Self-attention over the N tokens of each line of (B, lines, N, D)."""
 
     def __init__(self, config: TaditConfig) -> None:
         super().__init__()
@@ -52,11 +62,10 @@ class Attention(nn.Module):
         self.k_norm = RmsNorm(config.head_size)
 
     def forward(self, x: Tensor, angles: Tensor, bias: Tensor | None = None) -> Tensor:
-        parts = self.qkv(x.flatten(0, -3)).unflatten(-1, (3, self.heads, -1)).unbind(2)
-        q, k, v = (part.transpose(1, 2) for part in parts)
+        parts = self.qkv(x.contiguous()).unflatten(-1, (3, self.heads, -1)).unbind(3)
+        q, k, v = (part.transpose(2, 3) for part in parts)
         q, k = rotate(self.q_norm(q), angles), rotate(self.k_norm(k), angles)
-        mixed = F.scaled_dot_product_attention(q, k, v, bias)
-        return self.proj(mixed.transpose(1, 2).reshape(x.shape))
+        return self.proj(attend(q, k, v, bias).transpose(2, 3).reshape(x.shape))
 
 
 class GraphAttention(Attention):
@@ -73,7 +82,10 @@ class GraphAttention(Attention):
         self.graph_rel_proj = nn.Linear(size, config.heads)
 
     def graph_bias(self, topology: Topology) -> Tensor:
-        """(1, H, J, J)"""
+        """(S, 1, H, J, J)"""
         by_distance = self.graph_dist_scale * self.graph_dist_proj(self.graph_dist_embedding.weight)
         by_relation = self.graph_rel_scale * self.graph_rel_proj(self.graph_rel_embedding.weight)
-        return (by_distance[topology.distances] + by_relation[topology.relations]).permute(2, 0, 1)[None].contiguous()
+        bias = looked_up(by_distance, topology.distances) + looked_up(by_relation, topology.relations)
+        if topology.padding is not None:
+            bias = bias.masked_fill(topology.padding[:, None, :, None], -torch.inf)
+        return bias.permute(0, 3, 1, 2)[:, None].contiguous()

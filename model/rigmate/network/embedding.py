@@ -18,7 +18,7 @@ class TimeEmbedder(nn.Module):
 
     def forward(self, t: Tensor) -> Tensor:
         angles = self.scale * t[:, None] * frequencies(TIME_FREQUENCIES, 10_000, t.device)
-        return self.mlp(torch.cat([angles.cos(), angles.sin()], dim=-1))
+        return self.mlp(torch.cat([angles.cos(), angles.sin()], dim=-1).to(next(self.parameters()).dtype))
 
 
 class InputLayer(nn.Module):
@@ -35,16 +35,17 @@ class InputLayer(nn.Module):
         self.joint_x_embedder = mlp(config.input_size, width, width)
 
     def rest(self, topology: Topology) -> Tensor:
-        own = self.joint_tpos_embedder(topology.rest[1:])
-        inherited = self.parent_tpos_embedder(topology.rest[topology.parents[1:]])
-        return torch.cat([self.root_tpos_embedder(topology.rest[:1]), self.tpos_fuse(torch.cat([own, inherited], -1))])
+        own = self.joint_tpos_embedder(topology.rest[:, 1:])
+        inherited = self.parent_tpos_embedder(topology.rest.take_along_dim(topology.parents[:, 1:, None], dim=1))
+        joints = self.tpos_fuse(torch.cat([own, inherited], -1))
+        return torch.cat([self.root_tpos_embedder(topology.rest[:, :1]), joints], dim=1)
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.cat([self.root_x_embedder(x[:, :, :1]), self.joint_x_embedder(x[:, :, 1:])], dim=2)
 
 
 class RestSummary(nn.Module):
-    """Pools the rest tokens (J, D) into one vector, by attention from a few learned queries."""
+    """Pools each skeleton's rest tokens (S, J, D) into one vector, by attention from a few learned queries."""
 
     def __init__(self, config: TaditConfig) -> None:
         super().__init__()
@@ -58,8 +59,8 @@ class RestSummary(nn.Module):
         self.norm_out = RmsNorm(width)
         self.out_proj = zeroed(nn.Linear(width, width))
 
-    def forward(self, rest: Tensor) -> Tensor:
-        joints = self.norm_kv(rest)[None]
-        pooled = self.queries + self.cross_attn(self.norm_q(self.queries), joints, joints, need_weights=False)[0]
+    def forward(self, rest: Tensor, padding: Tensor | None) -> Tensor:
+        queries, joints = self.queries.expand(len(rest), -1, -1), self.norm_kv(rest)
+        pooled = queries + self.cross_attn(self.norm_q(queries), joints, joints, padding, need_weights=False)[0]
         pooled = pooled + self.ffn(self.norm_ff(pooled))
         return self.out_proj(self.norm_out(pooled.mean(1)))

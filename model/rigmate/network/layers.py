@@ -21,7 +21,7 @@ class RmsNorm(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if x.is_cpu:
             return _CpuRmsNorm.apply(x, self.weight)
-        return F.rms_norm(x, self.weight.shape, self.weight, EPSILON)
+        return F.rms_norm(x, self.weight.shape, self.weight.to(x.dtype), EPSILON)
 
 
 class _CpuRmsNorm(torch.autograd.Function):
@@ -73,6 +73,11 @@ class Modulation(nn.Sequential):
 
     def forward(self, condition: Tensor) -> tuple[Tensor, ...]:
         return super().forward(condition)[:, None, None].chunk(self.count, dim=-1)
+
+
+def looked_up(table: Tensor, rows: Tensor) -> Tensor:
+    """`table[rows]` for a short table. On a GPU, the gradient of indexing is slow where rows repeat so often."""
+    return (rows[..., None] == torch.arange(len(table), device=rows.device)).to(table.dtype) @ table
 
 
 def modulate(x: Tensor, shift: Tensor, scale: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """UniMate's topology-aware diffusion transformer.
 
-Tokens form a grid (batch, rows, joints, width) whose row 0 is the rest pose. One skeleton serves a whole
+Tokens form a grid (batch, rows, joints, width) whose row 0 is the rest pose. As a rule one skeleton serves a whole
 batch, so nothing is padded. Parameters are named and ordered as in UniMate's released checkpoints.
 """
 
@@ -13,18 +13,20 @@ from .attention import Attention, GraphAttention, SpectralAngles, time_angles
 from .config import ABLATIONS, TaditConfig
 from .embedding import InputLayer, RestSummary, TimeEmbedder
 from .layers import GatedMlp, Modulation, RmsNorm, mlp, modulate, plain_attention, zeroed
+from .tensors import mapped, repeated
 from .topology import Topology
 
 
 @dataclass(frozen=True)
 class SkeletonContext:
-    """All that the network derives from a skeleton alone, so that sampling derives it once."""
+    """All that the network derives from S skeletons alone, so that sampling derives it once."""
 
-    rest: Tensor  # (J, D) row 0 of the grid
-    identity: Tensor  # (J, D) depth and label, added to every row
-    summary: Tensor  # (1, D) for AdaLN
-    angles: Tensor  # (J, d/2) for Spec-RoPE
-    biases: list[Tensor]  # (1, H, J, J) for each block
+    rest: Tensor  # (S, J, D) row 0 of the grid
+    identity: Tensor  # (S, J, D) depth and label, added to every row
+    summary: Tensor  # (S, D) for AdaLN
+    angles: Tensor  # (S, 1, 1, J, d/2) for Spec-RoPE
+    biases: list[Tensor]  # (S, 1, H, J, J) for each block
+    padding: Tensor | None  # (S, J)
 
 
 class Block(nn.Module):
@@ -64,11 +66,12 @@ class FinalLayer(nn.Module):
         for last in (self.root_cross_attn.out_proj, self.root_out[-1], self.joint_out[-1]):
             zeroed(last)
 
-    def forward(self, h: Tensor, condition: Tensor) -> Tensor:
+    def forward(self, h: Tensor, condition: Tensor, padding: Tensor | None) -> Tensor:
         rows = modulate(self.norm_final(h), *self.adaLN_modulation(condition)).flatten(0, 1)
         root, joints = rows[:, :1], rows[:, 1:]
         query, keys = self.root_cross_norm_q(root), self.root_cross_norm_kv(joints)
-        root = root + self.root_cross_attn(query, keys, joints, need_weights=False)[0]
+        padding = None if padding is None else repeated(padding[:, 1:], len(rows))
+        root = root + self.root_cross_attn(query, keys, joints, padding, need_weights=False)[0]
         return torch.cat([self.root_out(root), self.joint_out(joints)], dim=1).unflatten(0, h.shape[:2])
 
 
@@ -95,16 +98,23 @@ class Tadit(nn.Module):
         return SkeletonContext(
             rest=rest,
             identity=depths + self.joint_name_embedder(topology.labels),
-            summary=self.tpos_pool["pool"](rest) * conditioner,
-            angles=self.rope_j(topology.spectrum) * spec_rope,
+            summary=self.tpos_pool["pool"](rest, topology.padding) * conditioner,
+            angles=self.rope_j(topology.spectrum)[:, None, None] * spec_rope,
             biases=[layer.graph_bias(topology) * graph_bias for layer in attentions],
+            padding=topology.padding,
         )
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, skeleton: SkeletonContext) -> Tensor:
-        """x (B, rows, J, input_size), t (B,) and text (B, text_size) give (B, rows, J, output_size)."""
+        """x (B, rows, J, input_size), t (B,) and text (B, text_size) give (B, rows, J, output_size).
+
+        Several skeletons share the batch out evenly, in their order.
+        """
+        if len(skeleton.rest) > 1:
+            skeleton = mapped(lambda tensor: repeated(tensor, len(x)), skeleton)
         condition = self.time_embedder(t) + self.cond_embedder(text) + skeleton.summary
-        h = torch.cat([skeleton.rest.expand(len(x), 1, -1, -1), self.input_layer(x)], dim=1) + skeleton.identity
+        rest = skeleton.rest[:, None].expand(len(x), -1, -1, -1)
+        h = torch.cat([rest, self.input_layer(x)], dim=1) + skeleton.identity[:, None]
         row_angles = time_angles(h.shape[1], self.config, h.device)
         for block, bias in zip(self.transformer_blocks, skeleton.biases, strict=True):
             h = block(h, condition, skeleton.angles, row_angles, bias)
-        return self.final_layer(h[:, 1:], condition)
+        return self.final_layer(h[:, 1:], condition, skeleton.padding)

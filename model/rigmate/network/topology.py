@@ -1,6 +1,7 @@
 """What the network is told about a skeleton."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.sparse.csgraph import laplacian, shortest_path
 from torch import Tensor
 
 from ..core.arrays import Floats, Ints
+from .tensors import mapped, padded
 
 MAX_DISTANCE = 5
 
@@ -26,15 +28,16 @@ class Relation(IntEnum):
 
 @dataclass(frozen=True)
 class Topology:
-    """One tree of J joints, the root first."""
+    """S trees of J joints, each with its root first."""
 
-    rest: Tensor  # (J, rest_size)
-    labels: Tensor  # (J, label_size)
-    parents: Tensor  # (J,) the root is its own
-    depths: Tensor  # (J,) edges from the root
-    distances: Tensor  # (J, J) edges between two joints, capped
-    relations: Tensor  # (J, J) row attends to column
-    spectrum: Tensor  # (J, K) Laplacian eigenvectors
+    rest: Tensor  # (S, J, rest_size)
+    labels: Tensor  # (S, J, label_size)
+    parents: Tensor  # (S, J) the root is its own
+    depths: Tensor  # (S, J) edges from the root
+    distances: Tensor  # (S, J, J) edges between two joints, capped
+    relations: Tensor  # (S, J, J) row attends to column
+    spectrum: Tensor  # (S, J, K) Laplacian eigenvectors
+    padding: Tensor | None = None  # (S, J) the joints that only fill a smaller tree up
 
     @classmethod
     def of_tree(cls, parents: Ints, rest: Floats, labels: Floats, eigenvectors: int) -> "Topology":
@@ -46,7 +49,7 @@ class Topology:
             [Relation.SELF_AS_LEAF, Relation.SELF, Relation.PARENT, Relation.CHILD, Relation.SIBLING],
             Relation.OTHER,
         )
-        return cls(
+        tree = cls(
             rest=torch.tensor(rest, dtype=torch.float32),
             labels=torch.tensor(labels, dtype=torch.float32),
             parents=torch.tensor(np.maximum(parents, 0)),
@@ -55,9 +58,18 @@ class Topology:
             relations=torch.tensor(relations),
             spectrum=torch.tensor(_spectrum(adjacency, eigenvectors), dtype=torch.float32),
         )
+        return mapped(lambda tensor: tensor[None], tree)
 
-    def to(self, device: torch.device) -> "Topology":
-        return replace(self, **{field.name: getattr(self, field.name).to(device) for field in fields(self)})
+    @classmethod
+    def stacked(cls, trees: Sequence["Topology"], joints: int) -> "Topology":
+        def filled(name: str, *axes: int) -> Tensor:
+            return torch.cat([padded(getattr(tree, name), joints, *axes) for tree in trees])
+
+        return cls(
+            **{name: filled(name, 1) for name in ("rest", "labels", "parents", "depths", "spectrum")},
+            **{name: filled(name, 1, 2) for name in ("distances", "relations")},
+            padding=torch.stack([torch.arange(joints) >= tree.parents.shape[1] for tree in trees]),
+        )
 
 
 def _spectrum(adjacency: Floats, count: int) -> Floats:

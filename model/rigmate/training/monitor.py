@@ -19,8 +19,10 @@ from ..models.filling import Cue, fill
 from ..models.folder import ModelInfo
 from ..models.sampling import Sampler
 from ..models.sketch import Sketch
-from .batches import Batch, BatchSource
+from ..network.tensors import moved
+from .batches import Batch, Noise
 from .corpus import Corpus
+from .examples import ExampleSource
 from .kinds import choose
 from .loss import flow_loss
 from .pictures import as_rig
@@ -36,9 +38,12 @@ class Monitor:
         self.corpus, self.folder = corpus, folder
         self.drawn_at = time.monotonic()
 
+    @torch.no_grad()
     def record(self, denoiser: Denoiser, info: ModelInfo, loss: float, is_last: bool) -> None:
-        with torch.no_grad():
-            losses = [flow_loss(denoiser, batch).item() for batch in self._held_out_batches]
+        losses = []
+        for seed, batch in enumerate(self._held_out_batches):
+            noise = Noise.like(batch, seed)
+            losses.append(flow_loss(denoiser, *moved((batch, noise), denoiser.device)).item())
         line = {"step": info.trained_steps, "minutes": info.trained_minutes, "loss": loss}
         with (self.folder / LOG).open("a", encoding="utf-8") as log:
             print(json.dumps(line | ({"held_out_loss": np.mean(losses)} if losses else {})), file=log)
@@ -52,8 +57,8 @@ class Monitor:
         """The same batches and noise every time, so that the curve is smooth."""
         if not self.corpus.held_out:
             return []
-        source, rng = BatchSource(self.corpus.held_out, self.corpus), np.random.default_rng(0)
-        return [source.draw(TOKENS, rng) for _ in range(HELD_OUT_BATCHES)]
+        source, rng = ExampleSource(self.corpus.held_out, self.corpus), np.random.default_rng(0)
+        return [Batch.of(source.draw([source.subject(rng)], TOKENS, rng)) for _ in range(HELD_OUT_BATCHES)]
 
     def _draw_curves(self) -> None:
         text = (self.folder / LOG).read_text(encoding="utf-8")
@@ -68,7 +73,7 @@ class Monitor:
 
     def _draw_samples(self, denoiser: Denoiser) -> None:
         """Everyday actions, on bodies that are held out if there are any."""
-        source, rng = BatchSource(self.corpus.held_out or self.corpus.clips, self.corpus), np.random.default_rng(0)
+        source, rng = ExampleSource(self.corpus.held_out or self.corpus.clips, self.corpus), np.random.default_rng(0)
         rows = []
         for _ in range(PICTURE_ROWS):
             kind = choose(list(source.kinds.values()), np.sqrt(source.shares).tolist(), rng)

@@ -1,4 +1,4 @@
-"""Muon in single precision. PyTorch's own works in bfloat16, which most CPUs multiply very slowly."""
+"""Muon for matrices of one shape. PyTorch's own works in bfloat16, which most CPUs multiply very slowly."""
 
 from collections.abc import Iterable
 
@@ -17,20 +17,22 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for matrix in group["params"]:
-                average = self.state[matrix].setdefault("average", torch.zeros_like(matrix))
-                average.lerp_(matrix.grad, 1 - group["momentum"])
-                update = _orthogonalised(matrix.grad.lerp(average, group["momentum"]))
-                matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.sub_(update, alpha=group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+            matrices = group["params"]
+            gradients = torch.stack([matrix.grad for matrix in matrices])
+            average = self.state[matrices[0]].setdefault("average", torch.zeros_like(gradients))
+            average.lerp_(gradients, 1 - group["momentum"])
+            updates = _orthogonalised(gradients.lerp(average, group["momentum"])).to(gradients).contiguous()
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5)
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
+def _orthogonalised(matrices: Tensor) -> Tensor:
     """Five steps of Keller Jordan's quintic Newton-Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
-    x = matrix / matrix.norm().clamp(min=1e-12)
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
+    x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
+    x = x.bfloat16() if x.is_cuda else x
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x

@@ -4,6 +4,7 @@ import copy
 import io
 import os
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -19,17 +20,20 @@ from ..core.progress import Progress, silent
 from ..formats.disk import make_folder, write_atomically
 from ..models.denoiser import Denoiser, network_config
 from ..models.folder import LEXICON, ModelInfo, read_model, write_model
-from .batches import Batch, BatchSource
+from ..network.graphs import Graphed
+from ..network.tensors import moved
+from .batches import Batch, Noise
 from .corpus import Corpus
-from .feed import feed
+from .examples import ExampleSource
+from .feed import feed, with_repeats
 from .lexicon import fit_lexicon
 from .loss import flow_loss
 from .monitor import Monitor
-from .muon import Muon
+from .optimizers import optimizers_for
 from .recipe import Recipe
 from .texts import fit_adapter
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CHECKPOINT, MODEL = "checkpoint.pt", "model"
 WARM_UP_STEPS = 60
 AVERAGE_DECAY = 0.997
@@ -41,9 +45,7 @@ class Trainer:
 
     def __init__(self, corpus: Corpus, folder: Path, recipe: Recipe, device: torch.device, start: Path | None) -> None:
         self.folder, self.recipe = folder, recipe
-        self.accelerator = Accelerator(
-            cpu=device.type == "cpu", mixed_precision="bf16" if device.type == "cuda" else "no"
-        )
+        self.accelerator = Accelerator(cpu=device.type == "cpu")
         processes = self.accelerator.num_processes
         if recipe.batches_per_step % processes:
             raise InputError(
@@ -55,7 +57,11 @@ class Trainer:
         self.denoiser, self.info = read_model(origin) if origin else (_untrained(corpus, recipe), ModelInfo(""))
         self.denoiser.is_residual = True
         self.average = copy.deepcopy(self.denoiser.to(self.accelerator.device)).requires_grad_(False)
-        self.optimizers = _optimizers(self.denoiser, recipe)
+        self.optimizers = optimizers_for(self.denoiser.tadit, recipe)
+        self.parameters: list[Tensor] = list(self.denoiser.tadit.parameters())
+        self.averaged_parameters: list[Tensor] = list(self.average.tadit.parameters())
+        self.gradient = _shared_gradient(self.parameters)
+        self._loss_and_gradient = Graphed(self._differentiated)
         self.run_steps = 0
         if origin == folder / MODEL and (folder / CHECKPOINT).exists():
             self._restore()
@@ -63,11 +69,16 @@ class Trainer:
         self.monitor = Monitor(corpus, folder)
         self.accelerator.wait_for_everyone()  # before the first process writes what the others are reading
 
-        numbers = range(self.accelerator.process_index, recipe.batches_per_step, processes)
+        self.numbers = range(self.accelerator.process_index, recipe.batches_per_step, processes)
         workers = 1 if device.type == "cpu" else max(1, (os.cpu_count() or 1) // processes - 1)
-        source = BatchSource(corpus.clips, corpus)
+        source = ExampleSource(corpus.clips, corpus)
         self.lexicon = fit_lexicon(self.average.text_adapter, corpus, source.kinds.values())
-        self.feed = feed(source, recipe, self.info.trained_steps, numbers, workers)
+        self.feed = feed(source, recipe, self.info.trained_steps, self.numbers, workers)
+        if device.type == "cuda":
+            device = self.denoiser.device
+            self.feed = with_repeats(self.feed, device, torch.cuda.get_device_properties(device).total_memory)
+            for block in self.denoiser.tadit.transformer_blocks if recipe.compiled else ():
+                block.compile(dynamic=True)
 
     def train(self, minutes: float, decay_minutes: float, progress: Progress = silent, steps: float = np.inf) -> None:
         """The rate is constant but for the last `decay_minutes`. It stops early once the model has had `steps`."""
@@ -77,7 +88,7 @@ class Trainer:
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
-            with ThreadPoolExecutor(threads if self.denoiser.device.type == "cpu" else 1) as pool:
+            with ThreadPoolExecutor(threads) as pool:
                 while (
                     spent := self._agreed((time.monotonic() - began) / 60)
                 ) < minutes and self.info.trained_steps < steps:
@@ -96,21 +107,22 @@ class Trainer:
 
     def step(self, pool: ThreadPoolExecutor, rate_share: float = 1.0) -> float:
         began, batches = time.monotonic(), next(self.feed)
-        losses, gradients = zip(*pool.map(self._gradient, batches), strict=True)
-        gradient = self._combined(gradients)
-        if gradient.sum().isfinite():
-            parameters = list(self.denoiser.tadit.parameters())
-            for parameter, part in zip(parameters, gradient.split([p.numel() for p in parameters]), strict=True):
-                parameter.grad = part.view_as(parameter)
-            for optimizer in self.optimizers:
-                share = rate_share * min(1.0, (self.run_steps + 1) / WARM_UP_STEPS)
-                optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * share
-            list(pool.map(lambda optimizer: optimizer.step(), self.optimizers))
+        device, on_cpu = self.denoiser.device, self.denoiser.device.type == "cpu"
+        each = pool.map if on_cpu else map
+        batches = moved(batches, device)
+        windows = torch.tensor(sum(map(len, batches)), device=device)
+        seeds = np.random.SeedSequence([self.recipe.seed, self.info.trained_steps, 1])
+        noises = map(Noise.like, batches, seeds.generate_state(self.recipe.batches_per_step)[self.numbers].tolist())
+        losses, gradients = map(torch.stack, zip(*each(self._loss_and_gradient, batches, noises), strict=True))
+        self.gradient.copy_(self._combined(gradients))
+        share = rate_share * min(1.0, (self.run_steps + 1) / WARM_UP_STEPS)
+        for optimizer in self.optimizers:
+            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * share
+        list(each(lambda optimizer: optimizer.step(), self.optimizers))
         decay = min(AVERAGE_DECAY, self.info.trained_steps / (self.info.trained_steps + 10))
-        for averaged, parameter in zip(self.average.tadit.parameters(), self.denoiser.tadit.parameters(), strict=True):
-            averaged.lerp_(parameter.detach(), 1 - decay)
+        with torch.no_grad():
+            torch._foreach_lerp_(self.averaged_parameters, self.parameters, 1 - decay)
 
-        windows = gradient.new_tensor(sum(len(batch.windows) for batch in batches))
         self.run_steps += 1
         self.info = replace(
             self.info,
@@ -118,7 +130,7 @@ class Trainer:
             trained_windows=self.info.trained_windows + int(self.accelerator.reduce(windows, "sum")),
             trained_minutes=round(self.info.trained_minutes + (time.monotonic() - began) / 60, 5),
         )
-        return float(np.mean(losses))
+        return float(losses.mean())
 
     def save(self, losses: list[float], is_last: bool = False) -> None:
         """The averaged weights as a model folder, the whole state as a checkpoint, and how the run is doing."""
@@ -157,22 +169,28 @@ class Trainer:
         """The first process's value, so that all stop at the same step."""
         return float(broadcast(torch.tensor(value, device=self.accelerator.device)))
 
-    def _gradient(self, batch: Batch) -> tuple[float, Tensor]:
-        with self.accelerator.autocast():
-            loss = flow_loss(self.denoiser, batch)
-        parts = torch.autograd.grad(loss, list(self.denoiser.tadit.parameters()), materialize_grads=True)
-        return loss.item(), torch.cat([part.flatten() for part in parts])
+    def _differentiated(self, batch: Batch, noise: Noise) -> tuple[Tensor, Tensor]:
+        loss = flow_loss(self.denoiser, batch, noise)
+        parts = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        gradient = torch.cat([part.flatten() for part in parts])
+        return loss.detach(), gradient.where(gradient.sum().isfinite(), 0)
 
-    def _combined(self, gradients: tuple[Tensor, ...]) -> Tensor:
+    def _combined(self, gradients: Tensor) -> Tensor:
         """Each batch pulls about as hard as the middle one: an odd body cannot steer, nor is a quiet one drowned."""
-        norms = torch.stack([gradient.norm() for gradient in gradients])
-        middle = self.accelerator.gather(norms).quantile(0.5)
+        norms = gradients.norm(dim=1).clamp(min=1e-12)
+        middle = self.accelerator.gather(norms).sort().values[(self.recipe.batches_per_step - 1) // 2]
         shares = (norms.clamp(0.7 * middle, 1.5 * middle) / norms).clamp(max=3) / self.recipe.batches_per_step
-        total = torch.zeros_like(gradients[0])
-        for share, gradient in zip(shares.tolist(), gradients, strict=True):
-            total.add_(gradient, alpha=share)
-        total = self.accelerator.reduce(total, "sum")
+        total = self.accelerator.reduce(shares @ gradients, "sum")
         return total.div_(total.norm().clamp(min=1))
+
+
+def _shared_gradient(parameters: Sequence[Tensor]) -> Tensor:
+    """One vector, of which each parameter's gradient is a part."""
+    sizes = [parameter.numel() for parameter in parameters]
+    gradient = parameters[0].new_zeros(sum(sizes))
+    for parameter, part in zip(parameters, gradient.split(sizes), strict=True):
+        parameter.grad = part.view_as(parameter)
+    return gradient
 
 
 def _untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
@@ -184,16 +202,3 @@ def _untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
     wordings, weights = [corpus.wordings[action.name] for action in actions], [action.weight for action in actions]
     fit_adapter(denoiser.text_adapter, wordings, weights, config.text_size)
     return denoiser
-
-
-def _optimizers(denoiser: Denoiser, recipe: Recipe) -> list[torch.optim.Optimizer]:
-    """Muon for the matrices that the tokens and the prompt pass through, in parts for the cores; AdamW for the rest."""
-    matrices: list[Tensor] = []
-    rest: list[Tensor] = []
-    for name, parameter in denoiser.tadit.named_parameters():
-        on_main_path = any(
-            layer in name for layer in ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0.", "adaLN", "cond_")
-        )
-        (matrices if on_main_path and parameter.ndim == 2 else rest).append(parameter)
-    adam = torch.optim.AdamW(rest, recipe.adam_rate, (0.9, 0.98), weight_decay=0.01, fused=True)
-    return [*(Muon(matrices[part::4], recipe.muon_rate, weight_decay=0.03) for part in range(4)), adam]

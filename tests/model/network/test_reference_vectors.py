@@ -48,7 +48,7 @@ def topology_of(skeleton):
 
 def both_branches(network, skeleton, x, t, caption):
     """The references lay motion out as (J, 12, T), and used their machine's eigenvector basis."""
-    topology = replace(topology_of(skeleton), spectrum=torch.tensor(skeleton["eigvecs"]))
+    topology = replace(topology_of(skeleton), spectrum=torch.tensor(skeleton["eigvecs"])[None])
     text = torch.tensor(np.stack([caption, 0 * caption]))
     grid = torch.as_tensor(x).permute(2, 0, 1).expand(2, -1, -1, -1)
     return network(grid, torch.full((2,), float(t)), text, network.read_skeleton(topology)).permute(0, 2, 3, 1)
@@ -66,7 +66,7 @@ def test_graph_inputs(vectors, rig):
     skeleton = vectors(f"{rig}_skeleton")
     topology = topology_of(skeleton)
     for name in ("depths", "distances", "relations"):
-        np.testing.assert_array_equal(getattr(topology, name), skeleton[name])
+        np.testing.assert_array_equal(getattr(topology, name)[0], skeleton[name])
 
 
 @pytest.mark.parametrize("rig", RIGS)

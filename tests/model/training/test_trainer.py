@@ -15,7 +15,8 @@ import rigmate
 from rigmate.core.errors import FileError, ModelError
 from rigmate.models.denoiser import Denoiser, network_config
 from rigmate.models.folder import BUILT_IN, find_model, read_model
-from rigmate.training.batches import BatchSource
+from rigmate.training.batches import Noise
+from rigmate.training.examples import ExampleSource
 from rigmate.training.loss import flow_loss
 from rigmate.training.monitor import CURVES, LOG, SAMPLES
 from rigmate.training.recipe import RECIPES, Recipe
@@ -69,8 +70,8 @@ def test_an_unusable_run_folder_is_refused_before_training(corpus, tmp_path):
 
 
 def test_about_half_the_windows_have_keys(corpus):
-    source, rng = BatchSource(corpus.clips, corpus), np.random.default_rng(0)
-    keys = [keys for _ in range(30) for keys in source.draw(1000, rng).keys]
+    source, rng = ExampleSource(corpus.clips, corpus), np.random.default_rng(0)
+    keys = [keys for _ in range(30) for keys in source.draw([source.subject(rng)], 1000, rng)[0].keys]
     assert 0.4 < np.mean([each.poses.any() or each.path.any() for each in keys]) < 0.6
 
 
@@ -130,7 +131,8 @@ def test_the_paper_recipe_has_the_papers_size():
 def test_an_ablation_leaves_its_part_without_effect(train, tmp_path, part, layer):
     def is_used(trainer):
         trainer.denoiser.zero_grad()
-        flow_loss(trainer.denoiser, next(trainer.feed)[0]).backward()
+        batch = next(trainer.feed)[0]
+        flow_loss(trainer.denoiser, batch, Noise.like(batch, 0)).backward()
         return any(each.grad.any() for name, each in trainer.denoiser.tadit.named_parameters() if layer in name)
 
     whole, ablated = (train(tmp_path / str(each), 4, recipe=replace(TINY, without=each))[0] for each in (None, part))

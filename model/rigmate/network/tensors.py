@@ -1,0 +1,49 @@
+"""Tensors that are kept in dataclasses, lists and tuples."""
+
+from collections.abc import Callable
+from dataclasses import is_dataclass, replace
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+T = TypeVar("T")
+
+
+def mapped(function: Callable[[Tensor], Tensor], nest: T) -> T:
+    """The same nest, with the function applied to each tensor."""
+    value: Any = nest
+    if isinstance(value, Tensor):
+        value = function(value)
+    elif isinstance(value, list | tuple):
+        value = type(value)(mapped(function, part) for part in value)
+    elif is_dataclass(value) and not isinstance(value, type):
+        value = replace(value, **{name: mapped(function, part) for name, part in vars(value).items()})
+    return value
+
+
+def tensors_in(nest: object) -> list[Tensor]:
+    found: list[Tensor] = []
+
+    def note(tensor: Tensor) -> Tensor:
+        found.append(tensor)
+        return tensor
+
+    mapped(note, nest)
+    return found
+
+
+def moved(nest: T, device: torch.device) -> T:
+    return mapped(lambda tensor: tensor.to(device), nest)
+
+
+def repeated(tensor: Tensor, count: int) -> Tensor:
+    """To `count` entries, each entry several times in a row. Unlike `repeat_interleave`, its gradient is a sum."""
+    return tensor[:, None].expand(-1, count // len(tensor), *tensor.shape[1:]).flatten(0, 1)
+
+
+def padded(tensor: Tensor, size: int, *axes: int) -> Tensor:
+    """Filled up with zeros along those axes."""
+    result = tensor.new_zeros([size if axis in axes else length for axis, length in enumerate(tensor.shape)])
+    result[tuple(map(slice, tensor.shape))] = tensor
+    return result

@@ -1,0 +1,116 @@
+"""Draws training examples: bodies, and on each a few windows of different actions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+import numpy as np
+from numpy.random import Generator
+
+from ..anatomy.body import Body
+from ..core.arrays import Floats
+from ..models import features
+from ..models.denoiser import MAX_ROWS, MIN_ROWS
+from ..models.keys import Keys
+from ..models.spline import FRAMES_PER_TOKEN
+from .catalogue import swap_sides
+from .clips import Clip
+from .corpus import Corpus
+from .kinds import PEOPLE, Kind, choose, shares_of, sort_into_kinds
+from .masks import opening_frames, random_masks
+from .reshape import as_torso, reshaped
+from .retarget import retarget
+from .styles import restyled
+from .transitions import spliced
+from .windows import cut_window
+
+NO_PROMPT_CHANCE = 0.1
+KEYS_ALONE_CHANCE = 0.4  # with a prompt to lean on, the network is slow to learn what keys imply
+CHANGE_CHANCE = 0.7  # that opening keys come from another action, which the prompt must overrule
+ROUND_SIZE = 10
+RESHAPE_CHANCE = 0.85
+RESTYLE_CHANCE = 0.4  # of a window whose keys show its style
+TORSO_CHANCE = 0.04  # a person's motion on a ghost, a lamp or a plant, of which the corpus has none
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind
+    likeness: Body  # clips are chosen for this body,
+    body: Body  # and re-posed on this one
+
+
+@dataclass(frozen=True)
+class Examples:
+    body: Body
+    windows: Floats  # (N, F, B, channels)
+    keys: list[Keys]
+    texts: Floats  # (N, embedding size); zeros for no prompt
+    sides: list[int]  # whether each prompt says left (1) or right (-1)
+
+
+class ExampleSource:
+    def __init__(self, clips: list[Clip], corpus: Corpus) -> None:
+        self.corpus = corpus
+        self.kinds = sort_into_kinds(clips, corpus.actions)
+        self.shares = shares_of(self.kinds)
+
+    def subject(self, rng: Generator) -> Subject:
+        name = choose(list(self.kinds), self.shares, rng)
+        body = self.kinds[name].draw_body(rng)
+        body = reshaped(body, rng) if rng.random() < RESHAPE_CHANCE else body
+        is_torso = name == PEOPLE and rng.random() < TORSO_CHANCE
+        return Subject(self.kinds[name], body, as_torso(body, rng) if is_torso else body)
+
+    def draw(self, subjects: Sequence[Subject], tokens: int, rng: Generator) -> list[Examples]:
+        """Equally many and equally long for each subject. Their tokens are about so many, so batches cost alike."""
+        while True:
+            rows = int(rng.integers(MIN_ROWS, MAX_ROWS + 1))
+            frames, bones = rows * FRAMES_PER_TOKEN, padded_size([each.body for each in subjects])
+            count = max(1, round(tokens / ((rows + 1) * max(bones, 12) * len(subjects))))
+            clips = [_clips_for(each, count, frames, rng) for each in subjects]
+            pairs = list(zip(subjects, clips, strict=True))
+            if all(clips):
+                return [self._examples(subject.body, found, frames, rng) for subject, found in pairs]
+            subjects = [subject if found else self.subject(rng) for subject, found in pairs]
+
+    def _examples(self, body: Body, clips: list[Clip], frames: int, rng: Generator) -> Examples:
+        windows, keys, texts, sides = [], [], [], []
+        for clip in clips:
+            poses, path = random_masks(body, frames, rng)
+            opening = opening_frames(poses, path)
+            has_prompt = rng.random() > (KEYS_ALONE_CHANCE if poses.any() and not opening else NO_PROMPT_CHANCE)
+            earlier = clips[rng.integers(len(clips))]
+            changes = has_prompt and opening > 0 and earlier.action != clip.action and rng.random() < CHANGE_CHANCE
+            window, name = self._window(body, clip, frames, bool(poses.any()) and not changes, rng)
+            if changes:
+                window = spliced(self._window(body, earlier, frames, True, rng)[0], window, opening, rng)
+            if poses[frames // 2 :].all(axis=1).any() and rng.random() < RESTYLE_CHANCE:
+                window = restyled(window, body, rng)
+            windows.append(window)
+            keys.append(Keys.taken_from(window, poses, path))
+            wording = rng.integers(len(self.corpus.wordings[name]))
+            texts.append(self.corpus.wordings[name][wording] * has_prompt)
+            sides.append(self.corpus.sides[name][wording] * has_prompt)
+        return Examples(body, np.stack(windows), keys, np.stack(texts), sides)
+
+    def _window(self, body: Body, clip: Clip, frames: int, is_keyed: bool, rng: Generator) -> tuple[Floats, str]:
+        """On that body, and perhaps mirrored; with the name of its action."""
+        window = cut_window(clip, self.corpus.actions[clip.action], frames, is_keyed, rng)
+        source, name = clip.body, clip.action
+        if rng.random() < 0.5:
+            window, source, name = features.mirrored(window), source.mirrored(), swap_sides(name)
+        window = retarget(window, source, body)
+        window[:, features.freedom_bones(body), features.CONTACT] = clip.is_free
+        return window, name
+
+
+def padded_size(bodies: Sequence[Body]) -> int:
+    """Several bodies are filled up to a round number of bones, so that a GPU meets few shapes."""
+    return len(bodies[0]) if len(bodies) == 1 else -(-max(map(len, bodies)) // ROUND_SIZE) * ROUND_SIZE
+
+
+def _clips_for(subject: Subject, count: int, frames: int, rng: Generator) -> list[Clip]:
+    """`count` of them, or none if the subject's kind has few that are long enough."""
+    drawn = (subject.kind.draw_clip(subject.likeness, frames, rng) for _ in range(3 * count))
+    return list(islice(cycle(filter(None, drawn)), count))
