@@ -17,10 +17,10 @@ from ..network.text import TextEncoder
 from .archives import read_arrays, write_arrays
 
 SHRINKAGE = 0.6  # towards equal variance in all directions, so that unseen wordings are not blown up
-BLUR = 0.6  # length of the noise added to an embedding, which has length 1
+BLUR, FIT_BLUR = 0.6, 1.2  # length of the noise added to an embedding, which has length 1
 OWN_SHARE = 0.4  # a random part of each code, since the encoder barely tells "left" from "right"
 SIDE_STRENGTH = 0.4
-FIT_STEPS, FIT_BATCH = 2000, 256
+FEWEST_STEPS, MOST_STEPS, FIT_BATCH = 100, 4000, 256
 
 
 def embeddings_of(texts: Sequence[str], encoder: str, cache: Path, progress: Progress) -> dict[str, Floats]:
@@ -41,9 +41,9 @@ def left_code(size: int) -> Floats:
     return SIDE_STRENGTH * (-1.0) ** np.arange(size)
 
 
-def blurred(embeddings: Tensor, noise: Tensor) -> Tensor:
+def blurred(embeddings: Tensor, noise: Tensor, blur: float = BLUR) -> Tensor:
     """Stand-ins for wordings that no caption has. Zeros stay zeros."""
-    return embeddings + BLUR * noise / noise.shape[-1] ** 0.5 * embeddings.any(-1, keepdim=True)
+    return embeddings + blur * noise / noise.shape[-1] ** 0.5 * embeddings.any(-1, keepdim=True)
 
 
 def fit_adapter(adapter: TextAdapter, groups: Sequence[Floats], weights: Sequence[float], size: int) -> None:
@@ -57,10 +57,11 @@ def fit_adapter(adapter: TextAdapter, groups: Sequence[Floats], weights: Sequenc
     codes = (shared + OWN_SHARE * torch.randn_like(shared) / size**0.5).repeat_interleave(counts, dim=0)
     chances = (torch.tensor(weights) / counts).repeat_interleave(counts)
     optimizer = torch.optim.AdamW(adapter.parameters(), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=FIT_STEPS, pct_start=0.1)
-    for _ in range(FIT_STEPS):
+    steps = int(np.clip(len(embeddings), FEWEST_STEPS, MOST_STEPS))
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=steps, pct_start=0.1)
+    for _ in range(steps):
         drawn = torch.multinomial(chances, min(FIT_BATCH, len(chances)), replacement=True)
-        outputs = adapter(blurred(embeddings[drawn], torch.randn_like(embeddings[drawn])))
+        outputs = adapter(blurred(embeddings[drawn], torch.randn_like(embeddings[drawn]), FIT_BLUR))
         torch.cosine_similarity(outputs, codes[drawn]).mean().neg().backward()
         optimizer.step()
         schedule.step()

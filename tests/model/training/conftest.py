@@ -5,7 +5,6 @@ import pytest
 
 from rigmate.anatomy.understand import understand
 from rigmate.core.rotations import from_vectors
-from rigmate.training import texts
 from rigmate.training.corpus import build_corpus, load_corpus
 from rigmate.training.sources import COLUMNS
 
@@ -27,13 +26,6 @@ def nodding_bvh(frames=70):
     return f"{lines}\nMOTION\nFrames: {frames}\nFrame Time: 0.0333333\n" + "\n".join(
         " ".join(map(str, row)) for row in values
     )
-
-
-@pytest.fixture(autouse=True)
-def quick_adapter(monkeypatch, request):
-    """One action takes few steps to learn. A test that compares with the command must fit as the command does."""
-    if "two_processes" not in request.node.name:
-        monkeypatch.setattr(texts, "FIT_STEPS", 30)
 
 
 @pytest.fixture(scope="session")
