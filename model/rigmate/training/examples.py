@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..anatomy.body import Body
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
 from ..models import features
 from ..models.denoiser import MAX_ROWS, MIN_ROWS
 from ..models.keys import Keys
@@ -17,16 +17,20 @@ from .catalogue import swap_sides
 from .clips import Clip
 from .corpus import Corpus
 from .kinds import PEOPLE, Kind, choose, shares_of, sort_into_kinds
-from .masks import opening_frames, random_masks
+from .masks import keyed_ends, random_masks
 from .reshape import as_torso, reshaped
 from .retarget import retarget
-from .styles import restyled
-from .transitions import spliced
+from .steering import weaving
+from .styles import grafted, restyled
+from .transitions import closed_with, spliced
 from .windows import cut_window
 
 NO_PROMPT_CHANCE = 0.1
 KEYS_ALONE_CHANCE = 0.4  # with a prompt to lean on, the network is slow to learn what keys imply
-CHANGE_CHANCE = 0.7  # that opening keys come from another action, which the prompt must overrule
+# These two are for windows without and with poses in their second half:
+CHANGE_CHANCE = (0.7, 0.55)  # that the keys come from another action, which the prompt must overrule
+WEAVE_CHANCE = (0.7, 0.15)  # that a gait whose path is keyed goes round bends
+ROOM_FOR_AN_ACTION = 36  # frames
 ROUND_SIZE = 10
 RESHAPE_CHANCE = 0.85
 RESTYLE_CHANCE = 0.4  # of a window whose keys show its style
@@ -78,21 +82,38 @@ class ExampleSource:
         windows, keys, texts, sides = [], [], [], []
         for clip in clips:
             poses, path = random_masks(body, frames, rng)
-            opening = opening_frames(poses, path)
-            has_prompt = rng.random() > (KEYS_ALONE_CHANCE if poses.any() and not opening else NO_PROMPT_CHANCE)
-            earlier = clips[rng.integers(len(clips))]
-            changes = has_prompt and opening > 0 and earlier.action != clip.action and rng.random() < CHANGE_CHANCE
-            window, name = self._window(body, clip, frames, bool(poses.any()) and not changes, rng)
-            if changes:
-                window = spliced(self._window(body, earlier, frames, True, rng)[0], window, opening, rng)
-            if poses[frames // 2 :].all(axis=1).any() and rng.random() < RESTYLE_CHANCE:
-                window = restyled(window, body, rng)
+            is_led = poses[frames // 2 :].any()
+            has_prompt = rng.random() > (KEYS_ALONE_CHANCE if is_led else NO_PROMPT_CHANCE)
+            other = clips[rng.integers(len(clips))]
+            overrules = has_prompt and other.action != clip.action and rng.random() < CHANGE_CHANCE[bool(is_led)]
+            window, name = self._keyed_window(body, clip, other if overrules else None, poses, path, rng)
             windows.append(window)
             keys.append(Keys.taken_from(window, poses, path))
             wording = rng.integers(len(self.corpus.wordings[name]))
             texts.append(self.corpus.wordings[name][wording] * has_prompt)
             sides.append(self.corpus.sides[name][wording] * has_prompt)
         return Examples(body, np.stack(windows), keys, np.stack(texts), sides)
+
+    def _keyed_window(
+        self, body: Body, clip: Clip, other: Clip | None, poses: Bools, path: Bools, rng: Generator
+    ) -> tuple[Floats, str]:
+        """Where they leave room for the clip's action, the keys are from the other clip, if one is given."""
+        frames, (opening, closing) = len(path), keyed_ends(poses, path)
+        if other and opening and (not closing or frames - opening - closing >= ROOM_FOR_AN_ACTION):
+            window, name = self._window(body, clip, frames, False, rng)
+            around = self._window(body, other, frames, True, rng)[0]
+            window = spliced(around, window, opening, rng)
+            return closed_with(window, around, closing, rng) if closing else window, name
+
+        window, name = self._window(body, clip, frames, bool(poses.any() or path.any()), rng)
+        if other and (kept := poses.all(axis=0)).any():
+            window = grafted(window, self._window(body, other, frames, True, rng)[0], kept, body)
+        if poses[frames // 2 :].all(axis=1).any() and rng.random() < RESTYLE_CHANCE:
+            window = restyled(window, body, rng)
+        is_steered = path[frames // 2 :].any() and self.corpus.actions[clip.action].travel
+        if is_steered and rng.random() < WEAVE_CHANCE[bool(poses[frames // 2 :].any())]:
+            window = weaving(window, body, rng)
+        return window, name
 
     def _window(self, body: Body, clip: Clip, frames: int, is_keyed: bool, rng: Generator) -> tuple[Floats, str]:
         """On that body, and perhaps mirrored; with the name of its action."""

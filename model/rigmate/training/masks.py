@@ -6,7 +6,7 @@ from numpy.random import Generator
 from ..anatomy.body import Body, Part
 from ..core.arrays import Bools
 
-KINDS = {"none": 0.46, "opening": 0.13, "gaps": 0.17, "poses": 0.11, "bones": 0.09, "path": 0.04}
+KINDS = {"none": 0.42, "opening": 0.11, "range": 0.11, "gaps": 0.12, "poses": 0.09, "bones": 0.1, "path": 0.05}
 LIMBS = {Part.FOOT: Part.LEG, Part.COLLAR: Part.ARM, Part.HAND: Part.ARM, Part.NECK: Part.HEAD}
 
 
@@ -17,6 +17,8 @@ def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]
     poses = np.zeros((frames, len(body)), bool)
     if kind == "gaps":
         whole = _between_gaps(frames, rng)
+    elif kind == "range":
+        whole[-rng.choice([1, rng.integers(2, 13)]) :] = True
     elif kind == "poses":
         whole[rng.integers(frames, size=rng.integers(0, 5))] = True
         whole[[0, -1]] |= rng.random() < 0.6 or not whole.any()  # also how a loop's ends are given
@@ -25,28 +27,32 @@ def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]
         poses[keyed] = _some_bones(body, rng)
         path[keyed] = poses[keyed[0], 0]
     elif kind == "path":
-        path[:: rng.choice([1, 1, 10, frames - 1])] = True
-    if kind == "opening" or (kind in ("bones", "path") and rng.random() < 0.4):  # as in every window but a clip's first
+        path[:: rng.choice([1, 10, 10, frames - 1])] = True
+    is_continued = kind in ("bones", "path") and rng.random() < 0.4  # as is every window but a clip's first
+    if kind in ("opening", "range") or is_continued:
         whole[: rng.choice([1, rng.integers(2, 16), 12], p=[0.15, 0.35, 0.5])] = True
 
-    travel_is_free = kind in ("gaps", "poses") and rng.random() < 0.2  # loops, and keys made on a treadmill
+    travel_is_free = kind in ("range", "gaps", "poses") and rng.random() < 0.2  # loops, and keys made on a treadmill
     return poses | whole[:, None], (path | whole) & (not travel_is_free)
 
 
-def opening_frames(poses: Bools, path: Bools) -> int:
-    """How many frames are keyed at the start, if nothing else is."""
-    count = int(path.sum())
-    return count if count < len(path) / 2 and poses[:count].all() and not poses[count:].any() else 0
+def keyed_ends(poses: Bools, path: Bools) -> tuple[int, int]:
+    """How many frames are keyed at the start and at the end, if nothing else is."""
+    whole = poses.all(axis=1) & path
+    opening, closing = int(whole.argmin()), int(whole[::-1].argmin())
+    return (opening, closing) if opening + closing == (poses.any(axis=1) | path).sum() else (0, 0)
 
 
 def _some_bones(body: Body, rng: Generator) -> Bools:
     """Mostly as an animator selects them: whole limbs, and both of a pair."""
     by_limb, by_pair = rng.random() < 0.8, rng.random() < 0.6
+    follows_hips = (Part.LEG, Part.FOOT) if rng.random() < 0.6 else ()
     chosen: dict[tuple[Part, int, int], bool] = {}
     bones = np.zeros(len(body), bool)
     for chain in body.chains:
         group = LIMBS.get(chain.part, chain.part) if by_limb else chain.part, chain.side * (not by_pair), chain.rank
-        bones[list(chain.bones)] = chosen.setdefault(group, rng.random() < 0.5)
+        is_kept = chosen.setdefault(group, rng.random() < 0.5)
+        bones[list(chain.bones)] = bones[0] if chain.part in follows_hips else is_kept
     return bones
 
 

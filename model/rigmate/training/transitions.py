@@ -1,4 +1,4 @@
-"""Windows that open in one action and go on in another. The corpus has none, and sequences are made of them."""
+"""Windows that change their action. The corpus has none, and sequences and edits are made of them."""
 
 import numpy as np
 from numpy.random import Generator
@@ -24,3 +24,8 @@ def spliced(before: Floats, after: Floats, opening: int, rng: Generator) -> Floa
     share = eased((frames + 1) / np.interp(misfits[best], [0.4, 2.0], [QUICKEST, SLOWEST]))[:, None, None]
     old, new = before.take(starts[best] + frames, axis=0, mode="clip"), after.take(frames, axis=0, mode="clip")
     return old + share * (new - old)
+
+
+def closed_with(window: Floats, other: Floats, closing: int, rng: Generator) -> Floats:
+    """The window blends into `other`, from which its last `closing` frames are."""
+    return spliced(other[::-1], np.roll(window[::-1], -closing, axis=0), closing, rng)[::-1].copy()

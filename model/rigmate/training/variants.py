@@ -6,13 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from ..anatomy.body import BodyMotion, Part
-from ..core.rotations import about_y
-from ..models.features import CONTACT, FPS, PATH, PATH_UNITS, decode_poses, encode_poses
+from ..anatomy.body import Part
+from ..models.features import PATH
 from .clips import Clip
+from .steering import turning_left
 from .surgery import kept_bones, without
 
-TURN_RATE = 0.7  # radians a second
 BORROWED = 0.3  # the weight of a variant, against that of a clip made for its action
 
 
@@ -27,17 +26,7 @@ def _reversed(clip: Clip) -> Clip:
 
 
 def _steered_left(clip: Clip) -> Clip:
-    """Bends the floor's forward lines into arcs, and the body with them. Planted feet stay planted."""
-    body, features = clip.body, clip.features.astype(float)
-    steps = features[:, 0, PATH[1]] * PATH_UNITS[1]
-    radius = max(steps.mean() * FPS / TURN_RATE, float(np.ptp(body.tips[:, 2])))
-    poses = decode_poses(body, features)
-    x, y, z = np.moveaxis(poses.tips, -1, 0)
-    tips = np.stack([radius - (radius - x) * np.cos(z / radius), y, (radius - x) * np.sin(z / radius)], axis=-1)
-    bent = encode_poses(body, BodyMotion(about_y((z - body.vectors[:, 2] / 2) / radius) @ poses.rotations, tips))
-    bent[..., CONTACT], bent[:, 0, PATH] = features[..., CONTACT], features[:, 0, PATH]
-    bent[:, 0, PATH[2]] += steps / radius / PATH_UNITS[2]
-    return replace(clip, features=bent)
+    return replace(clip, features=turning_left(clip.features.astype(float), clip.body))
 
 
 _same = partial(_at_tempo, 1.0)

@@ -11,7 +11,7 @@ from ..models.features import PATH, POSITION, ROTATION
 from .catalogue import Action
 from .clips import SLOWEST_TEMPO, Clip
 
-TEMPO_SPREAD = 0.07
+TEMPO_SPREAD, KEYED_TEMPO_SPREAD = 0.07, 0.14  # keys and paths set a pace of their own
 
 
 def fits(clip: Clip, frames: int) -> bool:
@@ -20,7 +20,8 @@ def fits(clip: Clip, frames: int) -> bool:
 
 def cut_window(clip: Clip, action: Action, frames: int, is_keyed: bool, rng: Generator) -> Floats:
     """A little faster or slower than the clip, and from where the action happens. Keys may catch it at any moment."""
-    count, tempo = len(clip.features), clip.tempo * np.exp(rng.normal(0, TEMPO_SPREAD))
+    spread = KEYED_TEMPO_SPREAD if is_keyed else TEMPO_SPREAD
+    count, tempo = len(clip.features), clip.tempo * np.exp(rng.normal(0, spread))
     if clip.beyond_ends == "cut":
         tempo = min(tempo, (count - 1) / frames)
     spare = count - 1 - tempo * (frames - 1)

@@ -1,18 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rigmate.anatomy.body import Plan
+from rigmate.anatomy.body import Part, Plan
 from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import length
 from rigmate.models import features
 from rigmate.training.catalogue import Catalogue
 from rigmate.training.clips import Clip, clearance, prepare
-from rigmate.training.masks import random_masks
+from rigmate.training.masks import keyed_ends, random_masks
 from rigmate.training.reshape import as_torso, reshaped
 from rigmate.training.retarget import retarget
-from rigmate.training.transitions import spliced
+from rigmate.training.steering import weaving
+from rigmate.training.styles import grafted, restyled
+from rigmate.training.transitions import closed_with, spliced
 from rigmate.training.variants import RECIPES, borrowed_actions
 
 
@@ -85,3 +89,38 @@ def test_a_spliced_window_opens_in_one_action_and_ends_in_the_other():
     window = spliced(before, after, 12, np.random.default_rng(0))[:, 1, 0]
     assert not window[:12].any() and 0 <= np.diff(window).min() < np.diff(window).max() < 0.2
     np.testing.assert_allclose(window[36:], after[24:48, 1, 0])
+
+
+def test_a_weaving_walk_turns_and_keeps_its_feet_planted(borrowed):
+    walk = borrowed["walk"]
+    woven = replace(walk, features=weaving(walk.features.astype(float), walk.body, np.random.default_rng(2)))
+    assert np.ptp(features.Trajectory.of(woven.features).heading) > 0.2
+    assert sliding(woven) < sliding(walk) + 0.002
+
+
+def test_a_window_can_close_in_another_action():
+    window, other = (np.full((60, 3, features.CHANNELS), value) for value in (1.0, -1.0))
+    window[:, 1, 0] = np.arange(60)
+    closed = closed_with(window, other, 5, np.random.default_rng(0))
+    np.testing.assert_allclose(closed[:30], window[:30])
+    np.testing.assert_allclose(closed[-5:], other[-5:])
+
+
+def test_only_keys_at_the_very_ends_count_as_ends():
+    def ends(*frames):
+        keyed = np.isin(range(10), frames)
+        return keyed_ends(np.tile(keyed[:, None], 3), keyed)
+
+    assert [ends(0, 1), ends(0, 8, 9), ends(0, 5, 9), ends()] == [(2, 0), (1, 2), (0, 0), (0, 0)]
+
+
+def test_new_arms_leave_the_legs_as_they_were(treadmill):
+    body, motion = treadmill
+    walk = features.encode(body, motion)
+    is_arm = np.isin(range(len(body)), [bone for c in body.chains if c.part == Part.ARM for bone in c.bones])
+    is_leg = np.isin(range(len(body)), [bone for leg in body.legs for bone in (*leg.upper, *leg.foot)])
+    posing = restyled(0 * walk, body, np.random.default_rng(0))
+    both = grafted(posing, walk, ~is_arm, body)
+    assert not posing[:, is_leg].any()
+    np.testing.assert_array_equal(both[:, is_leg], walk[:, is_leg])
+    assert np.abs(both - walk)[:, is_arm].max() > 0.1
