@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy.interpolate import CubicSpline, PchipInterpolator
 
-from ..core.arrays import Floats, Ints, length
-from ..core.rotations import from_columns, rotate, to_columns
+from ..core.arrays import Floats, Ints, length, walked
+from ..core.rotations import about_y, from_columns, rotate, to_columns
 
 FEWEST_BONES = 3  # a smaller body is not trained on
 MIRROR = np.array([-1.0, 1.0, 1.0])
@@ -118,6 +118,12 @@ class Body:
         for bone in range(1, len(self)):
             heads[:, bone] = heads[:, self.parents[bone]] + offsets[:, bone]
         return BodyMotion(rotations, heads + rotate(rotations, self.vectors))
+
+    def veered(self, motion: "BodyMotion", angles: Floats) -> "BodyMotion":
+        """Each frame turned about Y by its angle, together with the step that it takes."""
+        turns = about_y(angles)
+        hips = motion.hips[0] + walked(rotate(turns[:-1], np.diff(motion.hips, axis=0)))
+        return self.posed(turns[:, None] @ motion.rotations, hips)
 
     def mirrored(self) -> "Body":
         chains = tuple(replace(chain, side=-chain.side) for chain in self.chains)

@@ -9,9 +9,8 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.legs import place_ankles, sockets_of
-from ..core.arrays import UP, Bools, Floats, eased, length, unit
+from ..core.arrays import UP, Bools, Floats, eased, length, unit, walked
 from ..core.bending import EXACT, correction
-from ..core.rotations import about_y, rotate
 from ..models.model import Sample
 from .contacts import planted_frames, where_keys_allow
 from .outline import Outline
@@ -62,9 +61,7 @@ def _without_spin(body: Body, motion: BodyMotion, planted: Bools, may_turn: Bool
     turning = (np.cross(spokes, np.diff(feet, axis=0))[..., 1] * planted).sum(axis=1)
     spins = turning / ((length(spokes) ** 2 * planted).sum(axis=1) + 0.002)
     spins = gaussian_filter1d(spins * (length(steps) * fps < STANDING_SPEED), TRAVEL_SECONDS * fps) * may_turn
-    turns = about_y(-np.concatenate([[0], np.cumsum(spins)]))
-    hips = np.cumsum(np.concatenate([motion.hips[:1], rotate(turns[:-1], steps)]), axis=0)
-    return body.posed(turns[:, None] @ motion.rotations, hips)
+    return body.veered(motion, -walked(spins))
 
 
 def _shifts_along_the_floor(slides: Floats, planted: Bools, is_keyed: Bools, placed: Bools, fps: float) -> Floats:

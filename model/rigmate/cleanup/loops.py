@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..anatomy.body import Body, BodyMotion
-from ..core.arrays import HORIZONTAL, UP, Floats, Ints, length
+from ..core.arrays import HORIZONTAL, UP, Floats, Ints, length, walked
 from ..core.rotations import about_y, from_columns, rotate, to_columns, twist_about_y
 from ..models.model import Sample
 
@@ -56,13 +56,12 @@ def straightened(body: Body, motion: BodyMotion) -> BodyMotion:
     turn, shares = _lap(motion)[0], np.linspace(0, 1, len(motion))
     if abs(turn) > LEAST_TURN:
         return motion
-    turns = about_y(-turn * shares)
-    hips = np.cumsum([motion.hips[0], *rotate(turns[:-1], np.diff(motion.hips, axis=0))], axis=0)
-    travel = (hips[-1] - hips[0]) * HORIZONTAL
+    motion = body.veered(motion, -turn * shares)
+    travel = (motion.hips[-1] - motion.hips[0]) * HORIZONTAL
     if length(travel) < LEAST_TRAVEL:
-        return body.posed(turns[:, None] @ motion.rotations, hips - shares[:, None] * travel)
+        return motion.moved(-shares[:, None] * travel)
     veer = (np.arctan2(travel[0], travel[2]) + np.pi / 4) % (np.pi / 2) - np.pi / 4
-    return body.posed(turns[:, None] @ motion.rotations, hips).turned(about_y(-veer * (abs(veer) < LEAST_VEER)))
+    return motion.turned(about_y(-veer * (abs(veer) < LEAST_VEER)))
 
 
 def on_a_treadmill(motion: BodyMotion) -> BodyMotion:
@@ -70,7 +69,7 @@ def on_a_treadmill(motion: BodyMotion) -> BodyMotion:
     turn, shares = _lap(motion)[0], np.linspace(0, 1, len(motion))
     unturn, steps = about_y(-turn * shares), np.diff(motion.hips * HORIZONTAL, axis=0)
     steady = rotate(about_y(turn * shares[:-1]), rotate(unturn[:-1], steps).mean(axis=0))
-    belt = np.cumsum([np.zeros(3), *(steady + (steps - steady).mean(axis=0))], axis=0)
+    belt = walked(steady + (steps - steady).mean(axis=0))
     return motion.moved(-belt).turned(unturn)
 
 

@@ -43,3 +43,8 @@ def eased(shares: Floats) -> Floats:
     """From 0 to 1, level at both ends and beyond them."""
     shares = np.clip(shares, 0, 1)
     return shares**2 * (3 - 2 * shares)
+
+
+def walked(steps: Floats) -> Floats:
+    """The F + 1 places that F steps lead through, from zero."""
+    return np.concatenate([np.zeros((1, *steps.shape[1:])), np.cumsum(steps, axis=0)])

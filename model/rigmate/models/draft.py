@@ -7,9 +7,8 @@ import numpy as np
 from ..anatomy.body import Body, BodyMotion
 from ..core.arrays import HORIZONTAL, Bools, Floats, Ints, length, stretches
 from ..core.bending import EXACT, alike_columns, bent_through
-from ..core.rotations import about_y, rotate
 from . import features
-from .features import CONTACT, PATH, PATH_UNITS, Trajectory
+from .features import CONTACT, PATH, Trajectory
 from .keys import Keys
 from .sketch import Sketch
 
@@ -80,13 +79,11 @@ class Draft:
 
     def filled_with(self, made: Floats) -> "Draft":
         """The network's features, bent so that they pass through all that is known here."""
-        steps = made[:-1, 0, PATH] * PATH_UNITS
         weights = self.placed * np.where(self.posed[:, 0], EXACT, WAYPOINT_WEIGHT)
         ends = [*np.flatnonzero(self.placed)[:1], *np.flatnonzero(self.placed)[-1:]]
         weights[ends] = np.maximum(weights[ends], END_WEIGHT)
-        heading = bent_through(np.cumsum([0, *steps[:, 2]]), self.heading, weights)
-        moves = rotate(about_y(heading[:-1]), steps[:, [0, 0, 1]] * HORIZONTAL)
-        ground = bent_through(np.cumsum([np.zeros(3), *moves], axis=0), self.ground, weights)
+        heading = bent_through(Trajectory.of(made).heading, self.heading, weights)
+        ground = bent_through(Trajectory.of(made, heading).ground, self.ground, weights)
 
         bent = made.copy()
         for keyed, bones in alike_columns(self.posed):

@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.legs import place_ankles
-from ..core.arrays import HORIZONTAL, Floats, length, unit
+from ..core.arrays import HORIZONTAL, Floats, length, unit, walked
 from ..core.rotations import about_y, from_columns, rotate, to_columns, twist_about_y
 from ..network.topology import Topology
 
@@ -52,12 +52,11 @@ class Trajectory:
         return np.concatenate([channels, channels[-1:]])
 
     @classmethod
-    def of(cls, features: Floats) -> "Trajectory":
-        """Starts at the origin, facing +Z."""
+    def of(cls, features: Floats, heading: Floats | None = None) -> "Trajectory":
+        """Starts at the origin; facing +Z, unless the steps are to be taken at other headings."""
         sideways, forward, turn = (features[:-1, 0, PATH] * PATH_UNITS).T
-        heading = np.concatenate([[0], np.cumsum(turn)])
-        steps = rotate(about_y(heading[:-1]), np.stack([sideways, 0 * turn, forward], axis=1))
-        return cls(np.concatenate([np.zeros((1, 3)), np.cumsum(steps, axis=0)]), heading)
+        heading = walked(turn) if heading is None else heading
+        return cls(walked(rotate(about_y(heading[:-1]), np.stack([sideways, 0 * turn, forward], axis=1))), heading)
 
 
 def encode(body: Body, motion: BodyMotion, path: Trajectory | None = None) -> Floats:

@@ -86,6 +86,4 @@ class GraphAttention(Attention):
         by_distance = self.graph_dist_scale * self.graph_dist_proj(self.graph_dist_embedding.weight)
         by_relation = self.graph_rel_scale * self.graph_rel_proj(self.graph_rel_embedding.weight)
         bias = looked_up(by_distance, topology.distances) + looked_up(by_relation, topology.relations)
-        if topology.padding is not None:
-            bias = bias.masked_fill(topology.padding[:, None, :, None], -torch.inf)
         return bias.permute(0, 3, 1, 2)[:, None].contiguous()

@@ -95,12 +95,15 @@ class Tadit(nn.Module):
         depths = self.depth_embedding(topology.depths.clamp(max=self.config.max_depth))
         graph_bias, spec_rope, conditioner = (self.config.without != part for part in ABLATIONS)
         attentions = [layer for layer in self.modules() if isinstance(layer, GraphAttention)]
+        biases = [layer.graph_bias(topology) * graph_bias for layer in attentions]
+        if topology.padding is not None:
+            biases = [bias.masked_fill(topology.padding[:, None, None, None], -torch.inf) for bias in biases]
         return SkeletonContext(
             rest=rest,
             identity=depths + self.joint_name_embedder(topology.labels),
             summary=self.tpos_pool["pool"](rest, topology.padding) * conditioner,
             angles=self.rope_j(topology.spectrum)[:, None, None] * spec_rope,
-            biases=[layer.graph_bias(topology) * graph_bias for layer in attentions],
+            biases=biases,
             padding=topology.padding,
         )
 

@@ -53,24 +53,28 @@ class Composer:
             travel = ground_path(sketch.motion, self.clock.rate).ground
             sketch = sketch.moved(travel[0] - travel)
         if in_place and is_placed:
-            keyed, unplaced = keyed_path(sketch), replace(sketch, placed=np.zeros_like(sketch.placed))
-            belt = belt_under(keyed, self._made(unplaced, part_of(progress, 0, 2))[0], is_steady=self.loop)
-            first, last = np.flatnonzero(sketch.placed)[[0, -1]]
-            beyond = ~np.isin(np.arange(len(sketch)), range(first - 5, last + 6))
-            sketch = sketch.moved(belt).along(body, Trajectory(keyed.ground + belt, keyed.heading), beyond)
+            sketch, belt = self._on_a_belt(sketch, part_of(progress, 0, 2))
             shift, progress = shift - belt, part_of(progress, 1, 2)
 
         motion, is_free = self._made(sketch, progress)
         motion = motion.moved(shift if heights is None or not is_free else shift + heights[:, None] * UP)
-        times = self.clock.times
-        if self.loop:
-            if not is_placed:
-                motion = loops.on_a_treadmill(motion) if in_place else loops.straightened(body, motion)
-            motion, times = loops.laps(motion), times + loops.MARGIN
-        elif in_place and not is_placed:
-            motion = on_the_spot(motion, self.clock.rate)
-        motion = motion.at(times)
+        motion = motion if is_placed else self._settled(motion, in_place)
+        motion = loops.laps(motion).at(self.clock.times + loops.MARGIN) if self.loop else motion.at(self.clock.times)
         return Composition(body.posed(motion.rotations, motion.hips), floor, warnings)
+
+    def _on_a_belt(self, sketch: Sketch, progress: Progress) -> tuple[Sketch, Floats]:
+        """Keys that were made in place, given the travel that their poses call for; and that travel."""
+        keyed, unplaced = keyed_path(sketch), replace(sketch, placed=np.zeros_like(sketch.placed))
+        belt = belt_under(keyed, self._made(unplaced, progress)[0], is_steady=self.loop)
+        first, last = np.flatnonzero(sketch.placed)[[0, -1]]
+        beyond = ~np.isin(np.arange(len(sketch)), range(first - 5, last + 6))
+        return sketch.moved(belt).along(self.outline.body, Trajectory(keyed.ground + belt, keyed.heading), beyond), belt
+
+    def _settled(self, motion: BodyMotion, in_place: bool) -> BodyMotion:
+        """The travel of a motion that no key has placed."""
+        if self.loop:
+            return loops.on_a_treadmill(motion) if in_place else loops.straightened(self.outline.body, motion)
+        return on_the_spot(motion, self.clock.rate) if in_place else motion
 
     def _made(self, sketch: Sketch, progress: Progress) -> tuple[BodyMotion, bool]:
         """Sampled and cleaned; and whether it flies or swims."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..core.arrays import HORIZONTAL, Floats, eased, length
+from ..core.arrays import HORIZONTAL, Floats, eased, length, walked
 from ..models.features import FPS, Trajectory
 
 TURN_SPEED = 2.2  # radians a second
@@ -38,7 +38,7 @@ class Route:
         stops = len(points) == 1
         if departure:
             points = np.vstack([departure.ground, points])
-        return cls(points, np.cumsum([0, *length(np.diff(points * HORIZONTAL, axis=0))]), departure, stops)
+        return cls(points, walked(length(np.diff(points * HORIZONTAL, axis=0))), departure, stops)
 
     @property
     def length(self) -> float:
@@ -62,7 +62,7 @@ class Route:
         coasting = coasting * min(1.0, 0.5 * self.length / (coasting.sum() + 1e-12))
         driven = own * started * (eased((since[-1] - since + 0.5) / START_FRAMES) if self.stops else 1)
         hurry = (self.length - coasting.sum()) / (driven.sum() + 1e-12)
-        gone = np.cumsum([0, *(coasting + hurry * driven)])
+        gone = walked(coasting + hurry * driven)
 
         margin = round(4 * CORNER_FRAMES)
         continued = np.pad(self._at(gone), [(margin, margin), (0, 0)], mode="reflect", reflect_type="odd")

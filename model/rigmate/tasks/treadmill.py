@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import BodyMotion
 from ..cleanup.outline import Outline
-from ..core.arrays import HORIZONTAL, Floats, length
+from ..core.arrays import HORIZONTAL, Floats, length, walked
 from ..core.bending import EXACT, correction
 from ..core.rotations import about_y, inverse, rotate
 from ..models.features import FPS, Trajectory, heading_of
@@ -49,4 +49,4 @@ def belt_under(keyed: Trajectory, free: BodyMotion, is_steady: bool) -> Floats:
     wanted = rotate(inverse(about_y(heading_of(free.rotations[:-1, 0]))), np.diff(free.hips * HORIZONTAL, axis=0))
     lacks = wanted - rotate(inverse(facing), np.diff(keyed.ground, axis=0))
     lacks = lacks.mean(axis=0) if is_steady else gaussian_filter1d(lacks, STEADY_FRAMES, axis=0)
-    return np.cumsum([np.zeros(3), *rotate(facing, lacks)], axis=0)
+    return walked(rotate(facing, lacks))

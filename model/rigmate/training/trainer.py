@@ -75,6 +75,7 @@ class Trainer:
         self.lexicon = fit_lexicon(self.average.text_adapter, corpus, source.kinds.values())
         self.feed = feed(source, recipe, self.info.trained_steps, self.numbers, workers)
         if device.type == "cuda":
+            torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a kernel for every shape
             device = self.denoiser.device
             self.feed = with_repeats(self.feed, device, torch.cuda.get_device_properties(device).total_memory)
             for block in self.denoiser.tadit.transformer_blocks if recipe.compiled else ():

@@ -135,7 +135,10 @@ def test_an_ablation_leaves_its_part_without_effect(train, tmp_path, part, layer
         flow_loss(trainer.denoiser, batch, Noise.like(batch, 0)).backward()
         return any(each.grad.any() for name, each in trainer.denoiser.tadit.named_parameters() if layer in name)
 
-    whole, ablated = (train(tmp_path / str(each), 4, recipe=replace(TINY, without=each))[0] for each in (None, part))
+    whole, ablated = (
+        train(tmp_path / str(each), 4, recipe=replace(TINY, without=each, bodies_per_batch=2))[0]
+        for each in (None, part)
+    )
     assert is_used(whole) and not is_used(ablated)
     assert read_model(tmp_path / part / MODEL)[0].tadit.config.without == part
 
