@@ -4,10 +4,12 @@ import os
 import re
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -78,3 +80,43 @@ def shared() -> Path:
     if not folder.is_dir():
         pytest.skip(f"needs the reference data in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_installed_models(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """The tests neither see nor change the user's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RIGMATE_MODELS", str(tmp_path_factory.mktemp("models")))
+        yield
+
+
+@dataclass
+class Hub:
+    """Serves the tiny checkpoint for every release, and breaks off each reply after `patience` bytes."""
+
+    url: str
+    requests: list[tuple[str, str | None]]  # the path and the range
+    patience: int | None = None
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"HF_ENDPOINT": self.url, "no_proxy": "127.0.0.1"}
+
+
+@pytest.fixture
+def release_hub(shared: Path) -> Iterator[Hub]:
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            hub.requests.append((self.path, wanted := self.headers["Range"]))
+            files = (shared / "unimate" / "tiny").rglob(f"*{Path(self.path).suffix}")
+            content = next(files).read_bytes()[int(wanted[6:-1]) if wanted else 0 :]
+            self.send_response(416 if not content else 206 if wanted else 200)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content[: hub.patience])
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        hub = Hub(f"http://127.0.0.1:{server.server_port}", [])
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield hub
+        server.shutdown()

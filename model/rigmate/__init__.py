@@ -11,7 +11,8 @@ from .core.skeleton import Skeleton
 
 if TYPE_CHECKING:
     from .anatomy.understanding import Understanding
-    from .models.model import Model, load_model
+    from .models.loading import load_model
+    from .models.model import Model
     from .tasks.editing import edit, extend
     from .tasks.generate import Take, generate
     from .tasks.inspect import inspect
@@ -41,7 +42,7 @@ _LAZY = {
     "Understanding": ".anatomy.understanding",
     "inspect": ".tasks.inspect",
     "Model": ".models.model",
-    "load_model": ".models.model",
+    "load_model": ".models.loading",
     "Take": ".tasks.generate",
     "generate": ".tasks.generate",
     "edit": ".tasks.editing",

@@ -11,6 +11,7 @@ import rigmate
 from rigmate import Key, Model, Skeleton
 from rigmate.core.arrays import HORIZONTAL, Floats, length
 from rigmate.models.filling import plan_windows
+from rigmate.models.sampling import SPAN
 
 from ..demo.bodies import HUMAN, QUADRUPED
 from ..demo.skeletons import skeleton_of
@@ -27,7 +28,7 @@ def jolt(positions: Floats, frames: Sequence[int]) -> float:
 
 def jolts(model: Model, rig: Skeleton, prompt: str) -> Iterator[tuple[str, float]]:
     source = rigmate.generate(model, rig, prompt, seconds=7, seed=0).motion
-    windows = list(plan_windows(np.zeros((len(source), 1), bool), [0]))[1:]
+    windows = list(plan_windows(np.zeros((len(source), 1), bool), [0], SPAN))[1:]
     yield "window joins", jolt(source.positions, [each.first + step for each in windows for step in (-1, 0)])
 
     for name, frames, edges in (

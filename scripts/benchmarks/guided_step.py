@@ -4,7 +4,6 @@ import argparse
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -13,9 +12,9 @@ from torch import Tensor
 from rigmate.network import flow
 from rigmate.network.config import TaditConfig
 from rigmate.network.device import choose_device
-from rigmate.network.graphs import Graphed
-from rigmate.network.tadit import SkeletonContext, Tadit
-from rigmate.network.tensors import mapped, moved, padded
+from rigmate.network.guided import GuidedNetwork
+from rigmate.network.tadit import Tadit
+from rigmate.network.tensors import moved, padded
 from rigmate.network.topology import Topology
 
 PARENTS = np.array([-1, 0, 1, 2, 3, 4, 3, 6, 7, 8, 3, 10, 11, 12, 0, 14, 15, 16, 0, 18, 19, 20])
@@ -43,19 +42,11 @@ def reference_way(network: Tadit, tree: Topology, text: Tensor) -> flow.Velocity
     return velocity
 
 
-def our_way(network: Tadit, tree: Topology, text: Tensor, precision: torch.dtype) -> flow.Velocity:
-    """It converts the network to that precision."""
-    exact = network.read_skeleton(moved(tree, text.device))
-    context = replace(mapped(lambda tensor: tensor.to(precision), exact), angles=exact.angles)
-    texts = torch.cat([text, 0 * text]).to(precision)
-    network.to(precision)
-
-    @Graphed
-    def step(x: Tensor, t: Tensor, texts: Tensor, context: SkeletonContext) -> Tensor:
-        both = network(x.to(precision).expand(2, -1, -1, -1), t, texts, context).float()
-        return flow.guided(both[:1], both[1:], GUIDANCE)
-
-    return lambda x, t: step(x, x.new_full((2,), t), texts, context)
+def operations(config: TaditConfig) -> float:
+    """Of one guided step: in the blocks' matrices, and in their attention."""
+    rows, joints, width = FRAMES + 1, len(PARENTS), config.width
+    per_token = 8 * width**2 + 3 * width * (2 * config.ff_size // 3) + 2 * width * (rows + joints)
+    return 2 * per_token * config.blocks * 2 * rows * joints
 
 
 def seconds_of(work: Callable[[], Tensor], repeats: int) -> float:
@@ -83,18 +74,22 @@ def main() -> None:
     expected, slow = reference(noise, 0.5), seconds_of(lambda: reference(noise, 0.5), 3)
     print(f"the reference's way: {1000 * slow:.1f} ms a step")
 
-    def measure(precision: torch.dtype) -> None:
-        ours = our_way(network, tree, text, precision)
-        error, fast = ours(noise, 0.5) - expected, seconds_of(lambda: ours(noise, 0.5), 5)
-        print(f"{precision}: {1000 * fast:.1f} ms a step, {slow / fast:.1f} times faster")
+    times = np.linspace(0, 1, STEPS + 1).tolist()
+
+    def measure(name: str, guided: GuidedNetwork, precision: torch.dtype) -> None:
+        ours = guided.velocity(tree, text, GUIDANCE, times)
+        square = torch.randn((size := 8192 if on_gpu else 2048), size, device=device, dtype=precision)
+        fast, product = seconds_of(lambda: ours(noise, 0.5), 5), seconds_of(lambda: (square @ square)[0], 5)
+        error, share = ours(noise, 0.5) - expected, operations(network.config) / fast / (2 * size**3 / product)
+        print(f"{name}: {1000 * fast:.1f} ms a step, {slow / fast:.1f} times faster; {share:.0%} of the matrix rate")
         print(f"  error: worst {error.abs().max():.1e}, {error.norm() / expected.norm():.1e} of the output")
         if on_gpu:
-            times = np.linspace(0, 1, STEPS + 1).tolist()
-            print(f"  a clip of {STEPS} steps: {seconds_of(lambda: flow.sample(ours, noise, times), 3):.3f} s")
+            clip = seconds_of(lambda: flow.sample(guided.velocity(tree, text, GUIDANCE, times), noise, times), 3)
+            print(f"  a clip of {STEPS} steps: {clip:.3f} s")
 
-    measure(torch.float32)
+    measure("float32", GuidedNetwork(network, device, is_exact=True), torch.float32)
     if on_gpu:
-        measure(torch.bfloat16)
+        measure("bfloat16", GuidedNetwork(network, device), torch.bfloat16)
 
 
 if __name__ == "__main__":

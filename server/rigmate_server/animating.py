@@ -1,5 +1,6 @@
 """From a rig file to an animated one."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -33,8 +34,7 @@ def animate_file(
     preview: Path | None,
     settings: Settings,
     named: NamedCorrections,
-    model_name: str | None,
-    device: str,
+    load_model: Callable[[], "rigmate.Model"],
     **reading: str | None,
 ) -> None:
     check_output(source, output)
@@ -44,7 +44,7 @@ def animate_file(
     corrections = corrections_for(rig, named)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
-        take = generate_take(rigmate.load_model(model_name, device), rig.skeleton, settings, progress, corrections)
+        take = generate_take(load_model(), rig.skeleton, settings, progress, corrections)
     for warning in take.warnings:
         console.warn(warning)
 

@@ -2,17 +2,18 @@
 
 import asyncio
 from concurrent.futures import Future
-from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
 import rigmate
+from rigmate.core.progress import Progress
 
 from .errors import JobCancelledError
 from .guards import BodyLimit, LoopbackOnly
 from .handlers import add_error_handlers
 from .jobs import Job, JobQueue
+from .model_routes import model_routes
 from .replies import error_response, job_response, summarise, take_response
 from .schemas import (
     LIMITS,
@@ -24,6 +25,7 @@ from .schemas import (
     JobReply,
     JobsReply,
 )
+from .shelf import Shelf
 from .validation import quoting
 from .work import generate_take
 
@@ -33,27 +35,26 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(model: "rigmate.Model", queue: JobQueue) -> FastAPI:
+def create_app(shelf: Shelf, queue: JobQueue) -> FastAPI:
     # The interactive documentation pages are off: they load scripts from the internet.
     app = FastAPI(title="Rigmate", version=rigmate.__version__, responses=ERRORS, docs_url=None, redoc_url=None)
     app.add_middleware(BodyLimit, max_bytes=LIMITS.max_request_bytes)
     app.add_middleware(LoopbackOnly)
     add_error_handlers(app)
+    app.include_router(model_routes(shelf))
 
     def enqueue(body: GenerateRequest) -> tuple[Job, Future[Job]]:
         skeleton = body.skeleton.to_skeleton()
         corrections = body.corrections.checked_for(skeleton)
         steps = body.steps()
         constraints = body.constraints_for(skeleton, steps)
-        work = partial(
-            generate_take,
-            model,
-            skeleton,
-            body.settings(),
-            corrections=corrections,
-            steps=steps,
-            constraints=constraints,
-        )
+        name, settings = body.model, body.settings()
+        shelf.check(name)
+
+        def work(progress: Progress) -> "rigmate.Take":
+            model = shelf.model(name, progress)
+            return generate_take(model, skeleton, settings, progress, corrections, steps, constraints)
+
         return queue.submit(
             work, f"{quoting.repr(', then '.join(step.prompt for step in steps))} on {len(skeleton)} joints"
         )
@@ -61,7 +62,8 @@ def create_app(model: "rigmate.Model", queue: JobQueue) -> FastAPI:
     @app.get("/v1/health")
     async def health() -> HealthReply:
         """What this server runs, and what it accepts."""
-        return HealthReply(version=rigmate.__version__, device=str(model.device), models=[model.name], limits=LIMITS)
+        device = str(shelf.default.device)
+        return HealthReply(version=rigmate.__version__, device=device, models=shelf.names(), limits=LIMITS)
 
     @app.post("/v1/inspect")
     def inspect(body: InspectRequest) -> rigmate.Understanding:

@@ -9,12 +9,15 @@ import typer
 import rigmate
 from rigmate.core.errors import RigmateError
 
-from . import console, training_commands
+from . import console, model_commands, training_commands
 
 ModelOption = Annotated[
     str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The model to use.", show_default="the built-in one")
 ]
 DeviceOption = Annotated[str, typer.Option(help="auto, cuda, mps or cpu. Auto tries them in that order.")]
+SolverOption = Annotated[
+    str, typer.Option(metavar="euler|adaptive", help="For UniMate's models: 50 steps, or as many as it takes.")
+]
 RigArgument = Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")]
 
 READING, CORRECTING = "Reading the file", "Correcting how the rig is understood"
@@ -71,11 +74,12 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes any free one.")] = 8765,
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    solver: SolverOption = "euler",
 ) -> None:
     """Run the server that the Blender add-on talks to."""
     from .serving import run_server
 
-    run_server(port, model, device)
+    run_server(port, model, device, solver)
 
 
 @app.command()
@@ -100,6 +104,7 @@ def animate(
     rest: RestOption = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    solver: SolverOption = "euler",
 ) -> None:
     """Animate a rig file from a prompt."""
     from .animating import animate_file, parse_settings
@@ -116,7 +121,11 @@ def animate(
         arm_spacing=arm_spacing,
     )
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
-    animate_file(rig, output, preview, settings, corrections, model, device, armature=armature, up=up, rest=rest)
+
+    def load() -> "rigmate.Model":
+        return rigmate.load_model(model, device, solver=solver)
+
+    animate_file(rig, output, preview, settings, corrections, load, armature=armature, up=up, rest=rest)
 
 
 @app.command()
@@ -140,6 +149,7 @@ def inspect(
     inspect_file(rig, picture, as_json, corrections, armature=armature, up=up, rest=rest)
 
 
+app.add_typer(model_commands.app, name="models")
 app.command()(training_commands.corpus)
 app.command()(training_commands.train)
 app.command()(training_commands.evaluate)

@@ -130,6 +130,7 @@ class Settings(Input):
 
 class GenerateRequest(Settings, InspectRequest):
     sequence: list[StepBody] = Field(default=[], max_length=limits.MAX_STEPS, description="For prompt and seconds.")
+    model: str | None = Field(default=None, max_length=255, description="One of health's models; null is the first.")
     keys: list[KeyBody] = []
     path: RouteBody | None = None
     variation: VariationBody | None = None

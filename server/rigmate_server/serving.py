@@ -17,16 +17,18 @@ from . import console
 from .app import create_app
 from .errors import PortError
 from .jobs import JobQueue
+from .shelf import Shelf
 
 HOST = "127.0.0.1"
 STOP_SECONDS = 3
 
 
 class Server(uvicorn.Server):
-    def __init__(self, model: "rigmate.Model", address: str) -> None:
+    def __init__(self, shelf: Shelf, address: str) -> None:
+        model = shelf.default
         self.queue = JobQueue(warm_up=partial(warm_up, model))
         self._greeting = f"Rigmate {rigmate.__version__} is at {address} with {model.name} on {model.device}."
-        app = create_app(model, self.queue)
+        app = create_app(shelf, self.queue)
         super().__init__(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=STOP_SECONDS))
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -39,10 +41,10 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run_server(port: int, model_name: str | None, device: str) -> None:
+def run_server(port: int, model_name: str | None, device: str, solver: str) -> None:
     """Serve until Ctrl-C or SIGTERM. Port 0 takes any free one."""
     with listen(port) as listener:
-        server = Server(rigmate.load_model(model_name, device), f"http://{HOST}:{listener.getsockname()[1]}")
+        server = Server(Shelf(model_name, device, solver), f"http://{HOST}:{listener.getsockname()[1]}")
         log_to_console()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has shut down

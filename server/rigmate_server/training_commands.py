@@ -66,7 +66,7 @@ def train(
         raise InputError(f"--width must be a multiple of four times --heads ({4 * plan.heads}), not {plan.width}.")
     if not all(map(find_spec, ("accelerate", "matplotlib", "threadpoolctl"))):
         raise InputError("Training needs more packages: pip install 'rigmate[train]'")
-    from rigmate.models.folder import find_model
+    from rigmate.models.store import find_model
     from rigmate.network.device import choose_device
     from rigmate.training.corpus import load_corpus
     from rigmate.training.trainer import MODEL, Trainer

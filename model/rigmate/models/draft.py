@@ -69,12 +69,17 @@ class Draft:
             window.ground[-1], window.placed[-1] = self.ground[ends[0]] + share * way, True
         return window
 
+    def likely_path(self) -> Trajectory:
+        """Straight from each known place to the next."""
+        if not self.placed.any():
+            return Trajectory.of(self.features)
+        frames, columns = np.arange(len(self)), np.column_stack([self.ground, self.heading])[self.placed].T
+        path = np.column_stack([np.interp(frames, frames[self.placed], column) for column in columns])
+        return Trajectory(path[:, :3], path[:, 3])
+
     def keys(self) -> Keys:
-        known, frames = self.features.copy(), np.arange(len(self))
-        if self.placed.any():
-            columns = np.column_stack([self.ground, self.heading])[self.placed].T
-            path = np.column_stack([np.interp(frames, frames[self.placed], column) for column in columns])
-            known[:, 0, PATH] = Trajectory(path[:, :3], path[:, 3]).to_channels()
+        known = self.features.copy()
+        known[:, 0, PATH] = self.likely_path().to_channels()
         return Keys.taken_from(known, self.posed, self.placed)
 
     def filled_with(self, made: Floats) -> "Draft":

@@ -3,18 +3,17 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
+from ..anatomy.body import Body
 from ..core.arrays import Bools, Floats, stretches
 from ..core.progress import Progress, part_of, silent
-from .denoiser import MAX_ROWS, MIN_ROWS
 from .draft import Draft
-from .sampling import Sampler, Start
-from .spline import FRAMES_PER_TOKEN
 
 CONTEXT = 12  # frames that a window takes over from what lies before it
-LONGEST = MAX_ROWS * FRAMES_PER_TOKEN
+LATEST_START = 0.6  # from here on, the noise hides nothing
 # Between near keys the likeliest way is wanted, not a surprising one.
 GAP_FRAMES, GAP_DARING = (30, 75), (0.3, 1.0)
 
@@ -25,6 +24,44 @@ class Cue:
 
     frame: int
     code: Floats
+
+
+@dataclass(frozen=True)
+class Start:
+    """What sampling starts from. A daring below 1 keeps the take nearer to the mean of all takes."""
+
+    daring: float = 1.0
+    source: Floats | None = None  # features, which are mixed into the noise
+    likeness: float = 0.0
+
+    @property
+    def time(self) -> float:
+        return LATEST_START * self.likeness**2
+
+
+@dataclass(frozen=True)
+class Span:
+    """The lengths that a network's windows may have, in frames."""
+
+    shortest: int
+    longest: int
+    step: int
+
+    def around(self, frames: int) -> int:
+        return min(max(self.step * math.ceil(frames / self.step), self.shortest), self.longest)
+
+
+class Sampler(Protocol):
+    """A network that is set up for one body."""
+
+    @property
+    def body(self) -> Body: ...
+
+    @property
+    def span(self) -> Span: ...
+
+    def window(self, draft: Draft, code: Floats, start: Start, progress: Progress) -> Floats:
+        """Features that come near all that is known of the draft. `code` is a prompt's; zeros for none."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +77,17 @@ class Window:
 def fill(
     sampler: Sampler, draft: Draft, cues: Sequence[Cue], likeness: float | None = None, progress: Progress = silent
 ) -> None:
-    windows, source = list(plan_windows(draft.posed, [cue.frame for cue in cues])), draft.features.copy()
+    windows, source = list(plan_windows(draft.posed, [cue.frame for cue in cues], sampler.span)), draft.features.copy()
     for number, window in enumerate(windows):
         part = draft.window(window.start, window.frames)
         code = next(cue.code for cue in reversed(cues) if cue.frame <= window.first)
         like = source.take(window.start + np.arange(window.frames), axis=0, mode="clip")
         start = Start(_daring(part.posed[: window.kept]), like, likeness or 0.0)
-        made = sampler.window(part.keys(), code, start, part_of(progress, number, len(windows)))
+        made = sampler.window(part, code, start, part_of(progress, number, len(windows)))
         draft.put(window.start, part.filled_with(made).at(np.arange(window.kept)))
 
 
-def plan_windows(posed: Bools, cue_frames: Sequence[int]) -> Iterator[Window]:
+def plan_windows(posed: Bools, cue_frames: Sequence[int], span: Span) -> Iterator[Window]:
     """Each window has one prompt, and ends on a key if one is in reach. Else the way there is divided evenly."""
     is_open = ~posed.all(axis=1)
     arrivals = np.flatnonzero(np.diff(posed.sum(axis=1)) > 0) + 1
@@ -60,18 +97,20 @@ def plan_windows(posed: Bools, cue_frames: Sequence[int]) -> Iterator[Window]:
         end = int(np.flatnonzero(is_open[:end])[-1]) + 1
         closed = end + (end in arrivals)
         ahead = arrivals[(arrivals > first) & (arrivals < end)]
-        near = ahead[ahead < start + LONGEST]
-        if closed <= start + LONGEST:
+        near = ahead[ahead < start + span.longest]
+        if closed <= start + span.longest:
             kept = seen = closed
         elif len(near):
             # The last key is only looked at, if another will do: how to pass a key depends on the one after it.
-            kept, seen = (near[-2] if len(near) > 1 and near[-2] > start + LONGEST / 2 else near[-1]) + 1, near[-1] + 1
+            kept, seen = (
+                (near[-2] if len(near) > 1 and near[-2] > start + span.longest / 2 else near[-1]) + 1,
+                near[-1] + 1,
+            )
         else:
             way = (ahead[0] + 1 if len(ahead) else closed) - start - CONTEXT
-            kept = seen = start + CONTEXT + math.ceil(way / math.ceil(way / (LONGEST - CONTEXT)))
+            kept = seen = start + CONTEXT + math.ceil(way / math.ceil(way / (span.longest - CONTEXT)))
         seen += int(np.cumprod(posed[seen : seen + CONTEXT].all(axis=1)).sum())
-        rows = min(max(math.ceil((seen - start) / FRAMES_PER_TOKEN), MIN_ROWS), MAX_ROWS)
-        yield Window(start, first, int(kept) - start, rows * FRAMES_PER_TOKEN)
+        yield Window(start, first, int(kept) - start, span.around(int(seen) - start))
         is_open[:kept] = False
 
 

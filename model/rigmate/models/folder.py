@@ -16,7 +16,6 @@ from .lexicon import Lexicon
 
 FORMAT_VERSION = 3  # also names the features, in features.py, keys.py and spline.py
 CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.safetensors"
-BUILT_IN = "built-in"
 TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 
 
@@ -27,13 +26,6 @@ class ModelInfo:
     trained_steps: int = 0
     trained_windows: int = 0
     trained_minutes: float = 0.0
-
-
-def find_model(name_or_folder: str | Path) -> Path:
-    folder = Path(__file__).with_name("weights") if name_or_folder == BUILT_IN else Path(name_or_folder)
-    if not folder.is_dir():
-        raise ModelError(f"There is no model called {str(name_or_folder)!r}. Give {BUILT_IN!r} or a model folder.")
-    return folder
 
 
 def write_model(folder: Path, denoiser: Denoiser, info: ModelInfo) -> None:

@@ -11,8 +11,7 @@ from ..core.progress import Progress, part_of
 from ..core.rotations import about_y, rotate
 from .draft import Draft
 from .features import PATH, POSITION, Trajectory
-from .filling import CONTEXT, Cue, fill
-from .sampling import Sampler
+from .filling import CONTEXT, Cue, Sampler, fill
 from .sketch import Sketch
 
 SPARE = 30  # frames made beyond the loop's length, to choose its ends from

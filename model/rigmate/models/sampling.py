@@ -1,4 +1,4 @@
-"""From noise to the features of one window."""
+"""From noise to the features of one window, by a network that takes keys as an input."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,38 +13,30 @@ from ..core.progress import Progress, silent
 from ..network import flow
 from ..network.tadit import SkeletonContext
 from . import spline
-from .denoiser import Denoiser, KeyTokens
-from .keys import Keys
+from .denoiser import MAX_ROWS, MIN_ROWS, Denoiser, KeyTokens
+from .draft import Draft
+from .filling import Span, Start
 
 STEPS = 8
 GUIDANCE = 2.0  # more exaggerates speed, bounce and posture
-LATEST_START = 0.6  # from here on, the noise hides nothing
+SPAN = Span(MIN_ROWS * spline.FRAMES_PER_TOKEN, MAX_ROWS * spline.FRAMES_PER_TOKEN, spline.FRAMES_PER_TOKEN)
 
 
 @dataclass(frozen=True)
-class Start:
-    """What sampling starts from. A daring below 1 keeps the take nearer to the mean of all takes."""
-
-    daring: float = 1.0
-    source: Floats | None = None  # features, which are mixed into the noise
-    likeness: float = 0.0
-
-
-@dataclass(frozen=True)
-class Sampler:
+class KeyedSampler:
     denoiser: Denoiser
     body: Body
-    generator: torch.Generator  # on the CPU, so that every device starts from the same noise
+    generator: torch.Generator
+    span: Span = SPAN
 
     @torch.no_grad()
-    def window(self, keys: Keys, code: Floats, start: Start, progress: Progress = silent) -> Floats:
-        """`code` is a prompt's, from the text adapter; zeros for none."""
-        denoiser, device = self.denoiser, self.denoiser.device
+    def window(self, draft: Draft, code: Floats, start: Start, progress: Progress = silent) -> Floats:
+        denoiser, device, keys = self.denoiser, self.denoiser.device, draft.keys()
         texts = torch.tensor(np.stack([code, 0 * code] if code.any() else [code]), dtype=torch.float32, device=device)
         key_tokens = KeyTokens.of([keys] * len(texts), device)
         x = torch.randn(key_tokens.guide[:1].shape, generator=self.generator).to(device)
         # Motion is so redundant that a little of it gives much away. So steps lie dense near the noise, as in training.
-        times = (np.linspace(LATEST_START**0.5 * start.likeness, 1, STEPS + 1) ** 2).tolist()
+        times = (np.linspace(start.time**0.5, 1, STEPS + 1) ** 2).tolist()
         if start.source is not None and start.likeness:
             source = keys.residual_of(start.source) if denoiser.is_residual else start.source
             x = flow.noised(spline.to_tokens(x.new_tensor(source[None])), x, x.new_tensor(times[:1]))

@@ -11,10 +11,18 @@ from .topology import MAX_DISTANCE, Relation, Topology
 SIGN_NET_WIDTH = 64
 
 
-def rotate(x: Tensor, angles: Tensor) -> Tensor:
-    """RoPE on (..., d) with angles (..., d/2). Channel i pairs with channel i + d/2."""
-    cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
-    return torch.addcmul(x * torch.cat([cos, cos], -1), x.roll(angles.shape[-1], -1), torch.cat([-sin, sin], -1))
+Turn = tuple[Tensor, Tensor]
+"""What RoPE multiplies each channel by, and its partner. Channel i pairs with channel i + d/2."""
+
+
+def turn_by(angles: Tensor) -> Turn:
+    cos, sin = angles.cos(), angles.sin()
+    return torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)
+
+
+def rotate(x: Tensor, turn: Turn) -> Tensor:
+    own, partners = turn
+    return torch.addcmul(x * own, x.roll(x.shape[-1] // 2, -1), partners).to(x.dtype)
 
 
 def attend(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
@@ -61,10 +69,10 @@ class Attention(nn.Module):
         self.q_norm = RmsNorm(config.head_size)
         self.k_norm = RmsNorm(config.head_size)
 
-    def forward(self, x: Tensor, angles: Tensor, bias: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, turn: Turn, bias: Tensor | None = None) -> Tensor:
         parts = self.qkv(x.contiguous()).unflatten(-1, (3, self.heads, -1)).unbind(3)
         q, k, v = (part.transpose(2, 3) for part in parts)
-        q, k = rotate(self.q_norm(q), angles), rotate(self.k_norm(k), angles)
+        q, k = rotate(self.q_norm(q), turn), rotate(self.k_norm(k), turn)
         return self.proj(attend(q, k, v, bias).transpose(2, 3).reshape(x.shape))
 
 

@@ -18,7 +18,7 @@ class TimeEmbedder(nn.Module):
 
     def forward(self, t: Tensor) -> Tensor:
         angles = self.scale * t[:, None] * frequencies(TIME_FREQUENCIES, 10_000, t.device)
-        return self.mlp(torch.cat([angles.cos(), angles.sin()], dim=-1).to(next(self.parameters()).dtype))
+        return self.mlp(torch.cat([angles.cos(), angles.sin()], dim=-1))
 
 
 class InputLayer(nn.Module):

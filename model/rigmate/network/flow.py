@@ -4,7 +4,10 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import torch
+from scipy.integrate import solve_ivp
 from torch import Tensor
+
+from ..core.arrays import Floats
 
 Velocity = Callable[[Tensor, float], Tensor]
 """dx/dt at (x, t)."""
@@ -19,7 +22,7 @@ def velocity_towards(data: Tensor, x: Tensor, t: float) -> Tensor:
     return (data - x) / (1 - t)
 
 
-def guided(conditional: Tensor, unconditional: Tensor, guidance: float) -> Tensor:
+def guided(conditional: Tensor, unconditional: Tensor, guidance: Tensor | float) -> Tensor:
     """Classifier-free guidance; 1 is the conditional estimate as it stands."""
     return torch.lerp(unconditional, conditional, guidance)
 
@@ -42,3 +45,20 @@ def sample_in_few_steps(velocity: Velocity, noise: Tensor, times: Sequence[float
             x = x + (now - before) * step**2 / (2 * (t - earlier_t))
         before, earlier_t = now, t
     return x
+
+
+def sample_adaptively(velocity: Velocity, noise: Tensor, start: float = 0.0) -> Tensor:
+    """Dormand-Prince steps, with the tolerances of UniMate's code. Their sums are in double precision, on the CPU."""
+
+    def slope(t: float, x: Floats) -> Floats:
+        return velocity(noise.new_tensor(x).view(noise.shape), float(t)).flatten().cpu().numpy()
+
+    first = noise.flatten().cpu().double().numpy()
+    solution = solve_ivp(slope, (start, 1.0), first, t_eval=[1.0], rtol=1e-3, atol=1e-6)
+    return noise.new_tensor(solution.y[:, -1]).view(noise.shape) if solution.success else noise * torch.nan
+
+
+def with_known(velocity: Velocity, known: Tensor, is_known: Tensor, noise: Tensor) -> Velocity:
+    """Replacement sampling for any solver: known values go straight from their noise to what they must be."""
+    straight = known - noise
+    return lambda x, t: torch.where(is_known, straight, velocity(x, t))

@@ -65,14 +65,14 @@ class GatedMlp(nn.Module):
 
 
 class Modulation(nn.Sequential):
-    """AdaLN-Zero: a condition (B, D) gives `count` vectors that broadcast over (B, rows, joints, D)."""
+    """AdaLN-Zero: a condition (B, D) gives (B, count, 1, 1, D): vectors that broadcast over the grid of tokens."""
 
     def __init__(self, width: int, count: int) -> None:
         super().__init__(nn.SiLU(), zeroed(nn.Linear(width, count * width)))
         self.count = count
 
-    def forward(self, condition: Tensor) -> tuple[Tensor, ...]:
-        return super().forward(condition)[:, None, None].chunk(self.count, dim=-1)
+    def forward(self, condition: Tensor) -> Tensor:
+        return super().forward(condition).unflatten(1, (self.count, 1, 1, -1))
 
 
 def looked_up(table: Tensor, rows: Tensor) -> Tensor:

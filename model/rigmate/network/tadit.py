@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from .attention import Attention, GraphAttention, SpectralAngles, time_angles
+from .attention import Attention, GraphAttention, SpectralAngles, Turn, time_angles, turn_by
 from .config import ABLATIONS, TaditConfig
 from .embedding import InputLayer, RestSummary, TimeEmbedder
 from .layers import GatedMlp, Modulation, RmsNorm, mlp, modulate, plain_attention, zeroed
@@ -24,7 +24,7 @@ class SkeletonContext:
     rest: Tensor  # (S, J, D) row 0 of the grid
     identity: Tensor  # (S, J, D) depth and label, added to every row
     summary: Tensor  # (S, D) for AdaLN
-    angles: Tensor  # (S, 1, 1, J, d/2) for Spec-RoPE
+    turn: Turn  # (S, 1, 1, J, d) for Spec-RoPE
     biases: list[Tensor]  # (S, 1, H, J, J) for each block
     padding: Tensor | None  # (S, J)
 
@@ -42,11 +42,11 @@ class Block(nn.Module):
         self.mlp = GatedMlp(config.width, 2 * config.ff_size // 3)
         self.adaLN_modulation = Modulation(config.width, 9)
 
-    def forward(self, h: Tensor, condition: Tensor, joint_angles: Tensor, row_angles: Tensor, bias: Tensor) -> Tensor:
-        shift_s, scale_s, gate_s, shift_t, scale_t, gate_t, shift, scale, gate = self.adaLN_modulation(condition)
-        h = h.addcmul(gate_s, self.s_attn(modulate(self.norm_s(h), shift_s, scale_s), joint_angles, bias))
+    def forward(self, h: Tensor, modulation: Tensor, joint_turn: Turn, row_turn: Turn, bias: Tensor) -> Tensor:
+        shift_s, scale_s, gate_s, shift_t, scale_t, gate_t, shift, scale, gate = modulation.unbind(1)
+        h = h.addcmul(gate_s, self.s_attn(modulate(self.norm_s(h), shift_s, scale_s), joint_turn, bias))
         by_joint = modulate(self.norm_t(h), shift_t, scale_t).transpose(1, 2)
-        h = h.addcmul(gate_t, self.t_attn(by_joint, row_angles).transpose(1, 2))
+        h = h.addcmul(gate_t, self.t_attn(by_joint, row_turn).transpose(1, 2))
         return h.addcmul(gate, self.mlp(modulate(self.norm_mlp(h), shift, scale)))
 
 
@@ -66,8 +66,8 @@ class FinalLayer(nn.Module):
         for last in (self.root_cross_attn.out_proj, self.root_out[-1], self.joint_out[-1]):
             zeroed(last)
 
-    def forward(self, h: Tensor, condition: Tensor, padding: Tensor | None) -> Tensor:
-        rows = modulate(self.norm_final(h), *self.adaLN_modulation(condition)).flatten(0, 1)
+    def forward(self, h: Tensor, modulation: Tensor, padding: Tensor | None) -> Tensor:
+        rows = modulate(self.norm_final(h), *modulation.unbind(1)).flatten(0, 1)
         root, joints = rows[:, :1], rows[:, 1:]
         query, keys = self.root_cross_norm_q(root), self.root_cross_norm_kv(joints)
         padding = None if padding is None else repeated(padding[:, 1:], len(rows))
@@ -102,7 +102,7 @@ class Tadit(nn.Module):
             rest=rest,
             identity=depths + self.joint_name_embedder(topology.labels),
             summary=self.tpos_pool["pool"](rest, topology.padding) * conditioner,
-            angles=self.rope_j(topology.spectrum)[:, None, None] * spec_rope,
+            turn=turn_by(self.rope_j(topology.spectrum)[:, None, None] * spec_rope),
             biases=biases,
             padding=topology.padding,
         )
@@ -114,10 +114,19 @@ class Tadit(nn.Module):
         """
         if len(skeleton.rest) > 1:
             skeleton = mapped(lambda tensor: repeated(tensor, len(x)), skeleton)
-        condition = self.time_embedder(t) + self.cond_embedder(text) + skeleton.summary
+        return self.transform(self.embed(x, skeleton), self.modulations(t, text, skeleton.summary), skeleton)
+
+    def embed(self, x: Tensor, skeleton: SkeletonContext) -> Tensor:
         rest = skeleton.rest[:, None].expand(len(x), -1, -1, -1)
-        h = torch.cat([rest, self.input_layer(x)], dim=1) + skeleton.identity[:, None]
-        row_angles = time_angles(h.shape[1], self.config, h.device)
-        for block, bias in zip(self.transformer_blocks, skeleton.biases, strict=True):
-            h = block(h, condition, skeleton.angles, row_angles, bias)
-        return self.final_layer(h[:, 1:], condition, skeleton.padding)
+        return torch.cat([rest, self.input_layer(x)], dim=1) + skeleton.identity[:, None]
+
+    def modulations(self, t: Tensor, text: Tensor, summary: Tensor) -> list[Tensor]:
+        """For each block, and for the final layer."""
+        condition = self.time_embedder(t) + self.cond_embedder(text) + summary
+        return [layer(condition) for layer in self.modules() if isinstance(layer, Modulation)]
+
+    def transform(self, h: Tensor, modulations: list[Tensor], skeleton: SkeletonContext) -> Tensor:
+        row_turn = turn_by(time_angles(h.shape[1], self.config, h.device))
+        for block, modulation, bias in zip(self.transformer_blocks, modulations[:-1], skeleton.biases, strict=True):
+            h = block(h, modulation, skeleton.turn, row_turn, bias)
+        return self.final_layer(h[:, 1:], modulations[-1], skeleton.padding)

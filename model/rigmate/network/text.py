@@ -22,24 +22,38 @@ BATCH = 64
 
 
 class TextEncoder:
-    def __init__(self, name: str, device: torch.device, progress: Progress = silent) -> None:
-        folder = _cached(name) or _download(name, progress)
+    def __init__(
+        self, name: str, device: torch.device, progress: Progress = silent, revision: str | None = None
+    ) -> None:
+        folder = _cached(name, revision) or _download(name, revision, progress)
         progress(LOADING, 0.0)
-        from transformers import AutoModel, AutoTokenizer, logging  # takes seconds, so only when needed
+        from transformers import (  # takes seconds
+            AutoConfig,
+            AutoModel,
+            AutoModelForTextEncoding,
+            AutoTokenizer,
+            logging,
+        )
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
-            self._encoder = AutoModel.from_pretrained(folder, local_files_only=True).to(device).eval()
+            has_decoder = AutoConfig.from_pretrained(folder, local_files_only=True).is_encoder_decoder
+            kind = AutoModelForTextEncoding if has_decoder else AutoModel
+            self._encoder = kind.from_pretrained(folder, local_files_only=True).to(device).eval()
         except Exception as error:
             raise TextEncoderError(
                 f"The text encoder in {folder} is damaged ({error}). Delete {folder.parents[1]} to download it again."
             ) from error
 
-    @torch.no_grad()
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Tensor:
-        """(N, size) on the CPU: the mean of each text's final states, at length 1."""
+        """The means, at length 1."""
+        return torch.nn.functional.normalize(self.means(texts, progress))
+
+    @torch.no_grad()
+    def means(self, texts: Sequence[str], progress: Progress = silent) -> Tensor:
+        """(N, size) on the CPU: the mean of each text's final states."""
         by_length = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # so that little is padded
         embeddings = torch.empty(len(texts), self._encoder.config.hidden_size)
         for start in range(0, len(texts), BATCH):
@@ -48,19 +62,19 @@ class TextEncoder:
                 [texts[index] for index in batch], padding=True, truncation=True, return_tensors="pt"
             )
             states = self._encoder(**tokens.to(self._encoder.device)).last_hidden_state
-            summed = (states * tokens["attention_mask"][..., None]).sum(1)
-            embeddings[batch] = torch.nn.functional.normalize(summed).cpu()
+            is_real = tokens["attention_mask"][..., None]
+            embeddings[batch] = ((states * is_real).sum(1) / is_real.sum(1)).cpu()
             progress("Encoding text", (start + len(batch)) / len(texts))
         return embeddings
 
 
-def _cached(name: str) -> Path | None:
+def _cached(name: str, revision: str | None) -> Path | None:
     """The encoder's folder if all of it is here, found without touching the network."""
-    paths = [try_to_load_from_cache(name, file) for file in FILES]
+    paths = [try_to_load_from_cache(name, file, revision=revision) for file in FILES]
     return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
 
 
-def _download(name: str, progress: Progress) -> Path:
+def _download(name: str, revision: str | None, progress: Progress) -> Path:
     class Interrupted(BaseException):
         """Carries what `progress` raised past the handlers for network errors."""
 
@@ -77,7 +91,7 @@ def _download(name: str, progress: Progress) -> Path:
 
     progress(DOWNLOADING, 0.0)
     try:
-        paths = [hf_hub_download(name, file, tqdm_class=Bar) for file in FILES]
+        paths = [hf_hub_download(name, file, revision=revision, tqdm_class=Bar) for file in FILES]
     except Interrupted as interruption:
         raise interruption.args[0] from None
     except Exception as error:

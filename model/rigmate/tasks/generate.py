@@ -126,7 +126,7 @@ class _Order:
 
         travel, understanding = ground_path(motion, self.fps, asked.loop), describe(binding)
         path = GroundPath(binding.to_rig_space(travel.ground + composition.floor * UP), travel.heading)
-        warnings = [*understanding.warnings, *self._doubts(), *warnings, *composition.warnings]
+        warnings = [*understanding.warnings, *self._doubts(), *warnings, *composition.warnings, *self.model.warnings]
         return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding)
 
     def _clock(self, held: Held, total: float | None = None) -> Clock:

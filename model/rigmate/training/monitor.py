@@ -17,7 +17,7 @@ from ..models.denoiser import Denoiser
 from ..models.draft import Draft
 from ..models.filling import Cue, fill
 from ..models.folder import ModelInfo
-from ..models.sampling import Sampler
+from ..models.sampling import KeyedSampler
 from ..models.sketch import Sketch
 from ..network.tensors import moved
 from .batches import Batch, Noise
@@ -81,7 +81,9 @@ class Monitor:
             if clip := kind.draw_clip(body, 36, rng):
                 code = denoiser.text_adapter(torch.tensor(self.corpus.wordings[clip.action][0], device=denoiser.device))
                 draft = Draft.of(body, Sketch.blank(body, 2 * features.FPS))
-                fill(Sampler(denoiser, body, torch.Generator().manual_seed(0)), draft, [Cue(0, code.cpu().numpy())])
+                fill(
+                    KeyedSampler(denoiser, body, torch.Generator().manual_seed(0)), draft, [Cue(0, code.cpu().numpy())]
+                )
                 rows.append((clip.action, *as_rig(body, draft.motion(body))))
         contact_sheet(rows).save(content := io.BytesIO(), "PNG")
         write_atomically(self.folder / SAMPLES, content.getvalue())

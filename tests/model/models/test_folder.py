@@ -7,7 +7,8 @@ import torch
 
 import rigmate
 from rigmate.core.errors import ModelError
-from rigmate.models.folder import BUILT_IN, CONFIG, LEXICON, WEIGHTS, find_model, read_model, write_model
+from rigmate.models.folder import CONFIG, LEXICON, WEIGHTS, read_model, write_model
+from rigmate.models.store import BUILT_IN, find_model
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ import pytest
 import torch
 
 from rigmate.anatomy.understand import understand
-from rigmate.models.folder import BUILT_IN, find_model, read_model
+from rigmate.models.folder import read_model
+from rigmate.models.store import BUILT_IN, find_model
 from rigmate.network.tensors import mapped, moved
 from rigmate.training.batches import Batch, Noise
 from rigmate.training.examples import ExampleSource

@@ -14,7 +14,8 @@ from PIL import Image
 import rigmate
 from rigmate.core.errors import FileError, ModelError
 from rigmate.models.denoiser import Denoiser, network_config
-from rigmate.models.folder import BUILT_IN, find_model, read_model
+from rigmate.models.folder import read_model
+from rigmate.models.store import BUILT_IN, find_model
 from rigmate.training.batches import Noise
 from rigmate.training.examples import ExampleSource
 from rigmate.training.loss import flow_loss

@@ -1,0 +1,45 @@
+"""The built-in model, or another that `rigmate train` made."""
+
+from functools import partial
+
+import numpy as np
+import torch
+
+from ..anatomy.body import Body
+from ..core.progress import Progress, silent
+from ..network.text import TextEncoder
+from . import features
+from .denoiser import Denoiser
+from .draft import Draft
+from .folder import ModelInfo
+from .lexicon import Lexicon, Reading, words_of
+from .model import Model
+from .sampling import KeyedSampler
+
+
+class BuiltInModel(Model):
+    def __init__(self, denoiser: Denoiser, info: ModelInfo, lexicon: Lexicon | None, device: torch.device) -> None:
+        self.name, self.lexicon = info.name, lexicon
+        self.denoiser = denoiser.to(device).eval().requires_grad_(False)
+        super().__init__(partial(TextEncoder, info.text_encoder, device))
+
+    @property
+    def device(self) -> torch.device:
+        return self.denoiser.device
+
+    def read(self, prompt: str, body: Body, progress: Progress = silent) -> Reading:
+        if not prompt.strip():
+            return Reading(np.zeros(self.denoiser.tadit.config.text_size))
+        with self._encoder_lock:
+            embeddings = self.prepare(progress).embed([prompt, *(words_of(prompt) if self.lexicon else ())])
+        code = self.denoiser.text_adapter(embeddings[0].to(self.device)).cpu().numpy()
+        if self.lexicon is None:
+            return Reading(code)
+        return self.lexicon.read(embeddings[0].numpy(), embeddings[1:].numpy(), code, body.plan)
+
+    def sampler(self, body: Body, generator: torch.Generator) -> KeyedSampler:
+        return KeyedSampler(self.denoiser, body, generator)
+
+    def _is_free(self, body: Body, draft: Draft) -> bool | None:
+        freedom = draft.features[draft.made][:, features.freedom_bones(body), features.CONTACT]
+        return bool(freedom.mean() > 0.5) if self.denoiser.is_residual and freedom.size else None

@@ -1,0 +1,31 @@
+"""Loads a model of either kind."""
+
+from pathlib import Path
+
+from ..core.errors import FileError, InputError, ModelError
+from ..network.device import choose_device
+from .built_in import BuiltInModel
+from .folder import read_lexicon, read_model
+from .model import Model
+from .store import BUILT_IN, find_model
+from .unimate import converted
+from .unimate.checkpoint import is_released_layout, read_checkpoint
+from .unimate.model import ReleasedModel
+from .unimate.sampling import STEPS
+
+SOLVERS = {"euler": STEPS, "adaptive": None}
+
+
+def load_model(name_or_folder: str | Path | None = None, device: str = "auto", *, solver: str = "euler") -> Model:
+    """The built-in model, an installed one, or one in a folder. The `solver` is for UniMate's released models."""
+    if solver not in SOLVERS:
+        raise InputError(f"The solver must be {' or '.join(SOLVERS)}, not {solver!r}.")
+    folder, chosen = find_model(name_or_folder or BUILT_IN), choose_device(device)
+    is_converted = (folder / converted.INDEX).exists()
+    if not (is_converted or is_released_layout(folder)):
+        return BuiltInModel(*read_model(folder), read_lexicon(folder), chosen)
+    try:
+        checkpoint = converted.read_converted(folder) if is_converted else read_checkpoint(folder)
+    except FileError as error:
+        raise ModelError(str(error)) from error
+    return ReleasedModel(folder.resolve().name, checkpoint, chosen, SOLVERS[solver])

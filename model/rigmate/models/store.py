@@ -1,0 +1,125 @@
+"""The models on this computer. What is slow to import is imported late, so that listing them is instant."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import filelock
+import platformdirs
+
+from ..core.errors import FileError, InputError, ModelError
+from ..core.progress import Progress, silent
+from ..formats.disk import blaming, make_folder
+from .releases import RELEASES, REPOSITORY
+
+BUILT_IN = "built-in"
+NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")  # a file name on every system, in one case
+
+
+def home() -> Path:
+    return Path(os.environ.get("RIGMATE_MODELS") or platformdirs.user_data_path("rigmate", False) / "models")
+
+
+def installed() -> list[str]:
+    folders = (each.name for each in home().glob("*") if each.is_dir())
+    return [BUILT_IN, *sorted(name for name in folders if NAME.fullmatch(name) and name != BUILT_IN)]
+
+
+def find_model(name_or_folder: str | Path) -> Path:
+    """A name goes before a folder that is called the same."""
+    if name_or_folder in installed():
+        return Path(__file__).with_name("weights") if name_or_folder == BUILT_IN else home() / name_or_folder
+    with blaming(Path(name_or_folder)):
+        if Path(name_or_folder).is_dir():
+            return Path(name_or_folder)
+    raise not_installed(str(name_or_folder), ", or a model folder")
+
+
+def not_installed(name: str, other_choice: str = "") -> ModelError:
+    if name in RELEASES:
+        return ModelError(f"The model {name} is not installed. Download it with `rigmate models pull {name}`.")
+    return ModelError(f"There is no model called {name!r}. Give one of {', '.join(installed())}{other_choice}.")
+
+
+def check_release(name: str) -> None:
+    if name not in RELEASES:
+        raise InputError(f"There is no model called {name!r} to download. There are {', '.join(RELEASES)}.")
+
+
+def pull(name: str, progress: Progress = silent) -> None:
+    """The caller has shown the licence. What a broken download has fetched is kept for the next."""
+    from huggingface_hub import hf_hub_url
+
+    from .download import download
+    from .unimate.checkpoint import read_checkpoint
+    from .unimate.converted import write_converted
+
+    check_release(name)
+    release, fetched = RELEASES[name], home() / f".{name}.download"
+    with _installing(name) as draft:
+        for file, sha256 in release.files.items():
+            url = hf_hub_url(REPOSITORY, f"{release.folder}/{file}", revision=release.revision)
+            download(url, fetched / file, sha256, partial(progress, f"Downloading {Path(file).name}"))
+        progress("Converting", 0)
+        try:
+            checkpoint = read_checkpoint(fetched)
+        except FileError as error:
+            shutil.rmtree(fetched)
+            raise ModelError(f"What was downloaded is not a model, and has been deleted. {error}") from error
+        write_converted(draft, checkpoint)
+    shutil.rmtree(fetched, ignore_errors=True)
+
+
+def install(source: Path, name: str) -> None:
+    """From a folder in UniMate's released layout."""
+    from .unimate.checkpoint import read_checkpoint
+    from .unimate.converted import write_converted
+
+    with _installing(name) as draft:
+        write_converted(draft, read_checkpoint(source))
+
+
+def remove(name: str) -> None:
+    """Also what a broken download has left."""
+    if name == BUILT_IN:
+        raise InputError("The built-in model is part of Rigmate, and cannot be removed.")
+    folders = [home() / name, home() / f".{name}.download"] if NAME.fullmatch(name) else []
+    if not any(folder.exists() for folder in folders):
+        raise InputError(f"No model called {name!r} is installed.")
+    with _locked(name) as draft, blaming(folders[0], "remove"):
+        for folder in filter(Path.exists, folders):
+            shutil.rmtree(folder.rename(draft))  # so that half a model is never seen
+
+
+@contextmanager
+def _installing(name: str) -> Iterator[Path]:
+    """An empty folder, which becomes the model if all goes well."""
+    if not NAME.fullmatch(name):
+        raise InputError(f"A model's name is up to 64 small letters, digits, - and _; not {name!r}.")
+    with _locked(name) as draft:
+        if name in installed():
+            raise InputError(f"A model called {name} is installed already.")
+        make_folder(draft)
+        yield draft
+        with blaming(home() / name, "write"):
+            draft.rename(home() / name)
+
+
+@contextmanager
+def _locked(name: str) -> Iterator[Path]:
+    """A free path for the one process that may change this model."""
+    make_folder(home())
+    draft = home() / f".{name}.draft"
+    try:
+        with filelock.FileLock(home() / f".{name}.lock", timeout=0):
+            shutil.rmtree(draft, ignore_errors=True)
+            try:
+                yield draft
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+    except filelock.Timeout:
+        raise ModelError(f"The model {name} is being installed or removed already.") from None

@@ -1,0 +1,1 @@
+"""UniMate's released checkpoints: their files, features, labels and sampling."""

@@ -1,0 +1,42 @@
+"""A released model as Rigmate keeps it: unimate.json and weights.safetensors."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import safetensors.torch
+
+from ...core.errors import FileError
+from ...formats.disk import blaming, write_atomically
+from ...network.config import TaditConfig
+from .checkpoint import Checkpoint, network_of, statistics_of
+
+FORMAT_VERSION = 1
+INDEX, WEIGHTS = "unimate.json", "weights.safetensors"
+
+
+def write_converted(folder: Path, checkpoint: Checkpoint) -> None:
+    index = {
+        "format_version": FORMAT_VERSION,
+        "network": asdict(checkpoint.network.config),
+        "joints": checkpoint.joints,
+        "guidance": checkpoint.guidance,
+        "statistics": {name: [s.means.tolist(), s.spreads.tolist()] for name, s in checkpoint.statistics.items()},
+    }
+    write_atomically(folder / WEIGHTS, safetensors.torch.save(checkpoint.network.state_dict()))
+    write_atomically(folder / INDEX, json.dumps(index).encode())
+
+
+def read_converted(folder: Path) -> Checkpoint:
+    with blaming(folder / INDEX):
+        index = json.loads((folder / INDEX).read_bytes())
+        if index["format_version"] != FORMAT_VERSION:
+            raise FileError(f"it has format version {index['format_version']}. Update Rigmate to use it")
+        sizes, statistics = TaditConfig(**index["network"]), statistics_of(index["statistics"])
+        joints, guidance = int(index["joints"]), float(index["guidance"])
+    with blaming(folder / WEIGHTS):
+        try:
+            weights = safetensors.torch.load_file(folder / WEIGHTS)
+        except safetensors.SafetensorError as error:
+            raise FileError("it is damaged. Remove the model, and install it again") from error
+        return Checkpoint(network_of(sizes, weights), joints, guidance, statistics)

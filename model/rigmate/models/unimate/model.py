@@ -1,0 +1,67 @@
+"""A released UniMate checkpoint, as a model."""
+
+from functools import partial
+
+import numpy as np
+import torch
+
+from ...anatomy.body import Body, Part, Plan
+from ...core.arrays import Floats
+from ...core.progress import Progress, silent
+from ...network.guided import GuidedNetwork
+from ...network.text import TextEncoder
+from ...network.topology import Topology
+from ..lexicon import Reading
+from ..model import Model
+from . import features
+from .checkpoint import TEXT_ENCODER, TEXT_REVISION, Checkpoint
+from .figure import Figure
+from .sampling import ReleasedSampler, Solver
+from .tree import JointTree
+from .wording import caption_for
+
+
+class ReleasedModel(Model):
+    def __init__(self, name: str, checkpoint: Checkpoint, device: torch.device, steps: int | None) -> None:
+        self.name, self.checkpoint = name, checkpoint
+        self.solver = Solver(GuidedNetwork(checkpoint.network, device), checkpoint.guidance, steps)
+        self._labels: dict[str, Floats] = {}
+        # On the CPU it takes a tenth of a second, and leaves the GPU's memory to the network.
+        super().__init__(partial(TextEncoder, TEXT_ENCODER, torch.device("cpu"), revision=TEXT_REVISION))
+
+    @property
+    def device(self) -> torch.device:
+        return self.solver.network.device
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.solver.network.warnings
+
+    def read(self, prompt: str, body: Body, progress: Progress = silent) -> Reading:
+        self.prepare(progress)  # for the labels, if not for the prompt
+        return Reading(self.embedded([caption_for(prompt) if prompt.strip() else ""])[0])
+
+    def embedded(self, texts: list[str]) -> Floats:
+        with self._encoder_lock:
+            return self.prepare().means(texts).numpy() * np.array(list(map(bool, texts)))[:, None]
+
+    def topology_of(self, tree: JointTree, statistics: features.Statistics) -> Topology:
+        if new := sorted(set(tree.labels) - set(self._labels)):
+            self._labels |= zip(new, self.embedded(new), strict=True)
+        rest, labels = statistics.normalised(features.at_rest(tree)), np.stack([self._labels[x] for x in tree.labels])
+        return Topology.of_tree(tree.parents, rest, labels, self.checkpoint.network.config.eigenvectors)
+
+    def sampler(self, body: Body, generator: torch.Generator) -> ReleasedSampler:
+        figure, families = Figure.of(body, self.checkpoint.joints), self.checkpoint.statistics
+        is_animal = body.legs or body.bones_of(Part.TAIL)
+        family = "mixamo" if body.plan == Plan.HUMANOID else "truebones" if is_animal else "objaverse"
+        statistics = families.get(family) or next(iter(families.values()))
+        return ReleasedSampler(self.solver, figure, statistics, self.topology_of(figure.tree, statistics), generator)
+
+    def _warm_up(self) -> None:
+        """A GPU loads its kernels on first use, which takes seconds."""
+        if self.device.type != "cpu":
+            config, parents = self.checkpoint.network.config, np.arange(22) - 1
+            rest, labels = np.ones((22, config.rest_size)), np.ones((22, config.label_size))
+            tree, text = Topology.of_tree(parents, rest, labels, config.eigenvectors), torch.ones(1, config.text_size)
+            self.solver.network.velocity(tree, text, 1.0, [])(torch.ones(1, config.max_rows, 22, config.input_size), 0)

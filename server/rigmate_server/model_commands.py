@@ -1,0 +1,65 @@
+"""`rigmate models`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rigmate.core.errors import InputError
+from rigmate.models import store
+from rigmate.models.releases import LICENCE, RELEASES
+
+from . import console
+
+app = typer.Typer(no_args_is_help=True, help="List, download, import and remove models.")
+
+
+@app.command("list")
+def list_models() -> None:
+    """Show the models that are installed, and those that can be downloaded."""
+    installed = store.installed()
+    for name in dict.fromkeys([*installed, *RELEASES]):
+        release = RELEASES.get(name)
+        state = f"{release.megabytes:,} MB to download" if release and name not in installed else "installed"
+        console.say(f"{name:16} {state:22} {f'{release.title}; non-commercial' if release else ''}".rstrip())
+    console.say(f"They are kept in {store.home()}")
+
+
+@app.command()
+def pull(
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(RELEASES)}.")],
+    accept_licence: Annotated[bool, typer.Option("--accept-licence", help="Do not ask.")] = False,
+) -> None:
+    """Download one of UniMate's released models. If it is interrupted, the same command goes on."""
+    store.check_release(name)
+    if name not in store.installed():
+        console.say(LICENCE)
+        question = f"Download {RELEASES[name].megabytes:,} MB on these terms?"
+        if not (accept_licence or (sys.stdin.isatty() and typer.confirm(question))):
+            raise InputError("Nothing was downloaded. To agree to the licence, add --accept-licence.")
+        with console.show_progress() as progress:
+            store.pull(name, progress)
+    console.say(f"{name} is installed. Use it with --model {name}")
+
+
+@app.command("import")
+def import_model(
+    folder: Annotated[Path, typer.Argument(help="With config.json, dataset_stats.npy and checkpoints/, as released.")],
+    name: Annotated[str | None, typer.Option(help="What to call it.", show_default="as the folder")] = None,
+) -> None:
+    """Install a UniMate model that is on this computer already. The folder is not needed afterwards."""
+    known = (each for each, release in RELEASES.items() if release.folder == folder.resolve().name)
+    name = name or next(known, folder.resolve().name.lower())
+    with console.show_progress() as progress:
+        progress("Converting", 0)
+        store.install(folder, name)
+    console.say(LICENCE)
+    console.say(f"{name} is installed. Use it with --model {name}")
+
+
+@app.command()
+def remove(name: str) -> None:
+    """Delete an installed model, or what a download of it has left."""
+    store.remove(name)
+    console.say(f"Removed {name}.")

@@ -1,0 +1,137 @@
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rigmate
+from rigmate import Key, Step
+from rigmate.anatomy.understand import understand
+from rigmate.core.arrays import UP
+from rigmate.core.rotations import about_y, from_vectors
+from rigmate.models import features
+from rigmate.models.draft import Draft
+from rigmate.models.filling import Cue, Start
+from rigmate.models.sketch import Sketch
+from rigmate.models.unimate.figure import Figure
+from rigmate.models.unimate.wording import caption_for
+from rigmate.network import guided
+
+
+@pytest.fixture
+def quick(tiny, monkeypatch):
+    monkeypatch.setattr(tiny, "solver", replace(tiny.solver, steps=2))
+    return tiny
+
+
+@pytest.mark.parametrize(
+    ("prompt", "caption"),
+    [
+        ("The old wolf trotted", "trots forward"),
+        ("walk", "walks forward"),
+        ("she is running backwards!", "runs backwards"),
+        ("A man slowly waves his left hand", "slowly waves his left hand"),
+        ("the fly flew away", "flies away"),
+        ("they will crouch", "crouches"),
+        ("it is sad", "is sad"),
+        ("a jester juggles knives", "juggles knives"),
+    ],
+)
+def test_a_prompt_is_worded_as_the_captions_were(prompt, caption):
+    assert caption_for(prompt) == f"An object {caption}."
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text())
+def test_any_text_becomes_a_caption(text):
+    assert caption_for(text).startswith("An object")
+
+
+@pytest.mark.parametrize("room", [14, 22, 71])
+@pytest.mark.parametrize("name", ["person", "dog", "beetle", "eel", "lamp"])
+def test_a_body_fits_the_room_and_comes_back(rigs, name, room):
+    body = understand(rigs[name]).body
+    figure = Figure.of(body, room)
+    assert len(figure.tree) <= room and (len(set(figure.bones)) == len(body) or room < len(body))
+    sides = [sum(label.startswith(side) for label in figure.tree.labels) for side in ("Left", "Right")]
+    assert sides[0] == sides[1]
+
+    rng = np.random.default_rng(0)
+    motion = body.posed(from_vectors(rng.normal(size=(3, len(body), 3))), rng.normal(size=(3, 3)))
+    back = figure.to_body(*figure.to_tree(motion))
+    np.testing.assert_allclose(back.rotations[:, figure.bones], motion.rotations[:, figure.bones], atol=1e-9)
+    if room >= len(body):
+        joints = figure.tree.posed(*figure.to_tree(motion)) + figure.tree.ground * UP
+        ends = [joint for joint, label in enumerate(figure.tree.labels) if label.endswith(" End")]
+        np.testing.assert_allclose(joints[:, ends] / figure.tree.scale, motion.tips[:, figure.bones[ends]], atol=1e-9)
+
+
+def test_what_is_known_of_a_window_comes_back_before_any_mending(quick, model, rigs):
+    body = understand(rigs["dog"]).body
+    walk = model.sample(body, [Cue(0, model.read("walks", body).code)], Sketch.blank(body, 60), 0).motion
+    posed = np.tile(np.arange(60)[:, None] < 30, len(body))
+    draft = Draft.of(body, Sketch(walk.turned(about_y(2.0)), posed, posed[:, 0]))
+    sampler = replace(quick.sampler(body, torch.Generator()), figure=(figure := Figure.of(body, 71)))
+    sampler = replace(sampler, topology=quick.topology_of(figure.tree, sampler.statistics))
+    made = features.decode(body, sampler.window(draft, np.zeros(768), Start()))[:30]
+    made = made.turned(walk.rotations[0, 0] @ made.rotations[0, 0].T)
+    np.testing.assert_allclose(made.tips - made.hips[0], walk.tips[:30] - walk.hips[0], atol=1e-3)
+
+
+def test_keys_sequences_loops_paths_and_variations_work_as_with_any_model(quick, model, rigs):
+    rig = rigs["person"]
+    source = rigmate.generate(model, rig, "walks", seconds=3, seed=0).motion
+    keys = [Key(frame, source.rotations[frame], source.positions[frame]) for frame in (0, 20, 90)]
+    take = rigmate.generate(quick, rig, [Step("walks", 2), Step("", 1)], keys=keys, seed=0)
+    assert (take.model, len(take.motion)) == ("tiny", 91)
+    np.testing.assert_allclose(take.motion.positions[[0, 20, 90]], source.positions[[0, 20, 90]], atol=1e-6)
+
+    lap = rigmate.generate(quick, rig, "runs", seconds=1, loop=True, in_place=True, seed=0).motion.positions
+    np.testing.assert_allclose(lap[0], lap[-1], atol=1e-6)
+    there = rigmate.generate(quick, rig, seconds=1.5, path=rigmate.Path([[0, 0, 0], [2, 0, 0]]), seed=0)
+    np.testing.assert_allclose(there.motion.positions[-1, 0, [0, 2]], [2, 0], atol=0.1)
+    edited = rigmate.edit(quick, rig, source, "waves", joints=[6, 7], seed=0).motion
+    assert np.abs(edited.rotations - source.rotations)[:, 7].max() > 0.05
+    np.testing.assert_allclose(edited.positions[:, -5:], source.positions[:, -5:], atol=1e-6)
+
+    def distance(strength):
+        varied = rigmate.generate(quick, rig, seconds=3, variation=rigmate.Variation(source, strength), seed=0)
+        return np.abs(np.abs(varied.motion.rotations) - np.abs(source.rotations)).mean()
+
+    assert distance(0.05) < distance(1)
+
+
+@pytest.fixture
+def problem(tiny, rigs):
+    """Two takes of a few frames."""
+    topology = tiny.sampler(understand(rigs["lamp"]).body, torch.Generator()).topology
+    noise = torch.randn(2, 6, topology.rest.shape[1], 12, generator=torch.Generator().manual_seed(0))
+    texts = torch.tensor(tiny.embedded(["An object nods.", "An object bows."]))
+    return topology, texts, noise, torch.ones_like(noise), torch.arange(6)[:, None, None] == 0
+
+
+def test_the_adaptive_solver_ends_where_many_small_steps_do(tiny, problem):
+    adaptive, few, many = (replace(tiny.solver, steps=steps).solve(*problem) for steps in (None, 8, 200))
+    assert (adaptive - many).abs().mean() < 0.2 * (few - many).abs().mean()
+    torch.testing.assert_close(adaptive[:, 0], torch.ones_like(adaptive[:, 0]))
+
+
+def test_several_takes_in_one_pass_equal_single_ones(quick, problem):
+    topology, *each, is_known = problem
+    alone = [quick.solver.solve(topology, *(part[[take]] for part in each), is_known) for take in (0, 1)]
+    torch.testing.assert_close(quick.solver.solve(*problem), torch.cat(alone), atol=1e-4, rtol=0)
+
+
+def test_a_lack_of_memory_makes_the_batch_smaller(quick, problem):
+    def refuse_batches(_, inputs):
+        if len(inputs[0]) > 1:
+            raise torch.OutOfMemoryError
+
+    network = guided.GuidedNetwork(copy.deepcopy(quick.checkpoint.network), torch.device("cpu"))
+    network.network.final_layer.register_forward_pre_hook(refuse_batches)
+    take = replace(quick.solver, network=network).solve(*problem)
+    torch.testing.assert_close(take, quick.solver.solve(*problem), atol=1e-4, rtol=0)
+    assert network.warnings == [guided.ONE_AT_A_TIME]
