@@ -30,8 +30,8 @@ class RIGMATE_OT_promote(Operator):
         return obstacle_to_generating(context) is None
 
     def execute(self, context: Context) -> set[str]:
-        rig = animatable_rig(context.active_object)
         try:
+            rig = animatable_rig(context.active_object)
             count = promote(rig, shown_curves(context, rig), Clock.of(rig).in_action(context.scene.frame_current))
         except RigmateError as error:
             return _told(self, Level.ERROR, str(error))
