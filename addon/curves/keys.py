@@ -26,6 +26,7 @@ KEY = np.dtype(
     + [(name, np.float32) for name in ("back", "amplitude", "period")]
     + [(name, np.bool_) for name in SELECTION]
 )
+OUTLINE = np.dtype([(name, KEY[name]) for name in ("co", "interpolation", "type")])  # far quicker to read
 
 
 def _numbers(attribute: str, *names: str) -> list[int]:
@@ -43,9 +44,9 @@ def read_field(curve: FCurve, name: str) -> NDArray:
     return values
 
 
-def read_keys(curve: FCurve) -> Keys:
-    keys = np.zeros(len(curve.keyframe_points), dtype=KEY)
-    for name in KEY.names or ():
+def read_keys(curve: FCurve, fields: np.dtype = KEY) -> Keys:
+    keys = np.zeros(len(curve.keyframe_points), dtype=fields)
+    for name in fields.names or ():
         keys[name] = read_field(curve, name)
     return keys
 

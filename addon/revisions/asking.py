@@ -67,6 +67,11 @@ class Reader:
     def context(self, frame: float, direction: int, fps: float, smooth: Gap, keyed: Gap) -> Poses:
         """The animation next to a frame, going outwards. Beyond the keys, only while something still moves the rig."""
         frames = frame + direction * np.arange(max(round(CONTEXT_SECONDS * fps), 1) + 1.0)
+        # Often there is none, and the first step shows that without playing the rest.
+        nearest = self._while_animated(frames[:2], smooth, keyed)
+        return self._while_animated(frames, smooth, keyed) if len(nearest.positions) else nearest
+
+    def _while_animated(self, frames: Floats, smooth: Gap, keyed: Gap) -> Poses:
         poses = self.poses(frames)
         size = np.ptp(poses.positions[0], axis=0).max()
         moves = length(np.diff(poses.positions, axis=0)).max(axis=1) > STILL * size

@@ -12,7 +12,7 @@ from ..controls.goals import Clip
 from ..controls.guided import Guide, solve_guided
 from ..controls.links import bone_named_in
 from ..controls.wiring import Wiring
-from ..curves.keys import GENERATED, frames_of, inside, keyed_values
+from ..curves.keys import GENERATED, OUTLINE, frames_of, inside, keyed_values, read_keys
 from ..curves.sheet import Sheet
 from ..rig.channels import rotation_attribute
 from ..rig.joining import bone_tracks, object_tracks
@@ -100,9 +100,9 @@ class Filling:
         if self.parts.held:
             return set()
         made, own = set(), set()
-        for channel in self.sheet.curves:
-            if (name := bone_named_in(channel[0])) not in self.parts.movers:
-                keys = self.sheet.keys(channel)
+        for (path, _), curve in self.sheet.curves.items():
+            if (name := bone_named_in(path)) not in self.parts.movers:
+                keys = read_keys(curve, OUTLINE)
                 if has_generated_keys(keys, self.span):
                     made.add(name)
                 is_keyed = (inside(frames_of(keys), self.span.gaps) & (keys["type"] != GENERATED)).any()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..curves.keys import (
     GENERATED,
-    KEY,
+    OUTLINE,
     SAME_FRAME,
     Gap,
     Keys,
@@ -31,8 +31,8 @@ class Surroundings:
     def __init__(self, sheet: Sheet, parts: Parts) -> None:
         curves = [each for each in sheet.curves.values() if each.is_valid and not each.mute and each.keyframe_points]
         curves = [each for each in curves if parts.moves_the_body(each.data_path)]
-        keys = list(map(read_keys, curves))
-        self._keys = np.concatenate(keys) if keys else np.zeros(0, dtype=KEY)
+        keys = [read_keys(curve, OUTLINE) for curve in curves]
+        self._keys = np.concatenate(keys) if keys else np.zeros(0, dtype=OUTLINE)
         self._moving = [
             (curve.data_path, is_cyclic(curve), each)
             for curve, each in zip(curves, keys, strict=True)

@@ -1,8 +1,10 @@
 """The server's HTTP API as blocking calls. Every failure becomes a ServerError."""
 
 import ipaddress
+import ssl
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Self, TypeVar
 
 import httpx
@@ -40,11 +42,18 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+@cache
+def _tls(trust_env: bool) -> ssl.SSLContext:
+    """Reading the certificates costs more than a request does."""
+    return httpx.create_ssl_context(trust_env=trust_env)
+
+
 class Client:
     def __init__(self, address: Address) -> None:
         self._url = address.url
         # Left to trust the environment, httpx sends even 127.0.0.1 to a proxy.
-        self._http = httpx.Client(base_url=address.url, timeout=TIMEOUT, trust_env=not address.is_local)
+        trust_env = not address.is_local
+        self._http = httpx.Client(base_url=address.url, timeout=TIMEOUT, trust_env=trust_env, verify=_tls(trust_env))
 
     def __enter__(self) -> Self:
         return self
