@@ -10,9 +10,11 @@ import subprocess
 import sys
 import textwrap
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -70,10 +72,52 @@ def blender_process(extension_zip, tmp_path_factory):
         blender.process.kill()
 
 
+@pytest.fixture(scope="session")
+def relay_url(server_url):
+    """The real server, behind a relay that answers a repeated request with the job that the first one finished.
+
+    Many tests ask for the same take, and sampling it is most of their time. The add-on always sends a seed, and
+    the server's own tests check that a seed repeats its take.
+    """
+    requests: dict[str, bytes] = {}  # by the job's id
+    finished: dict[bytes, httpx.Response] = {}
+
+    class Relay(BaseHTTPRequestHandler):
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            is_submission = (self.command, self.path) == ("POST", "/v1/jobs")
+            reply = finished.get(body) if is_submission else None
+            if reply is None:
+                headers = {name: value for name, value in self.headers.items() if name != "Host"}
+                reply = server.request(self.command, self.path, content=body, headers=headers)
+                job = reply.json()
+                if is_submission and reply.is_success:
+                    requests[job["id"]] = body
+                if job.get("state") == "done":
+                    finished[requests[job["id"]]] = reply
+            with suppress(ConnectionError):
+                self.send_response(reply.status_code)
+                self.end_headers()
+                self.wfile.write(reply.content)
+
+        do_GET = do_POST = do_DELETE = relay
+
+        def log_message(self, *_):
+            pass
+
+    with (
+        httpx.Client(base_url=server_url, timeout=ANSWER_SECONDS, trust_env=False) as server,
+        ThreadingHTTPServer(("127.0.0.1", 0), Relay) as relay,
+    ):
+        threading.Thread(target=relay.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{relay.server_port}"
+        relay.shutdown()
+
+
 @pytest.fixture
-def blender(blender_process, server_url):
+def blender(blender_process, relay_url):
     """An empty file, with the add-on pointed at the real server. Any traceback that Blender prints is a failure."""
-    blender_process("restore_helpers(); start_afresh(address)", address=server_url)
+    blender_process("restore_helpers(); start_afresh(address)", address=relay_url)
     already_printed = len(blender_process.output)
     yield blender_process
     assert "Traceback" not in blender_process.output[already_printed:]

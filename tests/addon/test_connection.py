@@ -13,9 +13,9 @@ SETTLED_CHECK = """
 """
 
 
-def test_the_variable_overrides_the_preference(blender, server_url, dead_address):
+def test_the_variable_overrides_the_preference(blender, relay_url, dead_address):
     blender("preferences().server_address = address", address=dead_address)
-    assert blender("server_address(bpy.context).url") == server_url
+    assert blender("server_address(bpy.context).url") == relay_url
     assert blender("del os.environ['RIGMATE_SERVER']; server_address(bpy.context).url") == dead_address
 
 
@@ -43,15 +43,16 @@ def test_unusable_addresses_are_refused_before_connecting(blender, typed, messag
     )
 
 
-def test_a_proxy_is_not_used_for_this_machine(blender, dead_address):
+def test_a_proxy_is_not_used_for_this_machine(blender, server_url, dead_address):
     shown = blender(
         """
         from unittest.mock import patch
         add_rig()
-        with patch.dict(os.environ, http_proxy=proxy, no_proxy='', NO_PROXY=''):
+        with patch.dict(os.environ, RIGMATE_SERVER=address, http_proxy=proxy, no_proxy='', NO_PROXY=''):
             shown = generate()
         shown
         """,
+        address=server_url,
         proxy=dead_address,
     )
     assert "Keyed" in shown["INFO"][0]

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 PATIENCE_SECONDS = 300
+TLS = httpx.create_ssl_context()  # or each client would read the certificates again
 
 # name, parent, position
 BIPED = [
@@ -50,7 +51,7 @@ def long_body(body):
 
 class Client(httpx.Client):
     def __init__(self, url):
-        super().__init__(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False)
+        super().__init__(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False, verify=TLS)
 
     def submit(self, body):
         reply = self.post("/v1/jobs", json=body)

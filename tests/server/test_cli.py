@@ -1,5 +1,10 @@
 import json
 import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -8,6 +13,7 @@ import rigmate
 from rigmate.formats import read_rig
 
 LIST_IMPORTS = {"PYTHONPROFILEIMPORTTIME": "1"}
+PATIENCE_SECONDS = 300
 
 
 def imported(run):
@@ -19,6 +25,34 @@ def error_line(run):
     assert run.returncode == 1
     assert "Traceback" not in run.stderr
     return line
+
+
+def commands_in_one_process():
+    loop = [sys.executable, Path(__file__).with_name("command_loop.py")]
+    with subprocess.Popen(loop, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def run(*arguments):
+            watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
+            watchdog.start()
+            try:
+                print(json.dumps(list(map(str, arguments))), file=process.stdin, flush=True)
+                return SimpleNamespace(**json.loads(process.stdout.readline()))
+            finally:
+                watchdog.cancel()
+
+        yield run
+        process.kill()
+
+
+@pytest.fixture(scope="module")
+def light_command():
+    """For commands that must not load torch."""
+    yield from commands_in_one_process()
+
+
+@pytest.fixture(scope="module")
+def heavy_command():
+    yield from commands_in_one_process()
 
 
 @pytest.fixture
@@ -47,7 +81,7 @@ def test_help_imports_nothing_slow(rigmate_command):
     assert imported(run) & {"typer", "torch", "scipy", "fastapi", "transformers"} == {"typer"}
 
 
-def test_animate_writes_the_clip_and_the_preview_and_tells_the_seed(rigmate_command, rig, tmp_path):
+def test_animate_writes_the_clip_and_the_preview_and_tells_the_seed(rigmate_command, heavy_command, rig, tmp_path):
     output, preview, again = tmp_path / "[bold] walk.bvh", tmp_path / "walk.gif", tmp_path / "again.bvh"
     animate = ("animate", rig, "--prompt", "walks [/forward]", "--seconds", 0.5, "--fps", 24)
     run = rigmate_command(*animate, "-o", output, "--preview", preview)
@@ -59,7 +93,7 @@ def test_animate_writes_the_clip_and_the_preview_and_tells_the_seed(rigmate_comm
         assert picture.n_frames > 1
 
     [seed] = re.findall(r"seed (\d+)", run.stdout)
-    rigmate_command(*animate, "--seed", seed, "-o", again)
+    heavy_command(*animate, "--seed", seed, "-o", again)
     assert again.read_text() == output.read_text()
 
 
@@ -75,25 +109,25 @@ def test_animate_writes_the_clip_and_the_preview_and_tells_the_seed(rigmate_comm
         ("--preview", "{folder}/missing/out.gif", "missing"),
     ],
 )
-def test_arguments_are_checked_before_torch_is_loaded(rigmate_command, rig, tmp_path, option, value, words):
+def test_arguments_are_checked_before_torch_is_loaded(light_command, rig, tmp_path, option, value, words):
     options = ("-o", tmp_path / "out.bvh", option, value.format(folder=tmp_path))
-    run = rigmate_command("animate", rig, "--prompt", "walks", *options, **LIST_IMPORTS)
+    run = light_command("animate", rig, "--prompt", "walks", *options)
     assert words in error_line(run)
-    assert "torch" not in imported(run)
+    assert not run.has_torch
     assert list(tmp_path.iterdir()) == [rig]
 
 
 @pytest.mark.parametrize("content", [None, "not a rig"])
-def test_an_unreadable_rig_is_named(rigmate_command, tmp_path, content):
+def test_an_unreadable_rig_is_named(light_command, tmp_path, content):
     rig = tmp_path / "[red]rig.glb"
     if content:
         rig.write_text(content)
-    assert rig.name in error_line(rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.glb"))
+    assert rig.name in error_line(light_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.glb"))
 
 
 @pytest.mark.parametrize("option", ["--model", "--device"])
-def test_an_unknown_model_or_device_is_named(rigmate_command, rig, tmp_path, option):
-    run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.bvh", option, "abacus")
+def test_an_unknown_model_or_device_is_named(heavy_command, rig, tmp_path, option):
+    run = heavy_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.bvh", option, "abacus")
     assert "abacus" in error_line(run)
 
 
@@ -103,16 +137,16 @@ def test_without_the_text_encoder_animate_says_what_to_do(rigmate_command, rig, 
     assert not (tmp_path / "out.bvh").exists()
 
 
-def test_inspect_lists_and_draws_the_limbs_without_the_model(rigmate_command, rig, tmp_path):
-    run = rigmate_command("inspect", rig, "--picture", tmp_path / "rig.png", **LIST_IMPORTS)
+def test_inspect_lists_and_draws_the_limbs_without_the_model(light_command, rig, tmp_path):
+    run = light_command("inspect", rig, "--picture", tmp_path / "rig.png")
     assert run.stdout.startswith("An upright body with 2 legs, 2 arms and a head.\nIt faces +z.")
     assert re.search(r"^left leg +LeftUpLeg, LeftLeg, LeftFoot, LeftToe$", run.stdout, re.MULTILINE)
     assert len(Image.open(tmp_path / "rig.png").getcolors(10**6)) > 10
-    assert "torch" not in imported(run)
+    assert not run.has_torch
 
 
-def test_inspect_takes_corrections(rigmate_command, rig):
-    run = rigmate_command("inspect", rig, "--json", "--facing", "-z", "--exclude", "Neck", "--hips", "Spine")
+def test_inspect_takes_corrections(light_command, rig):
+    run = light_command("inspect", rig, "--json", "--facing", "-z", "--exclude", "Neck", "--hips", "Spine")
     understood = json.loads(run.stdout)
     assert (understood["forward"], understood["hips"]) == ([0, 0, -1], 1)
     assert [joint["role"] for joint in understood["joints"][2:4]] == ["excluded", "excluded"]
@@ -122,7 +156,7 @@ def test_inspect_takes_corrections(rigmate_command, rig):
     ("options", "cause"),
     [(["--hips", "hips"], "Did you mean 'Hips'?"), (["--facing", "+y"], "Y is up"), (["--fingers", "flat"], "'fist'")],
 )
-def test_a_faulty_correction_stops_animate_early(rigmate_command, rig, tmp_path, options, cause):
-    run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.glb", *options, **LIST_IMPORTS)
+def test_a_faulty_correction_stops_animate_early(light_command, rig, tmp_path, options, cause):
+    run = light_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.glb", *options)
     assert cause in error_line(run)
-    assert "torch" not in imported(run)
+    assert not run.has_torch
