@@ -10,6 +10,7 @@ from .errors import RigError
 FORMAT_VERSION = 1
 INBETWEENS = "rigmate_inbetweens"
 GENERATED_KEYS = "rigmate_generated"
+CUES = "rigmate_prompts"
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,15 @@ def generated_records(action: Action, slot: int) -> list[dict[str, Any]]:
 
 def store_generated_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
     _store_records(action, GENERATED_KEYS, slot, records)
+
+
+def cue_records(action: Action, slot: int) -> list[dict[str, Any]]:
+    """One for each change of prompt, as `takes.cues.Cue` describes it."""
+    return _records(action, CUES, slot, "prompts")
+
+
+def store_cue_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
+    _store_records(action, CUES, slot, records)
 
 
 def _records(action: Action, name: str, slot: int, subject: str) -> list[dict[str, Any]]:

@@ -13,7 +13,16 @@ from ..curves.keys import SAME_FRAME
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
 from ..errors import RigError, RigmateError, ServerError
-from ..rig.actions import active_curves, active_owner, copied_action, mark_as_cycle, new_action, owner_at, slot_number
+from ..rig.actions import (
+    active_curves,
+    active_owner,
+    copied_action,
+    keyed_range,
+    mark_as_cycle,
+    new_action,
+    owner_at,
+    slot_number,
+)
 from ..rig.layers import Clock, require_plain_playback, tweaked_strip
 from ..rig.playback import Player, playing, understudy_of
 from ..rig.rest import RestPose
@@ -23,6 +32,7 @@ from ..rig.span import Span
 from ..server.client import Address
 from ..server.messages import Request
 from ..server.workers import inspect
+from ..takes.cues import note_steps, steps_between
 from ..takes.options import Fingers, Options
 from ..takes.reading import Reading
 from ..takes.reduction import Reduction
@@ -84,6 +94,8 @@ class Revision(Run):
         understanding = inspect(address, reading.skeleton).result()
         self._parts = Parts.of(rig, Wiring(rig, reading.rest), reading.body, understanding, scope.bones)
 
+        if scope.task is Task.EDIT and scope.last is not None and not options.prompt.strip():
+            options = options.with_steps(steps_between(action, slot, scope.first, scope.last, fps))
         request = replace(options, fingers=Fingers.KEEP).request(reading.skeleton, fps)
         last = round(scope.first) + max(round(request.seconds * fps), 1) if scope.last is None else scope.last
         around = Surroundings(sheet, self._parts)
@@ -144,6 +156,7 @@ class Revision(Run):
             self._record(ledger, sheet, writer, span)
             store_ledger(action, slot_number(rig), ledger)
             imprint(sheet, action, slot_number(rig))
+            self._note_prompts(rig, action, span)
             self._fit_range(action, span)
             undo.pop_all()
         first, last = Clock.of(rig).in_scene(span.frames[[0, -1]])
@@ -177,6 +190,12 @@ class Revision(Run):
                     entry.unkeyed_value = float(writer.unkeyed[channel[0]][channel[1]])
             elif channel in ledger:
                 ledger[channel].give_up(span.frames[0], span.frames[-1])
+
+    def _note_prompts(self, rig: Object, action: Action, span: Span) -> None:
+        """Not those of in-betweens, which may be cleared, nor of an edit that leaves some of the body as it was."""
+        steps, (first, last) = self._options.steps, span.frames[[0, -1]]
+        if self._scope.task is not Task.INBETWEEN and not self._parts.held and steps[0].prompt:
+            note_steps(action, slot_number(rig), first, last, steps, keyed_range(rig) or (first, last))
 
     def _fit_range(self, action: Action, span: Span) -> None:
         first, last = span.frames[[0, -1]]

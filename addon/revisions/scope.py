@@ -8,7 +8,7 @@ from math import ceil, floor
 from bpy.types import Object
 
 from ..errors import RigError, RigmateError
-from ..rig.actions import active_curves
+from ..rig.actions import keyed_range
 from ..rig.selection import selected_bones
 
 
@@ -68,8 +68,6 @@ def edit(rig: Object, frames: tuple[int, int] | None, only_selected: bool, stren
 
 
 def _keyed_range(rig: Object, verb: str) -> tuple[float, float]:
-    points = [curve.keyframe_points for curve in active_curves(rig)]
-    ranges = [(each[0].co.x, each[-1].co.x) for each in points if each]
-    if not ranges:
+    if not (frames := keyed_range(rig)):
         raise RigError(f"'{rig.name}' has no action to {verb}.")
-    return min(start for start, _ in ranges), max(end for _, end in ranges)
+    return frames

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..arrays import Floats
-from ..curves.keys import GENERATED, LINEAR, SELECTION
+from ..curves.keys import GENERATED, LINEAR, SELECTION, Gap
 from .channels import Curve
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
@@ -39,6 +39,11 @@ def value_of(rig: Object, curve: FCurve) -> float | None:
 def active_curves(rig: Object) -> list[FCurve]:
     owner = active_owner(rig)
     return [curve for curve in owner.fcurves if curve.is_valid and not curve.mute] if owner else []
+
+
+def keyed_range(rig: Object) -> Gap | None:
+    ranges = [(each[0].co.x, each[-1].co.x) for curve in active_curves(rig) if (each := curve.keyframe_points)]
+    return (min(start for start, _ in ranges), max(end for _, end in ranges)) if ranges else None
 
 
 def active_owner(rig: Object) -> Any:

@@ -2,20 +2,31 @@
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ..arrays import Floats, length, transform
 from ..errors import RigError
+from .playback import playing
 from .space import Y_UP_FROM_Z_UP
 
 MOST_POINTS = 10_000
 LEAST_RESOLUTION = 24
 
 
-def points_of(guide: Object) -> Floats:
+def points_of(guide: Object, scene: Scene) -> Floats:
     """(N, 3) in the server's space. A target is one point."""
+    if not guide.users_scene:  # the panel's field keeps a deleted object alive
+        raise RigError(f"'{guide.name}' has been deleted. Clear Follow, or choose another object.")
     local = _first_spline(guide) if guide.type == "CURVE" else np.zeros((1, 3))
-    return transform(Y_UP_FROM_Z_UP @ np.array(guide.matrix_world), local)
+    return transform(Y_UP_FROM_Z_UP @ _matrix_of(guide, scene), local)
+
+
+def _matrix_of(guide: Object, scene: Scene) -> Floats:
+    """Blender does not evaluate an object that is disabled or excluded, so its own matrix may be stale."""
+    if guide.visible_get():
+        return np.array(guide.matrix_world)
+    with playing(guide, scene) as player:
+        return np.array(player.at(scene.frame_current).matrix_world)
 
 
 def _first_spline(guide: Object) -> Floats:

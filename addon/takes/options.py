@@ -1,8 +1,9 @@
 """What the animator asks for. The enums are named as the panel's properties name them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from math import degrees
+from typing import Self
 
 from ..errors import RigmateError
 from ..server.messages import Path, Request, Skeleton, Step
@@ -38,6 +39,14 @@ class Options:
     sequence: tuple[Step, ...] = ()  # in place of the prompt and the seconds
     path: Path | None = None  # in the world, with Y up
     tolerance: float | None = None  # of key reduction, as a distance in the world
+
+    @property
+    def steps(self) -> list[Step]:
+        """A plain prompt is the only one, and its length then means nothing."""
+        return [Step(step.prompt.strip(), step.seconds) for step in self.sequence or [Step(self.prompt, 1.0)]]
+
+    def with_steps(self, steps: list[Step]) -> Self:
+        return replace(self, sequence=tuple(steps)) if len(steps) > 1 else replace(self, prompt=steps[0].prompt)
 
     def require_prompt(self) -> None:
         if not all(step.prompt.strip() for step in self.sequence):

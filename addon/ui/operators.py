@@ -15,7 +15,6 @@ from ..rig.paths import points_of
 from ..rig.selection import animatable_rig
 from ..server.messages import Path, Step
 from ..state import Level, Notice, state
-from ..stored import prompt_of
 from ..takes.generation import Generation
 from ..takes.options import Fingers
 from ..takes.run import Run
@@ -84,7 +83,7 @@ class RIGMATE_OT_generate(Running, Operator):
         if guide is None:
             return None
         context.view_layer.update()
-        return Path(points_of(guide), self.setting(context, "own_pace"))
+        return Path(points_of(guide, context.scene), self.setting(context, "own_pace"))
 
 
 class RIGMATE_OT_inbetween(Running, Operator):
@@ -121,8 +120,8 @@ class RIGMATE_OT_edit(Running, Operator):
             round(self.setting(context, "strength"), 5) if panel.use_variation or self.is_given("strength") else None
         )
         where = scope.edit(rig, frames if has_range else None, self.setting(context, "only_selected"), strength)
-        prompt = self.setting(context, "prompt", "edit_prompt").strip() or prompt_of(rig.animation_data.action)
-        return Revision(context, rig, server_address(context), where, self.shared_options(context, prompt))
+        options = self.shared_options(context, self.setting(context, "prompt", "edit_prompt"))
+        return Revision(context, rig, server_address(context), where, options)
 
 
 class RIGMATE_OT_cancel(Operator):

@@ -75,7 +75,15 @@ def _can_be_followed(_settings: PropertyGroup, candidate: Object) -> bool:
 class RigmateStep(PropertyGroup):
     prompt: StringProperty(name="Prompt", description="What the character does in this step", **SAVED)
     seconds: FloatProperty(
-        name="Length", unit="TIME_ABSOLUTE", default=2.0, min=0.1, soft_max=10.0, max=120.0, step=10, **SAVED
+        name="Length",
+        unit="TIME_ABSOLUTE",
+        default=2.0,
+        min=0.001,  # markers may be a frame apart
+        soft_min=0.1,
+        soft_max=10.0,
+        max=120.0,
+        step=10,
+        **SAVED,
     )
 
 

@@ -176,3 +176,51 @@ def test_markers_become_a_sequence(blender):
     blender("result = succeed('generate', start='END')")
     assert blender("result.request.prompt, action.frame_range") == ["jumps, then walks forward", [5, 41]]
     assert blender("run('generate', prompt='waves', seconds=0.2).request.sequence") == []
+
+
+def test_markers_on_neighbouring_frames_do_not_delay_the_later_steps(blender):
+    blender("""
+        for frame, name in (1, 'stands'), (2, 'jumps'), (14, 'F_14'):
+            bpy.context.scene.timeline_markers.new(name, frame=frame)
+        bpy.ops.rigmate.steps_from_markers()
+    """)
+    assert blender("[24 * step.seconds for step in bpy.context.scene.rigmate.steps]") == pytest.approx([1, 12])
+
+
+def prompts_of_an_edit(blender, **arguments) -> list:
+    """Each with its number of frames, if there are several. The job is not run."""
+    blender("request = request_of('edit', **arguments)", arguments=arguments)
+    return blender("[(step.prompt, round(24 * step.seconds)) for step in request.sequence] or request.prompt")
+
+
+def test_an_edit_without_a_prompt_takes_those_that_made_its_frames(blender):
+    blender("rig = add_rig(); generate(); succeed('generate', prompt='jumps', start='END', seconds=0.25)")
+    assert prompts_of_an_edit(blender) == [["walks forward", 12], ["jumps", 6]]
+    assert prompts_of_an_edit(blender, frame_start=13, frame_end=19) == "jumps"
+    blender("succeed('edit', prompt='waves', frame_start=4, frame_end=8)")
+    assert prompts_of_an_edit(blender) == [["walks forward", 3], ["waves", 4], ["walks forward", 5], ["jumps", 6]]
+
+
+def test_a_variation_of_a_sequence_keeps_its_timing(blender):
+    blender("""
+        rig = add_rig()
+        for prompt, seconds in ('walks forward', 0.5), ('jumps', 0.25):
+            step = bpy.context.scene.rigmate.steps.add()
+            step.prompt, step.seconds = prompt, seconds
+        succeed('generate', use_sequence=True)
+    """)
+    assert prompts_of_an_edit(blender, strength=0.5) == [["walks forward", 12], ["jumps", 6]]
+    blender("succeed('edit', strength=0.5)")
+
+
+@pytest.mark.parametrize(
+    ("setup", "prompts"), [("pass", "waves"), ("block(rig, [-5, 1])", [["", 6], ["waves", 6]])], ids=["new", "blocked"]
+)
+def test_from_pose_leaves_its_prompt_for_an_edit(blender, setup, prompts):
+    blender(f"rig = add_rig(); {setup}; succeed('generate', prompt='waves', start='POSE', seconds=0.25)")
+    assert prompts_of_an_edit(blender) == prompts
+
+
+def test_without_a_record_of_its_prompts_an_edit_takes_that_of_the_take(blender):
+    blender("rig = add_rig(); generate(); rig.animation_data.action['rigmate_prompts'] = 3")
+    assert prompts_of_an_edit(blender) == "walks forward"

@@ -61,3 +61,28 @@ def test_a_clip_goes_to_a_target_at_its_own_pace(blender, start):
     assert blender("heads(rig, [1, last], 'hips')[:, :2]") == [
         pytest.approx(each, abs=0.15) for each in ([2, 0], [2.5, -1])
     ]
+
+
+@pytest.mark.parametrize(
+    "hiding", ["target.hide_viewport = True", "bpy.context.view_layer.layer_collection.children[0].exclude = True"]
+)
+def test_a_target_that_blender_does_not_evaluate_is_found_where_it_is(blender, hiding):
+    blender(f"""
+        target, guides = bpy.data.objects.new('Target', None), bpy.data.collections.new('Guides')
+        bpy.context.scene.collection.children.link(guides)
+        guides.objects.link(target)
+        {hiding}
+        target.location, was_disabled = (1, -2, 0), target.hide_viewport
+    """)
+    assert blender("addon.rig.paths.points_of(target, bpy.context.scene)") == [pytest.approx([1, 0, 2])]
+    assert blender("target.hide_viewport == was_disabled and len(bpy.data.scenes) == 1")
+
+
+def test_a_deleted_target_is_not_followed(blender):
+    blender("""
+        bpy.ops.object.empty_add(location=(0, -0.5, 0))
+        bpy.context.scene.rigmate.follow = bpy.context.object
+        bpy.ops.object.delete()
+        add_rig()
+    """)
+    assert "'Empty' has been deleted" in blender("run('generate', seconds=0.5).error")

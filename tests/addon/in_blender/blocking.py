@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+from unittest import mock
 
 import bpy
 import numpy as np
@@ -11,7 +12,7 @@ from bl_ext.user_default.rigmate.revisions.scope import between
 from bl_ext.user_default.rigmate.rig.actions import active_curves
 from bl_ext.user_default.rigmate.state import state
 from bl_ext.user_default.rigmate.takes.run import Run
-from helpers import Options, server_address, world_matrices
+from helpers import Options, RigmateError, server_address, world_matrices
 from mathutils import Euler, Vector
 
 POSED = ("hips", "spine", "upper_arm.L", "upper_arm.R", "forearm.L", "thigh.L", "shin.L", "thigh.R")
@@ -45,6 +46,13 @@ def succeed(operator, **arguments):
     result = run(operator, **arguments)
     assert (result.error, result.warnings) == (None, []), (result.error, result.warnings)
     return result
+
+
+def request_of(operator, **arguments):
+    """What it would send."""
+    with mock.patch("bl_ext.user_default.rigmate.takes.run.RemoteJob", side_effect=RigmateError("Not sent")) as job:
+        assert run(operator, **arguments).error == "Not sent"
+    return job.call_args.args[1]
 
 
 def key_rotation(owner, angles, frame):
