@@ -17,6 +17,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from rigmate_server.schemas import GenerateRequest
+
 ROOT = Path(__file__).resolve().parents[2]
 CONSOLE = Path(__file__).parent / "in_blender" / "console.py"
 ANSWER_SECONDS = 600  # room for the text encoder's first download
@@ -72,27 +74,34 @@ def blender_process(extension_zip, tmp_path_factory):
         blender.process.kill()
 
 
+def meaning_of(body: bytes) -> str | None:
+    """The request as the server reads it, with its defaults. None if it is faulty or leaves the seed to chance."""
+    with suppress(ValueError):
+        request = GenerateRequest.model_validate_json(body)
+        return None if request.seed is None else request.model_dump_json()
+    return None
+
+
 @pytest.fixture(scope="session")
 def relay_url(server_url):
     """The real server, behind a relay that answers a repeated request with the job that the first one finished.
 
-    Many tests ask for the same take, and sampling it is most of their time. The add-on always sends a seed, and
-    the server's own tests check that a seed repeats its take.
+    Many tests ask for the same take, and sampling it is most of their time.
+    The server's own tests, which have no relay, check that a seed repeats its take.
     """
-    requests: dict[str, bytes] = {}  # by the job's id
-    finished: dict[bytes, httpx.Response] = {}
+    requests: dict[str, str] = {}  # by the job's id
+    finished: dict[str, httpx.Response] = {}
 
     class Relay(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            is_submission = (self.command, self.path) == ("POST", "/v1/jobs")
-            reply = finished.get(body) if is_submission else None
-            if reply is None:
+            request = meaning_of(body) if (self.command, self.path) == ("POST", "/v1/jobs") else None
+            if (reply := finished.get(request)) is None:
                 headers = {name: value for name, value in self.headers.items() if name != "Host"}
                 reply = server.request(self.command, self.path, content=body, headers=headers)
                 job = reply.json()
-                if is_submission and reply.is_success:
-                    requests[job["id"]] = body
+                if request and reply.is_success:
+                    requests[job["id"]] = request
                 if job.get("state") == "done":
                     finished[requests[job["id"]]] = reply
             with suppress(ConnectionError):

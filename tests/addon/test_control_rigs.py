@@ -92,7 +92,8 @@ def test_a_twist_bone_that_the_rig_drives_is_left_to_it_and_hips_without_skin_ar
 
 
 def test_a_clip_that_is_solved_in_several_parts(blender):
-    assert blender("rig = add_game_rig(); take = animate(rig, seconds=10.1); take.warnings") == []
+    blender("rig = add_game_rig(); bpy.context.scene.render.fps = 240")
+    assert blender("take = animate(rig, seconds=1.1); take.warnings") == []
     assert len(blender("take.frames")) > blender("addon.controls.solver.FRAMES_AT_ONCE")
     assert_follows(blender)
 

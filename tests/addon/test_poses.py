@@ -1,5 +1,7 @@
 """What Blender evaluates is what the server sent."""
 
+import time
+
 import httpx
 import numpy as np
 import pytest
@@ -38,9 +40,24 @@ SETUPS = {
 }
 
 
+@pytest.fixture
+def motion_for(relay_url):
+    """The server's own JSON. The relay has it at once if the add-on has sent a request with the same meaning."""
+
+    def ask(request):
+        with httpx.Client(base_url=relay_url, timeout=120, trust_env=False) as client:
+            job = client.post("/v1/jobs", json=request).json()
+            while job["state"] in ("queued", "running"):
+                time.sleep(0.03)
+                job = client.get(f"/v1/jobs/{job['id']}").json()
+        return job["result"]["motion"]
+
+    return ask
+
+
 @pytest.mark.parametrize("fps", [24, 30])
 @pytest.mark.parametrize("setup", SETUPS)
-def test_evaluated_poses_match_the_reply(blender, server_url, setup, fps, capsys):
+def test_evaluated_poses_match_the_reply(blender, motion_for, setup, fps, capsys):
     blender(SETUPS[setup])
     blender("bpy.context.scene.render.fps = fps; bpy.context.scene.frame_set(7)", fps=fps)
     joints = blender("joints_sent(rig)")
@@ -49,7 +66,7 @@ def test_evaluated_poses_match_the_reply(blender, server_url, setup, fps, capsys
     rest = np.array(blender("rest_matrices(rig)"))
 
     request = {"skeleton": {"joints": joints}, "prompt": "walks forward", "seconds": 1, "fps": fps, "seed": 5}
-    motion = httpx.post(f"{server_url}/v1/generate", json=request, timeout=120, trust_env=False).json()["motion"]
+    motion = motion_for(request)
     wanted_turns = Rotation.from_quat(np.reshape(motion["rotations"], (-1, 4)))
     assert wanted_turns.magnitude().max() > 0.05, "a rig that stays at rest would prove nothing"
 

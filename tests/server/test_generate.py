@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 import rigmate
 from rigmate_server.schemas import GenerateReply, GenerateRequest
@@ -30,12 +29,11 @@ def test_only_the_skeleton_is_needed_and_the_drawn_seed_repeats_the_take(client,
     assert client.post("/v1/generate", json={**body, "seed": first["seed"]}).json() == first
 
 
-@pytest.mark.parametrize(
-    "change", [{"seed": 8}, {"prompt": "jumps"}, {"in_place": True}, {"loop": True}, {"path": {"points": [[1, 0, 0]]}}]
-)
-def test_each_setting_reaches_the_model(client, body, change):
-    plain, changed = (client.post("/v1/generate", json=sent).json() for sent in (body, body | change))
-    assert plain["motion"] != changed["motion"]
+def test_each_setting_reaches_the_model(client, body):
+    plain = client.post("/v1/generate", json=body).json()["motion"]
+    changes = {"seed": 8, "prompt": "jumps", "in_place": True, "loop": True, "path": {"points": [[1, 0, 0]]}}
+    for name, value in changes.items():
+        assert client.post("/v1/generate", json=body | {name: value}).json()["motion"] != plain, name
 
 
 def test_loop_and_keys_are_accepted_when_they_ask_for_nothing(client, body):

@@ -10,8 +10,6 @@ from pathlib import Path
 
 from scripts.blender_process import install_extension, run_and_exit
 
-POLL_SECONDS = 0.03  # at the add-on's own rate, hundreds of short jobs would each lie finished for a while
-
 
 def evaluate(source, namespace):
     """Run the statements, and return the last one's value if it is an expression."""
@@ -28,7 +26,6 @@ def main():
     names = {}
     for module in ("helpers", "measures", "rigs", "blocking"):
         names |= vars(importlib.import_module(module))
-    names["addon"].server.workers.POLL_SECONDS = POLL_SECONDS
     # One test's variable must not hide a helper from the next.
     namespace = {**names, "restore_helpers": lambda: namespace.update(names)}
     for line in sys.stdin:

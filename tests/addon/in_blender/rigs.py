@@ -1,7 +1,9 @@
 """Rigs as riggers and game artists make them."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
+from unittest import mock
 
 import bpy
 from helpers import add_rig, editing
@@ -14,13 +16,25 @@ LIMBS = [
 ]
 
 
+def quick_faces():
+    """Rigify's face changes mode 600 times, and `bpy.ops` evaluates the whole rig around each, for nothing."""
+    from rigify.rigs.faces.super_face import Rig
+
+    operator = type(bpy.ops.object.mode_set)
+    if not hasattr(operator, "_view_layer_update"):
+        return nullcontext()
+    without_updates = mock.patch.object(operator, "_view_layer_update", staticmethod(lambda context: None))
+    return mock.patch.object(Rig, "generate", without_updates(Rig.generate))
+
+
 def open_rigify(kind):
     """A file with the generated rig and its metarig. Generating takes seconds, so each is made once."""
     path = Path(os.environ["BLENDER_USER_RESOURCES"], f"{kind}.blend")
     if not path.exists():
         bpy.ops.preferences.addon_enable(module="rigify")
         getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
-        bpy.ops.pose.rigify_generate()
+        with quick_faces():
+            bpy.ops.pose.rigify_generate()
         bpy.ops.object.mode_set(mode="OBJECT")
         bpy.ops.wm.save_as_mainfile(filepath=str(path))
     bpy.ops.wm.open_mainfile(filepath=str(path))
