@@ -55,6 +55,12 @@ def request_of(operator, **arguments):
     return job.call_args.args[1]
 
 
+def insert_key(owner, attribute, frame):
+    """In the group that pressing I gives it. Blender 4.2 gives a script's keys none."""
+    group = owner.name if isinstance(owner, bpy.types.PoseBone) else "Object Transforms"
+    owner.keyframe_insert(attribute, frame=frame, group=group)
+
+
 def key_rotation(owner, angles, frame):
     turn = Euler(angles).to_quaternion()
     if owner.rotation_mode == "QUATERNION":
@@ -64,7 +70,7 @@ def key_rotation(owner, angles, frame):
     else:
         name, value = "rotation_euler", turn.to_euler(owner.rotation_mode)
     setattr(owner, name, value)
-    owner.keyframe_insert(name, frame=frame)
+    insert_key(owner, name, frame)
 
 
 def block(rig, frames, bones=POSED, travel="hips", seed=0):
@@ -80,10 +86,10 @@ def block(rig, frames, bones=POSED, travel="hips", seed=0):
             offset += Vector((-0.3 * bone.bone.head_local.x, 0, 0)) * bone.name.startswith("hand_ik")
             if not all(bone.lock_location):
                 bone.location = bone.bone.matrix_local.to_3x3().inverted() @ offset
-                bone.keyframe_insert("location", frame=frame)
+                insert_key(bone, "location", frame)
         if travel == "":
             rig.location = ahead
-            rig.keyframe_insert("location", frame=frame)
+            insert_key(rig, "location", frame)
             key_rotation(rig, (0, 0, 0.02 * frame), frame)
     bpy.context.scene.frame_set(1)
     return rig
