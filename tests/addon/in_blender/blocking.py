@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+from unittest import mock
 
 import bpy
 import numpy as np
@@ -11,7 +12,7 @@ from bl_ext.user_default.rigmate.revisions.scope import between
 from bl_ext.user_default.rigmate.rig.actions import active_curves
 from bl_ext.user_default.rigmate.state import state
 from bl_ext.user_default.rigmate.takes.run import Run
-from helpers import Options, server_address, world_matrices
+from helpers import Options, RigmateError, server_address, world_matrices
 from mathutils import Euler, Vector
 
 POSED = ("hips", "spine", "upper_arm.L", "upper_arm.R", "forearm.L", "thigh.L", "shin.L", "thigh.R")
@@ -47,6 +48,19 @@ def succeed(operator, **arguments):
     return result
 
 
+def request_of(operator, **arguments):
+    """What it would send."""
+    with mock.patch("bl_ext.user_default.rigmate.takes.run.RemoteJob", side_effect=RigmateError("Not sent")) as job:
+        assert run(operator, **arguments).error == "Not sent"
+    return job.call_args.args[1]
+
+
+def insert_key(owner, attribute, frame):
+    """In the group that pressing I gives it. Blender 4.2 gives a script's keys none."""
+    group = owner.name if isinstance(owner, bpy.types.PoseBone) else "Object Transforms"
+    owner.keyframe_insert(attribute, frame=frame, group=group)
+
+
 def key_rotation(owner, angles, frame):
     turn = Euler(angles).to_quaternion()
     if owner.rotation_mode == "QUATERNION":
@@ -56,7 +70,7 @@ def key_rotation(owner, angles, frame):
     else:
         name, value = "rotation_euler", turn.to_euler(owner.rotation_mode)
     setattr(owner, name, value)
-    owner.keyframe_insert(name, frame=frame)
+    insert_key(owner, name, frame)
 
 
 def block(rig, frames, bones=POSED, travel="hips", seed=0):
@@ -72,10 +86,10 @@ def block(rig, frames, bones=POSED, travel="hips", seed=0):
             offset += Vector((-0.3 * bone.bone.head_local.x, 0, 0)) * bone.name.startswith("hand_ik")
             if not all(bone.lock_location):
                 bone.location = bone.bone.matrix_local.to_3x3().inverted() @ offset
-                bone.keyframe_insert("location", frame=frame)
+                insert_key(bone, "location", frame)
         if travel == "":
             rig.location = ahead
-            rig.keyframe_insert("location", frame=frame)
+            insert_key(rig, "location", frame)
             key_rotation(rig, (0, 0, 0.02 * frame), frame)
     bpy.context.scene.frame_set(1)
     return rig
