@@ -13,6 +13,7 @@ from rigmate.network import flow
 from rigmate.network.config import TaditConfig
 from rigmate.network.device import choose_device
 from rigmate.network.guided import GuidedNetwork
+from rigmate.network.precision import Precision
 from rigmate.network.tadit import Tadit
 from rigmate.network.tensors import moved, padded
 from rigmate.network.topology import Topology
@@ -87,9 +88,11 @@ def main() -> None:
             clip = seconds_of(lambda: flow.sample(guided.velocity(tree, text, GUIDANCE, times), noise, times), 3)
             print(f"  a clip of {STEPS} steps: {clip:.3f} s")
 
-    measure("float32", GuidedNetwork(network, device, is_exact=True), torch.float32)
+    measure("float32", GuidedNetwork(network, device, Precision.FLOAT32), torch.float32)
     if on_gpu:
         measure("bfloat16", GuidedNetwork(network, device), torch.bfloat16)
+    elif device.type == "cpu":
+        measure("int8", GuidedNetwork(network, device, Precision.INT8), torch.float32)
 
 
 if __name__ == "__main__":

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from . import flow
 from .graphs import Graphed
+from .precision import Precision, align, to_bfloat16, to_int8
 from .tadit import SkeletonContext, Tadit
 from .tensors import moved
 from .topology import Topology
@@ -18,17 +19,17 @@ ON_THE_CPU = "The GPU ran out of memory, so the model now runs on the CPU, which
 class GuidedNetwork:
     """It takes the network over. When a device's memory runs out it falls back, for good, and says so in `warnings`."""
 
-    def __init__(self, network: Tadit, device: torch.device, is_exact: bool = False) -> None:
-        """Unless it `is_exact`, a GPU that can multiplies in bfloat16."""
+    def __init__(self, network: Tadit, device: torch.device, precision: Precision = Precision.AUTO) -> None:
         self.network, self.device = network.eval().requires_grad_(False), device
         self.warnings: list[str] = []
         self._is_batched = True
-        self._is_halved = device.type == "cuda" and not is_exact and torch.cuda.is_bf16_supported(False)
+        self._is_halved = device.type == "cuda" and precision == Precision.AUTO and torch.cuda.is_bf16_supported(False)
         self._step = Graphed(self._guided)
+        align(network)
         if self._is_halved:
-            for name, layer in network.transformer_blocks.named_modules():
-                if isinstance(layer, nn.Linear) and name.endswith((".qkv", ".proj", ".w12", ".w3")):
-                    layer.bfloat16()
+            to_bfloat16(network)
+        elif precision == Precision.INT8:
+            to_int8(network)
         try:
             network.to(device)
         except torch.OutOfMemoryError:

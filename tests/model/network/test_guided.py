@@ -16,7 +16,7 @@ TIMES = [0.0, 0.25, 0.5, 1.0]
 @pytest.fixture
 def network():
     torch.manual_seed(0)
-    network = Tadit(TaditConfig(width=64, blocks=2, heads=2, ff_size=96)).requires_grad_(False)
+    network = Tadit(TaditConfig(width=64, blocks=2, heads=2, ff_size=100)).requires_grad_(False)
     for matrix in (each for each in network.parameters() if each.ndim == 2):
         matrix.normal_(std=matrix.shape[1] ** -0.5)
     return network
@@ -28,10 +28,10 @@ def take_of(runner):
     return flow.sample(runner.velocity(tree, torch.randn(1, 768), 3.0, TIMES), torch.randn(1, 20, 9, 12), TIMES)
 
 
-@pytest.mark.parametrize(("is_exact", "tolerance"), [(True, 1e-4), (False, 2e-2)])
-def test_cuda_makes_what_the_cpu_makes(network, is_exact, tolerance):
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("auto", 2e-2)])
+def test_cuda_makes_what_the_cpu_makes(network, precision, tolerance):
     expected = take_of(guided.GuidedNetwork(copy.deepcopy(network), torch.device("cpu")))
-    found = take_of(guided.GuidedNetwork(network, torch.device("cuda"), is_exact))
+    found = take_of(guided.GuidedNetwork(network, torch.device("cuda"), precision))
     assert (found - expected).norm() < tolerance * expected.norm()
 
 

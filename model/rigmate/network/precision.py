@@ -1,0 +1,52 @@
+"""Makes a trained network's large matrices quicker to multiply."""
+
+import warnings
+from enum import StrEnum
+
+import torch
+from torch import nn
+
+from ..core.errors import ModelError
+from .tadit import Block, Tadit
+from .tensors import padded
+
+ALIGNMENT = 32
+LARGE = ("s_attn.qkv", "s_attn.proj", "t_attn.qkv", "t_attn.proj", "mlp.w12", "mlp.w3")
+
+
+class Precision(StrEnum):
+    AUTO = "auto"  # bfloat16 on a GPU that has it, else float32
+    FLOAT32 = "float32"
+    INT8 = "int8"
+
+
+def align(network: Tadit) -> None:
+    """Pads the feed-forward layers with zeros. UniMate's are 1,365 wide, which CPUs and GPUs both multiply slowly."""
+    for layer in (block.mlp for block in _blocks(network)):
+        size = -(-layer.w3.in_features // ALIGNMENT) * ALIGNMENT
+        for halves in (layer.w12.weight, layer.w12.bias):
+            halves.data = padded(halves.data.unflatten(0, (2, -1)), size, 1).flatten(0, 1)
+        layer.w3.weight.data = padded(layer.w3.weight.data, size, 1)
+        layer.w3.in_features, layer.w12.out_features = size, 2 * size
+
+
+def to_bfloat16(network: Tadit) -> None:
+    for block in _blocks(network):
+        for name in LARGE:
+            block.get_submodule(name).bfloat16()
+
+
+def to_int8(network: Tadit) -> None:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # PyTorch means to move this into a package of its own
+            from torch.ao import quantization
+
+            layers = dict.fromkeys(LARGE, quantization.per_channel_dynamic_qconfig)
+            for block in _blocks(network):
+                quantization.quantize_dynamic(block, layers, inplace=True)
+    except (ImportError, AttributeError, RuntimeError) as error:
+        raise ModelError(f"This PyTorch ({torch.__version__}) cannot run int8 on this CPU.") from error
+
+
+def _blocks(network: nn.Module) -> list[Block]:
+    return [layer for layer in network.modules() if isinstance(layer, Block)]
