@@ -18,6 +18,9 @@ DeviceOption = Annotated[str, typer.Option(help="auto, cuda, mps or cpu. Auto tr
 SolverOption = Annotated[
     str, typer.Option(metavar="euler|adaptive", help="For UniMate's models: 50 steps, or as many as it takes.")
 ]
+PrecisionOption = Annotated[
+    str, typer.Option(metavar="auto|float32|int8", help="For UniMate's models. Auto is bfloat16 on a GPU.")
+]
 RigArgument = Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")]
 
 READING, CORRECTING = "Reading the file", "Correcting how the rig is understood"
@@ -75,11 +78,12 @@ def serve(
     model: ModelOption = None,
     device: DeviceOption = "auto",
     solver: SolverOption = "euler",
+    precision: PrecisionOption = "auto",
 ) -> None:
     """Run the server that the Blender add-on talks to."""
     from .serving import run_server
 
-    run_server(port, model, device, solver)
+    run_server(port, model, lambda name: rigmate.load_model(name, device, solver=solver, precision=precision))
 
 
 @app.command()
@@ -105,6 +109,7 @@ def animate(
     model: ModelOption = None,
     device: DeviceOption = "auto",
     solver: SolverOption = "euler",
+    precision: PrecisionOption = "auto",
 ) -> None:
     """Animate a rig file from a prompt."""
     from .animating import animate_file, parse_settings
@@ -123,7 +128,7 @@ def animate(
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
 
     def load() -> "rigmate.Model":
-        return rigmate.load_model(model, device, solver=solver)
+        return rigmate.load_model(model, device, solver=solver, precision=precision)
 
     animate_file(rig, output, preview, settings, corrections, load, armature=armature, up=up, rest=rest)
 

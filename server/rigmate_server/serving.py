@@ -17,7 +17,7 @@ from . import console
 from .app import create_app
 from .errors import PortError
 from .jobs import JobQueue
-from .shelf import Shelf
+from .shelf import Loader, Shelf
 
 HOST = "127.0.0.1"
 STOP_SECONDS = 3
@@ -41,10 +41,10 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run_server(port: int, model_name: str | None, device: str, solver: str) -> None:
+def run_server(port: int, model_name: str | None, load: Loader) -> None:
     """Serve until Ctrl-C or SIGTERM. Port 0 takes any free one."""
     with listen(port) as listener:
-        server = Server(Shelf(model_name, device, solver), f"http://{HOST}:{listener.getsockname()[1]}")
+        server = Server(Shelf(model_name, load), f"http://{HOST}:{listener.getsockname()[1]}")
         log_to_console()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has shut down

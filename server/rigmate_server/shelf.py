@@ -1,16 +1,20 @@
 """The models that a request can choose from."""
 
+from collections.abc import Callable
+
 import rigmate
 from rigmate.core.progress import Progress
 from rigmate.models import store
+
+Loader = Callable[[str | None], "rigmate.Model"]
 
 
 class Shelf:
     """It keeps the server's own model loaded, and the last other one that was asked for."""
 
-    def __init__(self, name_or_folder: str | None, device: str, solver: str) -> None:
-        self._device, self._solver = device, solver
-        self.default = rigmate.load_model(name_or_folder, device, solver=solver)
+    def __init__(self, name_or_folder: str | None, load: Loader) -> None:
+        self._load = load
+        self.default = load(name_or_folder)
         self._other: rigmate.Model | None = None
 
     def names(self) -> list[str]:
@@ -29,5 +33,5 @@ class Shelf:
         if self._other is None or self._other.name != name:
             progress("Loading the model", 0)
             self._other = None  # first, so that both need not fit in memory
-            self._other = rigmate.load_model(name, self._device, solver=self._solver)
+            self._other = self._load(name)
         return self._other

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..core.errors import FileError, InputError, ModelError
 from ..network.device import choose_device
+from ..network.precision import Precision
 from .built_in import BuiltInModel
 from .folder import read_lexicon, read_model
 from .model import Model
@@ -16,16 +17,22 @@ from .unimate.sampling import STEPS
 SOLVERS = {"euler": STEPS, "adaptive": None}
 
 
-def load_model(name_or_folder: str | Path | None = None, device: str = "auto", *, solver: str = "euler") -> Model:
-    """The built-in model, an installed one, or one in a folder. The `solver` is for UniMate's released models."""
+def load_model(
+    name_or_folder: str | Path | None = None, device: str = "auto", *, solver: str = "euler", precision: str = "auto"
+) -> Model:
+    """The built-in model, an installed one, or a folder's. `solver` and `precision` are for UniMate's models."""
     if solver not in SOLVERS:
         raise InputError(f"The solver must be {' or '.join(SOLVERS)}, not {solver!r}.")
+    if precision not in list(Precision):
+        raise InputError(f"The precision must be one of {', '.join(Precision)}, not {precision!r}.")
     folder, chosen = find_model(name_or_folder or BUILT_IN), choose_device(device)
     is_converted = (folder / converted.INDEX).exists()
     if not (is_converted or is_released_layout(folder)):
         return BuiltInModel(*read_model(folder), read_lexicon(folder), chosen)
+    if precision == Precision.INT8 and chosen.type != "cpu":
+        raise InputError("int8 is for the CPU. Choose that device, or another precision.")
     try:
         checkpoint = converted.read_converted(folder) if is_converted else read_checkpoint(folder)
     except FileError as error:
         raise ModelError(str(error)) from error
-    return ReleasedModel(folder.resolve().name, checkpoint, chosen, SOLVERS[solver])
+    return ReleasedModel(folder.resolve().name, checkpoint, chosen, SOLVERS[solver], Precision(precision))

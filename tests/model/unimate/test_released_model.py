@@ -125,6 +125,12 @@ def test_several_takes_in_one_pass_equal_single_ones(quick, problem):
     torch.testing.assert_close(quick.solver.solve(*problem), torch.cat(alone), atol=1e-4, rtol=0)
 
 
+def test_int8_stays_near(shared, quick, problem):
+    rough = rigmate.load_model(shared / "unimate" / "tiny", "cpu", precision="int8")
+    expected = quick.solver.solve(*problem)
+    assert 1e-4 < (replace(rough.solver, steps=2).solve(*problem) - expected).norm() / expected.norm() < 0.1
+
+
 def test_a_lack_of_memory_makes_the_batch_smaller(quick, problem):
     def refuse_batches(_, inputs):
         if len(inputs[0]) > 1:

@@ -9,6 +9,7 @@ from ...anatomy.body import Body, Part, Plan
 from ...core.arrays import Floats
 from ...core.progress import Progress, silent
 from ...network.guided import GuidedNetwork
+from ...network.precision import Precision
 from ...network.text import TextEncoder
 from ...network.topology import Topology
 from ..lexicon import Reading
@@ -22,9 +23,11 @@ from .wording import caption_for
 
 
 class ReleasedModel(Model):
-    def __init__(self, name: str, checkpoint: Checkpoint, device: torch.device, steps: int | None) -> None:
+    def __init__(
+        self, name: str, checkpoint: Checkpoint, device: torch.device, steps: int | None, precision: Precision
+    ) -> None:
         self.name, self.checkpoint = name, checkpoint
-        self.solver = Solver(GuidedNetwork(checkpoint.network, device), checkpoint.guidance, steps)
+        self.solver = Solver(GuidedNetwork(checkpoint.network, device, precision), checkpoint.guidance, steps)
         self._labels: dict[str, Floats] = {}
         # On the CPU it takes a tenth of a second, and leaves the GPU's memory to the network.
         super().__init__(partial(TextEncoder, TEXT_ENCODER, torch.device("cpu"), revision=TEXT_REVISION))
