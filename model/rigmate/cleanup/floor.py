@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import BodyMotion
-from ..core.arrays import UP, Bools, Floats, length, unit
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, eased, length, unit
 from ..core.rotations import from_vectors, rotate
 from .outline import TRUNK, Outline
 from .smoothing import envelope
@@ -12,6 +12,7 @@ from .smoothing import envelope
 EASE_SECONDS = 0.2
 HIGHEST_RESTING = 0.3  # in hip heights; a body that keeps still above this is meant to be up there
 RESTING_SPEED = 0.4
+LEFT_TO_OWNER = 0.4  # of the lift of a point, if its own bone lies flat enough to raise it
 SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
 
 
@@ -53,9 +54,10 @@ def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps
 
 def _lifting_turns(outline: Outline, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
     """(F, 3): rotation vectors about the bone's head. Its own points are raised whole; those further out, in part."""
-    head = motion.tips[:, bone] - rotate(motion.rotations[:, bone], outline.body.vectors[bone])
-    spokes = outline.points(motion)[:, points] - head[:, None]
-    depths = np.maximum(outline.depths(motion)[:, points], 0) * np.where(outline.bones[points] == bone, 1, 0.6)
+    heads, places = motion.tips - rotate(motion.rotations, outline.body.vectors), outline.points(motion)[:, points]
+    spokes, owners = places - heads[:, [bone]], outline.bones[points]
+    leverage = eased((length(unit(places - heads[:, owners]) * HORIZONTAL) - 0.4) / 0.4) * (owners != bone)
+    depths = np.maximum(outline.depths(motion)[:, points], 0) * (1 - LEFT_TO_OWNER * leverage)
     radii = length(spokes) + 1e-9
     angles = np.arcsin(np.clip((spokes[..., 1] + depths) / radii, -1, 0.7)) - np.arcsin(spokes[..., 1] / radii)
     # A bone that points straight down has no way up. Fading the turn out there keeps it from flipping over.

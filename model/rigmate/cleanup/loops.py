@@ -7,11 +7,10 @@ import numpy as np
 from ..anatomy.body import Body, BodyMotion
 from ..core.arrays import HORIZONTAL, UP, Floats, Ints, length, walked
 from ..core.rotations import about_y, from_columns, rotate, to_columns, twist_about_y
+from ..models.looping import LEAST_TRAVEL, LEAST_TURN
 from ..models.model import Sample
 
 MARGIN = 45  # frames on both sides, so that whatever smooths the loop sees across its seam
-LEAST_TURN = np.radians(25)  # a lap that turns less was meant to go straight
-LEAST_TRAVEL = 0.25  # and one that goes less far, in hip heights, to stay where it is
 LEAST_VEER = np.radians(15)
 
 

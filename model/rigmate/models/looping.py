@@ -6,7 +6,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.spatial.distance import cdist
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, length
 from ..core.progress import Progress, part_of
 from ..core.rotations import about_y, rotate
 from .draft import Draft
@@ -18,6 +18,8 @@ SPARE = 30  # frames made beyond the loop's length, to choose its ends from
 RETIMING_COST, DELAY_COST = 2.0, 0.002  # against a misfit: for the square of a tempo's logarithm; for a frame's delay
 SNUG = 0.2  # a misfit, in the features' units, that needs no new motion to close it
 BRIDGE = 30  # frames
+LEAST_TURN = np.radians(25)  # a lap that turns less was meant to go straight
+LEAST_TRAVEL = 0.25  # and one that goes less far, in hip heights, to stay where it is
 
 
 def fill_loop(sampler: Sampler, sketch: Sketch, cues: Sequence[Cue], progress: Progress) -> Draft:
@@ -33,9 +35,12 @@ def fill_loop(sampler: Sampler, sketch: Sketch, cues: Sequence[Cue], progress: P
     # Past its end, the clip must do what it did at its start. What leads up to that is open again.
     frames = np.arange(period + CONTEXT)
     ring = draft.at(np.where(frames < period, frames, frames % period))
-    turn = draft.heading[period] - draft.heading[0]
+    turn, end = draft.heading[period] - draft.heading[0], draft.ground[period]
+    if given.placed.any() and not given.placed[period]:  # clean-up may not straighten a lap that has keys
+        turn *= abs(turn) > LEAST_TURN
+        end = end if length(end - draft.ground[0]) > LEAST_TRAVEL else draft.ground[0]
     for lap in range(period, len(ring), period):
-        ring.ground[lap:] = draft.ground[period] + rotate(about_y(turn), ring.ground[lap:] - draft.ground[0])
+        ring.ground[lap:] = end + rotate(about_y(turn), ring.ground[lap:] - draft.ground[0])
         ring.heading[lap:] += turn
     tail = np.arange(period - min(BRIDGE, period // 2), period)
     ring.posed[tail], ring.placed[tail], ring.made[tail] = given.posed[tail], given.placed[tail], False

@@ -11,6 +11,7 @@ from ..core.rotations import about_y, from_columns, to_columns
 from .features import Trajectory
 
 FADE = 4.0  # frames
+FAINT = 0.3  # a variation's strength
 WAYPOINT_FRAMES = 10  # a path is given this sparsely, so that the hips are free to sway about it
 
 
@@ -59,3 +60,12 @@ def held_to(body: Body, motion: BodyMotion, goal: BodyMotion, posed: Bools, plac
         columns[:, bones] += correction(goals[:, bones] - columns[:, bones], EXACT * keyed, fade=FADE)
     hips = motion.hips + correction(goal.hips - motion.hips, EXACT * posed[:, 0], fade=FADE)
     return body.posed(from_columns(columns), hips)
+
+
+def faded(body: Body, motion: BodyMotion, sketch: Sketch) -> BodyMotion:
+    """A faint variation is blended with its source: the least noise, and clean-up, would change that too much."""
+    if sketch.likeness is None or sketch.posed.any():
+        return motion
+    share, source = min(1.0, (1 - sketch.likeness) / FAINT), sketch.motion
+    columns = to_columns(source.rotations + share * (motion.rotations - source.rotations))
+    return body.posed(from_columns(columns), source.hips + share * (motion.hips - source.hips))

@@ -16,7 +16,7 @@ from ..models.features import Trajectory
 from ..models.filling import Cue
 from ..models.lexicon import Reading
 from ..models.model import Model
-from ..models.sketch import Sketch
+from ..models.sketch import Sketch, faded
 from .clock import Clock
 from .levels import floor_under
 from .treadmill import belt_under, is_on_a_treadmill, keyed_path
@@ -83,7 +83,7 @@ class Composer:
         sample = replace(self.model.sample(body, cues, sketch, self.seed, self.loop, progress), fps=self.clock.rate)
         is_free = not body.legs if sample.is_free is None else sample.is_free
         if not self.loop:
-            return clean(self.outline, sample), is_free
+            return faded(body, clean(self.outline, sample), sketch), is_free
         cleaned = clean(self.outline, loops.repeated(replace(sample, motion=loops.closed(body, sample.motion))))
         lap = cleaned[loops.MARGIN : -loops.MARGIN]
         return loops.closed(body, lap if sketch.placed.any() else loops.restarted(lap, sample.motion)), is_free

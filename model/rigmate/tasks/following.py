@@ -14,7 +14,7 @@ from ..core.constraints import Path
 from ..core.errors import InputError
 from ..core.progress import Progress, part_of
 from ..core.rotations import about_y, inverse, rotate
-from ..models.features import heading_of
+from ..models.features import Trajectory, heading_of
 from ..models.filling import Cue
 from ..models.lexicon import Reading
 from ..models.model import Model
@@ -76,13 +76,20 @@ class Following:
             )
         first = route.departure.frame + 5 if sketch.placed.any() and route.departure else 0
         heights -= route.points[0, 1] if route.departure else self.binding.body.tips[0, 1]
+        path = Trajectory(path.ground - rotate(about_y(path.heading), self._lead), path.heading)
         return sketch.along(self.binding.body, path, np.arange(len(sketch)) >= first), heights, warnings
+
+    @property
+    def _lead(self) -> Floats:
+        """From the body's hips to the rig's own hip joint, which is what an animator sees on the path."""
+        return self.binding.to_body_space(self.binding.skeleton.positions[[self.binding.core.hips]])[0] * HORIZONTAL
 
     def _route(self, sketch: Sketch) -> Route:
         frames = np.flatnonzero(sketch.placed)[-2:] if sketch.placed.any() else np.zeros(1, int)
         last = sketch.motion[frames]
         speed = length((last.hips[-1] - last.hips[0]) * HORIZONTAL) / max(1, np.ptp(frames))
-        here = Departure(int(frames[-1]), last.hips[-1], heading_of(last.rotations[:, 0])[-1], float(speed))
+        heading = heading_of(last.rotations[:, 0])[-1]
+        here = Departure(int(frames[-1]), last.hips[-1] + rotate(about_y(heading), self._lead), heading, float(speed))
         is_point = length(np.ptp(self.points * HORIZONTAL, axis=0)) < NO_WAY
         return Route.of(
             self.points[-1:] if is_point else self.points, here if is_point or sketch.placed.any() else None

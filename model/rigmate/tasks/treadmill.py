@@ -12,6 +12,7 @@ from ..models.features import FPS, Trajectory, heading_of
 from ..models.sketch import Sketch
 
 ON_THE_SPOT = 0.35  # hip heights within which the hips stay
+DRIFT = 0.3  # hip heights a second, from the first key to the last; any faster is travel
 LOW = 0.06  # a foot that bears weight
 SLIP, CREEP, STRIDING = 0.005, 0.1, 0.5  # a standing foot may move so far, and so fast; a striding one is faster
 LONGEST_STEP = 30  # frames
@@ -25,7 +26,8 @@ def is_on_a_treadmill(outline: Outline, sketch: Sketch) -> bool:
     if not body.legs or len(frames) < 2:
         return False
     keys, seconds = sketch.motion[frames], np.diff(frames) / FPS
-    if length(np.ptp(keys.hips * HORIZONTAL, axis=0)) > ON_THE_SPOT:
+    places = keys.hips * HORIZONTAL
+    if length(np.ptp(places, axis=0)) > ON_THE_SPOT or length(places[-1] - places[0]) > DRIFT * seconds.sum():
         return False
     is_low = outline.clearances(keys) < LOW
     speeds = outline.slides(keys) * HORIZONTAL / seconds[:, None, None]

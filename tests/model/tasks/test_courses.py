@@ -38,6 +38,12 @@ def test_a_loop_passes_through_its_key(model, rigs, walk, jolt, frame):
     np.testing.assert_allclose(first, last, atol=1e-6)
 
 
+def test_a_loop_from_a_pose_does_not_turn(model, rigs, walk):
+    key = Key(0, walk.rotations[20], walk.positions[20])
+    motion = rigmate.generate(model, rigs["person"], "walks", seconds=1.5, keys=[key], loop=True, seed=0).motion
+    assert abs(motion.rotations[0, 0] @ motion.rotations[-1, 0]) > np.cos(np.radians(0.25))
+
+
 def test_a_loop_whose_end_keys_differ_says_so(model, rigs, walk):
     keys = list(map(Key, [0, 9], walk.rotations[::9], walk.positions[::9]))
     assert "seam" in rigmate.generate(model, rigs["person"], seconds=0.3, keys=keys, loop=True).warnings[0]
@@ -62,6 +68,15 @@ def test_a_walk_stays_on_an_s_curve_at_its_own_pace(model, rigs):
     gaps = np.linalg.norm((take.motion.positions[:, :1] - S_CURVE)[..., [0, 2]], axis=-1)
     assert max(gaps.min(axis=1).max(), gaps[0, 0], gaps[-1, -1]) < 0.15 * take.understanding.scale
     assert 3 < take.motion.seconds < 10 and not take.warnings
+
+
+def test_a_path_is_for_the_rigs_own_hips_though_they_lie_ahead_of_the_legs(model, rigs, altered):
+    dog = rigs["dog"]
+    back = np.array([[0, 0, -0.12 * name.startswith(("hind", "tail"))] for name in dog.names])
+    rig = altered(dog, positions=dog.positions + back, tips=dog.tips + back)
+    take = rigmate.generate(model, rig, "walks", seconds=1.5, path=Path([[1, 0, 0], [2, 0, 0]]), seed=0)
+    ends = take.motion.positions[[0, -1], take.understanding.hips]
+    np.testing.assert_allclose(ends[:, [0, 2]], [[1, 0], [2, 0]], atol=0.04)
 
 
 def test_a_target_behind_is_turned_to_from_where_the_keys_stand(model, rigs, walk):

@@ -128,6 +128,12 @@ def test_a_stride_that_travels_is_no_treadmill(model, rigs, walk):
     assert not rigmate.generate(model, rigs["person"], seconds=0.4, keys=keys_of(walk, [0, 6, 12]), seed=0).warnings
 
 
+def test_a_short_shuffle_forwards_is_no_treadmill(model, rigs):
+    rig = rigs["person"]
+    keys = [Key(frame, [[0, 0, 0, 1]] * len(rig), rig.positions + np.array([0, 0, frame / 55])) for frame in (0, 15)]
+    assert not rigmate.generate(model, rig, seconds=0.5, keys=keys, seed=0).warnings
+
+
 def test_an_edit_changes_the_chosen_joints_in_the_chosen_frames(model, rigs, walk):
     rig = rigs["person"]
     arm = [rig.names.index(name) for name in ("arm1.R", "arm2.R")]
@@ -146,6 +152,11 @@ def test_an_extension_goes_on_from_the_last_frame(model, rigs, walk, jolt):
     assert len(more) == 31
     np.testing.assert_allclose(more.positions[0], walk.positions[-1], atol=1e-8)
     assert jolt(np.concatenate([walk.positions, more.positions[1:]]), [len(walk) - 1]) < 1.5
+
+
+def test_a_variation_of_no_strength_is_its_source(model, rigs, walk):
+    motion = rigmate.generate(model, rigs["person"], variation=Variation(walk, 0), seed=0).motion
+    assert np.abs(motion.positions - walk.positions).max() < 0.005
 
 
 def test_a_stronger_variation_differs_more_on_the_same_path(model, rigs, walk):
