@@ -18,6 +18,7 @@ from rigmate.models.unimate import features
 from rigmate.models.unimate.checkpoint import network_of, read_statistics
 from rigmate.models.unimate.figure import Figure
 from rigmate.models.unimate.tree import JointTree, facing_of
+from rigmate.network import flow
 from rigmate.network.config import TaditConfig
 from rigmate.network.guided import GuidedNetwork
 
@@ -122,11 +123,16 @@ def assert_forward_matches(guided, topology, given):
     seen, block = [], network.transformer_blocks[0]
     with (
         block.adaLN_modulation.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
+        block.norm_t.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
+        block.norm_mlp.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
         block.register_forward_hook(lambda *passed: seen.append(passed[-1])),
     ):
         outputs = [guided.velocity(topology, text * on, 1.0, [t])(x, t) for on in (1, 0)]
     assert_near(seen[0], [given["y_cond"], given["y_uncond"]], 1e-4)
-    assert_near(seen[1][0, rows], given["tokens_block0"], 1e-4)
+    stages = dict(zip(("after_spatial0", "after_temporal0", "tokens_block0"), seen[1:], strict=False))
+    for name, tokens in (stages | {"tokens_block0_uncond": seen[-1]}).items():
+        if name in given:
+            assert_near(tokens[0, rows], given[name], 1e-4)
     expected = [grid(given["out_cond"]), grid(given["out_uncond"])]
     print(f"worst error {(torch.cat(outputs) - torch.cat(expected)).abs().max():.1e}")
     assert_near(torch.cat(outputs), torch.cat(expected), 1e-4)
@@ -167,6 +173,17 @@ def test_sampling(tiny, rig, kind):
     text = torch.tensor(given["caption_emb"])[None]
     take = solver.solve(rig.topology, text, grid(given["noise"]), grid(given["known"]), grid(is_known))
     assert_near(take, grid(given[kind]), 2e-4)
+
+
+def test_the_terms_of_the_released_loss(tiny, rig):
+    given, t = rig.sample, float(rig.sample["loss_t"])
+    data, noise, text = grid(given["known"]), grid(given["noise"]), torch.tensor(given["caption_emb"])[None]
+    x = flow.noised(data, noise, torch.tensor([t]))
+    velocity = tiny.solver.network.velocity(rig.topology, text, 1.0, [t])(x, t)
+    estimate, truth = (rig.statistics.restored(each[0].numpy()) for each in (x + (1 - t) * velocity, data))
+    cosines = ((features.rotations_in(estimate) * features.rotations_in(truth)).sum((-1, -2)) - 1) / 2
+    angle, jerk = np.arccos(cosines.clip(1e-6 - 1, 1 - 1e-6)).mean(), np.diff(estimate[..., features.STEP], axis=0)
+    assert_allclose([(velocity - data + noise).square().mean(), angle, (jerk**2).mean()], given["losses"], rtol=1e-4)
 
 
 def test_text(tiny, vectors):

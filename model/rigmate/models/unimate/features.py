@@ -54,11 +54,15 @@ def encode(tree: JointTree, rotations: Floats, root: Floats) -> Floats:
     return np.concatenate([places[:-1], to_columns(slots[:-1]), rotate(facings[1:], np.diff(positions, axis=0))], -1)
 
 
-def decode(tree: JointTree, features: Floats) -> tuple[Floats, Floats]:
-    """Rotations and the root's path, as `tree.posed` takes them. A leaf turns with its parent."""
+def rotations_in(features: Floats) -> Floats:
     x = unit(features[..., 3:6])
     z = unit(np.cross(x, features[..., 6:9]))
-    slots = np.stack([x, np.cross(z, x), z], axis=-1)
+    return np.stack([x, np.cross(z, x), z], axis=-1)
+
+
+def decode(tree: JointTree, features: Floats) -> tuple[Floats, Floats]:
+    """Rotations and the root's path, as `tree.posed` takes them. A leaf turns with its parent."""
+    slots = rotations_in(features)
     last_children = {parent: joint for joint, parent in enumerate(tree.parents)}
     rotations = np.empty_like(slots)
     for joint, parent in enumerate(tree.parents):
