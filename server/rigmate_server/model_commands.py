@@ -1,5 +1,6 @@
 """`rigmate models`."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +36,7 @@ def pull(
     store.check_release(name)
     if name not in store.installed():
         console.say(LICENCE)
+        console.say("The first clip also fetches a text encoder of about 1 GB.")
         question = f"Download {RELEASES[name].megabytes:,} MB on these terms?"
         if not (accept_licence or (sys.stdin.isatty() and typer.confirm(question))):
             raise InputError("Nothing was downloaded. To agree to the licence, add --accept-licence.")
@@ -49,8 +51,7 @@ def import_model(
     name: Annotated[str | None, typer.Option(help="What to call it.", show_default="as the folder")] = None,
 ) -> None:
     """Install a UniMate model that is on this computer already. The folder is not needed afterwards."""
-    known = (each for each, release in RELEASES.items() if release.folder == folder.resolve().name)
-    name = name or next(known, folder.resolve().name.lower())
+    name = name or _name_for(folder)
     with console.show_progress() as progress:
         progress("Converting", 0)
         store.install(folder, name)
@@ -63,3 +64,12 @@ def remove(name: str) -> None:
     """Delete an installed model, or what a download of it has left."""
     store.remove(name)
     console.say(f"Removed {name}.")
+
+
+def _name_for(folder: Path) -> str:
+    own = folder.resolve().name.lower()
+    known = (name for name, release in RELEASES.items() if release.folder == own)
+    name = next(known, re.sub(r"[^a-z0-9_]+", "-", own).strip("-_"))
+    if not store.NAME.fullmatch(name):
+        raise InputError(f"No name can be made of {own!r}. Give one with --name.")
+    return name

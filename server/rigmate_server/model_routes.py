@@ -29,6 +29,8 @@ class ModelBody(BaseModel):
     name: str
     title: str
     installed: bool
+    removable: bool = Field(description="Also if only a part of it was downloaded.")
+    non_commercial: bool
     licence: str | None = Field(description="Of a model that can be downloaded. Show it before the download.")
     megabytes: int | None
     download: DownloadBody | None
@@ -45,11 +47,14 @@ class PullRequest(Input):
 class Download(threading.Thread):
     """Beside the queue, so that animators can work meanwhile. If the server stops, its files are kept."""
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, earlier: "Download | None") -> None:
         super().__init__(name=f"download of {model}", daemon=True)
         self.model, self.state, self.is_cancelled = model, DownloadBody(), False
+        self._earlier = earlier
 
     def run(self) -> None:
+        if self._earlier:
+            self._earlier.join()  # a cancelled one holds the files until its next chunk arrives
         try:
             with suppress(JobCancelledError):
                 store.pull(self.model, self._report)
@@ -67,18 +72,23 @@ def model_routes(shelf: Shelf) -> APIRouter:
     router, downloads = APIRouter(prefix="/v1/models"), dict[str, Download]()
 
     def running(name: str) -> Download | None:
-        return download if (download := downloads.get(name)) and download.is_alive() else None
+        download = downloads.get(name)
+        return download if download and download.is_alive() and not download.is_cancelled else None
 
     def described(name: str) -> ModelBody:
         release, download = RELEASES.get(name), downloads.get(name)
-        state = download.state if download and (download.is_alive() or download.state.error) else None
+        # In this order, a download that ends meanwhile is never told as neither running nor installed.
+        is_running, is_installed = running(name) is not None, name in shelf.names()
+        has_failed = download and download.state.error and not (download.is_cancelled or is_installed)
         return ModelBody(
             name=name,
             title=release.title if release else name,
-            installed=name in shelf.names(),
+            installed=is_installed,
+            removable=not is_running and shelf.is_removable(name),
+            non_commercial=shelf.is_non_commercial(name),
             licence=LICENCE if release else None,
             megabytes=release.megabytes if release else None,
-            download=state,
+            download=download.state if download and (is_running or has_failed) else None,
         )
 
     @router.get("")
@@ -93,7 +103,7 @@ def model_routes(shelf: Shelf) -> APIRouter:
         if not body.accept_licence:
             raise InputError(f"{LICENCE} Send accept_licence to download them.")
         if not running(name) and name not in store.installed():
-            downloads[name] = Download(name)
+            downloads[name] = Download(name, downloads.get(name))
             downloads[name].start()
         return described(name)
 
@@ -108,7 +118,7 @@ def model_routes(shelf: Shelf) -> APIRouter:
     @router.delete("/{name}")
     def remove_model(name: str) -> ModelsReply:
         """From this computer."""
-        store.remove(name)
+        shelf.remove(name)
         downloads.pop(name, None)
         return list_models()
 

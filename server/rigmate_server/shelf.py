@@ -1,8 +1,12 @@
 """The models that a request can choose from."""
 
 import rigmate
+from rigmate.core.errors import InputError
 from rigmate.core.progress import Progress
 from rigmate.models import store
+from rigmate.models.loading import is_non_commercial
+
+Edition = tuple[str, int]  # a name, and when it was installed: the same name may be given to other weights
 
 
 class Shelf:
@@ -11,10 +15,23 @@ class Shelf:
     def __init__(self, name_or_folder: str | None, device: str, solver: str) -> None:
         self._device, self._solver = device, solver
         self.default = rigmate.load_model(name_or_folder, device, solver=solver)
-        self._other: rigmate.Model | None = None
+        self._other: tuple[Edition, rigmate.Model] | None = None
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([self.default.name, *store.installed()]))
+
+    def is_non_commercial(self, name: str) -> bool:
+        return is_non_commercial(self.default) if name == self.default.name else name != store.BUILT_IN
+
+    def is_removable(self, name: str) -> bool:
+        return name != self.default.name and store.is_removable(name)
+
+    def remove(self, name: str) -> None:
+        if name == self.default.name != store.BUILT_IN:
+            raise InputError(f"{name} is this server's own model. Start the server with another to remove it.")
+        if (other := self._other) and other[0][0] == name:
+            self._other = other = None  # Windows will not delete a file that is mapped
+        store.remove(name)
 
     def check(self, name: str | None) -> None:
         """A request can name no folder."""
@@ -24,10 +41,11 @@ class Shelf:
     def model(self, name: str | None, progress: Progress) -> "rigmate.Model":
         """For the worker's thread alone."""
         self.check(name)
-        if name in (None, self.default.name):
+        if name is None or name == self.default.name:
             return self.default
-        if self._other is None or self._other.name != name:
+        edition, other = (name, store.find_model(name).stat().st_mtime_ns), self._other
+        if other is None or other[0] != edition:
             progress("Loading the model", 0)
-            self._other = None  # first, so that both need not fit in memory
-            self._other = rigmate.load_model(name, self._device, solver=self._solver)
-        return self._other
+            self._other = other = None  # first, so that both need not fit in memory
+            self._other = other = edition, rigmate.load_model(name, self._device, solver=self._solver)
+        return other[1]

@@ -1,4 +1,22 @@
+import threading
+
+import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+
+from rigmate.core.errors import InputError
+from rigmate.core.progress import silent
 from rigmate.models import store
+from rigmate_server import model_commands
+from rigmate_server.model_routes import model_routes
+from rigmate_server.shelf import Shelf
+
+
+@pytest.fixture
+def tiny(shared, tmp_path, monkeypatch):
+    """A folder to install from, and an empty home."""
+    monkeypatch.setenv("RIGMATE_MODELS", str(tmp_path / "models"))
+    return shared / "unimate" / "tiny"
 
 
 def test_the_command_shows_the_licence_before_it_downloads(rigmate_command, release_hub, tmp_path):
@@ -35,6 +53,48 @@ def test_the_server_downloads_and_removes(start_server, connect, release_hub, wa
         assert client.get("/v1/health").json()["models"] == ["built-in", "unimate-mixamo"]
         assert client.delete("/v1/models/unimate-mixamo").status_code == 200
         assert client.get("/v1/health").json()["models"] == ["built-in"]
+
+
+def test_an_import_is_named_after_any_folder(tiny, tmp_path):
+    store.install(tiny, "tiny")
+    model_commands.import_model((store.home() / "tiny").rename(tmp_path / "My Model (1)"))
+    assert store.installed() == ["built-in", "my-model-1"]
+
+
+def test_a_model_that_was_replaced_is_loaded_again(tiny):
+    store.install(tiny, "mine")
+    shelf = Shelf(str(tiny), "cpu", "euler")
+    first = shelf.model("mine", silent)
+    assert shelf.model("mine", silent) is first
+    store.remove("mine")
+    store.install(tiny, "mine")
+    assert shelf.model("mine", silent) is not first
+
+
+def test_the_servers_own_model_is_marked_and_stays(tiny):
+    store.install(tiny, "mine")
+    shelf = Shelf("mine", "cpu", "euler")
+    with pytest.raises(InputError, match="own model"):
+        shelf.remove("mine")
+    assert {name: shelf.is_non_commercial(name) for name in shelf.names()} == {"mine": True, "built-in": False}
+
+
+def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny, monkeypatch, wait_until):
+    chunk_arrives, app, path = threading.Event(), FastAPI(), "/v1/models/unimate-mixamo/download"
+
+    def pull(name, progress):
+        chunk_arrives.wait()
+        progress("Downloading", 1)
+        store.install(tiny, name)
+
+    monkeypatch.setattr(store, "pull", pull)
+    app.include_router(model_routes(Shelf(str(tiny), "cpu", "euler")))
+    with TestClient(app) as client:
+        client.post(path, json={"accept_licence": True})
+        assert client.delete(path).json()["download"] is None
+        assert client.post(path, json={"accept_licence": True}).json()["download"]
+    chunk_arrives.set()
+    wait_until(lambda: "unimate-mixamo" in store.installed())
 
 
 def test_a_request_chooses_an_installed_model_and_no_other(client, body, shared):

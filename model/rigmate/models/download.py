@@ -26,12 +26,16 @@ def download(url: str, path: Path, sha256: str | None, report: Callable[[float],
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = str(error).rstrip(".") or type(error).__name__
             raise ModelError(f"Cannot download {url}: {cause}. Try again: it goes on where it stopped.") from error
-        with part.open("rb") as file:
-            is_right = sha256 in (None, hashlib.file_digest(file, "sha256").hexdigest())
-        if not is_right:
+        if not has_hash(part, sha256):
             part.unlink()
             raise ModelError(f"{url} is not the file that was released: its SHA-256 differs. Try again.")
         part.replace(path)
+
+
+def has_hash(path: Path, sha256: str | None) -> bool:
+    """Any file passes where the hash is not known."""
+    with blaming(path), path.open("rb") as file:
+        return sha256 is None or sha256 == hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _append(url: str, part: Path, report: Callable[[float], None]) -> None:

@@ -8,8 +8,7 @@ from .built_in import BuiltInModel
 from .folder import read_lexicon, read_model
 from .model import Model
 from .store import BUILT_IN, find_model
-from .unimate import converted
-from .unimate.checkpoint import is_released_layout, read_checkpoint
+from .unimate.converted import has_either_layout, read_either_layout
 from .unimate.model import ReleasedModel
 from .unimate.sampling import STEPS
 
@@ -21,11 +20,16 @@ def load_model(name_or_folder: str | Path | None = None, device: str = "auto", *
     if solver not in SOLVERS:
         raise InputError(f"The solver must be {' or '.join(SOLVERS)}, not {solver!r}.")
     folder, chosen = find_model(name_or_folder or BUILT_IN), choose_device(device)
-    is_converted = (folder / converted.INDEX).exists()
-    if not (is_converted or is_released_layout(folder)):
+    if not has_either_layout(folder):
         return BuiltInModel(*read_model(folder), read_lexicon(folder), chosen)
     try:
-        checkpoint = converted.read_converted(folder) if is_converted else read_checkpoint(folder)
+        checkpoint = read_either_layout(folder)
     except FileError as error:
         raise ModelError(str(error)) from error
-    return ReleasedModel(folder.resolve().name, checkpoint, chosen, SOLVERS[solver])
+    name = (folder if folder.is_symlink() else folder.resolve()).name
+    return ReleasedModel(name, checkpoint, chosen, SOLVERS[solver])
+
+
+def is_non_commercial(model: Model) -> bool:
+    """A folder does not say whose weights it holds, so all of UniMate's kind count as its authors'."""
+    return isinstance(model, ReleasedModel)

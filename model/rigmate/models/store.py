@@ -17,16 +17,23 @@ from ..formats.disk import blaming, make_folder
 from .releases import RELEASES, REPOSITORY
 
 BUILT_IN = "built-in"
+INDEX = "unimate.json"  # of an installed model
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")  # a file name on every system, in one case
 
 
 def home() -> Path:
-    return Path(os.environ.get("RIGMATE_MODELS") or platformdirs.user_data_path("rigmate", False) / "models")
+    chosen = os.environ.get("RIGMATE_MODELS")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("rigmate", False) / "models"
 
 
 def installed() -> list[str]:
-    folders = (each.name for each in home().glob("*") if each.is_dir())
+    """The home may hold folders of the user's, which must never be taken for models and removed."""
+    folders = (each.parent.name for each in home().glob(f"*/{INDEX}"))
     return [BUILT_IN, *sorted(name for name in folders if NAME.fullmatch(name) and name != BUILT_IN)]
+
+
+def is_removable(name: str) -> bool:
+    return bool(_folders_of(name))
 
 
 def find_model(name_or_folder: str | Path) -> Path:
@@ -59,7 +66,7 @@ def pull(name: str, progress: Progress = silent) -> None:
     from .unimate.converted import write_converted
 
     check_release(name)
-    release, fetched = RELEASES[name], home() / f".{name}.download"
+    release, fetched = RELEASES[name], _download_folder(name)
     with _installing(name) as draft:
         for file, sha256 in release.files.items():
             url = hf_hub_url(REPOSITORY, f"{release.folder}/{file}", revision=release.revision)
@@ -71,28 +78,58 @@ def pull(name: str, progress: Progress = silent) -> None:
             shutil.rmtree(fetched)
             raise ModelError(f"What was downloaded is not a model, and has been deleted. {error}") from error
         write_converted(draft, checkpoint)
+        progress("Converting", 1)  # the last chance to cancel
     shutil.rmtree(fetched, ignore_errors=True)
 
 
 def install(source: Path, name: str) -> None:
-    """From a folder in UniMate's released layout."""
-    from .unimate.checkpoint import read_checkpoint
-    from .unimate.converted import write_converted
+    """From a folder in UniMate's released layout, or one that was installed on another computer."""
+    from .unimate.converted import read_either_layout, write_converted
 
     with _installing(name) as draft:
-        write_converted(draft, read_checkpoint(source))
+        checkpoint = read_either_layout(source)
+        if name in RELEASES and not (source / INDEX).exists():
+            _require_release(source, name)
+        write_converted(draft, checkpoint)
+    shutil.rmtree(_download_folder(name), ignore_errors=True)
 
 
 def remove(name: str) -> None:
     """Also what a broken download has left."""
     if name == BUILT_IN:
         raise InputError("The built-in model is part of Rigmate, and cannot be removed.")
-    folders = [home() / name, home() / f".{name}.download"] if NAME.fullmatch(name) else []
-    if not any(folder.exists() for folder in folders):
+    if not is_removable(name):
         raise InputError(f"No model called {name!r} is installed.")
-    with _locked(name) as draft, blaming(folders[0], "remove"):
-        for folder in filter(Path.exists, folders):
-            shutil.rmtree(folder.rename(draft))  # so that half a model is never seen
+    with _locked(name) as draft, blaming(home() / name, "remove"):
+        for folder in _folders_of(name):
+            if folder.is_symlink():
+                folder.unlink()
+            else:
+                shutil.rmtree(folder.rename(draft))  # so that half a model is never seen
+
+
+def _download_folder(name: str) -> Path:
+    return home() / f".{name}.download"
+
+
+def _folders_of(name: str) -> list[Path]:
+    model = [home() / name] if name != BUILT_IN and name in installed() else []
+    has_fetched = name in RELEASES and any(each.is_file() for each in _download_folder(name).rglob("*"))
+    return [*model, _download_folder(name)] if has_fetched else model
+
+
+def _require_release(source: Path, name: str) -> None:
+    """Actions record a model by its name, so a release's name must mean that release."""
+    from .download import has_hash
+    from .unimate.checkpoint import STATISTICS, latest_checkpoint
+
+    _, statistics, weights = RELEASES[name].hashes  # an editor may have saved the config again, which does no harm
+    for path, sha256 in ((source / STATISTICS, statistics), (latest_checkpoint(source), weights)):
+        if not has_hash(path, sha256):
+            raise ModelError(
+                f"{path} is not the file that was released as {name}: its SHA-256 differs. "
+                "Fetch it again, or give this model another name with --name."
+            )
 
 
 @contextmanager
@@ -102,7 +139,9 @@ def _installing(name: str) -> Iterator[Path]:
         raise InputError(f"A model's name is up to 64 small letters, digits, - and _; not {name!r}.")
     with _locked(name) as draft:
         if name in installed():
-            raise InputError(f"A model called {name} is installed already.")
+            raise InputError(f"A model called {name} is installed already. Remove it, or choose another name.")
+        if os.path.lexists(home() / name):
+            raise InputError(f"{home() / name} is in the way, and is not an installed model. Move or delete it.")
         make_folder(draft)
         yield draft
         with blaming(home() / name, "write"):

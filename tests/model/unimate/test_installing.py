@@ -86,6 +86,38 @@ def test_a_name_is_never_a_path(folder, name):
     assert (folder / CHECKPOINT).exists()
 
 
+def test_the_users_own_folders_are_no_models(folder):
+    (picture := store.home() / "photos" / "cat.jpg").parent.mkdir(parents=True)
+    picture.touch()
+    for change in (lambda: store.remove("photos"), lambda: store.install(folder, "photos")):
+        with pytest.raises(InputError):
+            change()
+    assert store.installed() == ["built-in"] and picture.exists()
+
+
+def test_a_releases_name_is_given_to_no_other_weights(folder):
+    with pytest.raises(ModelError, match=r"SHA-256 differs.*--name"):
+        store.install(folder, "unimate-v3")
+    assert store.installed() == ["built-in"]
+
+
+def test_an_installed_model_can_be_imported_but_a_lone_file_cannot(folder):
+    store.install(folder, "mine")
+    store.install(store.home() / "mine", "copy")
+    with pytest.raises(RigmateError, match="not a UniMate model: a folder with"):
+        store.install(folder / CHECKPOINT, "other")
+    assert store.installed() == ["built-in", "copy", "mine"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_a_linked_model_goes_by_the_links_name_and_only_the_link_is_removed(folder):
+    store.install(folder, "mine")
+    (store.home() / "link").symlink_to(store.home() / "mine")
+    assert rigmate.load_model("link", "cpu").name == "link"
+    store.remove("link")
+    assert store.installed() == ["built-in", "mine"]
+
+
 def test_a_broken_download_goes_on_where_it_stopped(release_hub, folder, tmp_path):
     content, path, shares = (folder / CHECKPOINT).read_bytes(), tmp_path / "file.pt", []
     arguments = f"{release_hub.url}/file.pt", path, hashlib.sha256(content).hexdigest(), shares.append

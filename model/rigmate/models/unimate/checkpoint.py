@@ -58,12 +58,16 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         joints, guidance = int(config["dataset"]["max_joints"]), float(config["sampling"]["cfg_scale"])
         if not (joints > 1 and np.isfinite(guidance)):
             raise FileError("its max_joints or cfg_scale is out of range")
-    statistics = read_statistics(folder / STATISTICS)
+    statistics, path = read_statistics(folder / STATISTICS), latest_checkpoint(folder)
+    with blaming(path):
+        return Checkpoint(network_of(sizes, _averaged_weights(path)), joints, guidance, statistics)
+
+
+def latest_checkpoint(folder: Path) -> Path:
     steps = {re.fullmatch(r"checkpoint_step_(\d+)\.pt", file.name): file for file in folder.glob(f"{CHECKPOINTS}/*")}
     if not (files := {int(step[1]): file for step, file in steps.items() if step}):
         raise FileError(f"{folder} has no {CHECKPOINTS}/checkpoint_step_N.pt.")
-    with blaming(files[max(files)]):
-        return Checkpoint(network_of(sizes, _averaged_weights(files[max(files)])), joints, guidance, statistics)
+    return files[max(files)]
 
 
 def network_of(sizes: TaditConfig, weights: dict[str, Tensor]) -> Tadit:

@@ -9,10 +9,30 @@ import safetensors.torch
 from ...core.errors import FileError
 from ...formats.disk import blaming, write_atomically
 from ...network.config import TaditConfig
-from .checkpoint import Checkpoint, network_of, statistics_of
+from ..store import INDEX
+from .checkpoint import (
+    CHECKPOINTS,
+    CONFIG,
+    STATISTICS,
+    Checkpoint,
+    is_released_layout,
+    network_of,
+    read_checkpoint,
+    statistics_of,
+)
 
 FORMAT_VERSION = 1
-INDEX, WEIGHTS = "unimate.json", "weights.safetensors"
+WEIGHTS = "weights.safetensors"
+
+
+def has_either_layout(folder: Path) -> bool:
+    return (folder / INDEX).exists() or is_released_layout(folder)
+
+
+def read_either_layout(folder: Path) -> Checkpoint:
+    if not has_either_layout(folder):
+        raise FileError(f"{folder} is not a UniMate model: a folder with {CONFIG}, {STATISTICS} and {CHECKPOINTS}/.")
+    return read_converted(folder) if (folder / INDEX).exists() else read_checkpoint(folder)
 
 
 def write_converted(folder: Path, checkpoint: Checkpoint) -> None:
