@@ -4,14 +4,16 @@ import time
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import Any
 
 from .server.client import Address
-from .server.messages import Health
-from .server.workers import check_health
+from .server.models import Catalogue
+from .server.workers import Status, check_status
 from .takes.inspection import Inspection
 from .takes.run import Run
 
-HEALTH_LIFETIME_SECONDS = 5.0
+STATUS_LIFETIME_SECONDS = 5.0
+PROGRESS_LIFETIME_SECONDS = 0.5  # while a model downloads
 
 
 class Level(Enum):
@@ -29,25 +31,60 @@ class Notice:
 
 
 class ServerMonitor:
-    """The server's last known health. Reading it never waits."""
+    """The server's last known health and models. Reading it never waits."""
 
     def __init__(self) -> None:
         self._address: Address | None = None
         self._checked_at = 0.0
-        self._check: Future[Health] | None = None
-        self._earlier_check: Future[Health] | None = None
+        self._check: Future[Status] | None = None
+        self._earlier_check: Future[Status] | None = None
+        self._change: Future[Any] | None = None
 
     @property
     def is_checking(self) -> bool:
         return self._check is not None and not self._check.done()
 
-    def latest(self, address: Address) -> Future[Health] | None:
+    @property
+    def catalogue(self) -> Catalogue | None:
+        """None while the server is out of reach."""
+        check = self._finished_check
+        return check.result().catalogue if check and not check.exception() else None
+
+    @property
+    def is_downloading(self) -> bool:
+        catalogue = self.catalogue
+        return catalogue is not None and any(model.is_downloading for model in catalogue.models)
+
+    @property
+    def refusal(self) -> str | None:
+        """Why the last change to the server's models failed."""
+        error = self._change.exception() if self._change and self._change.done() else None
+        return str(error) if error else None
+
+    def latest(self, address: Address) -> Future[Status] | None:
         """The newest finished check of this address, if any. Starts another when that one is old."""
-        is_old = not self.is_checking and time.monotonic() - self._checked_at > HEALTH_LIFETIME_SECONDS
-        if address != self._address or is_old:
-            self._earlier_check = self._check if address == self._address else None
-            self._address, self._checked_at, self._check = address, time.monotonic(), check_health(address)
+        lifetime = PROGRESS_LIFETIME_SECONDS if self.is_downloading else STATUS_LIFETIME_SECONDS
+        if address != self._address or (not self.is_checking and time.monotonic() - self._checked_at > lifetime):
+            self._start_check(address)
+        return self._finished_check
+
+    def follow(self, address: Address, change: Future[Any]) -> None:
+        """Checks again as soon as the server has answered this change to its models."""
+        self._start_check(address, change)
+        self._change = change
+
+    def forget_refusal(self) -> None:
+        self._change = None
+
+    @property
+    def _finished_check(self) -> Future[Status] | None:
         return self._earlier_check if self.is_checking else self._check
+
+    def _start_check(self, address: Address, after: Future[Any] | None = None) -> None:
+        self._earlier_check = self._finished_check
+        if address != self._address:
+            self._earlier_check = self._change = None
+        self._address, self._checked_at, self._check = address, time.monotonic(), check_status(address, after)
 
 
 @dataclass

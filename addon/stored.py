@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 INBETWEENS = "rigmate_inbetweens"
 GENERATED_KEYS = "rigmate_generated"
 CUES = "rigmate_prompts"
+MODELS = "rigmate_models"
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,13 @@ def prompt_of(action: Action | None) -> str:
         return ""
 
 
+def model_of(action: Action) -> str:
+    try:
+        return str(action["rigmate"]["model"])
+    except (KeyError, TypeError):  # not a take
+        return ""
+
+
 def inbetween_records(action: Action, slot: int) -> list[dict[str, Any]]:
     """One for each curve that has in-betweens, as `curves.ledger.Entry` describes it."""
     return _records(action, INBETWEENS, slot, "in-betweens")
@@ -71,6 +79,15 @@ def cue_records(action: Action, slot: int) -> list[dict[str, Any]]:
 
 def store_cue_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
     _store_records(action, CUES, slot, records)
+
+
+def model_records(action: Action, slot: int) -> list[dict[str, Any]]:
+    """One for each model that has written keys, as `takes.credits.Credit` describes it."""
+    return _records(action, MODELS, slot, "keys")
+
+
+def store_model_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
+    _store_records(action, MODELS, slot, records)
 
 
 def _records(action: Action, name: str, slot: int, subject: str) -> list[dict[str, Any]]:

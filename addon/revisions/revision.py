@@ -32,6 +32,7 @@ from ..rig.span import Span
 from ..server.client import Address
 from ..server.messages import Request
 from ..server.workers import inspect
+from ..takes.credits import read_credits, store_credits
 from ..takes.cues import note_steps, steps_between
 from ..takes.options import Fingers, Options
 from ..takes.reading import Reading
@@ -131,6 +132,7 @@ class Revision(Run):
         scope, span, wiring = self._scope, self._answered_span(), Wiring(rig, rest)
         with self._action_for(rig) as action, ExitStack() as undo:
             sheet, ledger = Sheet(active_owner(rig), undo), read_ledger(action, slot_number(rig))
+            earlier_credits = read_credits(action, slot_number(rig))
             adopt_changed_keys(sheet, action, slot_number(rig))
             key_changes(sheet, self._changes, scope.first)
             if scope.task is Task.INBETWEEN:
@@ -156,6 +158,7 @@ class Revision(Run):
             self._record(ledger, sheet, writer, span)
             store_ledger(action, slot_number(rig), ledger)
             imprint(sheet, action, slot_number(rig))
+            store_credits(action, slot_number(rig), [*earlier_credits, self._credit])
             self._note_prompts(rig, action, span)
             self._fit_range(action, span)
             undo.pop_all()

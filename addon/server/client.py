@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Self, TypeVar
+from urllib.parse import quote
 
 import httpx
 
 from ..errors import ServerError
 from .messages import Health, Job, Json, Request, Skeleton, Understanding
+from .models import Catalogue, Model
 
 Message = TypeVar("Message")
 
@@ -42,6 +44,10 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def _path_of(model: str) -> str:
+    return f"/v1/models/{quote(model, safe='')}"
+
+
 @cache
 def _tls(trust_env: bool) -> ssl.SSLContext:
     """Reading the certificates costs more than a request does."""
@@ -63,6 +69,19 @@ class Client:
 
     def health(self) -> Health:
         return self._call("GET", "/v1/health", Health.from_json)
+
+    def catalogue(self) -> Catalogue:
+        return self._call("GET", "/v1/models", Catalogue.from_json)
+
+    def start_download(self, model: str) -> Model:
+        """The animator has agreed to the licence."""
+        return self._call("POST", f"{_path_of(model)}/download", Model.from_json, {"accept_licence": True})
+
+    def stop_download(self, model: str) -> Model:
+        return self._call("DELETE", f"{_path_of(model)}/download", Model.from_json)
+
+    def remove(self, model: str) -> Catalogue:
+        return self._call("DELETE", _path_of(model), Catalogue.from_json)
 
     def inspect(self, skeleton: Skeleton) -> Understanding:
         return self._call("POST", "/v1/inspect", Understanding.from_json, skeleton.to_json())

@@ -113,6 +113,7 @@ class Request:
     keys: Sequence[Key] = ()
     path: Path | None = None
     variation: Variation | None = None
+    model: str = ""  # empty for the server's own
 
     def to_json(self) -> Json:
         data = self.skeleton.to_json()
@@ -122,6 +123,8 @@ class Request:
             data["sequence"] = list(map(asdict, self.sequence))
         else:
             data |= {"prompt": self.prompt, "seconds": self.seconds}
+        if self.model:
+            data["model"] = self.model
         if self.keys:
             data["keys"] = [key.to_json(size) for key in self.keys]
         if self.path:

@@ -2,16 +2,24 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TypeVar
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from ..errors import ServerError
 from .client import Address, Client
 from .messages import Health, Job, Reply, Request, Skeleton, Understanding
+from .models import Catalogue, Model
 
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Status:
+    health: Health
+    catalogue: Catalogue
 
 
 class RemoteJob:
@@ -19,6 +27,7 @@ class RemoteJob:
 
     def __init__(self, address: Address, request: Request) -> None:
         self.latest: Job | None = None
+        self.model: Model | None = None  # the one that was asked, as the server lists it
         self._request = request
         self._cancelled = threading.Event()
         self.reply: Future[Reply] = _in_background(address, self._follow)
@@ -28,6 +37,10 @@ class RemoteJob:
         self._cancelled.set()
 
     def _follow(self, client: Client) -> Reply:
+        catalogue = client.catalogue()
+        if obstacle := catalogue.obstacle_to_using(self._request.model):
+            raise ServerError(obstacle)
+        self.model = catalogue.find(self._request.model)
         job = self.latest = client.submit(self._request)
         while job.is_pending:
             if self._cancelled.wait(POLL_SECONDS):
@@ -40,8 +53,16 @@ class RemoteJob:
         return job.reply
 
 
-def check_health(address: Address) -> Future[Health]:
-    return _in_background(address, Client.health)
+def check_status(address: Address, after: Future[Any] | None = None) -> Future[Status]:
+    def check(client: Client) -> Status:
+        wait([after] if after else [])
+        return Status(client.health(), client.catalogue())
+
+    return _in_background(address, check)
+
+
+def change_model(address: Address, change: Callable[[Client, str], Result], model: str) -> Future[Result]:
+    return _in_background(address, lambda client: change(client, model))
 
 
 def inspect(address: Address, skeleton: Skeleton) -> Future[Understanding]:

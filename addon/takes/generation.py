@@ -21,6 +21,7 @@ from ..rig.skin import Skin
 from ..server.client import Address
 from ..server.workers import inspect
 from ..stored import Take
+from .credits import store_credits
 from .cues import note_steps
 from .options import Options
 from .reading import Reading
@@ -58,6 +59,7 @@ class Generation(Run):
         with new_action(rig, " ".join(request.prompt.split()), curves, first) as action:
             sway = placed.first_sway.ravel().tolist()
             Take(request.prompt, reply.seed, reply.model, seconds, request.fps, sway, placed.heights).store_in(action)
+            store_credits(action, 0, [self._credit])
             note_steps(action, 0, first, last, self._options.steps, keyed=(first, last))
             if request.loop:
                 mark_as_cycle(action, first, last)

@@ -39,6 +39,7 @@ class Options:
     sequence: tuple[Step, ...] = ()  # in place of the prompt and the seconds
     path: Path | None = None  # in the world, with Y up
     tolerance: float | None = None  # of key reduction, as a distance in the world
+    model: str = ""  # empty for the server's own
 
     @property
     def steps(self) -> list[Step]:
@@ -72,4 +73,5 @@ class Options:
             loop=self.loop,
             sequence=sequence,
             path=self.path,
+            model=self.model,
         )

@@ -12,6 +12,7 @@ from ..rig.selection import animatable_rig, out_of_edit_mode
 from ..server.client import Address
 from ..server.messages import Request
 from ..server.workers import RemoteJob
+from .credits import Credit
 from .reading import Reading
 
 
@@ -47,6 +48,10 @@ class Run(ABC):
         if self._reading.placement.is_stretched:
             warnings.append(f"'{rig.name}' is scaled unevenly, which distorts the motion. Apply its scale.")
         return Outcome(outcome.summary, warnings)
+
+    @property
+    def _credit(self) -> Credit:
+        return Credit(self.job.reply.result().model, self.job.model is not None and self.job.model.is_non_commercial)
 
     @abstractmethod
     def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome: ...

@@ -7,6 +7,8 @@ from . import (
     corrections,
     key_choice,
     key_operators,
+    model_menu,
+    model_operators,
     operators,
     panel,
     revision_panels,
@@ -15,7 +17,7 @@ from . import (
     sequence,
     settings,
 )
-from .redraw import redraw_after_health_check
+from .redraw import redraw_after_check
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -28,6 +30,11 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         operators.RIGMATE_OT_cancel,
         key_operators.RIGMATE_OT_promote,
         key_operators.RIGMATE_OT_clear_inbetweens,
+        model_operators.RIGMATE_OT_choose_model,
+        model_operators.RIGMATE_OT_download_model,
+        model_operators.RIGMATE_OT_cancel_download,
+        model_operators.RIGMATE_OT_remove_model,
+        model_menu.RIGMATE_MT_models,
         sequence.RIGMATE_OT_change_steps,
         sequence.RIGMATE_OT_steps_from_markers,
         sequence.RIGMATE_UL_steps,
@@ -60,7 +67,7 @@ def register() -> None:
 
 def unregister() -> None:
     _forget_open_file()
-    for timer in (redraw_after_health_check, rig_panel.keep_inspection_current, key_choice.watch_selection):
+    for timer in (redraw_after_check, rig_panel.keep_inspection_current, key_choice.watch_selection):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     bpy.app.handlers.load_pre.remove(_forget_open_file)

@@ -1,13 +1,13 @@
 """The Rigmate tab in the 3D View's sidebar."""
 
-import bpy
 from bpy.types import Context, Panel, UILayout
 
 from ..errors import ServerError
 from ..server.workers import RemoteJob
 from ..state import Level, state
+from .model_menu import draw_credits, draw_model_choice
 from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
-from .redraw import redraw_after_health_check
+from .redraw import redraw_on_news
 from .running import can_receive_keys, obstacle_to_generating
 from .sequence import draw_steps
 from .settings import server_address
@@ -24,12 +24,14 @@ class RIGMATE_PT_main(Panel):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
+        status, status_icon = _server_status(context)
+        draw_model_choice(layout, context)
         _draw_fields(layout.column(), context)
         if state.generation:
             _draw_progress(layout, context, state.generation.job)
         else:
             _draw_generate(layout, context)
-        status, status_icon = _server_status(context)
+        draw_credits(layout, context)
         for notice in state.notices:
             if notice.text != status:
                 draw_text(layout.box(), context, notice.text, ICONS[notice.level])
@@ -96,11 +98,10 @@ def _server_status(context: Context) -> tuple[str, str]:
     """Text and icon. Drawing is what starts a check, so the server is left alone while the panel is closed."""
     try:
         check = state.server.latest(server_address(context))
-        if state.server.is_checking and not bpy.app.timers.is_registered(redraw_after_health_check):
-            bpy.app.timers.register(redraw_after_health_check)
+        redraw_on_news()
         if check is None:
             return "Looking for the server", "TIME"
-        health = check.result()
+        health = check.result().health
     except ServerError as error:
         return str(error), "UNLINKED"
     return f"Server {health.version} ready, on {health.device.upper()}", "LINKED"

@@ -5,7 +5,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
 from ..errors import RigmateError
@@ -43,6 +43,7 @@ class Running:
     # Without REGISTER there is no redo panel, whose every tweak would block on the server.
     bl_options = {"UNDO"}  # noqa: RUF012
 
+    model: StringProperty(name="Model", **FROM_THE_PANEL)
     seed: IntProperty(name="Seed", **FROM_THE_PANEL)
     root_motion: EnumProperty(name="Root Motion", items=ROOT_MOTIONS, **FROM_THE_PANEL)
     reduce_keys: BoolProperty(name="Reduce Keys", **FROM_THE_PANEL)
@@ -65,7 +66,8 @@ class Running:
         if tolerance is not None and not tolerance > 0:
             raise RigmateError("The tolerance of key reduction must be more than 0.")
         root_motion = RootMotion(self.setting(context, "root_motion"))
-        return Options(prompt, 0.0, self.setting(context, "seed"), root_motion, tolerance=tolerance)
+        seed, model = self.setting(context, "seed"), self.setting(context, "model")
+        return Options(prompt, 0.0, seed, root_motion, tolerance=tolerance, model=model)
 
     @classmethod
     def poll(cls, context: Context) -> bool:

@@ -89,6 +89,8 @@ class RigmateStep(PropertyGroup):
 
 class RigmateSettings(PropertyGroup):
     format_version: IntProperty(options={"HIDDEN"})
+    # Not an enum: a file would store a place in a list that differs from server to server.
+    model: StringProperty(name="Model", description="The model's name, or empty for the server's own", **SAVED)
     prompt: StringProperty(
         name="Prompt", description="What the character does", default="walks forward", update=_record_format
     )

@@ -1,4 +1,4 @@
-"""Text of any length in a panel."""
+"""Text of any length in a panel or a dialog."""
 
 import textwrap
 
@@ -9,8 +9,11 @@ TEXT_MARGINS = 80  # the tabs, the padding and an icon
 
 
 def draw_text(layout: UILayout, context: Context, text: str, icon: str) -> None:
+    draw_wrapped(layout, text, icon, context.region.width / context.preferences.system.ui_scale - TEXT_MARGINS)
+
+
+def draw_wrapped(layout: UILayout, text: str, icon: str, width: float) -> None:
     """Labels do not wrap: Blender cuts the middle out of a long one."""
-    width = context.region.width / context.preferences.system.ui_scale - TEXT_MARGINS
     column = layout.column(align=True)
     column.scale_y = 0.85
     for number, line in enumerate(textwrap.wrap(text, max(10, int(width / CHARACTER_WIDTH)))):

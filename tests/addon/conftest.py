@@ -164,11 +164,16 @@ def finished_job(state="done", error=None, positions=None, hips=0, warnings=()) 
 
 
 @pytest.fixture
-def answer_with(blender):
-    """Point the add-on at a server with one fixed answer, for those that the real one cannot be made to give."""
+def answer_with(blender, server_url):
+    """Point the add-on at a server with one fixed answer to jobs, which the real one cannot be made to give."""
 
     class Handler(BaseHTTPRequestHandler):
         body: bytes
+
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(httpx.get(f"{server_url}{self.path}", trust_env=False).content)
 
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))

@@ -60,7 +60,7 @@ def test_a_proxy_is_not_used_for_this_machine(blender, server_url, dead_address)
 
 def test_status_follows_the_address(blender, dead_address):
     blender(SETTLED_CHECK)
-    assert blender("check.result().version") == rigmate.__version__
+    assert blender("check.result().health.version") == rigmate.__version__
     blender("os.environ['RIGMATE_SERVER'] = address", address=dead_address)
     blender(SETTLED_CHECK)
     assert "No Rigmate server" in blender("error_of(check.result)")
