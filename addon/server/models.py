@@ -8,13 +8,12 @@ from .messages import Json
 
 @dataclass(frozen=True)
 class Download:
-    stage: str
     progress: float
     error: str | None
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        return cls(str(data["stage"]), float(data["progress"]), data["error"] and str(data["error"]["message"]))
+        return cls(float(data["progress"]), data["error"] and str(data["error"]["message"]))
 
 
 @dataclass(frozen=True)

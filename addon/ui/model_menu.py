@@ -83,7 +83,7 @@ def _draw_download(layout: UILayout, context: Context, model: Model, is_chosen: 
         return
     if model.download.error is None:
         row = layout.row(align=True)
-        row.progress(factor=model.download.progress, text=f"{model.title}: {model.download.stage}")
+        row.progress(factor=model.download.progress, text=f"{model.title}: {model.download.progress:.0%}")
         row.operator(RIGMATE_OT_cancel_download.bl_idname, text="", icon="X").model = model.name
     elif is_chosen:
         draw_text(layout.box(), context, model.download.error, "CANCEL")

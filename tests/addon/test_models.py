@@ -78,10 +78,10 @@ def test_a_download_shows_its_progress_and_survives_a_break_and_a_cancel(blender
     monkeypatch.setattr(download, "_append", stalling)
     blender(DOWNLOAD)
     assert has_stalled.wait(60)
-    assert f"{MIXAMO}: Downloading checkpoint" in blender("panel_text(after_downloads=False)")
+    assert f"{MIXAMO}: 50%" in blender("panel_text(after_downloads=False)")
     assert "still downloading" in blender("add_rig(); generate()")["ERROR"][0]
     cancelled = blender("state.stop(); bpy.ops.rigmate.cancel_download(model='unimate-mixamo'); panel_text()")
-    assert "is not installed" in cancelled and "Downloading" not in cancelled
+    assert "is not installed" in cancelled and "%" not in cancelled
     may_go_on.set()
     assert "is not installed" not in blender(f"{DOWNLOAD}; panel_text()")
     assert "unimate-mixamo" in store.installed()
