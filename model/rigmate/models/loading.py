@@ -9,8 +9,7 @@ from .built_in import BuiltInModel
 from .folder import read_lexicon, read_model
 from .model import Model
 from .store import BUILT_IN, find_model
-from .unimate import converted
-from .unimate.checkpoint import is_released_layout, read_checkpoint
+from .unimate.converted import has_either_layout, read_either_layout
 from .unimate.model import ReleasedModel
 from .unimate.sampling import STEPS
 
@@ -26,13 +25,18 @@ def load_model(
     if precision not in list(Precision):
         raise InputError(f"The precision must be one of {', '.join(Precision)}, not {precision!r}.")
     folder, chosen = find_model(name_or_folder or BUILT_IN), choose_device(device)
-    is_converted = (folder / converted.INDEX).exists()
-    if not (is_converted or is_released_layout(folder)):
+    if not has_either_layout(folder):
         return BuiltInModel(*read_model(folder), read_lexicon(folder), chosen)
     if precision == Precision.INT8 and chosen.type != "cpu":
         raise InputError("int8 is for the CPU. Choose that device, or another precision.")
     try:
-        checkpoint = converted.read_converted(folder) if is_converted else read_checkpoint(folder)
+        checkpoint = read_either_layout(folder)
     except FileError as error:
         raise ModelError(str(error)) from error
-    return ReleasedModel(folder.resolve().name, checkpoint, chosen, SOLVERS[solver], Precision(precision))
+    name = (folder if folder.is_symlink() else folder.resolve()).name
+    return ReleasedModel(name, checkpoint, chosen, SOLVERS[solver], Precision(precision))
+
+
+def is_non_commercial(model: Model) -> bool:
+    """A folder does not say whose weights it holds, so all of UniMate's kind count as its authors'."""
+    return isinstance(model, ReleasedModel)
