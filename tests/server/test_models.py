@@ -4,6 +4,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+import rigmate
 from rigmate.core.errors import InputError
 from rigmate.core.progress import silent
 from rigmate.models import store
@@ -63,7 +64,7 @@ def test_an_import_is_named_after_any_folder(tiny, tmp_path):
 
 def test_a_model_that_was_replaced_is_loaded_again(tiny):
     store.install(tiny, "mine")
-    shelf = Shelf(str(tiny), "cpu", "euler")
+    shelf = Shelf(str(tiny), rigmate.load_model)
     first = shelf.model("mine", silent)
     assert shelf.model("mine", silent) is first
     store.remove("mine")
@@ -73,7 +74,7 @@ def test_a_model_that_was_replaced_is_loaded_again(tiny):
 
 def test_the_servers_own_model_is_marked_and_stays(tiny):
     store.install(tiny, "mine")
-    shelf = Shelf("mine", "cpu", "euler")
+    shelf = Shelf("mine", rigmate.load_model)
     with pytest.raises(InputError, match="own model"):
         shelf.remove("mine")
     assert {name: shelf.is_non_commercial(name) for name in shelf.names()} == {"mine": True, "built-in": False}
@@ -88,7 +89,7 @@ def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny
         store.install(tiny, name)
 
     monkeypatch.setattr(store, "pull", pull)
-    app.include_router(model_routes(Shelf(str(tiny), "cpu", "euler")))
+    app.include_router(model_routes(Shelf(str(tiny), rigmate.load_model)))
     with TestClient(app) as client:
         client.post(path, json={"accept_licence": True})
         assert client.delete(path).json()["download"] is None
