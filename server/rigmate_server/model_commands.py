@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from rigmate.core.errors import InputError
-from rigmate.models import store
 from rigmate.models.releases import LICENCE, RELEASES
 
 from . import console
@@ -19,6 +18,8 @@ app = typer.Typer(no_args_is_help=True, help="List, download, import and remove 
 @app.command("list")
 def list_models() -> None:
     """Show the models that are installed, and those that can be downloaded."""
+    from rigmate.models import store
+
     installed = store.installed()
     for name in dict.fromkeys([*installed, *RELEASES]):
         release = RELEASES.get(name)
@@ -33,6 +34,8 @@ def pull(
     accept_licence: Annotated[bool, typer.Option("--accept-licence", help="Do not ask.")] = False,
 ) -> None:
     """Download one of UniMate's released models. If it is interrupted, the same command goes on."""
+    from rigmate.models import store
+
     store.check_release(name)
     if name not in store.installed():
         console.say(LICENCE)
@@ -51,6 +54,8 @@ def import_model(
     name: Annotated[str | None, typer.Option(help="What to call it.", show_default="as the folder")] = None,
 ) -> None:
     """Install a UniMate model that is on this computer already. The folder is not needed afterwards."""
+    from rigmate.models import store
+
     name = name or _name_for(folder)
     with console.show_progress() as progress:
         progress("Converting", 0)
@@ -62,11 +67,15 @@ def import_model(
 @app.command()
 def remove(name: str) -> None:
     """Delete an installed model, or what a download of it has left."""
+    from rigmate.models import store
+
     store.remove(name)
     console.say(f"Removed {name}.")
 
 
 def _name_for(folder: Path) -> str:
+    from rigmate.models import store
+
     own = folder.resolve().name.lower()
     known = (name for name, release in RELEASES.items() if release.folder == own)
     name = next(known, re.sub(r"[^a-z0-9_]+", "-", own).strip("-_"))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,9 @@ class Trainer:
         self.parameters: list[Tensor] = list(self.denoiser.tadit.parameters())
         self.averaged_parameters: list[Tensor] = list(self.average.tadit.parameters())
         self.gradient = _shared_gradient(self.parameters)
-        self._loss_and_gradient = Graphed(self._differentiated)
+        self._loss_and_gradient = Graphed[Batch, Noise, tuple[Tensor, Tensor]](
+            partial(_differentiated, self.denoiser, self.parameters)
+        )
         self.run_steps = 0
         if origin == folder / MODEL and (folder / CHECKPOINT).exists():
             self._restore()
@@ -170,12 +173,6 @@ class Trainer:
         """The first process's value, so that all stop at the same step."""
         return float(broadcast(torch.tensor(value, device=self.accelerator.device)))
 
-    def _differentiated(self, batch: Batch, noise: Noise) -> tuple[Tensor, Tensor]:
-        loss = flow_loss(self.denoiser, batch, noise)
-        parts = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        gradient = torch.cat([part.flatten() for part in parts])
-        return loss.detach(), gradient.where(gradient.sum().isfinite(), 0)
-
     def _combined(self, gradients: Tensor) -> Tensor:
         """Each batch pulls about as hard as the middle one: an odd body cannot steer, nor is a quiet one drowned."""
         norms = gradients.norm(dim=1).clamp(min=1e-12)
@@ -183,6 +180,12 @@ class Trainer:
         shares = (norms.clamp(0.7 * middle, 1.5 * middle) / norms).clamp(max=3) / self.recipe.batches_per_step
         total = self.accelerator.reduce(shares @ gradients, "sum")
         return total.div_(total.norm().clamp(min=1))
+
+
+def _differentiated(denoiser: Denoiser, parameters: list[Tensor], batch: Batch, noise: Noise) -> tuple[Tensor, Tensor]:
+    loss = flow_loss(denoiser, batch, noise)
+    gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, parameters, materialize_grads=True)])
+    return loss.detach(), gradient.where(gradient.sum().isfinite(), 0)
 
 
 def _shared_gradient(parameters: Sequence[Tensor]) -> Tensor:

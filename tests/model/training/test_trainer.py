@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import os
 import socket
 import subprocess
@@ -68,6 +69,12 @@ def test_an_unusable_run_folder_is_refused_before_training(corpus, tmp_path):
     (tmp_path / "taken").touch()
     with pytest.raises(FileError, match="taken"):
         Trainer(corpus, tmp_path / "taken", TINY, torch.device("cpu"), None)
+
+
+def test_a_trainer_that_is_dropped_takes_its_workers_along(train, tmp_path):
+    before = set(multiprocessing.active_children())
+    train(tmp_path, 1)
+    assert set(multiprocessing.active_children()) <= before
 
 
 def test_about_half_the_windows_have_keys(corpus):
