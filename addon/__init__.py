@@ -3,6 +3,7 @@
 Each layer imports only those above it:
 
     server/      the HTTP client and its worker threads; no bpy
+    managed/     the private environment and its server; no bpy
     curves/      keys, and changing curves that the animator owns
     rig/         armatures in, actions out; no network
     controls/    from a body's motion to the channels of a rig's controls

@@ -11,3 +11,11 @@ class ServerError(RigmateError):
 
 class RigError(RigmateError):
     """The armature cannot take a new action."""
+
+
+class SetupError(RigmateError):
+    """The private environment could not be made, updated or removed."""
+
+
+class SetupCancelled(SetupError):
+    pass

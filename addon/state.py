@@ -7,6 +7,7 @@ from enum import Enum
 from typing import Any
 
 from .server.client import Address
+from .server.messages import Health
 from .server.models import Catalogue
 from .server.workers import Status, check_status
 from .takes.inspection import Inspection
@@ -51,6 +52,17 @@ class ServerMonitor:
         return check.result().catalogue if check and not check.exception() else None
 
     @property
+    def health(self) -> Health | None:
+        check = self._finished_check
+        return check.result().health if check and not check.exception() else None
+
+    @property
+    def has_failed(self) -> bool:
+        """False until the first check is over."""
+        check = self._finished_check
+        return check is not None and check.exception() is not None
+
+    @property
     def is_downloading(self) -> bool:
         catalogue = self.catalogue
         return catalogue is not None and any(model.is_downloading for model in catalogue.models)
@@ -72,6 +84,10 @@ class ServerMonitor:
         """Checks again as soon as the server has answered this change to its models."""
         self._start_check(address, change)
         self._change = change
+
+    def forget(self) -> None:
+        """For when the server at an address is known to have changed."""
+        self._address = self._check = self._earlier_check = self._change = None
 
     def forget_refusal(self) -> None:
         self._change = None

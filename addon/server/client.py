@@ -3,9 +3,9 @@
 import ipaddress
 import ssl
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Self, TypeVar
+from typing import Protocol, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -19,10 +19,21 @@ Message = TypeVar("Message")
 TIMEOUT = httpx.Timeout(30.0, connect=5.0)
 
 
+class Keeper(Protocol):
+    """Runs a server on demand."""
+
+    def wake(self, revive: bool) -> "Address":
+        """Waits until the server listens, and says where. One that has stopped is started again only to `revive`."""
+
+
 @dataclass(frozen=True)
 class Address:
-    url: str
+    url: str  # with a keeper, only a name
     is_local: bool
+    token: str = field(default="", repr=False)
+    keeper: Keeper | None = None
+    advice: str = "Start one with: rigmate serve"  # for when nothing answers
+    obituary: Callable[[], str | None] | None = None  # why the server has stopped, if it has
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -55,11 +66,25 @@ def _tls(trust_env: bool) -> ssl.SSLContext:
 
 
 class Client:
-    def __init__(self, address: Address) -> None:
-        self._url = address.url
+    """Making one may wait for the server to start."""
+
+    def __init__(self, address: Address, revive: bool = True, timeout: httpx.Timeout = TIMEOUT) -> None:
+        if address.keeper:
+            address = address.keeper.wake(revive)
+        self._url, self._advice, self._obituary = address.url, address.advice, address.obituary
         # Left to trust the environment, httpx sends even 127.0.0.1 to a proxy.
         trust_env = not address.is_local
-        self._http = httpx.Client(base_url=address.url, timeout=TIMEOUT, trust_env=trust_env, verify=_tls(trust_env))
+        headers = {"Authorization": f"Bearer {address.token}"} if address.token else {}
+        try:
+            self._http = httpx.Client(
+                base_url=address.url, headers=headers, timeout=timeout, trust_env=trust_env, verify=_tls(trust_env)
+            )
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            # The reason is left out: it may quote the proxy's password.
+            raise ServerError(
+                f"The proxy or certificates that the environment names cannot be used to reach {self._url}. "
+                "Check HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE; SOCKS proxies do not work."
+            ) from error
 
     def __enter__(self) -> Self:
         return self
@@ -98,10 +123,12 @@ class Client:
     def _call(self, method: str, path: str, parse: Callable[[Json], Message], body: Json | None = None) -> Message:
         try:
             response = self._http.request(method, path, json=body)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise ServerError(f"No Rigmate server answers at {self._url}. Start one with: rigmate serve") from error
         except httpx.HTTPError as error:
-            raise ServerError(f"The server at {self._url} stopped answering ({error}).") from error
+            raise ServerError(self._explain_silence(error)) from error
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            raise ServerError(
+                f"The server at {self._url} needs its token. Enter it in Rigmate's preferences, or set RIGMATE_TOKEN."
+            )
         try:
             if not response.is_success:
                 raise ServerError(str(response.json()["error"]["message"]))
@@ -111,3 +138,10 @@ class Client:
                 f"The reply from {self._url} (HTTP {response.status_code}) is not one that this add-on understands. "
                 "Is that a Rigmate server of the same version?"
             ) from error
+
+    def _explain_silence(self, error: httpx.HTTPError) -> str:
+        if self._obituary and (obituary := self._obituary()):
+            return obituary
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+            return f"No Rigmate server answers at {self._url}. {self._advice}"
+        return f"The server at {self._url} stopped answering ({error})."

@@ -58,7 +58,7 @@ def check_status(address: Address, after: Future[Any] | None = None) -> Future[S
         wait([after] if after else [])
         return Status(client.health(), client.catalogue())
 
-    return _in_background(address, check)
+    return _in_background(address, check, revive=False)
 
 
 def change_model(address: Address, change: Callable[[Client, str], Result], model: str) -> Future[Result]:
@@ -66,7 +66,7 @@ def change_model(address: Address, change: Callable[[Client, str], Result], mode
 
 
 def inspect(address: Address, skeleton: Skeleton) -> Future[Understanding]:
-    return _in_background(address, lambda client: _require_cover(client.inspect(skeleton), skeleton))
+    return _in_background(address, lambda client: _require_cover(client.inspect(skeleton), skeleton), revive=False)
 
 
 def _require_cover(understanding: Understanding, skeleton: Skeleton) -> Understanding:
@@ -75,12 +75,13 @@ def _require_cover(understanding: Understanding, skeleton: Skeleton) -> Understa
     return understanding
 
 
-def _in_background(address: Address, work: Callable[[Client], Result]) -> Future[Result]:
+def _in_background(address: Address, work: Callable[[Client], Result], revive: bool = True) -> Future[Result]:
+    """What a mere redraw asks for must not `revive`: a server that keeps dying would be started over and over."""
     future: Future[Result] = Future()
 
     def run() -> None:
         try:
-            with Client(address) as client:
+            with Client(address, revive) as client:
                 future.set_result(work(client))
         except Exception as error:
             future.set_exception(error)

@@ -4,6 +4,7 @@ import bpy
 
 from ..state import state
 from . import (
+    connection,
     corrections,
     key_choice,
     key_operators,
@@ -11,17 +12,20 @@ from . import (
     model_operators,
     operators,
     panel,
+    preferences,
     revision_panels,
     rig_operators,
     rig_panel,
     sequence,
     settings,
+    setup_operators,
 )
 from .redraw import redraw_after_check
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
-        settings.RigmatePreferences,
+        preferences.RigmatePreferences,
+        *setup_operators.CLASSES,
         settings.RigmateStep,
         settings.RigmateSettings,
         operators.RIGMATE_OT_generate,
@@ -70,6 +74,8 @@ def unregister() -> None:
     for timer in (redraw_after_check, rig_panel.keep_inspection_current, key_choice.watch_selection):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
+    setup_operators.stop_watching()
+    connection.disconnect()
     bpy.app.handlers.load_pre.remove(_forget_open_file)
     corrections.unregister_properties()
     del bpy.types.Scene.rigmate

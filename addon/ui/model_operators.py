@@ -4,6 +4,7 @@
 
 from collections.abc import Callable
 
+import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Operator
 
@@ -12,8 +13,8 @@ from ..server.client import Client
 from ..server.models import Model
 from ..server.workers import change_model
 from ..state import state
+from .connection import server_address
 from .redraw import redraw_sidebars
-from .settings import server_address
 from .text import draw_wrapped
 
 DIALOG_WIDTH = 460
@@ -42,6 +43,8 @@ def _ask_server(operator: Operator, context: Context, change: Callable[[Client, 
         address = server_address(context)
     except ServerError as error:
         return _refuse(operator, str(error))
+    if change is Client.start_download and address.keeper and not bpy.app.online_access:
+        return _refuse(operator, "To download a model, Allow Online Access in Preferences > System > Network.")
     state.server.follow(address, change_model(address, change, operator.model))
     redraw_sidebars()
     return {"FINISHED"}

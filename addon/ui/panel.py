@@ -11,6 +11,7 @@ from .redraw import redraw_on_news
 from .running import can_receive_keys, obstacle_to_generating
 from .sequence import draw_steps
 from .settings import server_address
+from .setup_panel import draw_setup
 from .text import draw_text
 
 ICONS = {Level.INFO: "CHECKMARK", Level.WARNING: "ERROR", Level.ERROR: "CANCEL"}
@@ -25,6 +26,7 @@ class RIGMATE_PT_main(Panel):
     def draw(self, context: Context) -> None:
         layout = self.layout
         status, status_icon = _server_status(context)
+        draw_setup(layout, context)
         draw_model_choice(layout, context)
         _draw_fields(layout.column(), context)
         if state.generation:

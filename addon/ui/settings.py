@@ -1,8 +1,7 @@
 # Blender reads property definitions from annotations, which are not types.
 # mypy: disable-error-code="valid-type"
-"""The add-on's preferences, and the panel's fields, which are saved with the scene."""
+"""The panel's fields, which are saved with the scene."""
 
-import os
 from math import radians
 
 import bpy
@@ -15,14 +14,10 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import AddonPreferences, Context, Object, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup
 
-from ..errors import ServerError
-from ..server.client import Address
 from ..stored import FORMAT_VERSION
-
-ADDON_ID = __package__.rpartition(".")[0]
-ADDRESS_VARIABLE = "RIGMATE_SERVER"
+from .connection import server_address as server_address
 
 # Files store an item's place in its list, so new ones go last.
 ROOT_MOTIONS = (
@@ -37,27 +32,6 @@ FINGERS = (
     ("RELAXED", "Relaxed", "The fingers curl slightly"),
     ("FIST", "Fist", "The hands are closed"),
 )
-
-
-class RigmatePreferences(AddonPreferences):
-    bl_idname = ADDON_ID
-
-    server_address: StringProperty(
-        name="Server Address", description="Where `rigmate serve` is listening", default="http://127.0.0.1:8765"
-    )
-
-    def draw(self, context: Context) -> None:
-        self.layout.prop(self, "server_address")
-        if override := os.environ.get(ADDRESS_VARIABLE):
-            self.layout.label(text=f"Overridden by {ADDRESS_VARIABLE}: {override}", icon="INFO")
-
-
-def server_address(context: Context) -> Address:
-    preferences = context.preferences.addons[ADDON_ID].preferences
-    address = Address.parse(os.environ.get(ADDRESS_VARIABLE) or preferences.server_address)
-    if not (address.is_local or bpy.app.online_access):
-        raise ServerError(f"{address.url} is another machine. Allow Online Access in Preferences > System > Network.")
-    return address
 
 
 def _record_format(settings: PropertyGroup, _context: Context) -> None:

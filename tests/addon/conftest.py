@@ -32,7 +32,12 @@ class Blender:
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [os.environ.get("RIGMATE_TEST_BLENDER", sys.executable), "-u", CONSOLE, archive],
-                env={**os.environ, "BLENDER_USER_RESOURCES": str(profile), "PYTHONPATH": str(ROOT)},
+                env={
+                    **os.environ,
+                    "BLENDER_USER_RESOURCES": str(profile),
+                    "RIGMATE_ENVIRONMENTS": str(profile.with_name(f"{profile.name} environments")),
+                    "PYTHONPATH": str(ROOT),
+                },
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

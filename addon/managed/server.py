@@ -1,0 +1,130 @@
+"""The server in the private environment: started when it is first needed, and again after it has died."""
+
+import os
+import re
+import secrets
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import ServerError
+from ..server.client import Address
+from ..server.token import TOKEN_VARIABLE
+from .child import Child
+from .environment import Environment
+
+# Any free port: then neither another program nor a server left from earlier is in the way, or taken for ours.
+COMMAND = ("-m", "rigmate_server", "serve", "--port", "0", "--until-stdin-closes")
+GREETING = re.compile(r"Rigmate \S+ is at (http://127\.0\.0\.1:\d+) ")
+START_SECONDS = 300.0  # a virus scanner may first read all of PyTorch
+DYING_SECONDS = 1.0  # its connections break a moment before it is seen to have ended
+LOG_LIFETIME_SECONDS = 7 * 24 * 3600
+RESTARTS = "It starts again with the next clip."
+
+
+class Launch:
+    """One life of the server."""
+
+    def __init__(self, environment: Environment, is_online: bool) -> None:
+        self.is_online = is_online
+        self.token = secrets.token_urlsafe()  # keeps the computer's other users out
+        self.url: str | None = None
+        self._abandoned = threading.Event()
+        self._why_abandoned = ""
+        log = environment.logs / f"server-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
+        variables = {TOKEN_VARIABLE: self.token} | ({} if is_online else {"HF_HUB_OFFLINE": "1"})
+        try:
+            self._child = Child(environment.python, COMMAND, log, variables)
+        except OSError as error:
+            raise ServerError(f"The server could not be started: {error}. Press Repair in its preferences.") from error
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child.exit_status is None and not self._abandoned.is_set()
+
+    def wait_for_url(self) -> str:
+        if self.url is None and self.is_alive:
+            self.url = self._read_greeting()
+        if self.url is None or not self.is_alive:
+            raise ServerError(self.obituary())
+        return self.url
+
+    def stop(self, why: str) -> None:
+        self._why_abandoned = why
+        self._abandoned.set()
+        self._child.stop()
+
+    def obituary(self) -> str | None:
+        if self._abandoned.is_set():
+            return f"{self._why_abandoned} {RESTARTS}"
+        if not self._child.ends_within(DYING_SECONDS):
+            return None
+        cause, log = self._child.cause_of_death(), self._child.log
+        if self.url is None:
+            return f"The server could not start. {cause} Try Repair in Rigmate's preferences. The log is {log}"
+        return f"The server has stopped. {cause} {RESTARTS} The log is {log}"
+
+    def _read_greeting(self) -> str | None:
+        why = f"The server did not start within {START_SECONDS:.0f} s; its log is {self._child.log}."
+        deadline = threading.Timer(START_SECONDS, self.stop, [why])
+        deadline.daemon = True
+        deadline.start()
+        try:
+            greetings = filter(None, map(GREETING.search, self._child.lines(give_up=self._abandoned)))
+            return next((greeting[1] for greeting in greetings), None)
+        finally:
+            deadline.cancel()
+
+
+class ManagedServer:
+    """One launch after another."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._launch: Launch | None = None
+        self._closed_because: str | None = None
+        self._launching = threading.Lock()
+
+    @property
+    def is_running(self) -> bool:
+        launch = self._launch
+        return launch is not None and launch.is_alive
+
+    @property
+    def is_starting(self) -> bool:
+        launch = self._launch
+        return launch is not None and launch.is_alive and launch.url is None
+
+    def wake(self, revive: bool, is_online: bool) -> Address:
+        """`is_online` is whether it may download, which it is told as it starts."""
+        with self._launching:
+            if self._closed_because:
+                raise ServerError(self._closed_because)
+            launch = self._launch
+            if launch is None or (revive and not (launch.is_alive and launch.is_online == is_online)):
+                self.stop("The server was stopped, to follow Blender's Online Access setting.")
+                _delete_old_logs(self._environment.logs)
+                launch = self._launch = Launch(self._environment, is_online)
+        return Address(launch.wait_for_url(), is_local=True, token=launch.token, obituary=launch.obituary)
+
+    def stop(self, why: str = "The server was stopped.") -> None:
+        if launch := self._launch:
+            launch.stop(why)
+
+    def close(self, why: str) -> None:
+        """Stops it, and keeps it from starting until `reopen`."""
+        with self._launching:
+            self._closed_because = why
+        self.stop(why)
+
+    def reopen(self) -> None:
+        with self._launching:
+            self._closed_because = self._launch = None
+
+
+def _delete_old_logs(folder: Path) -> None:
+    for log in folder.glob("server-*.log"):
+        with suppress(OSError):  # another Blender has it open, or was quicker
+            if time.time() - log.stat().st_mtime > LOG_LIFETIME_SECONDS:
+                log.unlink()

@@ -1,0 +1,43 @@
+# Blender reads property definitions from annotations, which are not types.
+# mypy: disable-error-code="valid-type"
+"""The add-on's preferences."""
+
+import os
+
+from bpy.props import StringProperty
+from bpy.types import AddonPreferences, Context
+
+from ..server.token import TOKEN_VARIABLE, read_token, write_token
+from .connection import ADDON_ID, ADDRESS_VARIABLE, token_file
+from .setup_panel import draw_upkeep
+
+
+class RigmatePreferences(AddonPreferences):
+    bl_idname = ADDON_ID
+
+    server_address: StringProperty(
+        name="Server Address",
+        description="Where `rigmate serve` is listening, such as http://studio-gpu:8765. "
+        "Leave it empty for the server that Set Up installs on this computer",
+    )
+    # With its own getter and setter, Blender stores nothing.
+    token: StringProperty(
+        name="Token",
+        description="The RIGMATE_TOKEN that the server at that address was started with",
+        subtype="PASSWORD",
+        options={"SKIP_SAVE"},
+        get=lambda _: read_token(token_file()),
+        set=lambda _, token: write_token(token_file(), token),
+    )
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        draw_upkeep(layout.box(), context)
+        layout.prop(self, "server_address", placeholder="This computer")
+        row = layout.row()
+        row.active = bool(self.server_address)
+        row.prop(self, "token")
+        if override := os.environ.get(ADDRESS_VARIABLE):
+            layout.label(text=f"Overridden by {ADDRESS_VARIABLE}: {override}", icon="INFO")
+        if os.environ.get(TOKEN_VARIABLE):
+            layout.label(text=f"The token is overridden by {TOKEN_VARIABLE}", icon="INFO")
