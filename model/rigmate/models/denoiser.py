@@ -18,9 +18,10 @@ from .keys import Keys
 TOKEN_SIZE = spline.POINTS_PER_TOKEN * features.CHANNELS
 FLAG_SIZE = 2 * spline.FRAMES_PER_TOKEN + 1
 HINT_SIZE = spline.POINTS_PER_TOKEN * (len(features.PATH) + 1)
-INPUT_SIZE = 3 * TOKEN_SIZE + FLAG_SIZE + HINT_SIZE
 EMBEDDING_SIZE, CODE_SIZE = 768, 128
 MIN_ROWS, MAX_ROWS = 6, 15  # the windows that it is trained on
+INPUT_SIZE = 3 * TOKEN_SIZE + FLAG_SIZE + HINT_SIZE + MAX_ROWS
+CLOCK_STRENGTH = 5.0
 
 
 def network_config(width: int, blocks: int, heads: int, expansion: int = 3) -> TaditConfig:
@@ -93,6 +94,8 @@ class Denoiser(nn.Module):
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
         """The clean tokens behind the noisy tokens x."""
-        inputs = torch.cat([x, keys.guide, keys.flags, keys.hints, (keys.leeway - 1) * x], -1)
+        # Rotary angles tell only how far apart two rows are, and a strike must know when it is due.
+        clock = CLOCK_STRENGTH * torch.eye(x.shape[1], MAX_ROWS, device=x.device)[:, None].expand(*x.shape[:-1], -1)
+        inputs = torch.cat([x, keys.guide, keys.flags, keys.hints, (keys.leeway - 1) * x, clock], -1)
         clean = self.tadit(inputs, t, text, body)
         return clean if self.is_residual else keys.guide + clean

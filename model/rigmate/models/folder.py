@@ -14,7 +14,7 @@ from ..network.config import TaditConfig
 from .denoiser import INPUT_SIZE, Denoiser
 from .lexicon import Lexicon
 
-FORMAT_VERSION = 3  # also names the features, in features.py, keys.py and spline.py
+FORMAT_VERSION = 4  # also names the features, in features.py, keys.py and spline.py
 CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.safetensors"
 TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 
@@ -62,7 +62,7 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
 
 
 def with_all_inputs(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Before version 3 a network had fewer inputs. Given no weight, the others change nothing."""
+    """Before version 4 a network had fewer inputs. Given no weight, the others change nothing."""
     first_layers = [name for name in weights if name.endswith("_x_embedder.0.weight")]
     return weights | {name: pad(weights[name], (0, INPUT_SIZE - weights[name].shape[1])) for name in first_layers}
 

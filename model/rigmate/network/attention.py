@@ -27,7 +27,8 @@ def rotate(x: Tensor, turn: Turn) -> Tensor:
 
 def attend(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
     """On (B, lines, H, N, d), with a bias (B or 1, 1, H, N, N)."""
-    if q.is_cuda and q.requires_grad:  # the fused kernels' backward pass is slow on lines as short as ours
+    # In bfloat16, the fused kernel's backward pass is slow on lines as short as ours.
+    if q.requires_grad and torch.is_autocast_enabled(q.device.type):
         logits = q @ k.transpose(-1, -2) * q.shape[-1] ** -0.5
         return (logits if bias is None else logits + bias).softmax(-1).to(v.dtype) @ v
     if bias is not None:

@@ -17,3 +17,8 @@ def choose_device(name: str = "auto") -> torch.device:
     if (device.index or 0) >= counts.get(device.type, 0):
         raise ModelError(f"The device {name!r} is not available on this machine. Use auto or cpu.")
     return device
+
+
+def prefers_bfloat16(device: torch.device) -> bool:
+    """A CPU multiplies it several times faster than float32 if it has the instructions, and far slower if not."""
+    return device.type == "cuda" or (device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())

@@ -7,9 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..anatomy.body import Body
 from ..models.denoiser import CODE_SIZE, KeyTokens
-from ..models.features import CHANNELS, POSITION, topology_of
+from ..models.features import CHANNELS, CONTACT, POSITION, topology_of
 from ..models.keys import Keys
 from ..network.config import TaditConfig
 from ..network.tensors import padded, tensors_in
@@ -19,6 +18,7 @@ from .texts import left_code
 
 FURTHEST = 12.0  # a cartoon can snap from pose to pose right beside a key
 HIPS_WEIGHT, SOLE_WEIGHT = 4.0, 2.0
+BUSY_SHARE, MOST_BUSY = 0.35, 10.0
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Batch:
     """N windows on S bodies. What is large is kept in half precision."""
 
     bodies: Topology
-    weights: Tensor  # (S, 1, B, channels) for a mean over the bones, of which some may be padding
+    weights: Tensor  # (N, 1, B, channels) for a mean over the bones, of which some may be padding
     residuals: Tensor  # (N, F, B, channels)
     keys: KeyTokens
     texts: Tensor  # (N, embedding size); zeros for no prompt
@@ -46,7 +46,7 @@ class Batch:
         sides = np.outer(np.concatenate([each.sides for each in examples]), left_code(CODE_SIZE))
         return cls(
             bodies=trees[0] if len(trees) == 1 else Topology.stacked(trees, size),
-            weights=torch.stack([padded(_weights(each.body) * size / len(each.body), size, 1) for each in examples]),
+            weights=torch.cat([padded(_weights(each) * size / len(each.body), size, 2) for each in examples]),
             residuals=residuals,
             keys=KeyTokens(*keys),
             texts=torch.tensor(np.concatenate([each.texts for each in examples])).float(),
@@ -78,9 +78,11 @@ def _by_bone(examples: Examples) -> list[Tensor]:
     return [torch.from_numpy(residuals), *tensors_in(KeyTokens.of(examples.keys, torch.device("cpu")))]
 
 
-def _weights(body: Body) -> Tensor:
-    """The eye checks the hips and the feet first."""
-    weights = np.ones((1, len(body), CHANNELS), np.float32)
-    weights[:, 0] = HIPS_WEIGHT
-    weights[:, body.soles, POSITION] = SOLE_WEIGHT * np.array([1, 3, 1])
-    return torch.from_numpy(weights)
+def _weights(examples: Examples) -> Tensor:
+    """The eye checks the hips and the feet first; and whatever moves while the rest is still, as in a nod."""
+    weights = np.ones((len(examples.body), CHANNELS))
+    weights[0] = HIPS_WEIGHT
+    weights[examples.body.soles, POSITION] = SOLE_WEIGHT * np.array([1, 3, 1])
+    swings = examples.windows[..., :CONTACT].var(axis=1, keepdims=True).mean(axis=-1, keepdims=True)
+    busy = np.minimum((swings + 1e-3) / (swings.mean(axis=2, keepdims=True) + 1e-3), MOST_BUSY)
+    return torch.from_numpy(weights * (1 + BUSY_SHARE * (busy - 1))).float()

@@ -13,17 +13,18 @@ from ..models import features
 from ..models.denoiser import MAX_ROWS, MIN_ROWS
 from ..models.keys import Keys
 from ..models.spline import FRAMES_PER_TOKEN
-from .catalogue import swap_sides
+from .catalogue import side_of, swap_sides
 from .clips import Clip
 from .corpus import Corpus
 from .kinds import PEOPLE, Kind, choose, shares_of, sort_into_kinds
 from .masks import keyed_ends, random_masks
+from .moments import has_moments
 from .reshape import as_torso, reshaped
 from .retarget import retarget
 from .steering import weaving
 from .styles import grafted, restyled
 from .transitions import closed_with, spliced
-from .windows import cut_window
+from .windows import cut_window, window_from
 
 NO_PROMPT_CHANCE = 0.1
 KEYS_ALONE_CHANCE = 0.4  # with a prompt to lean on, the network is slow to learn what keys imply
@@ -31,6 +32,7 @@ KEYS_ALONE_CHANCE = 0.4  # with a prompt to lean on, the network is slow to lear
 CHANGE_CHANCE = (0.7, 0.55)  # that the keys come from another action, which the prompt must overrule
 WEAVE_CHANCE = (0.7, 0.15)  # that a gait whose path is keyed goes round bends
 ROOM_FOR_AN_ACTION = 36  # frames
+MOMENT_CHANCE = 0.92  # that a window without keys is lined up with the others of its action
 ROUND_SIZE = 10
 RESHAPE_CHANCE = 0.85
 RESTYLE_CHANCE = 0.4  # of a window whose keys show its style
@@ -75,39 +77,39 @@ class ExampleSource:
             clips = [_clips_for(each, count, frames, rng) for each in subjects]
             pairs = list(zip(subjects, clips, strict=True))
             if all(clips):
-                return [self._examples(subject.body, found, frames, rng) for subject, found in pairs]
+                return [self._examples(subject, found, frames, rng) for subject, found in pairs]
             subjects = [subject if found else self.subject(rng) for subject, found in pairs]
 
-    def _examples(self, body: Body, clips: list[Clip], frames: int, rng: Generator) -> Examples:
+    def _examples(self, subject: Subject, clips: list[Clip], frames: int, rng: Generator) -> Examples:
         windows, keys, texts, sides = [], [], [], []
         for clip in clips:
-            poses, path = random_masks(body, frames, rng)
+            poses, path = random_masks(subject.body, frames, rng)
             is_led = poses[frames // 2 :].any()
             has_prompt = rng.random() > (KEYS_ALONE_CHANCE if is_led else NO_PROMPT_CHANCE)
             other = clips[rng.integers(len(clips))]
             overrules = has_prompt and other.action != clip.action and rng.random() < CHANGE_CHANCE[bool(is_led)]
-            window, name = self._keyed_window(body, clip, other if overrules else None, poses, path, rng)
+            window, name = self._keyed_window(subject, clip, other if overrules else None, poses, path, rng)
             windows.append(window)
             keys.append(Keys.taken_from(window, poses, path))
             wording = rng.integers(len(self.corpus.wordings[name]))
             texts.append(self.corpus.wordings[name][wording] * has_prompt)
             sides.append(self.corpus.sides[name][wording] * has_prompt)
-        return Examples(body, np.stack(windows), keys, np.stack(texts), sides)
+        return Examples(subject.body, np.stack(windows), keys, np.stack(texts), sides)
 
     def _keyed_window(
-        self, body: Body, clip: Clip, other: Clip | None, poses: Bools, path: Bools, rng: Generator
+        self, subject: Subject, clip: Clip, other: Clip | None, poses: Bools, path: Bools, rng: Generator
     ) -> tuple[Floats, str]:
         """Where they leave room for the clip's action, the keys are from the other clip, if one is given."""
-        frames, (opening, closing) = len(path), keyed_ends(poses, path)
+        body, frames, (opening, closing) = subject.body, len(path), keyed_ends(poses, path)
         if other and opening and (not closing or frames - opening - closing >= ROOM_FOR_AN_ACTION):
-            window, name = self._window(body, clip, frames, False, rng)
-            around = self._window(body, other, frames, True, rng)[0]
+            window, name = self._window(subject, clip, frames, False, rng)
+            around = self._window(subject, other, frames, True, rng)[0]
             window = spliced(around, window, opening, rng)
             return closed_with(window, around, closing, rng) if closing else window, name
 
-        window, name = self._window(body, clip, frames, bool(poses.any() or path.any()), rng)
+        window, name = self._window(subject, clip, frames, bool(poses.any() or path.any()), rng)
         if other and (kept := poses.all(axis=0)).any():
-            window = grafted(window, self._window(body, other, frames, True, rng)[0], kept, body)
+            window = grafted(window, self._window(subject, other, frames, True, rng)[0], kept, body)
         if poses[frames // 2 :].all(axis=1).any() and rng.random() < RESTYLE_CHANCE:
             window = restyled(window, body, rng)
         is_steered = path[frames // 2 :].any() and self.corpus.actions[clip.action].travel
@@ -115,11 +117,18 @@ class ExampleSource:
             window = weaving(window, body, rng)
         return window, name
 
-    def _window(self, body: Body, clip: Clip, frames: int, is_keyed: bool, rng: Generator) -> tuple[Floats, str]:
+    def _window(self, subject: Subject, clip: Clip, frames: int, is_keyed: bool, rng: Generator) -> tuple[Floats, str]:
         """On that body, and perhaps mirrored; with the name of its action."""
-        window = cut_window(clip, self.corpus.actions[clip.action], frames, is_keyed, rng)
-        source, name = clip.body, clip.action
-        if rng.random() < 0.5:
+        body, source, name = subject.body, clip.body, clip.action
+        action, is_mirrored = self.corpus.actions[name], rng.random() < 0.5
+        if not is_keyed and has_moments(action) and rng.random() < MOMENT_CHANCE:
+            moments = subject.kind.lineup_of(clip).moments
+            moment = moments[rng.integers(len(moments))]
+            window = window_from(clip, moment.start, frames, rng)
+            is_mirrored = is_mirrored if side_of(name) else moment.is_mirrored
+        else:
+            window = cut_window(clip, action, frames, is_keyed, rng)
+        if is_mirrored:
             window, source, name = features.mirrored(window), source.mirrored(), swap_sides(name)
         window = retarget(window, source, body)
         window[:, features.freedom_bones(body), features.CONTACT] = clip.is_free

@@ -11,6 +11,7 @@ from ..anatomy.body import Body, Part, Plan
 from ..core.arrays import Floats, length
 from .catalogue import Action
 from .clips import Clip
+from .moments import Lineup, has_moments, line_up
 from .variants import borrowed_actions, on_six_legs
 from .windows import fits
 
@@ -29,16 +30,17 @@ SHARES = {  # the many small kinds divide the rest
 }
 BLOCKY_WEIGHT, INFERRED_WEIGHT, CAPTURED_WEIGHT = 0.15, 0.3, 2.0
 BUILD_TOLERANCE = 0.25
-ACTION_FOCUS = 1.3  # above 1, everyday actions get more than their catalogue weights
+GAIT_FOCUS = 0.6  # gaits are quickly learned, and help one another
 
 
 class Kind:
     def __init__(self, clips: list[Clip], actions: dict[str, Action]) -> None:
+        self.actions, self._lineups = actions, dict[Clip, Lineup]()
         self.by_action: dict[str, list[Clip]] = defaultdict(list)
         for clip in clips:
             self.by_action[clip.action].append(clip)
         self.action_weights = [
-            actions[name].weight ** ACTION_FOCUS * found[0].weight * min(1.0, sum(map(_quality, found)) / 4) ** 0.5
+            _focus(actions[name]) * found[0].weight * min(1.0, sum(map(_quality, found)) / 4) ** 0.5
             for name, found in self.by_action.items()
         ]
         self.clip_weights = {name: _balanced(found) for name, found in self.by_action.items()}
@@ -56,7 +58,15 @@ class Kind:
         clips = self.by_action[name]
         likeness = 0.01 + np.exp(-((length(self.builds[name] - _build(body)) / BUILD_TOLERANCE) ** 2))
         weights = likeness * self.clip_weights[name] * [fits(clip, frames) for clip in clips]
+        if has_moments(self.actions[name]):
+            weights *= [self.lineup_of(clip).likeness for clip in clips]
         return choose(clips, weights.tolist(), rng) if weights.any() else None
+
+    def lineup_of(self, clip: Clip) -> Lineup:
+        if clip not in self._lineups:
+            clips, weights = self.by_action[clip.action], self.clip_weights[clip.action]
+            self._lineups.update(zip(clips, line_up(clips, weights, self.actions[clip.action]), strict=True))
+        return self._lineups[clip]
 
 
 def sort_into_kinds(clips: list[Clip], actions: dict[str, Action]) -> dict[str, Kind]:
@@ -98,6 +108,13 @@ def kind_of(clip: Clip) -> str:
 
 def choose(options: Sequence[T], weights: Sequence[float], rng: Generator) -> T:
     return options[rng.choice(len(options), p=np.divide(weights, sum(weights)))]
+
+
+def _focus(action: Action) -> float:
+    """An action outside the catalogue would be seen too seldom to be learned; it mostly adds variety."""
+    if not action.match:
+        return action.weight / 2
+    return action.weight * (GAIT_FOCUS if action.kind == "cycle" and action.travel else 1)
 
 
 def _is_blocky(body: Body) -> bool:

@@ -7,7 +7,8 @@ from ..models import spline
 from ..models.denoiser import Denoiser
 from ..models.features import CONTACT
 from ..network import flow
-from ..network.tensors import mapped, repeated
+from ..network.device import prefers_bfloat16
+from ..network.tensors import mapped
 from .batches import Batch, Noise
 from .texts import blurred
 
@@ -23,12 +24,11 @@ def flow_loss(denoiser: Denoiser, batch: Batch, noise: Noise) -> Tensor:
         codes = codes + TEXT_NOISE * noise.codes * codes.any(-1, keepdim=True) + batch.sides
 
     noisy = flow.noised(spline.to_tokens(windows), noise.tokens, noise.t)
-    with torch.autocast("cuda", torch.bfloat16, enabled=noisy.is_cuda):
+    with torch.autocast(noisy.device.type, torch.bfloat16, enabled=prefers_bfloat16(noisy.device)):
         estimate = denoiser(noisy, noise.t, codes, denoiser.tadit.read_skeleton(batch.bodies), keys)
     error = spline.to_frames(estimate.float()) - windows
-    weights = repeated(batch.weights, len(batch))
-    values = (weights * error.square()).mean((1, 2, 3))
-    changes = (weights * error.diff(dim=1).square())[..., :CONTACT].mean((1, 2, 3))
+    values = (batch.weights * error.square()).mean((1, 2, 3))
+    changes = (batch.weights * error.diff(dim=1).square())[..., :CONTACT].mean((1, 2, 3))
     # Between the plain error of the clean motion, and that of the velocity, which is 1 / (1 - t)^2 times it.
     losses = (values + CHANGE_WEIGHT * changes) / (1 - noise.t).clamp(min=0.3) ** 1.5
     # The value is the plain mean. The gradient is that of the root, or a fall's errors would drown a wave's.

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from ..network.device import prefers_bfloat16
+
 
 class Muon(torch.optim.Optimizer):
     """Momentum whose singular values are evened out, scaled to the size of an Adam update."""
@@ -31,7 +33,7 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalised(matrices.mT).mT
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
-    x = x.bfloat16() if x.is_cuda else x
+    x = x.bfloat16() if prefers_bfloat16(x.device) else x
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

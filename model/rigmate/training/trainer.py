@@ -34,7 +34,7 @@ from .optimizers import optimizers_for
 from .recipe import Recipe
 from .texts import fit_adapter
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 CHECKPOINT, MODEL = "checkpoint.pt", "model"
 WARM_UP_STEPS = 60
 AVERAGE_DECAY = 0.997
@@ -185,7 +185,7 @@ class Trainer:
 def _differentiated(denoiser: Denoiser, parameters: list[Tensor], batch: Batch, noise: Noise) -> tuple[Tensor, Tensor]:
     loss = flow_loss(denoiser, batch, noise)
     gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, parameters, materialize_grads=True)])
-    return loss.detach(), gradient.where(gradient.sum().isfinite(), 0)
+    return loss.detach(), gradient.nan_to_num_(0, 0, 0).mul_(loss.isfinite())
 
 
 def _shared_gradient(parameters: Sequence[Tensor]) -> Tensor:

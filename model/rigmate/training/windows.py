@@ -1,4 +1,4 @@
-"""Cuts training windows from clips, and hides all but some keys in them."""
+"""Cuts training windows from clips."""
 
 from functools import cache
 from typing import Literal
@@ -12,6 +12,7 @@ from .catalogue import Action
 from .clips import SLOWEST_TEMPO, Clip
 
 TEMPO_SPREAD, KEYED_TEMPO_SPREAD = 0.07, 0.14  # keys and paths set a pace of their own
+MOMENT_TEMPO_SPREAD, MOMENT_SPREAD = 0.03, 0.7  # the second in frames
 
 
 def fits(clip: Clip, frames: int) -> bool:
@@ -21,9 +22,7 @@ def fits(clip: Clip, frames: int) -> bool:
 def cut_window(clip: Clip, action: Action, frames: int, is_keyed: bool, rng: Generator) -> Floats:
     """A little faster or slower than the clip, and from where the action happens. Keys may catch it at any moment."""
     spread = KEYED_TEMPO_SPREAD if is_keyed else TEMPO_SPREAD
-    count, tempo = len(clip.features), clip.tempo * np.exp(rng.normal(0, spread))
-    if clip.beyond_ends == "cut":
-        tempo = min(tempo, (count - 1) / frames)
+    count, tempo = len(clip.features), _tempo(clip, frames, spread, rng)
     spare = count - 1 - tempo * (frames - 1)
     if clip.beyond_ends == "loop":
         start = rng.uniform(0, count)
@@ -34,13 +33,29 @@ def cut_window(clip: Clip, action: Action, frames: int, is_keyed: bool, rng: Gen
         start = min(spare, _lively_start(clip, action, frames, rng) * rng.uniform(0.5, 1))
     else:
         start = min(spare, _lively_start(clip, action, frames, rng))
+    return _played(clip, start, tempo, frames, rng)
 
+
+def window_from(clip: Clip, start: float, frames: int, rng: Generator) -> Floats:
+    """From very near that frame, if the clip is long enough."""
+    tempo, start = _tempo(clip, frames, MOMENT_TEMPO_SPREAD, rng), start + rng.normal(0, MOMENT_SPREAD)
+    if clip.beyond_ends == "cut":
+        start = np.clip(start, 0, len(clip.features) - 1 - tempo * (frames - 1))
+    return _played(clip, start, tempo, frames, rng)
+
+
+def _tempo(clip: Clip, frames: int, spread: float, rng: Generator) -> float:
+    tempo = clip.tempo * float(np.exp(rng.normal(0, spread)))
+    return min(tempo, (len(clip.features) - 1) / frames) if clip.beyond_ends == "cut" else tempo
+
+
+def _played(clip: Clip, start: float, tempo: float, frames: int, rng: Generator) -> Floats:
     times = start + tempo * np.arange(frames)
     before = np.floor(times).astype(int)
     mode: Literal["wrap", "clip"] = "wrap" if clip.beyond_ends == "loop" else "clip"
     earlier, later = (clip.features.take(at, axis=0, mode=mode).astype(float) for at in (before, before + 1))
     window = earlier + (times - before)[:, None, None] * (later - earlier)
-    moving = (clip.beyond_ends == "loop") | ((times >= 0) & (times <= count - 1))
+    moving = (clip.beyond_ends == "loop") | ((times >= 0) & (times <= len(clip.features) - 1))
     window[:, 0, PATH] *= tempo * moving[:, None]
     if clip.morphology == "marine":  # most of the corpus's fish barely wag
         turns = window[..., ROTATION]
