@@ -12,6 +12,7 @@ from ..core.arrays import Floats
 from ..core.progress import Progress, silent
 from ..network import flow
 from ..network.tadit import SkeletonContext
+from ..network.together import shared_pass
 from . import spline
 from .denoiser import MAX_ROWS, MIN_ROWS, Denoiser, KeyTokens
 from .draft import Draft
@@ -45,9 +46,8 @@ class KeyedSampler:
 
         def velocity(x: Tensor, t: float) -> Tensor:
             progress("Generating", times.index(t) / STEPS)
-            clean = denoiser(
-                x.repeat(len(texts), 1, 1, 1), x.new_full((len(texts),), t), texts, self._skeleton, key_tokens
-            )
+            branches = x.repeat(len(texts), 1, 1, 1), x.new_full((len(texts),), t), texts
+            clean = shared_pass(denoiser, *branches, self._skeleton, key_tokens)
             estimates.append(flow.guided(clean[:1], clean[-1:], GUIDANCE))
             return flow.velocity_towards(estimates[-1], x, t)
 

@@ -1,6 +1,7 @@
 """Runs a TADiT that predicts velocities, with classifier-free guidance, as fast as its device allows."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -9,7 +10,8 @@ from . import flow
 from .graphs import Graphed
 from .precision import Precision, align, to_bfloat16, to_int8
 from .tadit import SkeletonContext, Tadit
-from .tensors import moved
+from .tensors import mapped, moved, repeated
+from .together import shared_pass
 from .topology import Topology
 
 ONE_AT_A_TIME = "The GPU ran out of memory, so the model now makes one pass at a time, which is slower."
@@ -38,7 +40,7 @@ class GuidedNetwork:
     @torch.no_grad()
     def velocity(self, topology: Topology, texts: Tensor, guidance: float, times: Sequence[float]) -> flow.Velocity:
         """For one take of each of the `texts`, which are zeros for no prompt. All else is derived now, for `times`."""
-        branches = torch.cat([texts, 0 * texts]) if texts.any() else texts
+        branches = torch.stack([texts, 0 * texts], 1).flatten(0, 1) if texts.any() else texts
         skeleton = self.network.read_skeleton(moved(topology, self.device))
 
         @torch.no_grad()
@@ -49,7 +51,8 @@ class GuidedNetwork:
             return list(map(list, zip(*layers, strict=True)))
 
         known = dict(zip(times, modulations(times), strict=True)) if times else {}
-        return lambda x, t: self._tried(x, known.get(t) or modulations([t])[0], skeleton, x.new_full((), guidance))
+        weights = torch.full((len(texts), 1, 1, 1), guidance, device=self.device)
+        return lambda x, t: shared_pass(self._tried, x, known.get(t) or modulations([t])[0], skeleton, weights)
 
     @torch.no_grad()
     def _tried(self, x: Tensor, modulations: list[Tensor], skeleton: SkeletonContext, guidance: Tensor) -> Tensor:
@@ -67,15 +70,20 @@ class GuidedNetwork:
                 self._move_to_the_cpu()
 
     def _guided(self, x: Tensor, modulations: list[Tensor], skeleton: SkeletonContext, guidance: Tensor) -> Tensor:
+        """The modulations are those of each take's branches, take by take."""
         count = len(modulations[0])
         with torch.autocast("cuda", torch.bfloat16, enabled=self._is_halved):
-            tokens = self.network.embed(x, skeleton).repeat(count // len(x), 1, 1, 1)
-            size = count if self._is_batched else 1
-            passes = zip(*(tensor.split(size) for tensor in (tokens, *modulations)), strict=True)
-            output = torch.cat([self.network.transform(first, rest, skeleton) for first, *rest in passes]).float()
-        return flow.guided(output[: len(x)], output[-len(x) :], guidance)
+            tokens = repeated(self.network.embed(x, skeleton.for_batch(len(x))), count)
+            whole = tokens, modulations, skeleton.for_batch(count)
+            passes = [whole] if self._is_batched else [mapped(partial(_entry, row), whole) for row in range(count)]
+            output = torch.cat([self.network.transform(*each) for each in passes]).float().unflatten(0, (len(x), -1))
+        return flow.guided(output[:, 0], output[:, -1], guidance)
 
     def _move_to_the_cpu(self) -> None:
         self.device, self._is_halved = torch.device("cpu"), False
         self.network.to(self.device).float()
         self.warnings[:] = [ON_THE_CPU]
+
+
+def _entry(row: int, batch: Tensor) -> Tensor:
+    return batch if len(batch) == 1 else batch[row : row + 1]

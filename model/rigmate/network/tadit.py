@@ -28,6 +28,10 @@ class SkeletonContext:
     biases: list[Tensor]  # (S, 1, H, J, J) for each block
     padding: Tensor | None  # (S, J)
 
+    def for_batch(self, size: int) -> "SkeletonContext":
+        """Several skeletons share the batch out evenly, in their order. A single one is broadcast."""
+        return mapped(lambda tensor: repeated(tensor, size), self) if len(self.rest) > 1 else self
+
 
 class Block(nn.Module):
     """Attention across joints, then across time, then a feed-forward layer."""
@@ -108,12 +112,8 @@ class Tadit(nn.Module):
         )
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, skeleton: SkeletonContext) -> Tensor:
-        """x (B, rows, J, input_size), t (B,) and text (B, text_size) give (B, rows, J, output_size).
-
-        Several skeletons share the batch out evenly, in their order.
-        """
-        if len(skeleton.rest) > 1:
-            skeleton = mapped(lambda tensor: repeated(tensor, len(x)), skeleton)
+        """x (B, rows, J, input_size), t (B,) and text (B, text_size) give (B, rows, J, output_size)."""
+        skeleton = skeleton.for_batch(len(x))
         return self.transform(self.embed(x, skeleton), self.modulations(t, text, skeleton.summary), skeleton)
 
     def embed(self, x: Tensor, skeleton: SkeletonContext) -> Tensor:

@@ -1,6 +1,6 @@
 """Tensors that are kept in dataclasses, lists and tuples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar
 
@@ -31,6 +31,14 @@ def tensors_in(nest: object) -> list[Tensor]:
 
     mapped(note, nest)
     return found
+
+
+def concatenated(nests: Sequence[T]) -> T:
+    """Nests of one form as one, along the first axis of each tensor."""
+    if len(nests) == 1:
+        return nests[0]
+    joined = map(torch.cat, zip(*map(tensors_in, nests), strict=True))
+    return mapped(lambda _: next(joined), nests[0])
 
 
 def moved(nest: T, device: torch.device) -> T:

@@ -1,0 +1,109 @@
+"""Lets tasks that were written to run alone share their passes through a network.
+
+Each task has a thread, but only one runs at a time. When all have come to a pass, those of one shape are made as one.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Any, TypeVar, TypeVarTuple
+
+import torch
+from torch import Tensor
+
+from .tensors import concatenated, tensors_in
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+MOST_TOKENS = {"cpu": 3_000, "other": 60_000}  # in a shared pass; more would no longer fit a CPU's cache
+
+
+@dataclass(frozen=True)
+class _Pass:
+    network: Callable[..., Tensor]
+    arguments: tuple[Any, ...]
+    output: Future[Tensor] = field(default_factory=Future)
+
+    @property
+    def kind(self) -> Hashable:
+        return self.network, *(tensor.shape for tensor in tensors_in(self.arguments))
+
+    @property
+    def room(self) -> int:
+        """How many of its kind may be made at once."""
+        tokens = self.arguments[0]
+        return max(1, MOST_TOKENS["cpu" if tokens.is_cpu else "other"] // tokens.shape[:-1].numel())
+
+
+class _Member:
+    def __init__(self, task: Callable[[], Any]) -> None:
+        self.result: Future[Any] = Future()
+        self._turn = threading.Semaphore(0)
+        self._pauses: SimpleQueue[_Pass | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._run, args=[task], daemon=True)
+        self._thread.start()
+
+    def go_on(self) -> _Pass | None:
+        """Runs the task to its next pass, or to its end."""
+        self._turn.release()
+        if (wanted := self._pauses.get()) is None:
+            self._thread.join()
+        return wanted
+
+    def wait_for(self, wanted: _Pass) -> Tensor:
+        self._pauses.put(wanted)
+        self._turn.acquire()
+        return wanted.output.result()
+
+    def _run(self, task: Callable[[], Any]) -> None:
+        self._turn.acquire()
+        _member.set(self)
+        try:
+            self.result.set_result(task())
+        except BaseException as error:
+            self.result.set_exception(error)
+        self._pauses.put(None)
+
+
+_member: ContextVar[_Member | None] = ContextVar("member", default=None)
+
+
+def run_together(tasks: Sequence[Callable[[], T]]) -> list[Future[T]]:
+    """How each task ended. One that fails leaves the others running."""
+    running = members = [_Member(task) for task in tasks]
+    while running:
+        wanted = {member: each for member in running if (each := member.go_on())}
+        kinds: dict[Hashable, list[_Pass]] = defaultdict(list)
+        for each in wanted.values():
+            kinds[each.kind].append(each)
+        for alike in kinds.values():
+            for first in range(0, len(alike), room := alike[0].room):
+                _make(alike[first : first + room])
+        running = list(wanted)
+    return [member.result for member in members]
+
+
+def shared_pass(network: Callable[[*Arguments], Tensor], *arguments: *Arguments) -> Tensor:
+    """`network(*arguments)`, whose first is its tokens. Every tensor, in and out, has the batch as its first axis."""
+    member = _member.get()
+    return member.wait_for(_Pass(network, arguments)) if member else network(*arguments)
+
+
+@torch.no_grad()
+def _make(passes: list[_Pass]) -> None:
+    try:
+        outputs = passes[0].network(*concatenated([each.arguments for each in passes])).chunk(len(passes))
+    except Exception as error:
+        if len(passes) == 1:
+            return passes[0].output.set_exception(error)
+        outputs = None
+    for number, each in enumerate(passes):
+        if outputs is None:
+            _make([each])  # alone it may fit in memory, or not be the one at fault
+        else:
+            each.output.set_result(outputs[number])
