@@ -45,14 +45,15 @@ def wait_for_address(process: subprocess.Popen[bytes], log: Path) -> str:
 
 @pytest.fixture(scope="session")
 def start_server(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., AbstractContextManager[Server]]:
-    """`with start_server(NAME="value") as server:` runs a real server with those extra environment variables."""
+    """`with start_server("--option", NAME="value") as server:` runs a real server, with that in its environment."""
 
     @contextmanager
-    def start(**environment: str) -> Iterator[Server]:
+    def start(*options: str, **environment: str) -> Iterator[Server]:
         log = tmp_path_factory.mktemp("server") / "output.log"
         with log.open("wb") as output:
             process = subprocess.Popen(
-                [sys.executable, "-m", "rigmate_server", "serve", "--port", "0"],
+                [sys.executable, "-m", "rigmate_server", "serve", "--port", "0", *options],
+                stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 env={**os.environ, "PYTHONIOENCODING": "utf-8", **environment},
@@ -62,6 +63,8 @@ def start_server(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Abst
         finally:
             process.kill()
             process.wait()
+            if process.stdin:
+                process.stdin.close()
 
     return start
 

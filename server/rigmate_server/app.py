@@ -1,22 +1,23 @@
 """The HTTP routes."""
 
 import asyncio
-from concurrent.futures import Future
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
 import rigmate
-from rigmate.core.progress import Progress
+from rigmate.core.errors import InputError
 
 from .errors import JobCancelledError
-from .guards import BodyLimit, LoopbackOnly
+from .guards import BodyLimit, LoopbackOnly, TokenOnly
 from .handlers import add_error_handlers
-from .jobs import Job, JobQueue
+from .jobs import JobQueue
 from .model_routes import model_routes
+from .orders import order_for
 from .replies import error_response, job_response, summarise, take_response
 from .schemas import (
     LIMITS,
+    BatchRequest,
     ErrorReply,
     GenerateReply,
     GenerateRequest,
@@ -26,8 +27,6 @@ from .schemas import (
     JobsReply,
 )
 from .shelf import Shelf
-from .validation import quoting
-from .work import generate_take
 
 ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": ErrorReply, "description": "The request was refused"},
@@ -35,29 +34,16 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(shelf: Shelf, queue: JobQueue) -> FastAPI:
+def create_app(shelf: Shelf, queue: JobQueue, token: str | None = None) -> FastAPI:
     # The interactive documentation pages are off: they load scripts from the internet.
     app = FastAPI(title="Rigmate", version=rigmate.__version__, responses=ERRORS, docs_url=None, redoc_url=None)
     app.add_middleware(BodyLimit, max_bytes=LIMITS.max_request_bytes)
-    app.add_middleware(LoopbackOnly)
+    if token:
+        app.add_middleware(TokenOnly, token=token)
+    else:
+        app.add_middleware(LoopbackOnly)
     add_error_handlers(app)
     app.include_router(model_routes(shelf))
-
-    def enqueue(body: GenerateRequest) -> tuple[Job, Future[Job]]:
-        skeleton = body.skeleton.to_skeleton()
-        corrections = body.corrections.checked_for(skeleton)
-        steps = body.steps()
-        constraints = body.constraints_for(skeleton, steps)
-        name, settings = body.model, body.settings()
-        shelf.check(name)
-
-        def work(progress: Progress) -> "rigmate.Take":
-            model = shelf.model(name, progress)
-            return generate_take(model, skeleton, settings, progress, corrections, steps, constraints)
-
-        return queue.submit(
-            work, f"{quoting.repr(', then '.join(step.prompt for step in steps))} on {len(skeleton)} joints"
-        )
 
     @app.get("/v1/health")
     async def health() -> HealthReply:
@@ -74,7 +60,7 @@ def create_app(shelf: Shelf, queue: JobQueue) -> FastAPI:
     @app.post("/v1/generate", response_model=GenerateReply)
     async def generate(body: GenerateRequest, request: Request) -> Response:
         """Generate a clip and wait for it. Hanging up cancels the work."""
-        job, ending = enqueue(body)
+        [(job, ending)] = queue.submit([order_for(body, shelf)])
         hang_up = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
         events: list[asyncio.Future[Any]] = [asyncio.wrap_future(ending), hang_up]
         try:
@@ -90,10 +76,23 @@ def create_app(shelf: Shelf, queue: JobQueue) -> FastAPI:
         raise JobCancelledError("The job was cancelled.")
 
     @app.post("/v1/jobs", status_code=202)
-    async def submit_job(body: GenerateRequest) -> JobReply:
+    def submit_job(body: GenerateRequest) -> JobReply:
         """Queue a clip and return at once."""
-        job, _ = enqueue(body)
+        [(job, _)] = queue.submit([order_for(body, shelf)])
         return summarise(job)
+
+    @app.post("/v1/batches", status_code=202)
+    def submit_batch(body: BatchRequest) -> JobsReply:
+        """Queue several clips, all or none, to be sampled together. From here on each is a job like any other."""
+        if len({request.model or shelf.default.name for request in body.requests}) > 1:
+            raise InputError("The requests of one batch must be for one model.")
+        orders = []
+        for number, request in enumerate(body.requests):
+            try:
+                orders.append(order_for(request, shelf))
+            except InputError as error:
+                raise type(error)(f"Request {number}: {error}") from error
+        return JobsReply(jobs=[summarise(job) for job, _ in queue.submit(orders)])
 
     @app.get("/v1/jobs")
     async def list_jobs() -> JobsReply:

@@ -1,6 +1,8 @@
 """The `rigmate` command. Each command imports what it needs when it runs, so that --help is instant."""
 
+import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -74,16 +76,24 @@ def root(
 
 @app.command()
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes any free one.")] = 8765,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8765,
+    host: Annotated[str, typer.Option(help="Any other address needs a token, in RIGMATE_TOKEN.")] = "127.0.0.1",
+    until_stdin_closes: Annotated[
+        bool, typer.Option("--until-stdin-closes", help="Stop with the program that holds the other end.")
+    ] = False,
     model: ModelOption = None,
     device: DeviceOption = "auto",
     solver: SolverOption = "euler",
     precision: PrecisionOption = "auto",
 ) -> None:
     """Run the server that the Blender add-on talks to."""
+    from .door import TOKEN_VARIABLE, Door
+
+    door = Door(host, port, os.environ.get(TOKEN_VARIABLE) or None)
     from .serving import run_server
 
-    run_server(port, model, lambda name: rigmate.load_model(name, device, solver=solver, precision=precision))
+    load = partial(rigmate.load_model, device=device, solver=solver, precision=precision)
+    run_server(door, model, load, until_stdin_closes)
 
 
 @app.command()

@@ -19,6 +19,10 @@ class MalformedBodyError(RequestError):
     code = "invalid_json"
 
 
+class UnauthorizedError(RequestError):
+    code, status = "unauthorized", 401
+
+
 class ForbiddenError(RequestError):
     code, status = "forbidden", 403
 

@@ -1,13 +1,14 @@
 """Middleware that refuses a request before any work or memory is spent on it."""
 
 import re
+import secrets
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .errors import Failure, ForbiddenError, TooLargeError
+from .errors import Failure, ForbiddenError, TooLargeError, UnauthorizedError
 from .replies import error_response
 
 LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
@@ -32,6 +33,24 @@ class LoopbackOnly:
 def is_local(headers: Headers) -> bool:
     host = headers.get("host", "").lower()
     return LOOPBACK_HOST.fullmatch(host) is not None and headers.get("origin") in (None, f"http://{host}")
+
+
+@dataclass
+class TokenOnly:
+    """Answers under any name, but only those who know the token. A web page does not."""
+
+    app: ASGIApp
+    token: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or self._is_known(Headers(scope=scope)):
+            return await self.app(scope, receive, send)
+        error = UnauthorizedError("This server asks for its token, which was missing or wrong.")
+        await error_response(Failure.of(error), {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+
+    def _is_known(self, headers: Headers) -> bool:
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and secrets.compare_digest(given.strip().encode(), self.token.encode())
 
 
 @dataclass

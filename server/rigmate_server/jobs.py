@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from rigmate.core.errors import RigmateError
 from rigmate.core.progress import Progress
+from rigmate.network.together import run_together
 
 from .errors import Failure, JobCancelledError, NotFoundError, QueueFullError, ShutdownError
 from .schemas import LIMITS, JobState
@@ -25,6 +26,14 @@ Work = Callable[[Progress], "Take"]
 
 WAITING = "Waiting in the queue"
 SHUTTING_DOWN = "The server is shutting down."
+MAX_QUEUED_BYTES = 512 * 2**20
+
+
+@dataclass(frozen=True)
+class Order:
+    work: Work
+    label: str  # for the log
+    held_bytes: int = 0  # of the poses that it keeps in memory while it waits
 
 
 @dataclass(frozen=True)
@@ -53,14 +62,14 @@ class Job:
 
 
 class JobQueue:
-    """Runs `warm_up` and then the jobs, one at a time, first come first served. All methods are thread-safe."""
+    """Runs `warm_up` and then the jobs, a batch at a time, first come first served. All methods are thread-safe."""
 
     def __init__(self, warm_up: Callable[[Progress], None], retention: Retention | None = None) -> None:
         self._warm_up = warm_up
         self._retention = retention or Retention()
         self._changed = threading.Condition()
         self._jobs: dict[str, Job] = {}
-        self._queued: dict[str, tuple[Work, str]] = {}  # the work and its label, oldest first
+        self._queued: dict[str, tuple[Order, str]] = {}  # with the id of its batch, oldest first
         self._endings: dict[str, Future[Job]] = {}  # of the jobs that are queued or running
         self._finished_at: dict[str, float] = {}  # oldest first
         self._waiting_for = (WAITING, 0.0)
@@ -68,19 +77,13 @@ class JobQueue:
         # A daemon, so that a stalled download cannot keep the process alive.
         self.worker = threading.Thread(target=self._work, name="model", daemon=True)
 
-    def submit(self, work: Work, label: str) -> tuple[Job, Future[Job]]:
-        """The new job, and a future of how it ends. `label` names it in the log."""
+    def submit(self, orders: Sequence[Order]) -> list[tuple[Job, Future[Job]]]:
+        """Takes all or none, to be sampled together. Gives each new job, with a future of how it ends."""
         with self._changed:
-            if self._closed:
-                raise ShutdownError(SHUTTING_DOWN)
-            if len(self._queued) >= LIMITS.max_queued_jobs:
-                raise QueueFullError(f"The server already has {len(self._queued)} jobs waiting. Try again shortly.")
-            ending: Future[Job] = Future()
-            ending.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel the future
-            job = Job(uuid.uuid4().hex, stage=self._waiting_for[0], progress=self._waiting_for[1])
-            self._jobs[job.id], self._queued[job.id], self._endings[job.id] = job, (work, label), ending
+            self._check_room(len(orders), sum(order.held_bytes for order in orders))
+            batch = uuid.uuid4().hex
             self._changed.notify()
-            return job, ending
+            return [self._add(order, batch) for order in orders]
 
     def get(self, job_id: str) -> Job:
         with self._changed:
@@ -113,6 +116,20 @@ class JobQueue:
                 self._finish(job_id, JobState.FAILED, failure=Failure.of(ShutdownError(SHUTTING_DOWN)))
             self._changed.notify()
 
+    def _check_room(self, jobs: int, held_bytes: int) -> None:
+        if self._closed:
+            raise ShutdownError(SHUTTING_DOWN)
+        held_bytes += sum(order.held_bytes for order, _ in self._queued.values())
+        if len(self._queued) + jobs > LIMITS.max_queued_jobs or (self._queued and held_bytes > MAX_QUEUED_BYTES):
+            raise QueueFullError(f"The server already has {len(self._queued)} jobs waiting. Try again shortly.")
+
+    def _add(self, order: Order, batch: str) -> tuple[Job, Future[Job]]:
+        ending: Future[Job] = Future()
+        ending.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel the future
+        job = Job(uuid.uuid4().hex, stage=self._waiting_for[0], progress=self._waiting_for[1])
+        self._jobs[job.id], self._queued[job.id], self._endings[job.id] = job, (order, batch), ending
+        return job, ending
+
     def _work(self) -> None:
         try:
             self._warm_up(self._report_warm_up)
@@ -121,24 +138,29 @@ class JobQueue:
         except Exception as error:  # each job tries again, so the user can mend the cause without a restart
             log.warning("The model is not ready. %s", error, exc_info=not isinstance(error, RigmateError))
         self._show_waiting(WAITING, 0.0)
-        while claimed := self._claim_next():
-            self._run(*claimed)
+        while runs := self._claim_next():
+            if len(runs) == 1:
+                runs[0]()
+            else:
+                run_together(runs)
+            runs.clear()  # or an idle server would hold on to their poses
 
-    def _claim_next(self) -> tuple[str, Work, str] | None:
+    def _claim_next(self) -> list[Callable[[], None]]:
         with self._changed:
             while not self._queued and not self._closed:
                 self._changed.wait(timeout=min(60, self._retention.seconds))  # results expire on an idle server too
                 self._expire()
             if self._closed:
-                return None
-            job_id = next(iter(self._queued))
-            self._jobs[job_id] = Job(job_id, JobState.RUNNING, stage="Starting")
-            return job_id, *self._queued.pop(job_id)
+                return []
+            _, oldest = next(iter(self._queued.values()))
+            claimed = [job_id for job_id, (_, batch) in self._queued.items() if batch == oldest]
+            self._jobs.update((job_id, Job(job_id, JobState.RUNNING, stage="Starting")) for job_id in claimed)
+            return [partial(self._run, job_id, self._queued.pop(job_id)[0]) for job_id in claimed]
 
-    def _run(self, job_id: str, work: Work, label: str) -> None:
-        started = time.monotonic()
+    def _run(self, job_id: str, order: Order) -> None:
+        started, label = time.monotonic(), order.label
         try:
-            take = work(partial(self._report, job_id))
+            take = order.work(partial(self._report, job_id))
         except JobCancelledError:
             log.info("Cancelled %s", label)
         except Exception as error:

@@ -2,7 +2,7 @@
 
 import math
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,10 +16,15 @@ from rigmate.core.skeleton import Skeleton
 from rigmate.tasks.script import frames_of, steps_of
 
 MAX_NAME_CHARACTERS = 1000
+MAX_BATCH_REQUESTS = 16
 
 Vector = Annotated[list[float], Field(min_length=3, max_length=3)]
 Quaternion = Annotated[list[float], Field(min_length=4, max_length=4)]
 JointIndex = Annotated[int, Field(ge=0, lt=limits.MAX_JOINTS)]
+T = TypeVar("T")
+# Without `fail_fast`, a long list of wrong entries would become a far larger list of findings.
+ByJoint = Annotated[list[T], Field(max_length=limits.MAX_JOINTS, fail_fast=True)]
+ByFrame = Annotated[list[T], Field(fail_fast=True)]
 
 
 class Input(BaseModel):
@@ -40,7 +45,7 @@ class JointBody(Input):
 class SkeletonBody(Input):
     """Joints in any order, in world space: right-handed, Y up, any unit, any facing."""
 
-    joints: list[JointBody] = Field(max_length=limits.MAX_JOINTS)
+    joints: ByJoint[JointBody]
     floor: float | None = Field(default=None, description="Height of the floor; null for under the feet.")
 
     def to_skeleton(self) -> Skeleton:
@@ -81,9 +86,9 @@ class KeyBody(Input):
     """A pose to pass through: a value for every joint, or for those listed in `joints`."""
 
     frame: int = Field(ge=0)
-    rotations: list[Quaternion]
-    positions: list[Vector]
-    joints: list[JointIndex] | None = None
+    rotations: ByJoint[Quaternion]
+    positions: ByJoint[Vector]
+    joints: ByJoint[JointIndex] | None = None
 
 
 class StepBody(Input):
@@ -101,8 +106,8 @@ class RouteBody(Input):
 class VariationBody(Input):
     """A clip to make another take of, frame for frame."""
 
-    rotations: list[list[Quaternion]]
-    positions: list[list[Vector]]
+    rotations: ByFrame[ByJoint[Quaternion]]
+    positions: ByFrame[ByJoint[Vector]]
     strength: float = Field(default=0.5, ge=0, le=1)
 
     def to_variation(self, fps: float) -> Variation:
@@ -131,7 +136,7 @@ class Settings(Input):
 class GenerateRequest(Settings, InspectRequest):
     sequence: list[StepBody] = Field(default=[], max_length=limits.MAX_STEPS, description="For prompt and seconds.")
     model: str | None = Field(default=None, max_length=255, description="One of health's models; null is the first.")
-    keys: list[KeyBody] = []
+    keys: ByFrame[KeyBody] = []
     path: RouteBody | None = None
     variation: VariationBody | None = None
 
@@ -154,6 +159,10 @@ class GenerateRequest(Settings, InspectRequest):
     def settings(self) -> Settings:
         """A copy without the joints, which are bulky to keep in a queue."""
         return Settings(**self.model_dump(include=set(Settings.model_fields)))
+
+
+class BatchRequest(Input):
+    requests: list[GenerateRequest] = Field(min_length=1, max_length=MAX_BATCH_REQUESTS, fail_fast=True)
 
 
 class MotionBody(BaseModel):
@@ -217,6 +226,7 @@ class Limits(BaseModel):
     max_path_points: int = limits.MAX_PATH_POINTS
     max_request_bytes: int = 64 * 2**20
     max_queued_jobs: int = 256
+    max_batch_requests: int = MAX_BATCH_REQUESTS
 
 
 class HealthReply(BaseModel):

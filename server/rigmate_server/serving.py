@@ -1,12 +1,13 @@
 """The server's life: take the port, load the model, answer, stop."""
 
-import errno
 import logging
 import os
 import signal
 import socket
+import threading
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import uvicorn
 
@@ -15,20 +16,19 @@ from rigmate.core.progress import Progress
 
 from . import console
 from .app import create_app
-from .errors import PortError
+from .door import Door, address_of
 from .jobs import JobQueue
 from .shelf import Loader, Shelf
 
-HOST = "127.0.0.1"
 STOP_SECONDS = 3
 
 
 class Server(uvicorn.Server):
-    def __init__(self, shelf: Shelf, address: str) -> None:
+    def __init__(self, shelf: Shelf, address: str, token: str | None) -> None:
         model = shelf.default
         self.queue = JobQueue(warm_up=partial(warm_up, model))
         self._greeting = f"Rigmate {rigmate.__version__} is at {address} with {model.name} on {model.device}."
-        app = create_app(shelf, self.queue)
+        app = create_app(shelf, self.queue, token)
         super().__init__(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=STOP_SECONDS))
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -41,10 +41,12 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run_server(port: int, model_name: str | None, load: Loader) -> None:
-    """Serve until Ctrl-C or SIGTERM. Port 0 takes any free one."""
-    with listen(port) as listener:
-        server = Server(Shelf(model_name, load), f"http://{HOST}:{listener.getsockname()[1]}")
+def run_server(door: Door, model_name: str | None, load: Loader, until_stdin_closes: bool = False) -> None:
+    """Serve until Ctrl-C or SIGTERM."""
+    with door.open() as listener:
+        server = Server(Shelf(model_name, load), address_of(listener), door.token)
+        if until_stdin_closes:
+            stop_when_stdin_closes(server)
         log_to_console()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has shut down
@@ -54,16 +56,19 @@ def run_server(port: int, model_name: str | None, load: Loader) -> None:
         end_worker(server.queue)
 
 
-def listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise PortError(f"Port {port} is in use. Is Rigmate already running? --port picks another.") from error
-        raise PortError(f"Port {port} cannot be opened: {error.strerror}. --port picks another.") from error
-    # asyncio does not set this on a socket that it is handed, and without it each reply waits 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+def stop_when_stdin_closes(server: Server) -> None:
+    """The pipe closes when the program that started the server ends, however it ends."""
+    pipe = os.dup(0)
+    with Path(os.devnull).open() as nothing:  # on Windows, a read that waits on stdin blocks libraries from loading
+        os.dup2(nothing.fileno(), 0)
+
+    def watch() -> None:
+        with suppress(OSError):
+            while os.read(pipe, 4096):
+                pass
+        server.should_exit = True
+
+    threading.Thread(target=watch, name="stdin", daemon=True).start()
 
 
 def warm_up(model: "rigmate.Model", report_to_jobs: Progress) -> None:

@@ -48,6 +48,9 @@ def explain(finding: Finding, location: Location, body: Any) -> InputError:
     match location:
         case []:
             return InputError(f"The request {fault}.")
+        case ["requests", int(number), *within]:
+            error = explain(finding, within, body["requests"][number])
+            return type(error)(f"Request {number}: {error}")
         case ["skeleton", "joints", int(index)]:
             return SkeletonError(f"{name_joint(body, index)} {fault}.")
         case ["skeleton", "joints", int(index), *field]:

@@ -5,6 +5,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from rigmate import RigmateError
+from rigmate_server.door import Door
+
 
 def test_a_taken_port_is_one_line(rigmate_command, server_url):
     port = urlsplit(server_url).port
@@ -38,3 +41,28 @@ def test_ctrl_c_answers_waiting_clients_and_exits_cleanly(start_server, connect,
         assert (blocked.result().status_code, blocked.result().json()["error"]["code"]) == (503, "shutting_down")
         assert server.process.wait(timeout=60) == 0
         assert "Traceback" not in server.output
+
+
+def test_a_server_with_a_token_that_ends_with_its_parent(start_server, no_text_encoder, connect):
+    token = "a-token-of-some-length"
+    with start_server("--until-stdin-closes", RIGMATE_TOKEN=token, **no_text_encoder) as server:
+        with connect(server.url) as client:
+            for given in ("", token, "Bearer wrong", f"Bearer {token}x", b"Bearer \xe9"):
+                reply = client.get("/v1/health", headers={"Authorization": given})
+                assert (reply.status_code, reply.json()["error"]["code"]) == (401, "unauthorized")
+            known = {"Authorization": f"Bearer {token}", "Host": "studio.example"}
+            assert client.get("/v1/health", headers=known).status_code == 200
+
+        server.process.stdin.close()
+        assert server.process.wait(timeout=60) == 0
+        assert token not in server.output
+        assert "Traceback" not in server.output
+
+
+@pytest.mark.parametrize(
+    ("host", "token", "words"),
+    [("0.0.0.0", None, "needs a token"), ("0.0.0.0", "short", "at least 16"), ("studio", None, "IP address")],
+)
+def test_no_open_door_without_a_good_token(host, token, words):
+    with pytest.raises(RigmateError, match=words):
+        Door(host, 0, token)
