@@ -28,6 +28,10 @@ def parse_settings(**options: object) -> Settings:
         raise InputError(f"--{option} {fault_of(finding)}.") from error
 
 
+def clip_name(settings: Settings) -> str:
+    return settings.prompt.strip() or UNPROMPTED_CLIP_NAME
+
+
 def animate_file(
     source: Path,
     output: Path,
@@ -48,7 +52,7 @@ def animate_file(
     for warning in take.warnings:
         console.warn(warning)
 
-    name = settings.prompt.strip() or UNPROMPTED_CLIP_NAME
+    name = clip_name(settings)
     rig.save(output, take.motion, name)
     console.say(f"Wrote {output}: {len(take.motion)} frames at {take.motion.fps:g} fps, seed {take.seed}.")
     if preview:

@@ -144,6 +144,31 @@ def animate(
 
 
 @app.command()
+def batch(
+    listing: Annotated[Path, typer.Argument(metavar="LIST", help="A .csv or .json of rigs and prompts.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The clips' folder.", show_default="animated, beside LIST")
+    ] = None,
+    prompt: Annotated[str, typer.Option(help="For rows that have none.")] = "",
+    seconds: Annotated[float, typer.Option(help="For rows that give no length.")] = 2.5,
+    fps: Annotated[float, typer.Option(help="For rows that give no frame rate.")] = 30,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Make every clip anew, whatever is there.")] = False,
+    model: ModelOption = None,
+    device: DeviceOption = "auto",
+    solver: SolverOption = "euler",
+    precision: PrecisionOption = "auto",
+) -> None:
+    """Animate a list of rig files. Run it again to go on after an interruption, or to retry what failed."""
+    from .animating import parse_settings
+    from .batch.running import Batch
+
+    defaults = parse_settings(prompt=prompt, seconds=seconds, fps=fps)
+    work = Batch(listing, output or listing.parent / "animated", defaults, model or "built-in", overwrite)
+    if not work.run(lambda: rigmate.load_model(model, device, solver=solver, precision=precision)):
+        raise typer.Exit(1)
+
+
+@app.command()
 def inspect(
     rig: RigArgument,
     picture: Annotated[Path | None, typer.Option(help="Also draw it, from the front and the side, as a .png.")] = None,

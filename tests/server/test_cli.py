@@ -160,3 +160,40 @@ def test_a_faulty_correction_stops_animate_early(light_command, rig, tmp_path, o
     run = light_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.glb", *options)
     assert cause in error_line(run)
     assert not run.has_torch
+
+
+def test_a_batch_goes_on_past_faults_and_resumes(heavy_command, rig):
+    listing, folder = rig.with_name("shots.csv"), rig.with_name("animated")
+    rig.with_name("broken.glb").write_text("no rig")
+    rows = [
+        f"{rig.name},walks,",
+        f"{rig.name},walks,",
+        "broken.glb,runs,",
+        "absent.glb,runs,",
+        f"{rig.name},jumps,mine",
+    ]
+
+    def run(*options):
+        listing.write_text("\n".join(["rig,prompt,output", *rows]), encoding="utf-8")
+        return heavy_command("batch", listing, "--seconds", 0.3, *options)
+
+    folder.mkdir()
+    (folder / "mine.bvh").write_text("the animator's own")
+    first = run()
+    assert (first.returncode, first.stdout.splitlines()[-1]) == (1, "Written: 2. Done before: 0. Failed: 3.")
+    assert sorted(re.findall(r"Error: Line (\d)", first.stderr)) == ["4", "5", "6"]
+    assert (folder / "mine.bvh").read_text() == "the animator's own"
+    one, other = folder / "héro-red-walks.bvh", folder / "héro-red-walks.2.bvh"
+    assert len(read_rig(one).clip("")) == 10
+    assert (kept := one.read_bytes()) != other.read_bytes()
+
+    rows[2:] = []
+    other.unlink()
+    second = run()
+    assert (second.returncode, second.stdout.splitlines()[-1]) == (0, "Written: 1. Done before: 1. Failed: 0.")
+    assert one.read_bytes() == kept
+
+    other.write_text("edited since")
+    assert "Written: 1. Done before: 0. Failed: 1." in run("--fps", 10).stdout
+    assert (len(read_rig(one).clip("", fps=10)), other.read_text()) == (4, "edited since")
+    assert "Written: 2." in run("--overwrite").stdout

@@ -5,8 +5,8 @@ Each task has a thread, but only one runs at a time. When all have come to a pas
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import CancelledError, Future
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from queue import SimpleQueue
@@ -43,6 +43,7 @@ class _Pass:
 class _Member:
     def __init__(self, task: Callable[[], Any]) -> None:
         self.result: Future[Any] = Future()
+        self._is_abandoned = False
         self._turn = threading.Semaphore(0)
         self._pauses: SimpleQueue[_Pass | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._run, args=[task], daemon=True)
@@ -57,13 +58,24 @@ class _Member:
 
     def wait_for(self, wanted: _Pass) -> Tensor:
         self._pauses.put(wanted)
-        self._turn.acquire()
+        self._await_turn()
         return wanted.output.result()
 
-    def _run(self, task: Callable[[], Any]) -> None:
+    def abandon(self) -> None:
+        """Python aborts if it exits while a thread is inside torch."""
+        self._is_abandoned = True
+        self._turn.release()
+        self._thread.join()
+
+    def _await_turn(self) -> None:
         self._turn.acquire()
+        if self._is_abandoned:
+            raise CancelledError
+
+    def _run(self, task: Callable[[], Any]) -> None:
         _member.set(self)
         try:
+            self._await_turn()
             self.result.set_result(task())
         except BaseException as error:
             self.result.set_exception(error)
@@ -76,15 +88,15 @@ _member: ContextVar[_Member | None] = ContextVar("member", default=None)
 def run_together(tasks: Sequence[Callable[[], T]]) -> list[Future[T]]:
     """How each task ended. One that fails leaves the others running."""
     running = members = [_Member(task) for task in tasks]
-    while running:
-        wanted = {member: each for member in running if (each := member.go_on())}
-        kinds: dict[Hashable, list[_Pass]] = defaultdict(list)
-        for each in wanted.values():
-            kinds[each.kind].append(each)
-        for alike in kinds.values():
-            for first in range(0, len(alike), room := alike[0].room):
-                _make(alike[first : first + room])
-        running = list(wanted)
+    try:
+        while running:
+            wanted = {member: each for member in running if (each := member.go_on())}
+            for passes in _grouped(wanted.values()):
+                _make(passes)
+            running = list(wanted)
+    finally:
+        for member in running:
+            member.abandon()
     return [member.result for member in members]
 
 
@@ -92,6 +104,13 @@ def shared_pass(network: Callable[[*Arguments], Tensor], *arguments: *Arguments)
     """`network(*arguments)`, whose first is its tokens. Every tensor, in and out, has the batch as its first axis."""
     member = _member.get()
     return member.wait_for(_Pass(network, arguments)) if member else network(*arguments)
+
+
+def _grouped(passes: Iterable[_Pass]) -> list[list[_Pass]]:
+    kinds: dict[Hashable, list[_Pass]] = defaultdict(list)
+    for each in passes:
+        kinds[each.kind].append(each)
+    return [alike[at : at + alike[0].room] for alike in kinds.values() for at in range(0, len(alike), alike[0].room)]
 
 
 @torch.no_grad()

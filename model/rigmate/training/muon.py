@@ -1,4 +1,4 @@
-"""Muon for matrices of one shape. PyTorch's own works in bfloat16, which most CPUs multiply very slowly."""
+"""Muon for matrices of one shape. PyTorch's own always works in bfloat16, which many CPUs multiply very slowly."""
 
 from collections.abc import Iterable
 

@@ -11,7 +11,8 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ..core.errors import FileError
-from ..formats.disk import write_atomically
+from ..formats.disk import blaming, write_atomically
+from ..formats.text import decoded, read_table
 
 HELD_OUT_FAMILIES = frozenset(
     {"mannequiny", "godot_robot", "khronos_fox", "q_2017_eagle", "q_2018_whale", "q_farm", "q_robot"}
@@ -115,15 +116,8 @@ def _span(table: Path, row: dict[str, str]) -> tuple[float, float | None]:
 
 
 def _rows(table: Path, columns: tuple[str, ...]) -> list[dict[str, str]]:
-    try:
-        text = table.read_text(encoding="utf-8-sig")
-        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)  # spreadsheets choose by country
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        lines = [[cell.strip() for cell in line] for line in reader]
-    except (OSError, UnicodeDecodeError, csv.Error) as error:
-        raise FileError(f"{table} cannot be read; save it as UTF-8 CSV. ({error})") from error
-    header, *rows = [line for line in lines if any(line)] or [[]]
-    header = [name.lower() for name in header]
+    with blaming(table):
+        header, lines = read_table(decoded(table.read_bytes())[0], columns[0])
     if missing := [column for column in columns if column not in header]:
         raise FileError(f"{table} has no column {missing[0]!r}. Its first line must name {', '.join(columns)}.")
-    return [dict(zip_longest(header, row, fillvalue="")) for row in rows]
+    return [dict(zip_longest(header, row, fillvalue="")) for _, row in lines]

@@ -1,3 +1,4 @@
+import threading
 from functools import partial
 
 import numpy as np
@@ -76,3 +77,13 @@ def test_guided_takes_on_different_rigs_are_what_they_are_alone(is_batched):
 
     for branching, found in enumerate(run_together([partial(take, each) for each in (1, 2, 3)]), 1):
         torch.testing.assert_close(found.result(), take(branching), atol=1e-4, rtol=1e-4)
+
+
+def test_an_interruption_leaves_no_thread_behind():
+    def interrupted(x):
+        raise KeyboardInterrupt
+
+    before = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        run_together([partial(shared_pass, interrupted, torch.zeros(1, 1))] * 2)
+    assert threading.active_count() <= before

@@ -1,20 +1,18 @@
 """BVH text to a `Document`."""
 
-import json
 import math
 import re
 from collections import deque
 from contextlib import suppress
 
-import charset_normalizer
 import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import FileError
 from ...core.limits import MAX_JOINTS
+from ..text import decoded
 from .document import POSITION_CHANNELS, ROTATION_CHANNELS, Document, Joint
 
-CODE_PAGES = ["cp1252", "cp1251", "cp932", "gbk", "cp949"]
 USUAL_FPS = 30.0
 
 
@@ -66,7 +64,7 @@ class _Words:
 
 
 def parse(content: bytes) -> Document:
-    text, encoding = _decoded(content)
+    text, encoding = decoded(content)
     words = _Words(text.rstrip("\0\x1a").splitlines())  # padding, and the end mark of DOS
     if words.exhausted():
         raise FileError("the file is empty")
@@ -77,17 +75,6 @@ def parse(content: bytes) -> Document:
     width = sum(len(joint.channels) for joint in joints)
     fps, frames = (USUAL_FPS, np.zeros((0, width))) if words.exhausted() else _motion(words, width)
     return Document(joints, fps, frames, encoding)
-
-
-def _decoded(content: bytes) -> tuple[str, str]:
-    """The text, and the encoding to write back in. A code page is only a guess, but the same one restores the bytes."""
-    try:
-        return content.decode(json.detect_encoding(content)), "utf-8"
-    except UnicodeDecodeError as error:
-        guess = charset_normalizer.from_bytes(content, cp_isolation=CODE_PAGES, threshold=1).best()
-        if guess is None:
-            raise FileError("it is not text in a known encoding; save it as UTF-8") from error
-        return str(guess), guess.encoding
 
 
 def _hierarchy(words: _Words) -> list[Joint]:

@@ -1,0 +1,1 @@
+"""`rigmate batch`: a list of rig files and prompts, worked off."""

@@ -1,0 +1,75 @@
+import csv
+import io
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rigmate.core.errors import InputError
+from rigmate_server.batch.listing import read_rows
+from rigmate_server.batch.shots import COLUMNS, ShotReader
+from rigmate_server.schemas import Settings
+
+PROMPT = "walks, à la française"
+
+
+def shots_in(folder, content, name="list.csv"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    reader = ShotReader(Path("project"), Path("out"), Settings(prompt="idles"))
+    return [reader.read(row) for row in read_rows(folder / name)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", f'rig,prompt,seconds,seed,in_place\nrigs/a.glb,"{PROMPT}",1.5,7,yes'),
+        ("a.csv", f"Rig;Prompt;Seconds;Seed;In place\r\nrigs\\a.glb;{PROMPT};1,5;7,00;VRAI\r\n;;;;".encode("cp1252")),
+        ("a.csv", f"sep=;\nShots, day 2;;\n\nrig;prompt;seconds;seed;in-place;\nrigs/a.glb; {PROMPT} ;1.5;7;x;"),
+        ("a.txt", f"seed\trig\tprompt\tseconds\tin_place\r7\trigs/a.glb\t{PROMPT}\t1.5\tTRUE\r".encode("utf-16")),
+        ("a.csv", '\ufeffrig,prompt,seconds,seed,in_place\nrigs/a.glb,"walks,\nà la française","1,5",7.0,1'),
+        ("a.json", json.dumps([{"rig": "rigs/a.glb", "prompt": PROMPT, "seconds": 1.5, "seed": 7, "in_place": True}])),
+    ],
+)
+def test_lists_as_they_are_really_saved(tmp_path, name, content):
+    [shot] = shots_in(tmp_path, content, name)
+    assert (shot.rig, shot.output) == (Path("project/rigs/a.glb"), Path("out/a-walks-à-la-française.glb"))
+    assert shot.settings == Settings(prompt=PROMPT, seconds=1.5, seed=7, in_place=True)
+
+
+def test_names_are_distinct_and_stay_in_the_folder(tmp_path):
+    shots = shots_in(tmp_path, f"rig,prompt\na.gltf,\nb/A.glb,\na.bvh.xz,../../up\na.fbx,{'走' * 900}")
+    assert [shot.output.name for shot in shots[:3]] == ["a-idles.glb", "A-idles.2.glb", "a-up.bvh"]
+    assert all(shot.output.parent == Path("out") and len(shot.output.name.encode()) < 255 for shot in shots)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("file,prompt\na.glb,runs", "no column 'rig'"),
+        ("rig,prompt\n", "lists no rig"),
+        ("rig,seed,Seed\na.glb,1,2", "two columns named 'seed'"),
+        ("rig,prompt\na.glb,runs, then jumps", "more cells than the header"),
+        ('rig,prompt\na.glb,"runs\nb.glb,jumps\n', "quote on line 2"),
+        ("rig,seed\na.glb,1.000", "plain digits"),
+        ("rig,seed\na.glb,1.2E+09", "plain digits"),
+        ("rig,seconds\na.glb,121", "'seconds' must be at most 120"),
+        ("rig,loop\na.glb,maybe", "yes or no"),
+        ("rig,output\na.glb,x.glb\nb.glb,X.glb", "Line 2 already writes"),
+        (b"PK\x03\x04", "save it as CSV"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, content, words):
+    with pytest.raises(InputError, match=words):
+        shots_in(tmp_path, content)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.dictionaries(st.sampled_from(COLUMNS), st.text(max_size=6) | st.sampled_from(["/", ".", "..", "nan", "1"])))
+def test_any_row_is_read_or_refused(tmp_path_factory, cells):
+    cells = {"rig": "a.glb"} | cells
+    csv.writer(text := io.StringIO()).writerows([cells, cells.values()])
+    with suppress(InputError):
+        assert len(shots_in(tmp_path_factory.getbasetemp(), text.getvalue())) == 1
