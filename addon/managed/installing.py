@@ -17,8 +17,6 @@ from .torch_builds import TorchBuild
 
 TETHER = Path(__file__).with_name("tether.py")
 
-# The user's pip configuration may say where packages come from, but not where they go.
-INTO_THE_ENVIRONMENT = ("--no-user", "--target=", "--prefix=")
 PIP_OPTIONS = (
     *("--no-input", "--disable-pip-version-check", "--no-color", "--no-warn-script-location"),
     *("--progress-bar=raw", "--only-binary=:all:"),
@@ -88,7 +86,9 @@ class Installation:
         self._step("Preparing the model", python, arguments, variables, encoder_meter, ENCODER_MEGABYTES)
 
     def _pip(self, subject: str, arguments: Sequence[str], megabytes: int, variables: Variables) -> None:
-        options = [*INTO_THE_ENVIRONMENT, *PIP_OPTIONS, "--cache-dir", str(self._environment.downloads)]
+        # The user's pip configuration may say where packages come from, but not where they go.
+        destination = ["--no-user", "--target=", "--prefix", str(self._environment.venv)]
+        options = [*destination, *PIP_OPTIONS, "--cache-dir", str(self._environment.downloads)]
         # /tmp is often in memory, and too small for CUDA's libraries.
         variables = {**variables, "TMPDIR": str(self._scratch), "PIP_ROOT": None, "PIP_PYTHON": None}
         if not self._plan.is_online:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import textwrap
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from pathlib import Path
 
@@ -72,11 +72,25 @@ def extension_zip(tmp_path_factory) -> Path:
 
 
 @pytest.fixture(scope="session")
-def blender_process(extension_zip, tmp_path_factory):
-    blender = Blender(extension_zip, tmp_path_factory.mktemp("profile"))
-    with blender.process:
+def start_blender(extension_zip):
+    """`with start_blender(profile) as blender:` ends by killing it."""
+
+    @contextmanager
+    def start(profile: Path):
+        blender = Blender(extension_zip, profile)
+        with blender.process:
+            try:
+                yield blender
+            finally:
+                blender.process.kill()
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def blender_process(start_blender, tmp_path_factory):
+    with start_blender(tmp_path_factory.mktemp("profile")) as blender:
         yield blender
-        blender.process.kill()
 
 
 def meaning_of(body: bytes) -> str | None:

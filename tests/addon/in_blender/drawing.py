@@ -32,12 +32,17 @@ class Layout:
         return " ".join(self.texts)
 
 
-def drawn(name):
-    """A registered panel or menu."""
-    layout, context = Layout(), SimpleNamespace(**bpy.context.copy())
+def drawing_context():
+    context = SimpleNamespace(**bpy.context.copy())
     context.region = SimpleNamespace(width=300)
     context.preferences = SimpleNamespace(addons=context.preferences.addons, system=SimpleNamespace(ui_scale=1))
-    getattr(bpy.types, name).draw(SimpleNamespace(layout=layout), context)
+    return context
+
+
+def drawn(name):
+    """A registered panel or menu."""
+    layout = Layout()
+    getattr(bpy.types, name).draw(SimpleNamespace(layout=layout), drawing_context())
     return layout
 
 

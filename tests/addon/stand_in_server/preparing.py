@@ -1,0 +1,1 @@
+print('{"stage": "Downloading the text encoder", "share": 1.0}')
