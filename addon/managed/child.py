@@ -61,11 +61,11 @@ class Child:
             return False
         return True
 
-    def stop(self) -> None:
-        """Waits until it has ended."""
+    def stop(self, patience: float = STOP_SECONDS) -> None:
+        """Waits until it has ended. After `patience` seconds it is killed."""
         if self._process.stdin:
             self._process.stdin.close()
-        if not self.ends_within(STOP_SECONDS):
+        if not self.ends_within(patience):
             self._process.kill()
             self._process.wait()
 

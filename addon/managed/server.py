@@ -11,7 +11,7 @@ from pathlib import Path
 from ..errors import ServerError
 from ..server.client import Address
 from ..server.token import TOKEN_VARIABLE
-from .child import Child
+from .child import STOP_SECONDS, Child
 from .environment import Environment
 
 # Any free port: then neither another program nor a server left from earlier is in the way, or taken for ours.
@@ -53,7 +53,7 @@ class Launch:
     def stop(self, why: str) -> None:
         self._why_abandoned = why
         self._abandoned.set()
-        self._child.stop()
+        self._child.stop(STOP_SECONDS if self.url else 0)  # while it loads it heeds nothing, and Blender would wait
 
     def obituary(self) -> str | None:
         if self._abandoned.is_set():
