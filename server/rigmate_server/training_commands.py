@@ -50,6 +50,9 @@ def train(
     without: Annotated[
         str | None, typer.Option(metavar="|".join(ABLATIONS), help="For a new network: a part to leave out.")
     ] = None,
+    compiled: Annotated[
+        bool, typer.Option("--compile", help="Faster steps after a slow start. It needs a C++ compiler.")
+    ] = False,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
@@ -60,7 +63,7 @@ def train(
         raise InputError(f"--recipe must be one of {', '.join(RECIPES)}, not {recipe!r}.")
     if without not in (None, *ABLATIONS):
         raise InputError(f"--without must be one of {', '.join(ABLATIONS)}, not {without!r}.")
-    base = replace(RECIPES[recipe], without=without)
+    base = replace(RECIPES[recipe], without=without, compiled=compiled or RECIPES[recipe].compiled)
     plan = replace(base, width=width or base.width, blocks=blocks or base.blocks, heads=heads or base.heads, seed=seed)
     if plan.width % (4 * plan.heads):
         raise InputError(f"--width must be a multiple of four times --heads ({4 * plan.heads}), not {plan.width}.")

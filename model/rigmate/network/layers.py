@@ -19,7 +19,7 @@ class RmsNorm(nn.Module):
         self.weight = nn.Parameter(torch.ones(size))
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.is_cpu:
+        if x.is_cpu and not torch.compiler.is_compiling():
             return _CpuRmsNorm.apply(x, self.weight)
         return F.rms_norm(x, self.weight.shape, self.weight.to(x.dtype), EPSILON)
 

@@ -33,6 +33,7 @@ CHANGE_CHANCE = (0.7, 0.55)  # that the keys come from another action, which the
 WEAVE_CHANCE = (0.7, 0.15)  # that a gait whose path is keyed goes round bends
 ROOM_FOR_AN_ACTION = 36  # frames
 MOMENT_CHANCE = 0.92  # that a window without keys is lined up with the others of its action
+SIDE_CHANCES = (0.76, 0.17, 0.07)  # that its prompt names no side, the left or the right
 ROUND_SIZE = 10
 RESHAPE_CHANCE = 0.85
 RESTYLE_CHANCE = 0.4  # of a window whose keys show its style
@@ -44,6 +45,12 @@ class Subject:
     kind: Kind
     likeness: Body  # clips are chosen for this body,
     body: Body  # and re-posed on this one
+
+
+@dataclass(frozen=True)
+class Label:
+    action: str
+    side: int  # which the prompt says on top of the action's own wording
 
 
 @dataclass(frozen=True)
@@ -88,26 +95,26 @@ class ExampleSource:
             has_prompt = rng.random() > (KEYS_ALONE_CHANCE if is_led else NO_PROMPT_CHANCE)
             other = clips[rng.integers(len(clips))]
             overrules = has_prompt and other.action != clip.action and rng.random() < CHANGE_CHANCE[bool(is_led)]
-            window, name = self._keyed_window(subject, clip, other if overrules else None, poses, path, rng)
+            window, label = self._keyed_window(subject, clip, other if overrules else None, poses, path, rng)
             windows.append(window)
             keys.append(Keys.taken_from(window, poses, path))
-            wording = rng.integers(len(self.corpus.wordings[name]))
-            texts.append(self.corpus.wordings[name][wording] * has_prompt)
-            sides.append(self.corpus.sides[name][wording] * has_prompt)
+            wording = rng.integers(len(self.corpus.wordings[label.action]))
+            texts.append(self.corpus.wordings[label.action][wording] * has_prompt)
+            sides.append((label.side or self.corpus.sides[label.action][wording]) * has_prompt)
         return Examples(subject.body, np.stack(windows), keys, np.stack(texts), sides)
 
     def _keyed_window(
         self, subject: Subject, clip: Clip, other: Clip | None, poses: Bools, path: Bools, rng: Generator
-    ) -> tuple[Floats, str]:
+    ) -> tuple[Floats, Label]:
         """Where they leave room for the clip's action, the keys are from the other clip, if one is given."""
         body, frames, (opening, closing) = subject.body, len(path), keyed_ends(poses, path)
         if other and opening and (not closing or frames - opening - closing >= ROOM_FOR_AN_ACTION):
-            window, name = self._window(subject, clip, frames, False, rng)
+            window, label = self._window(subject, clip, frames, False, rng)
             around = self._window(subject, other, frames, True, rng)[0]
             window = spliced(around, window, opening, rng)
-            return closed_with(window, around, closing, rng) if closing else window, name
+            return closed_with(window, around, closing, rng) if closing else window, label
 
-        window, name = self._window(subject, clip, frames, bool(poses.any() or path.any()), rng)
+        window, label = self._window(subject, clip, frames, bool(poses.any() or path.any()), rng)
         if other and (kept := poses.all(axis=0)).any():
             window = grafted(window, self._window(subject, other, frames, True, rng)[0], kept, body)
         if poses[frames // 2 :].all(axis=1).any() and rng.random() < RESTYLE_CHANCE:
@@ -115,24 +122,28 @@ class ExampleSource:
         is_steered = path[frames // 2 :].any() and self.corpus.actions[clip.action].travel
         if is_steered and rng.random() < WEAVE_CHANCE[bool(poses[frames // 2 :].any())]:
             window = weaving(window, body, rng)
-        return window, name
+        return window, label
 
-    def _window(self, subject: Subject, clip: Clip, frames: int, is_keyed: bool, rng: Generator) -> tuple[Floats, str]:
-        """On that body, and perhaps mirrored; with the name of its action."""
+    def _window(
+        self, subject: Subject, clip: Clip, frames: int, is_keyed: bool, rng: Generator
+    ) -> tuple[Floats, Label]:
+        """On that body, and perhaps mirrored."""
         body, source, name = subject.body, clip.body, clip.action
-        action, is_mirrored = self.corpus.actions[name], rng.random() < 0.5
+        action, is_mirrored, side = self.corpus.actions[name], rng.random() < 0.5, 0
         if not is_keyed and has_moments(action) and rng.random() < MOMENT_CHANCE:
             moments = subject.kind.lineup_of(clip).moments
             moment = moments[rng.integers(len(moments))]
             window = window_from(clip, moment.start, frames, rng)
-            is_mirrored = is_mirrored if side_of(name) else moment.is_mirrored
+            if not side_of(name):
+                side = choose((0, 1, -1), SIDE_CHANCES, rng)
+                is_mirrored = moment.is_mirrored != (side > 0)
         else:
             window = cut_window(clip, action, frames, is_keyed, rng)
         if is_mirrored:
             window, source, name = features.mirrored(window), source.mirrored(), swap_sides(name)
         window = retarget(window, source, body)
         window[:, features.freedom_bones(body), features.CONTACT] = clip.is_free
-        return window, name
+        return window, Label(name, side)
 
 
 def padded_size(bodies: Sequence[Body]) -> int:

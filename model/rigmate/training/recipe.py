@@ -18,7 +18,7 @@ class Recipe:
     muon_rate: float = 2.5e-3
     adam_rate: float = 1.2e-3
     weight_decay: float = 0.03  # Muon's
-    compiled: bool = False  # by torch.compile, on a GPU
+    compiled: bool = False  # by torch.compile
     seed: int = 0
 
 

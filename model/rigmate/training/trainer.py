@@ -37,6 +37,7 @@ from .texts import fit_adapter
 FORMAT_VERSION = 5
 CHECKPOINT, MODEL = "checkpoint.pt", "model"
 WARM_UP_STEPS = 60
+COMPILING_STEPS = 3
 AVERAGE_DECAY = 0.997
 SAVE_SECONDS = 120
 
@@ -81,8 +82,9 @@ class Trainer:
             torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a kernel for every shape
             device = self.denoiser.device
             self.feed = with_repeats(self.feed, device, torch.cuda.get_device_properties(device).total_memory)
-            for block in self.denoiser.tadit.transformer_blocks if recipe.compiled else ():
-                block.compile(dynamic=True)
+        for block in self.denoiser.tadit.transformer_blocks if recipe.compiled else ():
+            block.compile(dynamic=True)
+        self._steps_to_compile = COMPILING_STEPS * recipe.compiled
 
     def train(self, minutes: float, decay_minutes: float, progress: Progress = silent, steps: float = np.inf) -> None:
         """The rate is constant but for the last `decay_minutes`. It stops early once the model has had `steps`."""
@@ -112,7 +114,7 @@ class Trainer:
     def step(self, pool: ThreadPoolExecutor, rate_share: float = 1.0) -> float:
         began, batches = time.monotonic(), next(self.feed)
         device, on_cpu = self.denoiser.device, self.denoiser.device.type == "cpu"
-        each = pool.map if on_cpu else map
+        each = pool.map if on_cpu and not self._steps_to_compile else map
         batches = moved(batches, device)
         windows = torch.tensor(sum(map(len, batches)), device=device)
         seeds = np.random.SeedSequence([self.recipe.seed, self.info.trained_steps, 1])
@@ -127,6 +129,10 @@ class Trainer:
         with torch.no_grad():
             torch._foreach_lerp_(self.averaged_parameters, self.parameters, 1 - decay)
 
+        if self._steps_to_compile:
+            self._steps_to_compile -= 1
+            if on_cpu and not self._steps_to_compile:
+                torch.compiler.set_stance("eager_on_recompile")  # no thread may compile while another runs
         self.run_steps += 1
         self.info = replace(
             self.info,
