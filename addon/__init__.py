@@ -9,6 +9,7 @@ Each layer imports only those above it:
     controls/    from a body's motion to the channels of a rig's controls
     takes/       one request, from reading the rig to writing its keys
     revisions/   the same, for new motion in an action that exists
+    batch/       many requests in one run: many rigs, or several takes
     state        what is running, and what came of the last run
     ui/          settings, operators and panels
 """

@@ -9,6 +9,14 @@ class ServerError(RigmateError):
     """The server is out of reach, refused the request or sent something unusable."""
 
 
+class ServerBusy(ServerError):
+    """Its queue is full."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds  # to wait before another try
+
+
 class RigError(RigmateError):
     """The armature cannot take a new action."""
 

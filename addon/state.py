@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+from .batch.bundle import Bundle
+from .batch.crowd import Batch
 from .server.client import Address
 from .server.messages import Health
 from .server.models import Catalogue
@@ -105,14 +107,15 @@ class ServerMonitor:
 
 @dataclass
 class State:
-    generation: Run | None = None  # the one running in the background
+    generation: Run | Bundle | None = None  # the one running in the background
+    batch: Batch | None = None  # the last one, for its results
     notices: list[Notice] = field(default_factory=list)  # what came of the last one
     inspection: Inspection | None = None  # of the rig that the Rig panel last showed
     server: ServerMonitor = field(default_factory=ServerMonitor)
 
     def stop(self) -> None:
         if self.generation:
-            self.generation.job.cancel()
+            self.generation.abandon()
         self.generation = None
         self.notices = []
 

@@ -34,10 +34,35 @@ class Take:
     fps: float
     first_sway: list[float]  # the hips' change from rest on the reply's first frame: a 4 by 4 matrix, by rows
     heights: Heights | None  # if it has legs
+    settings: dict[str, Any]  # as `takes.options.Options` gives them
 
     def store_in(self, action: Action) -> None:
         fields = {name: value for name, value in asdict(self).items() if value is not None}
         action["rigmate"] = {"format_version": FORMAT_VERSION, **fields}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The part of a `Take` that makes it again."""
+
+    prompt: str
+    seed: int
+    model: str
+    seconds: float
+    settings: dict[str, Any]  # empty in a take from before they were stored
+
+
+def recipe_of(action: Action | None) -> Recipe | None:
+    try:
+        record = action["rigmate"].to_dict() if action else {}
+        if record["format_version"] > FORMAT_VERSION:
+            return None
+        settings = dict(record.get("settings", {}))
+        return Recipe(
+            str(record["prompt"]), int(record["seed"]), str(record["model"]), float(record["seconds"]), settings
+        )
+    except (AttributeError, KeyError, TypeError, ValueError):  # not a take
+        return None
 
 
 def prompt_of(action: Action | None) -> str:

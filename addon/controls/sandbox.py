@@ -114,7 +114,7 @@ def sandbox_of(original: Object, like: Scene) -> Iterator[Sandbox]:
             for target in (t for curve in animation.drivers for each in curve.driver.variables for t in each.targets):
                 if target.id == original.data:
                     target.id = armature
-        with scene_with_only(rig, like) as stage:
+        with scene_with_only(rig, like=like) as stage:
             yield Sandbox(original, rig, stage)
     finally:
         bpy.data.objects.remove(rig)

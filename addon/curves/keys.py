@@ -44,6 +44,11 @@ def read_field(curve: FCurve, name: str) -> NDArray:
     return values
 
 
+def as_bytes(curve: FCurve) -> bytes:
+    """Changes with the keys, but not with their selection."""
+    return b"".join(read_field(curve, name).tobytes() for name in ("co", *HANDLES, "interpolation", "type"))
+
+
 def read_keys(curve: FCurve, fields: np.dtype = KEY) -> Keys:
     keys = np.zeros(len(curve.keyframe_points), dtype=fields)
     for name in fields.names or ():

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from bpy.types import Object
 
 from ..controls.links import bone_named_in
-from ..curves.keys import HANDLES, Channel, is_locked, read_field
+from ..curves.keys import Channel, as_bytes, is_locked
 from ..curves.sheet import Sheet
 from ..rig.actions import active_curves, value_of
 from ..rig.channels import OBJECT_GROUP
@@ -20,8 +20,7 @@ def fingerprint(rig: Object) -> bytes:
     digest = blake2b(repr((curves and rig.animation_data.action.session_uid, Clock.of(rig))).encode())
     for curve in curves:
         digest.update(f"{curve.data_path}{curve.array_index}".encode())
-        for name in ("co", *HANDLES, "interpolation", "type"):
-            digest.update(read_field(curve, name).tobytes())
+        digest.update(as_bytes(curve))
     return digest.digest()
 
 

@@ -41,6 +41,11 @@ def active_curves(rig: Object) -> list[FCurve]:
     return [curve for curve in owner.fcurves if curve.is_valid and not curve.mute] if owner else []
 
 
+def all_curves(action: Action) -> list[FCurve]:
+    owners = (owner_in(action, slot) for slot in (action.slots if HAS_SLOTS else [None]))
+    return [curve for owner in owners if owner for curve in owner.fcurves]
+
+
 def keyed_range(rig: Object) -> Gap | None:
     ranges = [(each[0].co.x, each[-1].co.x) for curve in active_curves(rig) if (each := curve.keyframe_points)]
     return (min(start for start, _ in ranges), max(end for _, end in ranges)) if ranges else None
@@ -107,6 +112,27 @@ def copied_action(rig: Object, suffix: str) -> Iterator[Action]:
         yield action
 
 
+def play(rig: Object, action: Action, slot_handle: int) -> None:
+    """Make an action that exists the active one. A slot's handle outlasts its name and its place."""
+    handles = [slot.handle for slot in action.slots] if HAS_SLOTS else []
+    slot = handles.index(slot_handle) if slot_handle in handles else None
+    _assign(rig, action, slot, is_layered=False, undo=ExitStack())
+
+
+def push_down(rig: Object) -> None:
+    """As the NLA editor's button does, which needs that editor."""
+    animation = rig.animation_data
+    action, track = animation.action, animation.nla_tracks.new()
+    track.name = action.name
+    strip = track.strips.new(action.name, int(action.frame_range[0]), action)
+    if HAS_SLOTS:
+        strip.action_slot = animation.action_slot
+    strip.blend_type, strip.extrapolation = animation.action_blend_type, animation.action_extrapolation
+    if animation.action_influence < 1:
+        strip.influence, strip.use_animated_influence = animation.action_influence, True
+    animation.action = None
+
+
 @contextmanager
 def _in_place_of_the_active(rig: Object, action: Action, slot: int, is_layered: bool) -> Iterator[None]:
     with ExitStack() as undo:
@@ -118,7 +144,7 @@ def _in_place_of_the_active(rig: Object, action: Action, slot: int, is_layered: 
         previous.use_fake_user = True  # or saving the file would drop it
 
 
-def _assign(rig: Object, action: Action, slot: int, is_layered: bool, undo: ExitStack) -> Action | None:
+def _assign(rig: Object, action: Action, slot: int | None, is_layered: bool, undo: ExitStack) -> Action | None:
     """Returns the action that it replaces."""
     if rig.override_library and rig.override_library.is_system_override:
         rig.override_library.is_system_override = False  # or reopening the file would reset it
@@ -140,7 +166,7 @@ def _assign(rig: Object, action: Action, slot: int, is_layered: bool, undo: Exit
     if HAS_SLOTS and animation.action_slot:
         undo.callback(setattr, animation, "action_slot", animation.action_slot)
     change("action", action)
-    if HAS_SLOTS:
+    if HAS_SLOTS and slot is not None:
         animation.action_slot = action.slots[slot]  # Blender may leave it empty, and the rig still
     return previous
 

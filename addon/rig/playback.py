@@ -49,7 +49,7 @@ class Player:
 
 @contextmanager
 def playing(rig: Object, like: Scene) -> Iterator[Player]:
-    with scene_with_only(rig, like) as stage:
+    with scene_with_only(rig, like=like) as stage:
         yield Player(rig, stage)
 
 

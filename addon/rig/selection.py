@@ -22,6 +22,12 @@ def animatable_rig(chosen: Object | None) -> Object:
     return rig
 
 
+def object_with(session_uid: int) -> Object | None:
+    """The number outlasts renaming and undo. None once the object is deleted, even if something still uses it."""
+    found = next((each for each in bpy.data.objects if each.session_uid == session_uid), None)
+    return found if found and found.users_collection else None
+
+
 @contextmanager
 def out_of_edit_mode(rig: Object) -> Iterator[None]:
     """In Edit Mode, bones are out of date and no pose is evaluated."""

@@ -30,7 +30,8 @@ class Skin:
         pieces: defaultdict[str, list[Floats]] = defaultdict(list)
         has_groups = has_envelopes = False
         for mesh in bpy.data.objects:
-            if mesh.type == "MESH" and mesh.users_collection:
+            # Finding its collections searches the whole file, so that is asked last.
+            if mesh.type == "MESH" and (_is_skinned(rig, mesh) or _carrying_bone(rig, mesh)) and mesh.users_collection:
                 carried = [(name, piece) for name, piece in _carried_vertices(rig, mesh) if piece[:, 3].any()]
                 has_groups |= bool(carried) and _is_skinned(rig, mesh)
                 has_envelopes |= not carried and any(each.use_bone_envelopes for each in _modifiers(rig, mesh))

@@ -4,21 +4,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Context, Object, Scene
+
+from .skin import armature_of
 
 
 @contextmanager
-def scene_with_only(rig: Object, like: Scene) -> Iterator[Scene]:
+def scene_with_only(*objects: Object, like: Scene) -> Iterator[Scene]:
     stage = bpy.data.scenes.new("Rigmate")
-    was_hidden = rig.hide_viewport
+    hidden = [each for each in objects if each.hide_viewport and not each.library]
     try:
         stage.render.fps, stage.render.fps_base = like.render.fps, like.render.fps_base
         stage.frame_current = like.frame_current
-        stage.collection.objects.link(rig)
-        if was_hidden:
-            rig.hide_viewport = False  # or it is not evaluated
+        for each in objects:
+            stage.collection.objects.link(each)
+        for each in hidden:
+            each.hide_viewport = False  # or it is not evaluated
         yield stage
     finally:
-        if was_hidden:
-            rig.hide_viewport = True
+        for each in hidden:
+            each.hide_viewport = True
         bpy.data.scenes.remove(stage)
+
+
+def bring_up_to_date(context: Context, rig: Object) -> None:
+    """Matrices are stale after a script moves an object or a bone, and those of a hidden rig and its skin stay so."""
+    context.view_layer.update()
+    if not rig.visible_get(view_layer=context.view_layer):
+        skin = [each for each in bpy.data.objects if each.type == "MESH" and armature_of(each) == rig]
+        with scene_with_only(rig, *skin, like=context.scene) as stage:
+            stage.view_layers[0].update()

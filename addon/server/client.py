@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import httpx
 
-from ..errors import ServerError
+from ..errors import ServerBusy, ServerError
 from .messages import Health, Job, Json, Request, Skeleton, Understanding
 from .models import Catalogue, Model
 
@@ -114,6 +114,11 @@ class Client:
     def submit(self, request: Request) -> Job:
         return self._call("POST", "/v1/jobs", Job.from_json, request.to_json())
 
+    def submit_batch(self, requests: list[Request]) -> list[Job]:
+        """All are accepted, or none."""
+        body = {"requests": [request.to_json() for request in requests]}
+        return self._call("POST", "/v1/batches", lambda data: list(map(Job.from_json, data["jobs"])), body)
+
     def poll(self, job: Job) -> Job:
         return self._call("GET", f"/v1/jobs/{job.id}", Job.from_json)
 
@@ -131,7 +136,10 @@ class Client:
             )
         try:
             if not response.is_success:
-                raise ServerError(str(response.json()["error"]["message"]))
+                message = str(response.json()["error"]["message"])
+                if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                    raise ServerBusy(message, float(response.headers.get("Retry-After", 1)))
+                raise ServerError(message)
             return parse(response.json())
         except (KeyError, TypeError, ValueError) as error:
             raise ServerError(

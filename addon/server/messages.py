@@ -14,6 +14,7 @@ Json = dict[str, Any]
 
 DECIMALS = 6  # of a quaternion, or of the rig's size
 MOST_SECONDS = 120
+SEEDS = 2**31  # how many there are
 MOST_JOINT_POSES = 64_000_000 // (7 * (DECIMALS + 4))  # that fit in a request
 
 
@@ -146,7 +147,7 @@ class Understanding:
     """How the server read a skeleton. `roles` and `animated` have an entry for each joint."""
 
     summary: str
-    is_fixed: bool
+    plan: str
     forward: list[float]
     floor: float
     hips: int
@@ -155,6 +156,10 @@ class Understanding:
     animated: list[bool]
     limbs: list[Limb]
     warnings: list[str]
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.plan == "fixed"
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
@@ -165,7 +170,7 @@ class Understanding:
 
         return cls(
             summary=str(data["summary"]),
-            is_fixed=data["plan"] == "fixed",
+            plan=str(data["plan"]),
             forward=np.array(data["forward"], dtype=float).reshape(3).tolist(),
             floor=float(data["floor"]),
             hips=joint(data["hips"]),

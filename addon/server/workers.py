@@ -30,7 +30,7 @@ class RemoteJob:
         self.model: Model | None = None  # the one that was asked, as the server lists it
         self._request = request
         self._cancelled = threading.Event()
-        self.reply: Future[Reply] = _in_background(address, self._follow)
+        self.reply: Future[Reply] = in_background(address, self._follow)
 
     def cancel(self) -> None:
         """Returns at once; the worker tells the server."""
@@ -47,10 +47,15 @@ class RemoteJob:
                 self.latest = client.cancel(job)
                 break
             job = self.latest = client.poll(job)
-        if job.reply is None:
-            raise ServerError(job.error or "The job was cancelled.")
-        _require_cover(job.reply.understanding, self._request.skeleton)
-        return job.reply
+        return reply_of(job, self._request)
+
+
+def reply_of(job: Job, request: Request) -> Reply:
+    """Of a job that has ended."""
+    if job.reply is None:
+        raise ServerError(job.error or "The job was cancelled.")
+    _require_cover(job.reply.understanding, request.skeleton)
+    return job.reply
 
 
 def check_status(address: Address, after: Future[Any] | None = None) -> Future[Status]:
@@ -58,15 +63,15 @@ def check_status(address: Address, after: Future[Any] | None = None) -> Future[S
         wait([after] if after else [])
         return Status(client.health(), client.catalogue())
 
-    return _in_background(address, check, revive=False)
+    return in_background(address, check, revive=False)
 
 
 def change_model(address: Address, change: Callable[[Client, str], Result], model: str) -> Future[Result]:
-    return _in_background(address, lambda client: change(client, model))
+    return in_background(address, lambda client: change(client, model))
 
 
 def inspect(address: Address, skeleton: Skeleton) -> Future[Understanding]:
-    return _in_background(address, lambda client: _require_cover(client.inspect(skeleton), skeleton), revive=False)
+    return in_background(address, lambda client: _require_cover(client.inspect(skeleton), skeleton), revive=False)
 
 
 def _require_cover(understanding: Understanding, skeleton: Skeleton) -> Understanding:
@@ -75,7 +80,7 @@ def _require_cover(understanding: Understanding, skeleton: Skeleton) -> Understa
     return understanding
 
 
-def _in_background(address: Address, work: Callable[[Client], Result], revive: bool = True) -> Future[Result]:
+def in_background(address: Address, work: Callable[[Client], Result], revive: bool = True) -> Future[Result]:
     """What a mere redraw asks for must not `revive`: a server that keeps dying would be started over and over."""
     future: Future[Result] = Future()
 

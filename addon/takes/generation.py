@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from bpy.types import Context, Object, Scene
@@ -18,7 +20,9 @@ from ..rig.channels import Curve, bone_curves, object_curves
 from ..rig.rest import RestPose
 from ..rig.selection import animatable_rig, out_of_edit_mode
 from ..rig.skin import Skin
+from ..rig.stage import bring_up_to_date
 from ..server.client import Address
+from ..server.dispatch import Dispatch
 from ..server.workers import inspect
 from ..stored import Take
 from .credits import store_credits
@@ -27,16 +31,26 @@ from .options import Options
 from .reading import Reading
 from .reduction import Reduction
 from .run import Outcome, Run
+from .shortlist import Shortlist
 from .stance import Stance
 from .travel import Placed, footing_for, place
 
 
 class Generation(Run):
-    def __init__(self, context: Context, chosen: Object | None, address: Address, options: Options) -> None:
+    action_uid = 0  # of its action, once that is written
+
+    def __init__(
+        self,
+        context: Context,
+        chosen: Object | None,
+        address: Address,
+        options: Options,
+        dispatch: Dispatch | None = None,
+    ) -> None:
         options.require_prompt()
         rig, scene = animatable_rig(chosen), context.scene
         with out_of_edit_mode(rig):
-            context.view_layer.update()  # matrices are stale after a script moves the object or a bone
+            bring_up_to_date(context, rig)
             reading = Reading.of(rig, Skin.of(rig))
             self._options, self._stance = options, Stance.of(rig, reading.rest, scene.frame_current)
             request = options.request(reading.skeleton, scene.render.fps / scene.render.fps_base)
@@ -46,7 +60,14 @@ class Generation(Run):
                 onset = footing_for(rig, reading, self._stance, understanding).onset(options.path, understanding)
                 points = transform(np.linalg.inv(onset), options.path.points)
                 request = replace(request, path=replace(options.path, points=points))
-        super().__init__(rig, reading, address, request)
+        super().__init__(rig, reading, address, request, dispatch)
+
+    def with_seed(self, seed: int, dispatch: Dispatch) -> Self:
+        """Another take, without reading the rig again."""
+        other = copy(self)
+        other.request = replace(self.request, seed=seed)
+        other.job = dispatch.add(other.request)
+        return other
 
     def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome:
         reply, request, body, first = self.job.reply.result(), self.request, self._reading.body, self._stance.frame
@@ -56,9 +77,11 @@ class Generation(Run):
         curves, last = self._curves(rig, rest, placed, solution), first + len(placed.clip) - 1
         frames, reduced = np.arange(first, last + 1.0), ""
         seconds = (last - first) / request.fps if request.path and request.path.own_pace else request.seconds
-        with new_action(rig, " ".join(request.prompt.split()), curves, first) as action:
-            sway = placed.first_sway.ravel().tolist()
-            Take(request.prompt, reply.seed, reply.model, seconds, request.fps, sway, placed.heights).store_in(action)
+        name = ": ".join(filter(None, [self._options.label, " ".join(request.prompt.split())]))
+        sway, settings = placed.first_sway.ravel().tolist(), self._options.settings
+        take = Take(request.prompt, reply.seed, reply.model, seconds, request.fps, sway, placed.heights, settings)
+        with Shortlist(rig).adding(), new_action(rig, name, curves, first) as action:
+            take.store_in(action)
             store_credits(action, 0, [self._credit])
             note_steps(action, 0, first, last, self._options.steps, keyed=(first, last))
             if request.loop:
@@ -69,6 +92,7 @@ class Generation(Run):
                 reduction = Reduction(self._options.tolerance, frames, [(first, last)], request.loop)
                 reduced = reduction.apply(rig, scene, self._reading, sheet, list(sheet.curves))
             imprint(sheet, action, 0)
+        self.action_uid = action.session_uid
         if solution.unmatched:
             names = listed(rest.names[bone] for bone in solution.unmatched)
             warnings.append(f"IK cannot give the pose of {names}, so switching that limb from FK would change it.")

@@ -1,12 +1,12 @@
 """What the animator asks for. The enums are named as the panel's properties name them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from enum import Enum
 from math import degrees
-from typing import Self
+from typing import Any, Self
 
 from ..errors import RigmateError
-from ..server.messages import Path, Request, Skeleton, Step
+from ..server.messages import SEEDS, Path, Request, Skeleton, Step
 
 
 class RootMotion(Enum):
@@ -27,6 +27,12 @@ class Fingers(Enum):
         return {Fingers.KEEP: "rest", Fingers.FIST: "fist"}.get(self, "relaxed")
 
 
+def later_seed(seed: int, steps: int) -> int:
+    if seed < 0:
+        raise RigmateError(f"A seed is from 0 to {SEEDS - 1:,}, and {seed} is not.")
+    return (seed + steps) % SEEDS
+
+
 @dataclass(frozen=True)
 class Options:
     prompt: str
@@ -38,13 +44,28 @@ class Options:
     loop: bool = False
     sequence: tuple[Step, ...] = ()  # in place of the prompt and the seconds
     path: Path | None = None  # in the world, with Y up
+    guide: str = ""  # the name of the object that the path came from
     tolerance: float | None = None  # of key reduction, as a distance in the world
     model: str = ""  # empty for the server's own
+    label: str = ""  # goes before the prompt in a new action's name
 
     @property
     def steps(self) -> list[Step]:
         """A plain prompt is the only one, and its length then means nothing."""
         return [Step(step.prompt.strip(), step.seconds) for step in self.sequence or [Step(self.prompt, 1.0)]]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a take remembers beside its prompt, length, seed and model. Named as in the panel."""
+        settings: dict[str, Any] = {"root_motion": self.root_motion.value, "fingers": self.fingers.value}
+        settings |= {"arm_spacing": self.arm_spacing, "loop": self.loop}
+        if self.tolerance is not None:
+            settings["tolerance"] = self.tolerance
+        if self.sequence:
+            settings["steps"] = list(map(asdict, self.sequence))
+        if self.path:
+            settings |= {"follow": self.guide, "own_pace": self.path.own_pace}
+        return settings
 
     def with_steps(self, steps: list[Step]) -> Self:
         return replace(self, sequence=tuple(steps)) if len(steps) > 1 else replace(self, prompt=steps[0].prompt)

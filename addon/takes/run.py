@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-import bpy
 from bpy.types import Object, Scene
 
 from ..errors import RigError
 from ..rig.rest import RestPose
-from ..rig.selection import animatable_rig, out_of_edit_mode
+from ..rig.selection import animatable_rig, object_with, out_of_edit_mode
 from ..server.client import Address
+from ..server.dispatch import Dispatch, Ticket
 from ..server.messages import Request
 from ..server.workers import RemoteJob
 from .credits import Credit
@@ -20,6 +20,13 @@ from .reading import Reading
 class Outcome:
     summary: str
     warnings: list[str]
+    has_keys: bool = True
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    share: float
 
 
 class Run(ABC):
@@ -28,16 +35,31 @@ class Run(ABC):
     The animator keeps working meanwhile, so it holds no reference to Blender data: undo would leave it dangling.
     """
 
-    def __init__(self, rig: Object, reading: Reading, address: Address, request: Request) -> None:
+    def __init__(
+        self, rig: Object, reading: Reading, address: Address, request: Request, dispatch: Dispatch | None = None
+    ) -> None:
+        """With a `dispatch`, that is what starts and cancels the job."""
         self._rig_uid, self._rig_name, self._reading = rig.session_uid, rig.name, reading
         self.request = request
-        self.job = RemoteJob(address, request)
+        self.job: RemoteJob | Ticket = dispatch.add(request) if dispatch else RemoteJob(address, request)
+
+    @property
+    def is_answered(self) -> bool:
+        return self.job.reply.done()
+
+    @property
+    def progress(self) -> Progress:
+        latest = self.job.latest
+        return Progress(latest.stage, latest.progress) if latest else Progress("Connecting", 0.0)
+
+    def abandon(self) -> None:
+        if isinstance(self.job, RemoteJob):
+            self.job.cancel()
 
     def finish(self, scene: Scene) -> Outcome:
         """Wait for the reply and key it, wholly or not at all."""
         reply = self.job.reply.result()
-        rig = next((each for each in bpy.data.objects if each.session_uid == self._rig_uid), None)
-        if rig is None or not rig.users_collection:
+        if (rig := object_with(self._rig_uid)) is None:
             raise RigError(f"'{self._rig_name}' is gone, so its motion was dropped.")
         with out_of_edit_mode(animatable_rig(rig)):
             rest = RestPose.of(rig)

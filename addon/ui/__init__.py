@@ -4,6 +4,8 @@ import bpy
 
 from ..state import state
 from . import (
+    batch_operator,
+    batch_panel,
     connection,
     corrections,
     key_choice,
@@ -13,12 +15,17 @@ from . import (
     operators,
     panel,
     preferences,
+    prompts,
     revision_panels,
+    rig_data,
     rig_operators,
     rig_panel,
+    running,
     sequence,
     settings,
     setup_operators,
+    take_operators,
+    take_panel,
 )
 from .redraw import redraw_after_check
 
@@ -28,10 +35,17 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *setup_operators.CLASSES,
         settings.RigmateStep,
         settings.RigmateSettings,
+        rig_data.RigmateTake,
         operators.RIGMATE_OT_generate,
         operators.RIGMATE_OT_inbetween,
         operators.RIGMATE_OT_edit,
         operators.RIGMATE_OT_cancel,
+        batch_operator.RIGMATE_OT_batch,
+        batch_panel.RIGMATE_UL_rigs,
+        *take_operators.CLASSES,
+        take_panel.RIGMATE_UL_takes,
+        prompts.RIGMATE_OT_use_prompt,
+        prompts.RIGMATE_OT_new_seed,
         key_operators.RIGMATE_OT_promote,
         key_operators.RIGMATE_OT_clear_inbetweens,
         model_operators.RIGMATE_OT_choose_model,
@@ -48,8 +62,11 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         rig_operators.RIGMATE_OT_select_part,
         rig_operators.RIGMATE_OT_reinspect,
         panel.RIGMATE_PT_main,
+        prompts.RIGMATE_PT_examples,
+        take_panel.RIGMATE_PT_takes,
         revision_panels.RIGMATE_PT_inbetween,
         revision_panels.RIGMATE_PT_edit,
+        batch_panel.RIGMATE_PT_batch,
         panel.RIGMATE_PT_options,
         rig_panel.RIGMATE_PT_rig,
     )
@@ -59,13 +76,22 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 @bpy.app.handlers.persistent
 def _forget_open_file(*_: object) -> None:
     state.stop()
-    state.inspection = None
+    state.inspection = state.batch = None
+
+
+@bpy.app.handlers.persistent
+def _forget_result(*_: object) -> None:
+    """It may tell of keys that undo has just taken back."""
+    state.notices = []
 
 
 def register() -> None:
     _register_classes()
     bpy.types.Scene.rigmate = bpy.props.PointerProperty(type=settings.RigmateSettings)
     corrections.register_properties()
+    rig_data.register_properties()
+    batch_panel.register_properties()
+    bpy.app.handlers.undo_post.append(_forget_result)
     bpy.app.handlers.load_pre.append(_forget_open_file)
 
 
@@ -77,6 +103,10 @@ def unregister() -> None:
     setup_operators.stop_watching()
     connection.disconnect()
     bpy.app.handlers.load_pre.remove(_forget_open_file)
+    bpy.app.handlers.undo_post.remove(_forget_result)
+    running.stop_timers()
+    batch_panel.unregister_properties()
+    rig_data.unregister_properties()
     corrections.unregister_properties()
     del bpy.types.Scene.rigmate
     _unregister_classes()

@@ -28,13 +28,13 @@ BASES = (
 OVERRIDABLE = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
 
 
-def _record_format(owner: Object | PoseBone, _context: Context) -> None:
+def record_format(owner: Object | PoseBone, _context: Context) -> None:
     owner.id_data.rigmate_format_version = FORMAT_VERSION
 
 
 def register_properties() -> None:
     """Not in a group: Blender 5.0 does not save one on a library override."""
-    correction = {"update": _record_format, **OVERRIDABLE}
+    correction = {"update": record_format, **OVERRIDABLE}
     Object.rigmate_format_version = IntProperty(**OVERRIDABLE)
     Object.rigmate_facing = EnumProperty(
         name="Facing",

@@ -7,56 +7,40 @@ from ..errors import RigmateError
 from ..revisions.upkeep import clear, promote
 from ..rig.layers import Clock
 from ..rig.selection import animatable_rig
-from ..state import Level, Notice, state
+from ..state import Level
 from .key_choice import shown_curves
-from .running import obstacle_to_generating
+from .running import OnIdleRig, told
 
 
-def _told(operator: Operator, level: Level, text: str) -> set[str]:
-    state.notices = [Notice(level, text)]
-    operator.report({level.value}, text)
-    return {"CANCELLED" if level is Level.ERROR else "FINISHED"}
-
-
-class RIGMATE_OT_promote(Operator):
+class RIGMATE_OT_promote(OnIdleRig, Operator):
     """Make the selected generated keys, or else those at the playhead, your own. The next run holds their pose"""
 
     bl_idname = "rigmate.promote"
     bl_label = "Promote"
-    bl_options = {"UNDO"}  # noqa: RUF012
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return obstacle_to_generating(context) is None
 
     def execute(self, context: Context) -> set[str]:
         try:
             rig = animatable_rig(context.active_object)
             count = promote(rig, shown_curves(context, rig), Clock.of(rig).in_action(context.scene.frame_current))
         except RigmateError as error:
-            return _told(self, Level.ERROR, str(error))
+            return told(self, Level.ERROR, str(error))
         for area in context.screen.areas if context.screen else ():
             area.tag_redraw()
-        return _told(self, Level.INFO, f"Promoted {count} {'key' if count == 1 else 'keys'}.")
+        return told(self, Level.INFO, f"Promoted {count} {'key' if count == 1 else 'keys'}.")
 
 
-class RIGMATE_OT_clear_inbetweens(Operator):
+class RIGMATE_OT_clear_inbetweens(OnIdleRig, Operator):
     """Remove all in-betweens from the current action, and give your keys their handles and interpolation back"""
 
     bl_idname = "rigmate.clear_inbetweens"
     bl_label = "Clear"
-    bl_options = {"UNDO"}  # noqa: RUF012
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return obstacle_to_generating(context) is None
 
     def execute(self, context: Context) -> set[str]:
         try:
             locked = clear(animatable_rig(context.active_object))
         except RigmateError as error:
-            return _told(self, Level.ERROR, str(error))
+            return told(self, Level.ERROR, str(error))
         if locked:
             text = f"The locked curves of {listed(locked)} kept their in-betweens. Unlock them and press Clear again."
-            return _told(self, Level.WARNING, text)
-        return _told(self, Level.INFO, "Cleared the in-betweens.")
+            return told(self, Level.WARNING, text)
+        return told(self, Level.INFO, "Cleared the in-betweens.")

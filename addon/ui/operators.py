@@ -8,19 +8,21 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator, OperatorProperties
 
+from ..batch.bundle import Bundle
+from ..batch.several import SeveralTakes
 from ..errors import RigmateError
 from ..revisions import scope
 from ..revisions.revision import Revision
 from ..rig.paths import points_of
 from ..rig.selection import animatable_rig
-from ..server.messages import Path, Step
+from ..server.messages import Path
 from ..state import Level, Notice, state
 from ..takes.generation import Generation
-from ..takes.options import Fingers
+from ..takes.options import Options
 from ..takes.run import Run
+from .connection import server_address
 from .key_choice import selected_frames
-from .running import FROM_THE_PANEL, Running
-from .settings import FINGERS, server_address
+from .running import FROM_THE_PANEL, Prompting, Running
 
 STARTS = (
     (
@@ -33,19 +35,14 @@ STARTS = (
 )
 
 
-class RIGMATE_OT_generate(Running, Operator):
+class RIGMATE_OT_generate(Prompting, Operator):
     """Animate the active armature from the prompt"""
 
     bl_idname = "rigmate.generate"
     bl_label = "Generate"
 
-    prompt: StringProperty(name="Prompt", **FROM_THE_PANEL)
-    seconds: FloatProperty(name="Length", **FROM_THE_PANEL)
-    fingers: EnumProperty(name="Fingers", items=FINGERS, **FROM_THE_PANEL)
-    arm_spacing: FloatProperty(name="Arm Spacing", subtype="ANGLE", **FROM_THE_PANEL)
     start: EnumProperty(name="Start", items=STARTS, options={"SKIP_SAVE"})
-    loop: BoolProperty(name="Loop", **FROM_THE_PANEL)
-    use_sequence: BoolProperty(name="Sequence", **FROM_THE_PANEL)
+    takes: IntProperty(name="Takes", **FROM_THE_PANEL)
     follow: StringProperty(name="Follow", **FROM_THE_PANEL)
     own_pace: BoolProperty(name="Own Pace", **FROM_THE_PANEL)
 
@@ -53,37 +50,26 @@ class RIGMATE_OT_generate(Running, Operator):
     def description(cls, context: Context, properties: OperatorProperties) -> str:
         return next(text for name, _, text in STARTS if name == properties.start)
 
-    def begin(self, context: Context) -> Run:
-        options = replace(
-            self.shared_options(context, self.setting(context, "prompt")),
-            seconds=self.setting(context, "seconds"),
-            fingers=Fingers(self.setting(context, "fingers")),
-            arm_spacing=self.setting(context, "arm_spacing"),
-            loop=self.setting(context, "loop") and self.start != "END",
-            sequence=self._sequence(context),
-            path=self._path(context),
-        )
+    def begin(self, context: Context) -> Run | Bundle:
+        options = self._following(context, self.prompted_options(context))
         rig, address = animatable_rig(context.active_object), server_address(context)
         if self.start == "NEW":
-            return Generation(context, rig, address, options)
-        where = scope.extension(rig) if self.start == "END" else scope.from_pose(context.scene.frame_current)
-        return Revision(context, rig, address, where, options)
+            if (takes := self.setting(context, "takes")) == 1:
+                return Generation(context, rig, address, options)
+            return SeveralTakes(context, rig, address, options, takes)
+        if self.start == "END":
+            return Revision(context, rig, address, scope.extension(rig), replace(options, loop=False))
+        return Revision(context, rig, address, scope.from_pose(context.scene.frame_current), options)
 
-    def _sequence(self, context: Context) -> tuple[Step, ...]:
-        if not self.setting(context, "use_sequence") or (self.is_given("prompt") and not self.is_given("use_sequence")):
-            return ()
-        if not context.scene.rigmate.steps:
-            raise RigmateError("The sequence is empty. Add a step, or switch it off.")
-        return tuple(Step(step.prompt, step.seconds) for step in context.scene.rigmate.steps)
-
-    def _path(self, context: Context) -> Path | None:
+    def _following(self, context: Context, options: Options) -> Options:
         guide = context.scene.rigmate.follow
         if self.is_given("follow") and (guide := bpy.data.objects.get(self.follow)) is None and self.follow:
             raise RigmateError(f"There is no object named '{self.follow}' to follow.")
         if guide is None:
-            return None
+            return options
         context.view_layer.update()
-        return Path(points_of(guide, context.scene), self.setting(context, "own_pace"))
+        path = Path(points_of(guide, context.scene), self.setting(context, "own_pace"))
+        return replace(options, path=path, guide=guide.name)
 
 
 class RIGMATE_OT_inbetween(Running, Operator):
@@ -125,16 +111,20 @@ class RIGMATE_OT_edit(Running, Operator):
 
 
 class RIGMATE_OT_cancel(Operator):
-    """Stop generating. Nothing is keyed"""
+    """Stop generating. Of a batch or of several takes, the clips that are finished are kept"""
 
     bl_idname = "rigmate.cancel"
     bl_label = "Cancel"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Nothing is being generated.")
         return state.generation is not None
 
     def execute(self, context: Context) -> set[str]:
-        state.stop()
-        state.notices = [Notice(Level.INFO, "Cancelled. Nothing was keyed.")]
+        if isinstance(state.generation, Bundle):
+            state.generation.cancel()  # its own operator keys the rest, and so has the undo step
+        else:
+            state.stop()
+            state.notices = [Notice(Level.INFO, "Cancelled. Nothing was keyed.")]
         return {"FINISHED"}

@@ -2,16 +2,19 @@
 
 from bpy.types import Context, Panel, UILayout
 
+from ..batch.bundle import Bundle
 from ..errors import ServerError
-from ..server.workers import RemoteJob
 from ..state import Level, state
+from ..takes.run import Run
+from .connection import server_address
 from .model_menu import draw_credits, draw_model_choice
 from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
+from .prompts import RIGMATE_OT_new_seed
 from .redraw import redraw_on_news
 from .running import can_receive_keys, obstacle_to_generating
 from .sequence import draw_steps
-from .settings import server_address
 from .setup_panel import draw_setup
+from .sub_panel import SubPanel
 from .text import draw_text
 
 ICONS = {Level.INFO: "CHECKMARK", Level.WARNING: "ERROR", Level.ERROR: "CANCEL"}
@@ -30,7 +33,7 @@ class RIGMATE_PT_main(Panel):
         draw_model_choice(layout, context)
         _draw_fields(layout.column(), context)
         if state.generation:
-            _draw_progress(layout, context, state.generation.job)
+            _draw_progress(layout, context, state.generation)
         else:
             _draw_generate(layout, context)
         draw_credits(layout, context)
@@ -40,11 +43,8 @@ class RIGMATE_PT_main(Panel):
         draw_text(layout, context, status, status_icon)
 
 
-class RIGMATE_PT_options(Panel):
+class RIGMATE_PT_options(SubPanel, Panel):
     bl_label = "Options"
-    bl_parent_id = "RIGMATE_PT_main"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -74,7 +74,10 @@ def _draw_fields(layout: UILayout, context: Context) -> None:
         length = numbers.row(align=True)
         length.active = not (settings.follow and settings.own_pace)
         length.prop(settings, "seconds")
-    numbers.prop(settings, "seed")
+    seed = numbers.row(align=True)
+    seed.prop(settings, "seed")
+    seed.operator(RIGMATE_OT_new_seed.bl_idname, text="", icon="FILE_REFRESH")
+    numbers.prop(settings, "takes")
 
 
 def _draw_generate(layout: UILayout, context: Context) -> None:
@@ -87,13 +90,14 @@ def _draw_generate(layout: UILayout, context: Context) -> None:
         draw_text(layout, context, obstacle, "INFO")
 
 
-def _draw_progress(layout: UILayout, context: Context, job: RemoteJob) -> None:
-    latest = job.latest
-    row = _tall_row(layout)
-    row.progress(factor=latest.progress if latest else 0.0, text=latest.stage if latest else "Connecting")
+def _draw_progress(layout: UILayout, context: Context, generation: Run | Bundle) -> None:
+    progress, row = generation.progress, _tall_row(layout)
+    row.progress(factor=progress.share, text=progress.stage)
     row.operator(RIGMATE_OT_cancel.bl_idname, text="", icon="X")
-    if job.reply.done() and not can_receive_keys(context):
+    if generation.is_answered and not can_receive_keys(context):
         draw_text(layout, context, "Waiting until you are back in Object or Pose Mode.", "INFO")
+    elif generation.is_answered and isinstance(generation, Bundle):
+        draw_text(layout, context, "Press Esc to stop.", "INFO")
 
 
 def _server_status(context: Context) -> tuple[str, str]:

@@ -10,16 +10,14 @@ from ..state import state
 from .key_choice import frames_to_draw
 from .key_operators import RIGMATE_OT_clear_inbetweens, RIGMATE_OT_promote
 from .operators import RIGMATE_OT_edit, RIGMATE_OT_inbetween
+from .sub_panel import SubPanel
 from .text import draw_text
 
 LISTED_FRAMES = 12
 
 
-class RIGMATE_PT_inbetween(Panel):
+class RIGMATE_PT_inbetween(SubPanel, Panel):
     bl_label = "In-between"
-    bl_parent_id = "RIGMATE_PT_main"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -48,12 +46,8 @@ def selection_text(context: Context) -> tuple[str, str]:
     return f"Frames {', '.join(names)}", "KEYFRAME_HLT"
 
 
-class RIGMATE_PT_edit(Panel):
+class RIGMATE_PT_edit(SubPanel, Panel):
     bl_label = "Edit"
-    bl_parent_id = "RIGMATE_PT_main"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.rigmate

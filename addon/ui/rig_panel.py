@@ -1,5 +1,6 @@
 """The Rig sub-panel: how the server reads the rig, and the means to correct it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from math import degrees
 
@@ -10,6 +11,7 @@ from ..errors import RigmateError
 from ..server.messages import Limb
 from ..state import state
 from ..takes.inspection import Inspection, question_about
+from .connection import server_address
 from .corrections import FACINGS
 from .redraw import TICK_SECONDS, redraw_sidebars
 from .rig_operators import (
@@ -20,18 +22,14 @@ from .rig_operators import (
     RIGMATE_OT_set_hips,
     active_rig,
 )
-from .settings import server_address
+from .sub_panel import SubPanel
 from .text import draw_text
 
 AXIS_LABELS = {name: label for name, label, _ in FACINGS}
 
 
-class RIGMATE_PT_rig(Panel):
+class RIGMATE_PT_rig(SubPanel, Panel):
     bl_label = "Rig"
-    bl_parent_id = "RIGMATE_PT_main"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -42,19 +40,25 @@ class RIGMATE_PT_rig(Panel):
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, active_rig(context)
-        if rig is None or rig.mode == "EDIT":
-            draw_text(layout, context, "Leave Edit Mode to see how the rig is read.", "INFO")
-            return
-        _draw_corrections(layout.column(), rig)
-        try:
-            if _is_out_of_date(context, rig) and not bpy.app.timers.is_registered(keep_inspection_current):
-                bpy.app.timers.register(keep_inspection_current, first_interval=TICK_SECONDS)
-            if state.inspection and state.inspection.is_about(rig) and state.inspection.understanding.done():
-                _draw_understanding(layout, context, state.inspection)
-            else:
-                draw_text(layout, context, "Reading the rig", "TIME")
-        except RigmateError as error:
-            draw_text(layout, context, str(error), "ERROR")
+        if rig and rig.mode != "EDIT":
+            _draw_corrections(layout.column(), rig)
+        draw_inspected(layout, context, _draw_understanding)
+
+
+def draw_inspected(layout: UILayout, context: Context, draw: Callable[[UILayout, Context, Inspection], None]) -> None:
+    """Calls `draw` once the server has read the active rig, and until then says what is being waited for."""
+    if (rig := active_rig(context)) is None or rig.mode == "EDIT":
+        draw_text(layout, context, "Leave Edit Mode to see how the rig is read.", "INFO")
+        return
+    try:
+        if _is_out_of_date(context, rig) and not bpy.app.timers.is_registered(keep_inspection_current):
+            bpy.app.timers.register(keep_inspection_current, first_interval=TICK_SECONDS)
+        if state.inspection and state.inspection.is_about(rig) and state.inspection.understanding.done():
+            draw(layout, context, state.inspection)
+        else:
+            draw_text(layout, context, "Reading the rig", "TIME")
+    except RigmateError as error:
+        draw_text(layout, context, str(error), "ERROR")
 
 
 def keep_inspection_current() -> float | None:

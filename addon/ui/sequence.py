@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from bpy.props import EnumProperty
-from bpy.types import Context, Operator, PropertyGroup, Scene, UILayout, UIList
+from bpy.types import Context, Operator, OperatorProperties, PropertyGroup, Scene, UILayout, UIList
 
 CHANGES = (
     ("ADD", "Add", "Add a step"),
@@ -43,6 +43,10 @@ class RIGMATE_OT_change_steps(Operator):
     bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
 
     change: EnumProperty(name="Change", items=CHANGES)
+
+    @classmethod
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
+        return next(text for name, _, text in CHANGES if name == properties.change)
 
     def execute(self, context: Context) -> set[str]:
         settings = context.scene.rigmate

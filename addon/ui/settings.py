@@ -14,10 +14,11 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Context, Object, PropertyGroup
+from bpy.types import Collection, Context, Object, PropertyGroup
 
+from ..batch.several import MOST_TAKES
 from ..stored import FORMAT_VERSION
-from .connection import server_address as server_address
+from .rig_data import show_take, shown_take
 
 # Files store an item's place in its list, so new ones go last.
 ROOT_MOTIONS = (
@@ -25,6 +26,11 @@ ROOT_MOTIONS = (
     ("ROOT", "Root Bone", "The root bone travels over the floor, as game engines expect"),
     ("OBJECT", "Object", "The armature object travels over the floor"),
     ("IN_PLACE", "In Place", "Nothing travels, as on a treadmill"),
+)
+REACHES = (
+    ("SELECTED", "Selected", "The selected armatures, and those that move the selected meshes"),
+    ("COLLECTION", "Collection", "Every armature in a collection and those inside it, hidden ones too"),
+    ("SCENE", "Scene", "Every armature in the scene, hidden ones too"),
 )
 FINGERS = (
     ("AUTO", "Automatic", "A hand whose fingers are posed keeps them so, and a flat one relaxes"),
@@ -50,6 +56,7 @@ class RigmateStep(PropertyGroup):
     prompt: StringProperty(name="Prompt", description="What the character does in this step", **SAVED)
     seconds: FloatProperty(
         name="Length",
+        description="Length of this step in seconds",
         unit="TIME_ABSOLUTE",
         default=2.0,
         min=0.001,  # markers may be a frame apart
@@ -86,6 +93,22 @@ class RigmateSettings(PropertyGroup):
         min=0,
         options=set(),
         update=_record_format,
+    )
+    takes: IntProperty(
+        name="Takes",
+        description="How many takes Generate makes, with seeds that count up from this one",
+        default=1,
+        min=1,
+        max=MOST_TAKES,
+        **SAVED,
+    )
+    # On the scene, so that choosing a take is an undo step. The rig's active action is all that is stored.
+    shown_take: IntProperty(
+        name="Take", description="The take that the rig plays", get=shown_take, set=show_take, options=set()
+    )
+    batch_rigs: EnumProperty(name="Rigs", description="Which rigs a batch animates", items=REACHES, **SAVED)
+    batch_collection: PointerProperty(
+        name="Collection", description="Its armatures are animated", type=Collection, update=_record_format
     )
     root_motion: EnumProperty(
         name="Root Motion",
@@ -138,7 +161,7 @@ class RigmateSettings(PropertyGroup):
         name="Sequence", description="Generate these steps one after another, in place of the prompt", **SAVED
     )
     steps: CollectionProperty(type=RigmateStep)
-    active_step: IntProperty(name="Step", **SAVED)
+    active_step: IntProperty(name="Step", description="The step that the buttons act on", **SAVED)
     inbetween_prompt: StringProperty(name="Prompt", description="What happens between the keys, if you wish", **SAVED)
     edit_prompt: StringProperty(
         name="Prompt", description="What the remade part does. If empty, the prompt that made the action", **SAVED

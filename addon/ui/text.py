@@ -8,13 +8,15 @@ CHARACTER_WIDTH = 6.2  # pixels, on average, at a resolution scale of 1
 TEXT_MARGINS = 80  # the tabs, the padding and an icon
 
 
-def draw_text(layout: UILayout, context: Context, text: str, icon: str) -> None:
-    draw_wrapped(layout, text, icon, context.region.width / context.preferences.system.ui_scale - TEXT_MARGINS)
+def draw_text(layout: UILayout, context: Context, text: str, icon: str, most_lines: int | None = None) -> None:
+    width = context.region.width / context.preferences.system.ui_scale - TEXT_MARGINS
+    draw_wrapped(layout, text, icon, width, most_lines)
 
 
-def draw_wrapped(layout: UILayout, text: str, icon: str, width: float) -> None:
+def draw_wrapped(layout: UILayout, text: str, icon: str, width: float, most_lines: int | None = None) -> None:
     """Labels do not wrap: Blender cuts the middle out of a long one."""
     column = layout.column(align=True)
     column.scale_y = 0.85
-    for number, line in enumerate(textwrap.wrap(text, max(10, int(width / CHARACTER_WIDTH)))):
+    lines = textwrap.wrap(text, max(10, int(width / CHARACTER_WIDTH)), max_lines=most_lines, placeholder="...")
+    for number, line in enumerate(lines):
         column.label(text=line, icon="BLANK1" if number else icon)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import bpy
 from bl_ext.user_default.rigmate.state import state
-from bl_ext.user_default.rigmate.ui.settings import server_address
+from bl_ext.user_default.rigmate.ui.connection import server_address
 
 
 class Layout:

@@ -20,8 +20,8 @@ from bl_ext.user_default.rigmate.state import state
 from bl_ext.user_default.rigmate.takes.generation import Generation
 from bl_ext.user_default.rigmate.takes.options import Fingers, Options, RootMotion
 from bl_ext.user_default.rigmate.takes.reading import Reading
+from bl_ext.user_default.rigmate.ui.connection import server_address
 from bl_ext.user_default.rigmate.ui.rig_panel import keep_inspection_current
-from bl_ext.user_default.rigmate.ui.settings import server_address
 from scripts.demo.bodies import HUMAN, QUADRUPED
 from scripts.demo.characters import add_armature, add_skin
 

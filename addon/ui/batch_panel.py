@@ -1,0 +1,136 @@
+"""The Batch sub-panel: the rigs, their own settings, and what came of each."""
+
+import json
+
+import bpy
+from bpy.props import IntProperty, StringProperty
+from bpy.types import Context, Object, Panel, UILayout, UIList, WindowManager
+
+from ..batch.bundle import Item, Status
+from ..batch.cast import reason_to_skip
+from ..batch.crowd import UNFINISHED
+from ..errors import RigmateError
+from ..state import state
+from .batch_operator import RIGMATE_OT_batch, rigs_in_panel
+from .sub_panel import SubPanel
+from .text import draw_text
+
+ICONS = {
+    Status.PENDING: "SORTTIME",
+    Status.KEYED: "CHECKMARK",
+    Status.FAILED: "CANCEL",
+    Status.CANCELLED: "X",
+    Status.SKIPPED: "REMOVE",
+}
+
+
+def register_properties() -> None:
+    """On the window manager, which is neither saved nor undone: looking through results adds no undo step."""
+    WindowManager.rigmate_batch_row = IntProperty(name="Rig", description="Its settings and result are shown below")
+    WindowManager.rigmate_batch_report = StringProperty(
+        name="Batch Report",
+        description="What came of each rig in the last batch, as JSON",
+        get=lambda _: json.dumps(state.batch.report()) if state.batch else "",
+    )
+
+
+def unregister_properties() -> None:
+    del WindowManager.rigmate_batch_row, WindowManager.rigmate_batch_report
+
+
+class RIGMATE_UL_rigs(UIList):
+    """A view of the file's objects, so there is no list of rigs to keep in step with them."""
+
+    def filter_items(self, context: Context, data: object, name: str) -> tuple[list[int], list[int]]:
+        listed, wanted = set(_rigs_or_none(context)), self.filter_name.casefold()
+        self._results = _results()  # Blender filters before it draws the rows
+        is_shown = (each in listed and wanted in each.name.casefold() for each in bpy.data.objects)
+        return [self.bitflag_filter_item * each for each in is_shown], []
+
+    def draw_filter(self, context: Context, layout: UILayout) -> None:
+        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
+
+    def draw_item(
+        self, context: Context, layout: UILayout, data: object, rig: Object, icon: int, owner: object, name: str
+    ) -> None:
+        row, result = layout.split(factor=0.48, align=True), self._results.get(rig.session_uid)
+        row.label(text=rig.name, icon=_icon_of(result) if result else "ARMATURE_DATA", translate=False)
+        if reason_to_skip(rig):
+            row.active = False
+            row.label(text="Metarig")
+        else:
+            field, settings = row.row(), context.scene.rigmate
+            field.enabled = state.generation is None
+            shared = "The sequence" if settings.use_sequence else settings.prompt
+            field.prop(rig, "rigmate_prompt", text="", placeholder=shared)
+
+
+class RIGMATE_PT_batch(SubPanel, Panel):
+    bl_label = "Batch"
+
+    def draw(self, context: Context) -> None:
+        layout, settings, is_idle = self.layout, context.scene.rigmate, state.generation is None
+        choice = layout.column()
+        choice.enabled = is_idle
+        choice.row().prop(settings, "batch_rigs", expand=True)
+        if settings.batch_rigs == "COLLECTION":
+            choice.prop(settings, "batch_collection", text="")
+        try:
+            rigs = rigs_in_panel(context)
+        except RigmateError as error:
+            rigs = []
+            draw_text(layout, context, str(error), "INFO")
+        if rigs:
+            manager, rows = context.window_manager, min(len(rigs), 6)
+            layout.template_list(
+                RIGMATE_UL_rigs.__name__, "", bpy.data, "objects", manager, "rigmate_batch_row", rows=max(rows, 2)
+            )
+            chosen = bpy.data.objects[manager.rigmate_batch_row : manager.rigmate_batch_row + 1]
+            _draw_rig(layout.box(), context, chosen[0] if chosen and chosen[0] in rigs else rigs[0])
+        _draw_buttons(layout.column(align=True), sum(not reason_to_skip(rig) for rig in rigs))
+
+
+def _draw_rig(layout: UILayout, context: Context, rig: Object) -> None:
+    layout.label(text=rig.name, icon="ARMATURE_DATA", translate=False)
+    if reason := reason_to_skip(rig):
+        draw_text(layout, context, f"{reason} It is skipped.", "INFO")
+        return
+    fields = layout.column(align=True)
+    fields.enabled = state.generation is None
+    for switch, name in (("rigmate_use_seconds", "rigmate_seconds"), ("rigmate_use_seed", "rigmate_seed")):
+        row = fields.row(align=True)
+        row.prop(rig, switch)
+        value = row.row(align=True)
+        value.active = getattr(rig, switch)
+        value.prop(rig, name, text="")
+    if result := _results().get(rig.session_uid):
+        waiting = "Ready to be keyed." if result.is_ready else "Waiting for its motion."
+        draw_text(layout, context, result.message or waiting, ICONS[result.status])
+        for warning in result.warnings:
+            draw_text(layout, context, warning, "ERROR")
+
+
+def _draw_buttons(layout: UILayout, count: int) -> None:
+    row = layout.row()
+    row.scale_y, row.enabled = 1.4, count > 0
+    text = f"Animate {count} {'Rig' if count == 1 else 'Rigs'}" if count else "Animate"
+    row.operator(RIGMATE_OT_batch.bl_idname, text=text, icon="COMMUNITY")
+    if state.batch and not state.generation and (unfinished := len(state.batch.having(*UNFINISHED))):
+        layout.operator(RIGMATE_OT_batch.bl_idname, text=f"Retry {unfinished}", icon="FILE_REFRESH").retry = True
+
+
+def _icon_of(result: Item) -> str:
+    if result.status is Status.PENDING and result.is_answered:
+        return "KEYFRAME" if result.is_ready else ICONS[Status.FAILED]
+    return "ERROR" if result.status is Status.KEYED and result.warnings else ICONS[result.status]
+
+
+def _results() -> dict[int, Item]:
+    return {item.rig_uid: item for item in state.batch.standing_results} if state.batch else {}
+
+
+def _rigs_or_none(context: Context) -> list[Object]:
+    try:
+        return rigs_in_panel(context)
+    except RigmateError:
+        return []
