@@ -101,6 +101,14 @@ def meaning_of(body: bytes) -> str | None:
     return None
 
 
+def meanings_in(path: str, body: bytes) -> list[str | None]:
+    """Those of a batch are marked, since sampling together rounds differently."""
+    if path != "/v1/batches":
+        return [meaning_of(body)] if path == "/v1/jobs" else []
+    meanings = (meaning_of(json.dumps(each).encode()) for each in json.loads(body)["requests"])
+    return [meaning and f"together: {meaning}" for meaning in meanings]
+
+
 @pytest.fixture(scope="session")
 def relay_url(server_url):
     """The real server, behind a relay that answers a repeated request with the job that the first one finished.
@@ -111,16 +119,25 @@ def relay_url(server_url):
     requests: dict[str, str] = {}  # by the job's id
     finished: dict[str, httpx.Response] = {}
 
+    def repeat(path: str, meanings: list[str | None]) -> httpx.Response | None:
+        if not (meanings and all(each in finished for each in meanings)):
+            return None
+        replies = [finished[each] for each in meanings]
+        return (
+            replies[0] if path == "/v1/jobs" else httpx.Response(202, json={"jobs": [each.json() for each in replies]})
+        )
+
     class Relay(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            request = meaning_of(body) if (self.command, self.path) == ("POST", "/v1/jobs") else None
-            if (reply := finished.get(request)) is None:
+            meanings = meanings_in(self.path, body) if self.command == "POST" else []
+            if (reply := repeat(self.path, meanings)) is None:
                 headers = {name: value for name, value in self.headers.items() if name != "Host"}
                 reply = server.request(self.command, self.path, content=body, headers=headers)
                 job = reply.json()
-                if request and reply.is_success:
-                    requests[job["id"]] = request
+                if meanings and reply.is_success:
+                    started = zip(job.get("jobs", [job]), meanings, strict=True)
+                    requests.update({each["id"]: meaning for each, meaning in started if meaning})
                 if job.get("state") == "done":
                     finished[requests[job["id"]]] = reply
             with suppress(ConnectionError):
