@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from typing import Any
+from uuid import uuid4
 
 import bpy
 from bpy.types import Action, Object
@@ -90,6 +91,7 @@ class Shortlist:
     def _add(self, **fields: Any) -> None:
         self.rig.rigmate_format_version = FORMAT_VERSION
         entry = self.entries.add()
+        entry.name = uuid4().hex  # a library override tells its entries apart by name
         for name, value in fields.items():
             setattr(entry, name, value)
 

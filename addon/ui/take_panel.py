@@ -28,7 +28,7 @@ class RIGMATE_UL_takes(UIList):
         layout.prop(item, "is_kept", text="", emboss=False, icon="FAKE_USER_ON" if item.is_kept else "FAKE_USER_OFF")
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
-        """Blender's own goes by a name, which the entries lack."""
+        """Blender's own goes by the entries' names, which are not their actions'."""
 
 
 class RIGMATE_PT_takes(SubPanel, Panel):

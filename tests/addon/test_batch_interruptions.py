@@ -80,6 +80,7 @@ def test_abandoned_jobs_are_cancelled_on_the_server(blender, server_url, begin, 
     assert blender("file_contents()")["actions"] == {}
 
 
+@pytest.mark.slow
 def test_a_killed_server_costs_only_what_it_had_not_finished(blender, start_server, relay_url):
     with start_server() as server:
         blender("os.environ['RIGMATE_SERVER'] = address", address=server.url)

@@ -83,7 +83,7 @@ def test_the_button_is_disabled_and_says_why(blender, setup, reason):
 def test_promote_and_clear_report_a_rig_that_cannot_be_animated(blender, operator):
     blender(f"""
         from unittest import mock
-        with mock.patch.object(addon.ui.key_operators, 'obstacle_to_generating', return_value=None):
+        with mock.patch.object(addon.ui.running, 'obstacle_to_generating', return_value=None):
             result = run('{operator}')
     """)
     assert "Select an armature" in blender("result.error")

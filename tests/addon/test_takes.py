@@ -1,6 +1,5 @@
 """Several takes on one rig, and choosing among them."""
 
-import httpx
 import pytest
 
 FIRST, SECOND, THIRD = "walks forward", "walks forward.001", "walks forward.002"
@@ -124,12 +123,27 @@ def test_examples_suit_the_body(blender):
     assert blender("bpy.ops.rigmate.use_prompt(prompt='grazes'); bpy.context.scene.rigmate.prompt") == "grazes"
 
 
-def test_the_model_knows_every_example(blender, server_url):
-    prompts = blender("""
-        examples = addon.takes.examples
-        sorted({*examples.PEOPLE, *examples.QUADRUPEDS, *examples.INSECTS, 'flies', 'swims', 'slithers'})
-    """)
-    request = {"skeleton": {"joints": blender("joints_sent(add_rig())")}, "seed": 0}
-    request["sequence"] = [{"prompt": prompt, "seconds": 0.04} for prompt in prompts]
-    reply = httpx.post(f"{server_url}/v1/generate", json=request, timeout=600, trust_env=False)
-    assert reply.json()["warnings"] == []
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("body", "first"),
+    [
+        ("Human", "walks forward"),
+        ("Quadruped", "walks forward"),
+        ("Bird", "flies"),
+        ("Spider", "walks forward"),
+        ("Fish", "swims"),
+    ],
+)
+def test_the_model_has_learned_every_example_for_its_body(blender, body, first):
+    examples = blender(
+        """
+        from scripts.pictures.cast import CAST
+        add_armature(next(actor.body for actor in CAST if actor.body.name == body))
+        inspected()
+        examples = list(drawn('RIGMATE_PT_examples').buttons)
+        examples
+        """,
+        body=body,
+    )
+    assert examples[0] == first
+    assert blender("[generate(prompt=each, seconds=0.1).get('WARNING') for each in examples]") == [None] * len(examples)
