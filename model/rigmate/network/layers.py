@@ -76,7 +76,7 @@ class Modulation(nn.Sequential):
 
 
 def looked_up(table: Tensor, rows: Tensor) -> Tensor:
-    """`table[rows]` for a short table. On a GPU, the gradient of indexing is slow where rows repeat so often."""
+    """`table[rows]` for a short table. The gradient of indexing would be many additions to the same few rows."""
     return (rows[..., None] == torch.arange(len(table), device=rows.device)).to(table.dtype) @ table
 
 

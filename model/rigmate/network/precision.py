@@ -21,7 +21,7 @@ class Precision(StrEnum):
 
 
 def align(network: Tadit) -> None:
-    """Pads the feed-forward layers with zeros. UniMate's are 1,365 wide, which CPUs and GPUs both multiply slowly."""
+    """Pads the feed-forward layers with zeros. UniMate's are 1,365 wide, which suits no vector unit."""
     for layer in (block.mlp for block in _blocks(network)):
         size = -(-layer.w3.in_features // ALIGNMENT) * ALIGNMENT
         for halves in (layer.w12.weight, layer.w12.bias):

@@ -15,7 +15,7 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import HORIZONTAL, UP
 from rigmate.core.rotations import from_quaternions, inverse, rotate
 from rigmate.models.unimate import features
-from rigmate.models.unimate.checkpoint import network_of, read_statistics
+from rigmate.models.unimate.checkpoint import ALIAS, latest_checkpoint, network_of, read_statistics
 from rigmate.models.unimate.figure import Figure
 from rigmate.models.unimate.tree import JointTree, facing_of
 from rigmate.network import flow
@@ -35,6 +35,10 @@ def matrices(quaternions):
 
 def grid(values):
     return torch.tensor(values).permute(2, 0, 1)[None]
+
+
+def against_parents(tree, rotations):
+    return np.concatenate([rotations[:, :1], (inverse(rotations[:, tree.parents]) @ rotations)[:, 1:]], axis=1)
 
 
 class Rig:
@@ -98,6 +102,7 @@ def test_encoding(rig):
     facings = facing_of(tree.posed(rotations, root), tree.pair, tree.is_axial)
     assert_near(rotate(facings[0], tree.posed(rotations, root)), given["canonical_pos"], 1e-6)
     assert_near(facings @ facings[0].T, given["facing"], 1e-6)
+    assert_near(against_parents(tree, facings[0] @ rotations), given["rel_rot"], 1e-6)
     encoded = features.encode(tree, rotations, root)
     assert_near(encoded, given["features"], 1e-6)
     assert_near(rig.statistics.normalised(encoded), given["features_norm"], 1e-6)
@@ -108,10 +113,13 @@ def test_encoding(rig):
 def test_decoding(rig, kind):
     tree, given = rig.tree, rig.motion
     rotations, root = features.decode(tree, given[f"{kind}features"])
-    local = np.concatenate([rotations[:, :1], (inverse(rotations[:, tree.parents]) @ rotations)[:, 1:]], axis=1)
-    assert_near(local, given[f"{kind}dec_rot"], 1e-6)
+    assert_near(against_parents(tree, rotations), given[f"{kind}dec_rot"], 1e-6)
     assert_near(root, given[f"{kind}dec_root"], 1e-6)
     assert_near(tree.posed(rotations, root), given[f"{kind}dec_pos_fk"], 1e-6)
+    # Rigmate reads no joint's position directly, since that would stretch bones. It does read this facing and root.
+    facings, places = features.rotations_in(given[f"{kind}features"])[:, :1], given[f"{kind}features"][..., :3]
+    direct = rotate(inverse(facings), places) + root[:, None] * HORIZONTAL
+    assert_near(direct[:, 1:], given[f"{kind}dec_pos_direct"][:, 1:], 1e-6)
 
 
 def assert_forward_matches(guided, topology, given):
@@ -119,6 +127,8 @@ def assert_forward_matches(guided, topology, given):
     t, rows, skeleton = float(given["t"]), given["frame_index"], network.read_skeleton(topology)
     assert_near(skeleton.turn[0][0, 0, 0].chunk(2, -1)[0], np.cos(given["angles"]), 1e-4)
     assert_near(network.embed(x, skeleton)[0, rows], given["tokens_embedded"], 1e-4)
+    if "tokens_input" in given:
+        assert_near(network.embed(x, skeleton)[0, rows] - skeleton.identity, given["tokens_input"], 1e-4)
 
     seen, block = [], network.transformer_blocks[0]
     with (
@@ -143,6 +153,14 @@ def test_forward(tiny, rig):
     assert_forward_matches(guided, rig.topology, given)
     velocity = guided.velocity(rig.topology, torch.tensor(given["caption_emb"])[None], 1.0, [])
     assert_near(velocity(grid(given["x"][..., :40]), float(given["t"])), grid(given["out_cond_length40"]), 1e-4)
+
+
+def test_forward_with_the_weights_that_were_not_averaged(shared, tiny, rig):
+    given, state = rig.forward, torch.load(latest_checkpoint(shared / "unimate" / "tiny"), weights_only=True)
+    weights = {name: tensor for name, tensor in state["model_state_dict"].items() if ALIAS not in name}
+    guided = GuidedNetwork(network_of(tiny.solver.network.network.config, weights), CPU)
+    velocity = guided.velocity(rig.topology, torch.tensor(given["caption_emb"])[None], 1.0, [])
+    assert_near(velocity(grid(given["x"]), float(given["t"])), grid(given["out_cond_raw_weights"]), 1e-4)
 
 
 def recipe_weights(name, shape):
@@ -189,6 +207,8 @@ def test_the_terms_of_the_released_loss(tiny, rig):
 def test_text(tiny, vectors):
     given = vectors("text")
     assert_near(tiny.embedded(given["texts"].tolist()), given["pooled"], 1e-5)
+    tokens = tiny.prepare()._tokenizer(given["texts"].tolist(), padding=True)
+    assert_array_equal(tokens["input_ids"], given["input_ids"])
 
 
 def test_statistics_of_both_numpy_versions(shared, tiny, vectors):
