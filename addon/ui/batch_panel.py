@@ -43,7 +43,6 @@ class RIGMATE_UL_rigs(UIList):
 
     def filter_items(self, context: Context, data: object, name: str) -> tuple[list[int], list[int]]:
         listed, wanted = set(_rigs_or_none(context)), self.filter_name.casefold()
-        self._results = _results()  # Blender filters before it draws the rows
         is_shown = (each in listed and wanted in each.name.casefold() for each in bpy.data.objects)
         return [self.bitflag_filter_item * each for each in is_shown], []
 
@@ -53,7 +52,7 @@ class RIGMATE_UL_rigs(UIList):
     def draw_item(
         self, context: Context, layout: UILayout, data: object, rig: Object, icon: int, owner: object, name: str
     ) -> None:
-        row, result = layout.split(factor=0.48, align=True), self._results.get(rig.session_uid)
+        row, result = layout.split(factor=0.48, align=True), _result_of(rig)
         row.label(text=rig.name, icon=_icon_of(result) if result else "ARMATURE_DATA", translate=False)
         if reason_to_skip(rig):
             row.active = False
@@ -103,7 +102,7 @@ def _draw_rig(layout: UILayout, context: Context, rig: Object) -> None:
         value = row.row(align=True)
         value.active = getattr(rig, switch)
         value.prop(rig, name, text="")
-    if result := _results().get(rig.session_uid):
+    if result := _result_of(rig):
         waiting = "Ready to be keyed." if result.is_ready else "Waiting for its motion."
         draw_text(layout, context, result.message or waiting, ICONS[result.status])
         for warning in result.warnings:
@@ -125,8 +124,9 @@ def _icon_of(result: Item) -> str:
     return "ERROR" if result.status is Status.KEYED and result.warnings else ICONS[result.status]
 
 
-def _results() -> dict[int, Item]:
-    return {item.rig_uid: item for item in state.batch.standing_results} if state.batch else {}
+def _result_of(rig: Object) -> Item | None:
+    results = state.batch.standing_results if state.batch else ()
+    return next((item for item in results if item.rig_uid == rig.session_uid), None)
 
 
 def _rigs_or_none(context: Context) -> list[Object]:

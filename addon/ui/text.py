@@ -17,6 +17,7 @@ def draw_wrapped(layout: UILayout, text: str, icon: str, width: float, most_line
     """Labels do not wrap: Blender cuts the middle out of a long one."""
     column = layout.column(align=True)
     column.scale_y = 0.85
-    lines = textwrap.wrap(text, max(10, int(width / CHARACTER_WIDTH)), max_lines=most_lines, placeholder="...")
+    characters = max(10, int(width / CHARACTER_WIDTH))
+    lines = textwrap.wrap(text, characters, max_lines=most_lines, placeholder="...", break_on_hyphens=False)
     for number, line in enumerate(lines):
         column.label(text=line, icon="BLANK1" if number else icon)

@@ -108,6 +108,7 @@ def test_failures_stop_nothing_else_and_can_be_retried_on_the_same_frame(blender
     assert "2,000" in blender("report()['Bob']['message']")
     assert "scale of zero" in blender("report()['Cy']['message']")
     assert "Retry 2" in blender("drawn('RIGMATE_PT_batch').buttons.keys()")
+    assert blender("rows_of_rigs()") == {"Ann": "CHECKMARK", "Bob": "CANCEL", "Cy": "CANCEL"}
 
     blender("bob.rigmate_prompt, bob.name, cy.scale.z = '', 'Ben', 1; bpy.context.scene.frame_set(40)")
     assert blender("batch(retry=True)") == [["INFO", "Animated 2 of 2 rigs."]]

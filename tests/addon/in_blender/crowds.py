@@ -3,6 +3,8 @@
 import contextlib
 import json
 import time
+from itertools import compress
+from types import SimpleNamespace
 from unittest import mock
 
 import bpy
@@ -66,6 +68,18 @@ def wait_until(condition):
 def watching_batches():
     """Each call's second argument is the list of requests that were sent together."""
     return mock.patch.object(Client, "submit_batch", autospec=True, side_effect=Client.submit_batch)
+
+
+def rows_of_rigs():
+    """The names in the Batch panel's list, with their icons. Blender makes the list anew for every call."""
+    kind, context, rows = bpy.types.RIGMATE_UL_rigs, bpy.context, {}
+    context.scene.rigmate.batch_rigs = "SCENE"
+    flags, _ = kind.filter_items(SimpleNamespace(filter_name="", bitflag_filter_item=1), context, bpy.data, "objects")
+    for rig in compress(bpy.data.objects, flags):
+        kind.draw_item(None, context, layout := mock.Mock(), bpy.data, rig, 0, None, "")
+        label = layout.split().label.call_args.kwargs
+        rows[label["text"]] = label["icon"]
+    return rows
 
 
 def playing():
