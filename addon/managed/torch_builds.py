@@ -11,6 +11,7 @@ REQUIREMENT_VARIABLE = "RIGMATE_TORCH"
 INDEX_VARIABLE = "RIGMATE_TORCH_INDEX"
 OFFICIAL_INDEX = "https://download.pytorch.org/whl"
 ASK_SECONDS = 10
+MACOS_14_KERNEL = 23
 
 # Rounded estimates of the download: PyTorch itself, and the CUDA libraries that are separate packages on Linux.
 MEGABYTES = {
@@ -44,10 +45,19 @@ class Machine:
     system: str
     processor: str
     card: Card | None
+    kernel: str = ""
 
     @classmethod
     def detect(cls) -> "Machine":
-        return cls(platform.system(), platform.machine(), _first_card())
+        return cls(platform.system(), platform.machine(), _first_card(), platform.release())
+
+    @property
+    def unsupported_kind(self) -> str | None:
+        if self.system != "Darwin":
+            return None if (self.system, "cpu") in MEGABYTES else self.system
+        if self.processor != "arm64":
+            return "Intel Macs"
+        return "macOS before 14" if int(self.kernel.partition(".")[0]) < MACOS_14_KERNEL else None
 
 
 @dataclass(frozen=True)
@@ -64,8 +74,7 @@ def choose_build(version: str, machine: Machine, use_gpu: bool) -> TorchBuild:
     requirement, index = os.environ.get(REQUIREMENT_VARIABLE), os.environ.get(INDEX_VARIABLE)
     if requirement or index:
         return TorchBuild("PyTorch as your environment variables choose it", requirement or f"torch=={version}", index)
-    if (machine.system, "cpu") not in MEGABYTES or (machine.system, machine.processor) == ("Darwin", "x86_64"):
-        kind = "Intel Macs" if machine.system == "Darwin" else machine.system
+    if kind := machine.unsupported_kind:
         raise SetupError(f"PyTorch is not made for {kind}. Give another machine's server in Rigmate's preferences.")
     if machine.system == "Darwin":
         return TorchBuild("PyTorch for Apple silicon", f"torch=={version}", None, *MEGABYTES["Darwin", "cpu"])

@@ -201,7 +201,7 @@ def test_a_full_disk_or_a_second_blender_is_named_before_anything_is_installed(f
 def test_pytorch_suits_the_machine(fresh, system, processor, card, use_gpu, requirement, size):
     chosen, description = fresh(
         """
-        manager()._machine = torch_builds.Machine(system, processor, card and torch_builds.Card(*card))
+        manager()._machine = torch_builds.Machine(system, processor, card and torch_builds.Card(*card), '23.1')
         plan = manager().plan(use_gpu, is_online=True)
         plan.torch.requirement, plan.describe()
         """,
@@ -214,9 +214,10 @@ def test_pytorch_suits_the_machine(fresh, system, processor, card, use_gpu, requ
     assert f"downloads about {size}" in description
 
 
-def test_an_intel_mac_is_told_to_use_another_machine(fresh):
-    fresh("manager()._machine = torch_builds.Machine('Darwin', 'x86_64', None)")
-    assert "not made for Intel Macs" in fresh("refusal_of(bpy.ops.rigmate.set_up)")
+@pytest.mark.parametrize(("processor", "kind"), [("x86_64", "Intel Macs"), ("arm64", "macOS before 14")])
+def test_an_old_mac_is_told_to_use_another_machine(fresh, processor, kind):
+    fresh("manager()._machine = torch_builds.Machine('Darwin', processor, None, '22.6.0')", processor=processor)
+    assert f"not made for {kind}" in fresh("refusal_of(bpy.ops.rigmate.set_up)")
 
 
 def test_the_server_starts_on_demand_past_a_proxy_and_stops_with_the_addon(installed, dead_address):
