@@ -41,9 +41,9 @@ class Item:
         return self.generation is None or self.generation.is_answered
 
     @property
-    def is_ready(self) -> bool:
-        """Its motion has arrived, and has yet to be keyed."""
-        return self.generation is not None and self.is_answered and not self.generation.job.reply.exception()
+    def refusal(self) -> BaseException | None:
+        """Why no motion came. It is known before the item's turn to be keyed."""
+        return self.generation.job.reply.exception() if self.generation and self.is_answered else None
 
     def end(self, status: Status, message: str) -> None:
         self.status, self.message, self.generation = status, message, None

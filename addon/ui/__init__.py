@@ -63,10 +63,10 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         rig_operators.RIGMATE_OT_reinspect,
         panel.RIGMATE_PT_main,
         prompts.RIGMATE_PT_examples,
+        batch_panel.RIGMATE_PT_batch,
         take_panel.RIGMATE_PT_takes,
         revision_panels.RIGMATE_PT_inbetween,
         revision_panels.RIGMATE_PT_edit,
-        batch_panel.RIGMATE_PT_batch,
         panel.RIGMATE_PT_options,
         rig_panel.RIGMATE_PT_rig,
     )

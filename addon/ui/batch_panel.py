@@ -16,7 +16,6 @@ from .sub_panel import SubPanel
 from .text import draw_text
 
 ICONS = {
-    Status.PENDING: "SORTTIME",
     Status.KEYED: "CHECKMARK",
     Status.FAILED: "CANCEL",
     Status.CANCELLED: "X",
@@ -66,6 +65,7 @@ class RIGMATE_UL_rigs(UIList):
 
 class RIGMATE_PT_batch(SubPanel, Panel):
     bl_label = "Batch"
+    bl_order = 2
 
     def draw(self, context: Context) -> None:
         layout, settings, is_idle = self.layout, context.scene.rigmate, state.generation is None
@@ -103,8 +103,7 @@ def _draw_rig(layout: UILayout, context: Context, rig: Object) -> None:
         value.active = getattr(rig, switch)
         value.prop(rig, name, text="")
     if result := _result_of(rig):
-        waiting = "Ready to be keyed." if result.is_ready else "Waiting for its motion."
-        draw_text(layout, context, result.message or waiting, ICONS[result.status])
+        draw_text(layout, context, *_told(result))
         for warning in result.warnings:
             draw_text(layout, context, warning, "ERROR")
 
@@ -118,10 +117,17 @@ def _draw_buttons(layout: UILayout, count: int) -> None:
         layout.operator(RIGMATE_OT_batch.bl_idname, text=f"Retry {unfinished}", icon="FILE_REFRESH").retry = True
 
 
+def _told(result: Item) -> tuple[str, str]:
+    """Text and icon."""
+    if result.status is not Status.PENDING:
+        return result.message, ICONS[result.status]
+    if not result.is_answered:
+        return "Waiting for its motion.", "SORTTIME"
+    return (str(result.refusal), ICONS[Status.FAILED]) if result.refusal else ("Ready to be keyed.", "KEYFRAME")
+
+
 def _icon_of(result: Item) -> str:
-    if result.status is Status.PENDING and result.is_answered:
-        return "KEYFRAME" if result.is_ready else ICONS[Status.FAILED]
-    return "ERROR" if result.status is Status.KEYED and result.warnings else ICONS[result.status]
+    return "ERROR" if result.status is Status.KEYED and result.warnings else _told(result)[1]
 
 
 def _result_of(rig: Object) -> Item | None:

@@ -18,6 +18,7 @@ LISTED_FRAMES = 12
 
 class RIGMATE_PT_inbetween(SubPanel, Panel):
     bl_label = "In-between"
+    bl_order = 4
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -48,6 +49,7 @@ def selection_text(context: Context) -> tuple[str, str]:
 
 class RIGMATE_PT_edit(SubPanel, Panel):
     bl_label = "Edit"
+    bl_order = 5
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.rigmate

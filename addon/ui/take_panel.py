@@ -33,6 +33,7 @@ class RIGMATE_UL_takes(UIList):
 
 class RIGMATE_PT_takes(SubPanel, Panel):
     bl_label = "Takes"
+    bl_order = 3
     bl_options = set()  # noqa: RUF012
 
     @classmethod

@@ -1,0 +1,198 @@
+"""The steps that `window.py` has Blender take. Operators are invoked as their buttons invoke them, from a timer."""
+
+import os
+import shutil
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from itertools import count
+from math import radians
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Area, Object, Panel
+from mathutils import Euler
+
+from ..blender_process import install_extension
+from ..demo.bodies import HUMAN, QUADRUPED, Body
+from ..demo.characters import add_armature, add_skin
+from .cast import SPIDER
+
+Steps = Iterator[float]  # the seconds for which Blender is left to itself after each
+
+ADDON = "bl_ext.user_default.rigmate"
+PATIENCE_SECONDS = 600
+DRAWING_SECONDS = 2.0
+
+_generations = count()
+
+
+def start() -> None:
+    steps = tour(Path(sys.argv[-1]))
+
+    def step() -> float:
+        try:
+            window = bpy.context.window_manager.windows[0]
+            with bpy.context.temp_override(window=window, area=area_of("VIEW_3D")):
+                return next(steps)
+        except StopIteration:
+            status = 0
+        except Exception:
+            traceback.print_exc()
+            status = 1
+        sys.stdout.flush()
+        os._exit(status)
+
+    bpy.context.preferences.view.show_splash = False
+    bpy.app.timers.register(step, first_interval=1)
+
+
+def tour(archive: Path) -> Steps:
+    def picture(name: str) -> Steps:
+        area_of("VIEW_3D").tag_redraw()
+        yield DRAWING_SECONDS
+        shutil.copy(archive.with_name("Xvfb_screen0"), archive.with_name(f"{name}.xwd"))
+
+    install_extension(archive)
+    yield from arrange_window()
+    add_character(HUMAN, "Hero", 0, 0)
+    look_at(0.55, -0.5, distance=4.2)
+    settings().seconds, scene().frame_end = 2, 49
+    bpy.ops.ed.undo_push()
+
+    open_only("Example Prompts")
+    yield from until(lambda: state().inspection and state().inspection.understanding.done())
+    yield from run(bpy.ops.rigmate.generate)
+    assert len(bpy.data.actions) == 1
+    scene().frame_set(14)
+    yield from picture("generate")
+
+    open_only()
+    scene().frame_set(1)
+    settings().seconds = 60
+    bpy.ops.rigmate.generate("INVOKE_DEFAULT", True)
+    yield from until(lambda: state().generation.progress.share > 0.05)
+    yield from picture("cancel")
+    bpy.ops.rigmate.cancel()
+    yield 0.5
+    assert state().generation is None and len(bpy.data.actions) == 1
+
+    open_only("Takes")
+    settings().prompt, settings().seconds, settings().takes = "dances", 2, 3
+    yield from run(bpy.ops.rigmate.generate)
+    bpy.ops.rigmate.flip_take("INVOKE_DEFAULT", True)
+    assert len(bpy.data.actions) == 4 and settings().shown_take == 2
+    scene().frame_set(20)
+    yield from picture("takes")
+
+    open_only("In-between")
+    settings().shown_take, settings().prompt, settings().takes = 0, "walks forward", 1
+    keep_only_keys_on(1, 13, 25)
+    yield from run(bpy.ops.rigmate.inbetween)
+    assert state().notices[0].text.startswith("In-betweened")
+    scene().frame_set(19)
+    yield from picture("inbetween")
+
+    open_only("Batch")
+    set_up_crowd()
+    yield from run(bpy.ops.rigmate.batch)
+    assert len(bpy.data.actions) == 4
+    scene().frame_set(10)
+    yield from picture("batch")
+    bpy.ops.ed.undo()
+    yield from picture("undo")
+    assert len(bpy.data.objects) == 10 and not bpy.data.actions
+
+
+def state() -> Any:
+    return sys.modules[f"{ADDON}.state"].state
+
+
+def scene() -> Any:
+    """Looked up each time, since undo replaces it."""
+    return bpy.context.scene
+
+
+def settings() -> Any:
+    return scene().rigmate
+
+
+def area_of(kind: str) -> Area:
+    return next(area for area in bpy.context.window_manager.windows[0].screen.areas if area.type == kind)
+
+
+def until(condition: Callable[[], object]) -> Steps:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        yield 0.2
+
+
+def run(operator: Callable[..., set[str]]) -> Steps:
+    assert operator("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}, state().notices
+    yield from until(lambda: state().generation is None)
+
+
+def arrange_window() -> Steps:
+    bpy.data.batch_remove(list(bpy.data.objects))
+    for kind in ("OUTLINER", "PROPERTIES"):
+        with bpy.context.temp_override(area=area_of(kind)):
+            bpy.ops.screen.area_close()
+        yield 0.5
+    view = area_of("VIEW_3D").spaces.active
+    view.show_region_ui = True
+    view.show_region_toolbar = view.show_region_tool_header = view.show_gizmo = view.overlay.show_cursor = False
+    view.overlay.show_text = view.overlay.show_bones = False
+    yield DRAWING_SECONDS  # the tabs exist only once the sidebar has been drawn
+    next(region for region in area_of("VIEW_3D").regions if region.type == "UI").active_panel_category = "Rigmate"
+
+
+def open_only(*labels: str) -> None:
+    """Python cannot open a panel, but Blender takes one with a new name for a new one."""
+    parent = bpy.types.RIGMATE_PT_main.__name__
+    panels = [each for each in Panel.__subclasses__() if getattr(each, "bl_parent_id", "") == parent]
+    for panel in sorted(panels, key=lambda each: each.bl_order):
+        bpy.utils.unregister_class(panel)
+        panel.bl_idname = f"{panel.__name__}_{next(_generations)}"
+        panel.bl_options = set() if panel.bl_label in labels else {"DEFAULT_CLOSED"}
+        bpy.utils.register_class(panel)
+    area_of("VIEW_3D").tag_redraw()
+
+
+def look_at(x: float, y: float, distance: float) -> None:
+    view = area_of("VIEW_3D").spaces.active.region_3d
+    view.view_location, view.view_distance = (x, y, 0.85), distance
+    view.view_rotation = Euler((radians(78), 0, radians(35))).to_quaternion()
+
+
+def add_character(body: Body, name: str, x: float, y: float) -> Object:
+    rig = add_armature(body)
+    rig.name, rig.location = name, (x, y, 0)
+    add_skin(body, rig)
+    rig.select_set(True)
+    return rig
+
+
+def keep_only_keys_on(*frames: int) -> None:
+    """Makes a blocking of the active action, and selects its keys."""
+    for curve in sys.modules[f"{ADDON}.rig.actions"].active_curves(bpy.context.active_object):
+        values, keys = [curve.evaluate(frame) for frame in frames], curve.keyframe_points
+        keys.clear()
+        for frame, value in zip(frames, values, strict=True):
+            keys.insert(frame, value).select_control_point = True
+    bpy.context.active_object.select_set(True)
+
+
+def set_up_crowd() -> None:
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+    scene().frame_set(1)
+    add_character(QUADRUPED, "Dog", -0.3, -1.2).rigmate_prompt = "runs"
+    add_character(HUMAN, "Guard", -1, 1)
+    add_character(HUMAN, "Guard.001", 0.2, 1.6)
+    add_character(HUMAN, "Host", 1.2, 0.2).rigmate_prompt = "waves"
+    add_character(SPIDER, "Spider", 1.5, -1.5).scale.z = 0  # to show a failure
+    settings().batch_rigs = "SCENE"
+    look_at(1.7, 0, distance=9)
+    bpy.ops.ed.undo_push()
