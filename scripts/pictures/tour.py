@@ -60,6 +60,9 @@ def tour(archive: Path) -> Steps:
     add_character(HUMAN, "Hero", 0, 0)
     look_at(0.55, -0.5, distance=4.2)
     settings().seconds, scene().frame_end = 2, 49
+    timeline = area_of("DOPESHEET_EDITOR")
+    with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
+        bpy.ops.anim.scene_range_frame()
     bpy.ops.ed.undo_push()
 
     open_only("Example Prompts")
@@ -89,6 +92,7 @@ def tour(archive: Path) -> Steps:
 
     open_only("In-between")
     settings().shown_take, settings().prompt, settings().takes = 0, "walks forward", 1
+    settings().inbetween_prompt = "walks forward"
     keep_only_keys_on(1, 13, 25)
     yield from run(bpy.ops.rigmate.inbetween)
     assert state().notices[0].text.startswith("In-betweened")
@@ -137,10 +141,13 @@ def run(operator: Callable[..., set[str]]) -> Steps:
 
 def arrange_window() -> Steps:
     bpy.data.batch_remove(list(bpy.data.objects))
-    for kind in ("OUTLINER", "PROPERTIES"):
+    for kind in ("OUTLINER", "PROPERTIES", "DOPESHEET_EDITOR"):
         with bpy.context.temp_override(area=area_of(kind)):
             bpy.ops.screen.area_close()
         yield 0.5
+    bpy.ops.screen.area_split(direction="HORIZONTAL", factor=0.12)  # a timeline that is tall enough to show keys
+    yield 0.5
+    min(bpy.context.screen.areas, key=lambda area: area.y).ui_type = "TIMELINE"
     view = area_of("VIEW_3D").spaces.active
     view.show_region_ui = True
     view.show_region_toolbar = view.show_region_tool_header = view.show_gizmo = view.overlay.show_cursor = False
@@ -188,11 +195,11 @@ def keep_only_keys_on(*frames: int) -> None:
 def set_up_crowd() -> None:
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     scene().frame_set(1)
-    add_character(QUADRUPED, "Dog", -0.3, -1.2).rigmate_prompt = "runs"
-    add_character(HUMAN, "Guard", -1, 1)
-    add_character(HUMAN, "Guard.001", 0.2, 1.6)
-    add_character(HUMAN, "Host", 1.2, 0.2).rigmate_prompt = "waves"
+    add_character(QUADRUPED, "Dog", 0.3, -1.2).rigmate_prompt = "runs"
     add_character(SPIDER, "Spider", 1.5, -1.5).scale.z = 0  # to show a failure
+    add_character(HUMAN, "Guard", -2.6, 1)
+    add_character(HUMAN, "Guard.001", -1.2, 1.4)
+    add_character(HUMAN, "Host", 1.2, 0.2).rigmate_prompt = "waves"
     settings().batch_rigs = "SCENE"
-    look_at(1.7, 0, distance=9)
+    look_at(1.4, -0.2, distance=7.5)
     bpy.ops.ed.undo_push()

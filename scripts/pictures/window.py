@@ -20,8 +20,7 @@ from ..build_extension import build_extension
 from ..demo.launch import running_server
 from ..run import ROOT, announce
 
-WIDTH, HEIGHT = 880, 900
-COLOURS = 96  # keeps a file small
+WIDTH, HEIGHT = 880, 1000
 BLENDER_SECONDS = 1200
 
 
@@ -72,7 +71,7 @@ def main() -> None:
             take_tour(options.blender, scratch, {"RIGMATE_SERVER": address, "DISPLAY": display})
         options.output.mkdir(parents=True, exist_ok=True)
         for dump in sorted(scratch.glob("*.xwd")):
-            picture = read_screen(dump).quantize(COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+            picture = read_screen(dump).quantize(method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
             picture.save(path := options.output / f"{dump.stem}.png", optimize=True)
             print(path)
 
