@@ -61,6 +61,7 @@ def tour(archive: Path) -> Steps:
     look_at(0.55, -0.5, distance=4.2)
     settings().seconds, scene().frame_end = 2, 49
     timeline = area_of("DOPESHEET_EDITOR")
+    scene().show_keys_from_selected_only = timeline.spaces.active.dopesheet.show_only_selected = False
     with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
         bpy.ops.anim.scene_range_frame()
     bpy.ops.ed.undo_push()
