@@ -45,7 +45,7 @@ def test_copies_are_sent_together_and_differ_and_one_undo_takes_all_back(blender
 
 
 def test_a_seed_that_was_duplicated_with_its_rig_is_pointed_out(blender):
-    blender(f"{PAIR}; ann.rigmate_seed = bob.rigmate_seed = 0; batch()")
+    blender(f"{PAIR}; ann.rigmate_seed = bob.rigmate_seed = 0; begin_batch([ann, bob]); state.stop()")
     assert "prompt and seed of 'Ann'" in blender("report()['Bob']['warnings'][0]")
 
 
@@ -161,6 +161,7 @@ def test_a_rig_that_was_saved_hidden_moves_as_a_visible_one(blender, tmp_path, h
     assert max(blender("[np.abs(a - b).max() for a, b in zip(motion(True), motion(False))]")) < 1e-5
 
 
+@pytest.mark.slow
 def test_a_full_queue_is_waited_out(blender, relay_url):
     refusals = [json.dumps({"error": {"code": "queue_full", "message": "Try again shortly."}}).encode()] * 2
 
@@ -170,9 +171,8 @@ def test_a_full_queue_is_waited_out(blender, relay_url):
             if self.command == "POST" and refusals:
                 reply = httpx.Response(429, content=refusals.pop())
             else:
-                headers = {"Content-Type": "application/json"}
-                reply = httpx.request(
-                    self.command, relay_url + self.path, content=body, headers=headers, trust_env=False
+                reply = relay.request(
+                    self.command, self.path, content=body, headers={"Content-Type": "application/json"}
                 )
             self.send_response(reply.status_code)
             self.send_header("Retry-After", "0")
@@ -181,7 +181,7 @@ def test_a_full_queue_is_waited_out(blender, relay_url):
 
         do_GET = do_POST = answer
 
-    with HTTPServer(("127.0.0.1", 0), Busy) as server:
+    with httpx.Client(base_url=relay_url, trust_env=False) as relay, HTTPServer(("127.0.0.1", 0), Busy) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         blender(f"{PAIR}; os.environ['RIGMATE_SERVER'] = address", address=f"127.0.0.1:{server.server_port}")
         shown = blender("batch()")

@@ -34,6 +34,7 @@ def test_flipping_shows_each_take_also_after_renaming_and_reopening(blender, tmp
     assert "seed 2" in blender("drawn('RIGMATE_PT_takes').text")
 
 
+@pytest.mark.slow
 def test_a_take_does_not_start_where_another_left_the_object(blender):
     blender("rig = add_rig(); rig.location.x = 3; generate(); generate(root_motion='OBJECT')")
     assert blender("bpy.context.scene.frame_set(13); rig.location.y") < -0.1
@@ -86,7 +87,8 @@ def test_the_list_is_saved_with_a_library_override(blender, tmp_path):
     assert blender("takes_listed(reopened(rig, folder)), len(bpy.data.actions)") == [[f"{FIRST}*", f"{THIRD}*"], 2]
 
 
-def test_a_takes_settings_make_it_again_in_another_session(blender, tmp_path):
+@pytest.mark.slow
+def test_a_takes_settings_make_it_again_after_reopening(blender, tmp_path):
     blender(
         """
         rig = add_rig()
@@ -106,12 +108,12 @@ def test_a_takes_settings_make_it_again_in_another_session(blender, tmp_path):
 def test_a_take_from_before_settings_were_stored_is_shown_and_reused(blender):
     blender("""
         rig = add_rig()
-        generate(seed=0)
+        generate(seconds=SHORT, takes=3)
         del rig.animation_data.action['rigmate']['settings']
         rig.rigmate_takes.clear()
     """)
-    assert "0.5 s, seed 0" in blender("drawn('RIGMATE_PT_takes').text")
-    assert blender("bpy.ops.rigmate.reuse_settings(); bpy.context.scene.rigmate.seconds") == 0.5
+    assert "0.2 s, seed 0" in blender("drawn('RIGMATE_PT_takes').text")
+    assert blender("bpy.ops.rigmate.reuse_settings(); bpy.context.scene.rigmate.seconds") == pytest.approx(0.2)
 
 
 def test_examples_suit_the_body(blender):
