@@ -20,7 +20,7 @@ from .tensors import concatenated, tensors_in
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-MOST_TOKENS = {"cpu": 3_000, "other": 60_000}  # in a shared pass; more would no longer fit a CPU's cache
+MOST_TOKENS = {"cpu": 1_500, "other": 60_000}  # in a shared pass; larger ones are slower on a CPU
 
 
 @dataclass(frozen=True)
