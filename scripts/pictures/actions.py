@@ -1,4 +1,4 @@
-"""Draw stick-figure contact sheets of the actions with the most training clips, on held-out rigs."""
+"""Draw stick-figure contact sheets of the actions that training draws most often, on held-out rigs."""
 
 from collections import Counter
 
@@ -13,9 +13,10 @@ from rigmate.training.sources import Source, list_sources
 from ..run import announce
 from .common import held_out_rigs, review_parser, run
 
-ROWS = 12
+ROWS, COLUMNS = 8, 12
 SECONDS = 2.0
-GROUPS = {"human": ("biped", "mannequiny", 45), "quadruped": ("quadruped", "Fox", 14)}  # morphology, rig, actions
+ENOUGH_CLIPS = 4
+GROUPS = {"human": ("biped", "mannequiny", 48), "quadruped": ("quadruped", "Fox", 16)}  # morphology, rig, actions
 
 
 def commonest_actions(sources: list[Source], morphology: str, catalogue: Catalogue) -> list[Action]:
@@ -23,7 +24,8 @@ def commonest_actions(sources: list[Source], morphology: str, catalogue: Catalog
     trained = (source for source in sources if source.morphology == morphology and not source.held_out)
     actions = (catalogue.classify(source.caption, morphology) for source in trained)
     counts = Counter(action.name.replace("right", "left") for action in actions if action and action.match)
-    names = (name for name, _ in counts.most_common() if not name.startswith(("walk and", "walk veer", "run and")))
+    ranked = sorted(counts, key=lambda name: -catalogue.actions[name].weight * min(counts[name], ENOUGH_CLIPS) ** 0.5)
+    names = (name for name in ranked if not name.startswith(("walk and", "walk veer", "run and")))
     return [catalogue.actions[name] for name in names if name.removesuffix(" left") not in counts.keys() - {name}]
 
 
@@ -69,7 +71,7 @@ def main() -> None:
                 take = rigmate.generate(model, skeleton, prompt, seconds=SECONDS, seed=options.seed)
                 label = " ".join([f"{number}. {action.name}: “{prompt}” on {path.stem}.", *take.warnings])
                 rows.append((label, skeleton, take.motion))
-            contact_sheet(rows).save(sheet := options.output / f"{group}-{first // ROWS + 1}.png")
+            contact_sheet(rows, COLUMNS).save(sheet := options.output / f"{group}-{first // ROWS + 1}.png")
             announce(f"Wrote {sheet}")
 
 

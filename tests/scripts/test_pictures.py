@@ -39,7 +39,7 @@ def test_each_action_gets_a_row(shared, tmp_path):
     assert result.returncode == 0, result.stderr
     (sheet,) = tmp_path.iterdir()
     with Image.open(sheet) as picture:
-        assert all(tile.any() for tile in coloured_tiles(picture, 2, 8))
+        assert all(tile.any() for tile in coloured_tiles(picture, 2, 12))
 
 
 @pytest.mark.skipif(sys.platform == "linux" and not find_library("EGL"), reason="Workbench needs EGL")

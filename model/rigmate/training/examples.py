@@ -33,6 +33,7 @@ CHANGE_CHANCE = (0.7, 0.55)  # that the keys come from another action, which the
 WEAVE_CHANCE = (0.7, 0.15)  # that a gait whose path is keyed goes round bends
 ROOM_FOR_AN_ACTION = 36  # frames
 MOMENT_CHANCE = 0.92  # that a window without keys is lined up with the others of its action
+EXEMPLAR_CHANCE = 0.8  # that it is then from one of the action's clearest clips
 SIDE_CHANCES = (0.76, 0.17, 0.07)  # that its prompt names no side, the left or the right
 ROUND_SIZE = 10
 RESHAPE_CHANCE = 0.85
@@ -128,9 +129,10 @@ class ExampleSource:
         self, subject: Subject, clip: Clip, frames: int, is_keyed: bool, rng: Generator
     ) -> tuple[Floats, Label]:
         """On that body, and perhaps mirrored."""
-        body, source, name = subject.body, clip.body, clip.action
+        body, name = subject.body, clip.action
         action, is_mirrored, side = self.corpus.actions[name], rng.random() < 0.5, 0
         if not is_keyed and has_moments(action) and rng.random() < MOMENT_CHANCE:
+            clip = subject.kind.draw_exemplar(clip, frames, rng) if rng.random() < EXEMPLAR_CHANCE else clip
             moments = subject.kind.lineup_of(clip).moments
             moment = moments[rng.integers(len(moments))]
             window = window_from(clip, moment.start, frames, rng)
@@ -139,6 +141,7 @@ class ExampleSource:
                 is_mirrored = moment.is_mirrored != (side > 0)
         else:
             window = cut_window(clip, action, frames, is_keyed, rng)
+        source = clip.body
         if is_mirrored:
             window, source, name = features.mirrored(window), source.mirrored(), swap_sides(name)
         window = retarget(window, source, body)

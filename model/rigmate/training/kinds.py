@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from heapq import nlargest
 from typing import TypeVar
 
 import numpy as np
@@ -30,6 +31,7 @@ SHARES = {  # the many small kinds divide the rest
 }
 BLOCKY_WEIGHT, INFERRED_WEIGHT, CAPTURED_WEIGHT = 0.15, 0.3, 2.0
 BUILD_TOLERANCE = 0.25
+EXEMPLARS = 3
 GAIT_FOCUS = 0.6  # gaits are quickly learned, and help one another
 
 
@@ -61,6 +63,16 @@ class Kind:
         if has_moments(self.actions[name]):
             weights *= [self.lineup_of(clip).likeness for clip in clips]
         return choose(clips, weights.tolist(), rng) if weights.any() else None
+
+    def draw_exemplar(self, clip: Clip, frames: int, rng: Generator) -> Clip:
+        """One of the few clearest clips of that clip's action. Among many styles, the action itself is lost."""
+
+        def clarity(each: Clip) -> float:
+            lineup = self.lineup_of(each)
+            return lineup.likeness * lineup.vigour * _quality(each) ** 0.5 + 1e-9
+
+        clearest = nlargest(EXEMPLARS, (each for each in self.by_action[clip.action] if fits(each, frames)), clarity)
+        return choose(clearest, list(map(clarity, clearest)), rng)
 
     def lineup_of(self, clip: Clip) -> Lineup:
         if clip not in self._lineups:

@@ -36,6 +36,7 @@ class Moment:
 class Lineup:
     moments: list[Moment]
     likeness: float  # to the action's most typical clip, up to 1
+    vigour: float  # how far it swings the way that one does
 
 
 def has_moments(action: Action) -> bool:
@@ -122,4 +123,5 @@ def _lineup(matches: Floats, swings: Floats, lead: Floats, starts: Ints) -> Line
     is_peak = (matches >= around[:, :-2]) & (matches >= around[:, 2:]) & (matches >= min(best, AS_GOOD * best))
     moments = [Moment(int(starts[number]), bool(mirror)) for mirror, number in np.argwhere(is_peak)]
     cosine = float((unit(swings[is_peak]) @ unit(lead)).max())
-    return Lineup(moments, max(LEAST_LIKENESS, cosine * abs(cosine)))
+    vigour = max(0.0, float((swings[is_peak] @ unit(lead)).max()))
+    return Lineup(moments, max(LEAST_LIKENESS, cosine * abs(cosine)), vigour)
