@@ -30,6 +30,12 @@ class Shortlist:
         """All but those whose action was deleted in another editor."""
         return [number for number, entry in enumerate(self.entries) if entry.action]
 
+    @property
+    def obstacle(self) -> str | None:
+        """In tweak mode the rig's own action is set aside, and another take would replace it unlisted."""
+        animation = self.rig.animation_data
+        return "Leave NLA tweak mode first." if animation and animation.use_tweak_mode else None
+
     @contextmanager
     def adding(self) -> Iterator[None]:
         """Lists the action that the block gives the rig, after the one that it replaces."""
@@ -42,6 +48,8 @@ class Shortlist:
             self._add(**new | {"is_kept": False, "digest": _digest(new["action"])})
 
     def show(self, number: int) -> None:
+        if obstacle := self.obstacle:
+            raise RigError(obstacle)
         if number not in self.playable:
             raise RigError(f"'{self.rig.name}' has no take {number + 1}.")
         if earlier := self._unlisted():
@@ -115,4 +123,6 @@ def _digest(action: Action) -> str:
     digest = blake2b(digest_size=8)
     for curve in all_curves(action):
         digest.update(as_bytes(curve))
+        digest.update("".join(modifier.type for modifier in curve.modifiers).encode())
+    digest.update("".join(str(marker.frame) for marker in action.pose_markers).encode())
     return digest.hexdigest()

@@ -30,9 +30,7 @@ class OnTakes(OnIdleRig):
         if obstacle := super().obstacle(context):
             return obstacle
         takes = takes_of(context)
-        if takes.rig.animation_data and takes.rig.animation_data.use_tweak_mode:
-            return "Leave NLA tweak mode first."
-        return cls.lack(takes)
+        return takes.obstacle or cls.lack(takes)
 
     @classmethod
     def lack(cls, takes: Shortlist) -> str | None:

@@ -43,7 +43,9 @@ class RIGMATE_PT_takes(SubPanel, Panel):
 
     def draw(self, context: Context) -> None:
         layout, takes = self.layout, takes_of(context)
-        layout.enabled = state.generation is None
+        layout.enabled = state.generation is None and not takes.obstacle
+        if takes.obstacle:
+            draw_text(layout, context, takes.obstacle, "INFO")
         row, settings = layout.row(), context.scene.rigmate
         row.template_list(RIGMATE_UL_takes.__name__, "", takes.rig, "rigmate_takes", settings, "shown_take", rows=3)
         side = row.column(align=True)

@@ -57,6 +57,8 @@ def test_keeping_one_discards_the_rest_but_not_the_animators_action(blender):
     "claim",
     [
         "curves_of(other)[0].keyframe_points[0].co.y += 0.1",
+        "curves_of(other)[0].modifiers.new('NOISE')",
+        "other.pose_markers.new('Step')",
         "add_mesh(1).animation_data_create().action = other",
         "bpy.context.scene.collection.objects.link(rig.copy())",
     ],
@@ -65,6 +67,18 @@ def test_a_take_that_was_changed_or_is_used_elsewhere_is_never_deleted(blender, 
     blender(f"rig = add_rig(); {THREE}; other = rig.rigmate_takes[1].action; {claim}; bpy.ops.rigmate.keep_take()")
     assert blender("takes_listed(rig), other.use_fake_user") == [[f"{FIRST}*"], True]
     assert SECOND in blender("state.notices[0].text")
+
+
+def test_a_click_in_tweak_mode_does_not_drop_the_animators_action(blender):
+    blender(f"rig = add_rig(); {THREE}; bpy.ops.rigmate.push_take(); own = block(rig, [1, 11]).animation_data.action")
+    blender("""
+        animation = rig.animation_data
+        animation.nla_tracks.active = animation.nla_tracks[0]
+        animation.nla_tracks[0].strips[0].select = animation.use_tweak_mode = True
+        bpy.context.scene.rigmate.shown_take = 1
+    """)
+    assert blender("own.users, animation.use_tweak_mode") == [1, True]
+    assert "tweak mode" in blender("drawn('RIGMATE_PT_takes').text")
 
 
 def test_an_action_that_is_deleted_elsewhere_is_passed_over(blender):
