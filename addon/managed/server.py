@@ -96,13 +96,18 @@ class ManagedServer:
         launch = self._launch
         return launch is not None and launch.is_alive and launch.url is None
 
+    def would_restart(self, is_online: bool) -> bool:
+        """Whether reviving it would end the work that it is doing."""
+        launch = self._launch
+        return launch is not None and launch.is_alive and launch.is_online != is_online
+
     def wake(self, revive: bool, is_online: bool) -> Address:
         """`is_online` is whether it may download, which it is told as it starts."""
         with self._launching:
             if self._closed_because:
                 raise ServerError(self._closed_because)
             launch = self._launch
-            if launch is None or (revive and not (launch.is_alive and launch.is_online == is_online)):
+            if launch is None or (revive and (not launch.is_alive or self.would_restart(is_online))):
                 self.stop("The server was stopped, to follow Blender's Online Access setting.")
                 _delete_old_logs(self._environment.logs)
                 launch = self._launch = Launch(self._environment, is_online)

@@ -13,7 +13,7 @@ from ..server.client import Client
 from ..server.models import Model
 from ..server.workers import change_model
 from ..state import state
-from .connection import server_address
+from .connection import manager, server_address
 from .redraw import redraw_sidebars
 from .text import draw_wrapped
 
@@ -45,6 +45,8 @@ def _ask_server(operator: Operator, context: Context, change: Callable[[Client, 
         return _refuse(operator, str(error))
     if change is Client.start_download and address.keeper and not bpy.app.online_access:
         return _refuse(operator, "To download a model, Allow Online Access in Preferences > System > Network.")
+    if state.generation and address.keeper and manager().server.would_restart(bpy.app.online_access):
+        return _refuse(operator, "Online Access has changed, so the server has to restart. Wait for the clip first.")
     state.server.follow(address, change_model(address, change, operator.model))
     redraw_sidebars()
     return {"FINISHED"}

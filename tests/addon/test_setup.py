@@ -247,6 +247,16 @@ def test_the_server_follows_blenders_online_access(installed):
     assert installed("allow_online_access(False); health().device") == "offline"
 
 
+def test_a_download_does_not_restart_the_server_under_a_clip(installed):
+    refusal = installed("""
+        allow_online_access(False); health(); allow_online_access(True)
+        state.generation = SimpleNamespace(abandon=lambda: None)
+        refusal_of(bpy.ops.rigmate.download_model, model='any', accept_licence=True)
+    """)
+    assert installed("state.stop(); health(revive=False).device") == "offline"
+    assert "Wait for the clip" in refusal
+
+
 def test_a_server_started_by_hand_is_used_with_or_without_set_up(installed, server_url):
     installed("use_this_computer(address); add_rig()", address=server_url)
     for condition in ("READY", "OUTDATED", "ABSENT"):
