@@ -58,6 +58,7 @@ def test_names_are_distinct_and_stay_in_the_folder(tmp_path):
         ("rig,seconds\na.glb,121", "'seconds' must be at most 120"),
         ("rig,loop\na.glb,maybe", "yes or no"),
         ("rig,output\na.glb,x.glb\nb.glb,X.glb", "Line 2 already writes"),
+        pytest.param("x" * 200_000, "line 1 is not CSV", id="no-table"),
         (b"PK\x03\x04", "save it as CSV"),
     ],
 )

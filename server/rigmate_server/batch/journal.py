@@ -1,6 +1,8 @@
 """What a batch has written, so that it can go on after an interruption, and replaces no file but its own."""
 
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -30,6 +32,7 @@ class Content(BaseModel):
 class Journal:
     def __init__(self, folder: Path, model: str) -> None:
         self._path, self._model = folder / NAME, model
+        self._rig_stamp = cache(_stamp)  # as first seen: a rig may be saved again while its clip is made
         with blaming(self._path):
             try:
                 self._content = Content.model_validate_json(self._path.read_bytes() if self._path.exists() else "{}")
@@ -38,25 +41,40 @@ class Journal:
 
     def is_done(self, shot: Shot) -> bool:
         """A clip that has been edited since still counts."""
-        entry = self._content.outputs.get(self._key(shot))
-        return bool(entry and entry.written and entry.asked == self._asked(shot) and shot.output.exists())
+        entry, asked = self._content.outputs.get(self._key(shot)), self._asked(shot)
+        return bool(entry and entry.written and entry.asked == asked and shot.output.exists())
 
     def may_replace(self, shot: Shot) -> bool:
         entry = self._content.outputs.get(self._key(shot))
         return not shot.output.exists() or bool(entry and entry.written in (None, _stamp(shot.output)))
 
-    def note(self, shot: Shot, seed: int, is_written: bool) -> None:
-        written = _stamp(shot.output) if is_written else None
-        self._content.outputs[self._key(shot)] = Entry(asked=self._asked(shot), seed=seed, written=written)
+    @contextmanager
+    def writing(self, shot: Shot, seed: int) -> Iterator[None]:
+        """Claims the file beforehand, since the run may be killed just after it is written."""
+        key, asked = self._key(shot), self._asked(shot)
+        earlier = self._content.outputs.get(key)
+        self._note(key, Entry(asked=asked, seed=seed, written=None))
+        try:
+            yield
+        except Exception:
+            self._note(key, earlier)
+            raise
+        self._note(key, Entry(asked=asked, seed=seed, written=_stamp(shot.output)))
+
+    def _note(self, key: str, entry: Entry | None) -> None:
+        if entry:
+            self._content.outputs[key] = entry
+        else:
+            del self._content.outputs[key]
         write_atomically(self._path, self._content.model_dump_json(indent=1).encode())
 
     def _key(self, shot: Shot) -> str:
         """From the journal's folder, so that a project can be moved."""
-        output, folder = Path(os.path.normpath(shot.output.absolute())), self._path.parent.absolute()
+        output, folder = shot.output.parent.resolve() / shot.output.name, self._path.parent.resolve()
         return (output.relative_to(folder) if output.is_relative_to(folder) else output).as_posix()
 
     def _asked(self, shot: Shot) -> dict[str, object]:
-        rig = {"rig": shot.rig.name, "rig_stamp": list(_stamp(shot.rig)), "model": self._model}
+        rig = {"rig": shot.rig.name, "rig_stamp": list(self._rig_stamp(shot.rig)), "model": self._model}
         return rig | shot.settings.model_dump() | vars(shot.corrections) | shot.reading
 
 

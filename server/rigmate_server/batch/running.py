@@ -57,7 +57,7 @@ class Batch:
         rigs = {shot.rig.resolve() for shot in shots}
         for shot in shots:
             with self._failing_alone(shot.place):
-                if not self._overwrite and journal.is_done(shot):
+                if journal.is_done(shot) and not self._overwrite:
                     self._counts["kept"] += 1
                     continue
                 self._check(shot, rigs, journal)
@@ -71,6 +71,9 @@ class Batch:
             raise FileError(f"{shot.output} is one of the list's rigs, which are never changed.")
         make_folder(shot.output.parent)
         check_output(shot.rig, shot.output)
+        self._require_replaceable(shot, journal)
+
+    def _require_replaceable(self, shot: Shot, journal: Journal) -> None:
         if not (self._overwrite or journal.may_replace(shot)):
             raise FileError(f"{shot.output} exists, and is not as a batch left it. Move it, or pass --overwrite.")
 
@@ -94,9 +97,9 @@ class Batch:
     def _save(self, shot: Shot, rig: RigFile, take: "rigmate.Take", journal: Journal) -> None:
         for warning in take.warnings:
             console.warn(f"{shot.place}: {warning}")
-        journal.note(shot, take.seed, is_written=False)
-        rig.save(shot.output, take.motion, clip_name(shot.settings))
-        journal.note(shot, take.seed, is_written=True)
+        self._require_replaceable(shot, journal)  # hours may have passed since the first look
+        with journal.writing(shot, take.seed):
+            rig.save(shot.output, take.motion, clip_name(shot.settings))
         console.say(f"{shot.place}: wrote {shot.output}, {len(take.motion)} frames, seed {take.seed}.")
         self._counts["written"] += 1
 
