@@ -15,10 +15,8 @@ from ..server.workers import change_model
 from ..state import state
 from .connection import manager, server_address
 from .redraw import redraw_sidebars
-from .text import draw_wrapped
+from .text import DIALOG_WIDTH, draw_in_dialog
 
-DIALOG_WIDTH = 460
-DIALOG_MARGINS = 50
 NOT_REMEMBERED = {"options": {"SKIP_SAVE", "HIDDEN"}}
 
 
@@ -87,7 +85,7 @@ class RIGMATE_OT_download_model(Operator):
     def draw(self, context: Context) -> None:
         size = f"{self._offer.megabytes:,} MB to download. The first clip also fetches a text encoder of about 1 GB."
         for text, icon in ((self._offer.licence, "ERROR"), (size, "IMPORT")):
-            draw_wrapped(self.layout, text, icon, DIALOG_WIDTH - DIALOG_MARGINS)
+            draw_in_dialog(self.layout, text, icon)
 
     def execute(self, context: Context) -> set[str]:
         if not self.accept_licence:

@@ -16,10 +16,8 @@ from ..managed.task import Task
 from ..state import state
 from .connection import manager
 from .redraw import redraw_sidebars
-from .text import draw_wrapped
+from .text import DIALOG_WIDTH, draw_in_dialog
 
-DIALOG_WIDTH = 460
-DIALOG_MARGINS = 50
 WATCH_SECONDS = 0.25
 LABELS = {
     Condition.ABSENT: "Set Up",
@@ -108,7 +106,7 @@ class RIGMATE_OT_set_up(Changing, Operator):
     def draw(self, context: Context) -> None:
         where = f"It goes into {manager().environment.folder}. You can keep working meanwhile."
         for text, icon in ((self._plan().describe(), "IMPORT"), (where, "FILE_FOLDER")):
-            draw_wrapped(self.layout, text, icon, DIALOG_WIDTH - DIALOG_MARGINS)
+            draw_in_dialog(self.layout, text, icon)
         if self._has_choice:
             self.layout.prop(self, "use_gpu")
 
