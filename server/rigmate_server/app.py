@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 import rigmate
 from rigmate.core.errors import InputError
 
+from .bodies import CountingRoute
 from .errors import JobCancelledError
 from .guards import BodyLimit, LoopbackOnly, TokenOnly
 from .handlers import add_error_handlers
@@ -37,6 +38,7 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 def create_app(shelf: Shelf, queue: JobQueue, token: str | None = None) -> FastAPI:
     # The interactive documentation pages are off: they load scripts from the internet.
     app = FastAPI(title="Rigmate", version=rigmate.__version__, responses=ERRORS, docs_url=None, redoc_url=None)
+    app.router.route_class = CountingRoute
     app.add_middleware(BodyLimit, max_bytes=LIMITS.max_request_bytes)
     if token:
         app.add_middleware(TokenOnly, token=token)

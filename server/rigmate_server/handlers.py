@@ -1,5 +1,8 @@
 """Gives every error, the framework's included, the one shape that clients know."""
 
+from collections.abc import Awaitable, Callable
+from typing import Any
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -10,12 +13,24 @@ from .errors import Failure, MalformedBodyError, MethodError, NotFoundError, Too
 from .replies import error_response
 from .validation import explain, quoting
 
+Handler = Callable[[Request, Any], Awaitable[Response]]
+
 
 def add_error_handlers(app: FastAPI) -> None:
-    app.exception_handler(RequestValidationError)(answer_invalid_body)
-    app.exception_handler(HTTPException)(answer_http_error)
-    app.exception_handler(RigmateError)(answer_error)
+    app.exception_handler(RequestValidationError)(releasing(answer_invalid_body))
+    app.exception_handler(HTTPException)(releasing(answer_http_error))
+    app.exception_handler(RigmateError)(releasing(answer_error))
     app.exception_handler(Exception)(answer_error)  # unlike the others, this one is also logged with its traceback
+
+
+def releasing(answer: Handler) -> Handler:
+    """An error and its frames refer to each other, which would keep a refused body in memory until a collection."""
+
+    async def answer_and_release(request: Request, error: Exception) -> Response:
+        error.__traceback__ = error.__cause__ = error.__context__ = None
+        return await answer(request, error)
+
+    return answer_and_release
 
 
 async def answer_error(request: Request, error: Exception) -> Response:

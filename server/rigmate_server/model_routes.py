@@ -11,6 +11,7 @@ from rigmate.core.errors import InputError, RigmateError
 from rigmate.models import store
 from rigmate.models.releases import LICENCE, RELEASES
 
+from .bodies import CountingRoute
 from .errors import Failure, JobCancelledError
 from .replies import error_body
 from .schemas import ErrorBody, Input
@@ -69,7 +70,7 @@ class Download(threading.Thread):
 
 
 def model_routes(shelf: Shelf) -> APIRouter:
-    router, downloads = APIRouter(prefix="/v1/models"), dict[str, Download]()
+    router, downloads = APIRouter(prefix="/v1/models", route_class=CountingRoute), dict[str, Download]()
 
     def running(name: str) -> Download | None:
         download = downloads.get(name)

@@ -2,9 +2,9 @@
 
 import math
 from enum import StrEnum
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rigmate.anatomy.corrections import Corrections
 from rigmate.anatomy.understanding import Understanding
@@ -17,6 +17,7 @@ from rigmate.tasks.script import frames_of, steps_of
 
 MAX_NAME_CHARACTERS = 1000
 MAX_BATCH_REQUESTS = 16
+MAX_FRAMES = round(limits.MAX_SECONDS * limits.MAX_FPS) + 1
 
 Vector = Annotated[list[float], Field(min_length=3, max_length=3)]
 Quaternion = Annotated[list[float], Field(min_length=4, max_length=4)]
@@ -24,13 +25,22 @@ JointIndex = Annotated[int, Field(ge=0, lt=limits.MAX_JOINTS)]
 T = TypeVar("T")
 # Without `fail_fast`, a long list of wrong entries would become a far larger list of findings.
 ByJoint = Annotated[list[T], Field(max_length=limits.MAX_JOINTS, fail_fast=True)]
-ByFrame = Annotated[list[T], Field(fail_fast=True)]
+ByFrame = Annotated[list[T], Field(max_length=MAX_FRAMES, fail_fast=True)]
 
 
 class Input(BaseModel):
     """Nothing is guessed: a misspelt field, a number in quotes and NaN are all refused."""
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_one_unknown_field(cls, given: Any) -> Any:
+        """What `fail_fast` is to a list."""
+        if not isinstance(given, dict) or len(given) <= len(known := cls.model_fields):
+            return given
+        unknown = next(name for name in given if name not in known)
+        return {name: given[name] for name in (*known, unknown) if name in given}
 
 
 class JointBody(Input):

@@ -2,6 +2,10 @@ import json
 import math
 
 import pytest
+from pydantic import ValidationError
+
+from rigmate_server.bodies import parse
+from rigmate_server.schemas import MAX_FRAMES, GenerateRequest
 
 JSON = {"Content-Type": "application/json"}
 
@@ -127,6 +131,23 @@ def test_a_body_over_the_limit(client, chunked):
     megabytes = [b" " * 2**20] * 65
     content = iter(megabytes) if chunked else b"".join(megabytes)
     assert_refused(client.post("/v1/jobs", content=content, headers=JSON), 413, "too_large", "64 MB")
+
+
+@pytest.mark.parametrize(("entry", "count"), [("{}", 300_000), ('"\\""', 300_000), ("[]", 9_000_000)])
+def test_a_body_of_too_many_entries_is_not_parsed(client, entry, count):
+    content = '{"keys": [' + f"{entry}," * count  # parsing would end in a 400
+    assert_refused(client.post("/v1/jobs", content=content, headers=JSON), 413, "too_large", "1,000 joints")
+
+
+def test_the_largest_request_is_not_too_many_entries():
+    joint = {"name": '{"' * 500, "parent": 0, "position": [], "tip": [], "weight": 0, "can_translate": True}
+    request = {"skeleton": {"joints": [joint] * 1000}, "keys": [KEY] * MAX_FRAMES}
+    assert len(parse(json.dumps(request).encode())["keys"]) == MAX_FRAMES
+
+
+def test_many_unknown_fields_make_one_finding(body):
+    with pytest.raises(ValidationError, match="1 validation error"):
+        GenerateRequest.model_validate(body | {f"field {number}": 0 for number in range(100)})
 
 
 def test_unknown_paths_methods_and_jobs(client):
