@@ -228,6 +228,7 @@ class JobsReply(BaseModel):
 class Limits(BaseModel):
     max_joints: int = limits.MAX_JOINTS
     max_seconds: float = limits.MAX_SECONDS
+    max_poses: int = limits.MAX_POSES
     max_prompt_characters: int = limits.MAX_PROMPT_CHARACTERS
     min_fps: float = limits.MIN_FPS
     max_fps: float = limits.MAX_FPS

@@ -114,6 +114,11 @@ def test_a_faulty_constraint_is_refused_before_it_is_queued(client, body, change
     assert_refused(client.post("/v1/jobs", json=body | change), 422, "invalid_request", named)
 
 
+def test_the_limits_cannot_all_be_reached_at_once(post):
+    skeleton = {"joints": [{"position": [0, y, 0]} for y in range(1000)]}
+    assert_refused(post({"skeleton": skeleton, "seconds": 120, "fps": 240}), 422, "invalid_request", "7,500 frames")
+
+
 @pytest.mark.parametrize(
     "content", [b"", b"{", b"[]", b"null", b'{"prompt": "\xff"}', pytest.param(b"[" * 100_000, id="deep")]
 )

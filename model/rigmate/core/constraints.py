@@ -69,6 +69,7 @@ class Constraints:
     in_place: bool = False
 
     def check(self, joints: int, frames: int) -> None:
+        check_size(joints, frames)
         seen: set[int] = set()
         for key in self.keys:
             key.check(joints, frames)
@@ -87,6 +88,14 @@ class Constraints:
                 raise InputError(f"A path cannot be combined with {clash}.")
             if seen != set(range(len(seen))) or len(seen) == frames:
                 raise InputError("With a path, keys can only open the clip: on frame 0, and those right after it.")
+
+
+def check_size(joints: int, frames: int) -> None:
+    if joints * frames > limits.MAX_POSES:
+        raise InputError(
+            f"A rig of {joints:,} joints can have at most {limits.MAX_POSES // joints:,} frames in a clip, "
+            f"not {frames:,}. Shorten it, or lower the frame rate."
+        )
 
 
 def check_motion(motion: Motion, joints: int, frames: int, name: str) -> None:

@@ -2,6 +2,7 @@
 
 MAX_JOINTS = 1000
 MAX_SECONDS = 120.0
+MAX_POSES = 7_500_000  # joints times frames: the largest rig and the longest clip, at 60 fps
 MAX_PROMPT_CHARACTERS = 2000
 MIN_FPS = 1.0
 MAX_FPS = 240.0

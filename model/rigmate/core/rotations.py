@@ -15,8 +15,10 @@ def from_quaternions(quaternions: Floats) -> Floats:
 
 def to_quaternions(rotations: Floats) -> Floats:
     """To (F, ..., 4) in (x, y, z, w) order, with no change of sign from one frame to the next."""
-    flat = np.array(rotations).reshape(-1, 3, 3)
-    quaternions = Rotation.from_matrix(flat).as_quat(canonical=True).reshape(*rotations.shape[:-2], 4)
+    flat = rotations.reshape(-1, 3, 3)
+    blocks = np.array_split(flat, 1 + len(flat) // 50_000)  # SciPy takes several times its input's memory
+    quaternions = np.concatenate([Rotation.from_matrix(np.array(each)).as_quat(canonical=True) for each in blocks])
+    quaternions = quaternions.reshape(*rotations.shape[:-2], 4)
     flips = (quaternions[1:] * quaternions[:-1]).sum(-1, keepdims=True) < 0
     quaternions[1:] *= np.cumprod(np.where(flips, -1, 1), axis=0)
     return quaternions
