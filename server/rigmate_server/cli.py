@@ -1,6 +1,7 @@
 """The `rigmate` command. Each command imports what it needs when it runs, so that --help is instant."""
 
 import os
+import signal
 import sys
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,8 @@ import rigmate
 from rigmate.core.errors import RigmateError
 
 from . import console, model_commands, training_commands
+
+INTERRUPTED = 130
 
 ModelOption = Annotated[
     str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The model to use.", show_default="the built-in one")
@@ -201,3 +204,7 @@ def main() -> None:
     except RigmateError as error:
         console.fail(str(error))
         sys.exit(1)
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:  # torch takes a second to unload, and a second Ctrl-C would print a traceback
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+        raise

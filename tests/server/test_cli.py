@@ -197,3 +197,17 @@ def test_a_batch_goes_on_past_faults_and_resumes(heavy_command, rig):
     assert "Written: 1. Done before: 0. Failed: 1." in run("--fps", 10).stdout
     assert (len(read_rig(one).clip("", fps=10)), other.read_text()) == (4, "edited since")
     assert "Written: 2." in run("--overwrite").stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a default Ctrl-C ends a process differently there")
+def test_a_second_ctrl_c_prints_no_traceback():
+    script = """
+import atexit, signal
+from rigmate_server import cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cli.app.command("wait")(lambda: signal.raise_signal(signal.SIGINT))
+atexit.register(signal.raise_signal, signal.SIGINT)
+cli.main()
+"""
+    run = subprocess.run([sys.executable, "-c", script, "wait"], capture_output=True, text=True)
+    assert (run.returncode, run.stderr.strip()) == (-2, "")
