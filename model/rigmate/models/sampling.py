@@ -13,7 +13,7 @@ from ..core.progress import Progress, silent
 from ..network import flow
 from ..network.tadit import SkeletonContext
 from ..network.together import shared_pass
-from . import spline
+from . import features, spline
 from .denoiser import MAX_ROWS, MIN_ROWS, Denoiser, KeyTokens
 from .draft import Draft
 from .filling import Span, Start
@@ -48,13 +48,20 @@ class KeyedSampler:
             progress("Generating", times.index(t) / STEPS)
             branches = x.repeat(len(texts), 1, 1, 1), x.new_full((len(texts),), t), texts
             clean = shared_pass(denoiser, *branches, self._skeleton, key_tokens)
-            estimates.append(flow.guided(clean[:1], clean[-1:], GUIDANCE))
+            estimates.append(flow.guided(clean[:1], clean[-1:], self._guidance))
             return flow.velocity_towards(estimates[-1], x, t)
 
         # Weaker noise would not do: the network reads it as a sign of quiet motion.
         take = flow.sample_in_few_steps(velocity, x, times)
         output = spline.to_frames(torch.lerp(estimates[0], take, start.daring))[0].cpu().double().numpy()
         return keys.features_of(output) if denoiser.is_residual else output
+
+    @cached_property
+    def _guidance(self) -> Tensor:
+        """None on the rate of turning: it adds up, and a corner would become a pirouette."""
+        weights = torch.full((len(self.body), features.CHANNELS), GUIDANCE, device=self.denoiser.device)
+        weights[0, features.PATH[-1]] = 1
+        return weights.repeat(1, spline.POINTS_PER_TOKEN)
 
     @cached_property
     def _skeleton(self) -> SkeletonContext:

@@ -18,7 +18,7 @@ from ..cleanup.outline import Outline
 from ..cleanup.travel import ground_path, on_its_base
 from ..core import limits
 from ..core.arrays import UP
-from ..core.constraints import Constraints, Key, Path, Step, Variation, is_index
+from ..core.constraints import Constraints, Key, Path, Step, Variation, check_size, is_index
 from ..core.errors import InputError
 from ..core.motion import GroundPath, Motion
 from ..core.progress import Progress, part_of, silent
@@ -133,6 +133,7 @@ class _Order:
         frames = (
             frames_of(self.steps, self.fps) if total is None else max(round(total * self.fps), len(held.frames)) + 1
         )
+        check_size(len(self.binding.links), frames)  # a path at its own pace sets the length only now
         rates = [self.model.fps * reading.tempo for reading in self.readings]
         return Clock.of(
             frames, [step.seconds for step in self.steps], rates, self.fps, held.frames, self.constraints.loop

@@ -42,6 +42,7 @@ def test_a_slow_clip_is_as_long_as_any(model, rigs):
 def test_a_turn_goes_to_the_side_that_was_named(model, rigs, side, sign):
     takes = [rigmate.generate(model, rigs["person"], f"he walked and turned to his {side}", seed=s) for s in (0, 1)]
     assert sign * np.mean([take.path.positions[-1, 0] for take in takes]) > 0.2
+    assert 0.5 < sign * np.mean([take.path.headings[-1] for take in takes]) < np.pi
 
 
 @pytest.mark.parametrize(("rig", "prompt"), [("person", "files a tax return"), ("eel", "does jumping jacks")])
