@@ -101,7 +101,9 @@ def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny
 def test_a_request_chooses_an_installed_model_and_no_other(client, body, shared):
     folder = shared / "unimate" / "tiny"
     for name, advice in (("unimate-v3", "rigmate models pull"), (str(folder), "no model called")):
-        assert advice in client.post("/v1/generate", json=body | {"model": name}).json()["error"]["message"]
+        reply = client.post("/v1/generate", json=body | {"model": name})
+        assert (reply.status_code, reply.json()["error"]["code"]) == (422, "unknown_model")
+        assert advice in reply.json()["error"]["message"]
     store.install(folder, "tiny")
     try:
         made = [client.post("/v1/generate", json=body | choice).json() for choice in ({"model": "tiny"}, {})]

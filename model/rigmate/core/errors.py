@@ -31,6 +31,12 @@ class ModelError(RigmateError):
     code = "model_unavailable"
 
 
+class UnknownModelError(ModelError, InputError):
+    """No model of that name is installed."""
+
+    code = "unknown_model"
+
+
 class TextEncoderError(ModelError):
     """The text encoder is not on this machine and cannot be downloaded."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from ..core.errors import FileError, InputError, ModelError
+from ..core.errors import FileError, InputError, ModelError, UnknownModelError
 from ..core.progress import Progress, silent
 from ..formats.disk import blaming, make_folder
 from .releases import RELEASES, REPOSITORY
@@ -46,10 +46,10 @@ def find_model(name_or_folder: str | Path) -> Path:
     raise not_installed(str(name_or_folder), ", or a model folder")
 
 
-def not_installed(name: str, other_choice: str = "") -> ModelError:
+def not_installed(name: str, other_choice: str = "") -> UnknownModelError:
     if name in RELEASES:
-        return ModelError(f"The model {name} is not installed. Download it with `rigmate models pull {name}`.")
-    return ModelError(f"There is no model called {name!r}. Give one of {', '.join(installed())}{other_choice}.")
+        return UnknownModelError(f"The model {name} is not installed. Download it with `rigmate models pull {name}`.")
+    return UnknownModelError(f"There is no model called {name!r}. Give one of {', '.join(installed())}{other_choice}.")
 
 
 def check_release(name: str) -> None:

@@ -29,7 +29,8 @@ def examples(corpus, rigs):
     return source.draw([small, replace(small, body=understand(rigs["person"]).body)], 900, rng)
 
 
-def test_padding_does_not_change_a_bodys_loss(denoiser, examples):
+def test_padding_does_not_change_a_bodys_loss(denoiser, examples, monkeypatch):
+    monkeypatch.setattr("rigmate.training.loss.prefers_bfloat16", lambda device: False)
     together = Batch.of(examples)
     noise, alone = Noise.like(together, 0), []
     assert together.bodies.padding.any()

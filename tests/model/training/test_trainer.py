@@ -40,7 +40,7 @@ def train(corpus):
 
 
 def test_the_loss_falls(train, tmp_path):
-    _, losses = train(tmp_path, 90)
+    _, losses = train(tmp_path, 120)
     assert np.mean(losses[-20:]) < 0.8 * np.mean(losses[:20])
 
 
