@@ -19,7 +19,7 @@ from .draft import Draft
 from .filling import Span, Start
 
 STEPS = 8
-GUIDANCE = 2.0  # more exaggerates speed, bounce and posture
+GUIDANCE = 1.5  # more exaggerates speed, bounce and posture
 SPAN = Span(MIN_ROWS * spline.FRAMES_PER_TOKEN, MAX_ROWS * spline.FRAMES_PER_TOKEN, spline.FRAMES_PER_TOKEN)
 
 
