@@ -57,7 +57,8 @@ def evaluate(model: Model, corpus: Corpus, most_clips: int | None = None, progre
         progress("Generating", number / len(clips))
         real.append(features.decode(clip.body, _window(corpus, clip, rng)))
         prompt = str(rng.choice(catalogue.wordings(corpus.actions[clip.action])))
-        cue = Cue(0, model.read(prompt, clip.body).code)
+        reading = model.read(prompt, clip.body)
+        cue = Cue(0, reading.code, reading.is_mirrored)
         sample = model.sample(clip.body, [cue], Sketch.blank(clip.body, FRAMES), seed=number)
         made.append(clean(Outline.of_body(clip.body), sample))
         alike = peers[kind_of(clip), clip.action]

@@ -24,6 +24,7 @@ class Cue:
 
     frame: int
     code: Floats
+    is_mirrored: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Start:
     daring: float = 1.0
     source: Floats | None = None  # features, which are mixed into the noise
     likeness: float = 0.0
+    is_mirrored: bool = False  # as the cue says
 
     @property
     def time(self) -> float:
@@ -80,10 +82,10 @@ def fill(
     windows, source = list(plan_windows(draft.posed, [cue.frame for cue in cues], sampler.span)), draft.features.copy()
     for number, window in enumerate(windows):
         part = draft.window(window.start, window.frames)
-        code = next(cue.code for cue in reversed(cues) if cue.frame <= window.first)
+        cue = next(cue for cue in reversed(cues) if cue.frame <= window.first)
         like = source.take(window.start + np.arange(window.frames), axis=0, mode="clip")
-        start = Start(_daring(part.posed[: window.kept]), like, likeness or 0.0)
-        made = sampler.window(part, code, start, part_of(progress, number, len(windows)))
+        start = Start(_daring(part.posed[: window.kept]), like, likeness or 0.0, cue.is_mirrored)
+        made = sampler.window(part, cue.code, start, part_of(progress, number, len(windows)))
         draft.put(window.start, part.filled_with(made).at(np.arange(window.kept)))
 
 

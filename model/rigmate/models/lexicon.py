@@ -32,6 +32,7 @@ class Reading:
     tempo: float = 1.0
     is_known: bool = True
     nearest: tuple[str, ...] = ()
+    is_mirrored: bool = False  # the code is for the motion's mirror image
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Lexicon:
 
     codes       (A, C) and
     centres     (A, E) the mean of each one's codes and embeddings
-    left_code   (C,) added to the code of a prompt that says left, and taken from one that says right
+    left_code   (C,) in training, added to the code of a prompt that says left, and taken from one that says right
     plans       (A, plans) the builds of body that it was trained on
     weights     (A,) how often it was drawn
     mirrors     (A,) the action with left and right swapped
@@ -73,17 +74,16 @@ class Lexicon:
         own = [each for each in np.argsort(-likeness) if is_own[each]]
         is_known = bool(own and likeness[own[0]] > max(FAMILIAR, likeness.max() - AS_NEAR))
 
-        # The encoder barely tells left from right, so the adapter alone sometimes picks the mirror image.
+        # The encoder barely tells left from right, and the network is right-handed: left is right in a mirror.
         side = round(_opinion(self.side_probe, embedding, words))
-        if self.sides[action] * side < 0:
+        if side and self.sides[action] > 0:
             code = code + self.codes[self.mirrors[action]] - self.codes[action]
         pace = _opinion(self.pace_probe, embedding, words)
         pace *= np.sign(pace) * self.paces[action] < OWN_PACE  # a slow walk is not slowed twice
         tempo = TEMPO ** (np.sign(pace) * np.clip((abs(pace) - UNSURE) / UNSURE, 0, 1))
 
-        return Reading(
-            code + side * self.left_code, float(tempo), is_known, tuple(self.names[each] for each in own[:SUGGESTIONS])
-        )
+        nearest = tuple(self.names[each] for each in own[:SUGGESTIONS])
+        return Reading(code - abs(side) * self.left_code, float(tempo), is_known, nearest, is_mirrored=side > 0)
 
     def write(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}

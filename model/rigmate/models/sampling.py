@@ -1,6 +1,6 @@
 """From noise to the features of one window, by a network that takes keys as an input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from . import features, spline
 from .denoiser import MAX_ROWS, MIN_ROWS, Denoiser, KeyTokens
 from .draft import Draft
 from .filling import Span, Start
+from .keys import Keys
 
 STEPS = 8
 GUIDANCE = 1.5  # more exaggerates speed, bounce and posture
@@ -30,9 +31,17 @@ class KeyedSampler:
     generator: torch.Generator
     span: Span = SPAN
 
-    @torch.no_grad()
     def window(self, draft: Draft, code: Floats, start: Start, progress: Progress = silent) -> Floats:
-        denoiser, device, keys = self.denoiser, self.denoiser.device, draft.keys()
+        keys = draft.keys()
+        if not start.is_mirrored:
+            return self._sampled(keys, code, start, progress)
+        keys = replace(keys, guide=features.mirrored(keys.guide))
+        start = replace(start, source=None if start.source is None else features.mirrored(start.source))
+        return features.mirrored(replace(self, body=self.body.mirrored())._sampled(keys, code, start, progress))
+
+    @torch.no_grad()
+    def _sampled(self, keys: Keys, code: Floats, start: Start, progress: Progress) -> Floats:
+        denoiser, device = self.denoiser, self.denoiser.device
         texts = torch.tensor(np.stack([code, 0 * code] if code.any() else [code]), dtype=torch.float32, device=device)
         key_tokens = KeyTokens.of([keys] * len(texts), device)
         x = torch.randn(key_tokens.guide[:1].shape, generator=self.generator).to(device)

@@ -79,7 +79,8 @@ class Composer:
     def _made(self, sketch: Sketch, progress: Progress) -> tuple[BodyMotion, bool]:
         """Sampled and cleaned; and whether it flies or swims."""
         body = self.outline.body
-        cues = [Cue(frame, each.code) for frame, each in zip(self.clock.starts, self.readings, strict=True)]
+        steps = zip(self.clock.starts, self.readings, strict=True)
+        cues = [Cue(frame, each.code, each.is_mirrored) for frame, each in steps]
         sample = replace(self.model.sample(body, cues, sketch, self.seed, self.loop, progress), fps=self.clock.rate)
         is_free = not body.legs if sample.is_free is None else sample.is_free
         if not self.loop:

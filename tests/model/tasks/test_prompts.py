@@ -45,6 +45,15 @@ def test_a_turn_goes_to_the_side_that_was_named(model, rigs, side, sign):
     assert 0.5 < sign * np.mean([take.path.headings[-1] for take in takes]) < np.pi
 
 
+@pytest.mark.parametrize(("side", "sign"), [("left", 1), ("right", -1)])
+@pytest.mark.parametrize(("prompt", "kind"), [("kicks with the {} leg", "leg"), ("waves the {} hand", "arm")])
+def test_the_limb_that_was_named_is_raised(model, rigs, side, sign, prompt, kind):
+    take = rigmate.generate(model, rigs["person"], prompt.format(side), seconds=2, seed=0)
+    ends = {limb.side: limb.joints[-1] for limb in take.understanding.limbs if limb.kind == kind}
+    left, right = (take.motion.positions[:, ends[each], 1].max() for each in ("left", "right"))
+    assert sign * (left - right) > 0.1
+
+
 @pytest.mark.parametrize(("rig", "prompt"), [("person", "files a tax return"), ("eel", "does jumping jacks")])
 def test_what_was_not_learned_gets_a_warning_with_what_was(model, rigs, rig, prompt):
     (warning,) = rigmate.generate(model, rigs[rig], prompt, seconds=0.5).warnings
