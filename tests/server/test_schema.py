@@ -1,6 +1,5 @@
-"""Schemathesis, on the server's own OpenAPI schema. RIGMATE_TEST_EXAMPLES=300 makes it thorough."""
+"""Schemathesis, on the server's own OpenAPI schema."""
 
-import os
 import socket
 
 import pytest
@@ -9,7 +8,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
-EXAMPLES = int(os.environ.get("RIGMATE_TEST_EXAMPLES", "8"))
+EXAMPLES = 150  # for each route; a few do not get past validation
 LONGEST_SECONDS = 0.5
 
 
@@ -34,6 +33,7 @@ def shortened(value):
     return {name: shortened(each) for name, each in value.items()} | ({"seconds": LONGEST_SECONDS} if is_long else {})
 
 
+@pytest.mark.slow
 def test_no_request_gets_a_5xx(lone_client, joints):
     def check(operation):
         @settings(
