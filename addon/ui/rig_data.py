@@ -14,6 +14,8 @@ from ..server.messages import MOST_SECONDS
 from ..takes.shortlist import Shortlist
 from .corrections import OVERRIDABLE, record_format
 
+CLIP_LENGTH = {"unit": "TIME_ABSOLUTE", "default": 2.5, "min": 0.1, "soft_max": 10.0, "max": MOST_SECONDS, "step": 10}
+
 
 class RigmateTake(PropertyGroup):
     action: PointerProperty(type=Action, override=OVERRIDABLE["override"])
@@ -54,12 +56,7 @@ def register_properties() -> None:
     Object.rigmate_seconds = FloatProperty(
         name="Length",
         description="Length of this rig's clip in a batch",
-        unit="TIME_ABSOLUTE",
-        default=2.5,
-        min=0.1,
-        soft_max=10.0,
-        max=MOST_SECONDS,
-        step=10,
+        **CLIP_LENGTH,
         update=_use_seconds,
         **OVERRIDABLE,
     )

@@ -18,7 +18,7 @@ from bpy.types import Collection, Context, Object, PropertyGroup
 
 from ..batch.several import MOST_TAKES
 from ..stored import FORMAT_VERSION
-from .rig_data import show_take, shown_take
+from .rig_data import CLIP_LENGTH, show_take, shown_take
 
 # Files store an item's place in its list, so new ones go last.
 ROOT_MOTIONS = (
@@ -78,12 +78,7 @@ class RigmateSettings(PropertyGroup):
     seconds: FloatProperty(
         name="Length",
         description="Length of the clip in seconds, from the current frame",
-        unit="TIME_ABSOLUTE",
-        default=2.5,
-        min=0.1,
-        soft_max=10.0,
-        max=120.0,
-        step=10,
+        **CLIP_LENGTH,
         options=set(),
         update=_record_format,
     )
