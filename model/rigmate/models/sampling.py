@@ -37,7 +37,7 @@ class KeyedSampler:
             return self._sampled(keys, code, start, progress)
         keys = replace(keys, guide=features.mirrored(keys.guide))
         start = replace(start, source=None if start.source is None else features.mirrored(start.source))
-        return features.mirrored(replace(self, body=self.body.mirrored())._sampled(keys, code, start, progress))
+        return features.mirrored(self._mirrored._sampled(keys, code, start, progress))
 
     @torch.no_grad()
     def _sampled(self, keys: Keys, code: Floats, start: Start, progress: Progress) -> Floats:
@@ -64,6 +64,10 @@ class KeyedSampler:
         take = flow.sample_in_few_steps(velocity, x, times)
         output = spline.to_frames(torch.lerp(estimates[0], take, start.daring))[0].cpu().double().numpy()
         return keys.features_of(output) if denoiser.is_residual else output
+
+    @cached_property
+    def _mirrored(self) -> "KeyedSampler":
+        return replace(self, body=self.body.mirrored())
 
     @cached_property
     def _guidance(self) -> Tensor:
