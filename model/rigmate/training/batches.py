@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.arrays import Floats, stretches
 from ..models.denoiser import CODE_SIZE, KeyTokens
-from ..models.features import CHANNELS, CONTACT, POSITION, topology_of
+from ..models.features import CHANNELS, CONTACT, PATH, POSITION, topology_of
 from ..models.keys import Keys
 from ..network.config import TaditConfig
 from ..network.tensors import padded, tensors_in
@@ -19,6 +20,8 @@ from .texts import left_code
 FURTHEST = 12.0  # a cartoon can snap from pose to pose right beside a key
 HIPS_WEIGHT, SOLE_WEIGHT = 4.0, 2.0
 BUSY_SHARE, MOST_BUSY = 0.35, 10.0
+LONGEST_BRIDGE = 45  # frames
+FIRST_STEP_CHANCE = 0.7  # short gaps are filled mostly from the first step's estimate
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Batch:
     weights: Tensor  # (N, 1, B, channels) for a mean over the bones, of which some may be padding
     residuals: Tensor  # (N, F, B, channels)
     keys: KeyTokens
+    bridges: Tensor  # (N, F, F) from errors of the path's residual to how far the body is astray
     texts: Tensor  # (N, embedding size); zeros for no prompt
     sides: Tensor  # (N, code size) what "left" or "right" adds to the code
 
@@ -49,6 +53,7 @@ class Batch:
             weights=torch.cat([padded(_weights(each) * size / len(each.body), size, 2) for each in examples]),
             residuals=residuals,
             keys=KeyTokens(*keys),
+            bridges=torch.tensor(np.stack([_bridges(keys) for each in examples for keys in each.keys])).half(),
             texts=torch.tensor(np.concatenate([each.texts for each in examples])).float(),
             sides=torch.tensor(sides).float(),
         )
@@ -69,6 +74,8 @@ class Noise:
         generator = torch.Generator(device).manual_seed(seed)
         # Motion is so redundant that a little signal gives it away: what there is to learn lies near the noise.
         t = 0.9 * torch.rand(len(batch), generator=generator, device=device) ** 2
+        is_first_step = torch.rand(len(batch), generator=generator, device=device) < FIRST_STEP_CHANCE
+        t = t.masked_fill(is_first_step & batch.bridges.flatten(1).any(1), 0)
         parts = batch.keys.guide, batch.texts, batch.sides
         return cls(t, *(torch.randn(part.shape, generator=generator, device=device) for part in parts))
 
@@ -76,6 +83,17 @@ class Noise:
 def _by_bone(examples: Examples) -> list[Tensor]:
     residuals = np.stack(list(map(Keys.residual_of, examples.keys, examples.windows))).clip(-FURTHEST, FURTHEST)
     return [torch.from_numpy(residuals), *tensors_in(KeyTokens.of(examples.keys, torch.device("cpu")))]
+
+
+def _bridges(keys: Keys) -> Floats:
+    """In a short gap between whole poses, the errors of the steps add up, less what bending to the next key mends."""
+    frames = len(keys.path)
+    bridges = np.zeros((frames, frames))
+    for start, stop in stretches(~(keys.poses.all(axis=1) & keys.path)):
+        if start > 0 and stop < frames and stop - start <= LONGEST_BRIDGE:
+            steps = stop - start + 1
+            bridges[start : stop + 1, start - 1 : stop] = np.tri(steps) - np.arange(1, steps + 1)[:, None] / steps
+    return bridges * keys.leeway[:, 0, PATH[0]]
 
 
 def _weights(examples: Examples) -> Tensor:

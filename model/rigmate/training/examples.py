@@ -27,7 +27,7 @@ from .transitions import closed_with, spliced
 from .windows import cut_window, window_from
 
 NO_PROMPT_CHANCE = 0.1
-KEYS_ALONE_CHANCE = 0.4  # with a prompt to lean on, the network is slow to learn what keys imply
+KEYS_ALONE_CHANCE = 0.55  # with a prompt to lean on, the network is slow to learn what keys imply
 # These two are for windows without and with poses in their second half:
 CHANGE_CHANCE = (0.7, 0.55)  # that the keys come from another action, which the prompt must overrule
 WEAVE_CHANCE = (0.7, 0.15)  # that a gait whose path is keyed goes round bends

@@ -6,7 +6,8 @@ from numpy.random import Generator
 from ..anatomy.body import Body, Part
 from ..core.arrays import Bools
 
-KINDS = {"none": 0.42, "opening": 0.11, "range": 0.11, "gaps": 0.12, "poses": 0.09, "bones": 0.1, "path": 0.05}
+KINDS = {"none": 0.39, "opening": 0.07, "range": 0.07, "gaps": 0.3, "poses": 0.06, "bones": 0.07, "path": 0.04}
+GAP_FRAMES = (3, 14, 48)  # the least, the likeliest and the most
 LIMBS = {Part.FOOT: Part.LEG, Part.COLLAR: Part.ARM, Part.HAND: Part.ARM, Part.NECK: Part.HEAD}
 
 
@@ -57,11 +58,11 @@ def _some_bones(body: Body, rng: Generator) -> Bools:
 
 
 def _between_gaps(frames: int, rng: Generator) -> Bools:
-    """Runs of context and lone poses by turns, with gaps of any length between them."""
+    """Runs of context and lone poses, with gaps between them."""
     keyed, frame = np.zeros(frames, bool), 0
     while frame < frames:
-        run = 1 if frame and rng.random() < 0.5 else int(rng.integers(2, 13))
+        run = 1 if rng.random() < (0.55 if frame else 0.15) else int(rng.triangular(2, 11, 13))
         keyed[frame : frame + run] = True
-        frame += run + int(np.exp(rng.uniform(np.log(4), np.log(60))))
+        frame += run + int(rng.triangular(*GAP_FRAMES))
     keyed[-1] |= keyed[np.argmin(keyed) :].sum() == 0
     return keyed

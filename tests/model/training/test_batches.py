@@ -7,7 +7,9 @@ import pytest
 import torch
 
 from rigmate.anatomy.understand import understand
+from rigmate.models.features import CHANNELS, PATH
 from rigmate.models.folder import read_model
+from rigmate.models.keys import Keys
 from rigmate.models.store import BUILT_IN, find_model
 from rigmate.network.tensors import mapped, moved
 from rigmate.training.batches import Batch, Noise
@@ -38,6 +40,19 @@ def test_padding_does_not_change_a_bodys_loss(denoiser, examples, monkeypatch):
         own = mapped(lambda tensor, number=number: tensor.chunk(len(examples))[number], noise)
         alone.append(flow_loss(denoiser, Batch.of([each]), replace(own, tokens=own.tokens[:, :, : len(each.body)])))
     torch.testing.assert_close(flow_loss(denoiser, together, noise), torch.stack(alone).mean(), rtol=1e-4, atol=0)
+
+
+def test_a_bridge_tells_how_far_astray_the_body_is_once_it_is_bent_to_the_next_key(examples):
+    bones, keyed = len(examples[0].body), np.isin(range(36), [0, 1, 2, 20])
+    window, residual = np.zeros((2, 36, bones, CHANNELS))
+    keys = Keys.taken_from(window, np.tile(keyed[:, None], bones), keyed)
+    residual[:, 0, PATH[0]] = np.random.default_rng(0).normal(size=36)
+    batch = Batch.of([replace(examples[0], windows=window[None], keys=[keys])])
+
+    walked = keys.features_of(residual)[2:20, 0, PATH[0]].cumsum()
+    expected = np.zeros(36)
+    expected[3:21] = walked - walked[-1] * np.arange(1, 19) / 18
+    np.testing.assert_allclose(batch.bridges[0].numpy() @ residual[:, 0, PATH[0]], expected, atol=5e-3)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
