@@ -1,9 +1,11 @@
 """A network of UniMate's full size, with random weights, against the way that its authors run it."""
 
 import argparse
+import copy
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,7 +15,7 @@ from rigmate.network import flow
 from rigmate.network.config import TaditConfig
 from rigmate.network.device import choose_device
 from rigmate.network.guided import GuidedNetwork
-from rigmate.network.precision import Precision
+from rigmate.network.precision import OneDnnLinear, Precision
 from rigmate.network.tadit import Tadit
 from rigmate.network.tensors import moved, padded
 from rigmate.network.topology import Topology
@@ -60,6 +62,18 @@ def seconds_of(work: Callable[[], Tensor], repeats: int) -> float:
     return statistics.median(times[1:])
 
 
+def matrix_rate(device: torch.device, precision: torch.dtype) -> float:
+    """Operations a second in one large product, by the quickest library that PyTorch has for it."""
+    size = 8192 if device.type == "cuda" else 2048
+    plain = torch.nn.Linear(size, size, device=device, dtype=precision).requires_grad_(False)
+    layers = [plain, OneDnnLinear(plain)] if device.type == "cpu" and OneDnnLinear.is_available() else [plain]
+
+    def first_row(layer: torch.nn.Module) -> Tensor:
+        return layer(plain.weight)[0]
+
+    return 2 * size**3 / min(seconds_of(partial(first_row, layer), 9) for layer in layers)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
@@ -79,16 +93,15 @@ def main() -> None:
 
     def measure(name: str, guided: GuidedNetwork, precision: torch.dtype) -> None:
         ours = guided.velocity(tree, text, GUIDANCE, times)
-        square = torch.randn((size := 8192 if on_gpu else 2048), size, device=device, dtype=precision)
-        fast, product = seconds_of(lambda: ours(noise, 0.5), 5), seconds_of(lambda: (square @ square)[0], 5)
-        error, share = ours(noise, 0.5) - expected, operations(network.config) / fast / (2 * size**3 / product)
+        fast, rate = seconds_of(lambda: ours(noise, 0.5), 5), matrix_rate(device, precision)
+        error, share = ours(noise, 0.5) - expected, operations(network.config) / fast / rate
         print(f"{name}: {1000 * fast:.1f} ms a step, {slow / fast:.1f} times faster; {share:.0%} of the matrix rate")
         print(f"  error: worst {error.abs().max():.1e}, {error.norm() / expected.norm():.1e} of the output")
         if on_gpu:
             clip = seconds_of(lambda: flow.sample(guided.velocity(tree, text, GUIDANCE, times), noise, times), 3)
             print(f"  a clip of {STEPS} steps: {clip:.3f} s")
 
-    measure("float32", GuidedNetwork(network, device, Precision.FLOAT32), torch.float32)
+    measure("float32", GuidedNetwork(copy.deepcopy(network), device, Precision.FLOAT32), torch.float32)
     if on_gpu:
         measure("bfloat16", GuidedNetwork(network, device), torch.bfloat16)
     elif device.type == "cpu":

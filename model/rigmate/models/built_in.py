@@ -7,6 +7,7 @@ import torch
 
 from ..anatomy.body import Body
 from ..core.progress import Progress, silent
+from ..network.packed import pack
 from ..network.text import TextEncoder
 from . import features
 from .denoiser import Denoiser
@@ -21,6 +22,8 @@ class BuiltInModel(Model):
     def __init__(self, denoiser: Denoiser, info: ModelInfo, lexicon: Lexicon | None, device: torch.device) -> None:
         self.name, self.lexicon = info.name, lexicon
         self.denoiser = denoiser.to(device).eval().requires_grad_(False)
+        if device.type == "cpu":
+            pack(denoiser.tadit)
         super().__init__(partial(TextEncoder, info.text_encoder, device))
 
     @property

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from . import flow
 from .graphs import Graphed
-from .precision import Precision, align, to_bfloat16, to_int8
+from .packed import pack
+from .precision import Precision, align, to_bfloat16
 from .tadit import SkeletonContext, Tadit
 from .tensors import mapped, moved, repeated
 from .together import shared_pass
@@ -30,12 +31,12 @@ class GuidedNetwork:
         align(network)
         if self._is_halved:
             to_bfloat16(network)
-        elif precision == Precision.INT8:
-            to_int8(network)
         try:
             network.to(device)
         except torch.OutOfMemoryError:
             self._move_to_the_cpu()
+        if device.type == "cpu":
+            pack(network, precision)
 
     @torch.no_grad()
     def velocity(self, topology: Topology, texts: Tensor, guidance: float, times: Sequence[float]) -> flow.Velocity:
@@ -81,7 +82,7 @@ class GuidedNetwork:
 
     def _move_to_the_cpu(self) -> None:
         self.device, self._is_halved = torch.device("cpu"), False
-        self.network.to(self.device).float()
+        pack(self.network.to(self.device).float())
         self.warnings[:] = [ON_THE_CPU]
 
 

@@ -53,6 +53,20 @@ def plain_attention(width: int) -> nn.MultiheadAttention:
     return nn.MultiheadAttention(width, 4, batch_first=True)
 
 
+def attended_from_one(
+    attention: nn.MultiheadAttention, query: Tensor, keys: Tensor, values: Tensor, padding: Tensor | None
+) -> Tensor:
+    """What `attention` gives for one query (N, 1, D). The query is taken to the keys, so they need no projection."""
+    to_query, to_key, to_value = attention.in_proj_weight.unflatten(0, (3, attention.num_heads, -1))
+    query_bias, _, value_bias = attention.in_proj_bias.unflatten(0, (3, attention.num_heads, -1))
+    heads = torch.einsum("nw,hdw->nhd", query[:, 0], to_query) + query_bias
+    logits = torch.einsum("nhd,hdw->nhw", heads * attention.head_dim**-0.5, to_key) @ keys.mT
+    if padding is not None:
+        logits = logits.masked_fill(padding[:, None], -torch.inf)
+    heads = torch.einsum("nhw,hdw->nhd", logits.softmax(-1) @ values, to_value) + value_bias
+    return attention.out_proj(heads.flatten(1))[:, None]
+
+
 class GatedMlp(nn.Module):
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()

@@ -4,13 +4,14 @@ import warnings
 from enum import StrEnum
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from ..core.errors import ModelError
 from .tadit import Block, Tadit
 from .tensors import padded
 
 ALIGNMENT = 32
+USUAL_TOKENS = 512  # in one product; oneDNN lays the weights out for about so many
 LARGE = ("s_attn.qkv", "s_attn.proj", "t_attn.qkv", "t_attn.proj", "mlp.w12", "mlp.w3")
 
 
@@ -18,6 +19,24 @@ class Precision(StrEnum):
     AUTO = "auto"  # bfloat16 on a GPU that has it, else float32
     FLOAT32 = "float32"
     INT8 = "int8"
+
+
+class OneDnnLinear(nn.Module):
+    """PyTorch's usual library for float32, MKL, uses under half the power of an AMD processor."""
+
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.weight, self.bias = torch.ops.mkldnn._reorder_linear_weight(layer.weight, USUAL_TOKENS), layer.bias
+
+    @staticmethod
+    def is_available() -> bool:
+        is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+        return is_x86 and all(
+            hasattr(torch.ops.mkldnn, name) for name in ("_reorder_linear_weight", "_linear_pointwise")
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
 
 
 def align(network: Tadit) -> None:
@@ -34,6 +53,14 @@ def to_bfloat16(network: Tadit) -> None:
     for block in _blocks(network):
         for name in LARGE:
             block.get_submodule(name).bfloat16()
+
+
+def to_onednn(network: Tadit) -> None:
+    """Where this PyTorch has it."""
+    places: list[tuple[nn.Module, str]] = [(block, name) for block in _blocks(network) for name in LARGE]
+    places += [(network.input_layer, "joint_x_embedder.2"), (network.final_layer, "joint_out.0")]
+    for owner, name in places if OneDnnLinear.is_available() else ():
+        owner.set_submodule(name, OneDnnLinear(owner.get_submodule(name)))
 
 
 def to_int8(network: Tadit) -> None:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from .attention import Attention, GraphAttention, SpectralAngles, Turn, time_angles, turn_by
 from .config import ABLATIONS, TaditConfig
 from .embedding import InputLayer, RestSummary, TimeEmbedder
-from .layers import GatedMlp, Modulation, RmsNorm, mlp, modulate, plain_attention, zeroed
+from .layers import GatedMlp, Modulation, RmsNorm, attended_from_one, mlp, modulate, plain_attention, zeroed
 from .tensors import mapped, repeated
 from .topology import Topology
 
@@ -75,7 +75,7 @@ class FinalLayer(nn.Module):
         root, joints = rows[:, :1], rows[:, 1:]
         query, keys = self.root_cross_norm_q(root), self.root_cross_norm_kv(joints)
         padding = None if padding is None else repeated(padding[:, 1:], len(rows))
-        root = root + self.root_cross_attn(query, keys, joints, padding, need_weights=False)[0]
+        root = root + attended_from_one(self.root_cross_attn, query, keys, joints, padding)
         return torch.cat([self.root_out(root), self.joint_out(joints)], dim=1).unflatten(0, h.shape[:2])
 
 

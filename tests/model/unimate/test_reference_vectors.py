@@ -132,9 +132,9 @@ def assert_forward_matches(guided, topology, given):
 
     seen, block = [], network.transformer_blocks[0]
     with (
-        block.adaLN_modulation.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
-        block.norm_t.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
-        block.norm_mlp.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
+        block.block.adaLN_modulation.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
+        block.across_rows.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].transpose(1, 2).clone())),
+        block.feed_forward.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].clone())),
         block.register_forward_hook(lambda *passed: seen.append(passed[-1])),
     ):
         outputs = [guided.velocity(topology, text * on, 1.0, [t])(x, t) for on in (1, 0)]

@@ -1,4 +1,3 @@
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -131,12 +130,12 @@ def test_int8_stays_near(shared, quick, problem):
     assert 1e-4 < (replace(rough.solver, steps=2).solve(*problem) - expected).norm() / expected.norm() < 0.1
 
 
-def test_a_lack_of_memory_makes_the_batch_smaller(quick, problem):
+def test_a_lack_of_memory_makes_the_batch_smaller(shared, quick, problem):
     def refuse_batches(_, inputs):
         if len(inputs[0]) > 1:
             raise torch.OutOfMemoryError
 
-    network = guided.GuidedNetwork(copy.deepcopy(quick.checkpoint.network), torch.device("cpu"))
+    network = rigmate.load_model(shared / "unimate" / "tiny", "cpu").solver.network
     network.network.final_layer.register_forward_pre_hook(refuse_batches)
     take = replace(quick.solver, network=network).solve(*problem)
     torch.testing.assert_close(take, quick.solver.solve(*problem), atol=1e-4, rtol=0)
