@@ -23,6 +23,7 @@ from ..network.topology import Topology
 FPS = 30
 CHANNELS = 10
 POSITION, ROTATION, CONTACT = slice(0, 3), slice(3, 9), 9
+HEIGHT = 1
 PATH = [0, 2, 9]  # the hips' channels that move the body over the floor
 MIRROR_SIGNS = np.array([-1, 1, 1, 1, -1, -1, -1, 1, 1, 1])
 

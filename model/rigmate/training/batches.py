@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..core.arrays import Floats, stretches
 from ..models.denoiser import CODE_SIZE, KeyTokens
-from ..models.features import CHANNELS, CONTACT, PATH, POSITION, topology_of
+from ..models.features import CHANNELS, CONTACT, HEIGHT, PATH, POSITION, topology_of
 from ..models.keys import Keys
 from ..network.config import TaditConfig
 from ..network.tensors import padded, tensors_in
@@ -33,6 +33,7 @@ class Batch:
     residuals: Tensor  # (N, F, B, channels)
     keys: KeyTokens
     bridges: Tensor  # (N, F, F) from errors of the path's residual to how far the body is astray
+    lifts: Tensor  # (N, F) likewise, from errors of the hips' height
     texts: Tensor  # (N, embedding size); zeros for no prompt
     sides: Tensor  # (N, code size) what "left" or "right" adds to the code
 
@@ -47,13 +48,15 @@ class Batch:
             torch.cat([padded(part.half(), size, 2) for part in parts])
             for parts in zip(*map(_by_bone, examples), strict=True)
         )
+        bridges, lifts = zip(*(_bridges(keys) for each in examples for keys in each.keys), strict=True)
         sides = np.outer(np.concatenate([each.sides for each in examples]), left_code(CODE_SIZE))
         return cls(
             bodies=trees[0] if len(trees) == 1 else Topology.stacked(trees, size),
             weights=torch.cat([padded(_weights(each) * size / len(each.body), size, 2) for each in examples]),
             residuals=residuals,
             keys=KeyTokens(*keys),
-            bridges=torch.tensor(np.stack([_bridges(keys) for each in examples for keys in each.keys])).half(),
+            bridges=torch.tensor(np.stack(bridges)).half(),
+            lifts=torch.tensor(np.stack(lifts)).half(),
             texts=torch.tensor(np.concatenate([each.texts for each in examples])).float(),
             sides=torch.tensor(sides).float(),
         )
@@ -85,7 +88,7 @@ def _by_bone(examples: Examples) -> list[Tensor]:
     return [torch.from_numpy(residuals), *tensors_in(KeyTokens.of(examples.keys, torch.device("cpu")))]
 
 
-def _bridges(keys: Keys) -> Floats:
+def _bridges(keys: Keys) -> tuple[Floats, Floats]:
     """In a short gap between whole poses, the errors of the steps add up, less what bending to the next key mends."""
     frames = len(keys.path)
     bridges = np.zeros((frames, frames))
@@ -93,7 +96,7 @@ def _bridges(keys: Keys) -> Floats:
         if start > 0 and stop < frames and stop - start <= LONGEST_BRIDGE:
             steps = stop - start + 1
             bridges[start : stop + 1, start - 1 : stop] = np.tri(steps) - np.arange(1, steps + 1)[:, None] / steps
-    return bridges * keys.leeway[:, 0, PATH[0]]
+    return bridges * keys.leeway[:, 0, PATH[0]], bridges.any(axis=1) * keys.leeway[:, 0, HEIGHT]
 
 
 def _weights(examples: Examples) -> Tensor:

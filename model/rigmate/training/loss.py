@@ -5,7 +5,7 @@ from torch import Tensor
 
 from ..models import spline
 from ..models.denoiser import Denoiser
-from ..models.features import CHANNELS, CONTACT, LEG_UNIT, PATH, PATH_UNITS, ROTATION_UNIT
+from ..models.features import CONTACT, HEIGHT, LEG_UNIT, PATH, PATH_UNITS, ROTATION_UNIT
 from ..network import flow
 from ..network.device import prefers_bfloat16
 from ..network.tensors import mapped
@@ -14,8 +14,8 @@ from .texts import blurred
 
 TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
 CHANGE_WEIGHT = 6.0  # of frame-to-frame differences
-# A body that is astray or askew has every bone wrong, and each of those errors is in one of a bone's channels.
-ASTRAY_WEIGHTS = ((PATH_UNITS / [LEG_UNIT, LEG_UNIT, ROTATION_UNIT]) ** 2 * 2 / CHANNELS).tolist()
+ASTRAY_WEIGHT = 2.0  # a body that is astray in a gap has every bone wrong
+STEP_SIZES = (PATH_UNITS / [LEG_UNIT, LEG_UNIT, ROTATION_UNIT]).tolist()
 QUIET = 0.1  # a loss below which a window gains no more weight
 
 
@@ -31,10 +31,15 @@ def flow_loss(denoiser: Denoiser, batch: Batch, noise: Noise) -> Tensor:
     error = spline.to_frames(estimate.float()) - windows
     values = (batch.weights * error.square()).mean((1, 2, 3))
     changes = (batch.weights * error.diff(dim=1).square())[..., :CONTACT].mean((1, 2, 3))
-    astray = (batch.bridges.float() @ error[:, :, 0]).square().mean(1)
-    values = values + sum(weight * astray[:, channel] for channel, weight in zip(PATH, ASTRAY_WEIGHTS, strict=True))
+    values = values + ASTRAY_WEIGHT * _astray(batch, error[:, :, 0])
     # Between the plain error of the clean motion, and that of the velocity, which is 1 / (1 - t)^2 times it.
     losses = (values + CHANGE_WEIGHT * changes) / (1 - noise.t).clamp(min=0.3) ** 1.5
     # The value is the plain mean. The gradient is that of the root, or a fall's errors would drown a wave's.
     rooted = 2 * (losses + QUIET).sqrt().mean()
     return losses.mean().detach() + rooted - rooted.detach()
+
+
+def _astray(batch: Batch, error: Tensor) -> Tensor:
+    """(N,): the square of how far the hips are from their true place and heading, given the error of their residual."""
+    steps = torch.stack([size * error[..., channel] for channel, size in zip(PATH, STEP_SIZES, strict=True)], -1)
+    return ((batch.bridges.float() @ steps).square().sum(-1) + (batch.lifts * error[..., HEIGHT]).square()).mean(1)
