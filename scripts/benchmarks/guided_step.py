@@ -2,7 +2,6 @@
 
 import argparse
 import copy
-import statistics
 import time
 from collections.abc import Callable
 from functools import partial
@@ -53,20 +52,21 @@ def operations(config: TaditConfig) -> float:
 
 
 def seconds_of(work: Callable[[], Tensor], repeats: int) -> float:
-    """The median, after a first run to warm up."""
+    """The least, after a first run to warm up: other work on the machine only ever adds time."""
     times = []
     for _ in range(repeats + 1):
         began = time.perf_counter()
         work().cpu()
         times.append(time.perf_counter() - began)
-    return statistics.median(times[1:])
+    return min(times[1:])
 
 
 def matrix_rate(device: torch.device, precision: torch.dtype) -> float:
     """Operations a second in one large product, by the quickest library that PyTorch has for it."""
     size = 8192 if device.type == "cuda" else 2048
     plain = torch.nn.Linear(size, size, device=device, dtype=precision).requires_grad_(False)
-    layers = [plain, OneDnnLinear(plain)] if device.type == "cpu" and OneDnnLinear.is_available() else [plain]
+    has_onednn = device.type == "cpu" and OneDnnLinear.is_available()
+    layers = [plain, OneDnnLinear(plain.weight, plain.bias)] if has_onednn else [plain]
 
     def first_row(layer: torch.nn.Module) -> Tensor:
         return layer(plain.weight)[0]
@@ -93,7 +93,7 @@ def main() -> None:
 
     def measure(name: str, guided: GuidedNetwork, precision: torch.dtype) -> None:
         ours = guided.velocity(tree, text, GUIDANCE, times)
-        fast, rate = seconds_of(lambda: ours(noise, 0.5), 5), matrix_rate(device, precision)
+        fast, rate = seconds_of(lambda: ours(noise, 0.5), 9), matrix_rate(device, precision)
         error, share = ours(noise, 0.5) - expected, operations(network.config) / fast / rate
         print(f"{name}: {1000 * fast:.1f} ms a step, {slow / fast:.1f} times faster; {share:.0%} of the matrix rate")
         print(f"  error: worst {error.abs().max():.1e}, {error.norm() / expected.norm():.1e} of the output")

@@ -11,10 +11,10 @@ from torch import Tensor, nn
 
 from .attention import Attention, Turn, attend
 from .layers import EPSILON, RmsNorm
-from .precision import Precision, to_int8, to_onednn
+from .precision import OneDnnLinear, Precision, to_int8, to_onednn
 from .tadit import Block, Tadit
 
-VALUES_PER_CORE = 130_000  # in the lines that are worked on at once
+VALUES_PER_CORE = 250_000  # in the lines that are worked on at once
 
 
 def pack(network: Tadit, precision: Precision = Precision.FLOAT32) -> None:
@@ -23,7 +23,7 @@ def pack(network: Tadit, precision: Precision = Precision.FLOAT32) -> None:
     network.transformer_blocks = nn.ModuleList(blocks)
     if precision == Precision.INT8:
         to_int8(network)
-    else:
+    elif OneDnnLinear.is_available():
         to_onednn(network)
 
 
@@ -33,31 +33,14 @@ class PackedBlock(nn.Module):
     def __init__(self, block: Block) -> None:
         super().__init__()
         self.block = block
-        self.across_joints = Residual(block.norm_s, PackedAttention(block.s_attn))
-        self.across_rows = Residual(block.norm_t, PackedAttention(block.t_attn))
-        self.feed_forward = Residual(block.norm_mlp, block.mlp)
+        self.across_joints, self.across_rows = PackedAttention(block.s_attn), PackedAttention(block.t_attn)
 
     def forward(self, h: Tensor, modulation: Tensor, joint_turn: Turn, row_turn: Turn, bias: Tensor) -> Tensor:
         h, (for_joints, for_rows, for_tokens) = h.clone(), modulation.chunk(3, 1)
-        self.across_joints(h, for_joints, _as_complex(joint_turn)[:, :, 0], bias)
-        self.across_rows(h.transpose(1, 2), for_rows, _as_complex(row_turn))
-        self.feed_forward(h, for_tokens)
+        _add_to(h, self.block.norm_s, for_joints, self.across_joints, _as_complex(joint_turn)[:, :, 0], bias)
+        _add_to(h.transpose(1, 2), self.block.norm_t, for_rows, self.across_rows, _as_complex(row_turn))
+        _add_to(h, self.block.norm_mlp, for_tokens, self.block.mlp)
         return h
-
-
-class Residual(nn.Module):
-    """Adds to a grid what a layer makes of its lines."""
-
-    def __init__(self, norm: RmsNorm, layer: nn.Module) -> None:
-        super().__init__()
-        self.norm, self.layer = norm, layer
-
-    def forward(self, grid: Tensor, modulation: Tensor, *arguments: Tensor) -> None:
-        shift, scale, gate = modulation.unbind(1)
-        scale = (1 + scale) * self.norm.weight
-        for lines in grid.chunk(math.ceil(grid.numel() / (VALUES_PER_CORE * torch.get_num_threads())), 1):
-            x = torch.mul(lines, _inverse_rms(lines), out=lines.new_empty(lines.shape))  # contiguous from here on
-            lines.addcmul_(gate, self.layer(torch.addcmul(shift, x, scale, out=x), *arguments))
 
 
 class PackedAttention(nn.Module):
@@ -81,6 +64,15 @@ class PackedAttention(nn.Module):
         torch.view_as_complex(turned.unflatten(-1, (-1, 2))).mul_(turn[..., None, None, :])
         q, k, v = parts.permute(3, 0, 1, 4, 2, 5)
         return self.attention.proj(attend(q, k, v, bias).transpose(2, 3).reshape(x.shape))
+
+
+def _add_to(grid: Tensor, norm: RmsNorm, modulation: Tensor, layer: nn.Module, *arguments: Tensor) -> None:
+    """Adds what the layer makes of the grid's lines."""
+    shift, scale, gate = modulation.unbind(1)
+    scale = (1 + scale) * norm.weight
+    for lines in grid.chunk(math.ceil(grid.numel() / (VALUES_PER_CORE * torch.get_num_threads())), 1):
+        x = torch.mul(lines, _inverse_rms(lines), out=lines.new_empty(lines.shape))  # contiguous from here on
+        lines.addcmul_(gate, layer(torch.addcmul(shift, x, scale, out=x), *arguments))
 
 
 def _as_complex(turn: Turn) -> Tensor:

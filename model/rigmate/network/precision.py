@@ -7,12 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from ..core.errors import ModelError
+from .layers import GatedMlp
 from .tadit import Block, Tadit
 from .tensors import padded
 
 ALIGNMENT = 32
 USUAL_TOKENS = 512  # in one product; oneDNN lays the weights out for about so many
-LARGE = ("s_attn.qkv", "s_attn.proj", "t_attn.qkv", "t_attn.proj", "mlp.w12", "mlp.w3")
+IN_ATTENTION = ("s_attn.qkv", "s_attn.proj", "t_attn.qkv", "t_attn.proj")
+LARGE = (*IN_ATTENTION, "mlp.w12", "mlp.w3")
 
 
 class Precision(StrEnum):
@@ -24,9 +26,9 @@ class Precision(StrEnum):
 class OneDnnLinear(nn.Module):
     """PyTorch's usual library for float32, MKL, uses under half the power of an AMD processor."""
 
-    def __init__(self, layer: nn.Module) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self.weight, self.bias = torch.ops.mkldnn._reorder_linear_weight(layer.weight, USUAL_TOKENS), layer.bias
+        self.weight, self.bias = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_TOKENS), bias
 
     @staticmethod
     def is_available() -> bool:
@@ -37,6 +39,20 @@ class OneDnnLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
+
+
+class OneDnnGatedMlp(nn.Module):
+    """The hidden values are gated as they leave the products."""
+
+    def __init__(self, layer: GatedMlp) -> None:
+        super().__init__()
+        self.gate, self.value = map(OneDnnLinear, layer.w12.weight.chunk(2), layer.w12.bias.chunk(2))
+        self.output = OneDnnLinear(layer.w3.weight, layer.w3.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        product = torch.ops.mkldnn._linear_pointwise
+        gate = product(x, self.gate.weight, self.gate.bias, "swish", [], "")
+        return self.output(product.binary(x, gate, self.value.weight, self.value.bias, "mul"))
 
 
 def align(network: Tadit) -> None:
@@ -56,11 +72,12 @@ def to_bfloat16(network: Tadit) -> None:
 
 
 def to_onednn(network: Tadit) -> None:
-    """Where this PyTorch has it."""
-    places: list[tuple[nn.Module, str]] = [(block, name) for block in _blocks(network) for name in LARGE]
+    places: list[tuple[nn.Module, str]] = [(block, name) for block in _blocks(network) for name in IN_ATTENTION]
     places += [(network.input_layer, "joint_x_embedder.2"), (network.final_layer, "joint_out.0")]
-    for owner, name in places if OneDnnLinear.is_available() else ():
-        owner.set_submodule(name, OneDnnLinear(owner.get_submodule(name)))
+    for owner, name in places:
+        owner.set_submodule(name, OneDnnLinear(*owner.get_submodule(name).parameters()))
+    for block in _blocks(network):
+        block.set_submodule("mlp", OneDnnGatedMlp(block.mlp))
 
 
 def to_int8(network: Tadit) -> None:
