@@ -14,8 +14,8 @@ from .draft import Draft
 
 CONTEXT = 12  # frames that a window takes over from what lies before it
 LATEST_START = 0.6  # from here on, the noise hides nothing
-# Between near keys the likeliest way is wanted, not a surprising one.
-GAP_FRAMES, GAP_DARING = (30, 75), (0.3, 1.0)
+# Between near keys the likeliest way is wanted, not a surprising one; unless a prompt or a variation asks for more.
+GAP_FRAMES, LEAST_DARING_IF_ASKED = (30, 75), 0.3
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,8 @@ def fill(
         part = draft.window(window.start, window.frames)
         cue = next(cue for cue in reversed(cues) if cue.frame <= window.first)
         like = source.take(window.start + np.arange(window.frames), axis=0, mode="clip")
-        start = Start(_daring(part.posed[: window.kept]), like, likeness or 0.0, cue.is_mirrored)
+        daring = _daring(part.posed[: window.kept], LEAST_DARING_IF_ASKED * bool(cue.code.any() or likeness))
+        start = Start(daring, like, likeness or 0.0, cue.is_mirrored)
         made = sampler.window(part, cue.code, start, part_of(progress, number, len(windows)))
         draft.put(window.start, part.filled_with(made).at(np.arange(window.kept)))
 
@@ -116,7 +117,7 @@ def plan_windows(posed: Bools, cue_frames: Sequence[int], span: Span) -> Iterato
         is_open[:kept] = False
 
 
-def _daring(posed: Bools) -> float:
+def _daring(posed: Bools, least: float) -> float:
     gaps = stretches(~posed.all(axis=1))
     widest = max(np.inf if start == 0 or stop == len(posed) else stop - start for start, stop in gaps)
-    return float(np.interp(widest, GAP_FRAMES, GAP_DARING))
+    return float(np.interp(widest, GAP_FRAMES, (least, 1.0)))

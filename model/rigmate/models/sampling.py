@@ -61,7 +61,7 @@ class KeyedSampler:
             return flow.velocity_towards(estimates[-1], x, t)
 
         # Weaker noise would not do: the network reads it as a sign of quiet motion.
-        take = flow.sample_in_few_steps(velocity, x, times)
+        take = flow.sample_in_few_steps(velocity, x, times if start.daring else [times[0], times[-1]])
         output = spline.to_frames(torch.lerp(estimates[0], take, start.daring))[0].cpu().double().numpy()
         return keys.features_of(output) if denoiser.is_residual else output
 
