@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..anatomy.body import BodyMotion
-from ..core.arrays import HORIZONTAL, length
+from ..core.arrays import HORIZONTAL, Bools, length, short_gaps
 from ..models.model import Sample
 from ..models.sketch import held_to
 from .contacts import planted_frames, planted_steps
@@ -14,6 +14,7 @@ from .floor import limbs_above_the_floor, resting_on_the_floor
 from .outline import Outline
 
 LYING_SPEED = 0.3  # hip heights a second
+CLEAR = 0.03  # hip heights
 
 
 def clean(outline: Outline, sample: Sample) -> BodyMotion:
@@ -26,7 +27,8 @@ def clean(outline: Outline, sample: Sample) -> BodyMotion:
     if sample.is_free or (sample.is_free is None and not planted.any() and not _lies_still(outline, motion, fps)):
         return motion
     down = planted_frames(planted)
-    motion = resting_on_the_floor(outline, motion, down.any(axis=1) | (not body.legs), fps)
+    is_borne = down.any(axis=1) | (not body.legs) | _is_seated(outline, sample)
+    motion = resting_on_the_floor(outline, motion, is_borne, fps)
     if planted.any():
         motion = plant_feet(outline, replace(sample, motion=_to_keys(outline, motion, sample)), planted)
     return _to_keys(outline, limbs_above_the_floor(outline, motion, down, fps), sample)
@@ -34,6 +36,15 @@ def clean(outline: Outline, sample: Sample) -> BodyMotion:
 
 def _to_keys(outline: Outline, motion: BodyMotion, sample: Sample) -> BodyMotion:
     return held_to(outline.body, motion, sample.motion, sample.posed, sample.placed)
+
+
+def _is_seated(outline: Outline, sample: Sample) -> Bools:
+    """(F,): between keys that are clear of the floor, the body may be on a chair or a ladder."""
+    is_keyed, hovers = sample.posed[:, 0] & sample.placed, -outline.depths(sample.motion).max(axis=1) > CLEAR
+    is_seated = is_keyed.copy()
+    for start, stop in short_gaps(is_keyed, np.inf):
+        is_seated[start:stop] = hovers[start - 1] and hovers[stop]
+    return is_seated
 
 
 def _lies_still(outline: Outline, motion: BodyMotion, fps: float) -> bool:

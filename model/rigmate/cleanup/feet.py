@@ -9,7 +9,7 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.legs import place_ankles, sockets_of
-from ..core.arrays import UP, Bools, Floats, eased, length, unit, walked
+from ..core.arrays import UP, Bools, Floats, eased, length, short_gaps, unit, walked
 from ..core.bending import EXACT, correction
 from ..models.model import Sample
 from .contacts import planted_frames, where_keys_allow
@@ -21,7 +21,7 @@ KEYED, ON_PATH = 10 * FIRM, 3.0  # the weights of a key, and of a waypoint
 LEVEL_SECONDS, KEY_SECONDS = 0.5, 0.2  # for which a key's floor holds, and its leg is left as it is
 LEG_SECONDS, TRAVEL_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
 STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
-PEEL_SECONDS = 0.07
+PEEL_SECONDS, SHORT_GAP_SECONDS = 0.07, 1.5
 STRAIGHTEST = 0.999  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP = 0.06  # of the hips, towards the one foot that bears them
 SPARE_DIP = 0.015  # towards any other; more would turn a walk into a creep
@@ -68,8 +68,11 @@ def _shifts_along_the_floor(slides: Floats, planted: Bools, is_keyed: Bools, pla
     curves, hips = _legs_like_before(planted_frames(planted), is_keyed, fps, axes=2), planted.shape[1]
     for leg in range(hips):
         curves.wish({leg: 1}, 1, FIRM * planted[:, leg], -slides[:, leg])
-    ends = np.flatnonzero(placed)[[0, -1]] if placed.any() else 0
-    curves.wish({hips: 1}, 0, np.where(np.isin(np.arange(len(placed)), ends), FIRM, ON_PATH * placed))
+    holds = ON_PATH * placed
+    for start, stop in short_gaps(is_keyed[:, -1], SHORT_GAP_SECONDS * fps):
+        holds[start:stop] = ON_PATH  # here the keys tell more of the body's way than its feet do
+    holds[np.flatnonzero(placed)[[0, -1]] if placed.any() else 0] = FIRM
+    curves.wish({hips: 1}, 0, holds)
     curves.wish({hips: 1}, 1, 0.5)
     curves.wish({hips: 1}, 2, (TRAVEL_SECONDS * fps) ** 2)
     return curves.solve()

@@ -16,12 +16,12 @@ LEFT_TO_OWNER = 0.4  # of the lift of a point, if its own bone lies flat enough 
 SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
 
 
-def resting_on_the_floor(outline: Outline, motion: BodyMotion, is_standing: Bools, fps: float) -> BodyMotion:
-    """Moves the whole body up or down: a trunk is never under the floor, and what lies still lies on it."""
+def resting_on_the_floor(outline: Outline, motion: BodyMotion, is_borne: Bools, fps: float) -> BodyMotion:
+    """Moves the whole body up or down: a trunk is never under the floor, and what nothing bears lies on it."""
     depths = outline.depths(motion)
     is_still = length(np.gradient(motion.hips, axis=0)) * fps < RESTING_SPEED
     hover = np.maximum(-depths.max(axis=1), 0)
-    is_resting = gaussian_filter1d(1.0 * (is_still & ~is_standing & (hover < HIGHEST_RESTING)), EASE_SECONDS * fps)
+    is_resting = gaussian_filter1d(1.0 * (is_still & ~is_borne & (hover < HIGHEST_RESTING)), EASE_SECONDS * fps)
     drop = gaussian_filter1d(hover, EASE_SECONDS * fps / 2) * np.clip(3 * is_resting - 2, 0, 1)
     lift = envelope(depths[:, outline.on_trunk].max(axis=1) + drop, EASE_SECONDS * fps)
     return motion.moved((lift - drop)[:, None] * UP)

@@ -39,6 +39,12 @@ def stretches(flags: Bools) -> list[tuple[int, int]]:
     return [(start, stop) for start, stop in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)]
 
 
+def short_gaps(is_keyed: Bools, longest: float) -> list[tuple[int, int]]:
+    """The start and stop of each run of at most so many frames that has a key on both sides."""
+    inner = ((start, stop) for start, stop in stretches(~is_keyed) if start > 0 and stop < len(is_keyed))
+    return [(start, stop) for start, stop in inner if stop - start <= longest]
+
+
 def eased(shares: Floats) -> Floats:
     """From 0 to 1, level at both ends and beyond them."""
     shares = np.clip(shares, 0, 1)

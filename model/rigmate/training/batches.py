@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.arrays import Floats, stretches
+from ..core.arrays import Floats, short_gaps
 from ..models.denoiser import CODE_SIZE, KeyTokens
 from ..models.features import CHANNELS, CONTACT, HEIGHT, PATH, POSITION, topology_of
 from ..models.keys import Keys
@@ -92,10 +92,9 @@ def _bridges(keys: Keys) -> tuple[Floats, Floats]:
     """In a short gap between whole poses, the errors of the steps add up, less what bending to the next key mends."""
     frames = len(keys.path)
     bridges = np.zeros((frames, frames))
-    for start, stop in stretches(~(keys.poses.all(axis=1) & keys.path)):
-        if start > 0 and stop < frames and stop - start <= LONGEST_BRIDGE:
-            steps = stop - start + 1
-            bridges[start : stop + 1, start - 1 : stop] = np.tri(steps) - np.arange(1, steps + 1)[:, None] / steps
+    for start, stop in short_gaps(keys.poses.all(axis=1) & keys.path, LONGEST_BRIDGE):
+        steps = stop - start + 1
+        bridges[start : stop + 1, start - 1 : stop] = np.tri(steps) - np.arange(1, steps + 1)[:, None] / steps
     return bridges * keys.leeway[:, 0, PATH[0]], bridges.any(axis=1) * keys.leeway[:, 0, HEIGHT]
 
 

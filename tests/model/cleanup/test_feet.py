@@ -169,3 +169,20 @@ def test_a_leg_keeps_the_way_that_each_of_its_joints_bends(rigs):
     bones = np.diff(line, axis=1)
     assert (np.sign(np.cross(bones[:, :-1], bones[:, 1:])[..., 0]) == [1, -1]).all()
     np.testing.assert_allclose(bent.tips[:, body.ankles[0]], targets[:, 0], atol=1e-4)
+
+
+def keyed_at_both_ends(motion, *opinions):
+    is_keyed = np.isin(np.arange(len(motion)), [0, len(motion) - 1])
+    return Sample(motion, FPS, np.tile(is_keyed[:, None], motion.tips.shape[1]), is_keyed, *opinions, is_free=False)
+
+
+def test_between_near_keys_the_feet_do_not_drag_the_hips(outline):
+    surge = 0.15 * np.sin(np.linspace(0, np.pi, 31))[:, None] * [0, 0, 1]
+    motion = shuffling(outline.body, 31).moved(surge)
+    drag = length(clean(outline, keyed_at_both_ends(motion)).hips - motion.hips).max()
+    assert drag < 0.03
+
+
+def test_a_body_keyed_clear_of_the_floor_does_not_sag_between_its_keys(outline):
+    seated = gliding(outline.body, 0.2, 0)
+    np.testing.assert_allclose(clean(outline, keyed_at_both_ends(seated)).hips, seated.hips, atol=1e-3)
