@@ -3,6 +3,7 @@
 import json
 import zlib
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from rigmate.models.unimate import features
 from rigmate.models.unimate.checkpoint import ALIAS, latest_checkpoint, network_of, read_statistics
 from rigmate.models.unimate.figure import Figure
 from rigmate.models.unimate.tree import JointTree, facing_of
-from rigmate.network import flow
+from rigmate.network import flow, packed
 from rigmate.network.config import TaditConfig
 from rigmate.network.guided import GuidedNetwork
 
@@ -130,12 +131,16 @@ def assert_forward_matches(guided, topology, given):
     if "tokens_input" in given:
         assert_near(network.embed(x, skeleton)[0, rows] - skeleton.identity, given["tokens_input"], 1e-4)
 
-    seen, block = [], network.transformer_blocks[0]
+    seen, block, add_to = [], network.transformer_blocks[0].block, packed._add_to
+
+    def watched(tokens, norm, *others):
+        add_to(tokens, norm, *others)
+        if norm in (block.norm_s, block.norm_t, block.norm_mlp):
+            seen.append((tokens.transpose(1, 2) if norm is block.norm_t else tokens).clone())
+
     with (
-        block.block.adaLN_modulation.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
-        block.across_rows.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].transpose(1, 2).clone())),
-        block.feed_forward.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].clone())),
-        block.register_forward_hook(lambda *passed: seen.append(passed[-1])),
+        block.adaLN_modulation.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
+        mock.patch.object(packed, "_add_to", watched),
     ):
         outputs = [guided.velocity(topology, text * on, 1.0, [t])(x, t) for on in (1, 0)]
     assert_near(seen[0], [given["y_cond"], given["y_uncond"]], 1e-4)
