@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.interpolate import CubicSpline, PchipInterpolator
 
-from ..core.arrays import Floats, Ints, length, walked
+from ..core.arrays import Bools, Floats, Ints, length, walked
 from ..core.rotations import about_y, from_columns, rotate, to_columns
 
 FEWEST_BONES = 3  # a smaller body is not trained on
@@ -109,6 +109,13 @@ class Body:
 
     def bones_of(self, part: Part, side: int = 0, rank: int = 0) -> tuple[int, ...]:
         return next((c.bones for c in self.chains if (c.part, c.side, c.rank) == (part, side, rank)), ())
+
+    def in_legs(self, legs: Bools) -> Bools:
+        """From (F, legs) to (F, B)."""
+        bones = np.zeros((len(legs), len(self)), bool)
+        for number, leg in enumerate(self.legs):
+            bones[:, [*leg.upper, *leg.foot]] = legs[:, [number]]
+        return bones
 
     def posed(self, rotations: Floats, hips: Floats) -> "BodyMotion":
         """Forward kinematics from rotations (F, B, 3, 3) and the hips' path (F, 3)."""

@@ -12,14 +12,16 @@ from .contacts import planted_frames, planted_steps
 from .feet import plant_feet
 from .floor import limbs_above_the_floor, resting_on_the_floor
 from .outline import Outline
+from .pops import without_pops
 
 LYING_SPEED = 0.3  # hip heights a second
 CLEAR = 0.03  # hip heights
 
 
 def clean(outline: Outline, sample: Sample) -> BodyMotion:
-    """Plants the feet and keeps the rest above the floor. Keys, flight and swimming stay as they are."""
-    body, motion, fps = outline.body, sample.motion, sample.fps
+    """Eases pops. Unless it flies or swims, plants the feet and keeps the rest above the floor. Keys stay."""
+    body, fps = outline.body, sample.fps
+    motion = without_pops(body, sample.motion, sample.posed, fps)
     outline = outline.allowing(motion, sample.posed)
     planted = (
         planted_steps(outline, motion, sample.contacts, fps) if body.legs else np.zeros((len(motion) - 1, 0), bool)
@@ -31,6 +33,7 @@ def clean(outline: Outline, sample: Sample) -> BodyMotion:
     motion = resting_on_the_floor(outline, motion, is_borne, fps)
     if planted.any():
         motion = plant_feet(outline, replace(sample, motion=_to_keys(outline, motion, sample)), planted)
+        motion = without_pops(body, motion, sample.posed | body.in_legs(down), fps)  # a swinging leg's IK can snap
     return _to_keys(outline, limbs_above_the_floor(outline, motion, down, fps), sample)
 
 

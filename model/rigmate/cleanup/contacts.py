@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
 from ..anatomy.body import BodyMotion
@@ -13,6 +14,8 @@ LOW = 0.07  # in hip heights
 HIGHEST_PLANTED = 0.15  # a foot above this is in the air, whatever the model says
 WALKING_SPEED = 2.0  # hip heights a second; slower than this, a body does not leave the ground between steps
 HANDOVER_SECONDS = 0.3
+STRIDING_SPEED, HIGHEST_STANCE = 0.4, 0.2
+STANCE_SLIDE = 0.7  # of the body's speed
 KEYED_SLIDE, LONGEST_DRAG = 0.015, 0.08  # in one frame beside a key, and from key to key
 
 
@@ -26,7 +29,7 @@ def planted_steps(outline: Outline, motion: BodyMotion, opinion: Floats | None, 
         said = np.stack([opinion[:, leg.soles].max(axis=1) for leg in outline.body.legs], axis=1)
         firmness = (firmness + (said[1:] + said[:-1]) / 2 * (heights < HIGHEST_PLANTED)) / 2
     is_on_its_side = np.abs(motion.rotations[1:, :1, 1, 0]) > 0.85
-    planted = (firmness > 0.35) & ~is_on_its_side
+    planted = ((firmness > 0.35) | _left_behind(outline, motion, fps) & (heights < HIGHEST_STANCE)) & ~is_on_its_side
     planted[1:-1] |= planted[:-2] & planted[2:]  # no foot lifts for one frame
 
     for start, stop in stretches(~planted.any(axis=1)):
@@ -37,6 +40,17 @@ def planted_steps(outline: Outline, motion: BodyMotion, opinion: Floats | None, 
             planted[start:middle] |= planted[start - 1]
             planted[middle:stop] |= planted[min(stop, len(planted) - 1)]
     return planted
+
+
+def _left_behind(outline: Outline, motion: BodyMotion, fps: float) -> Bools:
+    """(F - 1, legs): a foot that a striding body passes over bears it, though it may have been made to hover.
+
+    A model times the strides of a new body much better than it sets their height.
+    """
+    travel = fps * gaussian_filter1d(np.diff(motion.hips * HORIZONTAL, axis=0), 0.25 * fps, axis=0)[:, None]
+    slides, speeds = fps * gaussian_filter1d(outline.slides(motion), 0.03 * fps, axis=0), length(travel)
+    is_walking = (speeds > STRIDING_SPEED) & (speeds < WALKING_SPEED)
+    return is_walking & ((slides * travel).sum(axis=-1) < STANCE_SLIDE * speeds**2)
 
 
 def where_keys_allow(outline: Outline, motion: BodyMotion, planted: Bools, is_keyed: Bools) -> Bools:

@@ -19,7 +19,8 @@ from .smoothing import Curves, envelope
 FIRM = 300.0  # the weight of what must hold; a leg's wish to stay as it was has weight 1
 KEYED, ON_PATH = 10 * FIRM, 3.0  # the weights of a key, and of a waypoint
 LEVEL_SECONDS, KEY_SECONDS = 0.5, 0.2  # for which a key's floor holds, and its leg is left as it is
-LEG_SECONDS, TRAVEL_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
+LEG_SECONDS, SPIN_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
+TRAVEL_SECONDS = 0.25  # any quicker, and a body lurches with each step
 STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
 PEEL_SECONDS, SHORT_GAP_SECONDS = 0.07, 1.5
 STRAIGHTEST = 0.999  # of a leg's length; a knee that locks, pops
@@ -60,7 +61,7 @@ def _without_spin(body: Body, motion: BodyMotion, planted: Bools, may_turn: Bool
     spokes = feet[:-1] - (feet[:-1] * weights).sum(1, keepdims=True) / np.maximum(weights.sum(1, keepdims=True), 1)
     turning = (np.cross(spokes, np.diff(feet, axis=0))[..., 1] * planted).sum(axis=1)
     spins = turning / ((length(spokes) ** 2 * planted).sum(axis=1) + 0.002)
-    spins = gaussian_filter1d(spins * (length(steps) * fps < STANDING_SPEED), TRAVEL_SECONDS * fps) * may_turn
+    spins = gaussian_filter1d(spins * (length(steps) * fps < STANDING_SPEED), SPIN_SECONDS * fps) * may_turn
     return body.veered(motion, -walked(spins))
 
 

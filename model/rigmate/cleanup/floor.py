@@ -30,11 +30,9 @@ def resting_on_the_floor(outline: Outline, motion: BodyMotion, is_borne: Bools, 
 def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
     """Bends each neck, tail and limb up, from the trunk outwards. `down` (F, legs) are the legs to leave alone."""
     body, down = outline.body, down.copy()
-    is_held = np.zeros((len(motion), len(body)), bool)
     for number, leg in enumerate(body.legs):
         down[:, number] &= motion.tips[:, leg.upper, 1].min(axis=1) > -SUNK_KNEE
-        is_held[:, [*leg.upper, *leg.foot]] = down[:, [number]]
-    carried = np.eye(len(body), dtype=bool)
+    is_held, carried = body.in_legs(down), np.eye(len(body), dtype=bool)
     for bone in range(len(body) - 1, 0, -1):
         carried[body.parents[bone]] |= carried[bone]
 

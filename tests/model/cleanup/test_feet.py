@@ -69,6 +69,14 @@ def test_a_walk_is_planted_without_the_models_help_and_without_pops(outline):
     assert length(np.diff(knees, 2, axis=0)).max() < 0.06
 
 
+def test_striding_feet_that_hover_all_come_down_and_the_body_does_not_lurch(outline):
+    cleaned = clean(outline, unkeyed(shuffling(outline.body).moved(np.array([0, 0.12, 0])), FPS, is_free=False))
+    is_planted = (outline.clearances(cleaned)[1:] < 0.01) & (length(outline.slides(cleaned)) * FPS < 0.1)
+    assert is_planted.mean(axis=0).min() > 0.35
+    speeds = np.diff(cleaned.hips[:, 2])
+    assert speeds.std() < 0.1 * speeds.mean()
+
+
 @pytest.mark.parametrize("says", [True, None])
 def test_flight_is_left_alone(outline, says):
     motion = gliding(outline.body, 0.5, 3)

@@ -1,0 +1,25 @@
+"""Rounds off the moments at which a bone's turning changes faster than the eye takes for motion."""
+
+import numpy as np
+
+from ..anatomy.body import Body, BodyMotion
+from ..core.arrays import Bools, length
+from ..core.rotations import from_columns, to_columns
+
+SHARPEST = 250.0  # radians a second squared: 16° a frame, each frame, at 30 a second
+MOST_ROUNDS = 30
+
+
+def without_pops(body: Body, motion: BodyMotion, posed: Bools, fps: float) -> BodyMotion:
+    """Only what exceeds the limit is shared with the frames around, so a strike stays quick. `posed` (F, B) stay."""
+    columns, limit = to_columns(motion.rotations), SHARPEST / fps**2
+    for rounds in range(MOST_ROUNDS):
+        bends = np.diff(columns, 2, axis=0)
+        excess = np.maximum(1 - limit / (length(bends) + 1e-12), 0) * ~posed[1:-1]
+        if not (excess > 0.05).any():
+            if not rounds:
+                return motion
+            break
+        popping = columns[1:-1][excess > 0] + (excess[..., None] * bends)[excess > 0] / 4
+        columns[1:-1][excess > 0] = to_columns(from_columns(popping))  # or a flip would shrink, and stay a flip
+    return body.posed(from_columns(columns), motion.hips)
