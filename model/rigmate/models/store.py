@@ -88,7 +88,7 @@ def install(source: Path, name: str) -> None:
 
     with _installing(name) as draft:
         checkpoint = read_either_layout(source)
-        if name in RELEASES and not (source / INDEX).exists():
+        if name in RELEASES:
             _require_release(source, name)
         write_converted(draft, checkpoint)
     shutil.rmtree(_download_folder(name), ignore_errors=True)
@@ -123,6 +123,10 @@ def _require_release(source: Path, name: str) -> None:
     from .download import has_hash
     from .unimate.checkpoint import STATISTICS, latest_checkpoint
 
+    if (source / INDEX).exists():  # converting has changed the hashes, so its name is all that vouches for it
+        if source.resolve().name != name:
+            raise ModelError(f"{source} was not installed as {name}. Give this model another name with --name.")
+        return
     _, statistics, weights = RELEASES[name].hashes  # an editor may have saved the config again, which does no harm
     for path, sha256 in ((source / STATISTICS, statistics), (latest_checkpoint(source), weights)):
         if not has_hash(path, sha256):

@@ -57,6 +57,19 @@ def test_a_truncated_file_is_named_and_nothing_is_installed(folder, file, share)
     assert not [each for each in store.home().iterdir() if each.is_dir()]
 
 
+def test_weights_that_are_damaged_but_of_the_right_size_are_refused(folder):
+    state, content = torch.load(folder / CHECKPOINT, weights_only=True), bytearray((folder / CHECKPOINT).read_bytes())
+    largest = max(state["ema_state_dict"]["shadow_params"], key=torch.numel)
+    content[content.rindex(largest.numpy().tobytes())] ^= 1
+    (folder / CHECKPOINT).write_bytes(content)
+    with pytest.raises(RigmateError, match="checksums do not match"):
+        store.install(folder, "mine")
+    largest.view(-1)[0] = torch.nan
+    torch.save(state, folder / CHECKPOINT)
+    with pytest.raises(RigmateError, match="not finite"):
+        store.install(folder, "mine")
+
+
 @pytest.mark.parametrize("file", ["dataset_stats.npy", CHECKPOINT])
 def test_no_pickled_code_is_run(folder, tmp_path, file):
     mischief = Mischief(tmp_path / "ran")
@@ -98,7 +111,10 @@ def test_the_users_own_folders_are_no_models(folder):
 def test_a_releases_name_is_given_to_no_other_weights(folder):
     with pytest.raises(ModelError, match=r"SHA-256 differs.*--name"):
         store.install(folder, "unimate-v3")
-    assert store.installed() == ["built-in"]
+    store.install(folder, "mine")
+    with pytest.raises(ModelError, match="not installed as unimate-v3"):
+        store.install(store.home() / "mine", "unimate-v3")
+    assert store.installed() == ["built-in", "mine"]
 
 
 def test_an_installed_model_can_be_imported_but_a_lone_file_cannot(folder):

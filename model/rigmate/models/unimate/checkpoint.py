@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,8 @@ def latest_checkpoint(folder: Path) -> Path:
 def network_of(sizes: TaditConfig, weights: dict[str, Tensor]) -> Tadit:
     if sizes.blocks > len(weights):
         raise FileError("it has fewer blocks than the config says")
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise FileError("it is damaged: some of its weights are not finite")
     try:
         with torch.device("meta"):
             network = Tadit(sizes)
@@ -138,10 +141,13 @@ def _sizes(config: dict[str, Any]) -> TaditConfig:
 def _averaged_weights(path: Path) -> dict[str, Tensor]:
     """They are stored without names, in the order of the plain ones."""
     try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():  # PyTorch does not look at the checksums
+                raise FileError("it is damaged: its checksums do not match")
         state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError as error:
         raise FileError("it holds more than tensors, and nothing else is loaded") from error
-    except RuntimeError as error:
+    except (RuntimeError, zipfile.BadZipFile) as error:
         raise FileError("it is cut short, or is no PyTorch checkpoint") from error
     names = [name for name in state["model_state_dict"] if ALIAS not in name]
     return {name: each.clone() for name, each in zip(names, state["ema_state_dict"]["shadow_params"], strict=True)}
