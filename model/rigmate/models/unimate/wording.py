@@ -19,6 +19,9 @@ shot:shoot sat:sit slept:sleep slid:slide spun:spin stood:stand struck:strike sw
 woke:wake did:do dying:die lying:lie is:be was:be are:be were:be
 """
 DETERMINERS = {"a", "an", "the", "my", "our", "this", "that", "his", "her"}
+NAME_A_SUBJECT = DETERMINERS - {"a", "an"} | {"i", "you", "he", "she", "it", "we", "they", "will", "should", "to"}
+NEGATION = re.compile(r"never|not|.*n['\u2019]t")
+WAY = re.compile(r"(for|back|side|up|down)(wards?|ways)|back|side|left|right")
 DIRECTION = re.compile(r"\b(for|back|side|left|right|up|down|in place|on the spot|around|away|circle|turn)", re.I)
 
 
@@ -26,15 +29,38 @@ def caption_for(prompt: str) -> str:
     """The subject goes, since the skeleton says what moves. A gait gets a direction, or the rig would stay put."""
     words = prompt.strip().rstrip(".!").split()
     plain = [word.lower().strip(",;") for word in words]
-    verbs = [at for at, word in enumerate(plain) if word in _FORMS and (not at or plain[at - 1] not in DETERMINERS)]
-    if not verbs:
+    if (at := _verb_in(plain)) is None:
         is_sentence = len(words) > 2 and plain[0] in DETERMINERS
         return f"An object {' '.join(words[2:] if is_sentence else words)}."
-    at = verbs[0] + (_FORMS[plain[verbs[0]]] == "be" and verbs[0] + 1 in verbs and plain[verbs[0] + 1].endswith("ing"))
-    verb, rest = _FORMS[plain[at]], " ".join(words[at + 1 :])
-    manner = [word for word in plain[1:at][-1:] or plain[:at] if word.endswith("ly") and word not in _FORMS]
+    verb, lead = _FORMS.get(plain[at]), plain[:at]
+    side = next((number for number, word in enumerate(lead) if WAY.fullmatch(word)), at)
+    lead, rest = lead[:side], " ".join([*lead[side:], *words[at + 1 :]])
     way = "forward" if verb in GAITS.split() and not DIRECTION.search(rest) else ""
-    return " ".join(filter(None, ["An object", *manner, _third_person(verb), way, rest])) + "."
+    phrase = _verb_phrase(lead, plain[at], verb) if verb else words[at]
+    return " ".join(filter(None, ["An object", phrase, way, rest])) + "."
+
+
+def _verb_in(words: list[str]) -> int | None:
+    """A word that is not listed counts if it looks like a verb and another follows: "somersaults and lands"."""
+    for at, (before, word, after) in enumerate(zip(["", *words], words, [*words[1:], ""], strict=False)):
+        is_helper = _FORMS.get(word) == "be" and after in _FORMS and after.endswith("ing")
+        is_adjective = word.endswith("ing") and _FORMS.get(after) == after
+        is_verb = word in _FORMS or (after in ("and", "then") and word.endswith(("s", "ed", "ing")))
+        if is_verb and before not in DETERMINERS and not (is_helper or is_adjective):
+            return at
+    return None
+
+
+def _verb_phrase(lead: list[str], word: str, verb: str) -> str:
+    """With what the words before it say of the motion, rather than of the subject."""
+    if any(map(NEGATION.fullmatch, lead)):
+        return f"never {_third_person(verb)}"
+    if lead and lead[-1].endswith("ly") and lead[-1] not in _FORMS:
+        return f"{lead[-1]} {_third_person(verb)}"
+    kind = [each for each in lead if each not in DETERMINERS]
+    if word == verb and kind and NAME_A_SUBJECT.isdisjoint(lead):
+        return f"does {'an' if kind[0].startswith(tuple('aeiou')) else 'a'} {' '.join(kind)} {verb}"
+    return _third_person(verb)
 
 
 def _third_person(verb: str) -> str:
