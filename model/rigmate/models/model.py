@@ -48,6 +48,9 @@ class Model(ABC):
         """About how it runs."""
         return []
 
+    def doubts_about(self, body: Body) -> list[str]:
+        return []
+
     def prepare(self, progress: Progress = silent) -> TextEncoder:
         """Loads the text encoder, downloading it on first use. Reading a prompt does so itself when it has to."""
         with self._encoder_lock:

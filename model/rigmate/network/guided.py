@@ -1,7 +1,8 @@
 """Runs a TADiT that predicts velocities, with classifier-free guidance, as fast as its device allows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -14,6 +15,8 @@ from .tadit import SkeletonContext, Tadit
 from .tensors import mapped, moved, repeated
 from .together import shared_pass
 from .topology import Topology
+
+T = TypeVar("T")
 
 ONE_AT_A_TIME = "The GPU ran out of memory, so the model now makes one pass at a time, which is slower."
 ON_THE_CPU = "The GPU ran out of memory, so the model now runs on the CPU, which is much slower."
@@ -33,7 +36,9 @@ class GuidedNetwork:
             to_bfloat16(network)
         try:
             network.to(device)
-        except torch.OutOfMemoryError:
+        except RuntimeError as error:
+            if not _is_lack_of_memory(error):
+                raise
             self._move_to_the_cpu()
         if device.type == "cpu":
             pack(network, precision)
@@ -53,14 +58,16 @@ class GuidedNetwork:
 
         known = dict(zip(times, modulations(times), strict=True)) if times else {}
         weights = torch.full((len(texts), 1, 1, 1), guidance, device=self.device)
-        return lambda x, t: shared_pass(self._tried, x, known.get(t) or modulations([t])[0], skeleton, weights)
+        return lambda x, t: shared_pass(self._pass, x, known.get(t) or modulations([t])[0], skeleton, weights)
 
-    @torch.no_grad()
-    def _tried(self, x: Tensor, modulations: list[Tensor], skeleton: SkeletonContext, guidance: Tensor) -> Tensor:
+    def within_memory(self, work: Callable[[], T]) -> T:
+        """Does work that uses `device`, falling back and starting it again until it fits."""
         while True:
             try:
-                return self._step(*moved((x, modulations, skeleton, guidance), self.device)).to(x.device)
-            except torch.OutOfMemoryError:
+                return work()
+            except RuntimeError as error:
+                if not _is_lack_of_memory(error):
+                    raise
                 if not self._is_batched and self.device.type == "cpu":
                     raise MemoryError from None
             self._step = Graphed(self._guided)  # the recordings hold memory
@@ -69,6 +76,11 @@ class GuidedNetwork:
                 self.warnings.append(ONE_AT_A_TIME)
             else:
                 self._move_to_the_cpu()
+
+    @torch.no_grad()
+    def _pass(self, x: Tensor, modulations: list[Tensor], skeleton: SkeletonContext, guidance: Tensor) -> Tensor:
+        inputs = x, modulations, skeleton, guidance
+        return self.within_memory(lambda: self._step(*moved(inputs, self.device)).to(x.device))
 
     def _guided(self, x: Tensor, modulations: list[Tensor], skeleton: SkeletonContext, guidance: Tensor) -> Tensor:
         """The modulations are those of each take's branches, take by take."""
@@ -84,6 +96,11 @@ class GuidedNetwork:
         self.device, self._is_halved = torch.device("cpu"), False
         pack(self.network.to(self.device).float())
         self.warnings[:] = [ON_THE_CPU]
+
+
+def _is_lack_of_memory(error: RuntimeError) -> bool:
+    """Apple's GPUs, and CUDA outside PyTorch's allocator, only say so in words."""
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
 
 
 def _entry(row: int, batch: Tensor) -> Tensor:

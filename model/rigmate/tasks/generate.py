@@ -140,7 +140,7 @@ class _Order:
         )
 
     def _doubts(self) -> list[str]:
-        doubts, is_sequence = [], len(self.steps) > 1
+        doubts, is_sequence = self.model.doubts_about(self.binding.body), len(self.steps) > 1
         for step, reading in zip(self.steps, self.readings, strict=True):
             if not reading.is_known:
                 advice = f" The nearest things that it knows: {', '.join(reading.nearest)}." if reading.nearest else ""

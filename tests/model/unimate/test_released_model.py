@@ -37,6 +37,14 @@ def quick(tiny, monkeypatch):
         ("they will crouch", "crouches"),
         ("it is sad", "is sad"),
         ("a jester juggles knives", "juggles knives"),
+        ("backwards walk", "walks backwards"),
+        ("left hand waves", "waves left hand"),
+        ("a limping walk", "does a limping walk forward"),
+        ("sad slow walk to the left", "does a sad slow walk to the left"),
+        ("make the wolf run", "runs forward"),
+        ("the cat never jumps", "never jumps"),
+        ("it doesn't move", "never moves"),
+        ("person somersaults and lands", "somersaults and lands"),
     ],
 )
 def test_a_prompt_is_worded_as_the_captions_were(prompt, caption):
@@ -130,10 +138,30 @@ def test_int8_stays_near(shared, quick, problem):
     assert 1e-4 < (replace(rough.solver, steps=2).solve(*problem) - expected).norm() / expected.norm() < 0.1
 
 
-def test_a_lack_of_memory_makes_the_batch_smaller(shared, quick, problem):
+def test_a_model_of_people_warns_of_other_bodies(tiny, rigs, monkeypatch):
+    person, dog = (understand(rigs[name]).body for name in ("person", "dog"))
+    assert not tiny.doubts_about(dog)
+    monkeypatch.setattr(tiny, "checkpoint", replace(tiny.checkpoint, statistics={"mixamo": None}))
+    assert "people alone" in tiny.doubts_about(dog)[0] and not tiny.doubts_about(person)
+
+
+def test_a_lack_of_memory_before_the_first_pass_is_survived_too(shared, quick, problem):
+    def refuse_once(*_):
+        hook.remove()
+        raise torch.OutOfMemoryError
+
+    network = rigmate.load_model(shared / "unimate" / "tiny", "cpu").solver.network
+    hook = network.network.transformer_blocks[0].block.adaLN_modulation.register_forward_pre_hook(refuse_once)
+    take = replace(quick.solver, network=network).solve(*problem)
+    torch.testing.assert_close(take, quick.solver.solve(*problem), atol=1e-4, rtol=0)
+    assert network.warnings == [guided.ONE_AT_A_TIME]
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory")])
+def test_a_lack_of_memory_makes_the_batch_smaller(shared, quick, problem, error):
     def refuse_batches(_, inputs):
         if len(inputs[0]) > 1:
-            raise torch.OutOfMemoryError
+            raise error
 
     network = rigmate.load_model(shared / "unimate" / "tiny", "cpu").solver.network
     network.network.final_layer.register_forward_pre_hook(refuse_batches)

@@ -1,5 +1,6 @@
 """A released UniMate checkpoint, as a model."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -44,6 +45,10 @@ class ReleasedModel(Model):
         self.prepare(progress)  # for the labels, if not for the prompt
         return Reading(self.embedded([caption_for(prompt) if prompt.strip() else ""])[0])
 
+    def doubts_about(self, body: Body) -> list[str]:
+        is_stranger = set(self.checkpoint.statistics) == {"mixamo"} and body.plan != Plan.HUMANOID
+        return [f"{self.name} was trained on people alone, and this rig is not built like one."] * is_stranger
+
     def embedded(self, texts: list[str]) -> Floats:
         with self._encoder_lock:
             return self.prepare().means(texts).numpy() * np.array(list(map(bool, texts)))[:, None]
@@ -67,4 +72,5 @@ class ReleasedModel(Model):
             config, parents = self.checkpoint.network.config, np.arange(22) - 1
             rest, labels = np.ones((22, config.rest_size)), np.ones((22, config.label_size))
             tree, text = Topology.of_tree(parents, rest, labels, config.eigenvectors), torch.ones(1, config.text_size)
-            self.solver.network.velocity(tree, text, 1.0, [])(torch.ones(1, config.max_rows, 22, config.input_size), 0)
+            x = torch.ones(1, config.max_rows, 22, config.input_size)
+            replace(self.solver, steps=1).solve(tree, text, x, x, x == 0)

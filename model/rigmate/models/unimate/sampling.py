@@ -11,6 +11,7 @@ from ...core.arrays import Bools, Floats
 from ...core.progress import Progress, silent
 from ...network import flow
 from ...network.guided import GuidedNetwork
+from ...network.tensors import moved
 from ...network.topology import Topology
 from .. import features as common
 from ..draft import Draft
@@ -39,15 +40,18 @@ class Solver:
     ) -> Tensor:
         """The takes (N, F, J, 12) for the texts (N, size). From a `start` above 0, they are variations of `known`."""
         times = np.linspace(start, 1, self.steps + 1).tolist() if self.steps else []
-        noise, known, is_known = (each.to(self.network.device) for each in (noise, known, is_known))
-        free = self.network.velocity(topology, text, self.guidance, times)
 
-        def reporting(x: Tensor, t: float) -> Tensor:
-            progress("Generating", (t - start) / (1 - start))
-            return free(x, t)
+        def solved(noise: Tensor, known: Tensor, is_known: Tensor) -> Tensor:
+            free = self.network.velocity(topology, text, self.guidance, times)
 
-        velocity, x = flow.with_known(reporting, known, is_known, noise), torch.lerp(noise, known, start)
-        return (flow.sample(velocity, x, times) if times else flow.sample_adaptively(velocity, x, start)).cpu()
+            def reporting(x: Tensor, t: float) -> Tensor:
+                progress("Generating", (t - start) / (1 - start))
+                return free(x, t)
+
+            velocity, x = flow.with_known(reporting, known, is_known, noise), torch.lerp(noise, known, start)
+            return (flow.sample(velocity, x, times) if times else flow.sample_adaptively(velocity, x, start)).cpu()
+
+        return self.network.within_memory(lambda: solved(*moved((noise, known, is_known), self.network.device)))
 
 
 @dataclass(frozen=True, eq=False)
