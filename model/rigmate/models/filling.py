@@ -11,11 +11,13 @@ from ..anatomy.body import Body
 from ..core.arrays import Bools, Floats, stretches
 from ..core.progress import Progress, part_of, silent
 from .draft import Draft
+from .features import FPS, PATH, PATH_UNITS
 
 CONTEXT = 12  # frames that a window takes over from what lies before it
 LATEST_START = 0.6  # from here on, the noise hides nothing
 # Between near keys the likeliest way is wanted, not a surprising one; unless a prompt or a variation asks for more.
 GAP_FRAMES, LEAST_DARING_IF_ASKED = (30, 75), 0.3
+DRIFT, SLOWEST_TURN = 6.0, 12.0  # degrees a second
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,13 @@ def fill(
         part = draft.window(window.start, window.frames)
         cue = next(cue for cue in reversed(cues) if cue.frame <= window.first)
         like = source.take(window.start + np.arange(window.frames), axis=0, mode="clip")
-        daring = _daring(part.posed[: window.kept], LEAST_DARING_IF_ASKED * bool(cue.code.any() or likeness))
+        daring = _daring(
+            part.posed[: window.kept], LEAST_DARING_IF_ASKED * bool(cue.code.any() or likeness is not None)
+        )
         start = Start(daring, like, likeness or 0.0, cue.is_mirrored)
         made = sampler.window(part, cue.code, start, part_of(progress, number, len(windows)))
+        if likeness is None and not part.placed[window.first - window.start :].any():
+            made = _without_drift(made, slice(window.first - window.start, window.kept))
         draft.put(window.start, part.filled_with(made).at(np.arange(window.kept)))
 
 
@@ -115,6 +121,15 @@ def plan_windows(posed: Bools, cue_frames: Sequence[int], span: Span) -> Iterato
         seen += int(np.cumprod(posed[seen : seen + CONTEXT].all(axis=1)).sum())
         yield Window(start, first, int(kept) - start, span.around(int(seen) - start))
         is_open[:kept] = False
+
+
+def _without_drift(made: Floats, new: slice) -> Floats:
+    """A turn too slow to be meant would still add up: over a minute, a straight walk would come round in a circle."""
+    made, turn = made.copy(), made[new, 0, PATH[-1]].mean()
+    made[new, 0, PATH[-1]] -= turn * np.interp(
+        np.degrees(abs(turn) * PATH_UNITS[-1] * FPS), (DRIFT, SLOWEST_TURN), (1, 0)
+    )
+    return made
 
 
 def _daring(posed: Bools, least: float) -> float:

@@ -57,6 +57,14 @@ def test_a_long_walk_keeps_going_without_a_jolt_between_windows(model, rigs):
     assert jolts.max() < 3 * np.percentile(jolts, 95)
 
 
+def test_after_a_turn_a_long_walk_holds_its_new_course(model, rigs):
+    steps = [rigmate.Step("turns left", 2), rigmate.Step("walks forward", 14)]
+    hips = rigmate.generate(model, rigs["dog"], steps, seed=0).motion.positions[:, 0]
+    x, _, z = np.diff(hips[120::90], axis=0).T
+    courses = np.degrees(np.unwrap(np.arctan2(x, z)))
+    assert abs(courses[0]) > 30 and np.ptp(courses) < 10
+
+
 @pytest.mark.parametrize(("seconds", "fps"), [(0.01, 30), (1, 23.976), (3.3, 60), (2.5, 1)])
 @pytest.mark.parametrize("name", ["beetle", "eel"])
 def test_frames_and_bone_lengths(model, rigs, sliding_joints, name, seconds, fps):
