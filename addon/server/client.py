@@ -105,6 +105,9 @@ class Client:
     def stop_download(self, model: str) -> Model:
         return self._call("DELETE", f"{_path_of(model)}/download", Model.from_json)
 
+    def load(self, model: str) -> Model:
+        return self._call("POST", f"{_path_of(model)}/load", Model.from_json)
+
     def remove(self, model: str) -> Catalogue:
         return self._call("DELETE", _path_of(model), Catalogue.from_json)
 

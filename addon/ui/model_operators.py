@@ -3,6 +3,7 @@
 """Choosing, downloading and removing models. None of these waits for the server: the panel shows what came of it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
@@ -28,6 +29,9 @@ def _listed(name: str) -> Model | None:
 def _choose(context: Context, name: str) -> None:
     context.scene.rigmate.model = name
     state.server.forget_refusal()
+    if (model := _listed(name)) and model.is_installed and not state.generation:
+        with suppress(ServerError):  # only a head start, while the animator types; a clip reports what is wrong
+            change_model(server_address(context), Client.load, model.name)
     redraw_sidebars()
 
 
@@ -83,7 +87,7 @@ class RIGMATE_OT_download_model(Operator):
         )
 
     def draw(self, context: Context) -> None:
-        size = f"{self._offer.megabytes:,} MB to download. The first clip also fetches a text encoder of about 1 GB."
+        size = f"{self._offer.megabytes:,} MB to download. Its first use also fetches a text encoder of about 1 GB."
         for text, icon in ((self._offer.licence, "ERROR"), (size, "IMPORT")):
             draw_in_dialog(self.layout, text, icon)
 

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 import rigmate
 from rigmate.core.errors import InputError
 from rigmate.formats.preview import check_preview, write_preview
+from rigmate.models.store import BUILT_IN
 
 from . import console
 from .blender_files import check_output, corrections_for, open_rig
@@ -28,8 +29,10 @@ def parse_settings(**options: object) -> Settings:
         raise InputError(f"--{option} {fault_of(finding)}.") from error
 
 
-def clip_name(settings: Settings) -> str:
-    return settings.prompt.strip() or UNPROMPTED_CLIP_NAME
+def clip_name(settings: Settings, model: str) -> str:
+    """Another model's licence may bind the clip, and a name is the one record that survives every importer."""
+    name = settings.prompt.strip() or UNPROMPTED_CLIP_NAME
+    return name if model == BUILT_IN else f"{name} ({model})"
 
 
 def animate_file(
@@ -52,7 +55,7 @@ def animate_file(
     for warning in take.warnings:
         console.warn(warning)
 
-    name = clip_name(settings)
+    name = clip_name(settings, take.model)
     rig.save(output, take.motion, name)
     console.say(f"Wrote {output}: {len(take.motion)} frames at {take.motion.fps:g} fps, seed {take.seed}.")
     if preview:

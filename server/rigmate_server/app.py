@@ -45,7 +45,7 @@ def create_app(shelf: Shelf, queue: JobQueue, token: str | None = None) -> FastA
     else:
         app.add_middleware(LoopbackOnly)
     add_error_handlers(app)
-    app.include_router(model_routes(shelf))
+    app.include_router(model_routes(shelf, queue))
 
     @app.get("/v1/health")
     async def health() -> HealthReply:

@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -62,10 +63,10 @@ class Job:
 
 
 class JobQueue:
-    """Runs `warm_up` and then the jobs, a batch at a time, first come first served. All methods are thread-safe."""
+    """Runs any warm-up, and then the jobs, a batch at a time, first come first served. All methods are thread-safe."""
 
     def __init__(self, warm_up: Callable[[Progress], None], retention: Retention | None = None) -> None:
-        self._warm_up = warm_up
+        self._warm_up: Callable[[Progress], None] | None = warm_up
         self._retention = retention or Retention()
         self._changed = threading.Condition()
         self._jobs: dict[str, Job] = {}
@@ -84,6 +85,12 @@ class JobQueue:
             batch = uuid.uuid4().hex
             self._changed.notify()
             return [self._add(order, batch) for order in orders]
+
+    def warm_up(self, work: Callable[[Progress], None]) -> None:
+        """It takes the place of an earlier one, which stops at its next report."""
+        with self._changed:
+            self._warm_up = work
+            self._changed.notify()
 
     def get(self, job_id: str) -> Job:
         with self._changed:
@@ -131,13 +138,6 @@ class JobQueue:
         return job, ending
 
     def _work(self) -> None:
-        try:
-            self._warm_up(self._report_warm_up)
-        except ShutdownError:
-            return
-        except Exception as error:  # each job tries again, so the user can mend the cause without a restart
-            log.warning("The model is not ready. %s", error, exc_info=not isinstance(error, RigmateError))
-        self._show_waiting(WAITING, 0.0)
         while runs := self._claim_next():
             if len(runs) == 1:
                 runs[0]()
@@ -147,15 +147,26 @@ class JobQueue:
 
     def _claim_next(self) -> list[Callable[[], None]]:
         with self._changed:
-            while not self._queued and not self._closed:
+            while not (self._queued or self._warm_up or self._closed):
                 self._changed.wait(timeout=min(60, self._retention.seconds))  # results expire on an idle server too
                 self._expire()
             if self._closed:
                 return []
+            if work := self._warm_up:
+                self._warm_up = None
+                return [partial(self._run_warm_up, work)]
             _, oldest = next(iter(self._queued.values()))
             claimed = [job_id for job_id, (_, batch) in self._queued.items() if batch == oldest]
             self._jobs.update((job_id, Job(job_id, JobState.RUNNING, stage="Starting")) for job_id in claimed)
             return [partial(self._run, job_id, self._queued.pop(job_id)[0]) for job_id in claimed]
+
+    def _run_warm_up(self, work: Callable[[Progress], None]) -> None:
+        try:
+            with suppress(JobCancelledError):
+                work(self._report_warm_up)
+        except Exception as error:  # each job tries again, so the user can mend the cause without a restart
+            log.warning("The model is not ready. %s", error, exc_info=not isinstance(error, RigmateError))
+        self._show_waiting(WAITING, 0.0)
 
     def _run(self, job_id: str, order: Order) -> None:
         started, label = time.monotonic(), order.label
@@ -177,8 +188,8 @@ class JobQueue:
             self._jobs[job_id] = Job(job_id, JobState.RUNNING, stage, share)
 
     def _report_warm_up(self, stage: str, share: float) -> None:
-        if self._closed:
-            raise ShutdownError(SHUTTING_DOWN)
+        if self._closed or self._warm_up:
+            raise JobCancelledError
         self._show_waiting(stage, share)
 
     def _show_waiting(self, stage: str, share: float) -> None:

@@ -1,8 +1,9 @@
-"""/v1/models: listing, downloading and removing models."""
+"""/v1/models: listing, downloading, loading and removing models."""
 
 import logging
 import threading
 from contextlib import suppress
+from functools import partial
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -13,6 +14,7 @@ from rigmate.models.releases import LICENCE, RELEASES
 
 from .bodies import CountingRoute
 from .errors import Failure, JobCancelledError
+from .jobs import JobQueue
 from .replies import error_body
 from .schemas import ErrorBody, Input
 from .shelf import Shelf
@@ -69,7 +71,7 @@ class Download(threading.Thread):
         self.state = DownloadBody(stage=stage, progress=share)
 
 
-def model_routes(shelf: Shelf) -> APIRouter:
+def model_routes(shelf: Shelf, queue: JobQueue) -> APIRouter:
     router, downloads = APIRouter(prefix="/v1/models", route_class=CountingRoute), dict[str, Download]()
 
     def running(name: str) -> Download | None:
@@ -114,6 +116,13 @@ def model_routes(shelf: Shelf) -> APIRouter:
         store.check_release(name)
         if download := running(name):
             download.is_cancelled = True
+        return described(name)
+
+    @router.post("/{name}/load", status_code=202)
+    def load_model(name: str) -> ModelBody:
+        """Returns at once. The model is made ready, so that its first clip need not wait for that."""
+        shelf.check(name)
+        queue.warm_up(partial(shelf.prepare, name))
         return described(name)
 
     @router.delete("/{name}")

@@ -42,6 +42,9 @@ class Shelf:
         if name is not None and name not in self.names():
             raise store.not_installed(name)
 
+    def prepare(self, name: str, progress: Progress) -> None:
+        self.model(name, progress).prepare(progress)
+
     def model(self, name: str | None, progress: Progress) -> "rigmate.Model":
         """For the worker's thread alone."""
         self.check(name)

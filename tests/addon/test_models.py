@@ -1,5 +1,6 @@
 """Choosing, downloading and removing models, and the record of which made an action."""
 
+import queue
 import socket
 import threading
 
@@ -9,6 +10,7 @@ from huggingface_hub import constants
 
 import rigmate
 from rigmate.models import download, store
+from rigmate_server.jobs import JobQueue
 from rigmate_server.serving import Server
 from rigmate_server.shelf import Shelf
 
@@ -86,6 +88,13 @@ def test_a_download_shows_its_progress_and_survives_a_break_and_a_cancel(blender
     may_go_on.set()
     assert "is not installed" not in blender(f"{DOWNLOAD}; panel_text()")
     assert "unimate-mixamo" in store.installed()
+
+
+def test_choosing_a_model_has_the_server_load_it(blender, hub, monkeypatch):
+    asked = queue.SimpleQueue()
+    monkeypatch.setattr(JobQueue, "warm_up", lambda _, work: asked.put(work.args))
+    blender("menu_items(); bpy.ops.rigmate.choose_model(model='built-in')")
+    assert asked.get(timeout=60) == ("built-in",)
 
 
 @pytest.mark.parametrize(

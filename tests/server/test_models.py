@@ -8,7 +8,8 @@ import rigmate
 from rigmate.core.errors import InputError
 from rigmate.core.progress import silent
 from rigmate.models import store
-from rigmate_server import model_commands
+from rigmate_server import animating, model_commands
+from rigmate_server.jobs import JobQueue
 from rigmate_server.model_routes import model_routes
 from rigmate_server.shelf import Shelf
 
@@ -72,6 +73,34 @@ def test_a_model_that_was_replaced_is_loaded_again(tiny):
     assert shelf.model("mine", silent) is not first
 
 
+def test_a_model_is_loaded_ahead_of_its_first_clip_and_a_later_choice_takes_over(tiny, wait_until):
+    has_begun, prepared, app = threading.Event(), [], FastAPI()
+
+    def endless(progress):
+        has_begun.set()
+        while True:
+            progress("Downloading", 0)
+
+    def load(name):
+        model = rigmate.load_model(name)
+        model.prepare = lambda _: prepared.append(model.name)
+        return model
+
+    store.install(tiny, "mine")
+    app.include_router(model_routes(Shelf(str(tiny), load), queue := JobQueue(endless)))
+    queue.worker.start()
+    assert has_begun.wait(60)
+    with TestClient(app) as client:
+        assert client.post("/v1/models/mine/load").status_code == 202
+    wait_until(lambda: prepared == ["mine"])
+    queue.close()
+
+
+def test_a_clip_in_a_file_is_named_after_any_model_but_the_built_in_one():
+    settings = animating.parse_settings(prompt="trots")
+    assert [animating.clip_name(settings, model) for model in ("built-in", "mine")] == ["trots", "trots (mine)"]
+
+
 def test_the_servers_own_model_is_marked_and_stays(tiny):
     store.install(tiny, "mine")
     shelf = Shelf("mine", rigmate.load_model)
@@ -89,7 +118,7 @@ def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny
         store.install(tiny, name)
 
     monkeypatch.setattr(store, "pull", pull)
-    app.include_router(model_routes(Shelf(str(tiny), rigmate.load_model)))
+    app.include_router(model_routes(Shelf(str(tiny), rigmate.load_model), JobQueue(print)))
     with TestClient(app) as client:
         client.post(path, json={"accept_licence": True})
         assert client.delete(path).json()["download"] is None

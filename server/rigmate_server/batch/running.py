@@ -99,7 +99,7 @@ class Batch:
             console.warn(f"{shot.place}: {warning}")
         self._require_replaceable(shot, journal)  # hours may have passed since the first look
         with journal.writing(shot, take.seed):
-            rig.save(shot.output, take.motion, clip_name(shot.settings))
+            rig.save(shot.output, take.motion, clip_name(shot.settings, take.model))
         console.say(f"{shot.place}: wrote {shot.output}, {len(take.motion)} frames, seed {take.seed}.")
         self._counts["written"] += 1
 
