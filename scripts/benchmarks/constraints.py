@@ -9,7 +9,9 @@ import numpy as np
 
 import rigmate
 from rigmate import Key, Model, Skeleton
+from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import HORIZONTAL, Floats, length
+from rigmate.evaluation import flaws
 from rigmate.models.filling import plan_windows
 from rigmate.models.sampling import SPAN
 
@@ -42,13 +44,15 @@ def jolts(model: Model, rig: Skeleton, prompt: str) -> Iterator[tuple[str, float
     yield "loop seams", jolt(np.concatenate([lap, lap[1:]]), [len(lap) - 1])
 
 
-def strayed(model: Model, rig: Skeleton, seed: int) -> float:
-    """From an S that is 8 hip heights long and 2.4 wide."""
+def along_an_s(model: Model, rig: Skeleton, seed: int) -> tuple[float, float]:
+    """How far the hips stray from an S that is 8 hip heights long and 2.4 wide, and how the feet skate."""
     understanding, shares = rigmate.inspect(rig), np.linspace(0, 1, 800)
     curve = understanding.scale * np.stack([1.2 * np.sin(2 * np.pi * shares), 0 * shares, 8 * shares], axis=1)
     motion = rigmate.generate(model, rig, "walks", path=rigmate.Path(curve, own_pace=True), seed=seed).motion
     gaps = length((motion.positions[:, [understanding.hips]] - curve) * HORIZONTAL)
-    return float(gaps.min(axis=1).max() / understanding.scale)
+    binding = understand(rig)
+    skating = flaws.skating(binding.body, binding.to_body(motion), motion.fps)
+    return float(gaps.min(axis=1).max() / understanding.scale), skating
 
 
 def cost(model: Model, rig: Skeleton, seconds: float) -> Floats:
@@ -71,7 +75,8 @@ def main() -> None:
     for name in found[0]:
         ratios = [each[name] for each in found]
         print(f"acceleration at {name}: median {np.median(ratios):.2f}, worst {max(ratios):.2f}", flush=True)
-    print(f"off an S-curve: {max(strayed(model, rig, seed) for rig in rigs for seed in (0, 1)):.3f} hip heights")
+    strayed, skating = np.max([along_an_s(model, rig, seed) for rig in rigs for seed in (0, 1)], axis=0)
+    print(f"off an S-curve: {strayed:.3f} hip heights; feet on the floor move at {skating:.2f} a second")
     times, memory = cost(model, rigs[0], 60) / cost(model, rigs[0], 6)
     print(f"60 s against 6 s: {times:.1f} times the time, {memory:.1f} times the memory")
 
