@@ -118,6 +118,22 @@ def test_the_panel_shows_the_frames(blender):
     assert blender(text) == "Select keys on two or more frames, not only 21."
 
 
+@pytest.mark.parametrize(("is_filtered", "frames"), [(True, [5, 15]), (False, [1, 5, 15, 21])])
+def test_keys_that_only_show_selected_hides_are_not_chosen(blender, is_filtered, frames):
+    found = blender(
+        """
+        rig, choice = block(block(add_rig(), [1, 21]), [5, 15], ['forearm.R'], travel=None), addon.ui.key_choice
+        for bone in rig.pose.bones:
+            (bone if hasattr(bone, 'select') else bone.bone).select = bone.name == 'forearm.R'
+        with mock.patch.object(choice, '_shows_only_selected', return_value=is_filtered):  # no editor is open here
+            frames = choice.selected_frames(bpy.context, rig)
+        frames
+        """,
+        is_filtered=is_filtered,
+    )
+    assert found == frames
+
+
 def test_a_rerun_reads_the_animators_poses_and_not_its_own_output(blender):
     setup = "rig = block(add_rig(), [1, 11, 21, 31], POSED[:4]); block(rig, [16], POSED[4:], travel=None)"
     repose = "key_rotation(rig.pose.bones['spine'], (0.6, 0, 0), 21)"
