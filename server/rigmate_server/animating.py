@@ -17,6 +17,7 @@ from .schemas import Settings
 from .validation import fault_of
 from .work import generate_take
 
+NAME_BYTES = 59  # Blender keeps 63, of which a taken name needs 4
 UNPROMPTED_CLIP_NAME = "Rigmate"
 
 
@@ -32,7 +33,10 @@ def parse_settings(**options: object) -> Settings:
 def clip_name(settings: Settings, model: str) -> str:
     """Another model's licence may bind the clip, and a name is the one record that survives every importer."""
     name = settings.prompt.strip() or UNPROMPTED_CLIP_NAME
-    return name if model == BUILT_IN else f"{name} ({model})"
+    if model == BUILT_IN:
+        return name
+    credit = f" ({model})"
+    return name.encode()[: max(NAME_BYTES - len(credit.encode()), 1)].decode(errors="ignore") + credit
 
 
 def animate_file(

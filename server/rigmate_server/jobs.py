@@ -6,7 +6,6 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -63,10 +62,11 @@ class Job:
 
 
 class JobQueue:
-    """Runs any warm-up, and then the jobs, a batch at a time, first come first served. All methods are thread-safe."""
+    """Runs `warm_up` and then the jobs, a batch at a time, first come first served. All methods are thread-safe."""
 
     def __init__(self, warm_up: Callable[[Progress], None], retention: Retention | None = None) -> None:
-        self._warm_up: Callable[[Progress], None] | None = warm_up
+        self._warm_up = warm_up
+        self._idle_work: Callable[[Progress], None] | None = None
         self._retention = retention or Retention()
         self._changed = threading.Condition()
         self._jobs: dict[str, Job] = {}
@@ -87,9 +87,9 @@ class JobQueue:
             return [self._add(order, batch) for order in orders]
 
     def warm_up(self, work: Callable[[Progress], None]) -> None:
-        """It takes the place of an earlier one, which stops at its next report."""
+        """Once no job is waiting. It takes the place of one that has not begun."""
         with self._changed:
-            self._warm_up = work
+            self._idle_work = work
             self._changed.notify()
 
     def get(self, job_id: str) -> Job:
@@ -138,6 +138,7 @@ class JobQueue:
         return job, ending
 
     def _work(self) -> None:
+        self._run_warm_up(self._warm_up)
         while runs := self._claim_next():
             if len(runs) == 1:
                 runs[0]()
@@ -147,13 +148,13 @@ class JobQueue:
 
     def _claim_next(self) -> list[Callable[[], None]]:
         with self._changed:
-            while not (self._queued or self._warm_up or self._closed):
+            while not (self._queued or self._idle_work or self._closed):
                 self._changed.wait(timeout=min(60, self._retention.seconds))  # results expire on an idle server too
                 self._expire()
             if self._closed:
                 return []
-            if work := self._warm_up:
-                self._warm_up = None
+            if not self._queued and (work := self._idle_work):
+                self._idle_work = None
                 return [partial(self._run_warm_up, work)]
             _, oldest = next(iter(self._queued.values()))
             claimed = [job_id for job_id, (_, batch) in self._queued.items() if batch == oldest]
@@ -162,8 +163,9 @@ class JobQueue:
 
     def _run_warm_up(self, work: Callable[[Progress], None]) -> None:
         try:
-            with suppress(JobCancelledError):
-                work(self._report_warm_up)
+            work(self._report_warm_up)
+        except ShutdownError:
+            return
         except Exception as error:  # each job tries again, so the user can mend the cause without a restart
             log.warning("The model is not ready. %s", error, exc_info=not isinstance(error, RigmateError))
         self._show_waiting(WAITING, 0.0)
@@ -188,8 +190,8 @@ class JobQueue:
             self._jobs[job_id] = Job(job_id, JobState.RUNNING, stage, share)
 
     def _report_warm_up(self, stage: str, share: float) -> None:
-        if self._closed or self._warm_up:
-            raise JobCancelledError
+        if self._closed:
+            raise ShutdownError(SHUTTING_DOWN)
         self._show_waiting(stage, share)
 
     def _show_waiting(self, stage: str, share: float) -> None:

@@ -1,5 +1,7 @@
 import threading
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
@@ -9,7 +11,7 @@ from rigmate.core.errors import InputError
 from rigmate.core.progress import silent
 from rigmate.models import store
 from rigmate_server import animating, model_commands
-from rigmate_server.jobs import JobQueue
+from rigmate_server.jobs import JobQueue, Order
 from rigmate_server.model_routes import model_routes
 from rigmate_server.shelf import Shelf
 
@@ -73,32 +75,33 @@ def test_a_model_that_was_replaced_is_loaded_again(tiny):
     assert shelf.model("mine", silent) is not first
 
 
-def test_a_model_is_loaded_ahead_of_its_first_clip_and_a_later_choice_takes_over(tiny, wait_until):
-    has_begun, prepared, app = threading.Event(), [], FastAPI()
+def test_a_model_is_loaded_ahead_of_its_first_clip_but_after_the_clips_that_wait(tiny, wait_until):
+    done, app = [], FastAPI()
 
-    def endless(progress):
-        has_begun.set()
-        while True:
-            progress("Downloading", 0)
+    def clip(_):
+        done.append("clip")
+        return SimpleNamespace(seed=0, motion=SimpleNamespace(rotations=np.zeros(1), positions=np.zeros(1)))
 
     def load(name):
         model = rigmate.load_model(name)
-        model.prepare = lambda _: prepared.append(model.name)
+        model.prepare = lambda _: done.append(model.name)
         return model
 
     store.install(tiny, "mine")
-    app.include_router(model_routes(Shelf(str(tiny), load), queue := JobQueue(endless)))
-    queue.worker.start()
-    assert has_begun.wait(60)
+    app.include_router(model_routes(Shelf(str(tiny), load), queue := JobQueue(lambda _: done.append("start"))))
     with TestClient(app) as client:
         assert client.post("/v1/models/mine/load").status_code == 202
-    wait_until(lambda: prepared == ["mine"])
+    queue.submit([Order(label="clip", work=clip, held_bytes=0)])
+    queue.worker.start()
+    wait_until(lambda: done == ["start", "clip", "mine"])
     queue.close()
 
 
 def test_a_clip_in_a_file_is_named_after_any_model_but_the_built_in_one():
     settings = animating.parse_settings(prompt="trots")
     assert [animating.clip_name(settings, model) for model in ("built-in", "mine")] == ["trots", "trots (mine)"]
+    long = animating.clip_name(animating.parse_settings(prompt="é" * 60), "mine")
+    assert long.endswith("é (mine)") and len(long.encode()) <= 63
 
 
 def test_the_servers_own_model_is_marked_and_stays(tiny):

@@ -64,6 +64,10 @@ def test_weights_that_are_damaged_but_of_the_right_size_are_refused(folder):
     (folder / CHECKPOINT).write_bytes(content)
     with pytest.raises(RigmateError, match="checksums do not match"):
         store.install(folder, "mine")
+    content[content.index(b"PK\x01\x02", content.rindex(b"PK\x03\x04")) + 10] ^= 8  # an entry's compression
+    (folder / CHECKPOINT).write_bytes(content)
+    with pytest.raises(RigmateError, match="damaged"):
+        store.install(folder, "mine")
     largest.view(-1)[0] = torch.nan
     torch.save(state, folder / CHECKPOINT)
     with pytest.raises(RigmateError, match="not finite"):

@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -147,7 +148,7 @@ def _averaged_weights(path: Path) -> dict[str, Tensor]:
         state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError as error:
         raise FileError("it holds more than tensors, and nothing else is loaded") from error
-    except (RuntimeError, zipfile.BadZipFile) as error:
-        raise FileError("it is cut short, or is no PyTorch checkpoint") from error
+    except (RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise FileError("it is cut short or damaged, or is no PyTorch checkpoint") from error
     names = [name for name in state["model_state_dict"] if ALIAS not in name]
     return {name: each.clone() for name, each in zip(names, state["ema_state_dict"]["shadow_params"], strict=True)}

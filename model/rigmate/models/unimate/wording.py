@@ -19,7 +19,7 @@ shot:shoot sat:sit slept:sleep slid:slide spun:spin stood:stand struck:strike sw
 woke:wake did:do dying:die lying:lie is:be was:be are:be were:be
 """
 DETERMINERS = {"a", "an", "the", "my", "our", "this", "that", "his", "her"}
-NAME_A_SUBJECT = DETERMINERS - {"a", "an"} | {"i", "you", "he", "she", "it", "we", "they", "will", "should", "to"}
+STYLES = "slow fast quick sad happy angry tired drunk heavy light big small high low long short sneaky zombie"
 NEGATION = re.compile(r"never|not|.*n['\u2019]t")
 WAY = re.compile(r"(for|back|side|up|down)(wards?|ways)|back|side|left|right")
 DIRECTION = re.compile(r"\b(for|back|side|left|right|up|down|in place|on the spot|around|away|circle|turn)", re.I)
@@ -33,7 +33,8 @@ def caption_for(prompt: str) -> str:
         is_sentence = len(words) > 2 and plain[0] in DETERMINERS
         return f"An object {' '.join(words[2:] if is_sentence else words)}."
     verb, lead = _FORMS.get(plain[at]), plain[:at]
-    side = next((number for number, word in enumerate(lead) if WAY.fullmatch(word)), at)
+    opening = int(plain[0] in DETERMINERS)  # further on, a side describes the subject: "a man with a sword on his left"
+    side = opening if WAY.fullmatch(plain[opening]) and verb != "be" else at
     lead, rest = lead[:side], " ".join([*lead[side:], *words[at + 1 :]])
     way = "forward" if verb in GAITS.split() and not DIRECTION.search(rest) else ""
     phrase = _verb_phrase(lead, plain[at], verb) if verb else words[at]
@@ -42,10 +43,12 @@ def caption_for(prompt: str) -> str:
 
 def _verb_in(words: list[str]) -> int | None:
     """A word that is not listed counts if it looks like a verb and another follows: "somersaults and lands"."""
-    for at, (before, word, after) in enumerate(zip(["", *words], words, [*words[1:], ""], strict=False)):
+    padded = ["", *words, "", ""]
+    for at in range(len(words)):
+        before, word, after, later = padded[at : at + 4]
         is_helper = _FORMS.get(word) == "be" and after in _FORMS and after.endswith("ing")
         is_adjective = word.endswith("ing") and _FORMS.get(after) == after
-        is_verb = word in _FORMS or (after in ("and", "then") and word.endswith(("s", "ed", "ing")))
+        is_verb = word in _FORMS or (after in ("and", "then") and later in _FORMS and word.endswith(("s", "ed", "ing")))
         if is_verb and before not in DETERMINERS and not (is_helper or is_adjective):
             return at
     return None
@@ -57,8 +60,8 @@ def _verb_phrase(lead: list[str], word: str, verb: str) -> str:
         return f"never {_third_person(verb)}"
     if lead and lead[-1].endswith("ly") and lead[-1] not in _FORMS:
         return f"{lead[-1]} {_third_person(verb)}"
-    kind = [each for each in lead if each not in DETERMINERS]
-    if word == verb and kind and NAME_A_SUBJECT.isdisjoint(lead):
+    kind = lead[lead[:1] in (["a"], ["an"]) :]
+    if word == verb and kind and all(each in STYLES.split() or each.endswith("ing") for each in kind):
         return f"does {'an' if kind[0].startswith(tuple('aeiou')) else 'a'} {' '.join(kind)} {verb}"
     return _third_person(verb)
 
