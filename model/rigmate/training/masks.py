@@ -6,7 +6,7 @@ from numpy.random import Generator
 from ..anatomy.body import Body, Part
 from ..core.arrays import Bools
 
-KINDS = {"none": 0.39, "opening": 0.07, "range": 0.07, "gaps": 0.3, "poses": 0.06, "bones": 0.07, "path": 0.04}
+KINDS = {"none": 0.54, "opening": 0.09, "range": 0.07, "gaps": 0.14, "poses": 0.05, "bones": 0.07, "path": 0.04}
 GAP_FRAMES = (3, 14, 48)  # the least, the likeliest and the most
 LIMBS = {Part.FOOT: Part.LEG, Part.COLLAR: Part.ARM, Part.HAND: Part.ARM, Part.NECK: Part.HEAD}
 
