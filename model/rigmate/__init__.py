@@ -13,27 +13,43 @@ if TYPE_CHECKING:
     from .anatomy.understanding import Understanding
     from .models.loading import load_model
     from .models.model import Model
+    from .tasks.bone_map import Pair, match
     from .tasks.editing import edit, extend
     from .tasks.generate import Take, generate
     from .tasks.inspect import inspect
+    from .tasks.phases import Phase, phases
+    from .tasks.source import Source
+    from .tasks.transfer import Mix, transfer
+    from .training.finetune import Taught, finetune
+    from .training.lessons import Lesson
 
 __all__ = [
     "Corrections",
     "Key",
+    "Lesson",
+    "Mix",
     "Model",
     "Motion",
+    "Pair",
     "Path",
+    "Phase",
     "RigmateError",
     "Skeleton",
+    "Source",
     "Step",
     "Take",
+    "Taught",
     "Understanding",
     "Variation",
     "edit",
     "extend",
+    "finetune",
     "generate",
     "inspect",
     "load_model",
+    "match",
+    "phases",
+    "transfer",
 ]
 __version__ = metadata.version("rigmate")
 
@@ -47,6 +63,16 @@ _LAZY = {
     "generate": ".tasks.generate",
     "edit": ".tasks.editing",
     "extend": ".tasks.editing",
+    "Source": ".tasks.source",
+    "Mix": ".tasks.transfer",
+    "transfer": ".tasks.transfer",
+    "Phase": ".tasks.phases",
+    "phases": ".tasks.phases",
+    "Lesson": ".training.lessons",
+    "Taught": ".training.finetune",
+    "finetune": ".training.finetune",
+    "Pair": ".tasks.bone_map",
+    "match": ".tasks.bone_map",
 }
 
 

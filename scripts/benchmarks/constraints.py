@@ -10,8 +10,9 @@ import numpy as np
 import rigmate
 from rigmate import Key, Model, Skeleton
 from rigmate.anatomy.understand import understand
+from rigmate.cleanup import contacts
+from rigmate.cleanup.outline import Outline
 from rigmate.core.arrays import HORIZONTAL, Floats, length
-from rigmate.evaluation import flaws
 from rigmate.models.filling import plan_windows
 from rigmate.models.sampling import SPAN
 
@@ -51,7 +52,7 @@ def along_an_s(model: Model, rig: Skeleton, seed: int) -> tuple[float, float]:
     motion = rigmate.generate(model, rig, "walks", path=rigmate.Path(curve, own_pace=True), seed=seed).motion
     gaps = length((motion.positions[:, [understanding.hips]] - curve) * HORIZONTAL)
     binding = understand(rig)
-    skating = flaws.skating(binding.body, binding.to_body(motion), motion.fps)
+    skating = contacts.skating(Outline.of_body(binding.body), binding.to_body(motion), motion.fps)
     return float(gaps.min(axis=1).max() / understanding.scale), skating
 
 

@@ -78,6 +78,11 @@ class Binding:
     def hands(self) -> list[Hand]:
         return find_hands(self.core, forward=self.facing[:, 2])
 
+    def arm_of(self, hand: Hand) -> tuple[int, int]:
+        """Its side and rank."""
+        chain = self.core.chain_of[self.core.bone_of[self.core.hosts[hand.joints[0]]]]
+        return chain.side, chain.rank
+
     def to_rig_space(self, points: Floats) -> Floats:
         return self.origin + self.unit * points @ self.facing.T
 

@@ -30,6 +30,7 @@ def clean(outline: Outline, sample: Sample) -> BodyMotion:
         return motion
     down = planted_frames(planted)
     is_borne = down.any(axis=1) | (not body.legs) | _is_seated(outline, sample)
+    is_borne = is_borne if sample.is_aloft is None else is_borne | sample.is_aloft
     motion = resting_on_the_floor(outline, motion, is_borne, fps)
     if planted.any():
         motion = plant_feet(outline, replace(sample, motion=_to_keys(outline, motion, sample)), planted)

@@ -10,7 +10,7 @@ from ..anatomy.body import BodyMotion
 from ..core.arrays import HORIZONTAL, Bools, Floats, length, stretches
 from .outline import Outline
 
-LOW = 0.07  # in hip heights
+LOW, TOUCHING = 0.07, 0.02  # in hip heights
 HIGHEST_PLANTED = 0.15  # a foot above this is in the air, whatever the model says
 WALKING_SPEED = 2.0  # hip heights a second; slower than this, a body does not leave the ground between steps
 HANDOVER_SECONDS = 0.3
@@ -67,6 +67,15 @@ def where_keys_allow(outline: Outline, motion: BodyMotion, planted: Bools, is_ke
             if planted[start:stop, leg].all() and length(slides[start:stop, leg].sum(axis=0)) > LONGEST_DRAG:
                 planted[start:stop, leg] = paces[start:stop] < 0.5 * paces[start:stop].mean()
     return planted
+
+
+def skating(outline: Outline, motion: BodyMotion, fps: float) -> float:
+    """The mean speed of the feet that touch the floor. NaN if none does."""
+    if not outline.body.legs:
+        return np.nan
+    clearances = outline.clearances(motion)
+    touches = np.maximum(clearances[1:], clearances[:-1]) < TOUCHING
+    return float(length(outline.slides(motion) * HORIZONTAL)[touches].mean() * fps) if touches.any() else np.nan
 
 
 def planted_frames(steps: Bools) -> Bools:

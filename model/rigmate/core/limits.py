@@ -14,3 +14,7 @@ MAX_STEPS = 64  # prompts in a sequence
 MAX_PATH_POINTS = 10_000
 MIN_LOOP_FRAMES = 4
 MAX_PATH_SPEED = 30.0  # hip heights a second
+MAX_PHASES = 26
+MAX_LESSONS = 64  # clips that are learned at once
+LEARNING_MINUTES = 8.0
+MAX_LEARNING_MINUTES = 600.0

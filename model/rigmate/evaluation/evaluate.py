@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from ..anatomy.body import Body, BodyMotion
 from ..cleanup.clean import clean
+from ..cleanup.contacts import skating
 from ..cleanup.outline import Outline
 from ..core.arrays import Floats
 from ..core.errors import InputError
@@ -16,11 +17,11 @@ from ..models import features
 from ..models.filling import Cue
 from ..models.model import Model
 from ..models.sketch import Sketch
+from ..retargeting.direct import retarget
 from ..training.catalogue import Catalogue
 from ..training.clips import Clip
 from ..training.corpus import Corpus
 from ..training.kinds import kind_of
-from ..training.retarget import retarget
 from ..training.windows import cut_window, fits
 from . import flaws, keyed
 from .space import Space, describe
@@ -106,7 +107,7 @@ def _flaws(clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion]) ->
             (clip.body, each) for clip, each in zip(clips, motions, strict=True) if clip.body.legs and not clip.is_free
         ]
         measures = (
-            [flaws.skating(body, each, features.FPS) for body, each in pairs],
+            [skating(Outline.of_body(body), each, features.FPS) for body, each in pairs],
             [flaws.penetration(each) for _, each in pairs],
             [flaws.jitter(each, features.FPS) for each in motions],
         )

@@ -2,19 +2,8 @@
 
 import numpy as np
 
-from ..anatomy.body import Body, BodyMotion
-from ..cleanup.outline import Outline
-from ..core.arrays import HORIZONTAL, length
-
-TOUCHING = 0.02
-
-
-def skating(body: Body, motion: BodyMotion, fps: float) -> float:
-    """The mean speed of the feet that touch the floor. NaN if none does."""
-    outline = Outline.of_body(body)
-    clearances = outline.clearances(motion)
-    touches = np.maximum(clearances[1:], clearances[:-1]) < TOUCHING
-    return float(length(outline.slides(motion) * HORIZONTAL)[touches].mean() * fps) if touches.any() else np.nan
+from ..anatomy.body import BodyMotion
+from ..core.arrays import length
 
 
 def penetration(motion: BodyMotion) -> float:

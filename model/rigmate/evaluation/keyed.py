@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from ..anatomy.body import Body, BodyMotion, Part
+from ..cleanup.contacts import skating
 from ..cleanup.outline import Outline
 from ..core.arrays import Bools, Floats, length
 from ..core.rotations import inverse
@@ -13,7 +14,6 @@ from ..models.model import Model
 from ..models.sketch import Sketch
 from ..tasks.clock import Clock
 from ..tasks.composing import Composer
-from . import flaws
 
 FRAMES = 42
 GAPS = {"5-frame gap": (10, 5), "15-frame gap": (10, 15), "30-frame gap": (10, 30), "two bare keys, 30 frames": (1, 30)}
@@ -37,8 +37,8 @@ def keyed_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> Iter
         if body.legs and frames == 30 and context > 1:
             yield (
                 "foot skating in that gap",
-                flaws.skating(body, made, model.fps),
-                flaws.skating(body, plain, model.fps),
+                skating(Outline.of_body(body), made, model.fps),
+                skating(Outline.of_body(body), plain, model.fps),
             )
 
     is_leg = np.isin(range(len(body)), [b for c in body.chains if c.part in (Part.LEG, Part.FOOT) for b in c.bones])

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from ..anatomy.body import Body
+from ..core.arrays import Floats
 from ..core.progress import Progress, silent
 from ..network.packed import pack
 from ..network.text import TextEncoder
@@ -39,6 +40,10 @@ class BuiltInModel(Model):
         if self.lexicon is None:
             return Reading(code)
         return self.lexicon.read(embeddings[0].numpy(), embeddings[1:].numpy(), code, body.plan)
+
+    def embedding_of(self, prompt: str) -> Floats:
+        with self._encoder_lock:
+            return self.prepare().embed([prompt])[0].double().numpy()
 
     def sampler(self, body: Body, generator: torch.Generator) -> KeyedSampler:
         return KeyedSampler(self.denoiser, body, generator)

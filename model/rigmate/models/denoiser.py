@@ -94,8 +94,15 @@ class Denoiser(nn.Module):
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
         """The clean tokens behind the noisy tokens x."""
+        clean = self.tadit(self._inputs(x, keys), t, text, body)
+        return clean if self.is_residual else keys.guide + clean
+
+    def inner(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens, blocks: int) -> Tensor:
+        """(N, rows, B, width) after so many blocks."""
+        modulations = self.tadit.modulations(t, text, body.summary)
+        return self.tadit.after_blocks(self.tadit.embed(self._inputs(x, keys), body), modulations[:blocks], body)[:, 1:]
+
+    def _inputs(self, x: Tensor, keys: KeyTokens) -> Tensor:
         # Rotary angles tell only how far apart two rows are, and a strike must know when it is due.
         clock = CLOCK_STRENGTH * torch.eye(x.shape[1], MAX_ROWS, device=x.device)[:, None].expand(*x.shape[:-1], -1)
-        inputs = torch.cat([x, keys.guide, keys.flags, keys.hints, (keys.leeway - 1) * x, clock], -1)
-        clean = self.tadit(inputs, t, text, body)
-        return clean if self.is_residual else keys.guide + clean
+        return torch.cat([x, keys.guide, keys.flags, keys.hints, (keys.leeway - 1) * x, clock], -1)

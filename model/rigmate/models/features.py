@@ -52,6 +52,13 @@ class Trajectory:
         channels = np.stack([steps[:, 0], steps[:, 2], np.diff(self.heading)], axis=1) / PATH_UNITS
         return np.concatenate([channels, channels[-1:]])
 
+    def carrying(self, poses: BodyMotion) -> BodyMotion:
+        """From the heading's frame to the world."""
+        return poses.turned(about_y(self.heading)).moved(self.ground)
+
+    def poses_of(self, motion: BodyMotion) -> BodyMotion:
+        return motion.moved(-self.ground).turned(about_y(-self.heading))
+
     @classmethod
     def of(cls, features: Floats, heading: Floats | None = None) -> "Trajectory":
         """Starts at the origin; facing +Z, unless the steps are to be taken at other headings."""
@@ -62,7 +69,7 @@ class Trajectory:
 
 def encode(body: Body, motion: BodyMotion, path: Trajectory | None = None) -> Floats:
     path = path or Trajectory(motion.hips * HORIZONTAL, heading_of(motion.rotations[:, 0]))
-    features = encode_poses(body, motion.moved(-path.ground).turned(about_y(-path.heading)))
+    features = encode_poses(body, path.poses_of(motion))
     features[:, 0, PATH] = path.to_channels()
     features[:, body.soles, CONTACT] = _planted(body, motion)
     return features
@@ -72,8 +79,7 @@ def decode(body: Body, features: Floats, path: Trajectory | None = None) -> Body
     """Bones keep their lengths. Legs bend to the features' ankle positions, which rotations alone would miss."""
     stated = decode_poses(body, features)
     poses = place_ankles(body, body.posed(stated.rotations, stated.hips), stated.tips[:, body.ankles])
-    path = path or Trajectory.of(features)
-    return poses.turned(about_y(path.heading)).moved(path.ground)
+    return (path or Trajectory.of(features)).carrying(poses)
 
 
 def contacts(body: Body, features: Floats) -> Floats:

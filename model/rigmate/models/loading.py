@@ -1,14 +1,15 @@
-"""Loads a model of either kind."""
+"""Loads a model of any kind."""
 
 from pathlib import Path
 
 from ..core.errors import FileError, InputError, ModelError
 from ..network.device import choose_device
 from ..network.precision import Precision
+from .adapter import AdaptedModel
 from .built_in import BuiltInModel
 from .folder import read_lexicon, read_model
 from .model import Model
-from .store import BUILT_IN, find_model
+from .store import ADAPTER, BUILT_IN, find_model
 from .unimate.converted import has_either_layout, read_either_layout
 from .unimate.model import ReleasedModel
 from .unimate.sampling import STEPS
@@ -25,6 +26,8 @@ def load_model(
     if precision not in list(Precision):
         raise InputError(f"The precision must be one of {', '.join(Precision)}, not {precision!r}.")
     folder, chosen = find_model(name_or_folder or BUILT_IN), choose_device(device)
+    if (folder / ADAPTER).exists():
+        return AdaptedModel(folder, chosen)
     if not has_either_layout(folder):
         return BuiltInModel(*read_model(folder), read_lexicon(folder), chosen)
     if precision == Precision.INT8 and chosen.type != "cpu":

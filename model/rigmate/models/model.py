@@ -28,6 +28,7 @@ class Sample:
     # What the model itself says, if it can:
     contacts: Floats | None = None  # (F, B) from 0 to 1: how firmly each bone's tip is planted
     is_free: bool | None = None  # whether the body flies or swims
+    is_aloft: Bools | None = None  # (F,) where it is meant to be clear of the floor, though it keeps still
 
 
 class Model(ABC):

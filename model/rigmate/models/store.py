@@ -17,7 +17,7 @@ from ..formats.disk import blaming, make_folder
 from .releases import RELEASES, REPOSITORY
 
 BUILT_IN = "built-in"
-INDEX = "unimate.json"  # of an installed model
+INDEX, ADAPTER = "unimate.json", "adapter.json"  # an installed model has one of them
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")  # a file name on every system, in one case
 
 
@@ -28,8 +28,20 @@ def home() -> Path:
 
 def installed() -> list[str]:
     """The home may hold folders of the user's, which must never be taken for models and removed."""
-    folders = (each.parent.name for each in home().glob(f"*/{INDEX}"))
+    folders = {each.parent.name for index in (INDEX, ADAPTER) for each in home().glob(f"*/{index}")}
     return [BUILT_IN, *sorted(name for name in folders if NAME.fullmatch(name) and name != BUILT_IN)]
+
+
+def is_adapter(name: str) -> bool:
+    return name in installed() and (home() / name / ADAPTER).exists()
+
+
+def check_new_name(name: str) -> None:
+    """For an adapter, before the long work."""
+    _check_form(name)
+    _check_unused(name)
+    if name in RELEASES:
+        raise InputError(f"{name} is the name of one of UniMate's models. Choose another.")
 
 
 def is_removable(name: str) -> bool:
@@ -67,7 +79,7 @@ def pull(name: str, progress: Progress = silent) -> None:
 
     check_release(name)
     release, fetched = RELEASES[name], _download_folder(name)
-    with _installing(name) as draft:
+    with installing(name) as draft:
         for file, sha256 in release.files.items():
             url = hf_hub_url(REPOSITORY, f"{release.folder}/{file}", revision=release.revision)
             download(url, fetched / file, sha256, partial(progress, f"Downloading {Path(file).name}"))
@@ -86,7 +98,7 @@ def install(source: Path, name: str) -> None:
     """From a folder in UniMate's released layout, or one that was installed on another computer."""
     from .unimate.converted import read_either_layout, write_converted
 
-    with _installing(name) as draft:
+    with installing(name) as draft:
         checkpoint = read_either_layout(source)
         if name in RELEASES:
             _require_release(source, name)
@@ -137,19 +149,27 @@ def _require_release(source: Path, name: str) -> None:
 
 
 @contextmanager
-def _installing(name: str) -> Iterator[Path]:
+def installing(name: str) -> Iterator[Path]:
     """An empty folder, which becomes the model if all goes well."""
-    if not NAME.fullmatch(name):
-        raise InputError(f"A model's name is up to 64 small letters, digits, - and _; not {name!r}.")
+    _check_form(name)
     with _locked(name) as draft:
-        if name in installed():
-            raise InputError(f"A model called {name} is installed already. Remove it, or choose another name.")
-        if os.path.lexists(home() / name):
-            raise InputError(f"{home() / name} is in the way, and is not an installed model. Move or delete it.")
+        _check_unused(name)
         make_folder(draft)
         yield draft
         with blaming(home() / name, "write"):
             draft.rename(home() / name)
+
+
+def _check_form(name: str) -> None:
+    if not NAME.fullmatch(name):
+        raise InputError(f"A model's name is up to 64 small letters, digits, - and _; not {name!r}.")
+
+
+def _check_unused(name: str) -> None:
+    if name in installed():
+        raise InputError(f"A model called {name} is installed already. Remove it, or choose another name.")
+    if os.path.lexists(home() / name):
+        raise InputError(f"{home() / name} is in the way, and is not an installed model. Move or delete it.")
 
 
 @contextmanager

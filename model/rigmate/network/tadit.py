@@ -126,7 +126,12 @@ class Tadit(nn.Module):
         return [layer(condition) for layer in self.modules() if isinstance(layer, Modulation)]
 
     def transform(self, h: Tensor, modulations: list[Tensor], skeleton: SkeletonContext) -> Tensor:
-        row_turn = turn_by(time_angles(h.shape[1], self.config, h.device))
-        for block, modulation, bias in zip(self.transformer_blocks, modulations[:-1], skeleton.biases, strict=True):
-            h = block(h, modulation, skeleton.turn, row_turn, bias)
+        h = self.after_blocks(h, modulations[:-1], skeleton)
         return self.final_layer(h[:, 1:], modulations[-1], skeleton.padding)
+
+    def after_blocks(self, h: Tensor, modulations: list[Tensor], skeleton: SkeletonContext) -> Tensor:
+        """Through as many as there are modulations."""
+        row_turn = turn_by(time_angles(h.shape[1], self.config, h.device))
+        for block, modulation, bias in zip(self.transformer_blocks, modulations, skeleton.biases, strict=False):
+            h = block(h, modulation, skeleton.turn, row_turn, bias)
+        return h

@@ -162,6 +162,10 @@ def _check(fps: float, seed: int, fingers: str, arm_spacing: float) -> None:
         raise InputError(f"fps must be from {limits.MIN_FPS:g} to {limits.MAX_FPS:g}, not {fps:g}.")
     if not is_index(seed, limits.MAX_SEED + 1):
         raise InputError(f"seed must be a whole number from 0 to {limits.MAX_SEED}, not {seed}.")
+    check_styling(fingers, arm_spacing)
+
+
+def check_styling(fingers: str, arm_spacing: float) -> None:
     if fingers not in list(Fingers):
         raise InputError(f"fingers must be one of {', '.join(Fingers)}, not {fingers!r}.")
     if not limits.MIN_ARM_SPACING <= arm_spacing <= limits.MAX_ARM_SPACING:

@@ -91,12 +91,17 @@ def met(binding: Binding, motion: Motion, held: Held, loop: bool = False) -> Mot
         spread[weights > 0] = misses[weights > 0]
         turns[:, joints] = from_quaternions(spread[..., :4]) @ turns[:, joints]
         offsets[:, joints] += spread[..., 4:]
+    return along_links(binding, turns, offsets, motion.fps)
 
+
+def along_links(binding: Binding, turns: Floats, offsets: Floats, fps: float) -> Motion:
+    """Undoes `against_links`, in place."""
+    links = binding.links
     for joint in binding.leaders:
         if (link := links[joint]) != NO_PARENT:
             offsets[:, joint] = offsets[:, link] + rotate(turns[:, link], offsets[:, joint])
             turns[:, joint] = turns[:, link] @ turns[:, joint]
-    return Motion(motion.fps, to_quaternions(turns), offsets)
+    return Motion(fps, to_quaternions(turns), offsets)
 
 
 def against_links(links: Ints, rotations: Floats, positions: Floats) -> tuple[Floats, Floats]:

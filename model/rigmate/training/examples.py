@@ -13,6 +13,7 @@ from ..models import features
 from ..models.denoiser import MAX_ROWS, MIN_ROWS
 from ..models.keys import Keys
 from ..models.spline import FRAMES_PER_TOKEN
+from ..retargeting.direct import retarget
 from .catalogue import side_of, swap_sides
 from .clips import Clip
 from .corpus import Corpus
@@ -20,7 +21,6 @@ from .kinds import PEOPLE, Kind, choose, shares_of, sort_into_kinds
 from .masks import keyed_ends, random_masks
 from .moments import has_moments
 from .reshape import as_torso, reshaped
-from .retarget import retarget
 from .steering import weaving
 from .styles import grafted, restyled
 from .transitions import closed_with, spliced

@@ -1,5 +1,6 @@
 """Muon for matrices of one shape. PyTorch's own always works in bfloat16, which many CPUs multiply very slowly."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import torch
@@ -26,6 +27,14 @@ class Muon(torch.optim.Optimizer):
             updates = _orthogonalised(gradients.lerp(average, group["momentum"])).to(gradients).contiguous()
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
             torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5)
+
+
+def muons_for(matrices: Iterable[Tensor], rate: float, weight_decay: float) -> list[Muon]:
+    """One for each shape."""
+    by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
+    for matrix in matrices:
+        by_shape[matrix.shape].append(matrix)
+    return [Muon(alike, rate, weight_decay=weight_decay) for alike in by_shape.values()]
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:

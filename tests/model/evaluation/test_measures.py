@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from rigmate.anatomy.understand import understand
+from rigmate.cleanup.contacts import skating
+from rigmate.cleanup.outline import Outline
 from rigmate.evaluation import flaws
 from rigmate.evaluation.space import COMPONENTS, Space
 
@@ -41,7 +43,7 @@ def test_flaws_are_in_hip_heights_and_seconds(rigs):
     def moving(x, y):
         return body.posed(np.tile(np.eye(3), (31, len(body), 1, 1)), body.tips[0] + np.stack([x, y, 0 * x], axis=1))
 
-    assert flaws.skating(body, moving(0.7 * time, 0 * time), FPS) == pytest.approx(0.7)
-    assert np.isnan(flaws.skating(body, moving(0.7 * time, 1 + time), FPS))
+    assert skating(Outline.of_body(body), moving(0.7 * time, 0 * time), FPS) == pytest.approx(0.7)
+    assert np.isnan(skating(Outline.of_body(body), moving(0.7 * time, 1 + time), FPS))
     assert flaws.penetration(moving(0 * time, -0.1 * time)) == pytest.approx(0.1)
     assert flaws.jitter(moving(time**3, 0 * time), FPS) == pytest.approx(6)

@@ -9,11 +9,11 @@ from rigmate.anatomy.body import Part, Plan
 from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import length
 from rigmate.models import features
+from rigmate.retargeting.direct import retarget
 from rigmate.training.catalogue import Catalogue
 from rigmate.training.clips import Clip, clearance, prepare
 from rigmate.training.masks import keyed_ends, random_masks
 from rigmate.training.reshape import as_torso, reshaped
-from rigmate.training.retarget import retarget
 from rigmate.training.steering import weaving
 from rigmate.training.styles import grafted, restyled
 from rigmate.training.transitions import closed_with, spliced

@@ -1,0 +1,133 @@
+"""What `finetune` makes: a small change to the built-in model. Its folder has adapter.json and adapter.safetensors."""
+
+import hashlib
+import json
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from ..anatomy.body import Body
+from ..core.arrays import Floats, unit
+from ..core.errors import ModelError
+from ..core.progress import Progress, silent
+from ..formats.disk import blaming, make_folder, write_atomically
+from ..network.low_rank import merge
+from . import store
+from .built_in import BuiltInModel
+from .folder import WEIGHTS, read_lexicon, read_model
+from .lexicon import Reading
+
+FORMAT_VERSION = 1
+TENSORS = "adapter.safetensors"
+SAME_ACTION = 0.92  # the cosine between the built-in model's codes for two wordings of an action that it knows
+SAME_WORDS, SIMILAR_WORDS = 0.97, 0.7  # and between embeddings; the second for an action that it does not know
+ARRAYS = ("embedding", "usual_code", "code")
+
+
+@dataclass(frozen=True, eq=False)
+class Cue:
+    """A prompt that was taught: how the built-in model reads it, and the code under which it was learned."""
+
+    prompt: str
+    is_known: bool
+    is_mirrored: bool
+    tempo: float
+    embedding: Floats
+    usual_code: Floats
+    code: Floats
+
+    def is_meant_by(self, embedding: Floats, usual: Reading) -> bool:
+        if self.is_known and usual.is_known and unit(self.usual_code) @ unit(usual.code) > SAME_ACTION:
+            return True
+        return bool(self.embedding @ embedding > (SAME_WORDS if self.is_known else SIMILAR_WORDS))
+
+
+@dataclass(frozen=True, eq=False)
+class Adapter:
+    base: str  # the SHA-256 of the weights that it changes
+    cues: list[Cue]
+    factors: dict[str, Tensor]
+
+    def write(self, folder: Path) -> None:
+        make_folder(folder)
+        tensors = {f"cues.{name}": torch.tensor(np.stack([getattr(cue, name) for cue in self.cues])) for name in ARRAYS}
+        halved = {name: each.detach().half().contiguous() for name, each in (tensors | self.factors).items()}
+        cues = [{name: value for name, value in vars(cue).items() if name not in ARRAYS} for cue in self.cues]
+        index = {"format_version": FORMAT_VERSION, "base": self.base, "cues": cues}
+        write_atomically(folder / TENSORS, safetensors.torch.save(halved))
+        write_atomically(folder / store.ADAPTER, (json.dumps(index, indent=2) + "\n").encode())
+
+    @classmethod
+    def read(cls, folder: Path) -> "Adapter":
+        try:
+            index = json.loads((folder / store.ADAPTER).read_text(encoding="utf-8"))
+            if (version := index["format_version"]) != FORMAT_VERSION:
+                raise ModelError(f"The adapter in {folder} has format version {version}. Update Rigmate to use it.")
+            factors = safetensors.torch.load_file(folder / TENSORS)
+            if not all(each.isfinite().all() for each in factors.values()):
+                raise ValueError("not finite")
+            arrays = zip(*(factors.pop(f"cues.{name}").double().numpy() for name in ARRAYS), strict=True)
+            cues = [
+                Cue(str(cue["prompt"]), bool(cue["is_known"]), bool(cue["is_mirrored"]), float(cue["tempo"]), *own)
+                for cue, own in zip(index["cues"], arrays, strict=True)
+            ]
+            return cls(bytes.fromhex(index["base"]).hex(), cues, factors)
+        except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
+            raise ModelError(f"The adapter in {folder} is damaged. Remove it, and teach it again.") from error
+
+
+class AdaptedModel(BuiltInModel):
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        adapter, shipped = Adapter.read(folder), store.find_model(store.BUILT_IN)
+        bases = [
+            each for each in (shipped, _kept_base(adapter.base)) if each.is_dir() and hash_of(each) == adapter.base
+        ]
+        base, self._has_its_base, self.cues = next(iter(bases), shipped), bool(bases), adapter.cues
+        denoiser, info = read_model(base)
+        try:
+            merge(denoiser.tadit, adapter.factors)
+        except (AttributeError, KeyError, RuntimeError) as error:
+            raise ModelError(f"The adapter in {folder} does not fit the built-in model. Teach it again.") from error
+        super().__init__(denoiser, replace(info, name=folder.resolve().name), read_lexicon(base), device)
+
+    @property
+    def warnings(self) -> list[str]:
+        if self._has_its_base:
+            return []
+        return [f"{self.name} was taught with another version of the built-in model. Teach it again for its best."]
+
+    def read(self, prompt: str, body: Body, progress: Progress = silent) -> Reading:
+        usual = super().read(prompt, body, progress)
+        if not prompt.strip():
+            return usual
+        embedding = self.embedding_of(prompt)
+        meant = [cue for cue in self.cues if cue.is_meant_by(embedding, usual)]
+        if not meant:
+            return usual
+        cue = max(meant, key=lambda cue: float(cue.embedding @ embedding))
+        return Reading(cue.code, usual.tempo / cue.tempo, is_mirrored=usual.is_mirrored != cue.is_mirrored)
+
+
+def hash_of(model: Path) -> str:
+    with blaming(model / WEIGHTS):
+        return hashlib.sha256((model / WEIGHTS).read_bytes()).hexdigest()
+
+
+def keep_base(model: Path) -> str:
+    """An update brings other built-in weights. One copy of these stays, for all the adapters that were made on them."""
+    kept = _kept_base(digest := hash_of(model))
+    if not kept.is_dir():
+        make_folder(kept.parent)
+        with blaming(kept, "write"), TemporaryDirectory(dir=kept.parent) as scratch:
+            Path(shutil.copytree(model, Path(scratch, digest))).rename(kept)
+    return digest
+
+
+def _kept_base(digest: str) -> Path:
+    return store.home() / ".bases" / digest[:16]

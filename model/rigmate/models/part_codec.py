@@ -1,0 +1,80 @@
+"""The part-token autoencoder on bodies and clips, and its folder: config.json and weights.safetensors."""
+
+import json
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from ..anatomy.body import Body
+from ..core.arrays import Floats
+from ..core.errors import ModelError
+from ..formats.disk import make_folder, write_atomically
+from ..network.parts import Build, PartAutoencoder, PartsConfig
+from . import features
+from .folder import CONFIG, WEIGHTS
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("part_weights")
+USUAL = PartsConfig(features.CHANNELS, features.REST_SIZE, features.LABEL_SIZE)
+WINDOW = 24  # frames
+HOP = 7  # so that the windows' rows do not line up, and their seams average out
+WINDOWS_AT_ONCE = 64
+
+
+def build_of(body: Body) -> Build:
+    chains = torch.empty(len(body))
+    for number, chain in enumerate(body.chains):
+        chains[list(chain.bones)] = number
+    return Build(features.topology_of(body, 0), chains[:, None] == chains)
+
+
+@torch.no_grad()
+def through_tokens(network: PartAutoencoder, clip: Floats, source: Body, target: Body) -> Floats:
+    """From features (F, B, channels) of one body, of any length, to those of another."""
+    margin = WINDOW // 3
+    frames = (
+        np.arange(0, len(clip) + 2 * margin - WINDOW + HOP, HOP, dtype=int) if len(clip) > margin else np.zeros(1, int)
+    )
+    frames = frames[:, None] + np.arange(WINDOW)
+    windows = torch.tensor(clip.take(frames - margin, axis=0, mode="clip"), dtype=torch.float32)
+    theirs, ours = build_of(source), build_of(target)
+    made = [
+        network.decode(network.rounded(network.encode(each, theirs)[0]), ours)
+        for each in windows.split(WINDOWS_AT_ONCE)
+    ]
+    fade = np.hanning(WINDOW + 2)[1:-1, None, None]
+    sums, weights = np.zeros((frames.max() + 1, len(target), clip.shape[2])), np.zeros((frames.max() + 1, 1, 1))
+    for own, window in zip(frames, torch.cat(made).numpy(), strict=True):
+        sums[own] += fade * window
+        weights[own] += fade
+    return (sums / weights)[margin : margin + len(clip)]
+
+
+def write_codec(folder: Path, network: PartAutoencoder, steps: int) -> None:
+    make_folder(folder)
+    config = {"format_version": FORMAT_VERSION, "trained_steps": steps, "network": asdict(network.config)}
+    weights = {name: tensor.half().contiguous() for name, tensor in network.state_dict().items()}
+    write_atomically(folder / WEIGHTS, safetensors.torch.save(weights))
+    write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
+
+
+def read_codec(folder: Path) -> tuple[PartAutoencoder, int]:
+    """And the steps that it was trained for."""
+    try:
+        config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+        if (version := config["format_version"]) != FORMAT_VERSION:
+            raise ModelError(f"The part tokens in {folder} have format version {version}. Update Rigmate to use them.")
+        network = PartAutoencoder(PartsConfig(**config["network"]))
+        network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+        return network.eval(), int(config["trained_steps"])
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+        raise ModelError(f"{folder} holds no part-token autoencoder that can be read.") from error
+
+
+@cache
+def shipped_codec() -> PartAutoencoder:
+    return read_codec(SHIPPED)[0]

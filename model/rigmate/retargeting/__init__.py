@@ -1,0 +1,1 @@
+"""Motion from one body to another."""

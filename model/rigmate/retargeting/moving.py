@@ -1,0 +1,104 @@
+"""A performance on another body, by either method, cleaned up; and the choice between the methods."""
+
+from enum import StrEnum
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..anatomy.body import Body, BodyMotion
+from ..anatomy.groups import Group, groups_of
+from ..cleanup.clean import CLEAR, clean
+from ..cleanup.contacts import skating
+from ..cleanup.outline import Outline
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, length
+from ..models import features
+from ..models.features import FPS, Trajectory
+from ..models.model import Sample
+from ..models.part_codec import shipped_codec, through_tokens
+from .aiming import aimed
+from .direct import reposed
+from .matching import Matching
+from .performance import Performance
+from .postures import differ_in_build, fallenness
+from .steps import contacts_for, stride_of
+
+SAME_BUILD = 0.01  # hip heights
+TOTTERING = 0.1  # of a fall
+NEAR_ITS_PLACE = 1.0  # a clip that starts further from its rig, as captures do, starts where the target stands
+LIFT_SECONDS = 0.06
+SKATING_COST = 0.1  # of a foot that slides at a hip height a second
+
+
+class Method(StrEnum):
+    AUTO = "auto"
+    DIRECT = "direct"
+    PARTS = "parts"
+
+
+def moved(
+    source: Outline, motion: BodyMotion, fps: float, target: Outline, matching: Matching, method: Method
+) -> tuple[BodyMotion, Method]:
+    """And the method that made it."""
+    if method != Method.PARTS and _fits_as_it_is(matching):
+        return motion, Method.DIRECT
+    given, body = Performance.of(source, motion, fps), target.body
+    stride = stride_of(source.body, body)
+    path = Trajectory(stride * given.path.ground, given.path.heading)
+    contacts = contacts_for(matching, given.contacts) if matching.legs else None
+    if contacts is not None and differ_in_build(source.body, body):  # it falls another way, and its feet must let go
+        contacts *= fallenness(source.body, given.poses)[:, None] < TOTTERING
+    is_aloft = source.depths(given.motion).max(axis=1) < -CLEAR
+    is_aloft &= fallenness(source.body, given.poses) < TOTTERING
+    is_free = None if given.body.legs else True
+    no_keys = np.zeros((len(given.motion), len(body)), bool)
+
+    results = {}
+    for each in (Method.DIRECT, Method.PARTS) if method == Method.AUTO else (method,):
+        poses = reposed(matching, given.poses, fps) if each == Method.DIRECT else _by_parts(given, body)
+        poses = _as_clear_of_the_floor(given, is_aloft, target, poses, stride)
+        sample = Sample(path.carrying(poses), fps, no_keys, no_keys[:, 0], contacts, is_free, is_aloft)
+        results[each] = clean(target, sample)
+    best = min(results, key=lambda each: distortion(given, target, results[each]))
+    start = motion.hips[0] * HORIZONTAL
+    return given.as_given(body, results[best], stride * start * (length(start) < NEAR_ITS_PLACE)), best
+
+
+def distortion(given: Performance, target: Outline, motion: BodyMotion) -> float:
+    """How unlike the source's the ends of the groups move, for their lengths; and how much the feet slide."""
+    theirs, ours = _swings(given.body, given.poses), _swings(target.body, given.path.poses_of(motion))
+    unlikeness = np.mean([length(theirs[group] - ours[group]).mean() for group in theirs.keys() & ours.keys()])
+    return float(unlikeness + SKATING_COST * np.nan_to_num(skating(target, motion, given.fps)))
+
+
+def _swings(body: Body, poses: BodyMotion) -> dict[Group, Floats]:
+    groups, offsets = groups_of(body), poses.tips - poses.hips[:, None]
+    swings = {Group.HIPS: poses.hips * [0, 1, 0]}
+    for group in (group for group in list(Group)[1:] if group in groups):
+        end = np.flatnonzero(groups == group)[-1]
+        swings[group] = offsets[:, end] / max(float(length(body.tips[end] - body.tips[0])), 0.5)
+    return {group: swing - swing.mean(axis=0) for group, swing in swings.items()}
+
+
+def _fits_as_it_is(matching: Matching) -> bool:
+    """Then nothing needs mending, and the animator's own slides and stretches stay."""
+    source, target = matching.source, matching.target
+    if source.chains != target.chains or (matching.bones != np.arange(len(target))).any():
+        return False
+    return bool(max(np.abs(source.heads - target.heads).max(), np.abs(source.tips - target.tips).max()) < SAME_BUILD)
+
+
+def _as_clear_of_the_floor(
+    given: Performance, is_aloft: Bools, target: Outline, poses: BodyMotion, stride: float
+) -> BodyMotion:
+    """Legs that cannot be tucked up as far as the source's must jump higher."""
+    if not (given.body.legs and target.body.legs):
+        return poses
+    lacks = stride * given.outline.clearances(given.poses).min(axis=1) - target.clearances(poses).min(axis=1)
+    return poses.moved(gaussian_filter1d(np.maximum(lacks, 0) * is_aloft, LIFT_SECONDS * given.fps)[:, None] * UP)
+
+
+def _by_parts(given: Performance, target: Body) -> BodyMotion:
+    frames = np.arange(len(given.motion))
+    times = np.linspace(0, frames[-1], max(2, round(frames[-1] * FPS / given.fps) + 1))
+    made = through_tokens(shipped_codec(), features.encode(given.body, given.motion.at(times)), given.body, target)
+    return aimed(target, features.decode_poses(target, made).at(np.linspace(0, len(times) - 1, len(frames))))

@@ -1,0 +1,91 @@
+"""A source's clip, made ready to be moved: on the floor, really travelling, and continued past a cycle's seam."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..anatomy.body import Body, BodyMotion
+from ..cleanup import loops
+from ..cleanup.contacts import planted_frames, planted_steps
+from ..cleanup.outline import Outline
+from ..core.arrays import HORIZONTAL, UP, Floats, length
+from ..models.features import FPS, HEADING_BLUR, Trajectory, heading_of
+
+MARGIN_SECONDS = 1.0
+SEAM = 0.01  # hip heights by which a cycle's last pose may differ from its first, on average
+ON_THE_SPOT, STANCE_HEIGHT = 0.2, 0.05
+SLOWEST_BELT, STEADY_SHARE = 0.15, 0.7
+OWN_FLOOR = 0.2  # feet that come down this near to the floor of the rest pose have come down on the clip's own
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """
+    motion  with `margin` more frames at both ends, if it is a cycle
+    belt    (3,) the step by which each frame was moved on, if it was played in place
+    """
+
+    outline: Outline
+    motion: BodyMotion
+    fps: float
+    margin: int
+    belt: Floats
+
+    @classmethod
+    def of(cls, outline: Outline, motion: BodyMotion, fps: float) -> "Performance":
+        belt = np.zeros(3)
+        if outline.body.legs:
+            is_upright = motion.rotations[:, 0, 1, 1] > 0.7
+            floor = np.percentile(outline.clearances(motion).min(axis=1)[is_upright], 10) if is_upright.any() else 0
+            motion = motion.moved(-floor * (floor < OWN_FLOOR) * UP)
+            belt = belt_under(outline, motion, fps)
+        margin = round(MARGIN_SECONDS * fps) * is_cycle(motion)
+        motion = motion.moved(np.outer(np.arange(len(motion)), belt))
+        return cls(outline, loops.laps(motion, margin) if margin else motion, fps, margin, belt)
+
+    @property
+    def body(self) -> Body:
+        return self.outline.body
+
+    @cached_property
+    def path(self) -> Trajectory:
+        heading = heading_of(self.motion.rotations[:, 0], HEADING_BLUR * self.fps / FPS)
+        return Trajectory(self.motion.hips * HORIZONTAL, heading)
+
+    @cached_property
+    def poses(self) -> BodyMotion:
+        return self.path.poses_of(self.motion)
+
+    @cached_property
+    def contacts(self) -> Floats:
+        """(F, B)"""
+        if not self.body.legs:
+            return np.zeros((len(self.motion), len(self.body)))
+        return 1.0 * self.body.in_legs(planted_frames(planted_steps(self.outline, self.motion, None, self.fps)))
+
+    def as_given(self, body: Body, motion: BodyMotion, start: Floats) -> BodyMotion:
+        """Undoes, in a motion made from this one, the margins and the belt. Its hips start over `start`."""
+        motion = motion[self.margin : len(motion) - self.margin]
+        motion = loops.closed(body, motion) if self.margin else motion
+        if self.belt.any():
+            travel = (motion.hips[-1] - motion.hips[0]) * HORIZONTAL
+            motion = motion.moved(-np.outer(np.linspace(0, 1, len(motion)), travel))
+        return motion.moved((start - motion.hips[0]) * HORIZONTAL)
+
+
+def is_cycle(motion: BodyMotion) -> bool:
+    first, last = (motion.tips[frame] - motion.hips[frame] * HORIZONTAL for frame in (0, -1))
+    return len(motion) > 3 and bool(length(last - first).mean() < SEAM)
+
+
+def belt_under(outline: Outline, motion: BodyMotion, fps: float) -> Floats:
+    """(3,): the step that a clip lacks, if its hips stay while the feet that are down all slide one way."""
+    clearances = outline.clearances(motion)
+    is_down = np.maximum(clearances[1:], clearances[:-1]) < STANCE_HEIGHT
+    slides = (outline.slides(motion) * HORIZONTAL)[is_down]
+    if not len(slides) or length((motion.hips[-1] - motion.hips[0]) * HORIZONTAL) > ON_THE_SPOT:
+        return np.zeros(3)
+    belt = -np.median(slides, axis=0)
+    is_steady = np.mean(slides @ belt < 0) > STEADY_SHARE
+    return belt * (is_steady and length(belt) * fps > SLOWEST_BELT)

@@ -1,0 +1,68 @@
+"""Cuts a clip into phases, where the built-in model's inner features change."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..anatomy.understand import understand
+from ..core.arrays import Floats, length
+from ..core.constraints import is_index
+from ..core.errors import InputError
+from ..core.limits import MAX_PHASES
+from ..models import features
+from ..models.inner import frame_features
+from .source import Source
+
+STEP = 3  # frames of the model between the places at which a phase may start
+SHORTEST = 3  # steps
+BLUR = 2.0  # steps; a gait's steps are to be one phase, not many
+WORTH_A_CUT = 0.012  # the squared spread of the features, summed over seconds, that a cut must take away
+ALIKE = 0.12  # the distance between the features of two phases of one kind
+
+
+@dataclass(frozen=True)
+class Phase:
+    """It lasts until the next. Phases that are alike are of one kind; kinds count from 0."""
+
+    frame: int
+    kind: int
+
+
+def phases(source: Source, count: int | None = None) -> list[Phase]:
+    """So many, as far as the clip has room for them; or as many as stand out."""
+    source.check("the clip")
+    if count is not None and not (is_index(count, MAX_PHASES + 1) and count):
+        raise InputError(f"The number of phases must be from 1 to {MAX_PHASES}, not {count}.")
+    binding, motion = understand(source.skeleton, source.corrections), source.motion
+    times = np.linspace(0, len(motion) - 1, max(2, round(motion.seconds * features.FPS) + 1))
+    inner = frame_features(binding.body, features.encode(binding.body, binding.to_body(motion).at(times)), STEP)
+    inner = gaussian_filter1d(inner, BLUR, axis=0, mode="nearest")
+    starts, kinds, found = _starts(inner, count), list[Floats](), dict[int, int]()
+    for start, stop in pairwise([*starts, len(inner)]):
+        centre = inner[start:stop].mean(axis=0)
+        distances = [float(length(centre - each)) for each in kinds]
+        if min(distances, default=np.inf) > ALIKE:
+            kinds.append(centre)
+            distances.append(0.0)
+        found.setdefault(round(times[start * STEP]), int(np.argmin(distances)))
+    return [Phase(frame, kind) for frame, kind in found.items()]
+
+
+def _starts(values: Floats, count: int | None) -> list[int]:
+    """The cuts that leave the least spread within the stretches, by dynamic programming."""
+    sums = np.pad(values.cumsum(axis=0), [(1, 0), (0, 0)])
+    products, places = sums @ sums.T, np.arange(len(sums))
+    sizes, squares = places - places[:, None], np.diag(products)
+    gains = np.where(sizes >= SHORTEST, (squares + squares[:, None] - 2 * products) / np.maximum(sizes, 1), -np.inf)
+    best, previous = [gains[0]], []
+    for _ in range(min(count or MAX_PHASES, len(values) // SHORTEST) - 1):
+        totals = best[-1][:, None] + gains
+        best.append(totals.max(axis=0))
+        previous.append(totals.argmax(axis=0))
+    worth = np.array(best)[:, -1] * STEP / features.FPS - WORTH_A_CUT * np.arange(len(best))
+    starts = [len(values)]
+    for links in reversed(previous[: len(previous) if count else int(worth.argmax())]):
+        starts.append(int(links[starts[-1]]))
+    return [0, *starts[:0:-1]]

@@ -1,0 +1,138 @@
+"""A clip of one rig, on another."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..anatomy.binding import Binding
+from ..anatomy.body import BodyMotion
+from ..anatomy.corrections import NO_CORRECTIONS, Corrections
+from ..anatomy.fingers import Fingers
+from ..anatomy.roles import Role
+from ..anatomy.understand import understand
+from ..anatomy.understanding import Understanding, describe
+from ..cleanup import loops
+from ..cleanup.arms import spaced_arms
+from ..cleanup.outline import Outline
+from ..cleanup.travel import ground_path, on_its_base, on_the_spot
+from ..core.constraints import check_size
+from ..core.errors import InputError
+from ..core.motion import GroundPath, Motion
+from ..core.progress import Progress, silent
+from ..core.rotations import from_quaternions
+from ..core.skeleton import Skeleton
+from ..retargeting.mixing import bones_in, check_parts, mixed
+from ..retargeting.moving import Method, moved
+from ..retargeting.performance import is_cycle
+from .bone_map import BoneMap, check_bone_map, further_joints, matching_of
+from .details import are_copies, with_all_details, with_details
+from .generate import Take, check_styling
+from .held import against_links
+from .source import Source
+
+STILL = 1e-4
+LEAST_RATE = 20.0  # a clip with fewer frames a second is worked on with more
+
+
+@dataclass(frozen=True)
+class Mix:
+    """The parts of the target that follow a second clip."""
+
+    source: Source
+    parts: Collection[str]
+
+
+def transfer(
+    source: Source,
+    skeleton: Skeleton,
+    *,
+    method: str = Method.AUTO,
+    bone_map: BoneMap | None = None,
+    mix: Mix | None = None,
+    in_place: bool = False,
+    corrections: Corrections = NO_CORRECTIONS,
+    fingers: str = Fingers.RELAXED,
+    arm_spacing: float = 0.0,
+    progress: Progress = silent,
+) -> Take:
+    """Frame for frame. The take's `model` names the method that was used. `fingers` is for those without a source."""
+    bone_map, fps = bone_map or {}, source.motion.fps
+    check_transfer(source, skeleton, method, bone_map, mix)
+    check_styling(fingers, arm_spacing)
+    progress("Transferring", 0)
+    theirs, ours = understand(source.skeleton, source.corrections), understand(skeleton, corrections)
+    body, way = ours.body, Method(method)
+    chosen = bones_in(body, mix.parts) if mix else np.zeros(len(body), bool)
+    motion, used = _on_body(theirs, source, ours, bone_map, way)
+    if mix:
+        progress("Transferring", 0.5)
+        second, _ = _on_body(understand(mix.source.skeleton, mix.source.corrections), mix.source, ours, {}, way)
+        motion = mixed(body, motion, second, mix.source.motion.fps / fps, chosen)
+    progress("Transferring", 0.95)
+
+    motion, repeats = spaced_arms(body, motion, arm_spacing), is_cycle(motion)
+    if ours.is_fixed:
+        motion = on_its_base(body, motion)
+    elif in_place or not ours.can_travel:
+        motion = loops.on_a_treadmill(motion) if repeats else on_the_spot(motion, fps)
+    hosts, bone_of = ours.core.hosts, ours.core.bone_of
+    is_firsts = ~np.array([joint in hosts and chosen[bone_of[hosts[joint]]] for joint in range(len(skeleton))])
+    if used == Method.DIRECT and not (bone_map or chosen[0]) and are_copies(theirs, ours):
+        on_rig = with_all_details(
+            theirs, source.motion, ours, ours.to_rig(motion, fps), is_firsts & ~ours.core.excluded
+        )
+    else:
+        pairs = {own: other for own, other in further_joints(theirs, ours, bone_map).items() if is_firsts[own]}
+        on_rig = with_details(theirs, source.motion, ours, ours.to_rig(motion, fps, Fingers(fingers)), pairs)
+    travel, understanding = ground_path(motion, fps, repeats), _as_animated(describe(ours), ours, on_rig)
+    warnings = (*understanding.warnings, *_doubts(theirs, ours))
+    return Take(
+        on_rig, 0, used.value, warnings, GroundPath(ours.to_rig_space(travel.ground), travel.heading), understanding
+    )
+
+
+def check_transfer(source: Source, skeleton: Skeleton, method: str, bone_map: BoneMap, mix: Mix | None) -> None:
+    if method not in list(Method):
+        raise InputError(f"The method must be one of {', '.join(Method)}, not {method!r}.")
+    if bone_map and method == Method.PARTS:
+        raise InputError("Part tokens follow no bone map. Choose the direct method, or leave the map out.")
+    source.check("the source")
+    check_size(len(skeleton), len(source.motion))
+    check_bone_map(bone_map, source.skeleton, skeleton)
+    if mix:
+        mix.source.check("the second clip")
+        check_parts(mix.parts)
+
+
+def _on_body(
+    theirs: Binding, source: Source, ours: Binding, bone_map: BoneMap, method: Method
+) -> tuple[BodyMotion, Method]:
+    given, finer = theirs.to_body(source.motion), math.ceil(LEAST_RATE / source.motion.fps)
+    given = given if finer == 1 else given.at(np.arange((len(given) - 1) * finer + 1) / finer)
+    matching, method = matching_of(theirs, ours, bone_map), Method.DIRECT if bone_map else method
+    motion, used = moved(
+        Outline.of_rig(theirs), given, finer * source.motion.fps, Outline.of_rig(ours), matching, method
+    )
+    return motion[::finer], used
+
+
+def _as_animated(understanding: Understanding, binding: Binding, motion: Motion) -> Understanding:
+    """With the joints that only this clip moves, such as a jaw."""
+    turns, offsets = against_links(binding.links, from_quaternions(motion.rotations), motion.positions)
+    changes = np.ptp(turns, axis=0).max(axis=(1, 2)) + np.ptp(offsets, axis=0).max(axis=1) / binding.unit
+    joints = (
+        replace(joint, animated=joint.animated or bool(change > STILL and joint.role != Role.ROOT))
+        for joint, change in zip(understanding.joints, changes, strict=True)
+    )
+    return replace(understanding, joints=tuple(joints))
+
+
+def _doubts(source: Binding, target: Binding) -> list[str]:
+    doubts = []
+    if not source.facing_is_sure:
+        doubts.append("Little shows which way the source faces. If the motion runs backwards, correct its facing.")
+    if bool(source.body.legs) != bool(target.body.legs):
+        doubts.append("Only one of the two rigs has legs, so no steps were carried over.")
+    return doubts

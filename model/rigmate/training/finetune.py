@@ -1,0 +1,196 @@
+"""Teaches the built-in model a few clips, in an adapter."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from ..anatomy.body import Body
+from ..core.arrays import Floats, unit
+from ..core.errors import InputError
+from ..core.limits import LEARNING_MINUTES, MAX_LEARNING_MINUTES
+from ..core.progress import Progress, silent
+from ..formats.disk import make_folder
+from ..models import features, filling, store
+from ..models.adapter import SAME_ACTION, Adapter, Cue, keep_base
+from ..models.built_in import BuiltInModel
+from ..models.denoiser import CODE_SIZE, EMBEDDING_SIZE, MAX_ROWS, MIN_ROWS, Denoiser
+from ..models.draft import Draft
+from ..models.folder import read_lexicon, read_model
+from ..models.keys import Keys
+from ..models.sketch import Sketch
+from ..models.spline import FRAMES_PER_TOKEN
+from ..network.device import choose_device
+from ..network.low_rank import add_factors
+from ..network.tensors import moved
+from .batches import Batch, Noise
+from .clips import LONGEST_WINDOW
+from .examples import Examples
+from .lessons import Lesson, Prepared, prepared
+from .loss import TEXT_NOISE, flow_loss
+from .masks import random_masks
+from .windows import cut_window, fits, window_from
+
+RANK, RATE = 8, 2.5e-3
+STEPS, WARM_UP_STEPS, BATCHES_PER_STEP, TOKENS = 300, 10, 2, 700
+OWN_CODE = 0.7  # the size of what sets a lesson's code apart from the built-in model's for the same words
+REHEARSALS, REHEARSAL_CHANCE = 16, 0.3
+NO_PROMPT_CHANCE, KEYS_CHANCE = 0.15, 0.3
+VIGOUR_SPREAD = 0.08  # without some variety to learn, every seed would give the same take
+
+
+@dataclass(frozen=True)
+class Taught:
+    folder: Path
+    prompts: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def finetune(
+    lessons: Sequence[Lesson],
+    name_or_folder: str | Path,
+    *,
+    minutes: float = LEARNING_MINUTES,
+    steps: int = STEPS,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Taught:
+    """Installs the adapter under a name, or writes it to a new folder. `minutes` cuts it short on a slow machine."""
+    deadline, chosen = time.monotonic() + 60 * minutes, choose_device(device)
+    if not 0 < minutes <= MAX_LEARNING_MINUTES:
+        raise InputError(f"The minutes must be more than 0 and at most {MAX_LEARNING_MINUTES:g}, not {minutes:g}.")
+    if steps < 1:
+        raise InputError(f"There must be at least one step, not {steps}.")
+    _check_destination(name_or_folder)
+    ready, warnings = prepared(lessons)
+    base = store.find_model(store.BUILT_IN)
+    digest, model = keep_base(base), BuiltInModel(*read_model(base), read_lexicon(base), chosen)
+    cues = _cues(model, ready, progress)
+    course = _Course(ready, [cues[each.prompt].code for each in ready], _rehearsals(model, ready, cues, progress))
+    del model  # its text encoder is large
+
+    denoiser = read_model(base)[0].requires_grad_(False)
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        factors = add_factors(denoiser.tadit, RANK)
+    taken = _train(denoiser.to(chosen), list(factors.values()), course, steps, deadline, progress)
+    if taken < steps / 2:
+        warnings.append(f"There was time for only {taken} of {steps} steps. Give it more minutes to learn well.")
+    adapter = Adapter(digest, list(cues.values()), {name: each.cpu() for name, each in factors.items()})
+    if isinstance(name_or_folder, Path):
+        adapter.write(name_or_folder)
+        return Taught(name_or_folder, tuple(cues), tuple(warnings))
+    with store.installing(name_or_folder) as draft:
+        adapter.write(draft)
+    return Taught(store.find_model(name_or_folder), tuple(cues), tuple(warnings))
+
+
+def _check_destination(name_or_folder: str | Path) -> None:
+    if not isinstance(name_or_folder, Path):
+        return store.check_new_name(name_or_folder)
+    make_folder(name_or_folder)
+    if any(name_or_folder.iterdir()):
+        raise InputError(f"{name_or_folder} is not empty. Choose a new folder for the adapter.")
+
+
+def _cues(model: BuiltInModel, ready: list[Prepared], progress: Progress) -> dict[str, Cue]:
+    rng, cues = np.random.default_rng(0), {}
+    for prompt, body in {each.prompt: each.clip.body for each in ready}.items():
+        usual = model.read(prompt, body, progress)
+        code = usual.code + OWN_CODE * rng.normal(size=CODE_SIZE)
+        arrays = model.embedding_of(prompt), usual.code, unit(code) * CODE_SIZE**0.5
+        cues[prompt] = Cue(prompt, usual.is_known, usual.is_mirrored, usual.tempo, *arrays)
+    return cues
+
+
+def _rehearsals(
+    model: BuiltInModel, ready: list[Prepared], cues: dict[str, Cue], progress: Progress
+) -> list[tuple[Floats, Floats]]:
+    """The model's own takes of its commonest other actions, with their codes. Practising them, it keeps them."""
+    body, lexicon, found = ready[0].clip.body, model.lexicon, []
+    if lexicon is None:
+        return []
+    is_taught = (unit(lexicon.codes) @ unit(np.stack([cue.usual_code for cue in cues.values()])).T).max(1) > SAME_ACTION
+    weights = lexicon.weights * (lexicon.plans[:, body.plan] & ~is_taught & (lexicon.sides <= 0))
+    for number, action in enumerate(action for action in np.argsort(-weights)[:REHEARSALS] if weights[action]):
+        progress("Noting what the model knows", number / REHEARSALS)
+        code, draft = unit(lexicon.codes[action]) * CODE_SIZE**0.5, Draft.of(body, Sketch.blank(body, LONGEST_WINDOW))
+        filling.fill(model.sampler(body, torch.Generator().manual_seed(number)), draft, [filling.Cue(0, code)])
+        found.append((draft.features, code))
+    return found
+
+
+@dataclass(frozen=True)
+class _Course:
+    lessons: list[Prepared]
+    codes: list[Floats]
+    rehearsals: list[tuple[Floats, Floats]]  # on the first lesson's body
+
+    def batch(self, rng: Generator) -> Batch:
+        leader = self.lessons[rng.integers(len(self.lessons))].clip
+        lengths = [rows * FRAMES_PER_TOKEN for rows in range(MIN_ROWS, MAX_ROWS + 1)]
+        body, frames = leader.body, int(rng.choice([each for each in lengths if fits(leader, each)]))
+        count = max(2, round(TOKENS / (len(body) * (frames / FRAMES_PER_TOKEN + 1))))
+        windows, codes = zip(*(self._window(body, frames, rng) for _ in range(count)), strict=True)
+        keys = [Keys.taken_from(window, *_masks(body, frames, rng)) for window in windows]
+        batch = Batch.of([Examples(body, np.stack(windows), keys, np.zeros((count, EMBEDDING_SIZE)), [0] * count)])
+        blurred = np.stack(codes) + TEXT_NOISE * rng.normal(size=(count, CODE_SIZE))
+        # Without a text, what is added to its code is the whole code.
+        return replace(batch, sides=torch.tensor(blurred * (rng.random((count, 1)) > NO_PROMPT_CHANCE)).float())
+
+    def _window(self, body: Body, frames: int, rng: Generator) -> tuple[Floats, Floats]:
+        if self.rehearsals and body is self.lessons[0].clip.body and rng.random() < REHEARSAL_CHANCE:
+            take, code = self.rehearsals[rng.integers(len(self.rehearsals))]
+            return take[:frames], code
+        number = rng.choice(
+            [n for n, each in enumerate(self.lessons) if each.clip.body is body and fits(each.clip, frames)]
+        )
+        clip, action = self.lessons[number].clip, self.lessons[number].action
+        if clip.beyond_ends != "loop" and len(clip.features) <= LONGEST_WINDOW:
+            window = window_from(clip, -rng.uniform(0, 3), frames, rng)
+        else:
+            window = cut_window(clip, action, frames, False, rng)
+        poses = window[:, 1:, : features.CONTACT]
+        poses += rng.normal(0, VIGOUR_SPREAD) * (poses - poses.mean(axis=0))
+        window[:, features.freedom_bones(body), features.CONTACT] = clip.is_free
+        return window, self.codes[number]
+
+
+def _masks(body: Body, frames: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    poses, path = random_masks(body, frames, rng)
+    is_keyed = rng.random() < KEYS_CHANCE
+    return poses & is_keyed, path & is_keyed
+
+
+def _train(
+    denoiser: Denoiser, factors: list[Tensor], course: _Course, steps: int, deadline: float, progress: Progress
+) -> int:
+    """Returns the number of steps that there was time for. Either way, the rate has fallen to zero by the end."""
+
+    def gradients_for(seed: int) -> tuple[Tensor, ...]:
+        batch = moved(course.batch(np.random.default_rng(seed)), denoiser.device)
+        return torch.autograd.grad(flow_loss(denoiser, batch, Noise.like(batch, seed)), factors)
+
+    optimizer = torch.optim.Adam(factors, RATE, (0.9, 0.98))
+    began, threads, step = time.monotonic(), torch.get_num_threads(), 0
+    torch.set_num_threads(max(1, threads // BATCHES_PER_STEP))
+    try:
+        with ThreadPoolExecutor(min(threads, BATCHES_PER_STEP)) as pool:
+            while (share := max(step / steps, (time.monotonic() - began) / max(deadline - began, 1e-9))) < 1:
+                progress("Learning", share)
+                found = pool.map(gradients_for, range(step * BATCHES_PER_STEP, (step + 1) * BATCHES_PER_STEP))
+                for factor, gradients in zip(factors, zip(*found, strict=True), strict=True):
+                    factor.grad = torch.stack(gradients).mean(0).nan_to_num(0, 0, 0)
+                torch.nn.utils.clip_grad_norm_(factors, 1.0)
+                optimizer.param_groups[0]["lr"] = RATE * min(1.0, (step + 1) / WARM_UP_STEPS, 2 * (1 - share))
+                optimizer.step()
+                step += 1
+    finally:
+        torch.set_num_threads(threads)
+    return step
