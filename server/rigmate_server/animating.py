@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 import rigmate
 from rigmate.core.errors import InputError
+from rigmate.formats import RigFile
 from rigmate.formats.preview import check_preview, write_preview
 from rigmate.models.store import BUILT_IN
 
@@ -56,12 +57,14 @@ def animate_file(
     with console.show_progress() as progress:
         progress("Loading the model", 0)
         take = generate_take(load_model(), rig.skeleton, settings, progress, corrections)
+    save_take(rig, take, clip_name(settings, take.model), output, preview, f"seed {take.seed}")
+
+
+def save_take(rig: RigFile, take: "rigmate.Take", name: str, output: Path, preview: Path | None, origin: str) -> None:
     for warning in take.warnings:
         console.warn(warning)
-
-    name = clip_name(settings, take.model)
     rig.save(output, take.motion, name)
-    console.say(f"Wrote {output}: {len(take.motion)} frames at {take.motion.fps:g} fps, seed {take.seed}.")
+    console.say(f"Wrote {output}: {len(take.motion)} frames at {take.motion.fps:g} fps, {origin}.")
     if preview:
         with console.show_progress() as progress:
             progress("Drawing the preview", 0)

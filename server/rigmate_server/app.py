@@ -9,12 +9,13 @@ import rigmate
 from rigmate.core.errors import InputError
 
 from .bodies import CountingRoute
+from .clip_schemas import MatchReply, MatchRequest, PhasesReply, PhasesRequest, TransferRequest
 from .errors import JobCancelledError
 from .guards import BodyLimit, LoopbackOnly, TokenOnly
 from .handlers import add_error_handlers
-from .jobs import JobQueue
+from .jobs import JobQueue, Order
 from .model_routes import model_routes
-from .orders import order_for
+from .orders import order_for, order_for_transfer
 from .replies import error_response, job_response, summarise, take_response
 from .schemas import (
     LIMITS,
@@ -62,20 +63,34 @@ def create_app(shelf: Shelf, queue: JobQueue, token: str | None = None) -> FastA
     @app.post("/v1/generate", response_model=GenerateReply)
     async def generate(body: GenerateRequest, request: Request) -> Response:
         """Generate a clip and wait for it. Hanging up cancels the work."""
-        [(job, ending)] = queue.submit([order_for(body, shelf)])
-        hang_up = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
-        events: list[asyncio.Future[Any]] = [asyncio.wrap_future(ending), hang_up]
-        try:
-            await asyncio.wait(events, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            hang_up.cancel()
-            queue.discard(job.id)
-        job = ending.result()
-        if job.take:
-            return take_response(job.take)
-        if job.failure:
-            return error_response(job.failure)
-        raise JobCancelledError("The job was cancelled.")
+        return await _waited_for(order_for(body, shelf), queue, request)
+
+    @app.post("/v1/transfer", response_model=GenerateReply)
+    async def transfer(body: TransferRequest, request: Request) -> Response:
+        """Move a clip onto another rig and wait for it. The reply's `model` is the method that was used."""
+        return await _waited_for(await asyncio.to_thread(order_for_transfer, body), queue, request)
+
+    @app.post("/v1/transfers", status_code=202)
+    def submit_transfer(body: TransferRequest) -> JobReply:
+        """Queue a transfer and return at once. From here on it is a job like any other."""
+        [(job, _)] = queue.submit([order_for_transfer(body)])
+        return summarise(job)
+
+    @app.post("/v1/match")
+    def match(body: MatchRequest) -> MatchReply:
+        """Which of the source's joints the target's would follow. It does not wait for the queue."""
+        source, target = body.source.skeleton.to_skeleton(), body.skeleton.to_skeleton()
+        theirs, ours = body.source.corrections.checked_for(source), body.corrections.checked_for(target)
+        pairs = rigmate.match(
+            source, target, source_corrections=theirs, corrections=ours, features_only=body.features_only
+        )
+        return MatchReply.model_validate({"pairs": pairs}, from_attributes=True)
+
+    @app.post("/v1/phases")
+    def phases(body: PhasesRequest) -> PhasesReply:
+        """Where a clip's phases start. It does not wait for the queue."""
+        found = rigmate.phases(body.to_source("the clip"), body.count)
+        return PhasesReply.model_validate({"phases": found}, from_attributes=True)
 
     @app.post("/v1/jobs", status_code=202)
     def submit_job(body: GenerateRequest) -> JobReply:
@@ -112,3 +127,20 @@ def create_app(shelf: Shelf, queue: JobQueue, token: str | None = None) -> FastA
         return job_response(queue.cancel(job_id))
 
     return app
+
+
+async def _waited_for(order: Order, queue: JobQueue, request: Request) -> Response:
+    [(job, ending)] = queue.submit([order])
+    hang_up = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
+    events: list[asyncio.Future[Any]] = [asyncio.wrap_future(ending), hang_up]
+    try:
+        await asyncio.wait(events, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        hang_up.cancel()
+        queue.discard(job.id)
+    job = ending.result()
+    if job.take:
+        return take_response(job.take)
+    if job.failure:
+        return error_response(job.failure)
+    raise JobCancelledError("The job was cancelled.")

@@ -12,52 +12,28 @@ import typer
 import rigmate
 from rigmate.core.errors import RigmateError
 
-from . import console, model_commands, training_commands
+from . import clip_commands, console, model_commands, training_commands
+from .options import (
+    ArmatureOption,
+    ArmSpacingOption,
+    DeviceOption,
+    ExcludeOption,
+    FacingOption,
+    FingersOption,
+    FixedOption,
+    HipsOption,
+    InPlaceOption,
+    ModelOption,
+    OutputOption,
+    PrecisionOption,
+    PreviewOption,
+    RestOption,
+    RigArgument,
+    SolverOption,
+    UpOption,
+)
 
 INTERRUPTED = 130
-
-ModelOption = Annotated[
-    str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The model to use.", show_default="the built-in one")
-]
-DeviceOption = Annotated[str, typer.Option(help="auto, cuda, mps or cpu. Auto tries them in that order.")]
-SolverOption = Annotated[
-    str, typer.Option(metavar="euler|adaptive", help="For UniMate's models: 50 steps, or as many as it takes.")
-]
-PrecisionOption = Annotated[
-    str, typer.Option(metavar="auto|float32|int8", help="For UniMate's models. Auto is bfloat16 on a GPU.")
-]
-RigArgument = Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")]
-
-READING, CORRECTING = "Reading the file", "Correcting how the rig is understood"
-ArmatureOption = Annotated[
-    str | None, typer.Option(help="Which armature, if a .fbx or .blend has several.", rich_help_panel=READING)
-]
-UpOption = Annotated[
-    str | None, typer.Option(metavar="y|z", help="A BVH file's up axis, if it is misjudged.", rich_help_panel=READING)
-]
-RestOption = Annotated[
-    str | None, typer.Option(metavar="offsets|first-frame", help="A BVH file's rest pose.", rich_help_panel=READING)
-]
-FacingOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="AXIS_OR_DEGREES",
-        help="+x, -x, +z or -z, with Y up; or degrees from +z towards +x.",
-        rich_help_panel=CORRECTING,
-    ),
-]
-HipsOption = Annotated[
-    str | None, typer.Option(metavar="BONE", help="The bone that the body moves about.", rich_help_panel=CORRECTING)
-]
-ExcludeOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="BONE", help="No part of the body, with all below it. Repeatable.", rich_help_panel=CORRECTING
-    ),
-]
-FixedOption = Annotated[
-    bool | None, typer.Option("--fixed/--free", help="Whether its base stays where it is.", rich_help_panel=CORRECTING)
-]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -103,15 +79,15 @@ def serve(
 def animate(
     rig: RigArgument,
     prompt: Annotated[str, typer.Option(help='What the rig does, such as "walks forward".')],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .glb or .bvh; or a .vrm, .fbx or .blend, as RIG.")],
+    output: OutputOption,
     seconds: Annotated[float, typer.Option(help="The clip's length.")] = 2.5,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same take.", show_default="random")] = None,
     fps: Annotated[float, typer.Option(help="Frames per second.")] = 30,
-    in_place: Annotated[bool, typer.Option("--in-place", help="Keep the rig on the spot.")] = False,
+    in_place: InPlaceOption = False,
     loop: Annotated[bool, typer.Option("--loop", help="End on the first pose, so that the clip repeats.")] = False,
-    preview: Annotated[Path | None, typer.Option(help="Also draw the clip, as a .gif or a .png contact sheet.")] = None,
-    fingers: Annotated[str, typer.Option(metavar="relaxed|fist|rest", help="The pose of the fingers.")] = "relaxed",
-    arm_spacing: Annotated[float, typer.Option(help="Degrees by which hanging arms keep clear of the body.")] = 0,
+    preview: PreviewOption = None,
+    fingers: FingersOption = "relaxed",
+    arm_spacing: ArmSpacingOption = 0,
     facing: FacingOption = None,
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
@@ -192,9 +168,14 @@ def inspect(
     inspect_file(rig, picture, as_json, corrections, armature=armature, up=up, rest=rest)
 
 
+app.command()(clip_commands.transfer)
+app.command()(clip_commands.match)
+app.command()(clip_commands.phases)
+app.command()(clip_commands.finetune)
 app.add_typer(model_commands.app, name="models")
 app.command()(training_commands.corpus)
 app.command()(training_commands.train)
+app.command()(training_commands.train_parts)
 app.command()(training_commands.evaluate)
 
 

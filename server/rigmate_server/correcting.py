@@ -37,8 +37,8 @@ class NamedCorrections:
         yaw = None if self.degrees is None else math.radians(self.degrees)
         corrections = Corrections(
             forward=None if yaw is None else (math.sin(yaw), 0, math.cos(yaw)),
-            hips=None if self.hips is None else _joints_named(self.hips, skeleton)[0],
-            excluded=[joint for name in self.excluded for joint in _joints_named(name, skeleton)],
+            hips=None if self.hips is None else joints_named(self.hips, skeleton)[0],
+            excluded=[joint for name in self.excluded for joint in joints_named(name, skeleton)],
             fixed=self.fixed,
         )
         corrections.check(skeleton)
@@ -55,7 +55,7 @@ def _degrees(facing: str) -> float:
     raise InputError(f"--facing must be one of {', '.join(AXES)} (Y is up) or a number of degrees, not {facing!r}.")
 
 
-def _joints_named(name: str, skeleton: Skeleton) -> list[int]:
+def joints_named(name: str, skeleton: Skeleton) -> list[int]:
     if joints := [joint for joint, each in enumerate(skeleton.names) if each == name]:
         return joints
     near = [each for each in skeleton.names if name.casefold() in each.casefold()] or get_close_matches(

@@ -1,31 +1,26 @@
-"""/v1/models: listing, downloading, loading and removing models."""
+"""/v1/models: listing, downloading, teaching, loading and removing models."""
 
-import logging
 import threading
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from rigmate.core.errors import InputError, RigmateError
+import rigmate
+from rigmate.core.errors import InputError
+from rigmate.core.progress import Progress
 from rigmate.models import store
 from rigmate.models.releases import LICENCE, RELEASES
+from rigmate.training.lessons import prepared
 
 from .bodies import CountingRoute
-from .errors import Failure, JobCancelledError
+from .clip_schemas import LearnRequest
+from .installations import Installation, ProgressBody
 from .jobs import JobQueue
-from .replies import error_body
-from .schemas import ErrorBody, Input
+from .learning import learn
+from .schemas import Input
 from .shelf import Shelf
-
-log = logging.getLogger(__name__)
-
-
-class DownloadBody(BaseModel):
-    stage: str = "Starting"
-    progress: float = 0.0
-    error: ErrorBody | None = Field(default=None, description="Set once it has failed.")
 
 
 class ModelBody(BaseModel):
@@ -36,53 +31,42 @@ class ModelBody(BaseModel):
     non_commercial: bool
     licence: str | None = Field(description="Of a model that can be downloaded. Show it before the download.")
     megabytes: int | None
-    download: DownloadBody | None
+    download: ProgressBody | None
+    learning: ProgressBody | None
 
 
 class ModelsReply(BaseModel):
     models: list[ModelBody] = Field(description="The server's own model comes first.")
 
 
+class LearningReply(BaseModel):
+    prompts: list[str] = Field(description="Those that it is learning.")
+    warnings: list[str] = Field(description="About clips that are left out.")
+
+
 class PullRequest(Input):
     accept_licence: bool = False
 
 
-class Download(threading.Thread):
-    """Beside the queue, so that animators can work meanwhile. If the server stops, its files are kept."""
-
-    def __init__(self, model: str, earlier: "Download | None") -> None:
-        super().__init__(name=f"download of {model}", daemon=True)
-        self.model, self.state, self.is_cancelled = model, DownloadBody(), False
-        self._earlier = earlier
-
-    def run(self) -> None:
-        if self._earlier:
-            self._earlier.join()  # a cancelled one holds the files until its next chunk arrives
-        try:
-            with suppress(JobCancelledError):
-                store.pull(self.model, self._report)
-        except Exception as error:
-            log.warning("The %s failed: %s", self.name, error, exc_info=not isinstance(error, RigmateError))
-            self.state = DownloadBody(stage="Failed", error=error_body(Failure.of(error)))
-
-    def _report(self, stage: str, share: float) -> None:
-        if self.is_cancelled:
-            raise JobCancelledError
-        self.state = DownloadBody(stage=stage, progress=share)
-
-
 def model_routes(shelf: Shelf, queue: JobQueue) -> APIRouter:
-    router, downloads = APIRouter(prefix="/v1/models", route_class=CountingRoute), dict[str, Download]()
+    router, coming = APIRouter(prefix="/v1/models", route_class=CountingRoute), dict[str, Installation]()
 
-    def running(name: str) -> Download | None:
-        download = downloads.get(name)
-        return download if download and download.is_alive() and not download.is_cancelled else None
+    starting = threading.Lock()
+
+    def running(name: str) -> Installation | None:
+        return work if (work := coming.get(name)) and work.is_running else None
+
+    def start(name: str, label: str, work: Callable[[Progress], None]) -> None:
+        installation = Installation(f"{label} of {name}", work, coming.get(name))
+        installation.start()
+        coming[name] = installation
 
     def described(name: str) -> ModelBody:
-        release, download = RELEASES.get(name), downloads.get(name)
-        # In this order, a download that ends meanwhile is never told as neither running nor installed.
+        release, work = RELEASES.get(name), coming.get(name)
+        # In this order, work that ends meanwhile is never told as neither running nor installed.
         is_running, is_installed = running(name) is not None, name in shelf.names()
-        has_failed = download and download.state.error and not (download.is_cancelled or is_installed)
+        has_failed = work and work.state.error and not (work.is_cancelled or is_installed)
+        state = work.state if work and (is_running or has_failed) else None
         return ModelBody(
             name=name,
             title=release.title if release else name,
@@ -91,13 +75,15 @@ def model_routes(shelf: Shelf, queue: JobQueue) -> APIRouter:
             non_commercial=shelf.is_non_commercial(name),
             licence=LICENCE if release else None,
             megabytes=release.megabytes if release else None,
-            download=download.state if download and (is_running or has_failed) else None,
+            download=state if release else None,
+            learning=None if release else state,
         )
 
     @router.get("")
     def list_models() -> ModelsReply:
         """Those that are installed, and those that can be."""
-        return ModelsReply(models=[described(name) for name in dict.fromkeys([*shelf.names(), *RELEASES])])
+        models = map(described, dict.fromkeys([*shelf.names(), *RELEASES, *list(coming)]))
+        return ModelsReply(models=[each for each in models if each.installed or each.learning or each.name in RELEASES])
 
     @router.post("/{name}/download", status_code=202)
     async def start_download(name: str, body: PullRequest) -> ModelBody:
@@ -106,8 +92,7 @@ def model_routes(shelf: Shelf, queue: JobQueue) -> APIRouter:
         if not body.accept_licence:
             raise InputError(f"{LICENCE} Send accept_licence to download them.")
         if not running(name) and name not in store.installed():
-            downloads[name] = Download(name, downloads.get(name))
-            downloads[name].start()
+            start(name, "download", partial(store.pull, name))
         return described(name)
 
     @router.delete("/{name}/download")
@@ -117,6 +102,29 @@ def model_routes(shelf: Shelf, queue: JobQueue) -> APIRouter:
         if download := running(name):
             download.is_cancelled = True
         return described(name)
+
+    @router.post("/{name}/learning", status_code=202)
+    def start_learning(name: str, body: LearnRequest) -> LearningReply:
+        """Teach a new model of that name a rig's own clips. Returns at once; the list of models shows how it goes."""
+        store.check_new_name(name)
+        lessons = [
+            rigmate.Lesson(each, clip.name, clip.prompt) for each, clip in zip(body.sources(), body.clips, strict=True)
+        ]
+        ready, warnings = prepared(lessons)
+        with starting:
+            if name == shelf.default.name:
+                raise InputError(f"{name} is this server's own model. Choose another name.")
+            if other := next((each for each in list(coming) if each not in RELEASES and running(each)), None):
+                raise InputError(f"The server is still learning {other}. Wait for that, or stop it.")
+            start(name, "learning", partial(learn, lessons, name, body.minutes, shelf.default.device.type))
+        return LearningReply(prompts=list(dict.fromkeys(each.prompt for each in ready)), warnings=warnings)
+
+    @router.delete("/{name}/learning")
+    def stop_learning(name: str) -> ModelsReply:
+        """Nothing of it is kept. This also clears a failure from the list."""
+        if name not in RELEASES and (work := coming.get(name)):
+            work.is_cancelled = True
+        return list_models()
 
     @router.post("/{name}/load", status_code=202)
     def load_model(name: str) -> ModelBody:
@@ -129,7 +137,7 @@ def model_routes(shelf: Shelf, queue: JobQueue) -> APIRouter:
     def remove_model(name: str) -> ModelsReply:
         """From this computer."""
         shelf.remove(name)
-        downloads.pop(name, None)
+        coming.pop(name, None)
         return list_models()
 
     return router

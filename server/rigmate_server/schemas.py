@@ -125,15 +125,8 @@ class VariationBody(Input):
         return Variation(Motion(fps, *arrays), self.strength)
 
 
-class Settings(Input):
-    """What to generate, apart from the rig. The command line checks its options with this too."""
-
-    prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS)
-    seconds: float = Field(default=2.5, gt=0, le=limits.MAX_SECONDS)
-    fps: float = Field(default=30.0, ge=limits.MIN_FPS, le=limits.MAX_FPS)
-    seed: int | None = Field(default=None, ge=0, le=limits.MAX_SEED, description="Null draws one at random.")
+class Styling(Input):
     in_place: bool = False
-    loop: bool = Field(default=False, description="The last frame is the first, a lap further on.")
     fingers: Literal["rest", "relaxed", "fist"] = "relaxed"
     arm_spacing: float = Field(
         default=0.0,
@@ -141,6 +134,16 @@ class Settings(Input):
         le=limits.MAX_ARM_SPACING,
         description="Degrees by which hanging arms are swung away from the body.",
     )
+
+
+class Settings(Styling):
+    """What to generate, apart from the rig. The command line checks its options with this too."""
+
+    prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS)
+    seconds: float = Field(default=2.5, gt=0, le=limits.MAX_SECONDS)
+    fps: float = Field(default=30.0, ge=limits.MIN_FPS, le=limits.MAX_FPS)
+    seed: int | None = Field(default=None, ge=0, le=limits.MAX_SEED, description="Null draws one at random.")
+    loop: bool = Field(default=False, description="The last frame is the first, a lap further on.")
 
 
 class GenerateRequest(Settings, InspectRequest):

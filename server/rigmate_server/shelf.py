@@ -7,6 +7,7 @@ from rigmate.core.errors import InputError
 from rigmate.core.progress import Progress
 from rigmate.models import store
 from rigmate.models.loading import is_non_commercial
+from rigmate.models.releases import RELEASES
 
 Edition = tuple[str, int]  # a name, and when it was installed: the same name may be given to other weights
 
@@ -25,7 +26,9 @@ class Shelf:
         return list(dict.fromkeys([self.default.name, *store.installed()]))
 
     def is_non_commercial(self, name: str) -> bool:
-        return is_non_commercial(self.default) if name == self.default.name else name != store.BUILT_IN
+        if name == self.default.name:
+            return is_non_commercial(self.default)
+        return name in RELEASES or (name in store.installed() and name != store.BUILT_IN and not store.is_adapter(name))
 
     def is_removable(self, name: str) -> bool:
         return name != self.default.name and store.is_removable(name)

@@ -1,4 +1,4 @@
-"""`rigmate corpus`, `rigmate train` and `rigmate evaluate`."""
+"""`rigmate corpus`, `train`, `train-parts` and `evaluate`."""
 
 import json
 import math
@@ -79,6 +79,29 @@ def train(
         trainer = Trainer(load_corpus(corpus, progress), run, plan, chosen, origin)
         trainer.train(minutes, decay_minutes, progress, steps or math.inf)
     console.say(f"Trained for {trainer.info.trained_steps} steps in all. Try it with --model {run / MODEL}")
+
+
+def train_parts(
+    run: Annotated[Path, typer.Argument(help="The run's folder. If it holds weights, training goes on from them.")],
+    corpus: Annotated[Path, typer.Option(help="The folder that `rigmate corpus` wrote.")] = Path("runs/corpus"),
+    steps: Annotated[int, typer.Option(min=0, help="How many more to take. 0 only measures.")] = 4000,
+    parts: Annotated[int, typer.Option(min=1, max=64, help="For a new network: its number of part tokens.")] = 8,
+    attention_loss: Annotated[bool, typer.Option(help="Tie each of 8 tokens to a group of bones.")] = True,
+) -> None:
+    """Train the part tokens that `rigmate transfer` can use, and measure them on held-out clips."""
+    import torch
+
+    from rigmate.evaluation.reconstruction import reconstruction_errors
+    from rigmate.training.corpus import load_corpus
+    from rigmate.training.part_trainer import train_codec
+
+    torch.set_num_threads(1)  # its matrices are too small to share
+    with console.show_progress() as progress:
+        clips = load_corpus(corpus, progress)
+        network = train_codec(clips, run, steps, parts, attention_loss, progress)
+    console.say(f"{'Error over the longest path':30}{'pose':>9}{'whole':>9}")
+    for name, errors in reconstruction_errors(network, clips).items():
+        console.say(f"{name:30}{errors.pose:9.4f}{errors.whole:9.4f}")
 
 
 def evaluate(

@@ -51,6 +51,9 @@ def explain(finding: Finding, location: Location, body: Any) -> InputError:
         case ["requests", int(number), *within]:
             error = explain(finding, within, body["requests"][number])
             return type(error)(f"Request {number}: {error}")
+        case ["source" | "mix" as field, "skeleton", _, *_]:
+            error = explain(finding, location[1:], body[field])
+            return type(error)(f"In the {field}: {error}")
         case ["skeleton", "joints", int(index)]:
             return SkeletonError(f"{name_joint(body, index)} {fault}.")
         case ["skeleton", "joints", int(index), *field]:

@@ -1,0 +1,166 @@
+"""`rigmate transfer`, `match`, `phases` and `finetune`: the commands that start from an animator's own clips."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rigmate
+from rigmate.core import limits
+from rigmate.core.errors import InputError
+
+from . import console
+from .options import (
+    ArmatureOption,
+    ArmSpacingOption,
+    DeviceOption,
+    ExcludeOption,
+    FacingOption,
+    FingersOption,
+    FixedOption,
+    HipsOption,
+    InPlaceOption,
+    OutputOption,
+    PreviewOption,
+    RestOption,
+    UpOption,
+)
+
+ABOUT_THE_SOURCE = "Reading the source"
+SourceArgument = Annotated[Path, typer.Argument(help="An animated glTF, GLB, VRM or BVH file.")]
+TargetArgument = Annotated[Path, typer.Argument(help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")]
+ActionOption = Annotated[str | None, typer.Option(help="Which clip, if the source has several.")]
+FpsOption = Annotated[float, typer.Option(help="Frames per second.")]
+
+
+def transfer(
+    source: SourceArgument,
+    target: TargetArgument,
+    output: OutputOption,
+    action: ActionOption = None,
+    method: Annotated[str, typer.Option(metavar="auto|direct|parts", help="Auto tries both, and measures.")] = "auto",
+    pair: Annotated[
+        list[str] | None,
+        typer.Option(metavar="BONE=BONE", help="A target's bone follows that source's bone, or none. Repeatable."),
+    ] = None,
+    mix: Annotated[
+        str | None, typer.Option(metavar="PARTS", help="Such as tail,legs: these follow a second clip.")
+    ] = None,
+    mix_source: Annotated[Path | None, typer.Option(help="The second clip's file.", show_default="SOURCE")] = None,
+    mix_action: Annotated[str | None, typer.Option(help="The second clip's name.")] = None,
+    fps: FpsOption = 30,
+    in_place: InPlaceOption = False,
+    preview: PreviewOption = None,
+    fingers: FingersOption = "relaxed",
+    arm_spacing: ArmSpacingOption = 0,
+    source_facing: Annotated[str | None, typer.Option(help="As --facing.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
+    source_up: Annotated[str | None, typer.Option(help="As --up.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
+    source_rest: Annotated[str | None, typer.Option(help="As --rest.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
+    facing: FacingOption = None,
+    hips: HipsOption = None,
+    exclude: ExcludeOption = None,
+    fixed: FixedOption = None,
+    armature: ArmatureOption = None,
+    up: UpOption = None,
+    rest: RestOption = None,
+) -> None:
+    """Move a clip onto another rig. No bone map is needed."""
+    from rigmate.formats.preview import check_preview
+
+    from .animating import save_take
+    from .blender_files import check_output, corrections_for, open_rig
+    from .correcting import NamedCorrections
+    from .sources import bone_map_of, read_source
+
+    if bool(mix) != bool(mix_source or mix_action is not None):
+        raise InputError("To mix, give the parts with --mix, and the second clip with --mix-action or --mix-source.")
+    named, theirs = (
+        NamedCorrections.parse(facing, hips, exclude, fixed),
+        NamedCorrections.parse(source_facing, None, None, None),
+    )
+    check_output(target, output)
+    if preview:
+        check_preview(preview)
+    name, given = read_source(source, action, fps, theirs, up=source_up, rest=source_rest)
+    second = None
+    if mix and mix_source:
+        second = read_source(mix_source, mix_action, fps)[1]
+    elif mix:
+        second = read_source(source, mix_action, fps, theirs, up=source_up, rest=source_rest)[1]
+    rig = open_rig(target, armature, up=up, rest=rest)
+    take = rigmate.transfer(
+        given,
+        rig.skeleton,
+        method=method,
+        bone_map=bone_map_of(pair or [], given.skeleton, rig.skeleton),
+        mix=rigmate.Mix(second, [part.strip() for part in mix.split(",")]) if mix and second else None,
+        in_place=in_place,
+        corrections=corrections_for(rig, named),
+        fingers=fingers,
+        arm_spacing=arm_spacing,
+    )
+    save_take(rig, take, name, output, preview, f"by the {take.model} method")
+
+
+def match(
+    source: TargetArgument,
+    target: TargetArgument,
+    features_only: Annotated[bool, typer.Option("--features-only", help="Go by the model's features alone.")] = False,
+) -> None:
+    """Show which of the source's bones each of the target's would follow."""
+    from .blender_files import corrections_for, open_rig
+    from .correcting import NamedCorrections
+
+    theirs, ours = open_rig(source), open_rig(target)
+    saved = [corrections_for(rig, NamedCorrections()) for rig in (theirs, ours)]
+    pairs = rigmate.match(
+        theirs.skeleton, ours.skeleton, source_corrections=saved[0], corrections=saved[1], features_only=features_only
+    )
+    width = max(len(ours.skeleton.names[pair.target]) for pair in pairs)
+    for pair in pairs:
+        found = "-" if pair.source is None else f"{theirs.skeleton.names[pair.source]}  (by {pair.by})"
+        console.say(f"{ours.skeleton.names[pair.target]:{width}}  {found}")
+
+
+def phases(
+    source: SourceArgument,
+    action: ActionOption = None,
+    count: Annotated[int | None, typer.Option(help="How many.", show_default="as many as stand out")] = None,
+    fps: FpsOption = 30,
+) -> None:
+    """Show where a clip's phases start. Those that are alike share a letter."""
+    from .sources import read_source
+
+    for phase in rigmate.phases(read_source(source, action, fps)[1], count):
+        console.say(f"Frame {phase.frame:5}  {phase.frame / fps:7.2f} s  {chr(ord('A') + phase.kind)}")
+
+
+def finetune(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="One creature's glTF, GLB, VRM or BVH clips.")],
+    name: Annotated[str | None, typer.Option(help="Install it as a model of this name.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Or write it to this new folder.")] = None,
+    action: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CLIP[=PROMPT]", help="Learn this clip. Repeatable.", show_default="all, by their names"),
+    ] = None,
+    minutes: Annotated[float, typer.Option(help="The most that it may take.")] = limits.LEARNING_MINUTES,
+    facing: FacingOption = None,
+    hips: HipsOption = None,
+    exclude: ExcludeOption = None,
+    fixed: FixedOption = None,
+    up: UpOption = None,
+    rest: RestOption = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Teach Rigmate a creature from a few of its clips. The built-in model stays as it is."""
+    from .correcting import NamedCorrections
+    from .sources import read_lessons
+
+    if (destination := name or output) is None or (name and output):
+        raise InputError("Give either --name, to install the adapter, or --output, to write it to a folder.")
+    lessons = read_lessons(files, action or [], NamedCorrections.parse(facing, hips, exclude, fixed), up=up, rest=rest)
+    with console.show_progress() as progress:
+        taught = rigmate.finetune(lessons, destination, minutes=minutes, device=device, progress=progress)
+    for warning in taught.warnings:
+        console.warn(warning)
+    console.say(f"Learned {', '.join(map(repr, taught.prompts))}. Use it with --model {destination}")

@@ -1,0 +1,56 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ModelOption = Annotated[
+    str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The model to use.", show_default="the built-in one")
+]
+DeviceOption = Annotated[str, typer.Option(help="auto, cuda, mps or cpu. Auto tries them in that order.")]
+SolverOption = Annotated[
+    str, typer.Option(metavar="euler|adaptive", help="For UniMate's models: 50 steps, or as many as it takes.")
+]
+PrecisionOption = Annotated[
+    str, typer.Option(metavar="auto|float32|int8", help="For UniMate's models. Auto is bfloat16 on a GPU.")
+]
+RigArgument = Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")]
+OutputOption = Annotated[
+    Path, typer.Option("--output", "-o", help="A .glb or .bvh; or a .vrm, .fbx or .blend, as the rig.")
+]
+InPlaceOption = Annotated[bool, typer.Option("--in-place", help="Keep the rig on the spot.")]
+PreviewOption = Annotated[Path | None, typer.Option(help="Also draw the clip, as a .gif or a .png contact sheet.")]
+FingersOption = Annotated[str, typer.Option(metavar="relaxed|fist|rest", help="The pose of the fingers.")]
+ArmSpacingOption = Annotated[float, typer.Option(help="Degrees by which hanging arms keep clear of the body.")]
+
+READING, CORRECTING = "Reading the file", "Correcting how the rig is understood"
+ArmatureOption = Annotated[
+    str | None, typer.Option(help="Which armature, if a .fbx or .blend has several.", rich_help_panel=READING)
+]
+UpOption = Annotated[
+    str | None, typer.Option(metavar="y|z", help="A BVH file's up axis, if it is misjudged.", rich_help_panel=READING)
+]
+RestOption = Annotated[
+    str | None, typer.Option(metavar="offsets|first-frame", help="A BVH file's rest pose.", rich_help_panel=READING)
+]
+FacingOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="AXIS_OR_DEGREES",
+        help="+x, -x, +z or -z, with Y up; or degrees from +z towards +x.",
+        rich_help_panel=CORRECTING,
+    ),
+]
+HipsOption = Annotated[
+    str | None, typer.Option(metavar="BONE", help="The bone that the body moves about.", rich_help_panel=CORRECTING)
+]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="BONE", help="No part of the body, with all below it. Repeatable.", rich_help_panel=CORRECTING
+    ),
+]
+FixedOption = Annotated[
+    bool | None, typer.Option("--fixed/--free", help="Whether its base stays where it is.", rich_help_panel=CORRECTING)
+]

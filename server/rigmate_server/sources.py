@@ -1,0 +1,84 @@
+"""An animator's clips and bones, as they are named on the command line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import rigmate
+from rigmate.core.errors import FileError, InputError
+from rigmate.formats import RigFile, read_rig
+
+from .blender_files.blender_file import BLENDER_SUFFIXES
+from .correcting import NamedCorrections, joints_named
+
+UNCORRECTED = NamedCorrections()
+
+
+def read_source(
+    path: Path, action: str | None, fps: float, named: NamedCorrections = UNCORRECTED, **reading: str | None
+) -> tuple[str, "rigmate.Source"]:
+    """And the clip's name."""
+    rig = _animated(path, **reading)
+    if action is None and len(rig.clip_names) > 1:
+        raise InputError(f"{path} has several clips. Choose one of: {', '.join(map(repr, rig.clip_names))}.")
+    clip = rig.clip_names[0] if action is None else action
+    source = rigmate.Source(rig.skeleton, rig.clip(clip, fps), named.for_skeleton(rig.skeleton))
+    return clip or _stem(path), source
+
+
+def read_lessons(
+    paths: Sequence[Path], choices: Sequence[str], named: NamedCorrections, **reading: str | None
+) -> list["rigmate.Lesson"]:
+    """Each choice is a clip's name, perhaps with = and a prompt. A file's only clip also goes by the file's name."""
+    clips = []
+    for path in paths:
+        rig = _animated(path, **reading)
+        clips += [(rig, clip, {clip, _stem(path)} if len(rig.clip_names) == 1 else {clip}) for clip in rig.clip_names]
+    known = {name for *_, names in clips for name in names if name}
+    prompts = dict(_split(choice, known) for choice in choices)
+    lessons = []
+    for rig, clip, names in clips:
+        if not prompts or names & prompts.keys():
+            source = rigmate.Source(rig.skeleton, rig.clip(clip), named.for_skeleton(rig.skeleton))
+            prompt = next((prompts[name] for name in sorted(names) if prompts.get(name)), "")
+            # As in Blender's "Armature|Walk", the last part that says something counts.
+            title = "|".join(filter(None, [_stem(rig.path) * (len(rig.clip_names) == 1), clip]))
+            lessons.append(rigmate.Lesson(source, title, prompt))
+    return lessons
+
+
+def bone_map_of(pairs: Sequence[str], source: rigmate.Skeleton, target: rigmate.Skeleton) -> dict[int, int | None]:
+    bone_map: dict[int, int | None] = {}
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"--pair takes TARGET_BONE=SOURCE_BONE, or TARGET_BONE= for none; not {pair!r}.")
+        own = next((pair[:at] for at in _equals_in(pair) if pair[:at] in target.names), pair.partition("=")[0])
+        other = pair[len(own) + 1 :]
+        bone_map[joints_named(own, target)[0]] = joints_named(other, source)[0] if other else None
+    return bone_map
+
+
+def _split(choice: str, known: set[str]) -> tuple[str, str]:
+    """A name may have a = of its own."""
+    for at in (len(choice), *_equals_in(choice)):
+        if choice[:at] in known:
+            return choice[:at], choice[at + 1 :]
+    raise InputError(
+        f"There is no clip named {choice.partition('=')[0]!r}, but: {', '.join(map(repr, sorted(known)))}."
+    )
+
+
+def _equals_in(text: str) -> list[int]:
+    return [at for at, character in enumerate(text) if character == "="]
+
+
+def _animated(path: Path, **reading: str | None) -> RigFile:
+    if path.suffix.lower() in BLENDER_SUFFIXES:
+        raise FileError(f"Clips are not read from {path}. Export it as GLB, or use the add-on in Blender.")
+    rig = read_rig(path, **reading)
+    if not rig.clip_names:
+        raise FileError(f"{path} has no animation.")
+    return rig
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".xz")).stem
