@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from .batch.bundle import Bundle
 from .batch.crowd import Batch
 from .server.client import Address
 from .server.messages import Health
 from .server.models import Catalogue
 from .server.workers import Status, check_status
 from .takes.inspection import Inspection
-from .takes.run import Run
+from .takes.run import Work
 
 STATUS_LIFETIME_SECONDS = 5.0
-PROGRESS_LIFETIME_SECONDS = 0.5  # while a model downloads
+PROGRESS_LIFETIME_SECONDS = 0.5  # while a model downloads or learns
 
 
 class Level(Enum):
@@ -65,9 +64,9 @@ class ServerMonitor:
         return check is not None and check.exception() is not None
 
     @property
-    def is_downloading(self) -> bool:
+    def is_installing(self) -> bool:
         catalogue = self.catalogue
-        return catalogue is not None and any(model.is_downloading for model in catalogue.models)
+        return catalogue is not None and any(model.is_downloading or model.is_learning for model in catalogue.models)
 
     @property
     def refusal(self) -> str | None:
@@ -77,7 +76,7 @@ class ServerMonitor:
 
     def latest(self, address: Address) -> Future[Status] | None:
         """The newest finished check of this address, if any. Starts another when that one is old."""
-        lifetime = PROGRESS_LIFETIME_SECONDS if self.is_downloading else STATUS_LIFETIME_SECONDS
+        lifetime = PROGRESS_LIFETIME_SECONDS if self.is_installing else STATUS_LIFETIME_SECONDS
         if address != self._address or (not self.is_checking and time.monotonic() - self._checked_at > lifetime):
             self._start_check(address)
         return self._finished_check
@@ -86,6 +85,10 @@ class ServerMonitor:
         """Checks again as soon as the server has answered this change to its models."""
         self._start_check(address, change)
         self._change = change
+
+    def check_after(self, address: Address, work: Future[Any]) -> None:
+        """Likewise, for work that reports its own failure."""
+        self._start_check(address, work)
 
     def forget(self) -> None:
         """For when the server at an address is known to have changed."""
@@ -107,7 +110,7 @@ class ServerMonitor:
 
 @dataclass
 class State:
-    generation: Run | Bundle | None = None  # the one running in the background
+    generation: Work | None = None  # the one running in the background
     batch: Batch | None = None  # the last one, for its results
     notices: list[Notice] = field(default_factory=list)  # what came of the last one
     inspection: Inspection | None = None  # of the rig that the Rig panel last showed

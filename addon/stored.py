@@ -12,6 +12,7 @@ INBETWEENS = "rigmate_inbetweens"
 GENERATED_KEYS = "rigmate_generated"
 CUES = "rigmate_prompts"
 MODELS = "rigmate_models"
+TRANSFERRED = "transferred_from"  # in a take's settings, if no prompt made it
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Recipe:
 def recipe_of(action: Action | None) -> Recipe | None:
     try:
         record = action["rigmate"].to_dict() if action else {}
-        if record["format_version"] > FORMAT_VERSION:
+        if record["format_version"] > FORMAT_VERSION or TRANSFERRED in record.get("settings", {}):
             return None
         settings = dict(record.get("settings", {}))
         return Recipe(

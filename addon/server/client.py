@@ -11,12 +11,14 @@ from urllib.parse import quote
 import httpx
 
 from ..errors import ServerBusy, ServerError
+from .clips import Clip, Lesson, Pair, Phase, Syllabus
 from .messages import Health, Job, Json, Request, Skeleton, Understanding
 from .models import Catalogue, Model
 
 Message = TypeVar("Message")
 
 TIMEOUT = httpx.Timeout(30.0, connect=5.0)
+PATIENT = httpx.Timeout(300.0, connect=5.0)  # for work that is done while the request waits
 
 
 class Keeper(Protocol):
@@ -114,8 +116,28 @@ class Client:
     def inspect(self, skeleton: Skeleton) -> Understanding:
         return self._call("POST", "/v1/inspect", Understanding.from_json, skeleton.to_json())
 
+    def match(self, source: Skeleton, target: Skeleton) -> list[Pair]:
+        body = target.to_json() | {"source": source.to_json()}
+        return self._call("POST", "/v1/match", lambda data: list(map(Pair.from_json, data["pairs"])), body)
+
+    def phases(self, clip: Clip, count: int | None) -> list[Phase]:
+        def parse(data: Json) -> list[Phase]:
+            return [
+                Phase(range(len(clip.poses.positions))[each["frame"]], int(each["kind"])) for each in data["phases"]
+            ]
+
+        return self._call("POST", "/v1/phases", parse, clip.to_json() | {"count": count})
+
+    def start_learning(self, model: str, lessons: list[Lesson]) -> Syllabus:
+        clips = [{"name": each.name, "prompt": each.prompt, "motion": each.clip.motion} for each in lessons]
+        body = lessons[0].clip.skeleton.to_json() | {"clips": clips}
+        return self._call("POST", f"{_path_of(model)}/learning", Syllabus.from_json, body)
+
+    def stop_learning(self, model: str) -> Catalogue:
+        return self._call("DELETE", f"{_path_of(model)}/learning", Catalogue.from_json)
+
     def submit(self, request: Request) -> Job:
-        return self._call("POST", "/v1/jobs", Job.from_json, request.to_json())
+        return self._call("POST", request.route, Job.from_json, request.to_json())
 
     def submit_batch(self, requests: list[Request]) -> list[Job]:
         """All are accepted, or none."""
@@ -144,7 +166,7 @@ class Client:
                     raise ServerBusy(message, float(response.headers.get("Retry-After", 1)))
                 raise ServerError(message)
             return parse(response.json())
-        except (KeyError, TypeError, ValueError) as error:
+        except (LookupError, TypeError, ValueError) as error:
             raise ServerError(
                 f"The reply from {self._url} (HTTP {response.status_code}) is not one that this add-on understands. "
                 "Is that a Rigmate server of the same version?"

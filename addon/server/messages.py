@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from enum import Enum
 from math import floor, log10
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class Corrections:
 class Skeleton:
     joints: list[Joint]
     corrections: Corrections
+
+    @property
+    def size(self) -> float:
+        return float(np.ptp([joint.position for joint in self.joints], axis=0).max()) or 1.0
 
     def to_json(self) -> Json:
         return {
@@ -101,6 +105,8 @@ class Variation:
 
 @dataclass(frozen=True)
 class Request:
+    route: ClassVar[str] = "/v1/jobs"
+
     skeleton: Skeleton
     prompt: str
     seconds: float
@@ -119,7 +125,7 @@ class Request:
     def to_json(self) -> Json:
         data = self.skeleton.to_json()
         data |= {name: getattr(self, name) for name in ("fps", "seed", "in_place", "fingers", "arm_spacing", "loop")}
-        size = float(np.ptp([joint.position for joint in self.skeleton.joints], axis=0).max()) or 1.0
+        size = self.skeleton.size
         if self.sequence:
             data["sequence"] = list(map(asdict, self.sequence))
         else:

@@ -26,10 +26,15 @@ class Model:
     licence: str
     megabytes: int  # to download
     download: Download | None
+    learning: Download | None
 
     @property
     def is_downloading(self) -> bool:
         return self.download is not None and self.download.error is None
+
+    @property
+    def is_learning(self) -> bool:
+        return self.learning is not None and self.learning.error is None
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
@@ -42,6 +47,7 @@ class Model:
             licence=str(data["licence"] or ""),
             megabytes=int(data["megabytes"] or 0),
             download=data["download"] and Download.from_json(data["download"]),
+            learning=data["learning"] and Download.from_json(data["learning"]),
         )
 
 
@@ -66,6 +72,10 @@ class Catalogue:
             )
         if model.is_installed:
             return None
+        if model.learning:
+            return (
+                model.learning.error or f"{model.title} is still learning. Wait, or choose another in the Model menu."
+            )
         if model.is_downloading:
             return f"{model.title} is still downloading. Wait, or choose another in the Model menu."
         return f"{model.title} is not installed. Download it from the Model menu, or choose another."

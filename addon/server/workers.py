@@ -6,8 +6,10 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import httpx
+
 from ..errors import ServerError
-from .client import Address, Client
+from .client import TIMEOUT, Address, Client
 from .messages import Health, Job, Reply, Request, Skeleton, Understanding
 from .models import Catalogue, Model
 
@@ -80,13 +82,15 @@ def _require_cover(understanding: Understanding, skeleton: Skeleton) -> Understa
     return understanding
 
 
-def in_background(address: Address, work: Callable[[Client], Result], revive: bool = True) -> Future[Result]:
+def in_background(
+    address: Address, work: Callable[[Client], Result], revive: bool = True, timeout: httpx.Timeout = TIMEOUT
+) -> Future[Result]:
     """What a mere redraw asks for must not `revive`: a server that keeps dying would be started over and over."""
     future: Future[Result] = Future()
 
     def run() -> None:
         try:
-            with Client(address, revive) as client:
+            with Client(address, revive, timeout) as client:
                 future.set_result(work(client))
         except Exception as error:
             future.set_exception(error)

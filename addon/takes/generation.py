@@ -23,9 +23,10 @@ from ..rig.skin import Skin
 from ..rig.stage import bring_up_to_date
 from ..server.client import Address
 from ..server.dispatch import Dispatch
+from ..server.messages import Reply, Request
 from ..server.workers import inspect
 from ..stored import Take
-from .credits import store_credits
+from .credits import Credit, store_credits
 from .cues import note_steps
 from .options import Options
 from .reading import Reading
@@ -47,13 +48,12 @@ class Generation(Run):
         options: Options,
         dispatch: Dispatch | None = None,
     ) -> None:
-        options.require_prompt()
         rig, scene = animatable_rig(chosen), context.scene
         with out_of_edit_mode(rig):
             bring_up_to_date(context, rig)
             reading = Reading.of(rig, Skin.of(rig))
             self._options, self._stance = options, Stance.of(rig, reading.rest, scene.frame_current)
-            request = options.request(reading.skeleton, scene.render.fps / scene.render.fps_base)
+            request = self._request_for(reading, scene.render.fps / scene.render.fps_base)
             if options.path:
                 # The server starts from the rest pose's place, so it is given the way as seen from there.
                 understanding = inspect(address, reading.skeleton).result()
@@ -69,6 +69,20 @@ class Generation(Run):
         other.job = dispatch.add(other.request)
         return other
 
+    def _request_for(self, reading: Reading, fps: float) -> Request:
+        self._options.require_prompt()
+        return self._options.request(reading.skeleton, fps)
+
+    def _credits(self) -> list[Credit]:
+        return [self._credit]
+
+    def _model_of(self, reply: Reply) -> str:
+        return reply.model
+
+    def _manner(self, reply: Reply) -> str:
+        """For the summary."""
+        return ""
+
     def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome:
         reply, request, body, first = self.job.reply.result(), self.request, self._reading.body, self._stance.frame
         wiring = Wiring(rig, rest)
@@ -79,10 +93,12 @@ class Generation(Run):
         seconds = (last - first) / request.fps if request.path and request.path.own_pace else request.seconds
         name = ": ".join(filter(None, [self._options.label, " ".join(request.prompt.split())]))
         sway, settings = placed.first_sway.ravel().tolist(), self._options.settings
-        take = Take(request.prompt, reply.seed, reply.model, seconds, request.fps, sway, placed.heights, settings)
+        take = Take(
+            request.prompt, reply.seed, self._model_of(reply), seconds, request.fps, sway, placed.heights, settings
+        )
         with Shortlist(rig).adding(), new_action(rig, name, curves, first) as action:
             take.store_in(action)
-            store_credits(action, 0, [self._credit])
+            store_credits(action, 0, self._credits())
             note_steps(action, 0, first, last, self._options.steps, keyed=(first, last))
             if request.loop:
                 mark_as_cycle(action, first, last)
@@ -96,7 +112,9 @@ class Generation(Run):
         if solution.unmatched:
             names = listed(rest.names[bone] for bone in solution.unmatched)
             warnings.append(f"IK cannot give the pose of {names}, so switching that limb from FK would change it.")
-        return Outcome(f"Keyed '{action.name}' on frames {first} to {last}. {reduced}".strip(), warnings)
+        return Outcome(
+            f"Keyed '{action.name}' on frames {first} to {last}{self._manner(reply)}. {reduced}".strip(), warnings
+        )
 
     def _curves(self, rig: Object, rest: RestPose, placed: Placed, solution: Solution) -> Iterator[Curve]:
         if placed.object_bases is not None:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from ..errors import RigmateError
 from ..server.messages import SEEDS, Path, Request, Skeleton, Step
+from ..stored import TRANSFERRED
 
 
 class RootMotion(Enum):
@@ -48,6 +49,7 @@ class Options:
     tolerance: float | None = None  # of key reduction, as a distance in the world
     model: str = ""  # empty for the server's own
     label: str = ""  # goes before the prompt in a new action's name
+    origin: str = ""  # the name of the action that is transferred
 
     @property
     def steps(self) -> list[Step]:
@@ -63,6 +65,8 @@ class Options:
             settings["tolerance"] = self.tolerance
         if self.sequence:
             settings["steps"] = list(map(asdict, self.sequence))
+        if self.origin:
+            settings[TRANSFERRED] = self.origin
         if self.path:
             settings |= {"follow": self.guide, "own_pace": self.path.own_pace}
         return settings

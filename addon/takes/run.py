@@ -1,19 +1,23 @@
 """What every kind of run shares: a request that is sent at once, and keys that are written when it is answered."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
 from bpy.types import Object, Scene
 
 from ..errors import RigError
 from ..rig.rest import RestPose
 from ..rig.selection import animatable_rig, object_with, out_of_edit_mode
-from ..server.client import Address
+from ..server.client import PATIENT, Address, Client
 from ..server.dispatch import Dispatch, Ticket
 from ..server.messages import Request
-from ..server.workers import RemoteJob
+from ..server.workers import RemoteJob, in_background
 from .credits import Credit
 from .reading import Reading
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,34 @@ class Outcome:
 class Progress:
     stage: str
     share: float
+
+
+class Work(Protocol):
+    """What an operator waits for."""
+
+    @property
+    def is_answered(self) -> bool: ...
+
+    @property
+    def progress(self) -> Progress: ...
+
+    def abandon(self) -> None: ...
+
+    def finish(self, scene: Scene) -> Outcome: ...
+
+
+class Errand(Generic[Answer]):
+    """The part of a `Work` that is one call to the server."""
+
+    def __init__(self, address: Address, stage: str, call: Callable[[Client], Answer]) -> None:
+        self.progress, self.answer = Progress(stage, 0.0), in_background(address, call, timeout=PATIENT)
+
+    @property
+    def is_answered(self) -> bool:
+        return self.answer.done()
+
+    def abandon(self) -> None:
+        """The answer is dropped when it comes."""
 
 
 class Run(ABC):

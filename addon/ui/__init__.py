@@ -10,6 +10,7 @@ from . import (
     corrections,
     key_choice,
     key_operators,
+    learn_panel,
     model_menu,
     model_operators,
     operators,
@@ -26,6 +27,9 @@ from . import (
     setup_operators,
     take_operators,
     take_panel,
+    transfer_data,
+    transfer_operators,
+    transfer_panel,
 )
 from .redraw import redraw_after_check
 
@@ -36,6 +40,15 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         settings.RigmateStep,
         settings.RigmateSettings,
         rig_data.RigmateTake,
+        transfer_data.RigmateTransfer,
+        transfer_data.RigmatePair,
+        transfer_operators.RIGMATE_OT_transfer,
+        transfer_operators.RIGMATE_OT_match_bones,
+        transfer_operators.RIGMATE_OT_clear_bone_map,
+        transfer_operators.RIGMATE_OT_mark_phases,
+        transfer_panel.RIGMATE_UL_bone_map,
+        learn_panel.RIGMATE_OT_learn,
+        learn_panel.RIGMATE_UL_lessons,
         operators.RIGMATE_OT_generate,
         operators.RIGMATE_OT_inbetween,
         operators.RIGMATE_OT_edit,
@@ -51,6 +64,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         model_operators.RIGMATE_OT_choose_model,
         model_operators.RIGMATE_OT_download_model,
         model_operators.RIGMATE_OT_cancel_download,
+        model_operators.RIGMATE_OT_stop_learning,
         model_operators.RIGMATE_OT_remove_model,
         model_menu.RIGMATE_MT_models,
         sequence.RIGMATE_OT_change_steps,
@@ -67,6 +81,8 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         take_panel.RIGMATE_PT_takes,
         revision_panels.RIGMATE_PT_inbetween,
         revision_panels.RIGMATE_PT_edit,
+        transfer_panel.RIGMATE_PT_transfer,
+        learn_panel.RIGMATE_PT_learn,
         panel.RIGMATE_PT_options,
         rig_panel.RIGMATE_PT_rig,
     )
@@ -90,6 +106,7 @@ def register() -> None:
     bpy.types.Scene.rigmate = bpy.props.PointerProperty(type=settings.RigmateSettings)
     corrections.register_properties()
     rig_data.register_properties()
+    transfer_data.register_properties()
     batch_panel.register_properties()
     bpy.app.handlers.undo_post.append(_forget_result)
     bpy.app.handlers.load_pre.append(_forget_open_file)
@@ -106,6 +123,7 @@ def unregister() -> None:
     bpy.app.handlers.undo_post.remove(_forget_result)
     running.stop_timers()
     batch_panel.unregister_properties()
+    transfer_data.unregister_properties()
     rig_data.unregister_properties()
     corrections.unregister_properties()
     del bpy.types.Scene.rigmate

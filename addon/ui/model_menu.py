@@ -13,6 +13,7 @@ from .model_operators import (
     RIGMATE_OT_choose_model,
     RIGMATE_OT_download_model,
     RIGMATE_OT_remove_model,
+    RIGMATE_OT_stop_learning,
 )
 from .text import draw_text
 
@@ -38,7 +39,7 @@ class RIGMATE_MT_models(Menu):
             return
         draw_choice("", f"{SERVERS_OWN}: {_label(catalogue.own)}", chosen in ("", catalogue.own.name))
         for model in catalogue.others:
-            if model.is_installed or model.is_downloading:
+            if model.is_installed or model.is_downloading or model.learning:
                 draw_choice(model.name, _label(model), chosen == model.name)
             else:
                 text = f"{_label(model)}, {model.megabytes:,} MB..."
@@ -62,6 +63,7 @@ def draw_model_choice(layout: UILayout, context: Context) -> None:
         draw_text(layout, context, obstacle, "ERROR")
     for model in catalogue.models if catalogue else ():
         _draw_download(layout, context, model, model is chosen)
+        _draw_learning(layout, context, model)
     if refusal := state.server.refusal:
         draw_text(layout.box(), context, refusal, "CANCEL")
 
@@ -87,6 +89,17 @@ def _draw_download(layout: UILayout, context: Context, model: Model, is_chosen: 
         row.operator(RIGMATE_OT_cancel_download.bl_idname, text="", icon="X").model = model.name
     elif is_chosen:
         draw_text(layout.box(), context, model.download.error, "CANCEL")
+
+
+def _draw_learning(layout: UILayout, context: Context, model: Model) -> None:
+    if model.learning is None:
+        return
+    row = layout.row(align=True)
+    if model.learning.error:
+        draw_text(row.box(), context, f"{model.title} was not learned. {model.learning.error}", "CANCEL")
+    else:
+        row.progress(factor=model.learning.progress, text=f"Learning {model.title}: {model.learning.progress:.0%}")
+    row.operator(RIGMATE_OT_stop_learning.bl_idname, text="", icon="X").model = model.name
 
 
 def _label(model: Model) -> str:

@@ -113,6 +113,19 @@ class RIGMATE_OT_cancel_download(Operator):
         return _ask_server(self, context, Client.stop_download)
 
 
+class RIGMATE_OT_stop_learning(Operator):
+    """Stop learning. Nothing of it is kept"""
+
+    bl_idname = "rigmate.stop_learning"
+    bl_label = "Stop Learning"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    model: StringProperty(name="Model", **NOT_REMEMBERED)
+
+    def execute(self, context: Context) -> set[str]:
+        return _ask_server(self, context, Client.stop_learning)
+
+
 class RIGMATE_OT_remove_model(Operator):
     """Delete this model from the server's disk. The motion that it made stays"""
 

@@ -5,7 +5,7 @@ from bpy.types import Context, Panel, UILayout
 from ..batch.bundle import Bundle
 from ..errors import ServerError
 from ..state import Level, state
-from ..takes.run import Run
+from ..takes.run import Work
 from .connection import server_address
 from .model_menu import draw_credits, draw_model_choice
 from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
@@ -91,7 +91,7 @@ def _draw_generate(layout: UILayout, context: Context) -> None:
         draw_text(layout, context, obstacle, "INFO")
 
 
-def _draw_progress(layout: UILayout, context: Context, generation: Run | Bundle) -> None:
+def _draw_progress(layout: UILayout, context: Context, generation: Work) -> None:
     progress, row = generation.progress, _tall_row(layout)
     row.progress(factor=progress.share, text=progress.stage)
     row.operator(RIGMATE_OT_cancel.bl_idname, text="", icon="X")

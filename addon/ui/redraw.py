@@ -17,7 +17,7 @@ def redraw_sidebars() -> None:
 
 def redraw_on_news() -> None:
     """Each redraw calls this again, so a download is followed for as long as the panel is open."""
-    awaits_news = state.server.is_checking or state.server.is_downloading
+    awaits_news = state.server.is_checking or state.server.is_installing
     if awaits_news and not bpy.app.timers.is_registered(redraw_after_check):
         delay = 0 if state.server.is_checking else PROGRESS_LIFETIME_SECONDS
         bpy.app.timers.register(redraw_after_check, first_interval=delay)

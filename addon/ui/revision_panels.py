@@ -12,6 +12,7 @@ from .key_operators import RIGMATE_OT_clear_inbetweens, RIGMATE_OT_promote
 from .operators import RIGMATE_OT_edit, RIGMATE_OT_inbetween
 from .sub_panel import SubPanel
 from .text import draw_text
+from .transfer_operators import RIGMATE_OT_mark_phases
 
 LISTED_FRAMES = 12
 
@@ -66,3 +67,6 @@ class RIGMATE_PT_edit(SubPanel, Panel):
         if settings.use_variation:
             column.prop(settings, "strength")
         layout.operator(RIGMATE_OT_edit.bl_idname, text="Edit a Copy", icon="DUPLICATE")
+        row = layout.row(align=True)
+        row.operator(RIGMATE_OT_mark_phases.bl_idname, icon="MARKER")
+        row.prop(context.scene.rigmate_transfer, "phases")

@@ -16,7 +16,7 @@ from ..rig.selection import animatable_rig
 from ..server.messages import Step
 from ..state import Level, Notice, state
 from ..takes.options import Fingers, Options, RootMotion
-from ..takes.run import Run
+from ..takes.run import Work
 from .redraw import TICK_SECONDS, redraw_sidebars
 from .settings import FINGERS, ROOT_MOTIONS
 
@@ -82,32 +82,12 @@ class OnIdleRig:
         return obstacle is None
 
 
-class Running(OnIdleRig):
-    model: StringProperty(name="Model", **FROM_THE_PANEL)
-    seed: IntProperty(name="Seed", **FROM_THE_PANEL)
-    root_motion: EnumProperty(name="Root Motion", items=ROOT_MOTIONS, **FROM_THE_PANEL)
-    reduce_keys: BoolProperty(name="Reduce Keys", **FROM_THE_PANEL)
-    tolerance: FloatProperty(name="Tolerance", subtype="DISTANCE", **FROM_THE_PANEL)
-
-    def begin(self, context: Context) -> Run | Bundle:
+class Waiting(OnIdleRig):
+    def begin(self, context: Context) -> Work:
         raise NotImplementedError
 
     def is_given(self, name: str) -> bool:
         return bool(self.properties.is_property_set(name))
-
-    def setting(self, context: Context, name: str, in_panel: str = "") -> Any:
-        return getattr(self, name) if self.is_given(name) else getattr(context.scene.rigmate, in_panel or name)
-
-    def shared_options(self, context: Context, prompt: str) -> Options:
-        is_reduced = self.setting(context, "reduce_keys") or (
-            self.is_given("tolerance") and not self.is_given("reduce_keys")
-        )
-        tolerance = self.setting(context, "tolerance") if is_reduced else None
-        if tolerance is not None and not tolerance > 0:
-            raise RigmateError("The tolerance of key reduction must be more than 0.")
-        root_motion = RootMotion(self.setting(context, "root_motion"))
-        seed, model = self.setting(context, "seed"), self.setting(context, "model")
-        return Options(prompt, 0.0, seed, root_motion, tolerance=tolerance, model=model)
 
     def execute(self, context: Context) -> set[str]:
         generation = self._start(context)
@@ -154,7 +134,7 @@ class Running(OnIdleRig):
         _timers.discard(self._timer)
         context.window_manager.event_timer_remove(self._timer)
 
-    def _start(self, context: Context) -> Run | Bundle | None:
+    def _start(self, context: Context) -> Work | None:
         self._show([])
         try:
             return self.begin(context)
@@ -162,7 +142,7 @@ class Running(OnIdleRig):
             self._show([Notice(Level.ERROR, str(error))])
             return None
 
-    def _finish(self, context: Context, generation: Run | Bundle) -> set[str]:
+    def _finish(self, context: Context, generation: Work) -> set[str]:
         try:
             outcome = generation.finish(context.scene)
         except RigmateError as error:
@@ -176,6 +156,30 @@ class Running(OnIdleRig):
         for notice in notices:
             self.report({notice.level.value}, notice.text)
         redraw_sidebars()
+
+
+class Running(Waiting):
+    """For those that write keys."""
+
+    model: StringProperty(name="Model", **FROM_THE_PANEL)
+    seed: IntProperty(name="Seed", **FROM_THE_PANEL)
+    root_motion: EnumProperty(name="Root Motion", items=ROOT_MOTIONS, **FROM_THE_PANEL)
+    reduce_keys: BoolProperty(name="Reduce Keys", **FROM_THE_PANEL)
+    tolerance: FloatProperty(name="Tolerance", subtype="DISTANCE", **FROM_THE_PANEL)
+
+    def setting(self, context: Context, name: str, in_panel: str = "") -> Any:
+        return getattr(self, name) if self.is_given(name) else getattr(context.scene.rigmate, in_panel or name)
+
+    def shared_options(self, context: Context, prompt: str) -> Options:
+        is_reduced = self.setting(context, "reduce_keys") or (
+            self.is_given("tolerance") and not self.is_given("reduce_keys")
+        )
+        tolerance = self.setting(context, "tolerance") if is_reduced else None
+        if tolerance is not None and not tolerance > 0:
+            raise RigmateError("The tolerance of key reduction must be more than 0.")
+        root_motion = RootMotion(self.setting(context, "root_motion"))
+        seed, model = self.setting(context, "seed"), self.setting(context, "model")
+        return Options(prompt, 0.0, seed, root_motion, tolerance=tolerance, model=model)
 
 
 class Prompting(Running):

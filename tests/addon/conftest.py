@@ -138,7 +138,7 @@ def relay_url(server_url):
                 if meanings and reply.is_success:
                     started = zip(job.get("jobs", [job]), meanings, strict=True)
                     requests.update({each["id"]: meaning for each, meaning in started if meaning})
-                if job.get("state") == "done":
+                if job.get("state") == "done" and job["id"] in requests:
                     finished[requests[job["id"]]] = reply
             with suppress(ConnectionError):
                 self.send_response(reply.status_code)

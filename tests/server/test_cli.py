@@ -211,3 +211,24 @@ cli.main()
 """
     run = subprocess.run([sys.executable, "-c", script, "wait"], capture_output=True, text=True)
     assert (run.returncode, run.stderr.strip()) == (-2, "")
+
+
+def test_transfer_takes_the_named_clip_and_names_what_is_missing(heavy_command, rig, tmp_path):
+    def transfer(source, *options):
+        return heavy_command("transfer", source, rig, "-o", tmp_path / "moved.glb", *options)
+
+    clips = tmp_path / "clips.glb"
+    for source, prompt in ((rig, "walks"), (clips, "a=b")):
+        assert heavy_command("animate", source, "--prompt", prompt, "--seconds", 0.3, "-o", clips).returncode == 0
+    assert "'walks', 'a=b'" in error_line(transfer(clips))
+    assert "Did you mean 'Head'" in error_line(transfer(clips, "--action", "walks", "--pair", "head=Neck"))
+    assert "--mix-action" in error_line(transfer(clips, "--action", "walks", "--mix", "head"))
+    assert "Export it as GLB" in error_line(transfer(tmp_path / "clips.fbx"))
+    assert "no clip named 'b'" in error_line(heavy_command("finetune", clips, "--name", "x", "--action", "b=hops"))
+    assert not (tmp_path / "moved.glb").exists()
+
+    run = transfer(clips, "--action", "walks", "--mix", "head, arms", "--mix-action", "a=b", "--pair", "LeftArm=")
+    assert "by the direct method" in run.stdout
+    assert read_rig(tmp_path / "moved.glb").clip_names == ("walks",)
+    assert re.search(r"LeftLeg +LeftLeg +\(by anatomy\)", heavy_command("match", clips, rig).stdout)
+    assert heavy_command("phases", clips, "--action", "a=b").stdout.split() == ["Frame", "0", "0.00", "s", "A"]

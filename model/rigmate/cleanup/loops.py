@@ -69,7 +69,8 @@ def on_a_treadmill(motion: BodyMotion) -> BodyMotion:
     unturn, steps = about_y(-turn * shares), np.diff(motion.hips * HORIZONTAL, axis=0)
     steady = rotate(about_y(turn * shares[:-1]), rotate(unturn[:-1], steps).mean(axis=0))
     belt = walked(steady + (steps - steady).mean(axis=0))
-    return motion.moved(-belt).turned(unturn)
+    start = motion.hips[0] * HORIZONTAL
+    return motion.moved(-belt - start).turned(unturn).moved(start)
 
 
 def _turn(before: Floats, after: Floats) -> float:

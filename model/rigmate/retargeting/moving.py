@@ -40,7 +40,7 @@ def moved(
 ) -> tuple[BodyMotion, Method]:
     """And the method that made it."""
     if method != Method.PARTS and _fits_as_it_is(matching):
-        return motion, Method.DIRECT
+        return target.body.posed(motion.rotations, motion.hips), Method.DIRECT
     given, body = Performance.of(source, motion, fps), target.body
     stride = stride_of(source.body, body)
     path = Trajectory(stride * given.path.ground, given.path.heading)
@@ -80,7 +80,7 @@ def _swings(body: Body, poses: BodyMotion) -> dict[Group, Floats]:
 
 
 def _fits_as_it_is(matching: Matching) -> bool:
-    """Then nothing needs mending, and the animator's own slides and stretches stay."""
+    """Then nothing needs mending, and the animator's own slides stay."""
     source, target = matching.source, matching.target
     if source.chains != target.chains or (matching.bones != np.arange(len(target))).any():
         return False

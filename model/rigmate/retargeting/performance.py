@@ -31,6 +31,7 @@ class Performance:
     fps: float
     margin: int
     belt: Floats
+    is_in_place: bool  # it ends where it began, and facing as it did
 
     @classmethod
     def of(cls, outline: Outline, motion: BodyMotion, fps: float) -> "Performance":
@@ -41,8 +42,9 @@ class Performance:
             motion = motion.moved(-floor * (floor < OWN_FLOOR) * UP)
             belt = belt_under(outline, motion, fps)
         margin = round(MARGIN_SECONDS * fps) * is_cycle(motion)
+        is_in_place = bool(length(motion.tips[-1] - motion.tips[0]).mean() < SEAM)
         motion = motion.moved(np.outer(np.arange(len(motion)), belt))
-        return cls(outline, loops.laps(motion, margin) if margin else motion, fps, margin, belt)
+        return cls(outline, loops.laps(motion, margin) if margin else motion, fps, margin, belt, is_in_place)
 
     @property
     def body(self) -> Body:
@@ -68,7 +70,9 @@ class Performance:
         """Undoes, in a motion made from this one, the margins and the belt. Its hips start over `start`."""
         motion = motion[self.margin : len(motion) - self.margin]
         motion = loops.closed(body, motion) if self.margin else motion
-        if self.belt.any():
+        if self.is_in_place and self.margin:
+            motion = loops.on_a_treadmill(motion)
+        elif self.belt.any():
             travel = (motion.hips[-1] - motion.hips[0]) * HORIZONTAL
             motion = motion.moved(-np.outer(np.linspace(0, 1, len(motion)), travel))
         return motion.moved((start - motion.hips[0]) * HORIZONTAL)

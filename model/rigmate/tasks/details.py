@@ -38,9 +38,10 @@ def are_copies(source: Binding, target: Binding) -> bool:
 
 def with_all_details(source: Binding, given: Motion, target: Binding, motion: Motion, joints: Bools) -> Motion:
     """For copies of one rig: those joints get back all that the source's lose on their way through its body."""
+    on_body = source.to_body(given)
+    rigid = source.to_rig(source.body.posed(on_body.rotations, on_body.hips), given.fps)
     real, plain, made = (
-        against_links(source.links, from_quaternions(each.rotations), each.positions)
-        for each in (given, source.to_rig(source.to_body(given), given.fps), motion)
+        against_links(source.links, from_quaternions(each.rotations), each.positions) for each in (given, rigid, motion)
     )
     change, (turns, offsets) = target.facing @ source.facing.T, made
     slides = target.unit / source.unit * (real[1] - plain[1]) @ change.T

@@ -41,6 +41,7 @@ RANK, RATE = 8, 2.5e-3
 STEPS, WARM_UP_STEPS, BATCHES_PER_STEP, TOKENS = 300, 10, 2, 700
 OWN_CODE = 0.7  # the size of what sets a lesson's code apart from the built-in model's for the same words
 REHEARSALS, REHEARSAL_CHANCE = 16, 0.3
+NOTING_SHARE = 0.05  # of the time, for making those
 NO_PROMPT_CHANCE, KEYS_CHANCE = 0.15, 0.3
 VIGOUR_SPREAD = 0.08  # without some variety to learn, every seed would give the same take
 
@@ -119,7 +120,7 @@ def _rehearsals(
     is_taught = (unit(lexicon.codes) @ unit(np.stack([cue.usual_code for cue in cues.values()])).T).max(1) > SAME_ACTION
     weights = lexicon.weights * (lexicon.plans[:, body.plan] & ~is_taught & (lexicon.sides <= 0))
     for number, action in enumerate(action for action in np.argsort(-weights)[:REHEARSALS] if weights[action]):
-        progress("Noting what the model knows", number / REHEARSALS)
+        progress("Learning", NOTING_SHARE * number / REHEARSALS)
         code, draft = unit(lexicon.codes[action]) * CODE_SIZE**0.5, Draft.of(body, Sketch.blank(body, LONGEST_WINDOW))
         filling.fill(model.sampler(body, torch.Generator().manual_seed(number)), draft, [filling.Cue(0, code)])
         found.append((draft.features, code))
@@ -183,7 +184,7 @@ def _train(
     try:
         with ThreadPoolExecutor(min(threads, BATCHES_PER_STEP)) as pool:
             while (share := max(step / steps, (time.monotonic() - began) / max(deadline - began, 1e-9))) < 1:
-                progress("Learning", share)
+                progress("Learning", NOTING_SHARE + (1 - NOTING_SHARE) * share)
                 found = pool.map(gradients_for, range(step * BATCHES_PER_STEP, (step + 1) * BATCHES_PER_STEP))
                 for factor, gradients in zip(factors, zip(*found, strict=True), strict=True):
                     factor.grad = torch.stack(gradients).mean(0).nan_to_num(0, 0, 0)

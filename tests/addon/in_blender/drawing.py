@@ -52,7 +52,7 @@ def panel_text(after_downloads=True):
         state.server._start_check(server_address(bpy.context), after=state.server._check)
         while state.server.is_checking:
             time.sleep(0.01)
-        if not (after_downloads and state.server.is_downloading):
+        if not (after_downloads and state.server.is_installing):
             return drawn("RIGMATE_PT_main").text
         time.sleep(0.05)
 

@@ -1,0 +1,73 @@
+"""An action of one rig, keyed on another as a new action."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from bpy.types import Context, Object
+
+from ..errors import RigError
+from ..server.client import Address
+from ..server.clips import TransferRequest
+from ..server.messages import Reply, Request
+from ..takes.credits import Credit, read_credits
+from ..takes.generation import Generation
+from ..takes.options import Fingers, Options
+from ..takes.reading import Reading
+from .bone_map import corrected_pairs
+from .sources import Source
+
+METHODS = {"direct": "direct transfer", "parts": "part tokens"}
+
+
+class Transfer(Generation):
+    def __init__(
+        self,
+        context: Context,
+        rig: Object,
+        address: Address,
+        options: Options,
+        source: Source,
+        method: str,
+        mix: tuple[Source, Collection[str]] | None = None,
+    ) -> None:
+        if mix and not mix[1]:
+            raise RigError("Choose the parts to take from the second action.")
+        self._source, self._method = source.read(context), method
+        self._mix = mix and (mix[0].read(context), sorted(part.lower() for part in mix[1]))
+        self._corrections = corrected_pairs(rig, source.rig) if method != "parts" else {}
+        used = [source, mix[0]] if mix else [source]
+        self._source_credits = [credit for each in used for credit in read_credits(each.action, each.slot)]
+        self._is_cyclic = source.action.use_cyclic
+        # The source's fingers are to be followed, however the target's happen to be posed.
+        fingers = Fingers.RELAXED if options.fingers is Fingers.AUTO else options.fingers
+        label = f"{source.action.name} on {rig.name}"
+        super().__init__(
+            context, rig, address, replace(options, fingers=fingers, label=label, origin=source.action.name)
+        )
+
+    def _request_for(self, reading: Reading, fps: float) -> Request:
+        plain = self._options.request(reading.skeleton, fps)
+        theirs, ours = (
+            {joint.name: number for number, joint in enumerate(each.joints)}
+            for each in (self._source.skeleton, reading.skeleton)
+        )
+        for name in (name for name in self._corrections.values() if name and name not in theirs):
+            raise RigError(f"The bone map names '{name}', which is not one of the bones that move the source's skin.")
+        seconds = (len(self._source.poses.positions) - 1) / fps
+        return TransferRequest(
+            **vars(replace(plain, seconds=seconds, loop=self._is_cyclic, model="")),
+            source=self._source,
+            method=self._method,
+            bone_map={ours[own]: theirs.get(other) for own, other in self._corrections.items() if own in ours},
+            mix=self._mix,
+        )
+
+    def _credits(self) -> list[Credit]:
+        """A model's licence goes with its motion."""
+        return self._source_credits
+
+    def _model_of(self, reply: Reply) -> str:
+        return ""
+
+    def _manner(self, reply: Reply) -> str:
+        return f", by {METHODS.get(reply.model, reply.model)}"

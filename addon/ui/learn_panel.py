@@ -1,0 +1,67 @@
+# Blender reads property definitions from annotations, which are not types.
+# mypy: disable-error-code="valid-type"
+"""The Learn sub-panel, and its button."""
+
+import bpy
+from bpy.props import StringProperty
+from bpy.types import Action, BlendData, Context, Event, Operator, Panel, UILayout, UIList
+
+from ..rig.selection import animatable_rig
+from ..state import state
+from ..takes.run import Work
+from ..transfers.learning import Learning, actions_of, is_chosen, model_name_for
+from ..transfers.sources import fitting_slots
+from .connection import server_address
+from .rig_operators import active_rig
+from .running import FROM_THE_PANEL, Waiting
+from .sub_panel import SubPanel
+from .text import draw_text
+
+
+class RIGMATE_OT_learn(Waiting, Operator):
+    """Teach a new model the ticked actions of this rig. It takes a few minutes, in which you can go on working"""
+
+    bl_idname = "rigmate.learn"
+    bl_label = "Learn"
+
+    name: StringProperty(name="Name", **FROM_THE_PANEL)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self._is_button = True
+        return super().invoke(context, event)
+
+    def begin(self, context: Context) -> Work:
+        rig, address = animatable_rig(context.active_object), server_address(context)
+        typed = context.scene.rigmate_transfer.model_name
+        name = self.name if self.is_given("name") else model_name_for(typed or rig.name)
+        actions = list(filter(is_chosen, actions_of(rig)))
+        learning = Learning(context, rig, actions, name, address, waits=not hasattr(self, "_is_button"))
+        state.server.check_after(address, learning.answer)
+        return learning
+
+
+class RIGMATE_UL_lessons(UIList):
+    def draw_item(
+        self, context: Context, layout: UILayout, data: object, item: Action, icon: int, owner: object, name: str
+    ) -> None:
+        row = layout.split(factor=0.55, align=True)
+        row.prop(item, "rigmate_learn", text=item.name, translate=False)
+        row.prop(item, "rigmate_prompt", text="", placeholder="Prompt")
+
+    def filter_items(self, context: Context, data: BlendData, name: str) -> tuple[list[int], list[int]]:
+        rig, wanted = active_rig(context), self.filter_name.lower()
+        is_listed = (wanted in each.name.lower() and bool(rig and fitting_slots(rig, each)) for each in data.actions)
+        return [self.bitflag_filter_item * each for each in is_listed], []
+
+
+class RIGMATE_PT_learn(SubPanel, Panel):
+    bl_label = "Learn"
+    bl_order = 5
+
+    def draw(self, context: Context) -> None:
+        layout, settings, rig = self.layout, context.scene.rigmate_transfer, active_rig(context)
+        layout.enabled = state.generation is None
+        draw_text(layout, context, "Teach a model this rig's own actions. Three are enough.", "INFO")
+        layout.template_list(RIGMATE_UL_lessons.__name__, "", bpy.data, "actions", settings, "active_action", rows=3)
+        layout.prop(settings, "model_name", placeholder=model_name_for(rig.name) if rig else "")
+        layout.operator(RIGMATE_OT_learn.bl_idname, icon="OUTLINER_OB_LIGHT")
