@@ -100,6 +100,17 @@ def tour(archive: Path) -> Steps:
     scene().frame_set(19)
     yield from picture("inbetween")
 
+    open_only("Transfer", "Learn")
+    scene().frame_set(1)
+    scene().rigmate_transfer.source, scene().frame_end = bpy.context.active_object, 25
+    add_character(QUADRUPED, "Dog", -1.1, -0.6)
+    yield from run(bpy.ops.rigmate.match_bones)
+    yield from run(bpy.ops.rigmate.transfer)
+    assert state().notices[0].text.startswith("Keyed") and bpy.context.active_object.rigmate_bone_map
+    scene().frame_set(8)
+    look_at(0.55, -0.5, distance=5.5)
+    yield from picture("transfer")
+
     open_only("Batch")
     set_up_crowd()
     yield from run(bpy.ops.rigmate.batch)
@@ -196,6 +207,7 @@ def keep_only_keys_on(*frames: int) -> None:
 def set_up_crowd() -> None:
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     scene().frame_set(1)
+    scene().frame_end = 49
     add_character(QUADRUPED, "Dog", 0.3, -1.2).rigmate_prompt = "runs"
     add_character(SPIDER, "Spider", 1.5, -1.5).scale.z = 0  # to show a failure
     add_character(HUMAN, "Guard", -2.6, 1)
