@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..anatomy.body import BodyMotion
+from ..anatomy.body import Body, BodyMotion, Part
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, eased, length, unit
 from ..core.rotations import from_vectors, rotate
 from .outline import TRUNK, Outline
@@ -13,6 +13,7 @@ EASE_SECONDS = 0.2
 HIGHEST_RESTING = 0.3  # in hip heights; a body that keeps still above this is meant to be up there
 RESTING_SPEED = 0.4
 LEFT_TO_OWNER = 0.4  # of the lift of a point, if its own bone lies flat enough to raise it
+SUNK_MUZZLE = 0.02
 SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
 
 
@@ -41,13 +42,33 @@ def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps
         points = carried[bone, outline.bones]
         if (depths[:, points] * ~is_held[:, [bone]]).max() > 1e-3:
             turns = _lifting_turns(outline, motion, bone, points, fps) * ~is_held[:, [bone]]
-            rotations = motion.rotations.copy()
-            rotations[:, carried[bone]] = from_vectors(turns)[:, None] @ rotations[:, carried[bone]]
-            motion = body.posed(rotations, motion.hips)
+            motion = _turned(body, motion, carried[bone], turns)
+            depths = outline.depths(motion)
+    for bone in body.bones_of(Part.HEAD)[:1] if body.legs else ():
+        if depths[:, points := carried[bone, outline.bones]].max() > SUNK_MUZZLE:
+            motion = _turned(body, motion, carried[bone], _forward_turns(outline, motion, bone, points, fps))
             depths = outline.depths(motion)
     # What no bend could raise, such as a knee right under its hip, raises the body.
     rest = (depths * ~is_held[:, outline.bones]).max(axis=1) * ~down.any(axis=1)
     return motion.moved(envelope(rest, EASE_SECONDS * fps)[:, None] * UP * ~down.any(axis=1, keepdims=True))
+
+
+def _turned(body: Body, motion: BodyMotion, bones: Bools, turns: Floats) -> BodyMotion:
+    rotations = motion.rotations.copy()
+    rotations[:, bones] = from_vectors(turns)[:, None] @ rotations[:, bones]
+    return body.posed(rotations, motion.hips)
+
+
+def _forward_turns(outline: Outline, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
+    """A grazing muzzle points straight down, where no way up is the shortest. It swings forward."""
+    head = motion.tips[:, bone] - rotate(motion.rotations[:, bone], outline.body.vectors[bone])
+    spokes, depths = outline.points(motion)[:, points] - head[:, None], outline.depths(motion)[:, points]
+    forward = unit(motion.rotations[:, 0, :, 2] * HORIZONTAL)
+    ahead, above = (spokes * forward[:, None]).sum(axis=-1), spokes[..., 1]
+    wanted = np.arcsin(np.clip((above + depths) / (np.hypot(ahead, above) + 1e-9), -1, 0))
+    angles = np.clip(wanted - np.arctan2(above, ahead), 0, np.pi / 2) * (depths > 0)
+    is_upright = motion.rotations[:, 0, 1, 1] > 0.7
+    return np.cross(forward, UP) * envelope(angles.max(axis=1) * is_upright, EASE_SECONDS * fps)[:, None]
 
 
 def _lifting_turns(outline: Outline, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:

@@ -117,13 +117,14 @@ def test_a_tail_bends_up_from_the_floor_and_the_body_stays(rigs, altered):
     assert length(np.diff(cleaned.tips[:, tail], 2, axis=0)).max() < 0.02
 
 
-def test_a_muzzle_that_points_straight_down_is_raised_by_the_neck(rigs, altered):
+@pytest.mark.parametrize("neck_ahead", [0.7, 0.0])
+def test_a_muzzle_that_points_straight_down_is_raised(rigs, altered, neck_ahead):
     dog = rigs["dog"]
     heads, tips = (points + (points[:, 2:] > 0.4) * [0, 0, 0.25] for points in (dog.positions, dog.tips))
     outline = Outline.of_rig(understand(altered(dog, positions=heads, tips=tips)))
     body, (head,) = outline.body, outline.body.bones_of(Part.HEAD)
     turns, neck = np.tile(np.eye(3), (FRAMES, len(body), 1, 1)), list(body.bones_of(Part.NECK))
-    turns[:, neck], turns[:, head] = (between(body.vectors[b], [0, -1, z]) for b, z in ((neck, 0.7), (head, 0)))
+    turns[:, neck], turns[:, head] = (between(body.vectors[b], [0, -1, z]) for b, z in ((neck, neck_ahead), (head, 0)))
     grazing = gliding(body, -0.2, 0, turns)
     cleaned = limbs_above_the_floor(outline, grazing, np.ones((FRAMES, 4), bool), FPS)
     assert grazing.tips[0, head, 1] < -0.05 and cleaned.tips[:, head, 1].min() > 0.03
