@@ -4,6 +4,7 @@ import re
 import time
 import unicodedata
 from collections.abc import Sequence
+from concurrent.futures import Future
 
 import bpy
 from bpy.types import Action, Context, Object, Scene
@@ -12,16 +13,20 @@ from ..errors import RigError, ServerError
 from ..server.client import Address, Client
 from ..server.clips import Lesson, Syllabus
 from ..server.messages import MOST_JOINT_POSES
+from ..server.workers import change_model
 from ..stored import MODELS
 from ..takes.credits import read_credits
 from ..takes.run import Errand, Outcome
-from .sources import Source, fitting_slots
+from .sources import Source, fitting_slots, own_slots, rigs_in_scenes
 
 POLL_SECONDS = 0.5
 
 
 def actions_of(rig: Object) -> list[Action]:
-    return [action for action in bpy.data.actions if fitting_slots(rig, action)]
+    """Rigs often share their bones' names, so an action that is known to be another's is left out."""
+    others = [each for each in rigs_in_scenes() if each != rig]
+    fitting = (action for action in bpy.data.actions if fitting_slots(rig, action))
+    return [each for each in fitting if own_slots(rig, each) or not any(own_slots(other, each) for other in others)]
 
 
 def is_chosen(action: Action) -> bool:
@@ -39,30 +44,48 @@ class Learning(Errand[Syllabus]):
         self, context: Context, rig: Object, actions: Sequence[Action], name: str, address: Address, waits: bool
     ) -> None:
         """With `waits`, it is answered only once the model is there."""
-        if not actions:
-            raise RigError(f"Choose at least one action of '{rig.name}' to learn from.")
-        sources = [Source.of(rig, action) for action in actions]
+        chosen = [Source.of(rig, action) for action in actions]
+        self._left_out = [f"Left out '{each.action.name}': a single pose." for each in chosen if len(each.frames) < 2]
+        if not (sources := [each for each in chosen if len(each.frames) > 1]):
+            raise RigError(f"Choose at least one action of '{rig.name}' that moves, to learn from.")
         for source in sources:
             if any(credit.non_commercial for credit in read_credits(source.action, source.slot)):
                 raise RigError(f"'{source.action.name}' was made with a non-commercial model. Leave it out.")
-        lessons = [Lesson(each.action.name, each.action.rigmate_prompt, each.read(context)) for each in sources]
+        lessons, reading = [], None
+        for source in sources:
+            clip, reading = source.read_as(context, reading)
+            lessons.append(Lesson(source.action.name, source.action.rigmate_prompt, clip))
         if sum(each.clip.poses.positions.size // 3 for each in lessons) > MOST_JOINT_POSES:
             raise RigError("That is too much animation to send at once. Choose fewer actions.")
         self._name, self._waits = name, waits
 
         def work(client: Client) -> Syllabus:
             syllabus = client.start_learning(name, lessons)
-            while waits and (model := client.catalogue().find(name)) and model.learning:
-                if model.learning.error:
-                    raise ServerError(model.learning.error)
-                time.sleep(POLL_SECONDS)
+            if waits:
+                _wait_for(client, name)
             return syllabus
 
         super().__init__(address, "Sending the actions", work)
+        self._address = address
+
+    def abandon(self) -> None:
+        def stop(answer: Future[Syllabus]) -> None:
+            if not answer.exception():
+                change_model(self._address, Client.stop_learning, self._name)
+
+        self.answer.add_done_callback(stop)
 
     def finish(self, scene: Scene) -> Outcome:
         syllabus = self.answer.result()
         prompts = ", ".join(f'"{prompt}"' for prompt in syllabus.prompts)
+        warnings = self._left_out + syllabus.warnings
         if self._waits:
-            return Outcome(f"{self._name} has learned {prompts}.", syllabus.warnings)
-        return Outcome(f"Learning {prompts}. Then choose {self._name} in the Model menu.", syllabus.warnings)
+            return Outcome(f"{self._name} has learned {prompts}.", warnings)
+        return Outcome(f"Learning {prompts}. Then choose {self._name} in the Model menu.", warnings)
+
+
+def _wait_for(client: Client, name: str) -> None:
+    while (model := client.catalogue().find(name)) and model.is_learning:
+        time.sleep(POLL_SECONDS)
+    if not (model and model.is_installed):
+        raise ServerError((model and model.learning and model.learning.error) or "Learning was stopped.")

@@ -17,7 +17,7 @@ OURS = re.compile(r"Phase [A-Z]")
 
 
 class Marking(Errand[list[Phase]]):
-    """Replaces the markers that it set before, unless they have been renamed or bound to a camera."""
+    """Within the action's frames, it replaces markers that are named as it names them, but for a camera's."""
 
     def __init__(self, context: Context, rig: Object, address: Address, count: int) -> None:
         if not active_owner(rig):
@@ -28,7 +28,8 @@ class Marking(Errand[list[Phase]]):
 
     def finish(self, scene: Scene) -> Outcome:
         phases, markers = self.answer.result(), scene.timeline_markers
-        for marker in [each for each in markers if OURS.fullmatch(each.name) and each.camera is None]:
+        within = (each for each in markers if self._frames[0] - 1 < each.frame < self._frames[-1] + 1)
+        for marker in [each for each in within if OURS.fullmatch(each.name) and each.camera is None]:
             markers.remove(marker)
         for phase in phases:
             markers.new(f"Phase {chr(ord('A') + phase.kind)}", frame=round(self._frames[phase.frame]))

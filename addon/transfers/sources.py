@@ -12,7 +12,7 @@ from bpy.types import Action, Context, Object
 from ..controls.links import bone_named_in
 from ..errors import RigError
 from ..revisions.asking import Reader, reading_at
-from ..rig.actions import HAS_SLOTS, owner_at, slot_number
+from ..rig.actions import HAS_SLOTS, active_curves, owner_at, slot_number
 from ..rig.layers import Clock
 from ..rig.playback import playing
 from ..rig.selection import out_of_edit_mode
@@ -20,6 +20,7 @@ from ..rig.skin import Skin
 from ..rig.stage import bring_up_to_date
 from ..server.clips import Clip
 from ..server.messages import MOST_JOINT_POSES, MOST_SECONDS
+from ..takes.reading import Reading
 
 FITTING = 0.8  # of the bones that an action animates; a rig that has fewer is not the action's
 
@@ -38,6 +39,10 @@ class Source:
         rig = rig or (usual if usual and fitting_slots(usual, action) else _rig_for(action))
         if rig.type != "ARMATURE" or not rig.data.bones:
             raise RigError(f"'{rig.name}' is not an armature with bones.")
+        if not rig.users_scene:
+            raise RigError(f"'{rig.name}' has been deleted. Choose another source rig.")
+        if rig.data.pose_position == "REST":
+            raise RigError(f"'{rig.name}' is in Rest Position, so it does not move. Switch it to Pose Position.")
         playing_now = rig.animation_data.action if rig.animation_data else None
         if (action := action or playing_now) is None:
             raise RigError(f"'{rig.name}' plays no action. Choose a source action.")
@@ -46,6 +51,11 @@ class Source:
             return cls(rig, action, slot_number(rig))
         if not slots:
             raise RigError(f"'{action.name}' does not animate the bones of '{rig.name}'.")
+        slots = [slot for slot in own_slots(rig, action) if slot in slots] or slots
+        if len(slots) > 1:
+            raise RigError(
+                f"Several slots of '{action.name}' fit '{rig.name}'. Give it the action, with the right one."
+            )
         return cls(rig, action, slots[0])
 
     @property
@@ -58,6 +68,10 @@ class Source:
         return range(round(min(each[0] for each in ranges)), round(max(each[1] for each in ranges)) + 1)
 
     def read(self, context: Context) -> Clip:
+        return self.read_as(context, None)[0]
+
+    def read_as(self, context: Context, reading: Reading | None) -> tuple[Clip, Reading]:
+        """Against another clip's reading of the rig; or else against the rig as it stands on the first frame."""
         scene, frames = context.scene, np.array(self.frames, dtype=float)
         fps = scene.render.fps / scene.render.fps_base
         if len(frames) < 2:
@@ -67,10 +81,10 @@ class Source:
         with out_of_edit_mode(self.rig):
             bring_up_to_date(context, self.rig)
             with self._understudy() as rig, playing(rig, scene) as player:
-                reading = reading_at(rig, Skin.of(self.rig), player, frames[:1])
+                reading = reading or reading_at(rig, Skin.of(self.rig), player, frames[:1])
                 if len(frames) * len(reading.skeleton.joints) > MOST_JOINT_POSES:
                     raise RigError(f"'{self.action.name}' is too much to send. Give it a shorter Manual Frame Range.")
-                return Clip(reading.skeleton, Reader(player, Clock(0.0, 1.0), reading).poses(frames), fps)
+                return Clip(reading.skeleton, Reader(player, Clock(0.0, 1.0), reading).poses(frames), fps), reading
 
     @contextmanager
     def _understudy(self) -> Iterator[Object]:
@@ -81,8 +95,7 @@ class Source:
             animation = rig.animation_data or rig.animation_data_create()
             animation.use_tweak_mode = False
             if animation.action != self.action:
-                for bone in rig.pose.bones:
-                    bone.matrix_basis.identity()
+                _rewind(rig)
             animation.use_nla, animation.action_influence, animation.action_blend_type = False, 1.0, "REPLACE"
             animation.action = self.action
             if HAS_SLOTS:
@@ -93,23 +106,51 @@ class Source:
 
 
 def fitting_slots(rig: Object, action: Action) -> list[int]:
-    """Those that animate this rig's bones, the best first. A slot that is named after the rig wins a tie."""
-    fits = {}
+    """Those that animate this rig's bones."""
+    found = []
     for slot in range(len(action.slots) if HAS_SLOTS else 1):
         owner = owner_at(action, slot)
         names = {bone_named_in(curve.data_path) for curve in (owner.fcurves if owner else ())} - {None}
-        if names and (share := sum(name in rig.data.bones for name in names) / len(names)) >= FITTING:
-            fits[slot] = share, HAS_SLOTS and action.slots[slot].name_display == rig.name
-    return sorted(fits, key=fits.__getitem__, reverse=True)
+        if names and sum(name in rig.data.bones for name in names) >= FITTING * len(names):
+            found.append(slot)
+    return found
+
+
+def own_slots(rig: Object, action: Action) -> list[int]:
+    """Those that the rig is known to play: now, in a strip or as a take; or else by their names."""
+    animation, takes = rig.animation_data, [entry for entry in rig.rigmate_takes if entry.action == action]
+    holders = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)] if animation else []
+    holders = [holder for holder in holders if holder.action == action]
+    if not HAS_SLOTS:
+        return [0] if holders or takes else []
+    handles = {holder.action_slot_handle for holder in holders} | {entry.slot_handle for entry in takes}
+    used = [number for number, slot in enumerate(action.slots) if slot.handle in handles]
+    names = {f"OB{rig.name}", animation.last_slot_identifier if animation and len(action.slots) > 1 else ""}
+    return used or [number for number, slot in enumerate(action.slots) if slot.identifier in names]
+
+
+def rigs_in_scenes() -> list[Object]:
+    return [each for each in bpy.data.objects if each.type == "ARMATURE" and each.users_scene]
 
 
 def _rig_for(action: Action) -> Object:
-    rigs = [each for each in bpy.data.objects if each.type == "ARMATURE" and each.users_collection]
-    players = [rig for rig in rigs if rig.animation_data and rig.animation_data.action == action]
-    found = players[:1] or [rig for rig in rigs if fitting_slots(rig, action)]
+    rigs = [rig for rig in rigs_in_scenes() if fitting_slots(rig, action)]
+    found = [rig for rig in rigs if own_slots(rig, action)] or rigs
     if len(found) > 1:  # a rig that is to receive the action often has the same bone names
         found = [rig for rig in found if rig != bpy.context.active_object]
     if len(found) != 1:
         count = "Several rigs have" if found else "No rig has"
         raise RigError(f"{count} the bones that '{action.name}' animates. Choose its source rig.")
     return found[0]
+
+
+def _rewind(rig: Object) -> None:
+    """Takes back what the active action has left: poses, and settings such as a switch from IK to FK."""
+    animated = {curve.data_path for curve in active_curves(rig)}
+    for bone in rig.pose.bones:
+        bone.matrix_basis.identity()
+    for holder in (rig, *rig.pose.bones):
+        path = "" if holder is rig else holder.path_from_id()
+        for name in holder.keys():  # noqa: SIM118 - it is no dict
+            if f'{path}["{bpy.utils.escape_identifier(name)}"]' in animated:
+                holder[name] = holder.id_properties_ui(name).as_dict().get("default", holder[name])

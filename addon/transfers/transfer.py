@@ -53,12 +53,14 @@ class Transfer(Generation):
         )
         for name in (name for name in self._corrections.values() if name and name not in theirs):
             raise RigError(f"The bone map names '{name}', which is not one of the bones that move the source's skin.")
+        for name in (name for name in self._corrections if name not in ours):
+            raise RigError(f"The bone map corrects '{name}', but the rig has no such bone now. Show the map again.")
         seconds = (len(self._source.poses.positions) - 1) / fps
         return TransferRequest(
             **vars(replace(plain, seconds=seconds, loop=self._is_cyclic, model="")),
             source=self._source,
             method=self._method,
-            bone_map={ours[own]: theirs.get(other) for own, other in self._corrections.items() if own in ours},
+            bone_map={ours[own]: theirs.get(other) for own, other in self._corrections.items()},
             mix=self._mix,
         )
 

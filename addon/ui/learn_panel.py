@@ -10,7 +10,6 @@ from ..rig.selection import animatable_rig
 from ..state import state
 from ..takes.run import Work
 from ..transfers.learning import Learning, actions_of, is_chosen, model_name_for
-from ..transfers.sources import fitting_slots
 from .connection import server_address
 from .rig_operators import active_rig
 from .running import FROM_THE_PANEL, Waiting
@@ -50,8 +49,8 @@ class RIGMATE_UL_lessons(UIList):
 
     def filter_items(self, context: Context, data: BlendData, name: str) -> tuple[list[int], list[int]]:
         rig, wanted = active_rig(context), self.filter_name.lower()
-        is_listed = (wanted in each.name.lower() and bool(rig and fitting_slots(rig, each)) for each in data.actions)
-        return [self.bitflag_filter_item * each for each in is_listed], []
+        listed = {action for action in (actions_of(rig) if rig else ()) if wanted in action.name.lower()}
+        return [self.bitflag_filter_item * (action in listed) for action in data.actions], []
 
 
 class RIGMATE_PT_learn(SubPanel, Panel):

@@ -47,8 +47,12 @@ def _ask_server(operator: Operator, context: Context, change: Callable[[Client, 
         return _refuse(operator, str(error))
     if change is Client.start_download and address.keeper and not bpy.app.online_access:
         return _refuse(operator, "To download a model, Allow Online Access in Preferences > System > Network.")
-    if state.generation and address.keeper and manager().server.would_restart(bpy.app.online_access):
-        return _refuse(operator, "Online Access has changed, so the server has to restart. Wait for the clip first.")
+    if (
+        (state.generation or state.server.is_installing)
+        and address.keeper
+        and manager().server.would_restart(bpy.app.online_access)
+    ):
+        return _refuse(operator, "Online Access has changed, so the server has to restart. Wait for its work first.")
     state.server.follow(address, change_model(address, change, operator.model))
     redraw_sidebars()
     return {"FINISHED"}

@@ -70,7 +70,7 @@ def transfer(
     from .animating import save_take
     from .blender_files import check_output, corrections_for, open_rig
     from .correcting import NamedCorrections
-    from .sources import bone_map_of, read_source
+    from .sources import bone_map_of, check_spared, read_source
 
     if bool(mix) != bool(mix_source or mix_action is not None):
         raise InputError("To mix, give the parts with --mix, and the second clip with --mix-action or --mix-source.")
@@ -79,6 +79,7 @@ def transfer(
         NamedCorrections.parse(source_facing, None, None, None),
     )
     check_output(target, output)
+    check_spared(output, [source, *filter(None, [mix_source])], target)
     if preview:
         check_preview(preview)
     name, given = read_source(source, action, fps, theirs, up=source_up, rest=source_rest)

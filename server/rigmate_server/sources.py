@@ -1,10 +1,12 @@
 """An animator's clips and bones, as they are named on the command line."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import rigmate
 from rigmate.core.errors import FileError, InputError
+from rigmate.core.limits import MAX_LESSONS
 from rigmate.formats import RigFile, read_rig
 
 from .blender_files.blender_file import BLENDER_SUFFIXES
@@ -35,6 +37,10 @@ def read_lessons(
         clips += [(rig, clip, {clip, _stem(path)} if len(rig.clip_names) == 1 else {clip}) for clip in rig.clip_names]
     known = {name for *_, names in clips for name in names if name}
     prompts = dict(_split(choice, known) for choice in choices)
+    if len(prompts) < len(choices):
+        raise InputError("A clip can be given to --action only once.")
+    if not prompts and len(clips) > MAX_LESSONS:
+        raise InputError(f"There are {len(clips)} clips. Choose up to {MAX_LESSONS} of them with --action.")
     lessons = []
     for rig, clip, names in clips:
         if not prompts or names & prompts.keys():
@@ -44,6 +50,16 @@ def read_lessons(
             title = "|".join(filter(None, [_stem(rig.path) * (len(rig.clip_names) == 1), clip]))
             lessons.append(rigmate.Lesson(source, title, prompt))
     return lessons
+
+
+def check_spared(output: Path, sources: Sequence[Path], target: Path) -> None:
+    """The target's own file may be written over, since it keeps all that it held."""
+
+    def is_output(path: Path) -> bool:
+        return os.path.exists(output) and os.path.exists(path) and output.samefile(path)  # noqa: PTH110 - never raises
+
+    if any(map(is_output, sources)) and not is_output(target):
+        raise FileError(f"Cannot write {output}: it is the source, whose rig and clips would be lost.")
 
 
 def bone_map_of(pairs: Sequence[str], source: rigmate.Skeleton, target: rigmate.Skeleton) -> dict[int, int | None]:

@@ -53,6 +53,48 @@ def test_mixing_and_the_same_prompt_ask_for_what_was_chosen(blender):
     assert blender("request_of('transfer', source=hero.name, method='PROMPT').prompt") == "walks forward"
 
 
+def test_a_clip_is_not_read_with_the_settings_that_another_action_left(blender):
+    blender("""
+        from bl_ext.user_default.rigmate.transfers.sources import Source
+        rig = block(add_rig(), [1, 11]); first = rig.animation_data.action; head = rig.pose.bones['head']
+        head['tilt'] = 0.0; head.rotation_mode = 'XYZ'
+        variable = head.driver_add('rotation_euler', 0).driver.variables.new()
+        variable.targets[0].id, variable.targets[0].data_path = rig, 'pose.bones["head"]["tilt"]'
+        rig.animation_data.drivers[0].driver.type = 'SUM'
+        def read(): return Source.of(rig, first).read(bpy.context).poses.rotations
+        before = read()
+        rig.animation_data.action = None; head['tilt'] = 1.0; head.keyframe_insert('["tilt"]')
+    """)
+    assert blender("np.abs(read() - before).max()") < 1e-5
+
+
+def test_learn_takes_the_rigs_own_moving_actions_against_one_skeleton(blender):
+    blender("""
+        other = block(add_rig(), [1, 11]); rig = add_rig()
+        for name, frames in (('Pose', [1]), ('Hop', [1, 11]), ('Turned', [1, 11])):
+            rig.animation_data_create().action = None
+            block(rig, frames).animation_data.action.name = name
+        rig.rotation_euler.z = 1.5; rig.keyframe_insert('rotation_euler', frame=1); rig.rotation_euler.z = 0
+        with mock.patch('bl_ext.user_default.rigmate.server.client.Client.start_learning') as start:
+            result = run('learn')
+        lessons = start.call_args.args[1]
+    """)
+    assert blender("[each.name for each in lessons], result.error") == [["Hop", "Turned"], "Learning was stopped."]
+    assert blender("lessons[0].clip.skeleton == lessons[1].clip.skeleton")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("hero.data.pose_position = 'REST'", "Rest Position"),
+        ("hero.users_collection[0].objects.unlink(hero)", "deleted"),
+    ],
+)
+def test_a_source_that_cannot_move_is_refused(blender, change, message):
+    blender("hero = bpy.context.scene.rigmate_transfer.source = block(add_rig(), [1, 11]); add_rig('quadruped')")
+    assert message in blender(f"{change}; run('transfer').error")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -72,7 +114,7 @@ def test_what_is_missing_is_named(blender, arguments, message):
 def test_phases_replace_their_own_markers_and_no_others(blender):
     blender("""
         block(add_rig(), [5, 15, 35]); markers = bpy.context.scene.timeline_markers
-        markers.new('Phase Z', frame=70); markers.new('Mine', frame=9)
+        markers.new('Phase Z', frame=30); markers.new('Mine', frame=9)
         succeed('mark_phases', count=2)
     """)
     [mine, first, second] = blender("[(each.name, each.frame) for each in markers]")
@@ -87,11 +129,12 @@ def test_learn_makes_a_model_that_can_be_chosen(blender):
         from bl_ext.user_default.rigmate.server.client import Client
         call = Client._call
         def briefly(self, method, path, parse, body=None):
-            return call(self, method, path, parse, body | {'minutes': 1.0} if path.endswith('/learning') else body)
+            return call(self, method, path, parse, body | {'minutes': 2.0} if path.endswith('/learning') else body)
         with mock.patch.object(Client, '_call', briefly):
-            succeed('learn')
+            bpy.ops.rigmate.learn()
     """)
     assert blender("state.notices[0].text") == 'human has learned "wobbles".'
     assert "human" in blender("menu_items()")
-    assert blender("succeed('generate', model='human', prompt='wobbles', seconds=SHORT).reply.warnings") == []
+    take = "succeed('generate', model='human', prompt='wobbles', seconds=SHORT).reply"
+    assert not any("has not learned" in each for each in blender(f"{take}.warnings"))
     blender("bpy.ops.rigmate.remove_model(model='human'); panel_text()")

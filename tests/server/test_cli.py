@@ -225,6 +225,7 @@ def test_transfer_takes_the_named_clip_and_names_what_is_missing(heavy_command, 
     assert "--mix-action" in error_line(transfer(clips, "--action", "walks", "--mix", "head"))
     assert "Export it as GLB" in error_line(transfer(tmp_path / "clips.fbx"))
     assert "no clip named 'b'" in error_line(heavy_command("finetune", clips, "--name", "x", "--action", "b=hops"))
+    assert "it is the source" in error_line(heavy_command("transfer", clips, rig, "--action", "walks", "-o", clips))
     assert not (tmp_path / "moved.glb").exists()
 
     run = transfer(clips, "--action", "walks", "--mix", "head, arms", "--mix-action", "a=b", "--pair", "LeftArm=")

@@ -27,6 +27,7 @@ FORMAT_VERSION = 1
 TENSORS = "adapter.safetensors"
 SAME_ACTION = 0.92  # the cosine between the built-in model's codes for two wordings of an action that it knows
 SAME_WORDS, SIMILAR_WORDS = 0.97, 0.7  # and between embeddings; the second for an action that it does not know
+ENOUGH = 0.5
 ARRAYS = ("embedding", "usual_code", "code")
 
 
@@ -53,13 +54,20 @@ class Adapter:
     base: str  # the SHA-256 of the weights that it changes
     cues: list[Cue]
     factors: dict[str, Tensor]
+    finished: float  # the share of its training that there was time for
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.finished >= ENOUGH:
+            return []
+        return [f"This model had time for only {self.finished:.0%} of its learning. Teach it again, with more minutes."]
 
     def write(self, folder: Path) -> None:
         make_folder(folder)
         tensors = {f"cues.{name}": torch.tensor(np.stack([getattr(cue, name) for cue in self.cues])) for name in ARRAYS}
         halved = {name: each.detach().half().contiguous() for name, each in (tensors | self.factors).items()}
         cues = [{name: value for name, value in vars(cue).items() if name not in ARRAYS} for cue in self.cues]
-        index = {"format_version": FORMAT_VERSION, "base": self.base, "cues": cues}
+        index = {"format_version": FORMAT_VERSION, "base": self.base, "finished": self.finished, "cues": cues}
         write_atomically(folder / TENSORS, safetensors.torch.save(halved))
         write_atomically(folder / store.ADAPTER, (json.dumps(index, indent=2) + "\n").encode())
 
@@ -77,7 +85,7 @@ class Adapter:
                 Cue(str(cue["prompt"]), bool(cue["is_known"]), bool(cue["is_mirrored"]), float(cue["tempo"]), *own)
                 for cue, own in zip(index["cues"], arrays, strict=True)
             ]
-            return cls(bytes.fromhex(index["base"]).hex(), cues, factors)
+            return cls(bytes.fromhex(index["base"]).hex(), cues, factors, float(index["finished"]))
         except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             raise ModelError(f"The adapter in {folder} is damaged. Remove it, and teach it again.") from error
 
@@ -88,7 +96,9 @@ class AdaptedModel(BuiltInModel):
         bases = [
             each for each in (shipped, _kept_base(adapter.base)) if each.is_dir() and hash_of(each) == adapter.base
         ]
-        base, self._has_its_base, self.cues = next(iter(bases), shipped), bool(bases), adapter.cues
+        base, self.cues, self._warnings = next(iter(bases), shipped), adapter.cues, adapter.warnings
+        if not bases:
+            self._warnings.append("This model was taught with other built-in weights. Teach it again for its best.")
         denoiser, info = read_model(base)
         try:
             merge(denoiser.tadit, adapter.factors)
@@ -98,9 +108,7 @@ class AdaptedModel(BuiltInModel):
 
     @property
     def warnings(self) -> list[str]:
-        if self._has_its_base:
-            return []
-        return [f"{self.name} was taught with another version of the built-in model. Teach it again for its best."]
+        return self._warnings
 
     def read(self, prompt: str, body: Body, progress: Progress = silent) -> Reading:
         usual = super().read(prompt, body, progress)

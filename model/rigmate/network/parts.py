@@ -109,7 +109,8 @@ class PartAutoencoder(nn.Module):
         for block in self.encoder:
             h = block(h, build, self._row_turn(h))
         pooled, attention = self.pool(self.queries, self.pool_norm(h), h - identity)
-        return self.token_out(pooled), attention
+        # Of one size, or they would outgrow the codebook that chases them, without end.
+        return F.rms_norm(self.token_out(pooled), (self.config.token_size,)), attention
 
     def rounded(self, tokens: Tensor) -> Tensor:
         return self.quantiser.vectors_of(self.quantiser.indices_of(tokens))

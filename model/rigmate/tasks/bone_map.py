@@ -74,8 +74,11 @@ def check_bone_map(bone_map: BoneMap, source: Skeleton, target: Skeleton) -> Non
 
 
 def matching_of(source: Binding, target: Binding, bone_map: BoneMap) -> Matching:
-    pairs = {}
+    pairs, is_free = {}, free_joints(target)
     for own, other in bone_map.items():
+        if own not in target.core.bone_of and not is_free[own]:
+            name = target.skeleton.names[own]
+            raise InputError(f"{name!r} cannot follow a bone of its own: it is posed with the bones around it.")
         if own in target.core.bone_of:
             if other is not None and other not in source.core.hosts:
                 names = target.skeleton.names[own], source.skeleton.names[other]

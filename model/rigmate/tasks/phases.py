@@ -7,16 +7,19 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.understand import understand
+from ..cleanup.outline import Outline
 from ..core.arrays import Floats, length
 from ..core.constraints import is_index
 from ..core.errors import InputError
 from ..core.limits import MAX_PHASES
 from ..models import features
 from ..models.inner import frame_features
+from ..retargeting.performance import Performance
 from .source import Source
 
 STEP = 3  # frames of the model between the places at which a phase may start
 SHORTEST = 3  # steps
+LONGEST_STRIDE = 3.0  # seconds
 BLUR = 2.0  # steps; a gait's steps are to be one phase, not many
 WORTH_A_CUT = 0.012  # the squared spread of the features, summed over seconds, that a cut must take away
 ALIKE = 0.12  # the distance between the features of two phases of one kind
@@ -36,8 +39,15 @@ def phases(source: Source, count: int | None = None) -> list[Phase]:
     if count is not None and not (is_index(count, MAX_PHASES + 1) and count):
         raise InputError(f"The number of phases must be from 1 to {MAX_PHASES}, not {count}.")
     binding, motion = understand(source.skeleton, source.corrections), source.motion
+    given = binding.to_body(motion)
+    if (
+        count is None
+        and motion.seconds < LONGEST_STRIDE
+        and _is_a_gait(Performance.of(Outline.of_rig(binding), given, motion.fps))
+    ):
+        return [Phase(0, 0)]
     times = np.linspace(0, len(motion) - 1, max(2, round(motion.seconds * features.FPS) + 1))
-    inner = frame_features(binding.body, features.encode(binding.body, binding.to_body(motion).at(times)), STEP)
+    inner = frame_features(binding.body, features.encode(binding.body, given.at(times)), STEP)
     inner = gaussian_filter1d(inner, BLUR, axis=0, mode="nearest")
     starts, kinds, found = _starts(inner, count), list[Floats](), dict[int, int]()
     for start, stop in pairwise([*starts, len(inner)]):
@@ -48,6 +58,11 @@ def phases(source: Source, count: int | None = None) -> list[Phase]:
             distances.append(0.0)
         found.setdefault(round(times[start * STEP]), int(np.argmin(distances)))
     return [Phase(frame, kind) for frame, kind in found.items()]
+
+
+def _is_a_gait(performance: Performance) -> bool:
+    """Seen only once, the two steps of a cycle would pass for two phases."""
+    return bool(performance.margin and (performance.belt.any() or not performance.is_in_place))
 
 
 def _starts(values: Floats, count: int | None) -> list[int]:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ..anatomy.body import Body
 from ..core.arrays import Floats, unit
-from ..core.errors import InputError
+from ..core.errors import InputError, ModelError
 from ..core.limits import LEARNING_MINUTES, MAX_LEARNING_MINUTES
 from ..core.progress import Progress, silent
 from ..formats.disk import make_folder
@@ -39,6 +39,7 @@ from .windows import cut_window, fits, window_from
 
 RANK, RATE = 8, 2.5e-3
 STEPS, WARM_UP_STEPS, BATCHES_PER_STEP, TOKENS = 300, 10, 2, 700
+TOO_FEW = 0.1  # of the steps
 OWN_CODE = 0.7  # the size of what sets a lesson's code apart from the built-in model's for the same words
 REHEARSALS, REHEARSAL_CHANCE = 16, 0.3
 NOTING_SHARE = 0.05  # of the time, for making those
@@ -81,9 +82,10 @@ def finetune(
         torch.manual_seed(0)
         factors = add_factors(denoiser.tadit, RANK)
     taken = _train(denoiser.to(chosen), list(factors.values()), course, steps, deadline, progress)
-    if taken < steps / 2:
-        warnings.append(f"There was time for only {taken} of {steps} steps. Give it more minutes to learn well.")
-    adapter = Adapter(digest, list(cues.values()), {name: each.cpu() for name, each in factors.items()})
+    if taken < TOO_FEW * steps:
+        raise ModelError(f"In {minutes:g} minutes there was time for only {taken} of {steps} steps. Give it longer.")
+    adapter = Adapter(digest, list(cues.values()), {name: each.cpu() for name, each in factors.items()}, taken / steps)
+    warnings += adapter.warnings
     if isinstance(name_or_folder, Path):
         adapter.write(name_or_folder)
         return Taught(name_or_folder, tuple(cues), tuple(warnings))

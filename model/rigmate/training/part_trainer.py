@@ -1,5 +1,6 @@
 """Trains the part-token autoencoder. It is small, and one core is all that it uses."""
 
+import json
 import time
 from collections import deque
 from dataclasses import replace
@@ -23,10 +24,10 @@ from .part_examples import PartExamples, Side
 RATE = 4e-3
 WARM_UP_STEPS, DECAY_SHARE = 40, 0.5
 REPEATS_PER_STEP, KEPT_BATCHES = 1, 1000  # drawing a batch costs more than learning from it
-ROUNDING_STEPS = 500  # over which quantisation sets in: before that, the codes stand for nothing
+ROUNDING_STEPS = 300  # over which quantisation sets in: before that, the codes stand for nothing
 ATTENTION_WEIGHT, COMMITMENT_WEIGHT, CHANGE_WEIGHT = 0.1, 0.02, 2.0
 POSITION_WEIGHT, CONTACT_WEIGHT, HIPS_WEIGHT, PATH_WEIGHT = 2.0, 0.5, 3.0, 8.0
-SAVE_SECONDS = 120
+LOG, SAVE_SECONDS = "log.jsonl", 120
 
 
 def train_codec(
@@ -42,13 +43,16 @@ def train_codec(
     optimizers = [*muons_for(matrices, RATE, 0.02), torch.optim.AdamW(others, RATE, (0.9, 0.98), fused=True)]
     examples, kept, saved = PartExamples(corpus), deque[tuple[Side, Side]](maxlen=KEPT_BATCHES), time.monotonic()
     attention_weight = ATTENTION_WEIGHT * (has_attention_loss and network.config.parts == len(Group))
+    losses: list[float] = []
     for step in range(steps):
         progress("Training", step / steps)
         network.zero_grad()
         rng = np.random.default_rng(done + step)
         kept.append(examples.draw(rng))
         for given, wanted in (kept[-1], *(kept[rng.integers(len(kept))] for _ in range(REPEATS_PER_STEP))):
-            _loss(network, given, wanted, attention_weight, min(1.0, (done + step) / ROUNDING_STEPS)).backward()
+            loss = _loss(network, given, wanted, attention_weight, min(1.0, (done + step) / ROUNDING_STEPS))
+            loss.backward()
+            losses.append(loss.item())
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         for optimizer in optimizers:
             share = min(1.0, (step + 1) / WARM_UP_STEPS, (1 - step / steps) / DECAY_SHARE)
@@ -56,7 +60,9 @@ def train_codec(
             optimizer.step()
         if time.monotonic() - saved > SAVE_SECONDS or step == steps - 1:
             write_codec(folder, network, done + step + 1)
-            saved = time.monotonic()
+            with (folder / LOG).open("a", encoding="utf-8") as log:
+                print(json.dumps({"step": done + step + 1, "loss": np.mean(losses)}), file=log)
+            saved, losses = time.monotonic(), []
     return network.eval()
 
 

@@ -94,3 +94,9 @@ def test_useless_clips_are_named_and_left_out(source):
 def test_a_name_that_cannot_be_had_is_refused_before_any_work(taught, source, name):
     with pytest.raises(InputError, match="name"):
         rigmate.finetune([Lesson(source, "walk")], name, progress=pytest.fail)
+
+
+def test_nothing_is_kept_if_there_was_no_time_to_learn(taught, source):
+    with pytest.raises(ModelError, match="only 0 of 300 steps"):
+        rigmate.finetune([Lesson(source, "walk")], "hasty", minutes=1e-6)
+    assert "hasty" not in store.installed()

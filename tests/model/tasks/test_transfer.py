@@ -102,6 +102,7 @@ def test_a_cycle_in_place_stays_a_cycle_in_place(rigs, source):
     lap = loops.on_a_treadmill(loops.closed(binding.body, binding.to_body(source.motion)[10:46]))
     motion = rigmate.transfer(Source(source.skeleton, binding.to_rig(lap, 30)), rigs["dog"], method="direct").motion
     np.testing.assert_allclose(motion.positions[-1], motion.positions[0], atol=2e-3)
+    assert rigmate.phases(Source(rigs["dog"], motion)) == [rigmate.Phase(0, 0)]
     assert np.ptp(motion.positions[:, rigs["dog"].names.index("hind3.L"), 2]) > 0.2
 
 
