@@ -55,7 +55,7 @@ class RIGMATE_UL_lessons(UIList):
 
 class RIGMATE_PT_learn(SubPanel, Panel):
     bl_label = "Learn"
-    bl_order = 5
+    bl_order = 7
 
     def draw(self, context: Context) -> None:
         layout, settings, rig = self.layout, context.scene.rigmate_transfer, active_rig(context)

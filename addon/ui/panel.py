@@ -45,7 +45,7 @@ class RIGMATE_PT_main(Panel):
 
 class RIGMATE_PT_options(SubPanel, Panel):
     bl_label = "Options"
-    bl_order = 6
+    bl_order = 8
 
     def draw(self, context: Context) -> None:
         layout = self.layout

@@ -30,7 +30,7 @@ AXIS_LABELS = {name: label for name, label, _ in FACINGS}
 
 class RIGMATE_PT_rig(SubPanel, Panel):
     bl_label = "Rig"
-    bl_order = 7
+    bl_order = 9
 
     @classmethod
     def poll(cls, context: Context) -> bool:

@@ -38,7 +38,7 @@ ACTION = {"type": Action, "update": SAVED["update"]}
 
 
 class RigmateTransfer(PropertyGroup):
-    source: PointerProperty(name="Rig", description="The rig to take the motion from", **RIG)
+    source: PointerProperty(name="Source", description="The rig to take the motion from", **RIG)
     action: PointerProperty(name="Action", description="If empty, the one that the source rig plays", **ACTION)
     method: EnumProperty(name="Method", description="How the motion is carried over", items=METHODS, **SAVED)
     use_mix: BoolProperty(name="Mix", description="Take some parts from a second action", **SAVED)

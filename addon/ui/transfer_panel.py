@@ -21,7 +21,7 @@ class RIGMATE_UL_bone_map(UIList):
 
 class RIGMATE_PT_transfer(SubPanel, Panel):
     bl_label = "Transfer"
-    bl_order = 5
+    bl_order = 6
 
     def draw(self, context: Context) -> None:
         layout, settings, rig = self.layout, context.scene.rigmate_transfer, active_rig(context)
@@ -49,6 +49,6 @@ def _draw_bone_map(layout: UILayout, context: Context, rig: Object, settings: Pr
         return
     row.operator(RIGMATE_OT_clear_bone_map.bl_idname, text="", icon="X")
     if settings.source in (None, mapped):
-        layout.template_list(RIGMATE_UL_bone_map.__name__, "", rig, "rigmate_bone_map", settings, "active_pair")
+        layout.template_list(RIGMATE_UL_bone_map.__name__, "", rig, "rigmate_bone_map", settings, "active_pair", rows=6)
     else:
         draw_text(layout, context, f"This rig's map is for '{mapped.name}'. Showing another replaces it.", "INFO")

@@ -100,7 +100,7 @@ def tour(archive: Path) -> Steps:
     scene().frame_set(19)
     yield from picture("inbetween")
 
-    open_only("Transfer", "Learn")
+    open_only("Transfer")
     scene().frame_set(1)
     scene().rigmate_transfer.source, scene().frame_end = bpy.context.active_object, 25
     add_character(QUADRUPED, "Dog", -1.1, -0.6)
@@ -109,7 +109,9 @@ def tour(archive: Path) -> Steps:
     assert state().notices[0].text.startswith("Keyed") and bpy.context.active_object.rigmate_bone_map
     scene().frame_set(8)
     look_at(0.55, -0.5, distance=5.5)
+    bpy.context.preferences.view.ui_scale = 0.8  # or the bone map would not fit
     yield from picture("transfer")
+    bpy.context.preferences.view.ui_scale = 1.0
 
     open_only("Batch")
     set_up_crowd()
