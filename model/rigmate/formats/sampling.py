@@ -10,10 +10,10 @@ MAX_JOINT_POSES = 10_000_000  # frames times joints; a few gigabytes while they 
 
 
 def frame_times(seconds: float, fps: float, joint_count: int) -> Floats:
-    """The `round(seconds * fps) + 1` instants at which a clip is sampled."""
+    """The `round(seconds * fps) + 1` instants at which a clip is sampled. The last is its end, or a cycle would break."""
     if not (seconds <= MAX_CLIP_SECONDS and seconds * fps * joint_count <= MAX_JOINT_POSES):
         raise FileError(f"the clip lasts {seconds:g} s, which is too long to load")
-    return np.arange(round(seconds * fps) + 1) / fps
+    return np.linspace(0, seconds, round(seconds * fps) + 1)
 
 
 def bracket(key_times: Floats, times: Floats) -> tuple[Ints, Ints, Floats]:

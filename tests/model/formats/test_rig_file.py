@@ -58,3 +58,13 @@ def test_another_rigs_motion_leaves_the_file_alone(glb, bvh_file):
     with pytest.raises(InputError, match="each of the 2 joints"):
         read_rig(glb).save(glb, read_rig(bvh_file()).clip(""), "wrong")
     assert glb.read_bytes() == before
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".bvh"])
+@pytest.mark.parametrize("fps", [24, 25, 50])
+def test_a_clip_ends_on_its_last_key_at_any_rate(glb, wild_motion, suffix, fps):
+    rig, output = read_rig(glb), glb.with_name(f"out{suffix}")
+    motion = wild_motion(rig.skeleton, 9)
+    rig.save(output, motion, "new")
+    saved = read_rig(output)
+    assert saved.clip(saved.clip_names[-1], fps).positions[-1] == pytest.approx(motion.positions[-1], abs=1e-3)
