@@ -37,14 +37,14 @@ from .loss import TEXT_NOISE, flow_loss
 from .masks import random_masks
 from .windows import cut_window, fits, window_from
 
-RANK, RATE = 8, 2.5e-3
-STEPS, WARM_UP_STEPS, BATCHES_PER_STEP, TOKENS = 300, 10, 2, 700
+RANK, RATE = 8, 5e-3
+STEPS, WARM_UP_STEPS, BATCHES_PER_STEP, TOKENS = 600, 10, 2, 700
 TOO_FEW = 0.1  # of the steps
 OWN_CODE = 0.7  # the size of what sets a lesson's code apart from the built-in model's for the same words
 REHEARSALS, REHEARSAL_CHANCE = 16, 0.3
 NOTING_SHARE = 0.05  # of the time, for making those
 NO_PROMPT_CHANCE, KEYS_CHANCE = 0.15, 0.3
-VIGOUR_SPREAD = 0.08  # without some variety to learn, every seed would give the same take
+VIGOUR_SPREAD = 0.06  # without some variety to learn, every seed would give the same take
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,9 @@ class _Course:
             [n for n, each in enumerate(self.lessons) if each.clip.body is body and fits(each.clip, frames)]
         )
         clip, action = self.lessons[number].clip, self.lessons[number].action
-        if clip.beyond_ends != "loop" and len(clip.features) <= LONGEST_WINDOW:
+        if clip.beyond_ends == "loop":  # at very near the animator's own tempo
+            window = window_from(clip, rng.uniform(0, len(clip.features)), frames, rng)
+        elif len(clip.features) <= LONGEST_WINDOW:
             window = window_from(clip, -rng.uniform(0, 3), frames, rng)
         else:
             window = cut_window(clip, action, frames, False, rng)

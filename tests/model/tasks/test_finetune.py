@@ -97,6 +97,6 @@ def test_a_name_that_cannot_be_had_is_refused_before_any_work(taught, source, na
 
 
 def test_nothing_is_kept_if_there_was_no_time_to_learn(taught, source):
-    with pytest.raises(ModelError, match="only 0 of 300 steps"):
+    with pytest.raises(ModelError, match="only 0 of 600 steps"):
         rigmate.finetune([Lesson(source, "walk")], "hasty", minutes=1e-6)
     assert "hasty" not in store.installed()
