@@ -6,7 +6,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
-from ..anatomy.groups import Group, groups_of
+from ..anatomy.groups import NO_GROUP, Group, groups_of
+from ..anatomy.legs import place_ankles
 from ..cleanup.clean import CLEAR, clean
 from ..cleanup.contacts import skating
 from ..cleanup.outline import Outline
@@ -52,9 +53,9 @@ def moved(
     is_free = None if given.body.legs else True
     no_keys = np.zeros((len(given.motion), len(body)), bool)
 
-    results = {}
+    results, direct = {}, reposed(matching, given.poses, fps)
     for each in (Method.DIRECT, Method.PARTS) if method == Method.AUTO else (method,):
-        poses = reposed(matching, given.poses, fps) if each == Method.DIRECT else _by_parts(given, body)
+        poses = direct if each == Method.DIRECT else _with_further_legs(matching, _by_parts(given, body), direct)
         poses = _as_clear_of_the_floor(given, is_aloft, target, poses, stride)
         sample = Sample(path.carrying(poses), fps, no_keys, no_keys[:, 0], contacts, is_free, is_aloft)
         results[each] = clean(target, sample)
@@ -95,6 +96,20 @@ def _as_clear_of_the_floor(
         return poses
     lacks = stride * given.outline.clearances(given.poses).min(axis=1) - target.clearances(poses).min(axis=1)
     return poses.moved(gaussian_filter1d(np.maximum(lacks, 0) * is_aloft, LIFT_SECONDS * given.fps)[:, None] * UP)
+
+
+def _with_further_legs(matching: Matching, poses: BodyMotion, direct: BodyMotion) -> BodyMotion:
+    """No token holds steps for legs that the source lacks: a dog's forelegs would only swing like a person's arms."""
+    source, target = matching.source, matching.target
+    their_groups, our_groups = groups_of(source), groups_of(target)
+    is_further = np.zeros((len(target.legs), 1), bool)
+    for ours, theirs in matching.legs.items():
+        group = our_groups[target.ankles[ours]]
+        is_further[ours] = group == NO_GROUP or group != their_groups[source.ankles[theirs]]
+    if not is_further.any():
+        return poses
+    ankles = np.where(is_further, direct.tips[:, target.ankles], poses.tips[:, target.ankles])
+    return place_ankles(target, poses, ankles)
 
 
 def _by_parts(given: Performance, target: Body) -> BodyMotion:

@@ -61,8 +61,8 @@ def test_a_walk_stays_a_walk_with_planted_feet(rigs, source, sliding_joints, nam
     take, binding = rigmate.transfer(source, rigs[name], method=method), understand(rigs[name])
     given, made = on_body(source.skeleton, source.motion), binding.to_body(take.motion)
     assert (take.model, len(take.motion)) == (method, len(source.motion))
-    assert 0.5 < (made.hips[-1, 2] - made.hips[0, 2]) / (given.hips[-1, 2] - given.hips[0, 2]) < 1.5
-    assert np.ptp((made.tips - made.hips[:, None])[:, binding.body.ankles, 2], axis=0).min() > 0.25
+    assert 0.8 < (made.hips[-1, 2] - made.hips[0, 2]) / (given.hips[-1, 2] - given.hips[0, 2]) < 1.5
+    assert np.ptp((made.tips - made.hips[:, None])[:, binding.body.ankles, 2], axis=0).min() > 0.6
     stillest = np.linalg.norm(Outline.of_rig(binding).slides(made), axis=-1).min(axis=1)
     assert np.percentile(stillest, 90) * 30 < 0.1
     assert made.tips[..., 1].min() > -0.03
