@@ -49,6 +49,8 @@ def seen_by(checks: ModuleType, binding: Binding, motion: rigmate.Motion) -> Any
     ends = motion.positions + rotate(from_quaternions(motion.rotations), core.tree.tips - skeleton.positions)
     marks, tips = [0, (body.bones_of(Part.HEAD) or body.bones_of(Part.SPINE))[-1]], binding.to_body(motion).tips
     rest = binding.to_body_space(np.concatenate([skeleton.positions[joints], core.tree.tips[joints]]))
+    if skeleton.floor is not None:  # a capture's zero pose hangs through the floor
+        rest[:, 1] -= rest[:, 1].min()
     path = binding.to_body_space(np.concatenate([motion.positions[:, joints], ends[:, joints]], axis=1))
     return checks.Clip(KINDS[body.plan], np.vstack([body.tips[marks], rest]), np.hstack([tips[:, marks], path]), 0, 1)
 

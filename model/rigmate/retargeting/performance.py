@@ -9,13 +9,14 @@ from ..anatomy.body import Body, BodyMotion
 from ..cleanup import loops
 from ..cleanup.contacts import planted_frames, planted_steps
 from ..cleanup.outline import Outline
-from ..core.arrays import HORIZONTAL, UP, Floats, length
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, length, stretches
 from ..models.features import FPS, HEADING_BLUR, Trajectory, heading_of
 
 MARGIN_SECONDS = 1.0
 SEAM = 0.01  # hip heights by which a cycle's last pose may differ from its first, on average
 ON_THE_SPOT, STANCE_HEIGHT = 0.2, 0.05
 SLOWEST_BELT, STEADY_SHARE = 0.15, 0.7
+PEELING_SPEED = 0.4  # hip heights a second, over that of the rest of the stance
 OWN_FLOOR = 0.2  # feet that come down this near to the floor of the rest pose have come down on the clip's own
 
 
@@ -64,7 +65,9 @@ class Performance:
         """(F, B)"""
         if not self.body.legs:
             return np.zeros((len(self.motion), len(self.body)))
-        return 1.0 * self.body.in_legs(planted_frames(planted_steps(self.outline, self.motion, None, self.fps)))
+        planted = planted_steps(self.outline, self.motion, None, self.fps)
+        speeds = length(self.outline.slides(self.motion) * HORIZONTAL) * self.fps
+        return 1.0 * self.body.in_legs(planted_frames(without_peeling(planted, speeds)))
 
     def as_given(self, body: Body, motion: BodyMotion, start: Floats) -> BodyMotion:
         """Undoes, in a motion made from this one, the margins and the belt. Its hips start over `start`."""
@@ -76,6 +79,17 @@ class Performance:
             travel = (motion.hips[-1] - motion.hips[0]) * HORIZONTAL
             motion = motion.moved(-np.outer(np.linspace(0, 1, len(motion)), travel))
         return motion.moved((start - motion.hips[0]) * HORIZONTAL)
+
+
+def without_peeling(planted: Bools, speeds: Floats) -> Bools:
+    """Both (F - 1, legs). A foot that is still landing, or already leaving, would hold the body back if planted."""
+    firm = np.zeros_like(planted)
+    for leg in range(planted.shape[1]):
+        for start, stop in stretches(planted[:, leg]):
+            stance = speeds[start:stop, leg]
+            still = start + np.flatnonzero(stance <= np.median(stance) + PEELING_SPEED)
+            firm[still[0] : still[-1] + 1, leg] = True
+    return firm
 
 
 def is_cycle(motion: BodyMotion) -> bool:

@@ -12,6 +12,7 @@ from rigmate.cleanup import loops
 from rigmate.cleanup.outline import Outline
 from rigmate.core.errors import InputError
 from rigmate.core.rotations import about_y, from_quaternions, from_vectors, to_quaternions
+from rigmate.retargeting.performance import without_peeling
 from rigmate.tasks.held import against_links, along_links
 
 
@@ -194,3 +195,11 @@ def test_phases_start_where_the_action_changes(source):
     assert second.frame == pytest.approx(45, abs=9)
     still = Motion(24, both.motion.rotations[:30], both.motion.positions[:30])
     assert rigmate.phases(Source(source.skeleton, still)) == [rigmate.Phase(0, 0)]
+
+
+def test_a_foot_is_not_planted_while_it_lands_or_leaves():
+    speeds = np.array([[3, 1.3, 0.1, 0, 0.9, 0, 0.1, 1, 3], [2, 2, 2, 2.2, 2, 2, 1.9, 2, 2]]).T
+    planted = np.tile(np.array([0, 1, 1, 1, 1, 1, 1, 1, 0], bool)[:, None], 2)
+    stepping, sliding = without_peeling(planted, speeds).T
+    assert stepping.tolist() == [0, 0, 1, 1, 1, 1, 1, 0, 0]
+    assert sliding.tolist() == planted[:, 1].tolist()
