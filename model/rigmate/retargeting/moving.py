@@ -11,7 +11,8 @@ from ..anatomy.legs import place_ankles
 from ..cleanup.clean import CLEAR, clean
 from ..cleanup.contacts import skating
 from ..cleanup.outline import Outline
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, length
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, length, unit
+from ..core.rotations import rotate
 from ..models import features
 from ..models.features import FPS, Trajectory
 from ..models.model import Sample
@@ -59,15 +60,20 @@ def moved(
         poses = _as_clear_of_the_floor(given, is_aloft, target, poses, stride)
         sample = Sample(path.carrying(poses), fps, no_keys, no_keys[:, 0], contacts, is_free, is_aloft)
         results[each] = clean(target, sample)
-    best = min(results, key=lambda each: distortion(given, target, results[each]))
+    best = min(results, key=lambda each: distortion(given, target, matching, results[each]))
     start = motion.hips[0] * HORIZONTAL
     return given.as_given(body, results[best], stride * start * (length(start) < NEAR_ITS_PLACE)), best
 
 
-def distortion(given: Performance, target: Outline, motion: BodyMotion) -> float:
-    """How unlike the source's the ends of the groups move, for their lengths; and how much the feet slide."""
-    theirs, ours = _swings(given.body, given.poses), _swings(target.body, given.path.poses_of(motion))
+def distortion(given: Performance, target: Outline, matching: Matching, motion: BodyMotion) -> float:
+    """How unlike the source's the groups' ends move and, in one build, the bones point; and how the feet slide."""
+    poses = given.path.poses_of(motion)
+    theirs, ours = _swings(given.body, given.poses), _swings(target.body, poses)
     unlikeness = np.mean([length(theirs[group] - ours[group]).mean() for group in theirs.keys() & ours.keys()])
+    if not differ_in_build(given.body, target.body):
+        unlikeness += length(
+            rotate(poses.rotations - matching.rotations(given.poses), unit(target.body.vectors))
+        ).mean()
     return float(unlikeness + SKATING_COST * np.nan_to_num(skating(target, motion, given.fps)))
 
 
