@@ -73,10 +73,13 @@ OWN_ON_10 = "[key[1:] for key in own_keys(rig) if key[2] == 10]"
     ],
 )
 def test_a_pose_keyed_over_a_generated_one_counts_as_promoted(blender, setup, then, tmp_path):
-    blender(f"{setup}; {KEY_OVER}; meant = hips.location[:]")
+    blender(f"{setup}; {KEY_OVER}")
+    # Blender keys over a key by adding the difference, which can miss the pose by its last bit.
+    meant = blender("[(index, 10, curve_of(rig, 'hips', 'location', index).evaluate(10)) for index in range(3)]")
+    assert meant[0][2] == pytest.approx(0.125)
     blender("bpy.ops.wm.save_as_mainfile(filepath=path)", path=str(tmp_path / "a.blend"))
     blender(f"bpy.ops.wm.open_mainfile(filepath=path); rig = bpy.data.objects['Human']; {then}")
-    assert blender(OWN_ON_10) == blender("[(index, 10, value) for index, value in enumerate(meant)]")
+    assert blender(OWN_ON_10) == meant
 
 
 def test_a_value_from_another_frame_is_a_change_but_retiming_is_none(blender):

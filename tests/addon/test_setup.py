@@ -254,7 +254,7 @@ def test_a_download_does_not_restart_the_server_under_a_clip(installed):
         refusal_of(bpy.ops.rigmate.download_model, model='any', accept_licence=True)
     """)
     assert installed("state.stop(); health(revive=False).device") == "offline"
-    assert "Wait for the clip" in refusal
+    assert "Wait for its work" in refusal
 
 
 def test_a_server_started_by_hand_is_used_with_or_without_set_up(installed, server_url):

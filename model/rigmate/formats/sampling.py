@@ -10,7 +10,7 @@ MAX_JOINT_POSES = 10_000_000  # frames times joints; a few gigabytes while they 
 
 
 def frame_times(seconds: float, fps: float, joint_count: int) -> Floats:
-    """The `round(seconds * fps) + 1` instants at which a clip is sampled. The last is its end, or a cycle would break."""
+    """The `round(seconds * fps) + 1` instants to sample a clip at. The last is its end, or a cycle would break."""
     if not (seconds <= MAX_CLIP_SECONDS and seconds * fps * joint_count <= MAX_JOINT_POSES):
         raise FileError(f"the clip lasts {seconds:g} s, which is too long to load")
     return np.linspace(0, seconds, round(seconds * fps) + 1)
