@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,7 +102,7 @@ def program_in(folder: Path, name: str) -> Path:
 
 
 def announce(step: str) -> None:
-    print(f"==> {step}", flush=True)
+    print(f"==> {step}\n", end="", flush=True)  # in one write, since checks run side by side
 
 
 def output_of(*command: str) -> str:
@@ -181,12 +182,14 @@ def serve(environment: Environment, arguments: list[str]) -> int:
 def test(environment: Environment, arguments: list[str]) -> int:
     """run ruff, mypy and the tests; arguments go to pytest"""
     prepare_for_blender(environment)
-    failed = []
-    for check in (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], [*PYTEST, *arguments]):
-        announce(" ".join(check))
-        if environment.run_module(*check, OMP_NUM_THREADS="1"):
-            failed.append(" ".join(check))
-    return verdict(failed)
+    checks = ["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], [*PYTEST, *arguments]
+
+    def failure(check: list[str]) -> str:
+        announce(name := " ".join(check))
+        return name if environment.run_module(*check, OMP_NUM_THREADS="1") else ""
+
+    with ThreadPoolExecutor(2) as pool:  # mypy uses one core, so pytest starts beside it
+        return verdict(list(filter(None, pool.map(failure, checks))))
 
 
 def compat(environment: Environment, arguments: list[str]) -> int:

@@ -23,6 +23,7 @@ def coloured_tiles(picture, rows, columns):
     return [tile for row in np.split(is_figure, rows) for tile in np.split(row, columns, axis=1)]
 
 
+@pytest.mark.slow
 def test_the_readmes_gif_shows_six_moving_figures(tmp_path):
     result = run("readme", "-o", tmp_path / "demo.gif", "--seconds", "0.3")
     assert result.returncode == 0, result.stderr
@@ -34,6 +35,7 @@ def test_the_readmes_gif_shows_six_moving_figures(tmp_path):
             assert (before != after).any()
 
 
+@pytest.mark.slow
 def test_each_action_gets_a_row(shared, tmp_path):
     result = run("actions", shared / "corpus", tmp_path, "--human-actions", "2", "--quadruped-actions", "0")
     assert result.returncode == 0, result.stderr
@@ -42,6 +44,7 @@ def test_each_action_gets_a_row(shared, tmp_path):
         assert all(tile.any() for tile in coloured_tiles(picture, 2, 12))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "linux" and not find_library("EGL"), reason="Workbench needs EGL")
 def test_a_skinned_mesh_is_rendered_in_its_poses(shared, tmp_path):
     result = run("skinned", shared / "corpus", tmp_path, "--families", "q_robot", "--prompts", "runs")

@@ -56,11 +56,11 @@ def run_with_fake_python(environment, shell_script, *arguments):
 def test_every_check_runs_and_one_failure_fails_the_command(environment):
     result = run_with_fake_python(environment, 'echo "ran $*"; [ "$2" != mypy ]', "test", "-k", "poses")
 
-    assert [line for line in result.stdout.splitlines() if line.startswith("ran ")] == [
-        "ran -m ruff check .",
-        "ran -m ruff format --check .",
+    assert sorted(line for line in result.stdout.splitlines() if line.startswith("ran ")) == [
         "ran -m mypy",
         "ran -m pytest --numprocesses=2 --dist=loadfile -k poses",
+        "ran -m ruff check .",
+        "ran -m ruff format --check .",
     ]
     assert (result.returncode, result.stdout.splitlines()[-1]) == (1, "==> Failed: mypy")
 

@@ -39,6 +39,7 @@ def train(corpus):
     return run
 
 
+@pytest.mark.slow
 def test_the_loss_falls(train, tmp_path):
     _, losses = train(tmp_path, 120)
     assert np.mean(losses[-20:]) < 0.8 * np.mean(losses[:20])
@@ -92,6 +93,7 @@ def test_the_command_trains_a_model_that_animates(built, rigs, tmp_path):
     assert all(len(Image.open(tmp_path / "mine" / name).getcolors(10**6)) > 10 for name in (CURVES, SAMPLES))
 
 
+@pytest.mark.slow
 def test_two_processes_train_as_one_does(built, train, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -133,6 +135,7 @@ def test_the_paper_recipe_has_the_papers_size():
     assert 70e6 < sum(parameter.numel() for parameter in network.parameters()) < 76e6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("part", "layer"), [("graph-bias", "graph_dist_proj"), ("spec-rope", "rope_j"), ("conditioner", "tpos_pool")]
 )
