@@ -33,6 +33,7 @@ ON_A_GPU = Recipe(
 )
 RECIPES = {
     "built-in": Recipe(),
+    "late": Recipe(muon_rate=1.1e-3, adam_rate=5e-4),  # once the loss no longer falls at the full rates
     "small": Recipe(width=96, blocks=4, heads=3, batches_per_step=4),
     "gpu": ON_A_GPU,
     "paper": replace(
