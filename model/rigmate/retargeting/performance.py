@@ -7,7 +7,7 @@ import numpy as np
 
 from ..anatomy.body import Body, BodyMotion
 from ..cleanup import loops
-from ..cleanup.contacts import planted_frames, planted_steps
+from ..cleanup.contacts import TOUCHING, planted_frames, planted_steps
 from ..cleanup.outline import Outline
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, length, stretches
 from ..models.features import FPS, HEADING_BLUR, Trajectory, heading_of
@@ -99,11 +99,12 @@ def is_cycle(motion: BodyMotion) -> bool:
 
 def belt_under(outline: Outline, motion: BodyMotion, fps: float) -> Floats:
     """(3,): the step that a clip lacks, if its hips stay while the feet that are down all slide one way."""
-    clearances = outline.clearances(motion)
-    is_down = np.maximum(clearances[1:], clearances[:-1]) < STANCE_HEIGHT
-    slides = (outline.slides(motion) * HORIZONTAL)[is_down]
-    if not len(slides) or length((motion.hips[-1] - motion.hips[0]) * HORIZONTAL) > ON_THE_SPOT:
+    if length((motion.hips[-1] - motion.hips[0]) * HORIZONTAL) > ON_THE_SPOT:
         return np.zeros(3)
-    belt = -np.median(slides, axis=0)
-    is_steady = np.mean(slides @ belt < 0) > STEADY_SHARE
-    return belt * (is_steady and length(belt) * fps > SLOWEST_BELT)
+    clearances, slides = outline.clearances(motion), outline.slides(motion) * HORIZONTAL
+    for height in (STANCE_HEIGHT, TOUCHING):  # feet that swing low pass for down at the first
+        if len(down := slides[np.maximum(clearances[1:], clearances[:-1]) < height]):
+            belt = -np.median(down, axis=0)
+            if np.mean(down @ belt < 0) > STEADY_SHARE and length(belt) * fps > SLOWEST_BELT:
+                return belt
+    return np.zeros(3)
