@@ -17,6 +17,7 @@ from ..formats.disk import write_atomically
 FAMILIAR = 1.16  # of 2: a prompt's likeness to an action, as a code plus as an embedding
 AS_NEAR = 0.3  # two actions this close in likeness are both what a loose wording means
 APT = 0.55  # an embedding this near an action's centre means that action
+SETTLED = 0.9  # a code that is less near than this to every action's lies between them
 EVERYDAY = 0.04  # the head start of a common action over a rare one
 SUGGESTIONS = 3
 UNSURE = 0.3  # a probe that is less sure than this is not heeded
@@ -73,6 +74,9 @@ class Lexicon:
         likeness = unit(self.codes) @ unit(code) + by_words
         own = [each for each in np.argsort(-likeness) if is_own[each]]
         is_known = bool(own and likeness[own[0]] > max(FAMILIAR, likeness.max() - AS_NEAR))
+        if is_known and (unit(self.codes) @ unit(code)).max() < SETTLED:
+            # The network has seldom seen such a code: between two kinds of walk, it may well stand still.
+            action, code = own[0], unit(self.codes[own[0]]) * length(code)
 
         # The encoder barely tells left from right, and the network is right-handed: left is right in a mirror.
         side = round(_opinion(self.side_probe, embedding, words))

@@ -33,6 +33,20 @@ def test_any_action_can_be_slow_or_fast(read, verb):
     assert read(f"{verb} slowly").tempo < 0.85 < read(verb).tempo < 1.15 < read(f"{verb} quickly").tempo
 
 
+@pytest.mark.parametrize("prompt", ["walks slowly", "walks forward fast", "walks carefully", "the monster attacks"])
+def test_a_wording_between_two_actions_means_one_of_them(model, read, prompt):
+    assert (unit(model.lexicon.codes) @ unit(read(prompt).code)).max() > 0.99
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_slow_walk_goes_somewhere_and_a_fast_one_further(model, rigs, seed):
+    takes = (
+        rigmate.generate(model, rigs["person"], f"walks {how}", seconds=2, seed=seed) for how in ("slowly", "fast")
+    )
+    slow, fast = (take.path.positions[-1, 2] for take in takes)
+    assert 0.6 < slow < fast
+
+
 def test_a_slow_clip_is_as_long_as_any(model, rigs):
     slow, fast = (rigmate.generate(model, rigs["person"], f"dances {how}", seed=0).motion for how in ("slowly", "fast"))
     assert len(slow) == len(fast) == 76
