@@ -117,9 +117,18 @@ def _plan(tree: Tree, limbs: Limbs, to_head: list[int]) -> Plan:
     return Plan.HUMANOID if abs(ahead) <= 0.5 * up else Plan.TWO_LEGS
 
 
+def _only_places_the_socket(leg: Run) -> bool:
+    """As a short level first bone does; or, on a wide body, a longer one out to the side of a whole upright leg."""
+    share = leg.lengths[0] / leg.length
+    if share < 0.22 and leg[:1].descent < 0.72 and leg[1:].descent > 0.6:
+        return True
+    is_sideways = abs(leg.vectors[0, 0]) > 0.9 * leg.lengths[0]
+    return bool(len(leg) > 3 and share < 0.35 and is_sideways and leg[1:3].descent > 0.9)
+
+
 def _split_leg(leg: Run) -> list[tuple[Part, Run]]:
-    """Short level bones at the top only place the socket. Bones that start near the floor are the foot."""
-    while len(leg) > 2 and leg.lengths[0] < 0.22 * leg.length and leg[:1].descent < 0.72 and leg[1:].descent > 0.6:
+    """Bones that start near the floor are the foot."""
+    while len(leg) > 2 and leg.length and _only_places_the_socket(leg):
         leg = leg[1:]
     heights = leg.points[:, 1] - leg.points[:, 1].min()
     ankle = len(leg)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rigmate
+from rigmate.anatomy.body import Part
 from rigmate.anatomy.understand import understand
 from rigmate.core.rotations import from_vectors
 
@@ -48,6 +49,21 @@ def test_the_arms_are_found(altered, summary, chains, named):
     understood = rigmate.inspect(skeleton if named else altered(skeleton, names=[""] * len(skeleton)))
     assert (understood.summary, understood.forward, understood.hips) == (summary, (0, 0, 1), 0)
     assert understood.joints[skeleton.names.index("arm1.L")].role == "arm"
+
+
+@pytest.mark.parametrize(
+    ("points", "thigh"),
+    [
+        ([(0.03, 0.53, 0.27), (0.25, 0.53, 0.27), (0.25, 0.3, 0.3), (0.25, 0.04, 0.26), (0.25, 0, 0.33)], "fore1.L"),
+        ([(0.03, 0.53, 0.27), (0.33, 0.53, 0.27), (0.35, 0.04, 0.26), (0.37, 0, 0.4), (0.37, 0, 0.5)], "fore0.L"),
+    ],
+    ids=["wide shoulder", "sprawling leg"],
+)
+def test_a_sideways_bone_is_a_thigh_only_if_the_leg_has_no_other(points, thigh):
+    skeleton = build_rig([BARREL, TAIL, HIND, ("fore.L", "spine2", points)])
+    binding = understand(skeleton)
+    first = binding.body.bones_of(Part.LEG, 1, 1)[0]
+    assert skeleton.names[binding.core.segments[first].joints[0]] == thigh
 
 
 @pytest.mark.parametrize("follower", ["targetL", "strap"])
