@@ -1,10 +1,12 @@
-"""Keeps arms clear of a stocky body."""
+"""Keeps arms clear of a stocky body, and from being wrung."""
 
 import numpy as np
 
 from ..anatomy.body import Body, BodyMotion, Part
-from ..core.arrays import eased, unit
-from ..core.rotations import from_vectors, inverse, rotate
+from ..core.arrays import Bools, eased, unit
+from ..core.rotations import from_vectors, inverse, roll_about, rotate
+
+FURTHEST_ROLL = np.radians(105)
 
 
 def spaced_arms(body: Body, motion: BodyMotion, degrees: float) -> BodyMotion:
@@ -19,3 +21,18 @@ def spaced_arms(body: Body, motion: BodyMotion, degrees: float) -> BodyMotion:
         bones = [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]
         rotations[:, bones] = swing[:, None] @ rotations[:, bones]
     return body.posed(rotations, motion.hips)
+
+
+def unwrung_arms(body: Body, motion: BodyMotion, posed: Bools) -> BodyMotion:
+    """Past its limit a forearm or hand rolls back, to nothing at half a turn, so that nothing jumps. Not if keyed."""
+    rotations = motion.rotations.copy()
+    for arm in (chain for chain in body.chains if chain.part == Part.ARM):
+        # An upper arm's roll aims the elbow, and so cannot be taken out.
+        bones = [*arm.bones[1:][-1:], *body.bones_of(Part.HAND, arm.side, arm.rank)]
+        for number, bone in enumerate(() if posed[:, bones].any() else bones):
+            axis, carried = unit(body.vectors[bone]), bones[number:]
+            roll = roll_about(axis, inverse(rotations[:, body.parents[bone]]) @ rotations[:, bone])
+            excess = np.sign(roll) * np.interp(np.abs(roll), [FURTHEST_ROLL, np.pi], [0, np.pi])
+            back = from_vectors(-excess[:, None] * rotate(rotations[:, bone], axis))
+            rotations[:, carried] = back[:, None] @ rotations[:, carried]
+    return motion if np.array_equal(rotations, motion.rotations) else body.posed(rotations, motion.hips)

@@ -8,11 +8,12 @@ from ..anatomy.body import BodyMotion
 from ..core.arrays import HORIZONTAL, Bools, length, short_gaps
 from ..models.model import Sample
 from ..models.sketch import held_to
+from .arms import unwrung_arms
 from .contacts import planted_frames, planted_steps
 from .feet import plant_feet
-from .floor import limbs_above_the_floor, resting_on_the_floor
+from .floor import bearing_legs, limbs_above_the_floor, no_deeper_than, raised_clear, resting_on_the_floor
 from .outline import Outline
-from .pops import without_pops
+from .pops import SHARPEST_AT_THE_FLOOR, without_pops
 
 LYING_SPEED = 0.3  # hip heights a second
 CLEAR = 0.03  # hip heights
@@ -21,7 +22,7 @@ CLEAR = 0.03  # hip heights
 def clean(outline: Outline, sample: Sample) -> BodyMotion:
     """Eases pops. Unless it flies or swims, plants the feet and keeps the rest above the floor. Keys stay."""
     body, fps = outline.body, sample.fps
-    motion = without_pops(body, sample.motion, sample.posed, fps)
+    motion = without_pops(body, unwrung_arms(body, sample.motion, sample.posed), sample.posed, fps)
     outline = outline.allowing(motion, sample.posed)
     planted = (
         planted_steps(outline, motion, sample.contacts, fps) if body.legs else np.zeros((len(motion) - 1, 0), bool)
@@ -35,7 +36,10 @@ def clean(outline: Outline, sample: Sample) -> BodyMotion:
     if planted.any():
         motion = plant_feet(outline, replace(sample, motion=_to_keys(outline, motion, sample)), planted)
         motion = without_pops(body, motion, sample.posed | body.in_legs(down), fps)  # a swinging leg's IK can snap
-    return _to_keys(outline, limbs_above_the_floor(outline, motion, down, fps), sample)
+    down = bearing_legs(body, motion, down)
+    motion = limbs_above_the_floor(outline, motion, down, fps)
+    motion = no_deeper_than(outline, without_pops(body, motion, sample.posed, fps, SHARPEST_AT_THE_FLOOR), motion, fps)
+    return _to_keys(outline, raised_clear(outline, motion, down, fps), sample)
 
 
 def _to_keys(outline: Outline, motion: BodyMotion, sample: Sample) -> BodyMotion:

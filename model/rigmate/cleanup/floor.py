@@ -9,10 +9,11 @@ from ..core.rotations import from_vectors, rotate
 from .outline import TRUNK, Outline
 from .smoothing import envelope
 
-EASE_SECONDS = 0.2
+EASE_SECONDS, PUSH_SECONDS = 0.2, 0.07
 HIGHEST_RESTING = 0.3  # in hip heights; a body that keeps still above this is meant to be up there
 RESTING_SPEED = 0.4
 LEFT_TO_OWNER = 0.4  # of the lift of a point, if its own bone lies flat enough to raise it
+HELD_BACK = 0.05  # of a lift, by a planted foot; any more, and the body would jump when the foot lets go
 SUNK_MUZZLE = 0.02
 SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
 
@@ -28,11 +29,17 @@ def resting_on_the_floor(outline: Outline, motion: BodyMotion, is_borne: Bools, 
     return motion.moved((lift - drop)[:, None] * UP)
 
 
-def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
-    """Bends each neck, tail and limb up, from the trunk outwards. `down` (F, legs) are the legs to leave alone."""
-    body, down = outline.body, down.copy()
+def bearing_legs(body: Body, motion: BodyMotion, down: Bools) -> Bools:
+    """Of the legs (F, legs) whose feet are down, those whose knees are not in the floor."""
+    down = down.copy()
     for number, leg in enumerate(body.legs):
         down[:, number] &= motion.tips[:, leg.upper, 1].min(axis=1) > -SUNK_KNEE
+    return down
+
+
+def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
+    """Bends each neck, tail and limb up, from the trunk outwards. `down` (F, legs) are the legs to leave alone."""
+    body = outline.body
     is_held, carried = body.in_legs(down), np.eye(len(body), dtype=bool)
     for bone in range(len(body) - 1, 0, -1):
         carried[body.parents[bone]] |= carried[bone]
@@ -48,9 +55,20 @@ def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps
         if depths[:, points := carried[bone, outline.bones]].max() > SUNK_MUZZLE:
             motion = _turned(body, motion, carried[bone], _forward_turns(outline, motion, bone, points, fps))
             depths = outline.depths(motion)
-    # What no bend could raise, such as a knee right under its hip, raises the body.
-    rest = (depths * ~is_held[:, outline.bones]).max(axis=1) * ~down.any(axis=1)
-    return motion.moved(envelope(rest, EASE_SECONDS * fps)[:, None] * UP * ~down.any(axis=1, keepdims=True))
+    return motion
+
+
+def raised_clear(outline: Outline, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
+    """What no bend could raise, such as a knee right under its hip, raises the body. Planted feet hold it back."""
+    stands = down.any(axis=1)
+    lift = envelope(outline.depths(motion).max(axis=1) * ~stands, EASE_SECONDS * fps)
+    return motion.moved(np.maximum(lift - HELD_BACK * stands, 0)[:, None] * UP)
+
+
+def no_deeper_than(outline: Outline, motion: BodyMotion, before: BodyMotion, fps: float) -> BodyMotion:
+    """A leg that was eased may push a frame early. That raises the body, and does not sink the foot."""
+    sunk = outline.depths(motion).max(axis=1) - np.maximum(outline.depths(before).max(axis=1), 0)
+    return motion.moved(envelope(sunk, PUSH_SECONDS * fps)[:, None] * UP)
 
 
 def _turned(body: Body, motion: BodyMotion, bones: Bools, turns: Floats) -> BodyMotion:

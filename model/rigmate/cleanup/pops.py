@@ -7,12 +7,13 @@ from ..core.arrays import Bools, length
 from ..core.rotations import from_columns, to_columns
 
 SHARPEST = 250.0  # radians a second squared: 16° a frame, each frame, at 30 a second
+SHARPEST_AT_THE_FLOOR = 375.0  # a landing is sharp; but beyond this, a slip for a frame is the lesser evil
 MOST_ROUNDS = 30
 
 
-def without_pops(body: Body, motion: BodyMotion, posed: Bools, fps: float) -> BodyMotion:
+def without_pops(body: Body, motion: BodyMotion, posed: Bools, fps: float, sharpest: float = SHARPEST) -> BodyMotion:
     """Only what exceeds the limit is shared with the frames around, so a strike stays quick. `posed` (F, B) stay."""
-    columns, limit = to_columns(motion.rotations), SHARPEST / fps**2
+    columns, limit = to_columns(motion.rotations), sharpest / fps**2
     for rounds in range(MOST_ROUNDS):
         bends = np.diff(columns, 2, axis=0)
         excess = np.maximum(1 - limit / (length(bends) + 1e-12), 0) * ~posed[1:-1]

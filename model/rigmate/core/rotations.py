@@ -59,6 +59,12 @@ def twist_about_y(rotations: Floats) -> NDArray[np.complex128]:
     return rotations[..., 0, 0] + rotations[..., 2, 2] + 1j * (rotations[..., 0, 2] - rotations[..., 2, 0])
 
 
+def roll_about(axis: Floats, rotations: Floats) -> Floats:
+    """(F,) from -π to π: the part of each rotation (F, 3, 3) that is about that unit vector."""
+    quaternions = to_quaternions(rotations)
+    return np.angle((quaternions[:, 3] + 1j * quaternions[:, :3] @ axis) ** 2)
+
+
 def from_vectors(vectors: Floats) -> Floats:
     """From rotation vectors (..., 3): the axis, times the angle in radians."""
     return Rotation.from_rotvec(np.array(vectors).reshape(-1, 3)).as_matrix().reshape(*vectors.shape, 3)

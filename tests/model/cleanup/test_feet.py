@@ -5,7 +5,7 @@ from rigmate.anatomy.body import BodyMotion, Part
 from rigmate.anatomy.legs import place_ankles, sockets_of
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup.clean import clean
-from rigmate.cleanup.floor import limbs_above_the_floor
+from rigmate.cleanup.floor import limbs_above_the_floor, raised_clear
 from rigmate.cleanup.outline import Outline
 from rigmate.cleanup.travel import on_the_spot
 from rigmate.core.arrays import length
@@ -101,6 +101,14 @@ def test_a_knee_under_the_floor_is_raised_though_its_foot_is_planted(rigs):
     sitting = gliding(body, -0.85, 0, from_vectors(turns))
     assert sitting.tips[..., 1].min() < -0.1
     assert clean(outline, unkeyed(sitting, FPS, all_planted(body))).tips[..., 1].min() > -0.011
+
+
+def test_a_body_does_not_jump_when_its_last_foot_lets_go(outline):
+    body, is_early = outline.body, np.arange(FRAMES) < 20
+    sunk = gliding(body, -0.6, 0)
+    raised = raised_clear(outline, sunk, np.tile(is_early[:, None], len(body.legs)), FPS)
+    assert raised.hips[0, 1] == sunk.hips[0, 1] and outline.depths(raised)[~is_early].max() < 1e-9
+    assert np.diff(raised.hips[:, 1]).max() < 0.25
 
 
 def test_a_tail_bends_up_from_the_floor_and_the_body_stays(rigs, altered):

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+import rigmate
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup.pops import without_pops
-from rigmate.core.rotations import about_y
+from rigmate.core.arrays import length
+from rigmate.core.rotations import about_y, from_quaternions, inverse, to_vectors
 
 FPS, FRAMES = 30, 21
 
@@ -36,3 +38,15 @@ def test_quick_smooth_motion_is_left_as_it_is(eased):
 
 def test_a_snap_that_was_keyed_stays(eased):
     np.testing.assert_allclose(eased(90 * (np.arange(FRAMES) > 10), keyed=[10, 11])[10:12], [0, 90], atol=1e-6)
+
+
+def sharpest(rotations):
+    """In degrees a frame, each frame."""
+    turns = to_vectors(rotations[1:] @ inverse(rotations[:-1]))
+    return np.degrees(length(np.diff(turns, axis=0))).max()
+
+
+@pytest.mark.parametrize("prompt", ["runs", "jumps", "attacks", "dies"])
+def test_planting_feet_adds_no_pops(model, rigs, prompt):
+    takes = [rigmate.generate(model, rigs["dog"], prompt, seconds=1.5, seed=seed) for seed in (0, 2)]
+    assert max(sharpest(from_quaternions(take.motion.rotations)) for take in takes) < 27
