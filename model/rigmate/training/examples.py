@@ -141,6 +141,8 @@ class ExampleSource:
                 is_mirrored = moment.is_mirrored != (side > 0)
         else:
             window = cut_window(clip, action, frames, is_keyed, rng)
+        if side_of(name) and not is_keyed:  # left is sampled as right in a mirror, so it would only confuse
+            is_mirrored = side_of(name) > 0
         source = clip.body
         if is_mirrored:
             window, source, name = features.mirrored(window), source.mirrored(), swap_sides(name)
