@@ -127,7 +127,7 @@ def _only_places_the_socket(leg: Run) -> bool:
 
 
 def _split_leg(leg: Run) -> list[tuple[Part, Run]]:
-    """Bones that start near the floor are the foot."""
+    """Into the leg proper and the foot, whose bones start near the floor. Bones above the thigh are dropped."""
     while len(leg) > 2 and leg.length and _only_places_the_socket(leg):
         leg = leg[1:]
     heights = leg.points[:, 1] - leg.points[:, 1].min()

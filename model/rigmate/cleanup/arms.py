@@ -24,15 +24,19 @@ def spaced_arms(body: Body, motion: BodyMotion, degrees: float) -> BodyMotion:
 
 
 def unwrung_arms(body: Body, motion: BodyMotion, posed: Bools) -> BodyMotion:
-    """Past its limit a forearm or hand rolls back, to nothing at half a turn, so that nothing jumps. Not if keyed."""
+    """Past its limit a forearm or hand rolls back, to nothing at half a turn, so that nothing jumps.
+
+    An arm with any key is left alone. So are upper arms, whose roll aims the elbow.
+    """
     rotations = motion.rotations.copy()
-    for arm in (chain for chain in body.chains if chain.part == Part.ARM):
-        # An upper arm's roll aims the elbow, and so cannot be taken out.
-        bones = [*arm.bones[1:][-1:], *body.bones_of(Part.HAND, arm.side, arm.rank)]
-        for number, bone in enumerate(() if posed[:, bones].any() else bones):
+    for arm in (chain for chain in body.chains if chain.part == Part.ARM and len(chain.bones) > 1):
+        bones = [arm.bones[-1], *body.bones_of(Part.HAND, arm.side, arm.rank)]
+        if posed[:, bones].any():
+            continue
+        for number, bone in enumerate(bones):
             axis, carried = unit(body.vectors[bone]), bones[number:]
             roll = roll_about(axis, inverse(rotations[:, body.parents[bone]]) @ rotations[:, bone])
             excess = np.sign(roll) * np.interp(np.abs(roll), [FURTHEST_ROLL, np.pi], [0, np.pi])
             back = from_vectors(-excess[:, None] * rotate(rotations[:, bone], axis))
             rotations[:, carried] = back[:, None] @ rotations[:, carried]
-    return motion if np.array_equal(rotations, motion.rotations) else body.posed(rotations, motion.hips)
+    return body.posed(rotations, motion.hips)

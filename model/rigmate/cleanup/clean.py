@@ -8,7 +8,6 @@ from ..anatomy.body import BodyMotion
 from ..core.arrays import HORIZONTAL, Bools, length, short_gaps
 from ..models.model import Sample
 from ..models.sketch import held_to
-from .arms import unwrung_arms
 from .contacts import planted_frames, planted_steps
 from .feet import plant_feet
 from .floor import bearing_legs, limbs_above_the_floor, no_deeper_than, raised_clear, resting_on_the_floor
@@ -22,7 +21,7 @@ CLEAR = 0.03  # hip heights
 def clean(outline: Outline, sample: Sample) -> BodyMotion:
     """Eases pops. Unless it flies or swims, plants the feet and keeps the rest above the floor. Keys stay."""
     body, fps = outline.body, sample.fps
-    motion = without_pops(body, unwrung_arms(body, sample.motion, sample.posed), sample.posed, fps)
+    motion = without_pops(body, sample.motion, sample.posed, fps)
     outline = outline.allowing(motion, sample.posed)
     planted = (
         planted_steps(outline, motion, sample.contacts, fps) if body.legs else np.zeros((len(motion) - 1, 0), bool)

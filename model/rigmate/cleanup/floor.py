@@ -13,7 +13,7 @@ EASE_SECONDS, PUSH_SECONDS = 0.2, 0.07
 HIGHEST_RESTING = 0.3  # in hip heights; a body that keeps still above this is meant to be up there
 RESTING_SPEED = 0.4
 LEFT_TO_OWNER = 0.4  # of the lift of a point, if its own bone lies flat enough to raise it
-HELD_BACK = 0.05  # of a lift, by a planted foot; any more, and the body would jump when the foot lets go
+HELD_BACK = 0.05  # hip heights of lift that a planted foot prevents; more, and the body jumps as it lets go
 SUNK_MUZZLE = 0.02
 SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
 
@@ -66,7 +66,7 @@ def raised_clear(outline: Outline, motion: BodyMotion, down: Bools, fps: float) 
 
 
 def no_deeper_than(outline: Outline, motion: BodyMotion, before: BodyMotion, fps: float) -> BodyMotion:
-    """A leg that was eased may push a frame early. That raises the body, and does not sink the foot."""
+    """Raises the body where it is deeper in the floor than `before`, as when an eased leg pushes a frame early."""
     sunk = outline.depths(motion).max(axis=1) - np.maximum(outline.depths(before).max(axis=1), 0)
     return motion.moved(envelope(sunk, PUSH_SECONDS * fps)[:, None] * UP)
 

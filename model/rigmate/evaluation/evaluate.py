@@ -43,7 +43,9 @@ class Evaluation:
     keys: dict[str, dict[str, Figure]]  # for people, and for animals
 
 
-def evaluate(model: Model, corpus: Corpus, most_clips: int | None = None, progress: Progress = silent) -> Evaluation:
+def evaluate(
+    model: Model, corpus: Corpus, most_clips: int | None = None, progress: Progress = silent, with_keys: bool = True
+) -> Evaluation:
     rng, peers = np.random.default_rng(0), defaultdict(list)
     for clip in corpus.clips:
         if fits(clip, FRAMES):
@@ -58,15 +60,14 @@ def evaluate(model: Model, corpus: Corpus, most_clips: int | None = None, progre
         progress("Generating", number / len(clips))
         real.append(features.decode(clip.body, _window(corpus, clip, rng)))
         prompt = str(rng.choice(catalogue.wordings(corpus.actions[clip.action])))
-        reading = model.read(prompt, clip.body)
-        cue = Cue(0, reading.code, reading.is_mirrored)
+        cue = Cue.of(model.read(prompt, clip.body))
         sample = model.sample(clip.body, [cue], Sketch.blank(clip.body, FRAMES), seed=number)
         made.append(clean(Outline.of_body(clip.body), sample))
         alike = peers[kind_of(clip), clip.action]
         peer = alike[rng.integers(len(alike))]
         others.append(describe(clip.body, retarget(_window(corpus, peer, rng), peer.body, clip.body)))
     figures = _likeness(corpus, clips, made, real, np.array(others), rng) | _flaws(clips, made, real)
-    return Evaluation(len(clips), figures, _keys(model, corpus, clips, rng, progress))
+    return Evaluation(len(clips), figures, _keys(model, corpus, clips, rng, progress) if with_keys else {})
 
 
 def _window(corpus: Corpus, clip: Clip, rng: Generator, frames: int = FRAMES) -> Floats:

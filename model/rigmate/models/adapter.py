@@ -42,6 +42,7 @@ class Cue:
     embedding: Floats
     usual_code: Floats
     code: Floats
+    is_reversed: bool = False
 
     def is_meant_by(self, embedding: Floats, usual: Reading) -> bool:
         if self.is_known and usual.is_known and unit(self.usual_code) @ unit(usual.code) > SAME_ACTION:
@@ -82,8 +83,17 @@ class Adapter:
                 raise ValueError("not finite")
             arrays = zip(*(factors.pop(f"cues.{name}").double().numpy() for name in ARRAYS), strict=True)
             cues = [
-                Cue(str(cue["prompt"]), bool(cue["is_known"]), bool(cue["is_mirrored"]), float(cue["tempo"]), *own)
-                for cue, own in zip(index["cues"], arrays, strict=True)
+                Cue(
+                    str(cue["prompt"]),
+                    bool(cue["is_known"]),
+                    bool(cue["is_mirrored"]),
+                    float(cue["tempo"]),
+                    embedding,
+                    usual_code,
+                    code,
+                    bool(cue.get("is_reversed")),
+                )
+                for cue, (embedding, usual_code, code) in zip(index["cues"], arrays, strict=True)
             ]
             return cls(bytes.fromhex(index["base"]).hex(), cues, factors, float(index["finished"]))
         except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
@@ -119,7 +129,12 @@ class AdaptedModel(BuiltInModel):
         if not meant:
             return usual
         cue = max(meant, key=lambda cue: float(cue.embedding @ embedding))
-        return Reading(cue.code, usual.tempo / cue.tempo, is_mirrored=usual.is_mirrored != cue.is_mirrored)
+        return Reading(
+            cue.code,
+            usual.tempo / cue.tempo,
+            is_mirrored=usual.is_mirrored != cue.is_mirrored,
+            is_reversed=usual.is_reversed != cue.is_reversed,
+        )
 
 
 def hash_of(model: Path) -> str:

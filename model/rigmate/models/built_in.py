@@ -14,7 +14,7 @@ from . import features
 from .denoiser import Denoiser
 from .draft import Draft
 from .folder import ModelInfo
-from .lexicon import Lexicon, Reading, words_of
+from .lexicon import Lexicon, Reading, without_direction, words_of
 from .model import Model
 from .sampling import KeyedSampler
 
@@ -36,10 +36,14 @@ class BuiltInModel(Model):
             return Reading(np.zeros(self.denoiser.tadit.config.text_size))
         with self._encoder_lock:
             embeddings = self.prepare(progress).embed([prompt, *(words_of(prompt) if self.lexicon else ())])
-        code = self.denoiser.text_adapter(embeddings[0].to(self.device)).cpu().numpy()
+        code = self._code_of(embeddings[0])
         if self.lexicon is None:
             return Reading(code)
-        return self.lexicon.read(embeddings[0].numpy(), embeddings[1:].numpy(), code, body.plan)
+        if not self.lexicon.is_settled(code) and (bare := without_direction(prompt)) != prompt:
+            embedding = torch.from_numpy(self.embedding_of(bare)).float()  # "to the left" can drown the verb
+            if self.lexicon.is_settled(bare_code := self._code_of(embedding)):
+                embeddings[0], code = embedding, bare_code
+        return self.lexicon.read(prompt, embeddings[0].numpy(), embeddings[1:].numpy(), code, body.plan)
 
     def embedding_of(self, prompt: str) -> Floats:
         with self._encoder_lock:
@@ -47,6 +51,9 @@ class BuiltInModel(Model):
 
     def sampler(self, body: Body, generator: torch.Generator) -> KeyedSampler:
         return KeyedSampler(self.denoiser, body, generator)
+
+    def _code_of(self, embedding: torch.Tensor) -> Floats:
+        return self.denoiser.text_adapter(embedding.to(self.device)).cpu().numpy()
 
     def _is_free(self, body: Body, draft: Draft) -> bool | None:
         freedom = draft.features[draft.made][:, features.freedom_bones(body), features.CONTACT]

@@ -55,6 +55,9 @@ class Draft:
         is_inside = frames < len(self)
         return replace(part, posed=part.posed & is_inside[:, None], placed=part.placed & is_inside)
 
+    def backwards(self) -> "Draft":
+        return replace(self.at(np.arange(len(self))[::-1]), features=features.backwards(self.features))
+
     def window(self, start: int, frames: int) -> "Draft":
         """If the next known place lies beyond the window, its last frame is placed on the way there."""
         window, last = self.at(np.arange(start, start + frames)), start + frames - 1

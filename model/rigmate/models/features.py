@@ -112,6 +112,13 @@ def mirrored(features: Floats) -> Floats:
     return flipped
 
 
+def backwards(features: Floats) -> Floats:
+    """The same motion, played from its end."""
+    flipped = features[::-1].copy()
+    flipped[:, 0, PATH] = -np.roll(flipped[:, 0, PATH], -1, axis=0)
+    return flipped
+
+
 def topology_of(body: Body, eigenvectors: int) -> Topology:
     """Labels come from the anatomy, never from names, so nameless rigs fare the same."""
     labels = np.zeros((len(body), LABEL_SIZE))

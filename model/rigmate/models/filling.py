@@ -11,7 +11,8 @@ from ..anatomy.body import Body
 from ..core.arrays import Bools, Floats, stretches
 from ..core.progress import Progress, part_of, silent
 from .draft import Draft
-from .features import FPS, PATH, PATH_UNITS
+from .features import FPS, PATH, PATH_UNITS, backwards
+from .lexicon import Reading
 
 CONTEXT = 12  # frames that a window takes over from what lies before it
 LATEST_START = 0.6  # from here on, the noise hides nothing
@@ -27,6 +28,11 @@ class Cue:
     frame: int
     code: Floats
     is_mirrored: bool = False
+    is_reversed: bool = False
+
+    @classmethod
+    def of(cls, reading: Reading, frame: int = 0) -> "Cue":
+        return cls(frame, reading.code, reading.is_mirrored, reading.is_reversed)
 
 
 @dataclass(frozen=True)
@@ -89,8 +95,10 @@ def fill(
         daring = _daring(
             part.posed[: window.kept], LEAST_DARING_IF_ASKED * bool(cue.code.any() or likeness is not None)
         )
+        seen, like = (part.backwards(), backwards(like)) if cue.is_reversed else (part, like)
         start = Start(daring, like, likeness or 0.0, cue.is_mirrored)
-        made = sampler.window(part, cue.code, start, part_of(progress, number, len(windows)))
+        made = sampler.window(seen, cue.code, start, part_of(progress, number, len(windows)))
+        made = backwards(made) if cue.is_reversed else made
         if likeness is None and not part.placed[window.first - window.start :].any():
             made = _without_drift(made, slice(window.first - window.start, window.kept))
         draft.put(window.start, part.filled_with(made).at(np.arange(window.kept)))

@@ -1,4 +1,4 @@
-"""What a model knows of words, beyond its text adapter: its actions, left from right, and slow from fast."""
+"""What a model knows of words, beyond its text adapter: its actions, their directions, and slow from fast."""
 
 import json
 import re
@@ -18,6 +18,7 @@ FAMILIAR = 1.16  # of 2: a prompt's likeness to an action, as a code plus as an 
 AS_NEAR = 0.3  # two actions this close in likeness are both what a loose wording means
 APT = 0.55  # an embedding this near an action's centre means that action
 SETTLED = 0.9  # a code that is less near than this to every action's lies between them
+SAME_GAIT = 0.3  # between the codes of a gait and of that gait round a bend
 EVERYDAY = 0.04  # the head start of a common action over a rare one
 SUGGESTIONS = 3
 UNSURE = 0.3  # a probe that is less sure than this is not heeded
@@ -25,6 +26,9 @@ SURE = 0.8
 MOST_WORDS = 32
 OWN_PACE = 0.25
 TEMPO = 1.4  # how much faster "quickly" is, and how much slower "slowly"
+# At the end, as against "with the left hand":
+GOES_ASIDE = re.compile(r"\b(to(wards?)? (\w+ )?)?(left|right)(wards?)?\W*$", re.IGNORECASE)
+GOES_BACKWARD = re.compile(r"\b(backwards?|in reverse)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Reading:
     is_known: bool = True
     nearest: tuple[str, ...] = ()
     is_mirrored: bool = False  # the code is for the motion's mirror image
+    is_reversed: bool = False  # the code is for the motion played from its end
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +53,7 @@ class Lexicon:
     mirrors     (A,) the action with left and right swapped
     sides       (A,) 1 for left, -1 for right, 0 for neither
     paces       (A,) the share of its wordings that say fast, less the share that say slow
+    ahead       (A,) whether it travels straight ahead
     side_probe  (3, E + 1) logistic regressions on an embedding: for right, neither and left,
     pace_probe  (3, E + 1) and for slow, neither and fast
     """
@@ -61,33 +67,52 @@ class Lexicon:
     mirrors: Ints
     sides: Ints
     paces: Floats
+    ahead: Bools
     side_probe: Floats
     pace_probe: Floats
 
-    def read(self, embedding: Floats, words: Floats, code: Floats, plan: Plan) -> Reading:
-        """From the embeddings of a prompt (E,) and of its words (W, E), and the adapter's code for it."""
-        by_words, is_own = unit(self.centres) @ embedding, self.plans[:, plan]
-        action = int((unit(self.codes) @ code).argmax())
+    def is_settled(self, code: Floats) -> bool:
+        return bool((unit(self.codes) @ unit(code)).max() > SETTLED)
+
+    def read(self, prompt: str, embedding: Floats, words: Floats, code: Floats, plan: Plan) -> Reading:
+        """From the embeddings of the prompt (E,) and of its words (W, E), and the adapter's code for it."""
+        codes, by_words, is_own = unit(self.codes), unit(self.centres) @ embedding, self.plans[:, plan]
+        action = int((codes @ code).argmax())
         best_own = int(np.where(is_own, by_words + EVERYDAY * np.log(self.weights), -1).argmax())
         if not is_own[action] and is_own[best_own] and by_words[best_own] > max(APT, by_words[action] - 0.05):
-            action, code = best_own, unit(self.codes[best_own]) * length(code)  # "walks" is also what a snake does
-        likeness = unit(self.codes) @ unit(code) + by_words
+            action, code = best_own, codes[best_own] * length(code)  # "walks" is also what a snake does
+        likeness = codes @ unit(code) + by_words
         own = [each for each in np.argsort(-likeness) if is_own[each]]
         is_known = bool(own and likeness[own[0]] > max(FAMILIAR, likeness.max() - AS_NEAR))
-        if is_known and (unit(self.codes) @ unit(code)).max() < SETTLED:
-            # The network has seldom seen such a code: between two kinds of walk, it may well stand still.
-            action, code = own[0], unit(self.codes[own[0]]) * length(code)
+        if is_known and own[0] == action and not self.is_settled(code):
+            code = codes[action] * length(code)  # between two kinds of walk, the network may well stand still
 
+        side, goes_ahead = round(_opinion(self.side_probe, embedding, words)), self.ahead[action]
+        if side and (goes_ahead or (self.sides[action] and not is_own[action])) and GOES_ASIDE.search(prompt):
+            turning = np.where(is_own & (self.sides < 0), codes @ codes[action], -1)
+            if turning.max() > SAME_GAIT:
+                action, code = int(turning.argmax()), codes[turning.argmax()] * length(code)
+            else:
+                is_known = False
         # The encoder barely tells left from right, and the network is right-handed: left is right in a mirror.
-        side = round(_opinion(self.side_probe, embedding, words))
-        if side and self.sides[action] > 0:
+        side = side or -abs(self.sides[action])
+        if self.sides[action] > 0:
             code = code + self.codes[self.mirrors[action]] - self.codes[action]
-        pace = _opinion(self.pace_probe, embedding, words)
-        pace *= np.sign(pace) * self.paces[action] < OWN_PACE  # a slow walk is not slowed twice
-        tempo = TEMPO ** (np.sign(pace) * np.clip((abs(pace) - UNSURE) / UNSURE, 0, 1))
+        return Reading(
+            code=code - abs(side) * self.left_code,
+            tempo=self._tempo(_opinion(self.pace_probe, embedding, words), action),
+            is_known=is_known,
+            nearest=tuple(self.names[each] for each in own[:SUGGESTIONS]),
+            is_mirrored=bool(side > 0),
+            is_reversed=bool(goes_ahead and GOES_BACKWARD.search(prompt) and "forward" not in prompt.lower()),
+        )
 
-        nearest = tuple(self.names[each] for each in own[:SUGGESTIONS])
-        return Reading(code - abs(side) * self.left_code, float(tempo), is_known, nearest, is_mirrored=side > 0)
+    def _tempo(self, pace: float, action: int) -> float:
+        """A slow walk is not slowed twice. But a sprint is much like any run, so "fast" must add to it."""
+        has_pace = np.sign(pace) * self.paces >= OWN_PACE
+        if (unit(self.codes[~has_pace]) @ unit(self.codes[action])).max(initial=0) < SETTLED:
+            return 1.0
+        return float(TEMPO ** (np.sign(pace) * np.clip((abs(pace) - UNSURE) / UNSURE, 0, 1)))
 
     def write(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
@@ -97,11 +122,15 @@ class Lexicon:
     @classmethod
     def from_file(cls, path: Path) -> "Lexicon":
         with safetensors.safe_open(path, "numpy") as file:
-            arrays = {field.name: file.get_tensor(field.name) for field in fields(cls)[1:]}
             names = tuple(json.loads(file.metadata()["names"]))
+            arrays = {"ahead": np.zeros(len(names), bool)} | {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         return cls(
             names, **{name: each.astype(float) if each.dtype.kind == "f" else each for name, each in arrays.items()}
         )
+
+
+def without_direction(prompt: str) -> str:
+    return GOES_ASIDE.sub("", prompt).strip() or prompt
 
 
 def words_of(text: str) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..anatomy.body import BodyMotion
 from ..cleanup import loops
+from ..cleanup.arms import unwrung_arms
 from ..cleanup.clean import clean
 from ..cleanup.outline import Outline
 from ..cleanup.travel import ground_path, on_the_spot
@@ -80,8 +81,10 @@ class Composer:
         """Sampled and cleaned; and whether it flies or swims."""
         body = self.outline.body
         steps = zip(self.clock.starts, self.readings, strict=True)
-        cues = [Cue(frame, each.code, each.is_mirrored) for frame, each in steps]
+        cues = [Cue.of(each, frame) for frame, each in steps]
         sample = replace(self.model.sample(body, cues, sketch, self.seed, self.loop, progress), fps=self.clock.rate)
+        if sketch.likeness is None:  # an animator's own wrists may roll as far as they like
+            sample = replace(sample, motion=unwrung_arms(body, sample.motion, sample.posed))
         is_free = not body.legs if sample.is_free is None else sample.is_free
         if not self.loop:
             return faded(body, clean(self.outline, sample), sketch), is_free

@@ -44,8 +44,7 @@ class Following:
         for number, reading in enumerate(readings):
             if reading.code.any():
                 blank, part = Sketch.blank(binding.body, TRIAL_FRAMES), part_of(progress, number, len(readings))
-                cue = Cue(0, reading.code, reading.is_mirrored)
-                trial = clean(outline, model.sample(binding.body, [cue], blank, seed, progress=part))
+                trial = clean(outline, model.sample(binding.body, [Cue.of(reading)], blank, seed, progress=part))
                 unturn = inverse(about_y(heading_of(trial.rotations[:-1, 0])))
                 velocities[number] = rotate(unturn, np.diff(trial.hips * HORIZONTAL, axis=0)).mean(axis=0)
         travels = length(velocities) * model.fps > SLOWEST

@@ -108,7 +108,7 @@ def _cues(model: BuiltInModel, ready: list[Prepared], progress: Progress) -> dic
         usual = model.read(prompt, body, progress)
         code = usual.code + OWN_CODE * rng.normal(size=CODE_SIZE)
         arrays = model.embedding_of(prompt), usual.code, unit(code) * CODE_SIZE**0.5
-        cues[prompt] = Cue(prompt, usual.is_known, usual.is_mirrored, usual.tempo, *arrays)
+        cues[prompt] = Cue(prompt, usual.is_known, usual.is_mirrored, usual.tempo, *arrays, usual.is_reversed)
     return cues
 
 

@@ -43,6 +43,7 @@ def fit_lexicon(adapter: TextAdapter, corpus: Corpus, kinds: Iterable[Kind]) -> 
         mirrors=np.array([names.index(swap_sides(name)) for name in names]),
         sides=np.array([side_of(name) for name in names]),
         paces=np.array([each.mean() for each in paces]),
+        ahead=np.array([corpus.actions[name].travel == "forward" or name == "jump forward" for name in names]),
         side_probe=_probe(examples, side_of),
         pace_probe=_probe(examples, catalogue.pace_of),
     )

@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from ..anatomy.body import Part
-from ..models.features import PATH
+from ..models.features import backwards
 from .clips import Clip
 from .steering import turning_left
 from .surgery import kept_bones, without
@@ -20,9 +18,7 @@ def _at_tempo(tempo: float, clip: Clip) -> Clip:
 
 
 def _reversed(clip: Clip) -> Clip:
-    features = clip.features[::-1].copy()
-    features[:, 0, PATH] = -np.roll(features[:, 0, PATH], -1, axis=0)
-    return replace(clip, features=features, tempo=0.8 * clip.tempo)
+    return replace(clip, features=backwards(clip.features), tempo=0.8 * clip.tempo)
 
 
 def _steered_left(clip: Clip) -> Clip:
