@@ -39,9 +39,9 @@ class BuiltInModel(Model):
         code = self._code_of(embeddings[0])
         if self.lexicon is None:
             return Reading(code)
-        if not self.lexicon.is_settled(code) and (bare := without_direction(prompt)) != prompt:
-            embedding = torch.from_numpy(self.embedding_of(bare)).float()  # "to the left" can drown the verb
-            if self.lexicon.is_settled(bare_code := self._code_of(embedding)):
+        if (bare := without_direction(prompt)) != prompt:
+            embedding = torch.from_numpy(self.embedding_of(bare)).float()
+            if self.lexicon.is_better_bare(code, bare_code := self._code_of(embedding)):
                 embeddings[0], code = embedding, bare_code
         return self.lexicon.read(prompt, embeddings[0].numpy(), embeddings[1:].numpy(), code, body.plan)
 

@@ -18,7 +18,8 @@ FAMILIAR = 1.16  # of 2: a prompt's likeness to an action, as a code plus as an 
 AS_NEAR = 0.3  # two actions this close in likeness are both what a loose wording means
 APT = 0.55  # an embedding this near an action's centre means that action
 SETTLED = 0.9  # a code that is less near than this to every action's lies between them
-SAME_GAIT = 0.3  # between the codes of a gait and of that gait round a bend
+SAME_GAIT = 0.55  # codes this near are of one gait, as a trot and a run are
+ROUND_A_BEND = " and turn right"  # after the name of a gait
 EVERYDAY = 0.04  # the head start of a common action over a rare one
 SUGGESTIONS = 3
 UNSURE = 0.3  # a probe that is less sure than this is not heeded
@@ -71,7 +72,17 @@ class Lexicon:
     side_probe: Floats
     pace_probe: Floats
 
-    def is_settled(self, code: Floats) -> bool:
+    def is_better_bare(self, code: Floats, bare: Floats) -> bool:
+        """Given a prompt's codes with and without its "to the left", which can drown the verb."""
+        is_gait = self._likeness_to_bends(bare).max() > SETTLED
+        return self._is_settled(bare) and bool(is_gait or not self._is_settled(code))
+
+    def _likeness_to_bends(self, code: Floats) -> Floats:
+        """(A,): for each action that is a gait round a bend, how near the code is to that gait going straight."""
+        near = dict(zip(self.names, unit(self.codes) @ unit(code), strict=True))
+        return np.array([near.get(each.removesuffix(ROUND_A_BEND), 0) * each.endswith(ROUND_A_BEND) for each in near])
+
+    def _is_settled(self, code: Floats) -> bool:
         return bool((unit(self.codes) @ unit(code)).max() > SETTLED)
 
     def read(self, prompt: str, embedding: Floats, words: Floats, code: Floats, plan: Plan) -> Reading:
@@ -84,12 +95,12 @@ class Lexicon:
         likeness = codes @ unit(code) + by_words
         own = [each for each in np.argsort(-likeness) if is_own[each]]
         is_known = bool(own and likeness[own[0]] > max(FAMILIAR, likeness.max() - AS_NEAR))
-        if is_known and own[0] == action and not self.is_settled(code):
+        if is_known and own[0] == action and not self._is_settled(code):
             code = codes[action] * length(code)  # between two kinds of walk, the network may well stand still
 
         side, goes_ahead = round(_opinion(self.side_probe, embedding, words)), self.ahead[action]
-        if side and (goes_ahead or (self.sides[action] and not is_own[action])) and GOES_ASIDE.search(prompt):
-            turning = np.where(is_own & (self.sides < 0), codes @ codes[action], -1)
+        if side and goes_ahead and GOES_ASIDE.search(prompt):
+            turning = is_own * self._likeness_to_bends(code)
             if turning.max() > SAME_GAIT:
                 action, code = int(turning.argmax()), codes[turning.argmax()] * length(code)
             else:
