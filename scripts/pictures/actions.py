@@ -16,7 +16,7 @@ from .common import held_out_rigs, review_parser, run
 ROWS, COLUMNS = 8, 12
 SECONDS = 2.0
 ENOUGH_CLIPS = 4
-GROUPS = {"human": ("biped", "mannequiny", 48), "quadruped": ("quadruped", "Fox", 16)}  # morphology, rig, actions
+GROUPS = {"human": ("biped", "mannequiny", 64), "quadruped": ("quadruped", "Fox", 16)}  # morphology, rig, actions
 
 
 def commonest_actions(sources: list[Source], morphology: str, catalogue: Catalogue) -> list[Action]:

@@ -3,6 +3,7 @@
 import importlib
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -44,6 +45,15 @@ def test_an_adapter_is_small_and_is_chosen_like_a_model(taught, model, rigs):
     assert [(take.model, len(take.warnings)) for take in takes] == [("built-in", 1), ("hero", 0)]
     np.testing.assert_array_equal(adapted.read("the knight is walking", body).code, adapted.cues[0].code)
     np.testing.assert_array_equal(adapted.read("walks backwards", body).code, model.read("walks backwards", body).code)
+
+
+@pytest.mark.parametrize("was_backward", [False, True])
+def test_a_taught_gait_is_reversed_only_to_go_the_other_way(taught, model, rigs, was_backward):
+    adapted, body = rigmate.load_model("hero"), understand(rigs["dog"]).body
+    adapted.cues = [replace(adapted.cues[0], usual_code=model.read("trots", body).code, is_reversed=was_backward)]
+    readings = [adapted.read(prompt, body) for prompt in ("trots", "trots backward")]
+    assert [each.is_reversed for each in readings] == [was_backward, not was_backward]
+    assert all(each.code is adapted.cues[0].code for each in readings)
 
 
 def test_an_adapter_outlasts_an_update_of_the_built_in_weights(taught, tmp_path, monkeypatch):

@@ -47,6 +47,38 @@ def test_a_slow_walk_goes_somewhere_and_a_fast_one_further(model, rigs, seed):
     assert 0.6 < slow < fast
 
 
+def test_a_fast_run_is_faster_than_a_run_and_a_fast_walk_is_not_hurried_twice(read):
+    assert [read(prompt).tempo > 1.2 for prompt in ("runs", "runs fast", "walks fast")] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("rig", "verb"), [("person", "walks"), ("person", "sneaks"), ("person", "jumps"), ("dog", "trots"), ("dog", "runs")]
+)
+def test_whatever_travels_can_go_backward(model, rigs, rig, verb):
+    assert rigmate.generate(model, rigs[rig], f"{verb} backward", seconds=2, seed=0).path.positions[-1, 2] < -0.4
+
+
+def test_a_long_backward_clip_keeps_going_without_a_jolt(model, rigs, jolt):
+    take = rigmate.generate(model, rigs["dog"], "trots backward", seconds=5, seed=0)
+    assert np.diff(take.path.positions[::30, 2]).max() < -0.3
+    assert jolt(take.motion.positions, range(76, 86)) < 1.5
+
+
+@pytest.mark.parametrize(("side", "sign"), [("left", 1), ("right", -1)])
+@pytest.mark.parametrize(
+    ("rig", "verb"),
+    [("dog", "runs"), ("dog", "trots"), ("person", "walks"), ("person", "runs"), ("person", "sidesteps")],
+)
+def test_a_gait_goes_to_the_side_that_was_named(model, rigs, rig, verb, side, sign):
+    takes = [rigmate.generate(model, rigs[rig], f"{verb} to the {side}", seconds=2, seed=seed) for seed in (0, 1)]
+    assert min(sign * take.path.positions[-1, 0] for take in takes) > 0.2
+
+
+def test_a_direction_does_not_drown_the_verb_and_one_that_cannot_be_followed_is_doubted(read):
+    assert read("looks to the right").nearest[0] == "look around"
+    assert (read("swims left").is_known, read("limps on the left leg").is_known) == (False, True)
+
+
 def test_a_slow_clip_is_as_long_as_any(model, rigs):
     slow, fast = (rigmate.generate(model, rigs["person"], f"dances {how}", seed=0).motion for how in ("slowly", "fast"))
     assert len(slow) == len(fast) == 76
