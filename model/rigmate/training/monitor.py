@@ -33,6 +33,21 @@ PICTURE_SECONDS = 900
 PICTURE_ROWS = 6
 
 
+def held_out_batches(corpus: Corpus, count: int) -> list[Batch]:
+    """The same ones every time."""
+    if not corpus.held_out:
+        return []
+    source, rng = ExampleSource(corpus.held_out, corpus), np.random.default_rng(0)
+    return [Batch.of(source.draw([source.subject(rng)], TOKENS, rng)) for _ in range(count)]
+
+
+@torch.no_grad()
+def losses_on(batches: list[Batch], denoiser: Denoiser) -> list[float]:
+    """Under the same noise every time, so that a curve is smooth and two models can be compared batch by batch."""
+    noisy = ((batch, Noise.like(batch, seed)) for seed, batch in enumerate(batches))
+    return [flow_loss(denoiser, *moved(each, denoiser.device)).item() for each in noisy]
+
+
 class Monitor:
     def __init__(self, corpus: Corpus, folder: Path) -> None:
         self.corpus, self.folder = corpus, folder
@@ -40,10 +55,7 @@ class Monitor:
 
     @torch.no_grad()
     def record(self, denoiser: Denoiser, info: ModelInfo, loss: float, is_last: bool) -> None:
-        losses = []
-        for seed, batch in enumerate(self._held_out_batches):
-            noise = Noise.like(batch, seed)
-            losses.append(flow_loss(denoiser, *moved((batch, noise), denoiser.device)).item())
+        losses = losses_on(self._batches, denoiser)
         line = {"step": info.trained_steps, "minutes": info.trained_minutes, "loss": loss}
         with (self.folder / LOG).open("a", encoding="utf-8") as log:
             print(json.dumps(line | ({"held_out_loss": np.mean(losses)} if losses else {})), file=log)
@@ -53,12 +65,8 @@ class Monitor:
             self.drawn_at = time.monotonic()
 
     @cached_property
-    def _held_out_batches(self) -> list[Batch]:
-        """The same batches and noise every time, so that the curve is smooth."""
-        if not self.corpus.held_out:
-            return []
-        source, rng = ExampleSource(self.corpus.held_out, self.corpus), np.random.default_rng(0)
-        return [Batch.of(source.draw([source.subject(rng)], TOKENS, rng)) for _ in range(HELD_OUT_BATCHES)]
+    def _batches(self) -> list[Batch]:
+        return held_out_batches(self.corpus, HELD_OUT_BATCHES)
 
     def _draw_curves(self) -> None:
         text = (self.folder / LOG).read_text(encoding="utf-8")
