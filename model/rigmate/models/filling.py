@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -19,6 +19,7 @@ LATEST_START = 0.6  # from here on, the noise hides nothing
 # Between near keys the likeliest way is wanted, not a surprising one; unless a prompt or a variation asks for more.
 GAP_FRAMES, LEAST_DARING_IF_ASKED = (30, 75), 0.3
 DRIFT, SLOWEST_TURN = 6.0, 12.0  # degrees a second
+SHORTEST_GESTURE, LEAD = 30, 9  # frames of an edit that has room for one; and for the way into it, or out
 
 
 @dataclass(frozen=True)
@@ -89,16 +90,16 @@ def fill(
 ) -> None:
     windows, source = list(plan_windows(draft.posed, [cue.frame for cue in cues], sampler.span)), draft.features.copy()
     for number, window in enumerate(windows):
-        part = draft.window(window.start, window.frames)
+        part, report = draft.window(window.start, window.frames), part_of(progress, number, len(windows))
         cue = next(cue for cue in reversed(cues) if cue.frame <= window.first)
         like = source.take(window.start + np.arange(window.frames), axis=0, mode="clip")
         daring = _daring(
             part.posed[: window.kept], LEAST_DARING_IF_ASKED * bool(cue.code.any() or likeness is not None)
         )
-        seen, like = (part.backwards(), backwards(like)) if cue.is_reversed else (part, like)
-        start = Start(daring, like, likeness or 0.0, cue.is_mirrored)
-        made = sampler.window(seen, cue.code, start, part_of(progress, number, len(windows)))
-        made = backwards(made) if cue.is_reversed else made
+        start = Start(daring, like, likeness or 0.0)
+        if likeness is None and cue.code.any() and (gesture := _room_for_a_gesture(sampler.body, part)).any():
+            part, report = _with_gesture(sampler, part, cue, gesture, part_of(report, 0, 2)), part_of(report, 1, 2)
+        made = _sampled(sampler, part, cue, start, report)
         if likeness is None and not part.placed[window.first - window.start :].any():
             made = _without_drift(made, slice(window.first - window.start, window.kept))
         draft.put(window.start, part.filled_with(made).at(np.arange(window.kept)))
@@ -129,6 +130,33 @@ def plan_windows(posed: Bools, cue_frames: Sequence[int], span: Span) -> Iterato
         seen += int(np.cumprod(posed[seen : seen + CONTEXT].all(axis=1)).sum())
         yield Window(start, first, int(kept) - start, span.around(int(seen) - start))
         is_open[:kept] = False
+
+
+def _sampled(sampler: Sampler, part: Draft, cue: Cue, start: Start, progress: Progress) -> Floats:
+    start = replace(start, is_mirrored=cue.is_mirrored)
+    if not cue.is_reversed:
+        return sampler.window(part, cue.code, start, progress)
+    start = replace(start, source=None if start.source is None else backwards(start.source))
+    return backwards(sampler.window(part.backwards(), cue.code, start, progress))
+
+
+def _room_for_a_gesture(body: Body, part: Draft) -> Bools:
+    """(F, B): bones that are open for long while the hips are kept, less the ways from and to their own keys."""
+    room = np.zeros_like(part.posed)
+    is_leg = body.in_legs(np.ones((1, len(body.legs)), bool))[0]  # a leg needs its keys, to stay in step
+    for first, stop in stretches(part.posed[:, 0] & ~part.posed.all(axis=1)):
+        bones = ~part.posed[first:stop].any(axis=0) & ~is_leg
+        keyed = part.posed[:, bones].any(axis=1) & ~part.made
+        if stop - first >= SHORTEST_GESTURE and keyed.any():
+            room[first + LEAD * keyed[:first].any() : stop - LEAD * keyed[stop:].any(), bones] = True
+    return room
+
+
+def _with_gesture(sampler: Sampler, part: Draft, cue: Cue, room: Bools, progress: Progress) -> Draft:
+    """Between its own keys a limb carries on as it was, whatever the prompt. So it is first made without them."""
+    unkeyed = replace(part, posed=part.posed & ~(room.any(axis=0) & ~part.made[:, None]))
+    free = unkeyed.filled_with(_sampled(sampler, unkeyed, cue, Start(), progress))
+    return replace(part, features=np.where(room[..., None], free.features, part.features), posed=part.posed | room)
 
 
 def _without_drift(made: Floats, new: slice) -> Floats:

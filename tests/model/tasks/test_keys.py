@@ -147,6 +147,15 @@ def test_an_edit_changes_the_chosen_joints_in_the_chosen_frames(model, rigs, wal
     np.testing.assert_allclose(*wrists, atol=1e-7)
 
 
+@pytest.mark.parametrize("prompt", ["waves", "punches", "throws"])
+def test_an_arm_follows_its_prompt_between_its_own_keys(model, rigs, walk, jolt, prompt):
+    rig = rigs["person"]
+    *arm, hand = (rig.names.index(name) for name in ("arm1.R", "arm2.R", "arm3.R"))
+    takes = [rigmate.edit(model, rig, walk, prompt, joints=arm, frames=range(15, 65), seed=seed) for seed in range(3)]
+    assert np.median([(take.motion.positions - walk.positions)[:, hand, 1].max() for take in takes]) > 0.3
+    assert max(jolt(take.motion.positions, [14, 15, 64, 65]) for take in takes) < 1.5
+
+
 def test_an_extension_goes_on_from_the_last_frame(model, rigs, walk, jolt):
     more = rigmate.extend(model, rigs["person"], walk, "walks", seconds=1, seed=0).motion
     assert len(more) == 31
