@@ -116,9 +116,11 @@ def test_failures_stop_nothing_else_and_can_be_retried_on_the_same_frame(blender
     assert blender("[each.frame_range for each in bpy.data.actions]") == [[1, 6]] * 3
 
 
-def test_a_metarig_is_skipped_while_its_rig_exists(blender):
+def test_a_metarig_is_skipped_while_its_rig_exists(blender, request):
     blender("rig = open_rigify('basic_human'); batch(rigs='SCENE')")
     assert blender("statuses()") == {"metarig": "skipped", "rig": "keyed"}
+    # Left disabled, Blender 5.0's Rigify would raise from its load handler in every later test that opens a rig.
+    request.addfinalizer(lambda: blender("bpy.ops.preferences.addon_enable(module='rigify')"))
     blender("""
         bpy.ops.preferences.addon_disable(module='rigify')
         bpy.context.view_layer.objects.active = metarig = bpy.data.objects['metarig']
