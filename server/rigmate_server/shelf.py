@@ -37,7 +37,7 @@ class Shelf:
         if name == self.default.name != store.BUILT_IN:
             raise InputError(f"{name} is this server's own model. Start the server with another to remove it.")
         if (other := self._other) and other[0][0] == name:
-            self._other = other = None  # Windows will not delete a file that is mapped
+            self._other = None
         store.remove(name)
 
     def check(self, name: str | None) -> None:

@@ -116,4 +116,4 @@ def _body_at_rest(tree: Tree, layout: Layout) -> tuple[list[Run], Body]:
             segments.append(segment)
         chains.append(Chain(labelled.part, tuple(range(first, len(segments))), labelled.side, labelled.rank))
     heads, tips = (np.array([segment.points[end] for segment in segments]) for end in (0, -1))
-    return segments, Body(layout.plan, tuple(chains), np.array(parents), heads, tips)
+    return segments, Body(layout.plan, tuple(chains), np.array(parents, np.int64), heads, tips)

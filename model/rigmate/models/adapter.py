@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor
 
@@ -20,8 +19,9 @@ from ..formats.disk import blaming, make_folder, write_atomically
 from ..network.low_rank import merge
 from . import store
 from .built_in import BuiltInModel
-from .folder import WEIGHTS, read_lexicon, read_model
+from .folder import WEIGHTS, damage_error, read_lexicon, read_model
 from .lexicon import Reading
+from .tensor_file import read_tensors, write_tensors
 
 FORMAT_VERSION = 1
 TENSORS = "adapter.safetensors"
@@ -66,10 +66,10 @@ class Adapter:
     def write(self, folder: Path) -> None:
         make_folder(folder)
         tensors = {f"cues.{name}": torch.tensor(np.stack([getattr(cue, name) for cue in self.cues])) for name in ARRAYS}
-        halved = {name: each.detach().half().contiguous() for name, each in (tensors | self.factors).items()}
+        halved = {name: each.half() for name, each in (tensors | self.factors).items()}
         cues = [{name: value for name, value in vars(cue).items() if name not in ARRAYS} for cue in self.cues]
         index = {"format_version": FORMAT_VERSION, "base": self.base, "finished": self.finished, "cues": cues}
-        write_atomically(folder / TENSORS, safetensors.torch.save(halved))
+        write_tensors(folder / TENSORS, halved)
         write_atomically(folder / store.ADAPTER, (json.dumps(index, indent=2) + "\n").encode())
 
     @classmethod
@@ -78,9 +78,9 @@ class Adapter:
             index = json.loads((folder / store.ADAPTER).read_text(encoding="utf-8"))
             if (version := index["format_version"]) != FORMAT_VERSION:
                 raise ModelError(f"The adapter in {folder} has format version {version}. Update Rigmate to use it.")
-            factors = safetensors.torch.load_file(folder / TENSORS)
-            if not all(each.isfinite().all() for each in factors.values()):
-                raise ValueError("not finite")
+            file = read_tensors(folder / TENSORS)
+            factors = file.tensors
+            file.check_zero_runs([name for name in factors if name.endswith(".up")])
             arrays = zip(*(factors.pop(f"cues.{name}").double().numpy() for name in ARRAYS), strict=True)
             cues = [
                 Cue(
@@ -96,7 +96,7 @@ class Adapter:
                 for cue, (embedding, usual_code, code) in zip(index["cues"], arrays, strict=True)
             ]
             return cls(bytes.fromhex(index["base"]).hex(), cues, factors, float(index["finished"]))
-        except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
+        except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError(f"The adapter in {folder} is damaged. Remove it, and teach it again.") from error
 
 
@@ -107,6 +107,8 @@ class AdaptedModel(BuiltInModel):
             each for each in (shipped, _kept_base(adapter.base)) if each.is_dir() and hash_of(each) == adapter.base
         ]
         base, self.cues, self._warnings = next(iter(bases), shipped), adapter.cues, adapter.warnings
+        if not bases and (kept := _kept_base(adapter.base)).is_dir():
+            raise damage_error(kept / WEIGHTS)
         if not bases:
             self._warnings.append("This model was taught with other built-in weights. Teach it again for its best.")
         denoiser, info = read_model(base)
@@ -118,7 +120,7 @@ class AdaptedModel(BuiltInModel):
 
     @property
     def warnings(self) -> list[str]:
-        return self._warnings
+        return [*self._warnings, *super().warnings]
 
     def read(self, prompt: str, body: Body, progress: Progress = silent) -> Reading:
         usual = super().read(prompt, body, progress)
@@ -145,6 +147,8 @@ def hash_of(model: Path) -> str:
 def keep_base(model: Path) -> str:
     """An update brings other built-in weights. One copy of these stays, for all the adapters that were made on them."""
     kept = _kept_base(digest := hash_of(model))
+    if kept.is_dir() and not ((kept / WEIGHTS).is_file() and hash_of(kept) == digest):
+        shutil.rmtree(kept, ignore_errors=True)  # a damaged copy
     if not kept.is_dir():
         make_folder(kept.parent)
         with blaming(kept, "write"), TemporaryDirectory(dir=kept.parent) as scratch:

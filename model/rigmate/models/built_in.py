@@ -1,6 +1,10 @@
 """The built-in model, or another that `rigmate train` made."""
 
+import copy
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -8,8 +12,8 @@ import torch
 from ..anatomy.body import Body
 from ..core.arrays import Floats
 from ..core.progress import Progress, silent
+from ..network.device import explain_fallback
 from ..network.packed import pack
-from ..network.text import TextEncoder
 from . import features
 from .denoiser import Denoiser
 from .draft import Draft
@@ -17,19 +21,45 @@ from .folder import ModelInfo
 from .lexicon import Lexicon, Reading, without_direction, words_of
 from .model import Model
 from .sampling import KeyedSampler
+from .text_encoder import load_encoder
+
+T = TypeVar("T")
 
 
 class BuiltInModel(Model):
+    """When a GPU runs out of memory or fails, it goes on with the CPU, for good, and says so in `warnings`."""
+
     def __init__(self, denoiser: Denoiser, info: ModelInfo, lexicon: Lexicon | None, device: torch.device) -> None:
         self.name, self.lexicon = info.name, lexicon
-        self.denoiser = denoiser.to(device).eval().requires_grad_(False)
+        # A copy stays here, since a GPU that has failed may not give the weights back.
+        self.denoiser = self._cpu_denoiser = denoiser.eval().requires_grad_(False)
+        self._fallback_warning: str | None = None
         if device.type == "cpu":
             pack(denoiser.tadit)
-        super().__init__(partial(TextEncoder, info.text_encoder, device))
+        else:
+            try:
+                self.denoiser = copy.deepcopy(denoiser).to(device)
+            except RuntimeError as error:
+                self._fall_back(error)
+        super().__init__(partial(load_encoder, info.text_encoder))
 
     @property
     def device(self) -> torch.device:
         return self.denoiser.device
+
+    @property
+    def warnings(self) -> list[str]:
+        return [self._fallback_warning] if self._fallback_warning else []
+
+    def run_with_fallback(self, work: Callable[[], T]) -> T:
+        if self.denoiser is not self._cpu_denoiser:
+            try:
+                return work()
+            except RuntimeError as error:
+                self._fall_back(error)
+            with suppress(RuntimeError):  # a GPU that has failed refuses this too
+                torch.cuda.empty_cache()
+        return work()
 
     def read(self, prompt: str, body: Body, progress: Progress = silent) -> Reading:
         if not prompt.strip():
@@ -53,7 +83,15 @@ class BuiltInModel(Model):
         return KeyedSampler(self.denoiser, body, generator)
 
     def _code_of(self, embedding: torch.Tensor) -> Floats:
-        return self.denoiser.text_adapter(embedding.to(self.device)).cpu().numpy()
+        return self._cpu_denoiser.text_adapter(embedding).numpy()
+
+    def _fall_back(self, error: RuntimeError) -> None:
+        """Each of the takes that are sampled together comes here."""
+        if not (warning := explain_fallback(error)):
+            raise error
+        if self._fallback_warning is None:
+            pack(self._cpu_denoiser.tadit)
+            self.denoiser, self._fallback_warning = self._cpu_denoiser, warning
 
     def _is_free(self, body: Body, draft: Draft) -> bool | None:
         freedom = draft.features[draft.made][:, features.freedom_bones(body), features.CONTACT]

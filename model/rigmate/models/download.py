@@ -1,35 +1,53 @@
 """Fetches one large file, and goes on where an earlier try stopped."""
 
 import hashlib
-from collections.abc import Callable
+import os
+import shutil
+import ssl
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import certifi
 import httpx
+import truststore
+from huggingface_hub import constants
 
 from ..core.errors import ModelError
+from ..core.file_locks import retry_while_in_use
 from ..formats.disk import blaming, make_folder
 
 TIMEOUT_SECONDS = 30
 
 
-def download(url: str, path: Path, sha256: str | None, report: Callable[[float], None]) -> None:
-    """`path` comes to exist only when it is whole and right. `report` gets the finished share."""
+def download(
+    url: str,
+    path: Path,
+    sha256: str | None,
+    report: Callable[[float], None],
+    *,
+    part: Path | None = None,
+    headers: Mapping[str, str] | None = None,
+    retries: int = 0,
+) -> None:
+    """`path` comes to exist only when it is whole and right. `report` gets the finished share.
+
+    Until then the file is `part`, which may be on another disk. `retries` is for connections that break.
+    """
     if path.exists():
         return
+    beside = path.with_name(f"{path.name}.part")
+    part = part or beside
     make_folder(path.parent)
-    part = path.with_name(f"{path.name}.part")
+    make_folder(part.parent)
     with blaming(part, "write"):
-        try:
-            _append(url, part, report)
-        except httpx.HTTPStatusError as error:
-            raise ModelError(f"Cannot download {url}: the server answered {error.response.status_code}.") from error
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = str(error).rstrip(".") or type(error).__name__
-            raise ModelError(f"Cannot download {url}: {cause}. Try again: it goes on where it stopped.") from error
+        _fetch(url, part, headers or {}, retries, report)
         if not has_hash(part, sha256):
-            part.unlink()
+            retry_while_in_use(part.unlink)
             raise ModelError(f"{url} is not the file that was released: its SHA-256 differs. Try again.")
-        part.replace(path)
+    with blaming(path, "write"):
+        if part != beside:
+            retry_while_in_use(lambda: shutil.move(part, beside))
+        retry_while_in_use(lambda: beside.replace(path))
 
 
 def has_hash(path: Path, sha256: str | None) -> bool:
@@ -38,10 +56,32 @@ def has_hash(path: Path, sha256: str | None) -> bool:
         return sha256 is None or sha256 == hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _append(url: str, part: Path, report: Callable[[float], None]) -> None:
+def _fetch(url: str, part: Path, headers: Mapping[str, str], retries: int, report: Callable[[float], None]) -> None:
+    for retries_left in range(retries, -1, -1):
+        try:
+            return _append(url, part, headers, report)
+        except httpx.HTTPStatusError as error:
+            raise ModelError(f"Cannot download {url}: the server answered {error.response.status_code}.") from error
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            if not retries_left:
+                cause = str(error).rstrip(".") or type(error).__name__
+                raise ModelError(f"Cannot download {url}: {cause}. Try again: it goes on where it stopped.") from error
+
+
+def _make_tls_context() -> ssl.SSLContext:
+    """A proxy or an antivirus that inspects TLS has its certificate only in the system's store."""
+    if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
+        return httpx.create_ssl_context()
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(certifi.where())  # for a system that has no store
+    return context
+
+
+def _append(url: str, part: Path, headers: Mapping[str, str], report: Callable[[float], None]) -> None:
     done = part.stat().st_size if part.exists() else 0
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
-    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=TIMEOUT_SECONDS) as reply:
+    headers = {**headers, "Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
+    timeout, tls = max(TIMEOUT_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT), _make_tls_context()
+    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout, verify=tls) as reply:
         if done and reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
             return  # it was whole already
         reply.raise_for_status()

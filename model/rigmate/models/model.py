@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 
@@ -17,6 +18,8 @@ from .filling import Cue, Sampler, fill
 from .lexicon import Reading
 from .looping import fill_loop
 from .sketch import Sketch, held_to
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,10 @@ class Model(ABC):
     def sampler(self, body: Body, generator: torch.Generator) -> Sampler:
         """The generator is on the CPU, so that every device starts from the same noise."""
 
+    def run_with_fallback(self, work: Callable[[], T]) -> T:
+        """Does work that makes and uses a sampler. If the device fails, a model may start it again on another."""
+        return work()
+
     def sample(
         self,
         body: Body,
@@ -77,11 +84,15 @@ class Model(ABC):
         progress: Progress = silent,
     ) -> Sample:
         """As long as the sketch. Where that gives no place, the body starts at the origin, facing +Z."""
-        sampler = self.sampler(body, torch.Generator().manual_seed(seed))
-        if loop:
-            draft = fill_loop(sampler, sketch, cues, progress)
-        else:
+
+        def sample_draft() -> Draft:
+            sampler = self.sampler(body, torch.Generator().manual_seed(seed))
+            if loop:
+                return fill_loop(sampler, sketch, cues, progress)
             fill(sampler, draft := Draft.of(body, sketch), cues, sketch.likeness, progress)
+            return draft
+
+        draft = self.run_with_fallback(sample_draft)
         return Sample(
             motion=held_to(body, draft.motion(body), sketch.motion, sketch.posed, sketch.placed),
             fps=self.fps,

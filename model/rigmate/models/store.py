@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,13 +13,15 @@ import filelock
 import platformdirs
 
 from ..core.errors import FileError, InputError, ModelError, UnknownModelError
+from ..core.file_locks import retry_while_in_use
 from ..core.progress import Progress, silent
 from ..formats.disk import blaming, make_folder
 from .releases import RELEASES, REPOSITORY
 
 BUILT_IN = "built-in"
 INDEX, ADAPTER = "unimate.json", "adapter.json"  # an installed model has one of them
-NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")  # a file name on every system, in one case
+NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")  # in one case, as some disks ignore it
+WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
 
 
 def home() -> Path:
@@ -87,7 +90,7 @@ def pull(name: str, progress: Progress = silent) -> None:
         try:
             checkpoint = read_checkpoint(fetched)
         except FileError as error:
-            shutil.rmtree(fetched)
+            retry_while_in_use(partial(shutil.rmtree, fetched))
             raise ModelError(f"What was downloaded is not a model, and has been deleted. {error}") from error
         write_converted(draft, checkpoint)
         progress("Converting", 1)  # the last chance to cancel
@@ -117,7 +120,8 @@ def remove(name: str) -> None:
             if folder.is_symlink():
                 folder.unlink()
             else:
-                shutil.rmtree(folder.rename(draft))  # so that half a model is never seen
+                retry_while_in_use(partial(folder.rename, draft))  # so that half a model is never seen
+                retry_while_in_use(partial(shutil.rmtree, draft))
 
 
 def _download_folder(name: str) -> Path:
@@ -157,12 +161,14 @@ def installing(name: str) -> Iterator[Path]:
         make_folder(draft)
         yield draft
         with blaming(home() / name, "write"):
-            draft.rename(home() / name)
+            retry_while_in_use(partial(draft.rename, home() / name))
 
 
 def _check_form(name: str) -> None:
     if not NAME.fullmatch(name):
         raise InputError(f"A model's name is up to 64 small letters, digits, - and _; not {name!r}.")
+    if sys.platform == "win32" and WINDOWS_DEVICE.fullmatch(name):
+        raise InputError(f"Windows allows no folder called {name}. Choose another name.")
 
 
 def _check_unused(name: str) -> None:

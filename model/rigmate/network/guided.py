@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from . import flow
+from .device import ON_THE_CPU, explain_fallback, is_out_of_memory, prefers_bfloat16
 from .graphs import Graphed
 from .packed import pack
 from .precision import Precision, align, to_bfloat16
@@ -19,7 +20,6 @@ from .topology import Topology
 T = TypeVar("T")
 
 ONE_AT_A_TIME = "The GPU ran out of memory, so the model now makes one pass at a time, which is slower."
-ON_THE_CPU = "The GPU ran out of memory, so the model now runs on the CPU, which is much slower."
 
 
 class GuidedNetwork:
@@ -29,7 +29,7 @@ class GuidedNetwork:
         self.network, self.device = network.eval().requires_grad_(False), device
         self.warnings: list[str] = []
         self._is_batched = True
-        self._is_halved = device.type == "cuda" and precision == Precision.AUTO and torch.cuda.is_bf16_supported(False)
+        self._is_halved = device.type == "cuda" and precision == Precision.AUTO and prefers_bfloat16(device)
         self._step = Graphed(self._guided)
         align(network)
         if self._is_halved:
@@ -37,9 +37,9 @@ class GuidedNetwork:
         try:
             network.to(device)
         except RuntimeError as error:
-            if not _is_lack_of_memory(error):
+            if not (warning := explain_fallback(error)):
                 raise
-            self._move_to_the_cpu()
+            self._move_to_the_cpu(warning)
         if device.type == "cpu":
             pack(network, precision)
 
@@ -66,7 +66,7 @@ class GuidedNetwork:
             try:
                 return work()
             except RuntimeError as error:
-                if not _is_lack_of_memory(error):
+                if not is_out_of_memory(error):
                     raise
                 if not self._is_batched and self.device.type == "cpu":
                     raise MemoryError from None
@@ -75,7 +75,7 @@ class GuidedNetwork:
                 self._is_batched = False
                 self.warnings.append(ONE_AT_A_TIME)
             else:
-                self._move_to_the_cpu()
+                self._move_to_the_cpu(ON_THE_CPU)
 
     @torch.no_grad()
     def _pass(self, x: Tensor, modulations: list[Tensor], skeleton: SkeletonContext, guidance: Tensor) -> Tensor:
@@ -92,15 +92,10 @@ class GuidedNetwork:
             output = torch.cat([self.network.transform(*each) for each in passes]).float().unflatten(0, (len(x), -1))
         return flow.guided(output[:, 0], output[:, -1], guidance)
 
-    def _move_to_the_cpu(self) -> None:
+    def _move_to_the_cpu(self, warning: str) -> None:
         self.device, self._is_halved = torch.device("cpu"), False
         pack(self.network.to(self.device).float())
-        self.warnings[:] = [ON_THE_CPU]
-
-
-def _is_lack_of_memory(error: RuntimeError) -> bool:
-    """Apple's GPUs, and CUDA outside PyTorch's allocator, only say so in words."""
-    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+        self.warnings[:] = [warning]
 
 
 def _entry(row: int, batch: Tensor) -> Tensor:

@@ -49,13 +49,14 @@ class Topology:
             [Relation.SELF_AS_LEAF, Relation.SELF, Relation.PARENT, Relation.CHILD, Relation.SIBLING],
             Relation.OTHER,
         )
+        # Indices are named int64: on Windows NumPy 1 makes int32, which PyTorch does not gather with.
         tree = cls(
             rest=torch.tensor(rest, dtype=torch.float32),
             labels=torch.tensor(labels, dtype=torch.float32),
-            parents=torch.tensor(np.maximum(parents, 0)),
+            parents=torch.tensor(np.maximum(parents, 0), dtype=torch.int64),
             depths=torch.tensor(hops[0]),
             distances=torch.tensor(np.minimum(hops, MAX_DISTANCE)),
-            relations=torch.tensor(relations),
+            relations=torch.tensor(relations, dtype=torch.int64),
             spectrum=torch.tensor(_spectrum(adjacency, eigenvectors), dtype=torch.float32),
         )
         return mapped(lambda tensor: tensor[None], tree)

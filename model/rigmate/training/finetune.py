@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ from ..models.folder import read_lexicon, read_model
 from ..models.keys import Keys
 from ..models.sketch import Sketch
 from ..models.spline import FRAMES_PER_TOKEN
-from ..network.device import choose_device
+from ..network.device import choose_device, explain_fallback
 from ..network.low_rank import add_factors
 from ..network.tensors import moved
 from .batches import Batch, Noise
@@ -75,13 +76,23 @@ def finetune(
     digest, model = keep_base(base), BuiltInModel(*read_model(base), read_lexicon(base), chosen)
     cues = _cues(model, ready, progress)
     course = _Course(ready, [cues[each.prompt].code for each in ready], _rehearsals(model, ready, cues, progress))
+    chosen, warnings = model.device, warnings + model.warnings
     del model  # its text encoder is large
 
-    denoiser = read_model(base)[0].requires_grad_(False)
-    with torch.random.fork_rng([]):
-        torch.manual_seed(0)
-        factors = add_factors(denoiser.tadit, RANK)
-    taken = _train(denoiser.to(chosen), list(factors.values()), course, steps, deadline, progress)
+    def train_on(device: torch.device) -> tuple[dict[str, Tensor], int]:
+        denoiser = read_model(base)[0].requires_grad_(False)
+        with torch.random.fork_rng([]):
+            torch.manual_seed(0)
+            factors = add_factors(denoiser.tadit, RANK)
+        return factors, _train(denoiser.to(device), list(factors.values()), course, steps, deadline, progress)
+
+    try:
+        factors, taken = train_on(chosen)
+    except RuntimeError as error:
+        if chosen.type == "cpu" or not (warning := explain_fallback(error)):
+            raise
+        warnings.append(warning)
+        factors, taken = train_on(torch.device("cpu"))
     if taken < TOO_FEW * steps:
         raise ModelError(f"In {minutes:g} minutes there was time for only {taken} of {steps} steps. Give it longer.")
     adapter = Adapter(digest, list(cues.values()), {name: each.cpu() for name, each in factors.items()}, taken / steps)
@@ -123,10 +134,15 @@ def _rehearsals(
     weights = lexicon.weights * (lexicon.plans[:, body.plan] & ~is_taught & (lexicon.sides <= 0))
     for number, action in enumerate(action for action in np.argsort(-weights)[:REHEARSALS] if weights[action]):
         progress("Learning", NOTING_SHARE * number / REHEARSALS)
-        code, draft = unit(lexicon.codes[action]) * CODE_SIZE**0.5, Draft.of(body, Sketch.blank(body, LONGEST_WINDOW))
-        filling.fill(model.sampler(body, torch.Generator().manual_seed(number)), draft, [filling.Cue(0, code)])
-        found.append((draft.features, code))
+        code = unit(lexicon.codes[action]) * CODE_SIZE**0.5
+        found.append((model.run_with_fallback(partial(_sample_window, model, body, code, number)), code))
     return found
+
+
+def _sample_window(model: BuiltInModel, body: Body, code: Floats, seed: int) -> Floats:
+    draft = Draft.of(body, Sketch.blank(body, LONGEST_WINDOW))
+    filling.fill(model.sampler(body, torch.Generator().manual_seed(seed)), draft, [filling.Cue(0, code)])
+    return draft.features
 
 
 @dataclass(frozen=True)
@@ -187,9 +203,11 @@ def _train(
     torch.set_num_threads(max(1, threads // BATCHES_PER_STEP))
     try:
         with ThreadPoolExecutor(min(threads, BATCHES_PER_STEP)) as pool:
+            # Two threads on one of Apple's GPUs abort the process, and on any GPU they gain nothing.
+            for_each = pool.map if denoiser.device.type == "cpu" else map
             while (share := max(step / steps, (time.monotonic() - began) / max(deadline - began, 1e-9))) < 1:
                 progress("Learning", NOTING_SHARE + (1 - NOTING_SHARE) * share)
-                found = pool.map(gradients_for, range(step * BATCHES_PER_STEP, (step + 1) * BATCHES_PER_STEP))
+                found = for_each(gradients_for, range(step * BATCHES_PER_STEP, (step + 1) * BATCHES_PER_STEP))
                 for factor, gradients in zip(factors, zip(*found, strict=True), strict=True):
                     factor.grad = torch.stack(gradients).mean(0).nan_to_num(0, 0, 0)
                 torch.nn.utils.clip_grad_norm_(factors, 1.0)

@@ -43,7 +43,7 @@ class Side:
 
     @property
     def groups(self) -> Tensor:
-        return torch.from_numpy(groups_of(self.body))
+        return torch.from_numpy(groups_of(self.body)).long()
 
 
 class PartExamples:

@@ -13,7 +13,7 @@ from ..core.arrays import Floats, unit
 from ..core.errors import FileError
 from ..core.progress import Progress
 from ..models.denoiser import TextAdapter
-from ..network.text import TextEncoder
+from ..models.text_encoder import load_encoder
 from .archives import read_arrays, write_arrays
 
 SHRINKAGE = 0.6  # towards equal variance in all directions, so that unseen wordings are not blown up
@@ -30,7 +30,7 @@ def embeddings_of(texts: Sequence[str], encoder: str, cache: Path, progress: Pro
         if stored["encoder"] == encoder:
             known = dict(zip(stored["texts"].tolist(), stored["embeddings"], strict=True))
     if missing := sorted(set(texts) - set(known)):
-        fresh = TextEncoder(encoder, torch.device("cpu"), progress).embed(missing, progress)
+        fresh = load_encoder(encoder, progress).embed(missing, progress)
         known |= dict(zip(missing, fresh.numpy(), strict=True))
         write_arrays(cache, {"encoder": encoder, "texts": list(known), "embeddings": np.stack(list(known.values()))})
     return known

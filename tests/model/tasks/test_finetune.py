@@ -29,7 +29,7 @@ def source(rigs, walk):
 def taught(source, model):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(importlib.import_module("rigmate.training.finetune"), "REHEARSALS", 1)
-        patch.setattr("rigmate.models.built_in.TextEncoder", lambda *_: model.prepare())
+        patch.setattr("rigmate.models.built_in.load_encoder", lambda *_: model.prepare())
         before = hash_of(store.find_model(store.BUILT_IN))
         yield rigmate.finetune([Lesson(source, "Hero_Walk_01"), Lesson(source, prompt="gloops")], "hero", steps=2)
         assert hash_of(store.find_model(store.BUILT_IN)) == before

@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+import sys
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -145,7 +146,8 @@ def _averaged_weights(path: Path) -> dict[str, Tensor]:
         with zipfile.ZipFile(path) as archive:
             if archive.testzip():  # PyTorch does not look at the checksums
                 raise FileError("it is damaged: its checksums do not match")
-        state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        # Windows would not delete a refused file while the error's traceback keeps it mapped.
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=sys.platform != "win32")
     except pickle.UnpicklingError as error:
         raise FileError("it holds more than tensors, and nothing else is loaded") from error
     except (RuntimeError, zipfile.BadZipFile, zlib.error) as error:

@@ -56,7 +56,8 @@ def read_converted(folder: Path) -> Checkpoint:
         joints, guidance = int(index["joints"]), float(index["guidance"])
     with blaming(folder / WEIGHTS):
         try:
-            weights = safetensors.torch.load_file(folder / WEIGHTS)
+            # Copies, since Windows would not remove a model whose file is still mapped.
+            weights = {name: each.clone() for name, each in safetensors.torch.load_file(folder / WEIGHTS).items()}
         except safetensors.SafetensorError as error:
             raise FileError("it is damaged. Remove the model, and install it again") from error
         return Checkpoint(network_of(sizes, weights), joints, guidance, statistics)

@@ -11,10 +11,10 @@ from ...core.arrays import Floats
 from ...core.progress import Progress, silent
 from ...network.guided import GuidedNetwork
 from ...network.precision import Precision
-from ...network.text import TextEncoder
 from ...network.topology import Topology
 from ..lexicon import Reading
 from ..model import Model
+from ..text_encoder import load_encoder
 from . import features
 from .checkpoint import TEXT_ENCODER, TEXT_REVISION, Checkpoint
 from .figure import Figure
@@ -30,8 +30,7 @@ class ReleasedModel(Model):
         self.name, self.checkpoint = name, checkpoint
         self.solver = Solver(GuidedNetwork(checkpoint.network, device, precision), checkpoint.guidance, steps)
         self._labels: dict[str, Floats] = {}
-        # On the CPU it takes a tenth of a second, and leaves the GPU's memory to the network.
-        super().__init__(partial(TextEncoder, TEXT_ENCODER, torch.device("cpu"), revision=TEXT_REVISION))
+        super().__init__(partial(load_encoder, TEXT_ENCODER, revision=TEXT_REVISION))
 
     @property
     def device(self) -> torch.device:
