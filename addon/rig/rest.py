@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object, bpy_prop_collection
 
 from ..arrays import Floats, compose, rotation_of
+from .tails import agree_with_joints
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +56,9 @@ class RestPose:
 
     @cached_property
     def size(self) -> float:
-        """Longest side of the box around the bones."""
-        return float(np.ptp(np.concatenate([self.heads, self.tails]), axis=0).max())
+        """Longest side of the box around the bones, without tails that the joints contradict."""
+        tails = self.tails[agree_with_joints(self.heads, self.tails, self.parents)]
+        return float(np.ptp(np.concatenate([self.heads, tails]), axis=0).max())
 
     def has_same_joints(self, other: Self) -> bool:
         """Would the server have been told the same? A trip through Edit Mode alone moves bones by rounding errors."""

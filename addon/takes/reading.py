@@ -1,19 +1,19 @@
 """A rig as the server is told about it, with the animator's corrections."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from bpy.types import Object
 
-from ..arrays import Floats, Y, about, length, rotate, transform, unit
+from ..arrays import Floats, Y, about, rotate, transform, unit
 from ..controls.body import Body
 from ..controls.wiring import Wiring
 from ..errors import RigError
 from ..rig.rest import RestPose
 from ..rig.skin import Skin
 from ..rig.space import Placement
+from ..rig.tails import tips_of
 from ..server.messages import Corrections, Joint, Skeleton
 from .marks import marked_excluded, marked_hips
 
@@ -46,24 +46,14 @@ class Reading:
         body = Body.of(rig, wiring, skin.weights)
         names = [rest.names[bone] for bone in body.bones]
         pivots = transform(placement.to_server, body.pivots).tolist()
-        tips = [None if tip is None else transform(placement.to_server, tip).tolist() for tip in _tips(body, skin)]
+        skin_ends = {joint: skin.ends[bone] for joint, bone in enumerate(body.bones) if bone in skin.ends}
+        ends = tips_of(body.pivots, body.tips, body.parents, skin_ends)
+        body = replace(body, tips=np.where(np.isnan(ends), body.pivots, ends))
+        tips = [None if np.isnan(end).any() else end.tolist() for end in transform(placement.to_server, ends)]
         joints = list(map(Joint, names, body.parents, pivots, tips, body.can_translate, body.weights))
         hips, excluded = marked_hips(rig, wiring, body), marked_excluded(rig, body)
         corrections = Corrections(_forward(rig, placement), hips, excluded, IS_FIXED[rig.rigmate_base])
         return cls(rest, placement, body, Skeleton(joints, corrections))
-
-
-def _tips(body: Body, skin: Skin) -> Iterator[Floats | None]:
-    """glTF and FBX have no tails, so importers invent them. One that misses its skin or its only child is not sent."""
-    for joint, (bone, pivot, tip) in enumerate(zip(body.bones, body.pivots, body.tips, strict=True)):
-        children = [child for child, parent in enumerate(body.parents) if parent == joint]
-        end = skin.ends.get(bone)
-        if not children and end is not None and length(tip - end) > 0.35 * length(end - pivot):
-            yield end
-        elif len(children) == 1 and skin.ends and unit(tip - pivot) @ unit(body.pivots[children[0]] - pivot) < 0.5:
-            yield None
-        else:
-            yield tip
 
 
 def _forward(rig: Object, placement: Placement) -> list[float] | None:

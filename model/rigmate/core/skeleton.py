@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .arrays import Bools, Floats, Ints, frozen
 from .errors import SkeletonError
 from .limits import MAX_COORDINATE, MAX_JOINTS
+from .tips import are_out_of_scale
 
 
 class Skeleton:
@@ -17,7 +18,7 @@ class Skeleton:
     names          (J)
     parents        (J,) index of the parent, -1 for a root; there may be several roots
     positions      (J, 3) the joints at rest
-    tips           (J, 3) where each bone ends; NaN where unknown
+    tips           (J, 3) where each bone ends; NaN where unknown, or where the joints contradict it
     weights        (J,) total skin weight; NaN where unknown
     can_translate  (J,) false for a bone that is connected to its parent
     floor          height of the floor, or None for "under the feet"
@@ -43,6 +44,8 @@ class Skeleton:
         self.floor = floor
         self._check_shapes()
         self._check_joints()
+        is_false = are_out_of_scale(self.positions, self.tips, self.parents)
+        self.tips = frozen(np.where(is_false[:, None], np.nan, self.tips))
         self._check_whole()
 
     def __len__(self) -> int:

@@ -28,3 +28,21 @@ def test_joints_may_come_in_any_order():
 def test_a_fault_is_named(fault, message):
     with pytest.raises(SkeletonError, match=message):
         Skeleton(**GOOD | fault)
+
+
+CHAIN = {"names": "abcde", "parents": [-1, 0, 1, 2, 3], "positions": np.outer(range(5), [0, 1, 0])}
+
+
+@pytest.mark.parametrize(
+    ("lengths", "believed"),
+    [
+        ([1, 1, 1, 1, 5], [True] * 5),
+        ([1, 1, 1, 1, 100], [True] * 4 + [False]),
+        ([100] * 5, [False] * 5),
+        ([0.01] * 5, [False] * 5),
+    ],
+)
+def test_tips_that_the_joints_contradict_count_as_unknown(lengths, believed):
+    skeleton = Skeleton(**CHAIN, tips=CHAIN["positions"] + np.outer(lengths, [0, 1, 0]))
+    assert np.isfinite(skeleton.tips).all(axis=1).tolist() == believed
+    assert skeleton.size < 10

@@ -73,7 +73,8 @@ def steady_eulers(rotations: Iterable[Matrix], order: str) -> Floats:
 def check_shown(rig: Object, stage: Scene, poses: Poses, frames: Floats) -> None:
     """Plays the rig, because constraints and drivers have the last word."""
     wanted = np.stack([poses.matrices[name] for name in poses.asked], axis=1)
-    size = np.ptp([end for bone in rig.data.bones for end in (bone.head_local, bone.tail_local)], axis=0).max()
+    # Not from the tails, which an importer may have made far too long.
+    size = np.ptp([bone.head_local for bone in rig.data.bones], axis=0).max() or rig.data.bones[0].length
     matches = np.ones(len(poses.asked), bool)
     for index in np.unique(np.linspace(0, len(frames) - 1, CHECKED_FRAMES).round().astype(int)):
         subframe, frame = math.modf(frames[index])

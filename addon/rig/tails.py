@@ -1,0 +1,52 @@
+"""Which bone tails to believe.
+
+glTF and FBX have no tails, so importers invent them: along any axis, and under a scaled root 100 times too long.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, dot, length, unit
+
+OVERSHOOT = 3.0  # a twist bone starts half way along its parent, so twice the distance to a child is common
+ASTRAY = 0.5  # cosine
+LONGEST = 1.5  # of the joints' extent
+OFF_THE_SKIN = 0.35  # of the distance to the skin's far end
+
+
+def agree_with_joints(heads: Floats, tails: Floats, parents: Sequence[int | None]) -> NDArray[np.bool_]:
+    """A bone with one child should lead to it. If most do not, no tail was placed by hand."""
+    extent, links = np.ptp(heads, axis=0).max(), _only_children(parents)
+    bones, gaps = (tails - heads)[list(links)], heads[list(links.values())] - heads[list(links)]
+    is_apart = length(gaps) > 1e-3 * extent
+    bones, gaps = bones[is_apart], gaps[is_apart]
+    fits = (length(bones) < OVERSHOOT * length(gaps)) & (length(gaps) < OVERSHOOT * length(bones))
+    fits &= dot(unit(bones), unit(gaps)) > ASTRAY
+    if (~fits).sum() > max(fits.sum(), 1, len(heads) / 5):
+        return np.zeros(len(heads), dtype=bool)
+    # Without chains, as on a starfish of single bones, the joints do not tell how big the body is.
+    return length(tails - heads) <= (LONGEST * extent if fits.sum() > 2 else np.inf)
+
+
+def tips_of(pivots: Floats, tails: Floats, parents: Sequence[int | None], skin_ends: Mapping[int, Floats]) -> Floats:
+    """(J, 3) where each bone ends: at its tail, or at the far end of a last bone's skin. NaN where that is unknown."""
+    tips = np.where(agree_with_joints(pivots, tails, parents)[:, None], tails, np.nan)
+    for joint, end in skin_ends.items():
+        children = [child for child, parent in enumerate(parents) if parent == joint]
+        reach = length(np.array([end, *pivots[children]]) - pivots[joint]).max()
+        if not children and not length(tips[joint] - end) <= OFF_THE_SKIN * reach:
+            tips[joint] = end
+        elif length(tips[joint] - pivots[joint]) > OVERSHOOT * reach:
+            tips[joint] = np.nan
+    for joint, child in _only_children(parents).items() if skin_ends else ():
+        if unit(tails[joint] - pivots[joint]) @ unit(pivots[child] - pivots[joint]) < ASTRAY:
+            tips[joint] = np.nan
+    return tips
+
+
+def _only_children(parents: Sequence[int | None]) -> dict[int, int]:
+    counts = Counter(parents)
+    return {parent: child for child, parent in enumerate(parents) if parent is not None and counts[parent] == 1}
