@@ -11,6 +11,7 @@ POLL_SECONDS = 0.05
 STOP_SECONDS = 5.0
 TAIL_BYTES = 8192
 QUOTED_CHARACTERS = 500
+WINDOWS_CRASH = 0xC0000000  # and higher exit statuses
 ERROR_MARKS = ("ERROR: ", "Error: ", "error: ")
 
 # Deaf to Blender's PYTHON variables and the user's own packages; prints at once, and in UTF-8.
@@ -54,7 +55,7 @@ class Child:
                 if has_ended or give_up.wait(POLL_SECONDS):
                     return
 
-    def ends_within(self, seconds: float) -> bool:
+    def ends_within(self, seconds: float | None) -> bool:
         try:
             self._process.wait(seconds)
         except subprocess.TimeoutExpired:
@@ -73,6 +74,8 @@ class Child:
         if (status := self.exit_status or 0) < 0:
             hint = ", as happens when memory runs out" if status == -9 and sys.platform != "win32" else ""
             return f"It was ended by signal {-status}{hint}."
+        if status >= WINDOWS_CRASH:
+            return f"It crashed with code 0x{status:08X}."
         lines = self.last_lines()
         errors = [line.partition(": ")[2] for line in lines if line.startswith(ERROR_MARKS)]
         words = " ".join(errors or lines[-1:])[:QUOTED_CHARACTERS].rstrip(".")

@@ -6,7 +6,7 @@ import httpx
 
 from ..errors import ServerError
 from ..server.client import Address, Client
-from .server import ManagedServer
+from .server import LaunchOptions, ManagedServer
 
 # Any program may have the port, and Windows takes two seconds to say that none has.
 GLANCE = httpx.Timeout(1.0, connect=0.25)
@@ -19,12 +19,12 @@ class Choice:
     own: ManagedServer
     started_by_hand: Address
     version: str
-    is_online: bool
+    options: LaunchOptions
 
     def wake(self, revive: bool) -> Address:
         if not self.own.is_running and _version_at(self.started_by_hand) == self.version:
             return self.started_by_hand
-        return self.own.wake(revive, self.is_online)
+        return self.own.wake(revive, self.options)
 
 
 def _version_at(address: Address) -> str | None:

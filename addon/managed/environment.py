@@ -5,10 +5,13 @@ import os
 import shutil
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import Enum, auto
+from functools import partial
 from importlib.metadata import distributions
 from pathlib import Path
+
+from .windows import retry_while_in_use
 
 FOLDER_VARIABLE = "RIGMATE_ENVIRONMENTS"
 FORMAT_VERSION = 1
@@ -23,14 +26,28 @@ class Condition(Enum):
     READY = auto()
 
 
+@dataclass(frozen=True)
+class GpuReport:
+    """What Set Up found out about the graphics card."""
+
+    has_failed: bool = False  # so the server keeps to the CPU
+    note: str | None = None  # why it is not used
+
+
 def default_folder() -> Path:
     """Not in Blender's profile: there, PyTorch's longest path would pass the 260 characters that Windows allows.
 
     Blenders that have the same Python share it, which spares a download for each new Blender.
     """
     chosen = os.environ.get(FOLDER_VARIABLE)
-    parent = Path(chosen).expanduser().absolute() if chosen else _user_data() / "rigmate"
-    return parent / f"py{PYTHON_VERSION}"
+    return (Path(chosen).expanduser().absolute() if chosen else _default_parent()) / f"py{PYTHON_VERSION}"
+
+
+def _default_parent() -> Path:
+    # Windows diverts what a Microsoft Store app writes to AppData, so that an environment is not where it says it is.
+    if "windowsapps" in (part.lower() for part in Path(sys.executable).parts):
+        return Path.home() / ".rigmate"
+    return _user_data() / "rigmate"
 
 
 def _user_data() -> Path:
@@ -66,6 +83,15 @@ class Environment:
     def lock(self) -> Path:
         return self.folder / "setup.lock"
 
+    @property
+    def server_locks(self) -> Path:
+        """A folder with one for each server that is running."""
+        return self.venv / "servers"
+
+    @property
+    def packages(self) -> Path:
+        return self.venv / ("Lib" if sys.platform == "win32" else f"lib/python{PYTHON_VERSION}") / "site-packages"
+
     def condition(self, fingerprint: str) -> Condition:
         """Cheap enough for every redraw."""
         if not os.path.isdir(self.venv):  # noqa: PTH112 (pathlib raises if the folder may not be read)
@@ -78,16 +104,22 @@ class Environment:
         except (OSError, ValueError, KeyError, TypeError):
             return Condition.UNFINISHED
 
-    def record(self, fingerprint: str | None) -> None:
+    def read_gpu_report(self) -> GpuReport:
+        try:
+            return GpuReport(**json.loads(self._record.read_bytes())["gpu"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return GpuReport()
+
+    def record(self, fingerprint: str | None, gpu: GpuReport | None = None) -> None:
         """None while an update is under way, so that nobody starts a server from half of one."""
         record = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "python": sys.executable}
         draft = self._record.with_suffix(".part")
-        draft.write_text(json.dumps(record), encoding="utf-8")
-        draft.replace(self._record)
+        draft.write_text(json.dumps({**record, "gpu": asdict(gpu or GpuReport())}), encoding="utf-8")
+        retry_while_in_use(partial(draft.replace, self._record))  # each redraw reads it
 
     def version_of(self, package: str) -> str | None:
         """None unless pip has finished installing it."""
-        found = distributions(name=package, path=[str(self._packages)])
+        found = distributions(name=package, path=[str(self.packages)])
         return next((each.version for each in found if each.read_text("INSTALLER")), None)
 
     def unlink_python(self) -> None:
@@ -101,22 +133,18 @@ class Environment:
 
         Folders that start with ~ are what it had set aside to replace.
         """
-        unfinished = [each for each in self._packages.glob("*.dist-info") if not (each / "INSTALLER").exists()]
-        for folder in {*unfinished, *self._packages.glob("~*/")}:
-            shutil.rmtree(folder)
+        unfinished = [each for each in self.packages.glob("*.dist-info") if not (each / "INSTALLER").exists()]
+        for folder in {*unfinished, *self.packages.glob("~*/")}:
+            retry_while_in_use(partial(shutil.rmtree, folder))
 
     def delete(self) -> None:
         """The record goes first, so that what a failure leaves is never taken for whole."""
-        self._record.unlink(missing_ok=True)
+        retry_while_in_use(partial(self._record.unlink, missing_ok=True))
         for folder in (self.downloads, self.venv):
             with suppress(FileNotFoundError):
-                shutil.rmtree(folder)
+                retry_while_in_use(partial(shutil.rmtree, folder))
         shutil.rmtree(self.logs, ignore_errors=True)  # another Blender may have one open
 
     @property
     def _record(self) -> Path:
         return self.venv / "rigmate.json"
-
-    @property
-    def _packages(self) -> Path:
-        return self.venv / ("Lib" if sys.platform == "win32" else f"lib/python{PYTHON_VERSION}") / "site-packages"

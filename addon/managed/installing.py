@@ -8,12 +8,13 @@ from pathlib import Path
 
 from ..errors import SetupCancelled, SetupError
 from .child import Child, Variables
-from .environment import Environment
-from .meters import Meter, PipMeter, encoder_meter, no_meter
+from .environment import Environment, GpuReport
+from .meters import Meter, PipMeter, PreparationMeter, no_meter
 from .payload import Payload
 from .plan import ENCODER_MEGABYTES, Plan
 from .task import Progress, Task
 from .torch_builds import TorchBuild
+from .windows import is_on_arm, runtime_advice
 
 TETHER = Path(__file__).with_name("tether.py")
 
@@ -23,6 +24,7 @@ PIP_OPTIONS = (
     "--no-compile",  # most of PyTorch is never imported, and the last step compiles what is
 )
 CONNECTION_TROUBLE = ("Retrying (", "Could not fetch URL", "ProxyError", "ConnectionError")
+RUNTIME_TROUBLE = "WinError 1114"
 
 
 class Installation:
@@ -32,19 +34,22 @@ class Installation:
         self._scratch = environment.downloads / "scratch"
         self._finished_megabytes = 0
 
-    def run(self) -> None:
+    def run(self) -> str:
+        """Returns the kind of device that made the test clip."""
         environment = self._environment
         self._require_room()
-        self._log.unlink(missing_ok=True)
+        environment.logs.mkdir(exist_ok=True)
+        self._log.write_bytes(b"")  # Windows would not delete it while a viewer has it open
         if self._plan.torch is None:
             environment.record(None)
         self._make_environment()
         if self._plan.torch:
             self._install_torch(self._plan.torch)
         self._install_rigmate()
-        self._fetch_encoder()
+        device, gpu = self._prepare_model()
         shutil.rmtree(environment.downloads, ignore_errors=True)
-        environment.record(self._payload.fingerprint)
+        environment.record(self._payload.fingerprint, gpu)
+        return device
 
     def _require_room(self) -> None:
         """For a first try only: a later one has used some of the room already."""
@@ -76,14 +81,24 @@ class Installation:
             self._pip("Rigmate", ["--force-reinstall", "--no-deps", "--no-index", wheel], 0, {})
         # Naming the installed PyTorch keeps pip from replacing it with a build for some other machine.
         arguments = ["--constraint", str(self._payload.constraints), wheel, f"torch=={torch}"]
+        if is_on_arm() and sys.version_info < (3, 12):
+            arguments.append("--no-binary=PyYAML")  # it has no wheel there, and builds without a compiler
         self._pip("packages", arguments, self._plan.package_megabytes, {})
 
-    def _fetch_encoder(self) -> None:
-        """This also loads the model, which proves that the installation works."""
-        arguments = [str(TETHER), "", "rigmate_server.preparing"]
-        variables = {} if self._plan.is_online else {"HF_HUB_OFFLINE": "1"}
-        python = self._environment.python
-        self._step("Preparing the model", python, arguments, variables, encoder_meter, ENCODER_MEGABYTES)
+    def _prepare_model(self) -> tuple[str, GpuReport]:
+        """Fetches the text encoder and generates a clip, which proves that the installation works."""
+        title, plan, meter = "Preparing the model", self._plan, PreparationMeter()
+        arguments = [str(TETHER), "", "rigmate_server.preparing", "--device", "auto" if plan.use_gpu else "cpu"]
+        arguments += ["--partial-folder", str(self._environment.downloads)]  # where Remove finds it
+        variables = {} if plan.is_online else {"HF_HUB_OFFLINE": "1"}
+        child = self._run_child(title, self._environment.python, arguments, variables, meter, ENCODER_MEGABYTES)
+        if child.exit_status and not meter.has_reached_gpu:
+            raise self._failure(title, child)
+        has_crashed = child.exit_status and not meter.device
+        if fault := (child.cause_of_death() if has_crashed else meter.gpu_fault):
+            note = f"The graphics card could not generate a clip, so the processor is used. {fault}"
+            return "cpu", GpuReport(has_failed=True, note=f"{note} Repair tries the card again.")
+        return meter.device or "cpu", GpuReport(note=plan.gpu_advice)
 
     def _pip(self, subject: str, arguments: Sequence[str], megabytes: int, variables: Variables) -> None:
         # The user's pip configuration may say where packages come from, but not where they go.
@@ -109,6 +124,14 @@ class Installation:
         megabytes: int = 0,
     ) -> None:
         """`megabytes` is its part of the progress bar."""
+        child = self._run_child(title, python, arguments, variables, meter, megabytes)
+        if child.exit_status:
+            raise self._failure(title, child)
+
+    def _run_child(
+        self, title: str, python: Path, arguments: Sequence[str], variables: Variables, meter: Meter, megabytes: int
+    ) -> Child:
+        """To its end."""
         self._report(title, 0)
         child = Child(python, arguments, self._log, variables)
         try:
@@ -119,9 +142,11 @@ class Installation:
             child.stop()
         if self._task.cancelled.is_set():
             raise SetupCancelled("Cancelled. The next try keeps what was downloaded in full.")
-        if child.exit_status:
-            raise SetupError(f"{title} failed. {self._hint(child)}{child.cause_of_death()} The log is {self._log}")
         self._finished_megabytes += megabytes
+        return child
+
+    def _failure(self, title: str, child: Child) -> SetupError:
+        return SetupError(f"{title} failed. {self._hint(child)}{child.cause_of_death()} The log is {self._log}")
 
     def _report(self, stage: str, megabytes: float) -> None:
         share = (self._finished_megabytes + megabytes) / self._plan.megabytes
@@ -129,6 +154,8 @@ class Installation:
 
     def _hint(self, child: Child) -> str:
         """Out of reach of its index, pip ends by saying that the package does not exist."""
+        if any(RUNTIME_TROUBLE in line for line in child.last_lines()):
+            return f"The Microsoft Visual C++ runtime may be too old. {runtime_advice()} "
         if not self._plan.is_online:
             return "If it needs a download, Allow Online Access in Preferences > System > Network. "
         if any(sign in line for line in child.last_lines() for sign in CONNECTION_TROUBLE):

@@ -1,9 +1,11 @@
-"""Keeps two Blenders from changing one environment at once."""
+"""Keeps a Blender from changing an environment that another is changing, or running a server from."""
 
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from ..errors import SetupError
 
@@ -30,3 +32,25 @@ def locked(path: Path) -> Iterator[None]:
         except (BlockingIOError, PermissionError):
             raise SetupError("Another Blender is changing Rigmate's setup. Try again when it has finished.") from None
         yield
+
+
+def mark_in_use(folder: Path) -> BinaryIO | None:
+    """Until the file is closed. An environment that may only be read needs no mark: nobody can change it from here."""
+    with suppress(OSError):
+        folder.mkdir(exist_ok=True)
+        file = (folder / f"{os.getpid()}.lock").open("ab")
+        with suppress(OSError):  # some network disks have no locks
+            _take(file.fileno())
+        return file
+    return None
+
+
+def require_unused(folder: Path) -> None:
+    for path in folder.glob("*.lock"):
+        with path.open("ab") as file:
+            try:
+                _take(file.fileno())
+            except (BlockingIOError, PermissionError):
+                raise SetupError(
+                    "Another Blender is running Rigmate's server. Press Stop Server in its preferences, or close it."
+                ) from None

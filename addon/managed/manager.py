@@ -9,12 +9,13 @@ from ..server.client import Address
 from .choice import Choice
 from .environment import Condition, Environment
 from .installing import Installation
-from .lock import locked
+from .lock import locked, require_unused
 from .payload import Payload
 from .plan import Plan
-from .server import ManagedServer
+from .server import LaunchOptions, ManagedServer
 from .task import Progress, Task
 from .torch_builds import Machine, choose_build
+from .windows import check_system
 
 BUSY = "Rigmate's setup is being changed. Wait for that to finish."
 ADVICE = {
@@ -39,7 +40,7 @@ class Manager:
     def is_busy(self) -> bool:
         return self.task is not None and not self.task.outcome.done()
 
-    def address(self, started_by_hand: Address, is_online: bool) -> Address:
+    def address(self, started_by_hand: Address, is_online: bool, use_gpu: bool) -> Address:
         """Whatever state the environment is in, a server that was started by hand can be used."""
         try:
             advice = BUSY if self.is_busy else ADVICE.get(self.condition)
@@ -47,22 +48,26 @@ class Manager:
             advice = str(error)
         if advice:
             return replace(started_by_hand, advice=advice)
-        choice = Choice(self.server, started_by_hand, self.payload.version, is_online)
+        options = LaunchOptions(is_online, use_gpu and not self.environment.read_gpu_report().has_failed)
+        choice = Choice(self.server, started_by_hand, self.payload.version, options)
         return Address("This computer", is_local=True, keeper=choice)
 
     def plan(self, use_gpu: bool, is_online: bool) -> Plan:
+        check_system(self.environment.packages)
         has_worked = self.condition not in (Condition.ABSENT, Condition.UNFINISHED)
-        if has_worked and self.environment.version_of("torch"):
-            return Plan(None, is_online)
-        return Plan(choose_build(self.payload.torch_version, self._machine, use_gpu), is_online)
+        if has_worked and (installed := self.environment.version_of("torch")):
+            return Plan(None, is_online, use_gpu, self._machine.explain_unused_card(installed))
+        build = choose_build(self.payload.torch_version, self._machine, use_gpu)
+        return Plan(build, is_online, use_gpu, self._machine.explain_unused_card(build.requirement))
 
     def set_up(self, plan: Plan) -> Task:
         if plan.torch and not plan.is_online:
             raise SetupError("Set Up has to download. Allow Online Access in Preferences > System > Network.")
 
         def install(task: Task) -> str:
-            Installation(self.environment, self.payload, plan, task).run()
-            return "Rigmate is set up."
+            device = Installation(self.environment, self.payload, plan, task).run()
+            hardware = "processor" if device == "cpu" else "graphics card"
+            return f"Rigmate is set up, and made a test clip on the {hardware}."
 
         return self._start(install, can_be_cancelled=True, uses_network=plan.is_online)
 
@@ -88,6 +93,7 @@ class Manager:
             with locked(self.environment.lock):
                 self.server.close(BUSY)
                 try:
+                    require_unused(self.environment.server_locks)
                     return change(task)
                 finally:
                     self.server.reopen()

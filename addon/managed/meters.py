@@ -8,6 +8,7 @@ Reading = tuple[str, float]  # a stage, and the finished share of the step
 Meter = Callable[[str], Reading | None]
 
 DOWNLOADING_SHARE = 0.8  # the rest is unpacking or loading, which reports nothing
+TESTING_GPU = "Testing the graphics card"
 
 
 class PipMeter:
@@ -30,16 +31,26 @@ class PipMeter:
         return None
 
 
-def encoder_meter(line: str) -> Reading | None:
-    """For `rigmate_server.preparing`."""
-    try:
-        report = json.loads(line)
-        stage, share = str(report["stage"]), float(report["share"])
-    except (ValueError, KeyError, TypeError):
-        return None
-    if stage.startswith("Downloading"):
-        return f"{stage}: {share:.0%}", share * DOWNLOADING_SHARE
-    return stage, DOWNLOADING_SHARE
+class PreparationMeter:
+    """For `rigmate_server.preparing`. It also keeps what that found out."""
+
+    def __init__(self) -> None:
+        self.has_reached_gpu = False  # so the CPU has made its clip
+        self.device: str | None = None  # set by the last line
+        self.gpu_fault: str | None = None
+
+    def __call__(self, line: str) -> Reading | None:
+        try:
+            report = json.loads(line)
+            if "device" in report:
+                self.device, self.gpu_fault = report["device"], report["gpu_fault"]
+            stage, share = str(report["stage"]), float(report["share"])
+        except (ValueError, KeyError, TypeError):
+            return None
+        self.has_reached_gpu |= stage == TESTING_GPU
+        if stage.startswith("Downloading"):
+            return f"{stage}: {share:.0%}", share * DOWNLOADING_SHARE
+        return stage, DOWNLOADING_SHARE
 
 
 def no_meter(line: str) -> None:

@@ -15,6 +15,8 @@ UNPACKED_CUDA = 3.0
 class Plan:
     torch: TorchBuild | None  # None keeps the installed one: this is an update
     is_online: bool
+    use_gpu: bool
+    gpu_advice: str | None  # why this PyTorch leaves a graphics card unused
 
     @property
     def torch_megabytes(self) -> int:

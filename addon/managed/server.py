@@ -6,13 +6,15 @@ import secrets
 import threading
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ServerError
-from ..server.client import Address
+from ..server.client import Address, Client
 from ..server.token import TOKEN_VARIABLE
 from .child import STOP_SECONDS, Child
 from .environment import Environment
+from .lock import mark_in_use
 
 # Any free port: then neither another program nor a server left from earlier is in the way, or taken for ours.
 COMMAND = ("-m", "rigmate_server", "serve", "--port", "0", "--until-stdin-closes")
@@ -23,21 +25,32 @@ LOG_LIFETIME_SECONDS = 7 * 24 * 3600
 RESTARTS = "It starts again with the next clip."
 
 
+@dataclass(frozen=True)
+class LaunchOptions:
+    """What the server is told as it starts. To follow a change, it has to restart."""
+
+    is_online: bool  # whether it may download
+    use_gpu: bool
+
+
 class Launch:
     """One life of the server."""
 
-    def __init__(self, environment: Environment, is_online: bool) -> None:
-        self.is_online = is_online
+    def __init__(self, environment: Environment, options: LaunchOptions) -> None:
+        self.options = options
         self.token = secrets.token_urlsafe()  # keeps the computer's other users out
         self.url: str | None = None
         self._abandoned = threading.Event()
         self._why_abandoned = ""
         log = environment.logs / f"server-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
-        variables = {TOKEN_VARIABLE: self.token} | ({} if is_online else {"HF_HUB_OFFLINE": "1"})
+        variables = {TOKEN_VARIABLE: self.token} | ({} if options.is_online else {"HF_HUB_OFFLINE": "1"})
+        arguments = [*COMMAND, "--device", "auto" if options.use_gpu else "cpu"]
         try:
-            self._child = Child(environment.python, COMMAND, log, variables)
+            self._child = Child(environment.python, arguments, log, variables)
         except OSError as error:
             raise ServerError(f"The server could not be started: {error}. Press Repair in its preferences.") from error
+        self._mark = mark_in_use(environment.server_locks)
+        threading.Thread(target=self._release_mark, name="Rigmate server", daemon=True).start()
 
     @property
     def is_alive(self) -> bool:
@@ -54,6 +67,14 @@ class Launch:
         self._why_abandoned = why
         self._abandoned.set()
         self._child.stop(STOP_SECONDS if self.url else 0)  # while it loads it heeds nothing, and Blender would wait
+        self._release_mark()
+
+    def is_learning(self) -> bool:
+        with suppress(ServerError):
+            if self.url and self.is_alive:
+                with Client(Address(self.url, is_local=True, token=self.token)) as client:
+                    return any(model.is_learning for model in client.catalogue().models)
+        return False
 
     def obituary(self) -> str | None:
         if self._abandoned.is_set():
@@ -64,6 +85,11 @@ class Launch:
         if self.url is None:
             return f"The server could not start. {cause} Try Repair in Rigmate's preferences. The log is {log}"
         return f"The server has stopped. {cause} {RESTARTS} The log is {log}"
+
+    def _release_mark(self) -> None:
+        """Once it has ended."""
+        if self._mark and self._child.ends_within(None):
+            self._mark.close()
 
     def _read_greeting(self) -> str | None:
         why = f"The server did not start within {START_SECONDS:.0f} s; its log is {self._child.log}."
@@ -99,18 +125,17 @@ class ManagedServer:
     def would_restart(self, is_online: bool) -> bool:
         """Whether reviving it would end the work that it is doing."""
         launch = self._launch
-        return launch is not None and launch.is_alive and launch.is_online != is_online
+        return launch is not None and launch.is_alive and launch.options.is_online != is_online
 
-    def wake(self, revive: bool, is_online: bool) -> Address:
-        """`is_online` is whether it may download, which it is told as it starts."""
+    def wake(self, revive: bool, options: LaunchOptions) -> Address:
         with self._launching:
             if self._closed_because:
                 raise ServerError(self._closed_because)
             launch = self._launch
-            if launch is None or (revive and (not launch.is_alive or self.would_restart(is_online))):
-                self.stop("The server was stopped, to follow Blender's Online Access setting.")
+            if launch is None or (revive and _needs_restart(launch, options)):
+                self.stop("The server was stopped, to follow a change in the preferences.")
                 _delete_old_logs(self._environment.logs)
-                launch = self._launch = Launch(self._environment, is_online)
+                launch = self._launch = Launch(self._environment, options)
         return Address(launch.wait_for_url(), is_local=True, token=launch.token, obituary=launch.obituary)
 
     def stop(self, why: str = "The server was stopped.") -> None:
@@ -126,6 +151,15 @@ class ManagedServer:
     def reopen(self) -> None:
         with self._launching:
             self._closed_because = self._launch = None
+
+
+def _needs_restart(launch: Launch, options: LaunchOptions) -> bool:
+    """A restart would lose what the server is learning, so it waits for that to end."""
+    if launch.options == options or not launch.is_learning():
+        return launch.options != options or not launch.is_alive
+    if launch.options.is_online and not options.is_online:
+        raise ServerError("The server has to restart to go offline, but is learning a model. Wait, or stop that.")
+    return False
 
 
 def _delete_old_logs(folder: Path) -> None:

@@ -2,15 +2,14 @@
 
 import os
 import platform
-import subprocess
 from dataclasses import dataclass
 
 from ..errors import SetupError
+from .nvidia import Card, find_card
 
 REQUIREMENT_VARIABLE = "RIGMATE_TORCH"
 INDEX_VARIABLE = "RIGMATE_TORCH_INDEX"
 OFFICIAL_INDEX = "https://download.pytorch.org/whl"
-ASK_SECONDS = 10
 MACOS_14_KERNEL = 23
 
 # Rounded estimates of the download: PyTorch itself, and the CUDA libraries that are separate packages on Linux.
@@ -26,21 +25,6 @@ MEGABYTES = {
 
 
 @dataclass(frozen=True)
-class Card:
-    """An NVIDIA graphics card."""
-
-    driver: int
-    capability: float
-
-    @property
-    def variant(self) -> str:
-        """CUDA 13 dropped the cards before Turing, and CUDA 12.6 does not know Blackwell."""
-        if self.driver >= 580 and self.capability >= 7.5:
-            return "cu130"
-        return "cu126" if self.driver >= 528 and 5 <= self.capability < 10 else "cpu"
-
-
-@dataclass(frozen=True)
 class Machine:
     system: str
     processor: str
@@ -49,7 +33,7 @@ class Machine:
 
     @classmethod
     def detect(cls) -> "Machine":
-        return cls(platform.system(), platform.machine(), _first_card(), platform.release())
+        return cls(platform.system(), platform.machine(), find_card(), platform.release())
 
     @property
     def unsupported_kind(self) -> str | None:
@@ -58,6 +42,12 @@ class Machine:
         if self.processor != "arm64":
             return "Intel Macs"
         return "macOS before 14" if int(self.kernel.partition(".")[0]) < MACOS_14_KERNEL else None
+
+    def explain_unused_card(self, torch: str) -> str | None:
+        """`torch` is a version or a requirement."""
+        if self.card is None or not torch.endswith("+cpu"):
+            return None
+        return f"This PyTorch is for the processor alone. {self.card.advice}"
 
 
 @dataclass(frozen=True)
@@ -86,18 +76,3 @@ def choose_build(version: str, machine: Machine, use_gpu: bool) -> TorchBuild:
         *MEGABYTES[machine.system, variant],
         uses_cuda=variant != "cpu",
     )
-
-
-def _first_card() -> Card | None:
-    try:
-        answer = subprocess.check_output(
-            ["nvidia-smi", "--query-gpu=driver_version,compute_cap", "--format=csv,noheader"],
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            timeout=ASK_SECONDS,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        driver, capability = answer.splitlines()[0].split(b",")
-        return Card(int(driver.split(b".")[0]), float(capability))
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
-        return None

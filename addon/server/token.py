@@ -27,7 +27,7 @@ def read_token(path: Path) -> str:
 
 
 def write_token(path: Path, token: str) -> None:
-    """Into a file that only its owner can read."""
+    """Into a file that only its owner can read. Windows ignores the mode, but keeps a user's AppData private."""
     path.unlink(missing_ok=True)
     if token:
         path.parent.mkdir(parents=True, exist_ok=True)

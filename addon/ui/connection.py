@@ -40,11 +40,21 @@ def given_address(context: Context) -> str:
     return os.environ.get(ADDRESS_VARIABLE) or context.preferences.addons[ADDON_ID].preferences.server_address.strip()
 
 
+def prefers_gpu(context: Context) -> bool:
+    return context.preferences.addons[ADDON_ID].preferences.device != "CPU"
+
+
+def set_prefers_gpu(context: Context, use_gpu: bool) -> None:
+    if use_gpu != prefers_gpu(context):
+        context.preferences.addons[ADDON_ID].preferences.device = "AUTO" if use_gpu else "CPU"
+        context.preferences.is_dirty = True  # or Blender would not save it
+
+
 def server_address(context: Context) -> Address:
     """It never waits, and starts nothing: a `Client` of the address does."""
     if text := given_address(context):
         return _given(text)
-    return manager().address(_with_token(STARTED_BY_HAND), bpy.app.online_access)
+    return manager().address(_with_token(STARTED_BY_HAND), bpy.app.online_access, prefers_gpu(context))
 
 
 def _given(text: str) -> Address:

@@ -4,17 +4,27 @@
 
 import os
 
-from bpy.props import StringProperty
+from bpy.props import EnumProperty, StringProperty
 from bpy.types import AddonPreferences, Context
 
 from ..server.token import TOKEN_VARIABLE, read_token, write_token
 from .connection import ADDON_ID, ADDRESS_VARIABLE, token_file
+from .setup_operators import describe_work
 from .setup_panel import draw_upkeep
 
 
 class RigmatePreferences(AddonPreferences):
     bl_idname = ADDON_ID
 
+    device: EnumProperty(
+        name="Device",
+        description="What the server on this computer generates with",
+        items=[
+            ("AUTO", "Automatic", "The graphics card if it works, else the processor"),
+            ("CPU", "Processor", "Leave the graphics card to Blender"),
+        ],
+        default="AUTO",
+    )
     server_address: StringProperty(
         name="Server Address",
         description="Where `rigmate serve` is listening, such as http://studio-gpu:8765. "
@@ -33,6 +43,9 @@ class RigmatePreferences(AddonPreferences):
     def draw(self, context: Context) -> None:
         layout = self.layout
         draw_upkeep(layout.box(), context)
+        row = layout.row()
+        row.active, row.enabled = not self.server_address, describe_work() is None  # a change restarts the server
+        row.prop(self, "device")
         layout.prop(self, "server_address", placeholder="This computer")
         row = layout.row()
         row.active = bool(self.server_address)

@@ -11,10 +11,9 @@ from bpy.types import Context, Event, Operator, OperatorProperties
 from ..errors import SetupError
 from ..managed.environment import Condition
 from ..managed.manager import BUSY
-from ..managed.plan import Plan
 from ..managed.task import Task
 from ..state import state
-from .connection import manager
+from .connection import given_address, manager, prefers_gpu, set_prefers_gpu
 from .redraw import redraw_sidebars
 from .text import DIALOG_WIDTH, draw_in_dialog
 
@@ -47,6 +46,19 @@ def stop_watching() -> None:
         bpy.app.timers.unregister(watch_task)
 
 
+def describe_work() -> str | None:
+    """What would be lost if the server stopped now."""
+    if state.generation:
+        return "A clip is being generated."
+    catalogue = state.server.catalogue if manager().server.is_running and not given_address(bpy.context) else None
+    return "A model is being learned." if catalogue and any(each.is_learning for each in catalogue.models) else None
+
+
+def read_gpu_note(context: Context) -> str | None:
+    """Why the graphics card is not used, though the animator has not turned it off."""
+    return manager().environment.read_gpu_report().note if prefers_gpu(context) else None
+
+
 class Changing:
     """Mixed into an `Operator` that starts a task."""
 
@@ -54,7 +66,7 @@ class Changing:
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        obstacle = BUSY if manager().is_busy else "A clip is being generated." if state.generation else None
+        obstacle = BUSY if manager().is_busy else describe_work()
         if obstacle:
             cls.poll_message_set(obstacle)
         return obstacle is None
@@ -84,8 +96,9 @@ class RIGMATE_OT_set_up(Changing, Operator):
 
     use_gpu: BoolProperty(
         name="Use the Graphics Card",
-        description="Faster, above all with large models, but a much larger download",
+        description="Faster, above all with large models, but a much larger download. It sets the Device preference",
         default=True,
+        options={"SKIP_SAVE"},
     )
     repair: BoolProperty(name="Repair", options={"SKIP_SAVE", "HIDDEN"})
 
@@ -95,35 +108,41 @@ class RIGMATE_OT_set_up(Changing, Operator):
         return again if properties.repair else str(cls.__doc__)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        try:
-            torch = manager().plan(True, bpy.app.online_access).torch
+        try:  # now, since drawing cannot report an error
+            self._plans = {use_gpu: manager().plan(use_gpu, bpy.app.online_access) for use_gpu in (False, True)}
         except SetupError as error:
             return self.refuse(error)
-        self._has_choice, self.wait = torch is not None and torch.uses_cuda, False
+        self.use_gpu, self.wait = self._wants_gpu(context), False
         label = LABELS[manager().condition]
         return context.window_manager.invoke_props_dialog(self, width=DIALOG_WIDTH, confirm_text=label)
 
     def draw(self, context: Context) -> None:
         where = f"It goes into {manager().environment.folder}. You can keep working meanwhile."
-        for text, icon in ((self._plan().describe(), "IMPORT"), (where, "FILE_FOLDER")):
-            draw_in_dialog(self.layout, text, icon)
-        if self._has_choice:
+        plan, with_gpu = self._plans[self.use_gpu], self._plans[True]
+        for text, icon in ((plan.describe(), "IMPORT"), (where, "FILE_FOLDER"), (with_gpu.gpu_advice, "INFO")):
+            if text:
+                draw_in_dialog(self.layout, text, icon)
+        if with_gpu.torch and with_gpu.torch.uses_cuda:
             self.layout.prop(self, "use_gpu")
 
     def execute(self, context: Context) -> set[str]:
+        set_prefers_gpu(context, self._wants_gpu(context))
         try:
             if manager().condition is Condition.READY and not self.repair:
                 self.report({"INFO"}, "Rigmate is set up already.")
                 return {"FINISHED"}
-            plan = self._plan()
+            plan = manager().plan(prefers_gpu(context), bpy.app.online_access)
         except SetupError as error:
             return self.refuse(error)
         if self.wait:
             print(f"Rigmate: {plan.describe()}", flush=True)  # a report would show only afterwards
-        return self.run(lambda: manager().set_up(plan))
+        outcome = self.run(lambda: manager().set_up(plan))
+        if self.wait and "FINISHED" in outcome and (note := read_gpu_note(context)):
+            self.report({"WARNING"}, note)
+        return outcome
 
-    def _plan(self) -> Plan:
-        return manager().plan(self.use_gpu, bpy.app.online_access)
+    def _wants_gpu(self, context: Context) -> bool:
+        return self.use_gpu if self.properties.is_property_set("use_gpu") else prefers_gpu(context)
 
 
 class RIGMATE_OT_remove_setup(Changing, Operator):
@@ -168,8 +187,8 @@ class RIGMATE_OT_stop_server(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("A clip is being generated." if state.generation else "The server is not running.")
-        return manager().server.is_running and not state.generation
+        cls.poll_message_set(describe_work() or "The server is not running.")
+        return manager().server.is_running and describe_work() is None
 
     def execute(self, context: Context) -> set[str]:
         manager().server.stop()

@@ -14,6 +14,7 @@ from .setup_operators import (
     RIGMATE_OT_remove_setup,
     RIGMATE_OT_set_up,
     RIGMATE_OT_stop_server,
+    read_gpu_note,
 )
 from .text import draw_text
 
@@ -46,6 +47,9 @@ def draw_setup(layout: UILayout, context: Context) -> None:
         _draw_offer(layout.box(), context, condition)
     elif is_ours and managed.server.is_starting:
         draw_text(layout, context, "Starting the server", "TIME")
+    # In the sidebar only until Blender closes; the preferences always show it.
+    if is_ours and managed.task and not managed.is_busy and (note := read_gpu_note(context)):
+        draw_text(layout.box(), context, note, "INFO")
 
 
 def draw_upkeep(layout: UILayout, context: Context) -> None:
@@ -57,6 +61,8 @@ def draw_upkeep(layout: UILayout, context: Context) -> None:
         draw_text(layout, context, str(error), "CANCEL")
         return
     _draw_offer(layout, context, condition)
+    if note := read_gpu_note(context):
+        draw_text(layout, context, note, "INFO")
     if condition is not Condition.ABSENT:
         row = layout.row()
         row.operator(RIGMATE_OT_stop_server.bl_idname, text="Stop Server", icon="PAUSE")

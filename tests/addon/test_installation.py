@@ -66,6 +66,7 @@ def test_from_the_zip_through_set_up_to_keyframes(start_blender, extension_zip, 
             """
         )
         assert any(stage.startswith("Downloading the text encoder") for stage in stages)
+        assert "Generating a test clip" in stages
         assert shares == sorted(shares) and 0.8 < shares[-1] <= 1
 
         blender("allow_online_access(False)")

@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -92,7 +93,10 @@ def fresh(blender, payload, index, dead_address):
     )
     yield blender
     blender(
-        "connection.disconnect(); allow_online_access(False); os.environ.clear(); os.environ.update(variables_before)"
+        """
+        connection.disconnect(); allow_online_access(False); preferences().device = 'AUTO'
+        os.environ.clear(); os.environ.update(variables_before)
+        """
     )
 
 
@@ -105,7 +109,7 @@ def installed(fresh):
         environment = manager().environment
         venv.create(environment.venv, symlinks=os.name != 'nt')
         environment.record(manager().payload.fingerprint)
-        str(environment._packages)
+        str(environment.packages)
         """
     )
     shutil.copytree(STAND_IN, Path(packages, "rigmate_server"))
@@ -201,7 +205,7 @@ def test_a_full_disk_or_a_second_blender_is_named_before_anything_is_installed(f
 def test_pytorch_suits_the_machine(fresh, system, processor, card, use_gpu, requirement, size):
     chosen, description = fresh(
         """
-        manager()._machine = torch_builds.Machine(system, processor, card and torch_builds.Card(*card), '23.1')
+        manager()._machine = torch_builds.Machine(system, processor, card and nvidia.Card(*card), '23.1')
         plan = manager().plan(use_gpu, is_online=True)
         plan.torch.requirement, plan.describe()
         """,
@@ -218,6 +222,160 @@ def test_pytorch_suits_the_machine(fresh, system, processor, card, use_gpu, requ
 def test_an_old_mac_is_told_to_use_another_machine(fresh, processor, kind):
     fresh("manager()._machine = torch_builds.Machine('Darwin', processor, None, '22.6.0')", processor=processor)
     assert f"not made for {kind}" in fresh("refusal_of(bpy.ops.rigmate.set_up)")
+
+
+@pytest.mark.parametrize(
+    ("card", "use_gpu", "advice"),
+    [
+        ((575, 12.0), True, "update its driver from 575 to 580"),
+        ((580, 3.5), True, "too old"),
+        ((580, 12.0), False, "press Remove, then Set Up"),
+    ],
+)
+def test_a_card_that_is_left_unused_is_explained(installed, card, use_gpu, advice):
+    installed("manager()._machine = torch_builds.Machine('Windows', 'AMD64', nvidia.Card(*card))", card=card)
+    installed("repair_without_pip(use_gpu=use_gpu); preferences().device = 'AUTO'", use_gpu=use_gpu)
+    assert advice in installed("drawn_preferences().text")
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="compiles a stand-in for a Linux driver")
+def test_a_card_is_found_without_nvidia_smi(fresh, tmp_path):
+    source = """
+        #include <string.h>
+        int nvmlInit_v2(void) { return 0; }
+        int nvmlShutdown(void) { return 0; }
+        int nvmlSystemGetDriverVersion(char *text, unsigned size) { strncpy(text, "580.65.06", size); return 0; }
+        int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **card) { *card = (void *)(1L << 40); return 0; }
+        int nvmlDeviceGetCudaComputeCapability(void *card, int *major, int *minor) {
+            *major = 8, *minor = 9;
+            return card != (void *)(1L << 40);
+        }"""
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", tmp_path / "nvml.so"], input=source.encode(), check=True)
+    found = fresh(
+        """
+        with patch.dict(os.environ, PATH=''), patch.object(nvidia, 'LIBRARY', library):
+            card = torch_builds.Machine.detect().card
+        vars(card)
+        """,
+        library=str(tmp_path / "nvml.so"),
+    )
+    assert found == {"driver": 580, "capability": 8.9}
+
+
+@pytest.mark.parametrize(
+    ("version", "refusal"), [(None, "has none"), ((14, 36), "has version 14.36"), ((14, 40), None)]
+)
+def test_windows_is_told_which_runtime_to_install(fresh, tmp_path, version, refusal):
+    if version:
+        resource = struct.pack("<IIHH", 0xFEEF04BD, 0x10000, *reversed(version))
+        (tmp_path / "msvcp140.dll").write_bytes(b"MZ" + bytes(99) + resource)
+    message = fresh(
+        """
+        with patch(f'{type(manager()).__module__}.check_system', lambda _: windows.check_runtime([Path(system)])):
+            allow_online_access(False)
+            message = refusal_of(bpy.ops.rigmate.set_up)
+        message
+        """,
+        system=str(tmp_path),
+    )
+    assert (refusal in message and "vc_redist" in message) if refusal else "Allow Online Access" in message
+    assert not fresh("manager().environment.folder.exists()")
+
+
+def test_windows_usual_folder_is_short_enough_and_a_longer_one_is_refused(fresh):
+    usual = r"C:\Users\a name of 20 letters\AppData\Local\rigmate\py3.11\env\Lib\site-packages"
+    fresh("windows.check_path_length(Path(path))", path=usual)
+    fresh(
+        """
+        try:
+            message = windows.check_path_length(Path(path))
+        except windows.SetupError as error:
+            message = str(error)
+        """,
+        path=usual.replace("rigmate", "a much longer way to rigmate"),
+    )
+    assert "RIGMATE_ENVIRONMENTS" in fresh("message")
+
+
+def test_the_microsoft_stores_blender_keeps_out_of_appdata(fresh):
+    folder = fresh(
+        """
+        del os.environ['RIGMATE_ENVIRONMENTS']
+        with patch('sys.executable', str(Path('C:/Program Files/WindowsApps/Blender/python.exe'))):
+            folder = connection.default_folder()
+        str(folder.parent)
+        """
+    )
+    assert Path(folder) == Path.home() / ".rigmate"
+
+
+def test_the_record_is_written_once_windows_lets_go_of_it(installed):
+    condition = installed(
+        """
+        in_use, replace = PermissionError(), Path.replace
+        in_use.winerror, errors = 32, [in_use]
+        def replace_later(*paths):
+            if errors:
+                raise errors.pop()
+            replace(*paths)
+        with patch.object(Path, 'replace', replace_later):
+            environment.record('another')
+        manager().condition.name
+        """
+    )
+    assert condition == "OUTDATED"
+
+
+@pytest.mark.parametrize(("gpu", "reason"), [("fails", "No kernel image"), ("crashes", "The driver gave up")])
+def test_a_card_that_cannot_generate_gives_way_to_the_processor_until_a_repair(installed, gpu, reason):
+    assert "on the processor" in installed("os.environ['STAND_IN_GPU'] = gpu; repair_without_pip()", gpu=gpu)
+    assert installed("health().version").endswith("on cpu")
+    assert reason in installed("panel_text()")
+    assert reason in installed("manager().task = None; drawn_preferences().text")
+
+    assert "on the graphics card" in installed("os.environ['STAND_IN_GPU'] = 'works'; repair_without_pip()")
+    assert installed("health().version").endswith("on auto")
+    assert reason not in installed("drawn_preferences().text")
+
+
+def test_set_up_fails_if_the_processor_cannot_generate(installed):
+    refusal = installed("os.environ['STAND_IN_GPU'] = 'is never reached'; refusal_of(repair_without_pip)")
+    assert "Preparing the model failed" in refusal and "vc_redist" in refusal
+
+
+def test_the_device_is_a_preference_on_a_mac_too(installed):
+    installed("manager()._machine = torch_builds.Machine('Darwin', 'arm64', None, '23.1')")
+    assert installed("health().version").endswith("on auto")
+    assert installed("preferences().device = 'CPU'; health().version").endswith("on cpu")
+    assert "on the processor" in installed("repair_without_pip()")
+    assert "on the graphics card" in installed("repair_without_pip(use_gpu=True)")
+    assert installed("repair_without_pip(use_gpu=False); preferences().device") == "CPU"
+
+
+def test_the_server_is_not_stopped_while_it_learns(installed, tmp_path):
+    (learning := tmp_path / "learning").touch()
+    first = installed("os.environ['STAND_IN_LEARNS_WHILE'] = flag; health().version", flag=str(learning))
+    assert installed("preferences().device = 'CPU'; health().version") == first
+    installed("panel_text(after_downloads=False)")
+    for operator in ("stop_server", "remove_setup", "set_up"):
+        assert "being learned" in installed(f"refusal_of(bpy.ops.rigmate.{operator})")
+    assert "is learning a model" in installed("allow_online_access(False); error_of(health)")
+    learning.unlink()
+    assert installed("health().version").endswith("on cpu")
+    installed("state.server.forget()")
+
+
+def test_the_environment_is_left_alone_while_another_blenders_server_runs(installed):
+    installed(
+        """
+        other = type(manager())(manager().environment, manager().payload)
+        other.address(connection.STARTED_BY_HAND, False, False).keeper.wake(True)
+        """
+    )
+    for change in ("bpy.ops.rigmate.remove_setup", "repair_without_pip"):
+        assert "Another Blender is running" in installed(f"refusal_of({change})")
+    assert installed("manager().condition.name") == "READY"
+    assert installed("other.shut_down(); bpy.ops.rigmate.remove_setup(); manager().condition.name") == "ABSENT"
 
 
 def test_the_server_starts_on_demand_past_a_proxy_and_stops_with_the_addon(installed, dead_address):
@@ -330,4 +488,5 @@ input()"""
             blender.kill()
     with installer:
         installer.settimeout(60)
-        assert installer.recv(1) == b""
+        with suppress(ConnectionResetError):  # which is how Windows tells that the other end has gone
+            assert installer.recv(1) == b""

@@ -4,9 +4,11 @@ import os
 import time
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import DEFAULT, patch
 
 import bpy
-from bl_ext.user_default.rigmate.managed import torch_builds
+from bl_ext.user_default.rigmate.managed import nvidia, torch_builds, windows  # noqa: F401 (for the tests)
+from bl_ext.user_default.rigmate.managed.installing import Installation
 from bl_ext.user_default.rigmate.managed.payload import Payload
 from bl_ext.user_default.rigmate.server.client import Address, Client
 from bl_ext.user_default.rigmate.state import state
@@ -29,6 +31,14 @@ def use_stand_ins(payload, index):
     manager().payload = Payload(Path(payload))
     manager()._machine = torch_builds.Machine("Linux", "x86_64", None)
     torch_builds.OFFICIAL_INDEX = index
+
+
+def repair_without_pip(**arguments):
+    """Only Set Up's last step, in an environment that has its packages. Gives what it says."""
+    skipped = dict.fromkeys(["_make_environment", "_install_torch", "_install_rigmate"], DEFAULT)
+    with patch.multiple(Installation, **skipped):
+        bpy.ops.rigmate.set_up(repair=True, **arguments)
+    return manager().task.outcome.result()
 
 
 def allow_online_access(is_allowed):

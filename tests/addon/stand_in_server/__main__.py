@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 
 class Health(BaseHTTPRequestHandler):
@@ -13,7 +14,12 @@ class Health(BaseHTTPRequestHandler):
         self.send_response(200 if is_known else 401)
         self.end_headers()
         device = "offline" if os.environ.get("HF_HUB_OFFLINE") else "online"
-        self.wfile.write(json.dumps({"version": f"process {os.getpid()}", "device": device}).encode())
+        reply = {"version": f"process {os.getpid()} on {sys.argv[sys.argv.index('--device') + 1]}", "device": device}
+        if self.path == "/v1/models" and Path(os.environ.get("STAND_IN_LEARNS_WHILE", "")).is_file():
+            model = dict.fromkeys(["installed", "removable", "non_commercial", "licence", "megabytes", "download"])
+            learning = {"stage": "Learning", "progress": 0.5, "error": None}
+            reply = {"models": [model | {"name": "hero", "title": "hero", "learning": learning}]}
+        self.wfile.write(json.dumps(reply).encode())
 
 
 os.write(1, b"A driver says: caf\xe9 \xff\x00\n")
