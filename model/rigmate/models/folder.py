@@ -4,7 +4,6 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import safetensors.torch
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -13,9 +12,11 @@ from ..formats.disk import make_folder, write_atomically
 from ..network.config import TaditConfig
 from .denoiser import INPUT_SIZE, Denoiser
 from .lexicon import Lexicon
+from .tensor_file import SETTLING_STEPS, DamagedFileError, find_zero_tensors, read_tensors, write_tensors
 
 FORMAT_VERSION = 4  # also names the features, in features.py, keys.py and spline.py
 CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.safetensors"
+CHECKSUMS = "checksums"  # in the config, by file name, for files that have none in them
 TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 
 
@@ -33,8 +34,7 @@ def write_model(folder: Path, denoiser: Denoiser, info: ModelInfo) -> None:
     make_folder(folder)
     version = FORMAT_VERSION if denoiser.is_residual else 1
     config = {"format_version": version, **asdict(info), "network": asdict(denoiser.tadit.config)}
-    weights = {name: tensor.half().cpu().contiguous() for name, tensor in denoiser.state_dict().items()}
-    write_atomically(folder / WEIGHTS, safetensors.torch.save(weights))
+    write_tensors(folder / WEIGHTS, {name: tensor.half() for name, tensor in denoiser.state_dict().items()})
     write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
 
 
@@ -46,8 +46,13 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
         if (version := config.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
             raise ModelError(f"The model in {folder} has format version {version}. Update Rigmate to use it.")
         denoiser = Denoiser(TaditConfig(**config.pop("network") | {"input_size": INPUT_SIZE}), is_residual=version > 1)
-        denoiser.load_state_dict(with_all_inputs(safetensors.torch.load_file(folder / WEIGHTS)))
-        return denoiser, ModelInfo(**config)
+        checksum, info = config.pop(CHECKSUMS, {}).get(WEIGHTS), ModelInfo(**config)
+        weights = read_tensors(folder / WEIGHTS, checksum)
+        weights.check_zero_runs(find_zero_tensors(denoiser), info.trained_steps >= SETTLING_STEPS)
+        denoiser.load_state_dict(with_all_inputs(weights.tensors))
+        return denoiser, info
+    except DamagedFileError as error:
+        raise damage_error(folder / WEIGHTS) from error
     except (
         OSError,
         ValueError,
@@ -55,7 +60,6 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
         TypeError,
         AttributeError,
         RuntimeError,
-        safetensors.SafetensorError,
     ) as error:
         cause = f"{CONFIG} lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"The model in {folder} cannot be read: {cause}") from error
@@ -68,7 +72,16 @@ def with_all_inputs(weights: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def read_lexicon(folder: Path) -> Lexicon | None:
+    if not (folder / LEXICON).exists():
+        return None
     try:
-        return Lexicon.from_file(folder / LEXICON) if (folder / LEXICON).exists() else None
-    except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
-        raise ModelError(f"The model in {folder} cannot be read: its {LEXICON} is damaged.") from error
+        checksums = json.loads((folder / CONFIG).read_text(encoding="utf-8")).get(CHECKSUMS, {})
+        return Lexicon.from_file(folder / LEXICON, checksums.get(LEXICON))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise damage_error(folder / LEXICON) from error
+
+
+def damage_error(file: Path) -> ModelError:
+    is_shipped = file.is_relative_to(Path(__file__).parent)
+    cure = "Install Rigmate again" if is_shipped else "Restore the file from a copy, or make the model again"
+    return ModelError(f"The weights in {file} are damaged. {cure}.")

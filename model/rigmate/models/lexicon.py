@@ -6,13 +6,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
-import safetensors
-import safetensors.numpy
+import torch
 from scipy.special import softmax
 
 from ..anatomy.body import Plan
 from ..core.arrays import Bools, Floats, Ints, length, unit
-from ..formats.disk import write_atomically
+from .tensor_file import read_tensors, write_tensors
 
 FAMILIAR = 1.16  # of 2: a prompt's likeness to an action, as a code plus as an embedding
 AS_NEAR = 0.3  # two actions this close in likeness are both what a loose wording means
@@ -128,13 +127,18 @@ class Lexicon:
     def write(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
         halved = {name: each.astype(np.float16) if each.dtype.kind == "f" else each for name, each in arrays.items()}
-        write_atomically(path, safetensors.numpy.save(halved, {"names": json.dumps(self.names)}))
+        write_tensors(
+            path, {name: torch.tensor(each) for name, each in halved.items()}, {"names": json.dumps(self.names)}
+        )
 
     @classmethod
-    def from_file(cls, path: Path) -> "Lexicon":
-        with safetensors.safe_open(path, "numpy") as file:
-            names = tuple(json.loads(file.metadata()["names"]))
-            arrays = {"ahead": np.zeros(len(names), bool)} | {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    def from_file(cls, path: Path, checksum: str | None = None) -> "Lexicon":
+        file = read_tensors(path, checksum)
+        file.check_zero_runs()
+        names = tuple(json.loads(file.metadata["names"]))
+        arrays = {"ahead": np.zeros(len(names), bool)} | {
+            name: each.numpy().copy() for name, each in file.tensors.items()
+        }
         return cls(
             names, **{name: each.astype(float) if each.dtype.kind == "f" else each for name, each in arrays.items()}
         )

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 
 from ..anatomy.body import Body
@@ -15,7 +14,8 @@ from ..core.errors import ModelError
 from ..formats.disk import make_folder, write_atomically
 from ..network.parts import Build, PartAutoencoder, PartsConfig
 from . import features
-from .folder import CONFIG, WEIGHTS
+from .folder import CHECKSUMS, CONFIG, WEIGHTS, damage_error
+from .tensor_file import SETTLING_STEPS, DamagedFileError, find_zero_tensors, read_tensors, write_tensors
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("part_weights")
@@ -57,8 +57,7 @@ def through_tokens(network: PartAutoencoder, clip: Floats, source: Body, target:
 def write_codec(folder: Path, network: PartAutoencoder, steps: int) -> None:
     make_folder(folder)
     config = {"format_version": FORMAT_VERSION, "trained_steps": steps, "network": asdict(network.config)}
-    weights = {name: tensor.half().contiguous() for name, tensor in network.state_dict().items()}
-    write_atomically(folder / WEIGHTS, safetensors.torch.save(weights))
+    write_tensors(folder / WEIGHTS, {name: tensor.half() for name, tensor in network.state_dict().items()})
     write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
 
 
@@ -68,10 +67,14 @@ def read_codec(folder: Path) -> tuple[PartAutoencoder, int]:
         config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
         if (version := config["format_version"]) != FORMAT_VERSION:
             raise ModelError(f"The part tokens in {folder} have format version {version}. Update Rigmate to use them.")
-        network = PartAutoencoder(PartsConfig(**config["network"]))
-        network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
-        return network.eval(), int(config["trained_steps"])
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+        network, steps = PartAutoencoder(PartsConfig(**config["network"])), int(config["trained_steps"])
+        weights = read_tensors(folder / WEIGHTS, config.get(CHECKSUMS, {}).get(WEIGHTS))
+        weights.check_zero_runs(find_zero_tensors(network), steps >= SETTLING_STEPS)
+        network.load_state_dict(weights.tensors)
+        return network.eval(), steps
+    except DamagedFileError as error:
+        raise damage_error(folder / WEIGHTS) from error
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise ModelError(f"{folder} holds no part-token autoencoder that can be read.") from error
 
 

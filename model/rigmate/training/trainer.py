@@ -4,6 +4,7 @@ import copy
 import io
 import os
 import time
+import zipfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -163,6 +164,9 @@ class Trainer:
         path = self.folder / CHECKPOINT
         advice = "Delete it, and the run goes on from its averaged weights."
         try:
+            with zipfile.ZipFile(path) as archive:
+                if archive.testzip():  # PyTorch does not look at the checksums
+                    raise zipfile.BadZipFile
             state = torch.load(path, map_location="cpu", weights_only=True)
         except Exception as error:
             raise ModelError(f"The checkpoint {path} is damaged. {advice}") from error

@@ -55,6 +55,7 @@ def test_an_earlier_format_gains_inputs_that_count_for_nothing(folder, tmp_path,
         key: each[:, :inputs].contiguous() if "_x_embedder.0.w" in key else each for key, each in weights.items()
     }
     (folder / WEIGHTS).write_bytes(safetensors.torch.save(earlier))
+    del config["checksums"]
     (folder / CONFIG).write_text(json.dumps(config | {"format_version": version}))
 
     write_model(tmp_path / "copy", *read_model(folder))

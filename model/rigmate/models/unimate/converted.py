@@ -4,12 +4,11 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-import safetensors.torch
-
 from ...core.errors import FileError
 from ...formats.disk import blaming, write_atomically
 from ...network.config import TaditConfig
 from ..store import INDEX
+from ..tensor_file import DamagedFileError, read_tensors, write_tensors
 from .checkpoint import (
     CHECKPOINTS,
     CONFIG,
@@ -43,7 +42,7 @@ def write_converted(folder: Path, checkpoint: Checkpoint) -> None:
         "guidance": checkpoint.guidance,
         "statistics": {name: [s.means.tolist(), s.spreads.tolist()] for name, s in checkpoint.statistics.items()},
     }
-    write_atomically(folder / WEIGHTS, safetensors.torch.save(checkpoint.network.state_dict()))
+    write_tensors(folder / WEIGHTS, checkpoint.network.state_dict())
     write_atomically(folder / INDEX, json.dumps(index).encode())
 
 
@@ -56,8 +55,8 @@ def read_converted(folder: Path) -> Checkpoint:
         joints, guidance = int(index["joints"]), float(index["guidance"])
     with blaming(folder / WEIGHTS):
         try:
-            # Copies, since Windows would not remove a model whose file is still mapped.
-            weights = {name: each.clone() for name, each in safetensors.torch.load_file(folder / WEIGHTS).items()}
-        except safetensors.SafetensorError as error:
+            weights = read_tensors(folder / WEIGHTS)
+            weights.check_zero_runs(zero_initialised=weights.tensors)  # any layer of theirs may be unused
+        except DamagedFileError as error:
             raise FileError("it is damaged. Remove the model, and install it again") from error
-        return Checkpoint(network_of(sizes, weights), joints, guidance, statistics)
+        return Checkpoint(network_of(sizes, weights.tensors), joints, guidance, statistics)
