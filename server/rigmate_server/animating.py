@@ -1,7 +1,9 @@
 """From a rig file to an animated one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -14,6 +16,7 @@ from rigmate.models.store import BUILT_IN
 from . import console
 from .blender_files import check_output, corrections_for, open_rig
 from .correcting import NamedCorrections
+from .outputs import Inputs, check_outputs
 from .schemas import Settings
 from .validation import fault_of
 from .work import generate_take
@@ -40,33 +43,60 @@ def clip_name(settings: Settings, model: str) -> str:
     return name.encode()[: max(NAME_BYTES - len(credit.encode()), 1)].decode(errors="ignore") + credit
 
 
+@dataclass
+class TakeWriter:
+    """Saves one take, and perhaps its preview."""
+
+    output: Path
+    preview: Path | None
+    overwrite: bool
+    _replaceable: set[Path] = field(default_factory=set, init=False)
+
+    def check_names(self, rig: Path) -> None:
+        """Before the rig is opened, which may be slow."""
+        check_output(rig, self.output)
+        if self.preview:
+            check_preview(self.preview)
+
+    def check(self, rig: RigFile, sources: Sequence[RigFile] = ()) -> None:
+        """Before the take is made. The rig's own file may be the output if it only gains a clip."""
+        rig.check_output(self.output)
+        inputs = Inputs()
+        for source in sources:
+            inputs.add_files_of(source)
+        inputs.refuse(self.output)
+        inputs.add_rig(rig, "the rig")
+        for source in sources:
+            inputs.add(source.path, "the source")
+        outputs = [None if rig.is_extended_by(self.output) else self.output, self.preview]
+        self._replaceable = check_outputs(filter(None, outputs), inputs, self.overwrite)
+
+    def save(self, rig: RigFile, take: "rigmate.Take", name: str, origin: str) -> None:
+        for warning in take.warnings:
+            console.warn(warning)
+        rig.save(self.output, take.motion, name, overwrite=self.output in self._replaceable)
+        console.say(f"Wrote {self.output}: {len(take.motion)} frames at {take.motion.fps:g} fps, {origin}.")
+        if self.preview:
+            with console.show_progress() as progress:
+                progress("Drawing the preview", 0)
+                overwrite = self.preview in self._replaceable
+                write_preview(self.preview, rig.skeleton, take.motion, name, overwrite=overwrite)
+            console.say(f"Wrote {self.preview}.")
+
+
 def animate_file(
     source: Path,
-    output: Path,
-    preview: Path | None,
+    writer: TakeWriter,
     settings: Settings,
     named: NamedCorrections,
     load_model: Callable[[], "rigmate.Model"],
-    **reading: str | None,
+    **reading: Any,
 ) -> None:
-    check_output(source, output)
-    if preview:
-        check_preview(preview)
+    writer.check_names(source)
     rig = open_rig(source, **reading)
     corrections = corrections_for(rig, named)
+    writer.check(rig)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
         take = generate_take(load_model(), rig.skeleton, settings, progress, corrections)
-    save_take(rig, take, clip_name(settings, take.model), output, preview, f"seed {take.seed}")
-
-
-def save_take(rig: RigFile, take: "rigmate.Take", name: str, output: Path, preview: Path | None, origin: str) -> None:
-    for warning in take.warnings:
-        console.warn(warning)
-    rig.save(output, take.motion, name)
-    console.say(f"Wrote {output}: {len(take.motion)} frames at {take.motion.fps:g} fps, {origin}.")
-    if preview:
-        with console.show_progress() as progress:
-            progress("Drawing the preview", 0)
-            write_preview(preview, rig.skeleton, take.motion, name)
-        console.say(f"Wrote {preview}.")
+    writer.save(rig, take, clip_name(settings, take.model), f"seed {take.seed}")

@@ -14,9 +14,11 @@ from rigmate.core.errors import RigmateError
 
 from . import clip_commands, console, model_commands, training_commands
 from .options import (
+    AllowFolderOption,
     ArmatureOption,
     ArmSpacingOption,
     DeviceOption,
+    EncodingOption,
     ExcludeOption,
     FacingOption,
     FingersOption,
@@ -25,6 +27,7 @@ from .options import (
     InPlaceOption,
     ModelOption,
     OutputOption,
+    OverwriteOption,
     PrecisionOption,
     PreviewOption,
     RestOption,
@@ -86,6 +89,7 @@ def animate(
     in_place: InPlaceOption = False,
     loop: Annotated[bool, typer.Option("--loop", help="End on the first pose, so that the clip repeats.")] = False,
     preview: PreviewOption = None,
+    overwrite: OverwriteOption = False,
     fingers: FingersOption = "relaxed",
     arm_spacing: ArmSpacingOption = 0,
     facing: FacingOption = None,
@@ -95,13 +99,15 @@ def animate(
     armature: ArmatureOption = None,
     up: UpOption = None,
     rest: RestOption = None,
+    encoding: EncodingOption = None,
+    allow_folder: AllowFolderOption = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
     solver: SolverOption = "euler",
     precision: PrecisionOption = "auto",
 ) -> None:
     """Animate a rig file from a prompt."""
-    from .animating import animate_file, parse_settings
+    from .animating import TakeWriter, animate_file, parse_settings
     from .correcting import NamedCorrections
 
     settings = parse_settings(
@@ -119,7 +125,8 @@ def animate(
     def load() -> "rigmate.Model":
         return rigmate.load_model(model, device, solver=solver, precision=precision)
 
-    animate_file(rig, output, preview, settings, corrections, load, armature=armature, up=up, rest=rest)
+    reading = {"armature": armature, "up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
+    animate_file(rig, TakeWriter(output, preview, overwrite), settings, corrections, load, **reading)
 
 
 @app.command()
@@ -131,7 +138,9 @@ def batch(
     prompt: Annotated[str, typer.Option(help="For rows that have none.")] = "",
     seconds: Annotated[float, typer.Option(help="For rows that give no length.")] = 2.5,
     fps: Annotated[float, typer.Option(help="For rows that give no frame rate.")] = 30,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Make every clip anew, whatever is there.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Make every clip again, whatever is there.")] = False,
+    encoding: Annotated[str | None, typer.Option(help="The list's, such as cp1252, if it is not UTF-8.")] = None,
+    allow_folder: AllowFolderOption = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
     solver: SolverOption = "euler",
@@ -142,7 +151,8 @@ def batch(
     from .batch.running import Batch
 
     defaults = parse_settings(prompt=prompt, seconds=seconds, fps=fps)
-    work = Batch(listing, output or listing.parent / "animated", defaults, model or "built-in", overwrite)
+    folder = output or listing.parent / "animated"
+    work = Batch(listing, folder, defaults, model or "built-in", overwrite, encoding, allow_folder or ())
     if not work.run(lambda: rigmate.load_model(model, device, solver=solver, precision=precision)):
         raise typer.Exit(1)
 
@@ -151,6 +161,7 @@ def batch(
 def inspect(
     rig: RigArgument,
     picture: Annotated[Path | None, typer.Option(help="Also draw it, from the front and the side, as a .png.")] = None,
+    overwrite: OverwriteOption = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print what /v1/inspect would reply.")] = False,
     facing: FacingOption = None,
     hips: HipsOption = None,
@@ -159,13 +170,16 @@ def inspect(
     armature: ArmatureOption = None,
     up: UpOption = None,
     rest: RestOption = None,
+    encoding: EncodingOption = None,
+    allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show how a rig is understood."""
     from .correcting import NamedCorrections
     from .inspecting import inspect_file
 
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
-    inspect_file(rig, picture, as_json, corrections, armature=armature, up=up, rest=rest)
+    reading = {"armature": armature, "up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
+    inspect_file(rig, picture, overwrite, as_json, corrections, **reading)
 
 
 app.command()(clip_commands.transfer)

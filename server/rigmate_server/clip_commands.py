@@ -11,9 +11,11 @@ from rigmate.core.errors import InputError
 
 from . import console
 from .options import (
+    AllowFolderOption,
     ArmatureOption,
     ArmSpacingOption,
     DeviceOption,
+    EncodingOption,
     ExcludeOption,
     FacingOption,
     FingersOption,
@@ -21,6 +23,7 @@ from .options import (
     HipsOption,
     InPlaceOption,
     OutputOption,
+    OverwriteOption,
     PreviewOption,
     RestOption,
     UpOption,
@@ -51,11 +54,15 @@ def transfer(
     fps: FpsOption = 30,
     in_place: InPlaceOption = False,
     preview: PreviewOption = None,
+    overwrite: OverwriteOption = False,
     fingers: FingersOption = "relaxed",
     arm_spacing: ArmSpacingOption = 0,
     source_facing: Annotated[str | None, typer.Option(help="As --facing.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
     source_up: Annotated[str | None, typer.Option(help="As --up.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
     source_rest: Annotated[str | None, typer.Option(help="As --rest.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
+    source_encoding: Annotated[
+        str | None, typer.Option(help="As --encoding.", rich_help_panel=ABOUT_THE_SOURCE)
+    ] = None,
     facing: FacingOption = None,
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
@@ -63,14 +70,14 @@ def transfer(
     armature: ArmatureOption = None,
     up: UpOption = None,
     rest: RestOption = None,
+    encoding: EncodingOption = None,
+    allow_folder: AllowFolderOption = None,
 ) -> None:
     """Move a clip onto another rig. No bone map is needed."""
-    from rigmate.formats.preview import check_preview
-
-    from .animating import save_take
-    from .blender_files import check_output, corrections_for, open_rig
+    from .animating import TakeWriter
+    from .blender_files import corrections_for, open_rig
     from .correcting import NamedCorrections
-    from .sources import bone_map_of, check_spared, read_source
+    from .sources import bone_map_of, open_source, read_source
 
     if bool(mix) != bool(mix_source or mix_action is not None):
         raise InputError("To mix, give the parts with --mix, and the second clip with --mix-action or --mix-source.")
@@ -78,17 +85,18 @@ def transfer(
         NamedCorrections.parse(facing, hips, exclude, fixed),
         NamedCorrections.parse(source_facing, None, None, None),
     )
-    check_output(target, output)
-    check_spared(output, [source, *filter(None, [mix_source])], target)
-    if preview:
-        check_preview(preview)
-    name, given = read_source(source, action, fps, theirs, up=source_up, rest=source_rest)
+    writer, allowed = TakeWriter(output, preview, overwrite), allow_folder or ()
+    writer.check_names(target)
+    sources = [open_source(source, up=source_up, rest=source_rest, encoding=source_encoding, allow_folders=allowed)]
+    name, given = read_source(sources[0], action, fps, theirs)
     second = None
     if mix and mix_source:
-        second = read_source(mix_source, mix_action, fps)[1]
+        sources.append(open_source(mix_source, allow_folders=allowed))
+        second = read_source(sources[1], mix_action, fps)[1]
     elif mix:
-        second = read_source(source, mix_action, fps, theirs, up=source_up, rest=source_rest)[1]
-    rig = open_rig(target, armature, up=up, rest=rest)
+        second = read_source(sources[0], mix_action, fps, theirs)[1]
+    rig = open_rig(target, armature, up=up, rest=rest, encoding=encoding, allow_folders=allowed)
+    writer.check(rig, sources)
     take = rigmate.transfer(
         given,
         rig.skeleton,
@@ -100,19 +108,20 @@ def transfer(
         fingers=fingers,
         arm_spacing=arm_spacing,
     )
-    save_take(rig, take, name, output, preview, f"by the {take.model} method")
+    writer.save(rig, take, name, f"by the {take.model} method")
 
 
 def match(
     source: TargetArgument,
     target: TargetArgument,
     features_only: Annotated[bool, typer.Option("--features-only", help="Go by the model's features alone.")] = False,
+    allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show which of the source's bones each of the target's would follow."""
     from .blender_files import corrections_for, open_rig
     from .correcting import NamedCorrections
 
-    theirs, ours = open_rig(source), open_rig(target)
+    theirs, ours = (open_rig(path, allow_folders=allow_folder or ()) for path in (source, target))
     saved = [corrections_for(rig, NamedCorrections()) for rig in (theirs, ours)]
     pairs = rigmate.match(
         theirs.skeleton, ours.skeleton, source_corrections=saved[0], corrections=saved[1], features_only=features_only
@@ -128,11 +137,13 @@ def phases(
     action: ActionOption = None,
     count: Annotated[int | None, typer.Option(help="How many.", show_default="as many as stand out")] = None,
     fps: FpsOption = 30,
+    allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show where a clip's phases start. Those that are alike share a letter."""
-    from .sources import read_source
+    from .sources import open_source, read_source
 
-    for phase in rigmate.phases(read_source(source, action, fps)[1], count):
+    rig = open_source(source, allow_folders=allow_folder or ())
+    for phase in rigmate.phases(read_source(rig, action, fps)[1], count):
         console.say(f"Frame {phase.frame:5}  {phase.frame / fps:7.2f} s  {chr(ord('A') + phase.kind)}")
 
 
@@ -151,6 +162,8 @@ def finetune(
     fixed: FixedOption = None,
     up: UpOption = None,
     rest: RestOption = None,
+    encoding: EncodingOption = None,
+    allow_folder: AllowFolderOption = None,
     device: DeviceOption = "auto",
 ) -> None:
     """Teach Rigmate a creature from a few of its clips. The built-in model stays as it is."""
@@ -159,7 +172,8 @@ def finetune(
 
     if (destination := name or output) is None or (name and output):
         raise InputError("Give either --name, to install the adapter, or --output, to write it to a folder.")
-    lessons = read_lessons(files, action or [], NamedCorrections.parse(facing, hips, exclude, fixed), up=up, rest=rest)
+    reading = {"up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
+    lessons = read_lessons(files, action or [], NamedCorrections.parse(facing, hips, exclude, fixed), **reading)
     with console.show_progress() as progress:
         taught = rigmate.finetune(lessons, destination, minutes=minutes, device=device, progress=progress)
     for warning in taught.warnings:

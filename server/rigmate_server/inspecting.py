@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import rigmate
 from rigmate.anatomy.picture import picture_of
@@ -15,16 +16,19 @@ from rigmate.formats.disk import check_destination, write_atomically
 from . import console
 from .blender_files import corrections_for, open_rig
 from .correcting import AXES, NamedCorrections
+from .outputs import Inputs, check_outputs
 
 LISTED_BONES = 8
 
 
 def inspect_file(
-    source: Path, picture: Path | None, as_json: bool, named: NamedCorrections, **reading: str | None
+    source: Path, picture: Path | None, overwrite: bool, as_json: bool, named: NamedCorrections, **reading: Any
 ) -> None:
     if picture:
         check_destination(picture, (".png",))
     rig = open_rig(source, **reading)
+    (inputs := Inputs()).add_rig(rig, "the rig")
+    replaceable = check_outputs([picture] if picture else [], inputs, overwrite)
     skeleton = rig.skeleton
     understanding = rigmate.inspect(skeleton, corrections_for(rig, named))
     for line in [json.dumps(asdict(understanding))] if as_json else _lines(skeleton, understanding):
@@ -33,7 +37,7 @@ def inspect_file(
         console.warn(warning)
     if picture:
         picture_of(skeleton, understanding, source.name).save(content := io.BytesIO(), "PNG")
-        write_atomically(picture, content.getvalue())
+        write_atomically(picture, content.getvalue(), overwrite=picture in replaceable)
 
 
 def _lines(skeleton: rigmate.Skeleton, understood: rigmate.Understanding) -> Iterator[str]:

@@ -19,6 +19,7 @@ RigArgument = Annotated[Path, typer.Argument(metavar="RIG", help="A rigged glTF,
 OutputOption = Annotated[
     Path, typer.Option("--output", "-o", help="A .glb or .bvh; or a .vrm, .fbx or .blend, as the rig.")
 ]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace existing files, but never an input.")]
 InPlaceOption = Annotated[bool, typer.Option("--in-place", help="Keep the rig on the spot.")]
 PreviewOption = Annotated[Path | None, typer.Option(help="Also draw the clip, as a .gif or a .png contact sheet.")]
 FingersOption = Annotated[str, typer.Option(metavar="relaxed|fist|rest", help="The pose of the fingers.")]
@@ -33,6 +34,13 @@ UpOption = Annotated[
 ]
 RestOption = Annotated[
     str | None, typer.Option(metavar="offsets|first-frame", help="A BVH file's rest pose.", rich_help_panel=READING)
+]
+EncodingOption = Annotated[
+    str | None, typer.Option(help="A BVH file's, such as cp1252, if it is not UTF-8.", rich_help_panel=READING)
+]
+AllowFolderOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FOLDER", help="Rigs may use files there, too. Repeatable.", rich_help_panel=READING),
 ]
 FacingOption = Annotated[
     str | None,

@@ -1,8 +1,8 @@
 """An animator's clips and bones, as they are named on the command line."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import rigmate
 from rigmate.core.errors import FileError, InputError
@@ -15,25 +15,34 @@ from .correcting import NamedCorrections, joints_named
 UNCORRECTED = NamedCorrections()
 
 
+def open_source(path: Path, **reading: Any) -> RigFile:
+    """A file with at least one clip. The options are those of `read_rig`."""
+    if path.suffix.lower() in BLENDER_SUFFIXES:
+        raise FileError(f"Clips are not read from {path}. Export it as GLB, or use the add-on in Blender.")
+    rig = read_rig(path, **reading)
+    if not rig.clip_names:
+        raise FileError(f"{path} has no animation.")
+    return rig
+
+
 def read_source(
-    path: Path, action: str | None, fps: float, named: NamedCorrections = UNCORRECTED, **reading: str | None
+    rig: RigFile, action: str | None, fps: float, named: NamedCorrections = UNCORRECTED
 ) -> tuple[str, "rigmate.Source"]:
     """And the clip's name."""
-    rig = _animated(path, **reading)
     if action is None and len(rig.clip_names) > 1:
-        raise InputError(f"{path} has several clips. Choose one of: {', '.join(map(repr, rig.clip_names))}.")
+        raise InputError(f"{rig.path} has several clips. Choose one of: {', '.join(map(repr, rig.clip_names))}.")
     clip = rig.clip_names[0] if action is None else action
     source = rigmate.Source(rig.skeleton, rig.clip(clip, fps), named.for_skeleton(rig.skeleton))
-    return clip or _stem(path), source
+    return clip or _stem(rig.path), source
 
 
 def read_lessons(
-    paths: Sequence[Path], choices: Sequence[str], named: NamedCorrections, **reading: str | None
+    paths: Sequence[Path], choices: Sequence[str], named: NamedCorrections, **reading: Any
 ) -> list["rigmate.Lesson"]:
     """Each choice is a clip's name, perhaps with = and a prompt. A file's only clip also goes by the file's name."""
     clips = []
     for path in paths:
-        rig = _animated(path, **reading)
+        rig = open_source(path, **reading)
         clips += [(rig, clip, {clip, _stem(path)} if len(rig.clip_names) == 1 else {clip}) for clip in rig.clip_names]
     known = {name for *_, names in clips for name in names if name}
     prompts = dict(_split(choice, known) for choice in choices)
@@ -50,16 +59,6 @@ def read_lessons(
             title = "|".join(filter(None, [_stem(rig.path) * (len(rig.clip_names) == 1), clip]))
             lessons.append(rigmate.Lesson(source, title, prompt))
     return lessons
-
-
-def check_spared(output: Path, sources: Sequence[Path], target: Path) -> None:
-    """The target's own file may be written over, since it keeps all that it held."""
-
-    def is_output(path: Path) -> bool:
-        return os.path.exists(output) and os.path.exists(path) and output.samefile(path)  # noqa: PTH110 - never raises
-
-    if any(map(is_output, sources)) and not is_output(target):
-        raise FileError(f"Cannot write {output}: it is the source, whose rig and clips would be lost.")
 
 
 def bone_map_of(pairs: Sequence[str], source: rigmate.Skeleton, target: rigmate.Skeleton) -> dict[int, int | None]:
@@ -85,15 +84,6 @@ def _split(choice: str, known: set[str]) -> tuple[str, str]:
 
 def _equals_in(text: str) -> list[int]:
     return [at for at, character in enumerate(text) if character == "="]
-
-
-def _animated(path: Path, **reading: str | None) -> RigFile:
-    if path.suffix.lower() in BLENDER_SUFFIXES:
-        raise FileError(f"Clips are not read from {path}. Export it as GLB, or use the add-on in Blender.")
-    rig = read_rig(path, **reading)
-    if not rig.clip_names:
-        raise FileError(f"{path} has no animation.")
-    return rig
 
 
 def _stem(path: Path) -> str:

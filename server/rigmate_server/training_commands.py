@@ -14,16 +14,24 @@ from rigmate.network.config import ABLATIONS
 from rigmate.training.recipe import RECIPES
 
 from . import console
+from .options import OverwriteOption
 
 
 def corpus(
     source: Annotated[Path, typer.Argument(help="A folder of GLB, glTF, VRM or BVH clips. A clips.csv is optional.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")] = Path("runs/corpus"),
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Prepare motion files and their captions for training."""
-    from rigmate.training.corpus import build_corpus
+    from rigmate.training.corpus import FEATURES, INDEX, INFERRED, TEXTS, build_corpus
     from rigmate.training.sources import TABLE
 
+    from .outputs import Inputs, check_outputs
+
+    inputs = Inputs()
+    for table in (*source.rglob(TABLE), *source.rglob("rigs.csv")):
+        inputs.add(table, f"the table {table}")
+    check_outputs([output / name for name in (INDEX, FEATURES, TEXTS, INFERRED)], inputs, overwrite)
     with console.show_progress() as progress:
         report = build_corpus(source, output, progress, console.warn)
     console.say(f"Wrote {output}. Clips to train on: {report.kept}. Held out: {report.held_out}.")
@@ -31,7 +39,7 @@ def corpus(
         console.say(f"Left out {count}: {reason}")
     if report.inferred:
         console.say(f"Captions and morphologies were inferred; check them in {report.inferred}.")
-        console.say(f"To correct them, save that table as {source / TABLE} and run this again.")
+        console.say(f"To correct them, save that table as {source / TABLE} and run this again with --overwrite.")
 
 
 def train(
@@ -54,6 +62,7 @@ def train(
         bool, typer.Option("--compile", help="Faster steps after a slow start. It needs a C++ compiler.")
     ] = False,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    overwrite: OverwriteOption = False,
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
     """Train a model. Stop it whenever you like: the same command goes on from there."""
@@ -72,8 +81,13 @@ def train(
     from rigmate.models.store import find_model
     from rigmate.network.device import choose_device
     from rigmate.training.corpus import load_corpus
-    from rigmate.training.trainer import MODEL, Trainer
+    from rigmate.training.monitor import CURVES, SAMPLES
+    from rigmate.training.trainer import CHECKPOINT, MODEL, Trainer
 
+    from .outputs import Inputs, check_outputs
+
+    if not (run / MODEL).exists():  # or else the run goes on, and these are its own
+        check_outputs([run / name for name in (CHECKPOINT, CURVES, SAMPLES)], Inputs(), overwrite)
     origin, chosen = find_model(start) if start else None, choose_device(device)
     with console.show_progress() as progress:
         trainer = Trainer(load_corpus(corpus, progress), run, plan, chosen, origin)
@@ -87,14 +101,20 @@ def train_parts(
     steps: Annotated[int, typer.Option(min=0, help="How many more to take. 0 only measures.")] = 4000,
     parts: Annotated[int, typer.Option(min=1, max=64, help="For a new network: its number of part tokens.")] = 8,
     attention_loss: Annotated[bool, typer.Option(help="Tie each of 8 tokens to a group of bones.")] = True,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Train the part tokens that `rigmate transfer` can use, and measure them on held-out clips."""
     import torch
 
     from rigmate.evaluation.reconstruction import reconstruction_errors
+    from rigmate.models.folder import CONFIG, WEIGHTS
     from rigmate.training.corpus import load_corpus
     from rigmate.training.part_trainer import train_codec
 
+    from .outputs import Inputs, check_outputs
+
+    if not (run / CONFIG).exists():  # or else the run goes on from them
+        check_outputs([run / WEIGHTS], Inputs(), overwrite)
     torch.set_num_threads(1)  # its matrices are too small to share
     with console.show_progress() as progress:
         clips = load_corpus(corpus, progress)

@@ -1,9 +1,11 @@
 """Reading and writing whole files, with failures told as `FileError`."""
 
 import lzma
+import os
+import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -41,6 +43,20 @@ def read_unpacked(path: Path) -> bytes:
     return content
 
 
+def identify(path: Path) -> Hashable:
+    """Equal for two names of one file: through a link of either kind, or in another letter case."""
+    with suppress(OSError, ValueError):
+        if (status := path.stat()).st_ino:  # some network disks number no files
+            return status.st_dev, status.st_ino
+    with suppress(OSError, ValueError):
+        return os.path.normcase(os.path.realpath(path))
+    return path
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    return identify(first) == identify(second)
+
+
 def check_destination(path: Path, suffixes: tuple[str, ...]) -> None:
     with blaming(path, "write"):
         if path.suffix.lower() not in suffixes:
@@ -49,6 +65,8 @@ def check_destination(path: Path, suffixes: tuple[str, ...]) -> None:
             raise FileError(f"the folder {path.parent} does not exist")
         if path.is_dir():
             raise FileError("it is a folder")
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise FileError("it is read-only, or no ordinary file")
         TemporaryFile(dir=path.parent).close()  # permissions and read-only disks show for certain only when tried
 
 
@@ -59,12 +77,19 @@ def make_folder(path: Path) -> None:
         TemporaryFile(dir=path).close()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, *, overwrite: bool = True) -> None:
     """Leaves either the old file or the whole new one."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     with blaming(path, "write"):
         try:
-            draft.write_bytes(content)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())  # or a power cut could leave an empty file in the old one's place
+            if not overwrite and os.path.lexists(path):
+                raise FileError("a file of that name is there now, and is left as it is")
+            with suppress(OSError):
+                shutil.copymode(path, draft)  # a private file stays private
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

@@ -26,7 +26,7 @@ def check_preview(path: Path) -> None:
     check_destination(path, (".gif", ".png"))
 
 
-def write_preview(path: Path, skeleton: Skeleton, motion: Motion, caption: str = "") -> None:
+def write_preview(path: Path, skeleton: Skeleton, motion: Motion, caption: str = "", *, overwrite: bool = True) -> None:
     """A .gif that loops in real time, or a .png contact sheet."""
     check_preview(path)
     content = io.BytesIO()
@@ -34,7 +34,7 @@ def write_preview(path: Path, skeleton: Skeleton, motion: Motion, caption: str =
         contact_sheet([(caption, skeleton, motion)]).save(content, "PNG")
     else:
         _save_gif(content, skeleton, motion, caption)
-    write_atomically(path, content.getvalue())
+    write_atomically(path, content.getvalue(), overwrite=overwrite)
 
 
 def contact_sheet(rows: Sequence[tuple[str, Skeleton, Motion]], columns: int = 8) -> Image.Image:

@@ -1,6 +1,8 @@
 """A rig on disk, whatever its format."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +11,20 @@ from ..core.errors import FileError, InputError
 from ..core.limits import MAX_FPS, MIN_FPS
 from ..core.motion import Motion
 from ..core.skeleton import Skeleton
+from .access import ReadableFolders
 from .bvh import play as bvh_play
 from .bvh import record as bvh_record
 from .bvh.parse import parse
 from .bvh.stance import REST_POSES, UP_AXES, find_stance
 from .bvh.write import to_bytes
-from .disk import blaming, check_destination, read_unpacked, write_atomically
+from .disk import blaming, check_destination, is_same_file, read_unpacked, write_atomically
 from .gltf import play as gltf_play
 from .gltf import record as gltf_record
 from .gltf.armature import Armature
-from .gltf.document import load
-from .gltf.write import bare_document
+from .gltf.document import Document, load
+from .gltf.write import GlbBuilder, bare_document
 from .names import distinct, unused
+from .text import check_encoding
 
 BVH_SUFFIXES = (".bvh", ".bvh.xz")
 INPUT_SUFFIXES = (".glb", ".gltf", ".vrm", *BVH_SUFFIXES)
@@ -28,10 +32,15 @@ COMMON_OUTPUTS = (".glb", ".bvh")
 
 
 class RigFile(ABC):
-    """A skeleton and its clips. A BVH file's one clip is named ""."""
+    """A skeleton and its clips. A BVH file's one clip is named "".
+
+    `files` are the others that it refers to, such as buffers and textures. They need not exist.
+    """
 
     path: Path
     skeleton: Skeleton
+    folders: ReadableFolders
+    files: tuple[Path, ...] = ()
     clip_names: tuple[str, ...] = ()
 
     def clip(self, name: str, fps: float = 30.0) -> Motion:
@@ -47,25 +56,48 @@ class RigFile(ABC):
                 raise FileError(f"the clip {name!r} has values that are not finite")
         return motion
 
-    def save(self, path: str | Path, motion: Motion, name: str) -> None:
+    def save(self, path: str | Path, motion: Motion, name: str, *, overwrite: bool = True) -> None:
         """Writes this rig with `motion`, as the suffix says.
 
         A .glb or .vrm keeps all that a glTF source held and gains a clip called `name`, numbered if that is
         taken. A .bvh has room for the skeleton and this motion only.
         """
         path = Path(path)
-        self._check_output(path)
+        write_atomically(path, self.encode(path, motion, name), overwrite=overwrite or self.is_extended_by(path))
+
+    def encode(self, path: Path, motion: Motion, name: str) -> bytes:
+        """What `save` would write."""
+        self.check_output(path)
         shape = (len(motion), len(self.skeleton))
         if not len(motion) or motion.rotations.shape != (*shape, 4) or motion.positions.shape != (*shape, 3):
             raise InputError(f"The motion does not have a pose for each of the {shape[1]} joints of {self.path}.")
         if not _is_finite(motion) or not motion.fps > 0:
             raise InputError("The motion has values that are not finite, or no frame rate.")
         with blaming(self.path, "save the rig from"):
-            content = self._encode(path, motion, name or "animation")
-        write_atomically(path, content)
+            return self._encode(path, motion, name or "animation")
 
-    def _check_output(self, path: Path) -> None:
+    def check_output(self, path: Path) -> None:
+        """Refuses, before any long work, what `save` would refuse. It checks the files that the output will hold."""
+        self._check_destination(path)
+        if any(is_same_file(path, file) for file in self.files):
+            raise FileError(f"Cannot write {path}: it is a file that {self.path} uses. Choose another name.")
+        if is_same_file(path, self.path) and not self.is_extended_by(path):
+            cause = "a BVH file holds one clip" if _is_bvh(path) else "it cannot keep all that it holds"
+            raise FileError(f"Cannot write {path}: it is the rig's own file, and {cause}. Choose another name.")
+        if path.suffix.lower() != ".bvh":
+            with blaming(self.path):
+                self._check_content(path.suffix.lower())
+
+    def is_extended_by(self, path: Path) -> bool:
+        """Whether saving there only adds a clip to the rig's own file."""
+        return False
+
+    def _check_destination(self, path: Path) -> None:
         check_output(self.path, path)
+
+    @abstractmethod
+    def _check_content(self, suffix: str) -> None:
+        """For an output that holds more than a skeleton and its clip."""
 
     @abstractmethod
     def _play(self, clip: int, fps: float) -> Motion: ...
@@ -76,12 +108,19 @@ class RigFile(ABC):
 
 
 class _BvhFile(RigFile):
-    def __init__(self, path: Path, up: str | None, rest: str | None) -> None:
-        self.path = path
-        self._document = parse(read_unpacked(path))
+    def __init__(self, path: Path, up: str | None, rest: str | None, encoding: str | None) -> None:
+        self.path, self.folders = path, ReadableFolders(path.parent)
+        self._document = parse(read_unpacked(path), encoding)
         self._stance = find_stance(self._document, up, rest)
         self.skeleton = self._stance.skeleton
         self.clip_names = ("",) if len(self._document.frames) else ()
+
+    def _check_content(self, suffix: str) -> None:
+        if line := self._document.unreadable_line:
+            raise FileError(
+                f"the name on line {line} is not UTF-8 text, which a {suffix} needs. "
+                "Save the file as UTF-8, or name its encoding, as in --encoding cp1252"
+            )
 
     def _play(self, clip: int, fps: float) -> Motion:
         return self._stance.from_file(bvh_play.play(self._document, fps))
@@ -89,19 +128,39 @@ class _BvhFile(RigFile):
     def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
         if path.suffix.lower() == ".bvh":
             recorded = bvh_record.record(self._document.joints, self._stance.to_file(motion), self.skeleton.size)
-            return to_bytes(recorded, self.skeleton.size, self._document.encoding)
+            return to_bytes(recorded, self.skeleton.size)
         document = bare_document(self.skeleton)
         return gltf_record.record(document, Armature(document), motion, name)
 
 
 class _GltfFile(RigFile):
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._document = load(path)
+    def __init__(self, path: Path, allow_folders: Iterable[str | Path]) -> None:
+        self.path, self._document = path, load(path, allow_folders)
+        self.folders, self.files = self._document.folders, tuple(self._document.files())
         self._armature = Armature(self._document)
         self.skeleton = self._armature.skeleton
         animations = enumerate(self._document.all("animations"))
         self.clip_names = distinct(str(clip.get("name") or f"animation_{index}") for index, clip in animations)
+
+    def is_extended_by(self, path: Path) -> bool:
+        return path.suffix.lower() in (".glb", ".vrm") and is_same_file(path, self.path)
+
+    def _check_content(self, suffix: str) -> None:
+        _ = self._embedded
+
+    @cached_property
+    def _embedded(self) -> Document:
+        """With its textures read, so that none can go missing between the check and the save."""
+        return GlbBuilder(self._document).to_document()
+
+    def _read_again(self) -> "_GltfFile":
+        """The file may have gained clips since it was read, and they must not be lost."""
+        now = _GltfFile(self.path, self.folders.allowed)
+        ours, theirs = self.skeleton, now.skeleton
+        is_same_tree = ours.names == theirs.names and np.array_equal(ours.parents, theirs.parents)
+        if not is_same_tree or not np.allclose(ours.positions, theirs.positions, rtol=0, atol=1e-4 * ours.size):
+            raise FileError("its skeleton has changed since it was read")
+        return now
 
     def _play(self, clip: int, fps: float) -> Motion:
         return gltf_play.play(self._document, self._armature, self._document.item("animations", clip), fps)
@@ -109,24 +168,34 @@ class _GltfFile(RigFile):
     def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
         if path.suffix.lower() == ".bvh":
             return as_new_bvh(self.skeleton, motion)
-        return gltf_record.record(self._document, self._armature, motion, unused(name, self.clip_names))
+        rig = self._read_again() if self.is_extended_by(path) and path.exists() else self
+        return gltf_record.record(rig._embedded, rig._armature, motion, unused(name, rig.clip_names))
 
 
-def read_rig(path: str | Path, *, up: str | None = None, rest: str | None = None) -> RigFile:
+def read_rig(
+    path: str | Path,
+    *,
+    up: str | None = None,
+    rest: str | None = None,
+    encoding: str | None = None,
+    allow_folders: Iterable[str | Path] = (),
+) -> RigFile:
     """Opens a .glb, .gltf, .vrm, .bvh or .bvh.xz file. Any fault in it is a `FileError`.
 
     A BVH file states neither its `up` axis ("y" or "z") nor its `rest` pose ("offsets" or "first-frame"). They are
-    told from its content unless given.
+    told from its content unless given. `encoding` is that of its names, if not UTF-8.
+
+    A glTF file's buffers and textures must be in its own folder, or in one of `allow_folders`.
     """
     path = Path(path)
     check_source(path, INPUT_SUFFIXES)
-    check_bvh_options(path, up, rest)
+    check_bvh_options(path, up, rest, encoding)
     with blaming(path):
-        return _BvhFile(path, up, rest) if _is_bvh(path) else _GltfFile(path)
+        return _BvhFile(path, up, rest, encoding) if _is_bvh(path) else _GltfFile(path, allow_folders)
 
 
 def check_output(source: str | Path, output: str | Path) -> None:
-    """Refuses, before any long work, to save the rig in `source` where `RigFile.save` would refuse."""
+    """Refuses, without reading the rig in `source`, an output of the wrong kind or in a place that takes none."""
     source = Path(source)
     check_source(source, INPUT_SUFFIXES)
     check_destination(Path(output), (*COMMON_OUTPUTS, ".vrm") if source.suffix.lower() == ".vrm" else COMMON_OUTPUTS)
@@ -137,7 +206,10 @@ def check_source(path: Path, suffixes: tuple[str, ...]) -> None:
         raise FileError(f"Cannot read {path}: a rig's name must end in one of {', '.join(suffixes)}.")
 
 
-def check_bvh_options(path: Path, up: str | None, rest: str | None) -> None:
+def check_bvh_options(path: Path, up: str | None, rest: str | None, encoding: str | None) -> None:
+    if encoding is not None and not _is_bvh(path):
+        raise InputError(f"The encoding can be chosen for BVH files only; {path} states its own.")
+    check_encoding(encoding)
     for meaning, value, choices in (("up axis", up, UP_AXES), ("rest pose", rest, REST_POSES)):
         if value is not None and not _is_bvh(path):
             raise InputError(f"The {meaning} can be chosen for BVH files only; {path} states its own.")

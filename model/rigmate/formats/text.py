@@ -5,26 +5,40 @@ import io
 import json
 import re
 
-import charset_normalizer
+from ..core.errors import FileError, InputError
 
-from ..core.errors import FileError
-
-CODE_PAGES = ["cp1252", "cp1251", "cp932", "gbk", "cp949"]
 DELIMITERS = ",;\t|"
 MOST_TITLE_LINES = 30
 
 Line = tuple[int, list[str]]  # where it begins, and its cells
 
 
-def decoded(content: bytes) -> tuple[str, str]:
-    """The text, and the encoding to write back in. A code page is only a guess, but the same one restores the bytes."""
+class EncodingError(FileError):
+    """The bytes are not text in the encoding that they were read in."""
+
+
+def decode(content: bytes, encoding: str | None = None) -> str:
+    """UTF-8, or UTF-16 with its mark. `encoding` is for a file without a mark; a code page is never guessed."""
+    marked = json.detect_encoding(content)
+    chosen = encoding if encoding and marked == "utf-8" else marked
     try:
-        return content.decode(json.detect_encoding(content)), "utf-8"
+        return content.decode(chosen)
     except UnicodeDecodeError as error:
-        guess = charset_normalizer.from_bytes(content, cp_isolation=CODE_PAGES, threshold=1).best()
-        if guess is None:
-            raise FileError("it is not text in a known encoding; save it as UTF-8") from error
-        return str(guess), guess.encoding
+        line = len(split_lines(error.object[: error.start].decode(chosen, "replace")))
+        name = chosen.upper().removesuffix("-SIG")
+        raise EncodingError(f"line {line} is not {name} text. Save the file as UTF-8") from error
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode("utf-8" if encoding is None else encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"There is no encoding named {encoding!r}. Give one such as cp1252 or shift_jis.") from None
+
+
+def split_lines(text: str) -> list[str]:
+    """At line ends only: `str.splitlines` also cuts at characters that a name may hold."""
+    return re.split(r"\r\n|\r|\n", text)
 
 
 def column_name(cell: str) -> str:

@@ -39,7 +39,7 @@ class Intake:
         self.clips: dict[Source, Clip] = {}
         self.left_out: Counter[str] = Counter()
         self.inferred: dict[Source, str] = {}  # what became of each clip that no table lists
-        self._warn, self._catalogue = warn, Catalogue()
+        self._folder, self._warn, self._catalogue = folder, warn, Catalogue()
         self._captioner = Captioner(self._catalogue)
         self._bindings: dict[str, Binding] = {}  # a thousand captures share one skeleton
 
@@ -57,7 +57,7 @@ class Intake:
         for number, path in enumerate(self._paths):
             progress("Preparing clips", number / len(self._paths))
             try:
-                rig = read_rig(path)
+                rig = read_rig(path, allow_folders=[self._folder])
                 binding = self._binding(rig)
             except FileError as error:
                 self._warn(str(error))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..core.errors import FileError
 from ..formats.disk import blaming, write_atomically
-from ..formats.text import decoded, read_table
+from ..formats.text import decode, read_table
 
 HELD_OUT_FAMILIES = frozenset(
     {"mannequiny", "godot_robot", "khronos_fox", "q_2017_eagle", "q_2018_whale", "q_farm", "q_robot"}
@@ -117,7 +117,7 @@ def _span(table: Path, row: dict[str, str]) -> tuple[float, float | None]:
 
 def _rows(table: Path, columns: tuple[str, ...]) -> list[dict[str, str]]:
     with blaming(table):
-        header, lines = read_table(decoded(table.read_bytes())[0], columns[0])
+        header, lines = read_table(decode(table.read_bytes()), columns[0])
     if missing := [column for column in columns if column not in header]:
         raise FileError(f"{table} has no column {missing[0]!r}. Its first line must name {', '.join(columns)}.")
     return [dict(zip_longest(header, row, fillvalue="")) for _, row in lines]

@@ -1,84 +1,94 @@
 """What a batch has written, so that it can go on after an interruption, and replaces no file but its own."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+import os
+from collections.abc import Iterable
+from hashlib import sha256
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from rigmate.core.errors import FileError
 from rigmate.formats.disk import blaming, write_atomically
 
-from .shots import Shot
+from .migration import OldContent, identify_rigs, migrate
+from .records import Content, Entry, Record, Request, hash_file
 
 NAME = "rigmate-batch.json"
 
-Stamp = tuple[int, int]  # a file's size, and when it was last changed
-
-
-class Entry(BaseModel):
-    asked: dict[str, object]
-    seed: int
-    written: Stamp | None  # None from just before the file is written until just after
-
-
-class Content(BaseModel):
-    format_version: Literal[1] = 1
-    outputs: dict[str, Entry] = {}
-
 
 class Journal:
-    def __init__(self, folder: Path, model: str) -> None:
-        self._path, self._model = folder / NAME, model
-        self._rig_stamp = cache(_stamp)  # as first seen: a rig may be saved again while its clip is made
+    def __init__(self, folder: Path, listing: Path) -> None:
+        self.folder, self._path = folder, folder / NAME
+        self.listing = self.to_key(listing)
         with blaming(self._path):
+            self._saved = self._path.read_bytes() if self._path.exists() else None
             try:
-                self._content = Content.model_validate_json(self._path.read_bytes() if self._path.exists() else "{}")
+                content: Content | OldContent = TypeAdapter(Content | OldContent).validate_json(
+                    "{}" if self._saved is None else self._saved
+                )
+                self._content = migrate(content, folder, self.to_key) if isinstance(content, OldContent) else content
             except ValidationError as error:
                 raise FileError("it is damaged, or from a later Rigmate; choose another folder") from error
 
-    def is_done(self, shot: Shot) -> bool:
-        """A clip that has been edited since still counts."""
-        entry, asked = self._content.outputs.get(self._key(shot)), self._asked(shot)
-        return bool(entry and entry.written and entry.asked == asked and shot.output.exists())
+    @property
+    def entries(self) -> dict[str, Entry]:
+        return self._content.outputs
 
-    def may_replace(self, shot: Shot) -> bool:
-        entry = self._content.outputs.get(self._key(shot))
-        return not shot.output.exists() or bool(entry and entry.written in (None, _stamp(shot.output)))
-
-    @contextmanager
-    def writing(self, shot: Shot, seed: int) -> Iterator[None]:
-        """Claims the file beforehand, since the run may be killed just after it is written."""
-        key, asked = self._key(shot), self._asked(shot)
-        earlier = self._content.outputs.get(key)
-        self._note(key, Entry(asked=asked, seed=seed, written=None))
-        try:
-            yield
-        except Exception:
-            self._note(key, earlier)
-            raise
-        self._note(key, Entry(asked=asked, seed=seed, written=_stamp(shot.output)))
-
-    def _note(self, key: str, entry: Entry | None) -> None:
-        if entry:
-            self._content.outputs[key] = entry
-        else:
-            del self._content.outputs[key]
-        write_atomically(self._path, self._content.model_dump_json(indent=1).encode())
-
-    def _key(self, shot: Shot) -> str:
+    def to_key(self, path: Path) -> str:
         """From the journal's folder, so that a project can be moved."""
-        output, folder = shot.output.parent.resolve() / shot.output.name, self._path.parent.resolve()
-        return (output.relative_to(folder) if output.is_relative_to(folder) else output).as_posix()
+        whole = path.parent.resolve() / path.name
+        try:
+            key = Path(os.path.relpath(whole, self.folder.resolve())).as_posix()
+        except ValueError:  # on another drive
+            key = whole.as_posix()
+        return key.encode(errors="backslashreplace").decode()  # a file's name need not be text
 
-    def _asked(self, shot: Shot) -> dict[str, object]:
-        rig = {"rig": shot.rig.name, "rig_stamp": list(self._rig_stamp(shot.rig)), "model": self._model}
-        return rig | shot.settings.model_dump() | vars(shot.corrections) | shot.reading
+    def identify_rigs(self, rigs: Iterable[tuple[Path, Request]]) -> None:
+        identify_rigs(self._content, rigs)
 
+    def note_listed(self, keys: set[str], faulty_rigs: Iterable[Path]) -> None:
+        """These are the clips that the list has rows for now. Its others are never replaced."""
+        in_doubt = set(map(self.to_key, faulty_rigs))  # a row that could not be read has not been deleted
+        for key, entry in self.entries.items():
+            if key in keys:
+                entry.listing, entry.is_listed = self.listing, True
+            elif entry.request.rig in in_doubt or entry.request.rig_stamp:
+                continue
+            elif entry.listing in (None, self.listing):
+                entry.listing, entry.is_listed = self.listing, False
+        if self.entries:
+            self._save()
 
-def _stamp(path: Path) -> Stamp:
-    with blaming(path):
-        status = path.stat()
-    return status.st_size, status.st_mtime_ns
+    def is_untouched(self, output: Path) -> bool:
+        """Whether the file is just as a batch wrote it."""
+        entry = self.entries.get(self.to_key(output))
+        if entry is None or not output.is_file():
+            return False
+        return hash_file(output) in [record.sha256 for record in (entry, *entry.earlier)]
+
+    def write(self, output: Path, content: bytes, request: Request, seed: int) -> None:
+        """Notes the clip beforehand, since the run may be killed just after it is written."""
+        key = self.to_key(output)
+        digest, old = sha256(content).hexdigest(), self.entries.get(key)
+        entry = Entry(request=request, seed=seed, sha256=digest, is_finished=False, listing=self.listing)
+        if old:
+            records = [*old.earlier, Record(request=old.request, seed=old.seed, sha256=old.sha256)]
+            entry.earlier = [each for each in records if (each.request, each.sha256) != (request, digest)]
+        self.entries[key] = entry
+        try:
+            self._save()
+            write_atomically(output, content)
+            entry.is_finished = True
+        except FileError:
+            if old:
+                self.entries[key] = old
+            else:
+                del self.entries[key]
+            raise
+        finally:
+            self._save()
+
+    def _save(self) -> None:
+        if (content := self._content.model_dump_json(indent=1).encode()) != self._saved:
+            write_atomically(self._path, content)
+            self._saved = content

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rigmate.core.errors import FileError
 from rigmate.formats.disk import blaming
-from rigmate.formats.text import column_name, decoded, read_table
+from rigmate.formats.text import EncodingError, check_encoding, column_name, decode, read_table
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -18,12 +18,16 @@ class Row:
     fault: str | None = None
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path, encoding: str | None = None) -> list[Row]:
+    check_encoding(encoding)
     with blaming(path):
         content = path.read_bytes()
         if content.startswith(WORKBOOK_MARKS):
             raise FileError("it is a workbook; save it as CSV")
-        text, _ = decoded(content)
+        try:
+            text = decode(content, encoding)
+        except EncodingError as error:
+            raise FileError(f'{error} ("CSV UTF-8" in Excel), or name its encoding, as in --encoding cp1252') from error
         rows = _entries(text) if path.suffix.lower() == ".json" else _lines(text)
         if not rows:
             raise FileError("it lists no rig")

@@ -1,9 +1,11 @@
 """Works a list off, a few rows at a time. A row that fails leaves the others running."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,95 +14,141 @@ import rigmate
 from rigmate.core.errors import FileError, RigmateError
 from rigmate.core.progress import Progress, silent
 from rigmate.formats import RigFile
-from rigmate.formats.disk import blaming, make_folder
+from rigmate.formats.access import ReadableFolders
+from rigmate.formats.disk import make_folder
 
 from .. import console
 from ..animating import clip_name
-from ..blender_files import check_output, corrections_for, open_rig
+from ..blender_files import corrections_for, open_rig
+from ..blender_files.blender_file import BlenderFile
+from ..outputs import Inputs, ask_to_replace
 from ..schemas import Settings
 from ..work import generate_take
 from .journal import Journal
 from .listing import Row, read_rows
+from .planning import Plan, make_request, plan_rows
+from .records import hash_rig
 from .shots import COLUMNS, Shot, ShotReader
 
 AT_ONCE = 8
 LOCK = ".rigmate-batch.lock"
 
 
+@dataclass
 class Batch:
-    def __init__(self, listing: Path, folder: Path, defaults: Settings, model_name: str, overwrite: bool) -> None:
-        self._listing, self._folder, self._defaults = listing, folder, defaults
-        self._model_name, self._overwrite = model_name, overwrite
-        self._counts: Counter[str] = Counter()
+    listing: Path
+    folder: Path
+    defaults: Settings
+    model_name: str
+    overwrite: bool = False
+    encoding: str | None = None
+    allow_folders: Sequence[Path] = ()
+    _counts: Counter[str] = field(default_factory=Counter, init=False)
+    _inputs: Inputs = field(default_factory=Inputs, init=False)
+    _agreed: set[Path] = field(default_factory=set, init=False)  # the files that the user said may be replaced
+    _opened: dict[tuple[Path, str], RigFile] = field(default_factory=dict, init=False)
 
     def run(self, load_model: Callable[[], "rigmate.Model"]) -> bool:
         """Whether every row now has its clip."""
-        rows = read_rows(self._listing)
+        rows = read_rows(self.listing, self.encoding)
+        ReadableFolders(self.folder, self.allow_folders)  # refuses a faulty one once, and not for every row
         if unknown := sorted({name for row in rows for name in row.cells} - set(COLUMNS)):
             console.warn(f"Passed over: {', '.join(map(repr, unknown))}. The columns are {', '.join(COLUMNS)}.")
-        make_folder(self._folder)
-        with _locked(self._folder):
-            journal = Journal(self._folder, self._model_name)
-            if shots := self._still_to_do(rows, journal):
+        make_folder(self.folder)
+        with _locked(self.folder):
+            journal = Journal(self.folder, self.listing)
+            if plans := self._still_to_do(self._plan(rows, journal), journal):
                 with console.show_progress() as progress:
                     progress("Loading the model", 0)
                     (model := load_model()).prepare(progress)
-                    self._make(model, shots, journal, progress)
+                    self._make(model, plans, journal, progress)
         console.say("Written: {written}. Done before: {kept}. Failed: {failed}.".format_map(self._counts))
         return not self._counts["failed"]
 
-    def _still_to_do(self, rows: list[Row], journal: Journal) -> list[Shot]:
-        reader, shots, wanted = ShotReader(self._listing.parent, self._folder, self._defaults), [], []
+    def _plan(self, rows: list[Row], journal: Journal) -> list[Plan]:
+        reader, shots, rigs = ShotReader(self.listing.parent, self.folder, self.defaults), [], {}
+        self._inputs.add(self.listing, "the list")
         for row in rows:
+            with suppress(RigmateError, KeyError):  # even a faulty row's rig is an input
+                rigs[row.place] = reader.locate_rig(row)
+                self._inputs.add(rigs[row.place], "one of the list's rigs")
             with self._failing_alone(row.place):
                 shots.append(reader.read(row))
-        rigs = {shot.rig.resolve() for shot in shots}
-        for shot in shots:
+        requests, digests = {}, {}
+        for shot in sorted(shots, key=lambda shot: shot.rig):
             with self._failing_alone(shot.place):
-                if journal.is_done(shot) and not self._overwrite:
+                rig = self._open(shot)
+                if shot.rig not in digests:
+                    self._inputs.add_files_of(rig)
+                    digests[shot.rig] = hash_rig(rig)
+                requests[shot.place] = make_request(shot, digests[shot.rig], self.model_name, journal)
+        for path in set(rigs.values()) - {shot.rig for shot in shots}:
+            with suppress(RigmateError):
+                self._inputs.add_files_of(open_rig(path, allow_folders=self.allow_folders))
+        faulty = [path for place, path in rigs.items() if place not in requests]
+        return plan_rows([(shot, requests[shot.place]) for shot in shots if shot.place in requests], journal, faulty)
+
+    def _open(self, shot: Shot) -> RigFile:
+        """Keeps the latest rig, and those from Blender, which are slow to open and small."""
+        key = shot.rig, repr(shot.reading)
+        if key not in self._opened:
+            self._opened = {key: rig for key, rig in self._opened.items() if isinstance(rig, BlenderFile)}
+            self._opened[key] = open_rig(shot.rig, **shot.reading, allow_folders=self.allow_folders)
+        return self._opened[key]
+
+    def _still_to_do(self, plans: list[Plan], journal: Journal) -> list[Plan]:
+        wanted = []
+        for plan in sorted(plans, key=lambda plan: plan.shot.rig):  # those of one rig are sampled together
+            with self._failing_alone(plan.shot.place):
+                if plan.is_done and not self.overwrite:
                     self._counts["kept"] += 1
                     continue
-                self._check(shot, rigs, journal)
-                wanted.append(shot)
-        return sorted(wanted, key=lambda shot: shot.rig)  # those of one rig are sampled together
+                self._check(plan, journal)
+                wanted.append(plan)
+        return wanted
 
-    def _check(self, shot: Shot, rigs: set[Path], journal: Journal) -> None:
-        with blaming(shot.rig):
-            shot.rig.open("rb").close()
-        if shot.output.resolve() in rigs:
-            raise FileError(f"{shot.output} is one of the list's rigs, which are never changed.")
-        make_folder(shot.output.parent)
-        check_output(shot.rig, shot.output)
-        self._require_replaceable(shot, journal)
+    def _check(self, plan: Plan, journal: Journal) -> None:
+        if plan.fault:
+            raise FileError(plan.fault)
+        self._inputs.refuse(plan.output)
+        make_folder(plan.output.parent)
+        self._open(plan.shot).check_output(plan.output)
+        if not self._is_free(plan, journal) and ask_to_replace(plan.output):
+            self._agreed.add(plan.output)
+        self._require_free(plan, journal)
 
-    def _require_replaceable(self, shot: Shot, journal: Journal) -> None:
-        if not (self._overwrite or journal.may_replace(shot)):
-            raise FileError(f"{shot.output} exists, and is not as a batch left it. Move it, or pass --overwrite.")
+    def _is_free(self, plan: Plan, journal: Journal) -> bool:
+        if self.overwrite or plan.output in self._agreed or not os.path.lexists(plan.output):
+            return True
+        return plan.entry is not None and journal.is_untouched(plan.output)
 
-    def _make(self, model: "rigmate.Model", shots: list[Shot], journal: Journal, progress: Progress) -> None:
+    def _require_free(self, plan: Plan, journal: Journal) -> None:
+        if not self._is_free(plan, journal):
+            raise FileError(f"{plan.output} exists, and is not as this row left it. Move it, or pass --overwrite.")
+
+    def _make(self, model: "rigmate.Model", plans: list[Plan], journal: Journal, progress: Progress) -> None:
         from rigmate.network.together import run_together  # it imports torch
 
-        opened = lru_cache(maxsize=1)(open_rig)
-        for first in range(0, len(shots), AT_ONCE):
-            progress("Animating", first / len(shots))
+        for first in range(0, len(plans), AT_ONCE):
+            progress("Animating", first / len(plans))
             ready, tasks = [], []
-            for shot in shots[first : first + AT_ONCE]:
-                with self._failing_alone(shot.place):
-                    rig = opened(shot.rig, **shot.reading)
-                    corrections = corrections_for(rig, shot.corrections)
-                    tasks.append(partial(generate_take, model, rig.skeleton, shot.settings, silent, corrections))
-                    ready.append((shot, rig))
-            for (shot, rig), outcome in zip(ready, run_together(tasks), strict=True):
-                with self._failing_alone(shot.place):
-                    self._save(shot, rig, outcome.result(), journal)
+            for plan in plans[first : first + AT_ONCE]:
+                with self._failing_alone(plan.shot.place):
+                    rig, settings = self._open(plan.shot), plan.shot.settings.model_copy(update={"seed": plan.seed})
+                    corrections = corrections_for(rig, plan.shot.corrections)
+                    tasks.append(partial(generate_take, model, rig.skeleton, settings, silent, corrections))
+                    ready.append((plan, rig))
+            for (plan, rig), outcome in zip(ready, run_together(tasks), strict=True):
+                with self._failing_alone(plan.shot.place):
+                    self._save(plan, rig, outcome.result(), journal)
 
-    def _save(self, shot: Shot, rig: RigFile, take: "rigmate.Take", journal: Journal) -> None:
+    def _save(self, plan: Plan, rig: RigFile, take: "rigmate.Take", journal: Journal) -> None:
         for warning in take.warnings:
-            console.warn(f"{shot.place}: {warning}")
-        self._require_replaceable(shot, journal)  # hours may have passed since the first look
-        with journal.writing(shot, take.seed):
-            rig.save(shot.output, take.motion, clip_name(shot.settings, take.model))
-        console.say(f"{shot.place}: wrote {shot.output}, {len(take.motion)} frames, seed {take.seed}.")
+            console.warn(f"{plan.shot.place}: {warning}")
+        content = rig.encode(plan.output, take.motion, clip_name(plan.shot.settings, take.model))
+        self._require_free(plan, journal)  # hours may have passed since the first look
+        journal.write(plan.output, content, plan.request, take.seed)
+        console.say(f"{plan.shot.place}: wrote {plan.output}, {len(take.motion)} frames, seed {take.seed}.")
         self._counts["written"] += 1
 
     @contextmanager

@@ -1,5 +1,7 @@
 """A rig in a .fbx or .blend file."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,9 +14,11 @@ from rigmate.core.motion import Motion
 from rigmate.core.rotations import from_quaternions, rotate
 from rigmate.core.skeleton import Skeleton
 from rigmate.formats import RigFile, read_rig
-from rigmate.formats.disk import blaming, check_destination
+from rigmate.formats.access import ReadableFolders, is_on_network
+from rigmate.formats.disk import blaming, check_destination, is_same_file
 from rigmate.formats.rig_file import COMMON_OUTPUTS, as_new_bvh
 
+from .. import console
 from ..correcting import NamedCorrections
 from .process import run_in_blender
 
@@ -31,20 +35,45 @@ class BlenderFile(RigFile):
     warnings     about saved corrections that cannot be used
     """
 
-    def __init__(self, path: Path, armature: str | None) -> None:
-        self.path = path
+    def __init__(self, path: Path, armature: str | None, allow_folders: Iterable[str | Path] = ()) -> None:
+        self.path, self.folders = path, ReadableFolders(path.parent, allow_folders)
         with blaming(path):
             path.open("rb").close()  # the system names a missing or forbidden file better, and sooner
             found = run_in_blender("describe", source=str(path.absolute()), armature=armature)
+            self._links: dict[str, list[str]] = found["files"]
+            self._require_readable("libraries")
             self.skeleton = Skeleton(**found["skeleton"])
+        files = map(Path, self._links["all"])
+        self.files = tuple(file for file in files if not is_on_network(file) or self.folders.contains(file))
+        self._missing: set[str] = set()
         self.armature: str = found["armature"]
         self.fps: float = found["fps"]
         self.corrections = NamedCorrections(**found["corrections"])
         self.warnings: list[str] = found["warnings"]
         self._placement = found["placement"]
 
-    def _check_output(self, path: Path) -> None:
+    def _check_destination(self, path: Path) -> None:
         check_blender_output(self.path, path)
+
+    def _check_content(self, suffix: str) -> None:
+        """A .fbx or .blend only points to its other files, unless it packs them. A .glb takes them in."""
+        if suffix == ".blend":
+            self._require_readable("packed")
+        if suffix != ".glb":
+            return
+        if groups := self._links["computed"]:
+            raise FileError(f"the nodes of {groups[0]!r} work out which file to import. Apply that modifier first")
+        self._require_readable("exported")
+        for file in (*self._links["libraries"], *self._links["exported"]):
+            if not os.path.exists(file) and file not in self._missing:  # noqa: PTH110 - never raises
+                self._missing.add(file)
+                console.warn(f"{self.path} uses {file}, which is missing. The .glb will be without it.")
+
+    def _require_readable(self, kind: str) -> None:
+        """A path that leads nowhere, as one from another computer does, gives nothing away."""
+        for file in map(Path, self._links[kind]):
+            if is_on_network(file) or os.path.exists(file):  # noqa: PTH110 - never raises
+                self.folders.require(file, str(file))
 
     def _play(self, clip: int, fps: float) -> Motion:
         raise FileError("clips are not read from .fbx and .blend files")
@@ -56,7 +85,8 @@ class BlenderFile(RigFile):
         with TemporaryDirectory(prefix="rigmate-") as folder:
             draft = Path(folder, f"draft{suffix}")
             if suffix == ".glb":
-                self._run("export_glb", draft, placement=self._placement)
+                for warning in self._run("export_glb", draft, placement=self._placement):
+                    console.warn(f"{self.path}: {warning}")
                 exported = read_rig(draft)
                 exported.save(draft, _carried_over(self.skeleton, motion, exported.skeleton), name)
             else:
@@ -64,17 +94,20 @@ class BlenderFile(RigFile):
                 turns = from_quaternions(motion.rotations)
                 np.savez(arrays, names=self.skeleton.names, turns=turns, heads=motion.positions, fps=motion.fps)
                 home = str(path.absolute().parent)
-                self._run(f"animate_{suffix[1:]}", draft, motion=str(arrays), name=name, home=home)
+                more = {"textures": self._links["all"]} if suffix == ".fbx" else {}
+                self._run(f"animate_{suffix[1:]}", draft, motion=str(arrays), name=name, home=home, **more)
             return draft.read_bytes()
 
-    def _run(self, job: str, output: Path, **arguments: Any) -> None:
-        run_in_blender(job, source=str(self.path.absolute()), armature=self.armature, output=str(output), **arguments)
+    def _run(self, job: str, output: Path, **arguments: Any) -> Any:
+        return run_in_blender(
+            job, source=str(self.path.absolute()), armature=self.armature, output=str(output), **arguments
+        )
 
 
 def check_blender_output(source: Path, output: Path) -> None:
     check_destination(output, (*COMMON_OUTPUTS, source.suffix.lower()))
     with blaming(output, "write"):
-        if output.exists() and source.exists() and output.samefile(source):
+        if is_same_file(output, source):
             raise FileError("it is the rig's own file, which is never changed; choose another name")
 
 

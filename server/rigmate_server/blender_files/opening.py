@@ -1,5 +1,6 @@
 """Choosing between the library and Blender, by the file's suffix."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from rigmate import Corrections, formats
@@ -12,16 +13,22 @@ from .blender_file import BLENDER_SUFFIXES, BlenderFile, check_blender_output
 
 
 def open_rig(
-    path: str | Path, armature: str | None = None, *, up: str | None = None, rest: str | None = None
+    path: str | Path,
+    armature: str | None = None,
+    *,
+    up: str | None = None,
+    rest: str | None = None,
+    encoding: str | None = None,
+    allow_folders: Iterable[str | Path] = (),
 ) -> formats.RigFile:
-    """`armature` names one of several in a .fbx or .blend file. `up` and `rest` are those of `read_rig`."""
+    """`armature` names one of several in a .fbx or .blend file. The other options are those of `read_rig`."""
     path = Path(path)
     if _needs_blender(path):
-        check_bvh_options(path, up, rest)
-        return BlenderFile(path, armature)
+        check_bvh_options(path, up, rest, encoding)
+        return BlenderFile(path, armature, allow_folders)
     if armature is not None:
         raise InputError(f"An armature can be chosen in .fbx and .blend files only; {path} is animated as a whole.")
-    return formats.read_rig(path, up=up, rest=rest)
+    return formats.read_rig(path, up=up, rest=rest, encoding=encoding, allow_folders=allow_folders)
 
 
 def corrections_for(rig: formats.RigFile, typed: NamedCorrections) -> Corrections:
@@ -34,7 +41,7 @@ def corrections_for(rig: formats.RigFile, typed: NamedCorrections) -> Correction
 
 
 def check_output(source: str | Path, output: str | Path) -> None:
-    """Refuses, before any long work, an output that the rig in `source` cannot be saved to."""
+    """Refuses, without opening the rig in `source`, an output of the wrong kind or in a place that takes none."""
     source, output = Path(source), Path(output)
     if _needs_blender(source):
         check_blender_output(source, output)

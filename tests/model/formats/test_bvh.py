@@ -3,6 +3,8 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
@@ -87,14 +89,47 @@ def test_wide_text(tmp_path, bvh_text, encoding):
     assert read_rig(tmp_path / "rig.bvh").skeleton.names[0] == "Hüfte"
 
 
-# In Shift JIS, the second byte of "ボ" is an opening brace.
-@pytest.mark.parametrize(("name", "encoding"), [("Hüfte", "cp1252"), ("ボーン", "cp932"), ("Позвоночник", "cp1251")])
-def test_names_in_a_code_page_are_read_and_written_back(tmp_path, bvh_text, name, encoding):
+# In Shift JIS, the second bytes of "ボ" and "マ" are braces.
+CODE_PAGE_NAMES = [("Hüfte é", "cp1252"), ("ボーン", "cp932"), ("マント\u3000ボ", "cp932"), ("Позвоночник", "cp1251")]
+
+
+@pytest.mark.parametrize(("name", "encoding"), CODE_PAGE_NAMES)
+def test_names_in_a_named_code_page_are_read_and_written_back(tmp_path, bvh_text, name, encoding):
     (tmp_path / "rig.bvh").write_text(bvh_text.replace("Hips", name), encoding)
+    rig = read_rig(tmp_path / "rig.bvh", encoding=encoding)
+    for output in ("out.bvh", "out.glb"):
+        rig.save(tmp_path / output, rig.clip(""), "")
+    assert rig.skeleton.names[0] == read_rig(tmp_path / "out.glb").skeleton.names[0] == " ".join(name.split())
+    assert f"ROOT {name}\n" in (tmp_path / "out.bvh").read_text(encoding)
+
+
+@pytest.mark.parametrize(("name", "encoding"), CODE_PAGE_NAMES)
+@pytest.mark.parametrize("before_brace", ["\n", " ", ""])
+def test_no_code_page_is_guessed(tmp_path, bvh_text, name, encoding, before_brace):
+    (tmp_path / "rig.bvh").write_text(bvh_text.replace("Hips\n", name + before_brace), encoding)
+    rig = read_rig(tmp_path / "rig.bvh")
+    assert rig.skeleton.names[0] == name.encode(encoding).decode("ascii", "backslashreplace")
+    rig.save(tmp_path / "out.bvh", rig.clip(""), "")
+    assert f"ROOT {name}\n".encode(encoding) in (tmp_path / "out.bvh").read_bytes()
+    with pytest.raises(FileError, match=r"line 2 is not UTF-8.*--encoding"):
+        rig.check_output(tmp_path / "out.glb")
+
+
+@settings(max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from([*range(0x80, 0x100), *b"ab \t_:"]), max_size=8).map(bytes))
+def test_any_name_keeps_its_bytes(tmp_path, bvh_text, middle):
+    line = b"ROOT A" + middle + b"z\n"
+    (tmp_path / "rig.bvh").write_bytes(bvh_text.encode().replace(b"ROOT Hips\n", line))
     rig = read_rig(tmp_path / "rig.bvh")
     rig.save(tmp_path / "out.bvh", rig.clip(""), "")
-    assert rig.skeleton.names[0] == name
-    assert f"ROOT {name}\n" in (tmp_path / "out.bvh").read_text(encoding)
+    assert line in (tmp_path / "out.bvh").read_bytes()
+
+
+def test_a_comment_in_a_code_page_spoils_no_name(tmp_path, bvh_text):
+    (tmp_path / "rig.bvh").write_bytes("# café\n".encode("cp1252") + bvh_text.replace("Hips", "Hüfte").encode())
+    rig = read_rig(tmp_path / "rig.bvh")
+    rig.save(tmp_path / "out.glb", rig.clip(""), "")
+    assert read_rig(tmp_path / "out.glb").skeleton.names[0] == "Hüfte"
 
 
 @pytest.mark.parametrize("frame_time", ["0", "-0.5", "30"])

@@ -12,13 +12,17 @@ ROTATION_CHANNELS = ("Zrotation", "Xrotation", "Yrotation")  # in the commonest 
 
 @dataclass
 class Joint:
-    """`offset` leads from the parent to this joint, and `end_site` from this joint to its tip."""
+    """`offset` leads from the parent to this joint, and `end_site` from this joint to its tip.
+
+    `name` is fit to show. `name_bytes` is the name as its file spelled it, and is what is written back.
+    """
 
     name: str
     parent: int
     offset: Floats = field(default_factory=lambda: np.zeros(3))
     channels: tuple[str, ...] = ()
     end_site: Floats | None = None
+    name_bytes: bytes = b""
 
     def axes(self, kind: str) -> str:
         """The axes of the "position" or "rotation" channels in the file's order, such as "ZXY"."""
@@ -29,10 +33,11 @@ class Joint:
 class Document:
     """Joints with parents before children, and one row of channel values per frame, angles in degrees.
 
-    `fps` is NaN if the file has no usable frame time, and `encoding` is the one in which to write its names back.
+    `fps` is NaN if the file has no usable frame time. `unreadable_line` is the first with a name that is not text in
+    the encoding that the file was read in.
     """
 
     joints: list[Joint]
     fps: float
     frames: Floats
-    encoding: str = "utf-8"
+    unreadable_line: int | None = None

@@ -1,5 +1,7 @@
 """BVH text to a `Document`."""
 
+import codecs
+import json
 import math
 import re
 from collections import deque
@@ -10,17 +12,20 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import FileError
 from ...core.limits import MAX_JOINTS
-from ..text import decoded
+from ..text import EncodingError, decode, split_lines
 from .document import POSITION_CHANNELS, ROTATION_CHANNELS, Document, Joint
 
 USUAL_FPS = 30.0
+# A byte that was not decoded keeps the brace after it, which in Shift JIS, GBK or Big5 is half of a character.
+WORD = re.compile(r"[{}]|(?:[\udc80-\udcff][{}]?|[^\s{}])+")
 
 
 class _Words:
     """The header word by word, with the number of the current line for messages."""
 
-    def __init__(self, lines: list[str]) -> None:
-        self.lines = lines
+    def __init__(self, lines: list[str], encoding: str) -> None:
+        self.lines, self.encoding = lines, encoding
+        self.unreadable_line: int | None = None
         self.line_number = 0
         self.rest_of_line: deque[str] = deque()
 
@@ -29,7 +34,7 @@ class _Words:
             line = self.lines[self.line_number]
             self.line_number += 1
             if not _is_comment(line):
-                self.rest_of_line.extend(re.findall(r"[{}]|[^\s{}]+", line))
+                self.rest_of_line.extend(WORD.findall(line))
         return not self.rest_of_line
 
     def take(self, expected: str) -> str:
@@ -51,21 +56,40 @@ class _Words:
     def number(self) -> float:
         return _number(self.take("a number"), self.line_number)
 
-    def name(self) -> str:
-        """Reads through the opening brace: names may hold spaces."""
-        words = []
+    def name(self) -> tuple[str, bytes]:
+        """The name to show, and its bytes. Reads through the opening brace: names may hold spaces."""
+        words, line_number = [], self.line_number
         while self.rest_of_line and self.rest_of_line[0] != "{":
             words.append(self.rest_of_line.popleft())
-        self.expect("{")
-        return " ".join(words)
+        if words and words[-1].endswith("{") and not self.exhausted() and self.rest_of_line[0] != "{":
+            words[-1] = words[-1][:-1]  # it was no half of a character after all
+        else:
+            self.expect("{")
+        name = " ".join(words)
+        spaced = len(words) > 1 and re.search(r"\s+".join(map(re.escape, words)), self.lines[line_number - 1])
+        name_bytes = (spaced[0] if spaced else name).encode(self.encoding, "surrogateescape")
+        unescaped = name.encode(errors="surrogateescape")
+        try:
+            return unescaped.decode(), name_bytes
+        except UnicodeDecodeError:
+            self.unreadable_line = self.unreadable_line or line_number
+            return unescaped.decode("ascii", "backslashreplace"), name_bytes
 
     def error(self, cause: str) -> FileError:
         return FileError(f"line {self.line_number}: {cause}")
 
 
-def parse(content: bytes) -> Document:
-    text, encoding = decoded(content)
-    words = _Words(text.rstrip("\0\x1a").splitlines())  # padding, and the end mark of DOS
+def parse(content: bytes, encoding: str | None = None) -> Document:
+    """Only the names need the file's `encoding`. Without it they keep their bytes, and are shown with escapes."""
+    form = json.detect_encoding(content)
+    try:
+        text = decode(content, encoding)
+    except EncodingError:
+        if encoding or not form.startswith("utf-8"):
+            raise
+        text = content.removeprefix(codecs.BOM_UTF8).decode("ascii", "surrogateescape")
+    lines = split_lines(text.rstrip("\0\x1a").rstrip())  # padding, and the end mark of DOS
+    words = _Words(lines, encoding if encoding and form == "utf-8" else "utf-8")
     if words.exhausted():
         raise FileError("the file is empty")
     words.expect("HIERARCHY")
@@ -74,7 +98,7 @@ def parse(content: bytes) -> Document:
         raise words.error("the hierarchy has no ROOT")
     width = sum(len(joint.channels) for joint in joints)
     fps, frames = (USUAL_FPS, np.zeros((0, width))) if words.exhausted() else _motion(words, width)
-    return Document(joints, fps, frames, encoding)
+    return Document(joints, fps, frames, words.unreadable_line)
 
 
 def _hierarchy(words: _Words) -> list[Joint]:
@@ -87,7 +111,9 @@ def _hierarchy(words: _Words) -> list[Joint]:
             case ("ROOT", False) | ("JOINT", True):
                 if len(joints) == MAX_JOINTS:
                     raise words.error(f"there are more than {MAX_JOINTS} joints, which is the limit")
-                joints.append(Joint(words.name() or f"joint_{len(joints)}", open_joints[-1] if open_joints else -1))
+                name, name_bytes = words.name()
+                parent = open_joints[-1] if open_joints else -1
+                joints.append(Joint(name or f"joint_{len(joints)}", parent, name_bytes=name_bytes))
                 open_joints.append(len(joints) - 1)
             case "OFFSET", True:
                 joints[open_joints[-1]].offset = _vector(words)

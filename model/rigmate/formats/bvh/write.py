@@ -7,8 +7,10 @@ import numpy as np
 from ...core.arrays import Floats
 from .document import Document, Joint
 
+BYTE_FOR_BYTE = "latin-1"  # carries the bytes of names through a text unchanged
 
-def to_bytes(document: Document, size: float, encoding: str = "utf-8") -> bytes:
+
+def to_bytes(document: Document, size: float) -> bytes:
     """`size` is the rig's: a tiny one needs more decimals."""
     decimals = max(6, 7 - int(np.floor(np.log10(size))))
     lines = [
@@ -19,7 +21,7 @@ def to_bytes(document: Document, size: float, encoding: str = "utf-8") -> bytes:
         f"Frame Time: {1 / document.fps:.9f}",
         *(_numbers(frame, decimals) for frame in document.frames),
     ]
-    return "\n".join([*lines, ""]).encode(encoding, errors="replace")
+    return "\n".join([*lines, ""]).encode(BYTE_FOR_BYTE)
 
 
 def _hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
@@ -37,7 +39,8 @@ def _hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
 
     for index, joint in enumerate(joints):
         yield from close_down_to(joint.parent)
-        yield from indented(f"{'JOINT' if open_joints else 'ROOT'} {joint.name}", "{")
+        name = (joint.name_bytes or joint.name.encode(errors="replace")).decode(BYTE_FOR_BYTE)
+        yield from indented(f"{'JOINT' if open_joints else 'ROOT'} {name}", "{")
         open_joints.append(index)
         channels = " ".join([str(len(joint.channels)), *joint.channels])
         yield from indented(f"OFFSET {_numbers(joint.offset, decimals)}", f"CHANNELS {channels}")

@@ -1,38 +1,43 @@
 """A glTF file's JSON and buffers."""
 
-import base64
 import json
-import re
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, unquote_to_bytes
 
 import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import FileError
+from ..access import ReadableFolders
 from .schema import Root, check
+from .uris import MAX_BYTES, fetch, locate
 
 Json = dict[str, Any]
+Chunk = tuple[bytes, bytes]  # its kind and its content
 
 GLB_MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 COMPONENT_TYPES = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
-MAX_BYTES = 2**31  # of a GLB's binary chunk, beyond which few programs read it
 MAX_BUFFERS = 10_000
 MAX_UNBACKED_VALUES = 4_000_000  # an accessor with no buffer view costs the file nothing, whatever its count
 
 
 @dataclass(frozen=True)
 class Document:
-    """`folder` is where relative URIs start."""
+    """`folders` is where its URIs may lead. `other_chunks` are those of a GLB that only an extension understands."""
 
     json: Json
     buffers: list[bytes]
-    folder: Path
+    folders: ReadableFolders
+    other_chunks: tuple[Chunk, ...] = ()
+
+    def files(self) -> list[Path]:
+        """Those of its buffers and images, whether or not they exist."""
+        uris = dict.fromkeys(entry["uri"] for entry in self.all("buffers") + self.all("images") if "uri" in entry)
+        return [file for uri in uris if (file := locate(uri, self.folders))]
 
     def all(self, kind: str) -> list[Json]:
         return self.json.get(kind) or []
@@ -80,11 +85,11 @@ class Document:
         return np.ndarray((count, width), dtype, data, offset, (stride, dtype.itemsize))
 
 
-def load(path: Path) -> Document:
-    content = path.read_bytes()
+def load(path: Path, allow_folders: Iterable[str | Path] = ()) -> Document:
+    content, folders = path.read_bytes(), ReadableFolders(path.parent, allow_folders)
     if not content:
         raise FileError("the file is empty")
-    chunks = _chunks(content) if content.startswith(GLB_MAGIC) else {JSON_CHUNK: content}
+    chunks, other_chunks = _chunks(content) if content.startswith(GLB_MAGIC) else ({JSON_CHUNK: content}, [])
     try:
         tree = json.loads(chunks.get(JSON_CHUNK, b"").rstrip(b"\0"))
     except (RecursionError, ValueError) as error:
@@ -100,36 +105,17 @@ def load(path: Path) -> Document:
         size = buffer["byteLength"]
         if "uri" not in buffer and index > 0:
             raise FileError(f"buffer {index} has no uri")
-        data = fetch(buffer["uri"], path.parent, size) if "uri" in buffer else chunks.get(BINARY_CHUNK, b"")
+        data = fetch(buffer["uri"], folders, size) if "uri" in buffer else chunks.get(BINARY_CHUNK, b"")
         if len(data) < size:
             raise FileError(f"buffer {index} is cut short: it has {len(data)} of {size} bytes")
         buffers.append(data[:size])
         if sum(map(len, buffers)) > MAX_BYTES or index >= MAX_BUFFERS:
             raise FileError("its buffers are too many or too large for one GLB")
-    return Document(tree, buffers, path.parent)
+    return Document(tree, buffers, folders, tuple(other_chunks))
 
 
-def fetch(uri: str, folder: Path, most: int = MAX_BYTES) -> bytes:
-    """The bytes of a data URI, or the first `most` of a relative file. Opening a rig never touches the network."""
-    if uri.startswith("data:"):
-        header, _, payload = uri.partition(",")
-        try:
-            data = unquote_to_bytes(payload)
-            return base64.b64decode(data + b"==") if header.endswith(";base64") else data  # padding is often left out
-        except ValueError as error:
-            raise FileError(f"a data URI is damaged ({error})") from error
-    # Some exporters neither percent-encode a name nor turn its backslashes.
-    names = [name.replace("\\", "/") for name in (unquote(uri), uri)]
-    if SCHEME.match(uri) or any(PureWindowsPath(name).anchor for name in names):
-        raise FileError(f"it refers to {uri!r}, but only relative files and data URIs are read")
-    for file in (folder / name for name in names):
-        if file.is_file():
-            with file.open("rb") as stream:
-                return stream.read(min(most, file.stat().st_size))
-    raise FileError(f"it needs the file {names[0]!r}, which is not in {folder}")
-
-
-def _chunks(content: bytes) -> dict[bytes, bytes]:
+def _chunks(content: bytes) -> tuple[dict[bytes, bytes], list[Chunk]]:
+    """The JSON and the binary chunk, and all others."""
     if len(content) < 20:
         raise FileError("the file is cut short inside its header")
     version, size = struct.unpack_from("<II", content, 4)
@@ -138,9 +124,14 @@ def _chunks(content: bytes) -> dict[bytes, bytes]:
     if len(content) < size:
         raise FileError(f"the file is cut short: it has {len(content)} of {size} bytes")
     chunks: dict[bytes, bytes] = {}
+    others: list[Chunk] = []
     cursor = 12
     while cursor + 8 <= size:
         chunk_size, kind = struct.unpack_from("<I4s", content, cursor)
-        chunks.setdefault(kind, content[cursor + 8 : cursor + 8 + chunk_size])
+        data = content[cursor + 8 : cursor + 8 + chunk_size]
+        if kind in (JSON_CHUNK, BINARY_CHUNK):
+            chunks.setdefault(kind, data)
+        elif data:
+            others.append((kind, data))
         cursor += 8 + chunk_size
-    return chunks
+    return chunks, others

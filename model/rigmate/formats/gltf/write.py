@@ -3,6 +3,7 @@
 import copy
 import json
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import FileError
 from ...core.skeleton import Skeleton
-from .document import BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK, MAX_BYTES, WIDTHS, Document, Json, fetch
+from ..access import ReadableFolders
+from .document import BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK, WIDTHS, Document, Json
+from .uris import MAX_BYTES, fetch
 
 FLOAT = 5126
 IMAGE_SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg", b"RIFF": "image/webp", b"\xabKTX": "image/ktx2"}
@@ -21,7 +24,7 @@ class GlbBuilder:
 
     def __init__(self, document: Document) -> None:
         self.json: Json = copy.deepcopy(document.json)
-        self.binary = bytearray()
+        self.binary, self._source = bytearray(), document
         starts = [self._append(buffer) for buffer in document.buffers]
         for view in self.json.get("bufferViews", []):
             if view["buffer"] != 0:
@@ -30,7 +33,7 @@ class GlbBuilder:
                 )
         for image in self.json.get("images", []):
             if not image.get("uri", "data:").startswith("data:"):
-                self._embed(image, document.folder)
+                self._embed(image)
 
     def add(self, kind: str, entry: Json) -> int:
         self.json.setdefault(kind, []).append(entry)
@@ -48,12 +51,19 @@ class GlbBuilder:
             accessor |= {"min": [float(values.min())], "max": [float(values.max())]}
         return self.add("accessors", accessor)
 
+    def to_document(self) -> Document:
+        """One that needs no other file."""
+        return replace(self._source, json=self._tree(), buffers=[bytes(self.binary)])
+
     def to_bytes(self) -> bytes:
-        buffer = {key: value for key, value in (self.json.get("buffers") or [{}])[0].items() if key != "uri"}
-        tree = self.json | {"buffers": [buffer | {"byteLength": len(self.binary)}]}
-        text = json.dumps(tree, separators=(",", ":")).encode()
+        text = json.dumps(self._tree(), separators=(",", ":")).encode()
         body = _chunk(JSON_CHUNK, text, b" ") + _chunk(BINARY_CHUNK, bytes(self.binary), b"\0")
+        body += b"".join(_chunk(kind, data, b"\0") for kind, data in self._source.other_chunks)
         return struct.pack("<4sII", GLB_MAGIC, 2, 12 + len(body)) + body
+
+    def _tree(self) -> Json:
+        buffer = {key: value for key, value in (self.json.get("buffers") or [{}])[0].items() if key != "uri"}
+        return self.json | {"buffers": [buffer | {"byteLength": len(self.binary)}]}
 
     def _append(self, data: bytes) -> int:
         if len(self.binary) + len(data) > MAX_BYTES:
@@ -64,9 +74,9 @@ class GlbBuilder:
     def _add_view(self, data: bytes) -> int:
         return self.add("bufferViews", {"buffer": 0, "byteOffset": self._append(data), "byteLength": len(data)})
 
-    def _embed(self, image: Json, folder: Path) -> None:
+    def _embed(self, image: Json) -> None:
         uri = image.pop("uri")
-        data = fetch(uri, folder)
+        data = fetch(uri, self._source.folders)
         for signature, media_type in IMAGE_SIGNATURES.items():
             if data.startswith(signature):
                 image.update(bufferView=self._add_view(data), mimeType=media_type)
@@ -76,7 +86,7 @@ class GlbBuilder:
 
 def bare_document(skeleton: Skeleton) -> Document:
     """A skin without a mesh, which importers turn into an armature."""
-    builder = GlbBuilder(Document({"asset": {"version": "2.0", "generator": "Rigmate"}}, [], Path()))
+    builder = GlbBuilder(Document({"asset": {"version": "2.0", "generator": "Rigmate"}}, [], ReadableFolders(Path())))
     for name, parent, position, children in zip(
         skeleton.names, skeleton.parents, skeleton.positions, skeleton.children, strict=True
     ):
@@ -89,8 +99,7 @@ def bare_document(skeleton: Skeleton) -> Document:
     inverse_binds[:, 12:15] = -skeleton.positions  # column by column, so the translation comes last
     joints = list(range(len(skeleton)))
     builder.add("skins", {"joints": joints, "inverseBindMatrices": builder.add_accessor(inverse_binds)})
-    builder.add("buffers", {"byteLength": len(builder.binary)})
-    return Document(builder.json, [bytes(builder.binary)], Path())
+    return builder.to_document()
 
 
 def _chunk(kind: bytes, data: bytes, padding: bytes) -> bytes:

@@ -6,9 +6,10 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from . import blend, fbx_take, fbx_tree
+from . import blend, fbx_take, fbx_textures, fbx_tree, shape_keys
 from .bones import Y_UP, placement_of, skeleton_of
 from .corrections import saved_corrections
+from .linked_files import list_files
 from .poses import Poses, check_shown
 from .refusal import Refusal
 from .scene import carried_objects, choose_armature, load, on_stage, scene_fps, show
@@ -19,6 +20,7 @@ __all__ = ["Refusal", "animate_blend", "animate_fbx", "describe", "export_glb"]
 def describe(source: str, armature: str | None) -> dict[str, Any]:
     load(source)
     rig = choose_armature(armature)
+    files = list_files(rig)
     with on_stage(rig) as stage:
         placement = placement_of(rig, stage)
         skeleton = skeleton_of(rig, placement, has_true_tails=not source.lower().endswith(".fbx"))
@@ -30,15 +32,21 @@ def describe(source: str, armature: str | None) -> dict[str, Any]:
             "skeleton": skeleton,
             "corrections": corrections,
             "warnings": warnings,
+            "files": files,
         }
 
 
-def export_glb(source: str, armature: str, output: str, placement: list[list[float]]) -> None:
-    """The armature and what it carries, with the clips that it has. The server adds the new one."""
+def export_glb(source: str, armature: str, output: str, placement: list[list[float]]) -> list[str]:
+    """The armature and what it carries, with the clips that it has. The server adds the new one. Returns warnings."""
     load(source, with_clips=True)
     rig = choose_armature(armature)
     character = [rig, *carried_objects(rig)]
     show(character)
+    warnings = []
+    if keyed := list(filter(shape_keys.needs_baking, character)):
+        pose_position, rig.data.pose_position = rig.data.pose_position, "REST"  # a modifier may look at another mesh
+        warnings = [warning for held in keyed for warning in shape_keys.bake_modifiers(held)]
+        rig.data.pose_position = pose_position
     for candidate in bpy.context.view_layer.objects:
         candidate.select_set(candidate in character)
     if source.lower().endswith(".fbx"):  # `describe` saw it without its takes, one of which has now moved it
@@ -47,6 +55,7 @@ def export_glb(source: str, armature: str, output: str, placement: list[list[flo
     bpy.ops.export_scene.gltf(
         filepath=output, use_selection=True, use_active_scene=True, export_apply=True, export_current_frame=True
     )
+    return warnings
 
 
 def animate_blend(source: str, armature: str, output: str, motion: str, name: str, home: str) -> None:
@@ -61,7 +70,9 @@ def animate_blend(source: str, armature: str, output: str, motion: str, name: st
     blend.save_copy(Path(output), Path(home), last_frame=frames[-1])
 
 
-def animate_fbx(source: str, armature: str, output: str, motion: str, name: str, home: str) -> None:
+def animate_fbx(
+    source: str, armature: str, output: str, motion: str, name: str, home: str, textures: list[str]
+) -> None:
     """Adds a take to the file's own tree, because a trip through Blender's exporter would rebuild all the rest."""
     tree = fbx_tree.Tree(source)
     probe = str(Path(output).with_name("probe.fbx"))
@@ -71,6 +82,7 @@ def animate_fbx(source: str, armature: str, output: str, motion: str, name: str,
     with on_stage(rig) as stage:
         poses = Poses.load(motion, rig, stage)
     take = fbx_take.add_take(tree, rig, name, poses)
+    fbx_textures.move_textures(tree, Path(source).parent, Path(home), textures)
     tree.write(output)
 
     tree.keep_only_take(take)

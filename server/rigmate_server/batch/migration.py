@@ -1,0 +1,63 @@
+"""Journals of format 1, which knew a file by its size and time and a rig by its name."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from .. import console
+from .records import Content, Entry, Request, Stamp, hash_file
+
+
+class OldEntry(BaseModel):
+    asked: dict[str, object]
+    seed: int
+    written: Stamp | None
+
+
+class OldContent(BaseModel):
+    format_version: Literal[1] = 1
+    outputs: dict[str, OldEntry] = {}
+
+
+def migrate(old: OldContent, folder: Path, to_key: Callable[[Path], str]) -> Content:
+    """`to_key` is for outputs outside the folder, which had absolute paths."""
+    outputs = {folder / key: entry for key, entry in old.outputs.items()}
+    return Content(outputs={to_key(path): _migrate_entry(entry, path) for path, entry in outputs.items()})
+
+
+def _migrate_entry(old: OldEntry, output: Path) -> Entry:
+    settings = dict(old.asked)
+    own = {name: settings.pop(name, None) for name in ("rig", "rig_stamp", "seed")}
+    request = Request.model_validate(own | {"rig_sha256": "", "settings": settings})
+    is_untouched = output.is_file() and _read_stamp(output) == old.written
+    sha256 = hash_file(output) if is_untouched else None
+    return Entry(request=request, seed=old.seed, sha256=sha256, is_finished=old.written is not None, listing=None)
+
+
+def identify_rigs(content: Content, rigs: Iterable[tuple[Path, Request]]) -> None:
+    """Ties migrated entries to the list's rigs. Each rig comes with a request that names it."""
+    if not (waiting := [entry.request for entry in content.outputs.values() if entry.request.rig_stamp]):
+        return
+    known = [(path, _read_stamp(path), request) for path, request in rigs]
+    doubtful = set()
+    for old in waiting:
+        namesakes = [each for each in known if each[0].name == old.rig]
+        if not (namesakes and (stamp := old.rig_stamp)):
+            continue
+        path, now, request = max(namesakes, key=lambda each: (each[1] == stamp, each[1][0] == stamp[0]))
+        old.rig, old.rig_stamp = request.rig, None
+        if now[0] == stamp[0]:  # copying or touching a rig changes its time, and must not cost its clips
+            old.rig_sha256 = request.rig_sha256
+            doubtful |= {path} if now != stamp else set()
+    for path in sorted(doubtful):
+        console.warn(
+            f"{path} has the size that the old journal noted, but another date. Its clips are kept. "
+            "If the rig has changed, delete them: they are then made again with their seeds."
+        )
+
+
+def _read_stamp(path: Path) -> Stamp:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

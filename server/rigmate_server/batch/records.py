@@ -1,0 +1,56 @@
+"""What a batch's journal holds."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from rigmate.formats import RigFile
+from rigmate.formats.disk import blaming
+
+Stamp = tuple[int, int]  # a file's size, and when it was last changed
+
+
+class Request(BaseModel):
+    """All that decides a clip, but for a seed that is drawn at random."""
+
+    rig: str  # its path from the journal's folder
+    rig_sha256: str  # of its content, and that of the files that it uses
+    seed: int | None  # the row's own
+    settings: dict[str, object]  # with the model, the corrections and how the rig is read
+    rig_stamp: Stamp | None = None  # from format 1, until the rig is met again; `rig` is then only its name
+
+
+class Record(BaseModel):
+    """One clip that was written."""
+
+    request: Request
+    seed: int
+    sha256: str | None  # of the file; None if format 1 left that in doubt
+
+
+class Entry(Record):
+    """The latest clip under one name."""
+
+    is_finished: bool  # False from just before the file is written until just after
+    listing: str | None  # the list that last asked for it, from the journal's folder; None from format 1
+    is_listed: bool = True  # whether that list still had its row when it was last run
+    earlier: list[Record] = []
+
+
+class Content(BaseModel):
+    format_version: Literal[2] = 2
+    outputs: dict[str, Entry] = {}  # by path from the journal's folder
+
+
+def hash_file(path: Path) -> str:
+    with blaming(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_rig(rig: RigFile) -> str:
+    """Without the paths, so that a project can be moved."""
+    with blaming(rig.path):
+        used = sorted(hash_file(file) for file in rig.files if rig.folders.contains(file) and file.is_file())
+    return hashlib.sha256(" ".join([hash_file(rig.path), *used]).encode()).hexdigest()
