@@ -2,8 +2,11 @@ import hashlib
 import json
 import os
 import shutil
+import sys
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 import torch
 
@@ -46,6 +49,21 @@ def test_an_imported_model_equals_its_source_and_outlives_it(folder, tiny):
     assert (ours.joints, ours.guidance, store.installed()) == (28, 3, ["built-in", "mine"])
     store.remove("mine")
     assert store.installed() == ["built-in"]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS does not list what a process has mapped")
+def test_a_loaded_model_keeps_no_file_mapped_since_windows_would_not_remove_it(folder):
+    store.install(folder, "mine")
+    loaded = rigmate.load_model("mine", "cpu")
+    assert not [each.path for each in psutil.Process().memory_maps() if str(store.home()) in each.path]
+    store.remove(loaded.name)
+
+
+def test_windows_is_given_no_name_that_it_keeps_for_a_device(monkeypatch):
+    monkeypatch.setattr(store, "sys", SimpleNamespace(platform="win32"))
+    store.check_new_name("conga")
+    with pytest.raises(InputError, match="Windows allows no folder"):
+        store.check_new_name("aux")
 
 
 @pytest.mark.parametrize("file", ["config.json", "dataset_stats.npy", CHECKPOINT])
