@@ -7,6 +7,7 @@ import sys
 import tempfile
 import tomllib
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from .run import ROOT
@@ -54,7 +55,8 @@ def _own_wheel() -> Path:
         _pip_into(folder, "build Rigmate's wheel", "wheel", str(ROOT), "--wheel-dir")
         for stale in WHEEL_CACHE.glob("rigmate-*/*.whl"):
             if stale.parent != folder:
-                stale.unlink(missing_ok=True)
+                with suppress(OSError):  # another build was quicker, or on Windows is reading it
+                    stale.unlink()
     return next(folder.glob("*.whl"))
 
 
@@ -83,7 +85,8 @@ def _pip_into(folder: Path, purpose: str, *arguments: str) -> None:
         if subprocess.call([sys.executable, "-m", "pip", *arguments, scratch, "--quiet", "--no-deps"]):
             sys.exit(f"Could not {purpose}; pip's reason is above.")
         for wheel in Path(scratch).iterdir():
-            wheel.replace(folder / wheel.name)
+            if not (folder / wheel.name).exists():  # Windows would not replace one that the other build is reading
+                wheel.replace(folder / wheel.name)
 
 
 if __name__ == "__main__":

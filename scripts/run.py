@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import io
 import os
 import shutil
 import subprocess
@@ -108,7 +109,9 @@ def announce(step: str) -> None:
 def output_of(*command: str) -> str:
     """What a command prints, or nothing if it is missing or fails."""
     try:
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+        return subprocess.run(
+            command, capture_output=True, encoding="utf-8", errors="replace", check=True
+        ).stdout.strip()
     except (OSError, subprocess.CalledProcessError):
         return ""
 
@@ -120,7 +123,7 @@ def python_version(python: str) -> tuple[int, ...]:
 def python_candidates() -> Iterator[str]:
     yield sys.executable
     yield "python3.11"
-    yield output_of("py", "-3.11", "-c", "import sys; print(sys.executable)")
+    yield output_of("py", "-3.11", "-X", "utf8", "-c", "import sys; print(sys.executable)")
     if pyenv_root := output_of("pyenv", "root"):
         yield from map(str, Path(pyenv_root).glob("versions/3.11*/bin/python"))
     if shutil.which("uv"):
@@ -229,6 +232,8 @@ def main() -> int:
     parser.add_argument("command", choices=COMMANDS)
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the command")
     options = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe's encoding may lack the letters of a path
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return COMMANDS[options.command](Environment(ROOT), options.arguments)
     except SetupError as error:

@@ -6,6 +6,8 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 ROOT = Path(__file__).resolve().parents[2]
 MANIFEST = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
 
@@ -22,6 +24,13 @@ def test_the_zip_carries_its_licence(extension_zip):
 def test_the_bundled_wheels_are_the_tested_versions():
     bundled = {"==".join(Path(wheel).name.split("-")[:2]) for wheel in MANIFEST["wheels"]}
     assert bundled <= set((ROOT / "constraints.txt").read_text().splitlines())
+
+
+def test_the_server_is_not_held_to_the_numpy_that_bpy_needs(extension_zip):
+    """NumPy 1 has no wheel for Windows on ARM."""
+    pins = zipfile.Path(extension_zip, "payload/constraints.txt").read_text().splitlines()
+    (numpy,) = (Requirement(pin.partition("#")[0].strip()) for pin in pins if pin.startswith("numpy"))
+    assert "2.3.0" in numpy.specifier and numpy.marker is None
 
 
 def test_the_wheels_that_blender_unpacked_are_enough_to_reach_the_server(blender, server_url):

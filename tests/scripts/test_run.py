@@ -41,6 +41,14 @@ def test_a_full_install_also_serves_but_a_servers_does_not_test(environment):
     assert environment.is_current(with_bpy=False)
 
 
+def test_a_path_that_the_consoles_encoding_lacks_is_announced(tmp_path):
+    (root := tmp_path / "動画" / "scripts").mkdir(parents=True)
+    (root.parent / ".venv").touch()  # so that it ends at its first step
+    command = [sys.executable, shutil.copy(RUN, root), "serve"]
+    result = subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert rb"\u52d5\u753b" in result.stdout and b"Could not make .venv" in result.stderr
+
+
 def run_with_fake_python(environment, shell_script, *arguments):
     if os.name == "nt":
         pytest.skip("stands a shell script in for Python")

@@ -1,6 +1,7 @@
 """Choosing where the network runs, and telling when a GPU has failed."""
 
 import logging
+import os
 
 import torch
 
@@ -13,7 +14,9 @@ GPU_ERROR_MARKS = ("CUDA", "CUBLAS", "cuDNN", "HIP", "MPS")
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """`auto` is CUDA, then MPS, then the CPU."""
+    """`auto` is what RIGMATE_DEVICE names; without that CUDA, then MPS, then the CPU."""
+    if name == "auto":
+        name = os.environ.get("RIGMATE_DEVICE") or name
     counts = {
         # Without a driver that is new enough, a card is counted though it cannot be used.
         "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,

@@ -29,6 +29,7 @@ def old_driver(monkeypatch):
     def refuse():
         raise RuntimeError("The NVIDIA driver on your system is too old")
 
+    monkeypatch.delenv("RIGMATE_DEVICE", raising=False)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "init", refuse)
@@ -64,6 +65,13 @@ def test_a_card_that_is_counted_but_cannot_be_used_is_passed_over(old_driver, ca
     with pytest.raises(ModelError, match="not available"):
         choose_device("cuda")
     assert preparing.try_gpu() == ("cpu", "The NVIDIA driver on your system is too old.")
+
+
+def test_a_macs_gpu_is_taken_unless_it_is_turned_off(old_driver, monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert choose_device().type == "mps"
+    monkeypatch.setenv("RIGMATE_DEVICE", "cpu")
+    assert (choose_device().type, choose_device("mps").type) == ("cpu", "mps")
 
 
 @pytest.mark.parametrize(("generation", "is_preferred"), [(6, False), (7, False), (8, True)])
