@@ -24,6 +24,7 @@ WEIGHTS = "model.safetensors"
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS)
 RETRIES = 5
 LOCK_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 3600  # a timeout that is meant as endless overflows Windows' sockets
 
 
 def load_encoder(name: str, progress: Progress = silent, revision: str | None = None) -> TextEncoder:
@@ -68,8 +69,9 @@ def _download(name: str, revision: str, progress: Progress, partial_folder: Path
 
 def _look_up(name: str, revision: str) -> tuple[str, str | None]:
     """The revision's commit, and the SHA-256 of its weights if the hub tells it."""
+    timeout = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
     try:
-        metadata = get_hf_file_metadata(hf_hub_url(name, WEIGHTS, revision=revision))
+        metadata = get_hf_file_metadata(hf_hub_url(name, WEIGHTS, revision=revision), timeout=timeout)
     except Exception as error:  # which errors there are depends on the hub client's version
         raise _unreachable(name, type(error).__name__) from error
     commit, etag = metadata.commit_hash or "", metadata.etag or ""
