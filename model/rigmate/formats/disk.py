@@ -12,6 +12,7 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from ..core.errors import FileError, InputError
+from ..core.file_locks import retry_while_in_use
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 
@@ -90,6 +91,6 @@ def write_atomically(path: Path, content: bytes, *, overwrite: bool = True) -> N
                 raise FileError("a file of that name is there now, and is left as it is")
             with suppress(OSError):
                 shutil.copymode(path, draft)  # a private file stays private
-            draft.replace(path)
+            retry_while_in_use(lambda: draft.replace(path))
         finally:
             draft.unlink(missing_ok=True)
