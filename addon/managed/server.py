@@ -70,11 +70,16 @@ class Launch:
         self._release_mark()
 
     def is_learning(self) -> bool:
-        with suppress(ServerError):
-            if self.url and self.is_alive:
-                with Client(Address(self.url, is_local=True, token=self.token)) as client:
-                    return any(model.is_learning for model in client.catalogue().models)
+        with suppress(ServerError), self._connect() as client:
+            return any(model.is_learning for model in client.catalogue().models)
         return False
+
+    def stop_downloads(self) -> None:
+        """What they have fetched is kept."""
+        with suppress(ServerError), self._connect() as client:
+            for model in client.catalogue().models:
+                if model.is_downloading:
+                    client.stop_download(model.name)
 
     def obituary(self) -> str | None:
         if self._abandoned.is_set():
@@ -85,6 +90,11 @@ class Launch:
         if self.url is None:
             return f"The server could not start. {cause} Try Repair in Rigmate's preferences. The log is {log}"
         return f"The server has stopped. {cause} {RESTARTS} The log is {log}"
+
+    def _connect(self) -> Client:
+        if self.url is None or not self.is_alive:
+            raise ServerError("The server is not listening.")
+        return Client(Address(self.url, is_local=True, token=self.token))
 
     def _release_mark(self) -> None:
         """Once it has ended."""
@@ -132,6 +142,8 @@ class ManagedServer:
             if self._closed_because:
                 raise ServerError(self._closed_because)
             launch = self._launch
+            if launch and launch.options.is_online and not options.is_online:
+                launch.stop_downloads()  # at once, though the restart waits for the next clip
             if launch is None or (revive and _needs_restart(launch, options)):
                 self.stop("The server was stopped, to follow a change in the preferences.")
                 _delete_old_logs(self._environment.logs)

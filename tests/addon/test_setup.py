@@ -354,7 +354,7 @@ def test_the_device_is_a_preference_on_a_mac_too(installed):
 
 def test_the_server_is_not_stopped_while_it_learns(installed, tmp_path):
     (learning := tmp_path / "learning").touch()
-    first = installed("os.environ['STAND_IN_LEARNS_WHILE'] = flag; health().version", flag=str(learning))
+    first = installed("os.environ['STAND_IN_WORK'] = flag; health().version", flag=str(learning))
     assert installed("preferences().device = 'CPU'; health().version") == first
     installed("panel_text(after_downloads=False)")
     for operator in ("stop_server", "remove_setup", "set_up"):
@@ -363,6 +363,14 @@ def test_the_server_is_not_stopped_while_it_learns(installed, tmp_path):
     learning.unlink()
     assert installed("health().version").endswith("on cpu")
     installed("state.server.forget()")
+
+
+def test_turning_online_access_off_stops_a_models_download_without_a_restart(installed, tmp_path):
+    (download := tmp_path / "download").touch()
+    first = installed("os.environ['STAND_IN_WORK'] = flag; health(); health().version", flag=str(download))
+    assert download.exists()
+    assert installed("allow_online_access(False); health(revive=False).version") == first
+    assert not download.exists()
 
 
 def test_the_environment_is_left_alone_while_another_blenders_server_runs(installed):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import ssl
 from collections.abc import Callable, Mapping
@@ -32,6 +33,7 @@ def download(
     """`path` comes to exist only when it is whole and right. `report` gets the finished share.
 
     Until then the file is `part`, which may be on another disk. `retries` is for connections that break.
+    Without `sha256`, the one that the hub announces is checked.
     """
     if path.exists():
         return
@@ -40,8 +42,8 @@ def download(
     make_folder(path.parent)
     make_folder(part.parent)
     with blaming(part, "write"):
-        _fetch(url, part, headers or {}, retries, report)
-        if not has_hash(part, sha256):
+        announced = _fetch(url, part, headers or {}, retries, report)
+        if not has_hash(part, sha256 or announced):
             retry_while_in_use(part.unlink)
             raise ModelError(f"{url} is not the file that was released: its SHA-256 differs. Try again.")
     with blaming(path, "write"):
@@ -56,14 +58,16 @@ def has_hash(path: Path, sha256: str | None) -> bool:
         return sha256 is None or sha256 == hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _fetch(url: str, part: Path, headers: Mapping[str, str], retries: int, report: Callable[[float], None]) -> None:
-    for retries_left in range(retries, -1, -1):
+def _fetch(
+    url: str, part: Path, headers: Mapping[str, str], retries: int, report: Callable[[float], None]
+) -> str | None:
+    while True:
         try:
             return _append(url, part, headers, report)
         except httpx.HTTPStatusError as error:
             raise ModelError(f"Cannot download {url}: the server answered {error.response.status_code}.") from error
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            if not retries_left:
+            if (retries := retries - 1) < 0:
                 cause = str(error).rstrip(".") or type(error).__name__
                 raise ModelError(f"Cannot download {url}: {cause}. Try again: it goes on where it stopped.") from error
 
@@ -77,13 +81,16 @@ def _make_tls_context() -> ssl.SSLContext:
     return context
 
 
-def _append(url: str, part: Path, headers: Mapping[str, str], report: Callable[[float], None]) -> None:
+def _append(url: str, part: Path, headers: Mapping[str, str], report: Callable[[float], None]) -> str | None:
+    """Returns the SHA-256 that the hub announces, as it does for a large file before it redirects to it."""
     done = part.stat().st_size if part.exists() else 0
     headers = {**headers, "Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
     timeout, tls = max(TIMEOUT_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT), _make_tls_context()
     with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=timeout, verify=tls) as reply:
+        announced = re.search("[0-9a-f]{64}", next(iter(reply.history), reply).headers.get("X-Linked-ETag", ""))
+        sha256 = announced[0] if announced else None
         if done and reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
-            return  # it was whole already
+            return sha256  # it was whole already
         reply.raise_for_status()
         done *= reply.status_code == httpx.codes.PARTIAL_CONTENT
         total = done + int(reply.headers.get("Content-Length", 0))
@@ -91,3 +98,4 @@ def _append(url: str, part: Path, headers: Mapping[str, str], report: Callable[[
             for chunk in reply.iter_bytes():
                 done += file.write(chunk)
                 report(done / total if done <= total else 0.0)
+    return sha256

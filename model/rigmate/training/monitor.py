@@ -2,14 +2,16 @@
 
 import io
 import json
+import logging
 import time
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from matplotlib.figure import Figure
 
+from ..core.errors import FileError
 from ..formats.disk import write_atomically
 from ..formats.preview import contact_sheet
 from ..models import features
@@ -60,8 +62,11 @@ class Monitor:
         with (self.folder / LOG).open("a", encoding="utf-8") as log:
             print(json.dumps(line | ({"held_out_loss": np.mean(losses)} if losses else {})), file=log)
         if is_last or time.monotonic() - self.drawn_at > PICTURE_SECONDS:
-            self._draw_curves()
-            self._draw_samples(denoiser)
+            for draw in (self._draw_curves, partial(self._draw_samples, denoiser)):
+                try:
+                    draw()
+                except FileError as error:  # Windows will not replace a picture that a viewer has open
+                    logging.getLogger(__name__).warning("%s Training goes on.", error)
             self.drawn_at = time.monotonic()
 
     @cached_property

@@ -7,6 +7,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+WORK = Path(os.environ.get("STAND_IN_WORK", ""))  # a file called download or learning: it does that while this exists
+
 
 class Health(BaseHTTPRequestHandler):
     def do_GET(self):
@@ -15,11 +17,16 @@ class Health(BaseHTTPRequestHandler):
         self.end_headers()
         device = "offline" if os.environ.get("HF_HUB_OFFLINE") else "online"
         reply = {"version": f"process {os.getpid()} on {sys.argv[sys.argv.index('--device') + 1]}", "device": device}
-        if self.path == "/v1/models" and Path(os.environ.get("STAND_IN_LEARNS_WHILE", "")).is_file():
-            model = dict.fromkeys(["installed", "removable", "non_commercial", "licence", "megabytes", "download"])
-            learning = {"stage": "Learning", "progress": 0.5, "error": None}
-            reply = {"models": [model | {"name": "hero", "title": "hero", "learning": learning}]}
+        if self.path == "/v1/models" and WORK.is_file():
+            fields = ["installed", "removable", "non_commercial", "licence", "megabytes", "download", "learning"]
+            work = {WORK.name: {"stage": "Working", "progress": 0.5, "error": None}}
+            reply = {"models": [dict.fromkeys(fields) | {"name": "hero", "title": "hero"} | work]}
         self.wfile.write(json.dumps(reply).encode())
+
+    def do_DELETE(self):
+        if self.path == f"/v1/models/hero/{WORK.name}":
+            WORK.unlink()
+        self.do_GET()
 
 
 os.write(1, b"A driver says: caf\xe9 \xff\x00\n")

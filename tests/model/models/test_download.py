@@ -1,5 +1,6 @@
-"""Downloading behind a proxy or an antivirus that inspects TLS, and on a disk where others hold files open."""
+"""Downloading: hashes, a proxy that inspects TLS, and a disk where others hold files open."""
 
+import hashlib
 import shutil
 import ssl
 import subprocess
@@ -15,12 +16,24 @@ from rigmate.core.errors import FileError, ModelError
 from rigmate.models.download import download
 
 
+class Hub(SimpleHTTPRequestHandler):
+    """/resolve/SHA256 announces that hash and redirects to the weights."""
+
+    def do_GET(self):
+        if not self.path.startswith("/resolve/"):
+            return super().do_GET()
+        self.send_response(302)
+        self.send_header("X-Linked-ETag", f'"{Path(self.path).name}"')
+        self.send_header("Location", "/weights")
+        self.end_headers()
+
+
 @pytest.fixture
 def served(tmp_path, monkeypatch):
     """A server that has not begun to answer, with one file."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     (tmp_path / "weights").write_bytes(b"content")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Hub, directory=tmp_path)) as server:
 
         def start(tls=None):
             server.socket = tls.wrap_socket(server.socket, server_side=True) if tls else server.socket
@@ -50,6 +63,14 @@ def test_the_systems_certificates_are_trusted_and_no_others(served, tmp_path, mo
     assert (tmp_path / "copy").read_bytes() == b"content"
 
 
+def test_a_file_of_unknown_hash_is_checked_against_the_one_that_the_hub_announces(served, tmp_path):
+    url, copy = served().replace("weights", "resolve"), tmp_path / "copy"
+    with pytest.raises(ModelError, match="SHA-256 differs"):
+        download(f"{url}/{'0' * 64}", copy, None, lambda _: None)
+    download(f"{url}/{hashlib.sha256(b'content').hexdigest()}", copy, None, lambda _: None)
+    assert copy.read_bytes() == b"content"
+
+
 @pytest.mark.parametrize("code", [32, None])
 def test_a_file_that_a_virus_scanner_holds_is_waited_for_but_no_other_refusal(served, tmp_path, monkeypatch, code):
     errors, replace = [refusal := PermissionError("refused")], Path.replace
@@ -63,6 +84,7 @@ def test_a_file_that_a_virus_scanner_holds_is_waited_for_but_no_other_refusal(se
     monkeypatch.setattr(Path, "replace", replace_later)
     fetch = partial(download, served(), tmp_path / "copy", None, lambda _: None)
     if code is None:
-        pytest.raises(FileError, fetch)
+        with pytest.raises(FileError):
+            fetch()
     fetch()
     assert (tmp_path / "copy").read_bytes() == b"content"

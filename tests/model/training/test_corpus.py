@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rigmate import Motion
 from rigmate.anatomy.body import BodyMotion
 from rigmate.anatomy.understand import understand
 from rigmate.core.errors import FileError
@@ -16,6 +17,7 @@ from rigmate.training.captions import Captioner
 from rigmate.training.catalogue import Catalogue, swap_sides
 from rigmate.training.clips import UnusableClip, clearance, prepare
 from rigmate.training.corpus import FEATURES, INDEX, Report, build_corpus, load_corpus
+from rigmate.training.holdout import choose_held_out
 from rigmate.training.inference import family_of, morphology_of
 from rigmate.training.intake import UNREADABLE_CLIP, UNREADABLE_FILE, Intake
 from rigmate.training.sources import COLUMNS, HELD_OUT_FAMILIES, TABLE, list_sources, unlisted_files
@@ -193,13 +195,15 @@ def test_a_family_is_a_skeleton_of_any_size_and_namespace(rigs, altered):
 
 @pytest.fixture
 def studio(collections, tmp_path):
-    """Three nods, named by a file, a folder and a clip; one nameless clip; and what else lies about in a folder."""
+    """Two equal nods and a slower one, named by a file, a folder and a clip; a nameless clip; and other files."""
     folder, bvh = tmp_path / "studio", collections / "cmu" / "01_01.bvh"
     for name in ("Hero_Nod_01.BVH", "takes/nod/02.bvh", "takes/03.bvh", ".cache/Nod.bvh"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(bvh, folder / name)
     rig = read_rig(bvh)
-    rig.save(folder / "Héro.glb", rig.clip(""), "Armature|headNod ")
+    nod = rig.clip("")
+    slower = np.arange(len(nod)) // 2
+    rig.save(folder / "Héro.glb", Motion(nod.fps, nod.rotations[slower], nod.positions[slower]), "Armature|headNod ")
     (folder / "broken.glb").write_text("not a model")
     (folder / "Run.fbx").touch()
     return folder
@@ -227,6 +231,15 @@ def test_a_clip_that_a_table_misnames_is_reported_and_skipped(studio):
     intake.run(silent)
     assert (len(intake.clips), intake.left_out) == (1, {UNREADABLE_CLIP: 1})
     assert "no clip named 'Wave'" in warnings[0]
+
+
+def test_a_clip_is_never_held_out_without_its_copies_on_other_rigs(studio):
+    (studio / "Giant_Nod.bvh").write_text((studio / "Hero_Nod_01.BVH").read_text().replace("0 55 0", "0 80 0"))
+    shutil.copy(studio / "Héro.glb", studio / "Twin.glb")
+    (intake := Intake(studio, lambda _: None)).run(silent)
+    assert {source.path.name for source in choose_held_out(intake.clips)} == {"Héro.glb", "Twin.glb"}
+    copies = {source: clip for source, clip in intake.clips.items() if source.captured}
+    assert len(copies) == 3 and not choose_held_out(copies)
 
 
 def test_the_only_clip_of_an_action_is_not_held_out(built, studio, tmp_path):

@@ -66,6 +66,14 @@ def test_a_damaged_checkpoint_says_how_to_go_on(train, tmp_path):
     assert train(tmp_path, 1)[0].info.trained_steps == 2
 
 
+def test_a_picture_that_cannot_be_replaced_does_not_end_the_run(train, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr("rigmate.training.monitor.PICTURE_ROWS", 1)
+    trainer, losses = train(tmp_path, 1)
+    (tmp_path / CURVES).mkdir()
+    trainer.save(losses, is_last=True)
+    assert CURVES in caplog.text and (tmp_path / SAMPLES).exists()
+
+
 def test_an_unusable_run_folder_is_refused_before_training(corpus, tmp_path):
     (tmp_path / "taken").touch()
     with pytest.raises(FileError, match="taken"):
