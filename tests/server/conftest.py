@@ -1,7 +1,11 @@
+import json
 import os
 import subprocess
 import sys
+import threading
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -114,3 +118,47 @@ def no_text_encoder(tmp_path):
     """The environment of a machine that is offline and has never downloaded the text encoder."""
     home = tmp_path / "huggingface"
     return {"HF_HOME": str(home), "HF_HUB_CACHE": str(home / "hub"), "HF_HUB_OFFLINE": "1"}
+
+
+def commands_in_one_process():
+    loop = [sys.executable, Path(__file__).with_name("command_loop.py")]
+    with subprocess.Popen(loop, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def run(*arguments):
+            watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
+            watchdog.start()
+            try:
+                print(json.dumps(list(map(str, arguments))), file=process.stdin, flush=True)
+                return SimpleNamespace(**json.loads(process.stdout.readline()))
+            finally:
+                watchdog.cancel()
+
+        yield run
+        process.kill()
+
+
+@pytest.fixture(scope="module")
+def light_command():
+    """For commands that must not load torch."""
+    yield from commands_in_one_process()
+
+
+@pytest.fixture(scope="module")
+def heavy_command():
+    yield from commands_in_one_process()
+
+
+@pytest.fixture
+def rig(tmp_path, joints):
+    def block(index, origin):
+        joint = joints[index]
+        offset = " ".join(f"{here - there:g}" for here, there in zip(joint["position"], origin, strict=True))
+        kind, moves = ("JOINT", "3") if index else ("ROOT", "6 Xposition Yposition Zposition")
+        inner = [block(child, joint["position"]) for child, other in enumerate(joints) if other["parent"] == index]
+        head = [f"{kind} {joint['name']}", "{", f"OFFSET {offset}", f"CHANNELS {moves} Zrotation Xrotation Yrotation"]
+        return "\n".join([*head, *(inner or ["End Site\n{\nOFFSET 0 0 0.05\n}"]), "}"])
+
+    path = tmp_path / "héro [red].bvh"
+    frame = "0 1 0" + " 0 0 0" * len(joints)
+    path.write_text(f"HIERARCHY\n{block(0, (0, 0, 0))}\nMOTION\nFrames: 1\nFrame Time: 0.04\n{frame}\n", newline="\n")
+    return path

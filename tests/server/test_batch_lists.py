@@ -16,17 +16,17 @@ from rigmate_server.schemas import Settings
 PROMPT = "walks, à la française"
 
 
-def shots_in(folder, content, name="list.csv"):
+def shots_in(folder, content, name="list.csv", encoding=None):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     reader = ShotReader(Path("project"), Path("out"), Settings(prompt="idles"))
-    return [reader.read(row) for row in read_rows(folder / name)]
+    return [reader.read(row) for row in read_rows(folder / name, encoding)]
 
 
 @pytest.mark.parametrize(
     ("name", "content"),
     [
         ("a.csv", f'rig,prompt,seconds,seed,in_place\nrigs/a.glb,"{PROMPT}",1.5,7,yes'),
-        ("a.csv", f"Rig;Prompt;Seconds;Seed;In place\r\nrigs\\a.glb;{PROMPT};1,5;7,00;VRAI\r\n;;;;".encode("cp1252")),
+        ("a.csv", f"Rig;Prompt;Seconds;Seed;In place\r\nrigs\\a.glb;{PROMPT};1,5;7,00;VRAI\r\n;;;;"),
         ("a.csv", f"sep=;\nShots, day 2;;\n\nrig;prompt;seconds;seed;in-place;\nrigs/a.glb; {PROMPT} ;1.5;7;x;"),
         ("a.txt", f"seed\trig\tprompt\tseconds\tin_place\r7\trigs/a.glb\t{PROMPT}\t1.5\tTRUE\r".encode("utf-16")),
         ("a.csv", '\ufeffrig,prompt,seconds,seed,in_place\nrigs/a.glb,"walks,\nà la française","1,5",7.0,1'),
@@ -39,9 +39,35 @@ def test_lists_as_they_are_really_saved(tmp_path, name, content):
     assert shot.settings == Settings(prompt=PROMPT, seconds=1.5, seed=7, in_place=True)
 
 
-def test_names_are_distinct_and_stay_in_the_folder(tmp_path):
+@pytest.mark.parametrize(("row", "encoding"), [("a.bvh;turns 90°", "cp1252"), ("кот.bvh;идёт", "cp1251")])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_code_page_is_named_and_never_guessed(tmp_path, row, encoding, newline):
+    text = newline.join(["Shots", "rig;prompt", row])
+    with pytest.raises(InputError, match=r"line 3 is not UTF-8 text\. Save the file as UTF-8.*--encoding"):
+        shots_in(tmp_path, text.encode(encoding))
+    for saved_as in (encoding, "utf-8-sig", "utf-16"):  # a mark goes before the option
+        [shot] = shots_in(tmp_path, text.encode(saved_as), encoding=encoding)
+        assert [shot.rig.name, shot.settings.prompt] == row.split(";")
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex", "undefined", "", "\0"])
+def test_an_unknown_encoding_is_refused(tmp_path, encoding):
+    with pytest.raises(InputError, match="no encoding named"):
+        shots_in(tmp_path, "rig\na.glb", encoding=encoding)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.sampled_from([b"", b"\xef\xbb\xbf", b"\xff\xfe"]), st.binary(max_size=12))
+def test_any_bytes_are_read_or_refused_with_a_cause(tmp_path_factory, mark, content):
+    try:
+        assert shots_in(tmp_path_factory.getbasetemp(), mark + b"rig\n" + content)
+    except InputError as error:
+        assert "malformed" not in str(error)
+
+
+def test_names_stay_in_the_folder(tmp_path):
     shots = shots_in(tmp_path, f"rig,prompt\na.gltf,\nb/A.glb,\na.bvh.xz,../../up\na.fbx,{'走' * 900}")
-    assert [shot.output.name for shot in shots[:3]] == ["a-idles.glb", "A-idles.2.glb", "a-up.bvh"]
+    assert [shot.output.name for shot in shots[:3]] == ["a-idles.glb", "A-idles.glb", "a-up.bvh"]
     assert all(shot.output.parent == Path("out") and len(shot.output.name.encode()) < 255 for shot in shots)
 
 

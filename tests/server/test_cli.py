@@ -1,19 +1,17 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
-import threading
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 import rigmate
 from rigmate.formats import read_rig
+from rigmate.models.store import BUILT_IN, find_model
 
 LIST_IMPORTS = {"PYTHONPROFILEIMPORTTIME": "1"}
-PATIENCE_SECONDS = 300
 
 
 def imported(run):
@@ -25,50 +23,6 @@ def error_line(run):
     assert run.returncode == 1
     assert "Traceback" not in run.stderr
     return line
-
-
-def commands_in_one_process():
-    loop = [sys.executable, Path(__file__).with_name("command_loop.py")]
-    with subprocess.Popen(loop, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-
-        def run(*arguments):
-            watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
-            watchdog.start()
-            try:
-                print(json.dumps(list(map(str, arguments))), file=process.stdin, flush=True)
-                return SimpleNamespace(**json.loads(process.stdout.readline()))
-            finally:
-                watchdog.cancel()
-
-        yield run
-        process.kill()
-
-
-@pytest.fixture(scope="module")
-def light_command():
-    """For commands that must not load torch."""
-    yield from commands_in_one_process()
-
-
-@pytest.fixture(scope="module")
-def heavy_command():
-    yield from commands_in_one_process()
-
-
-@pytest.fixture
-def rig(tmp_path, joints):
-    def block(index, origin):
-        joint = joints[index]
-        offset = " ".join(f"{here - there:g}" for here, there in zip(joint["position"], origin, strict=True))
-        kind, moves = ("JOINT", "3") if index else ("ROOT", "6 Xposition Yposition Zposition")
-        inner = [block(child, joint["position"]) for child, other in enumerate(joints) if other["parent"] == index]
-        head = [f"{kind} {joint['name']}", "{", f"OFFSET {offset}", f"CHANNELS {moves} Zrotation Xrotation Yrotation"]
-        return "\n".join([*head, *(inner or ["End Site\n{\nOFFSET 0 0 0.05\n}"]), "}"])
-
-    path = tmp_path / "héro [red].bvh"
-    frame = "0 1 0" + " 0 0 0" * len(joints)
-    path.write_text(f"HIERARCHY\n{block(0, (0, 0, 0))}\nMOTION\nFrames: 1\nFrame Time: 0.04\n{frame}\n")
-    return path
 
 
 def test_version(rigmate_command):
@@ -192,6 +146,10 @@ def test_a_batch_goes_on_past_faults_and_resumes(heavy_command, rig):
     second = run()
     assert (second.returncode, second.stdout.splitlines()[-1]) == (0, "Written: 1. Done before: 1. Failed: 0.")
     assert one.read_bytes() == kept
+    assert re.findall(r"seed \d+", second.stdout) == re.findall(r"walks\.2\.bvh, 10 frames, (seed \d+)", first.stdout)
+
+    rig.touch()
+    assert "Written: 0. Done before: 2." in run().stdout
 
     other.write_text("edited since")
     assert "Written: 1. Done before: 0. Failed: 1." in run("--fps", 10).stdout
@@ -211,6 +169,42 @@ cli.main()
 """
     run = subprocess.run([sys.executable, "-c", script, "wait"], capture_output=True, text=True)
     assert (run.returncode, run.stderr.strip()) == (-2, "")
+
+
+def test_an_existing_output_is_replaced_with_overwrite(heavy_command, rig):
+    output, preview = rig.with_name("old.glb"), rig.with_name("old.png")
+    for command in (("animate", rig, "--prompt", "walks", "--seconds", 0.2), ("transfer", output, rig)):
+        target = output if command[0] == "animate" else output.with_suffix(".bvh")
+        for path in (target, preview):
+            path.write_text("old")
+        run = heavy_command(*command, "-o", target, "--preview", preview, "--overwrite")
+        assert run.returncode == 0, run.stderr
+        assert len(read_rig(target).clip_names) == 1 and preview.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        (("corpus", ".", "-o"), "inferred-clips.csv"),
+        (("train",), "checkpoint.pt"),
+        (("train-parts",), "weights.safetensors"),
+    ],
+)
+def test_training_commands_replace_no_file_unasked(heavy_command, tmp_path, command, name):
+    (tmp_path / name).write_text("mine")
+    run = heavy_command(*(tmp_path if word == "." else word for word in command), tmp_path)
+    assert re.search(f"{name} exists.*--overwrite", error_line(run))
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [(name, "mine")]
+
+
+def test_damaged_weights_are_told_in_one_line(heavy_command, rig):
+    weights = shutil.copytree(find_model(BUILT_IN), rig.with_name("model")) / "weights.safetensors"
+    with weights.open("r+b") as file:
+        file.seek(2**22)
+        file.write(bytes(2**22))
+    run = heavy_command("animate", rig, "--prompt", "walks", "-o", rig.with_name("out.glb"), "--model", weights.parent)
+    assert "are damaged" in error_line(run)
+    assert not rig.with_name("out.glb").exists()
 
 
 def test_transfer_takes_the_named_clip_and_names_what_is_missing(heavy_command, rig, tmp_path):

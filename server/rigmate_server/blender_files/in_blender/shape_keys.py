@@ -41,8 +41,11 @@ def bake_modifiers(held: Object) -> list[str]:
 
     graph = bpy.context.evaluated_depsgraph_get()
     mesh = bpy.data.meshes.new_from_object(held.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph)
-    old_mesh, held.data = keys.user, mesh
-    name, old_mesh.name = old_mesh.name, "Unmodified"
+    old_mesh, working_copy, held.data = keys.user, held.data, mesh
+    bpy.data.meshes.remove(working_copy)
+    name = old_mesh.name
+    if not (old_mesh.users or old_mesh.library or old_mesh.override_library):
+        old_mesh.name = "Unmodified"  # to free the name
     mesh.name = name
     for custom in old_mesh.keys():  # noqa: SIM118 - it is no dict
         mesh[custom] = old_mesh[custom]
