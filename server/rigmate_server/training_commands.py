@@ -14,15 +14,17 @@ from rigmate.network.config import ABLATIONS
 from rigmate.training.recipe import RECIPES
 
 from . import console
-from .options import OverwriteOption
+from .options import AllowFolderOption, OverwriteOption
 
 
 def corpus(
     source: Annotated[Path, typer.Argument(help="A folder of GLB, glTF, VRM or BVH clips. A clips.csv is optional.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")] = Path("runs/corpus"),
     overwrite: OverwriteOption = False,
+    allow_folder: AllowFolderOption = None,
 ) -> None:
     """Prepare motion files and their captions for training."""
+    from rigmate.formats.access import check_folders
     from rigmate.training.corpus import FEATURES, INDEX, INFERRED, TEXTS, build_corpus
     from rigmate.training.sources import TABLE
 
@@ -33,7 +35,7 @@ def corpus(
         inputs.add(table, f"the table {table}")
     check_outputs([output / name for name in (INDEX, FEATURES, TEXTS, INFERRED)], inputs, overwrite)
     with console.show_progress() as progress:
-        report = build_corpus(source, output, progress, console.warn)
+        report = build_corpus(source, output, progress, console.warn, check_folders(allow_folder or ()))
     console.say(f"Wrote {output}. Clips to train on: {report.kept}. Held out: {report.held_out}.")
     for reason, count in report.left_out.most_common():
         console.say(f"Left out {count}: {reason}")

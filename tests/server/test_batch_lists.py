@@ -65,6 +65,11 @@ def test_any_bytes_are_read_or_refused_with_a_cause(tmp_path_factory, mark, cont
         assert "malformed" not in str(error)
 
 
+def test_a_facing_may_be_written_as_other_numbers_are(tmp_path):
+    shots = shots_in(tmp_path, "rig;facing\na.glb;22,5\na.glb;\N{MINUS SIGN}90\na.glb;\N{MINUS SIGN}z")
+    assert [shot.corrections.degrees for shot in shots] == [22.5, -90, 180]
+
+
 def test_names_stay_in_the_folder(tmp_path):
     shots = shots_in(tmp_path, f"rig,prompt\na.gltf,\nb/A.glb,\na.bvh.xz,../../up\na.fbx,{'走' * 900}")
     assert [shot.output.name for shot in shots[:3]] == ["a-idles.glb", "A-idles.glb", "a-up.bvh"]

@@ -10,15 +10,12 @@ from ..core.errors import FileError, InputError
 class ReadableFolders:
     """The rig's own folder and those that the user has allowed, each with all below it."""
 
-    def __init__(self, own: Path, allowed: Iterable[str | Path] = ()) -> None:
-        self.own = own
-        self.allowed = [Path(allowed)] if isinstance(allowed, str | Path) else list(map(Path, allowed))
-        for folder in self.allowed:
-            if not os.path.isdir(folder):  # noqa: PTH112 - never raises
-                raise InputError(f"Cannot allow {folder}: it is not a folder.")
+    def __init__(self, rig: Path, allowed: Iterable[str | Path] = ()) -> None:
+        self.own, self.allowed = rig.parent, check_folders(allowed)
+        self._real_own = Path(os.path.realpath(rig)).parent  # a link to a rig comes with links to its files
 
     def contains(self, file: Path) -> bool:
-        return _is_in_any(file, [self.own, *self.allowed])
+        return _is_in_any(file, [self.own, self._real_own, *self.allowed])
 
     def is_allowed(self, file: Path) -> bool:
         """Whether it is in a folder that the user has named."""
@@ -28,6 +25,14 @@ class ReadableFolders:
         """`reference` is the file as the rig names it."""
         if not self.contains(file):
             raise FileError(f"it refers to {reference!r}, which is outside its folder. {advice_for(file)}")
+
+
+def check_folders(allowed: Iterable[str | Path]) -> list[Path]:
+    folders = [Path(allowed)] if isinstance(allowed, str | Path) else list(map(Path, allowed))
+    for folder in folders:
+        if not os.path.isdir(folder):  # noqa: PTH112 - never raises
+            raise InputError(f"Cannot allow {folder}: it is not a folder.")
+    return folders
 
 
 def advice_for(file: Path) -> str:

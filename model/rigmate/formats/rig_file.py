@@ -109,7 +109,7 @@ class RigFile(ABC):
 
 class _BvhFile(RigFile):
     def __init__(self, path: Path, up: str | None, rest: str | None, encoding: str | None) -> None:
-        self.path, self.folders = path, ReadableFolders(path.parent)
+        self.path, self.folders = path, ReadableFolders(path)
         self._document = parse(read_unpacked(path), encoding)
         self._stance = find_stance(self._document, up, rest)
         self.skeleton = self._stance.skeleton

@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -50,9 +50,13 @@ class Report:
 
 
 def build_corpus(
-    source_folder: Path, folder: Path, progress: Progress = silent, warn: Callable[[str], None] = warnings.warn
+    source_folder: Path,
+    folder: Path,
+    progress: Progress = silent,
+    warn: Callable[[str], None] = warnings.warn,
+    allow_folders: Sequence[Path] = (),
 ) -> Report:
-    intake = Intake(source_folder, warn)
+    intake = Intake(source_folder, warn, allow_folders)
     make_folder(folder)
     intake.run(progress)
     held_out = {source for source in intake.clips if source.held_out} or choose_held_out(intake.clips)

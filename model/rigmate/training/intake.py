@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +35,11 @@ PLANS = {  # a rig that was understood as anything else would teach the wrong th
 class Intake:
     """A faulty table, or a folder with nothing to read, is refused at once. `run` does the long work."""
 
-    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+    def __init__(self, folder: Path, warn: Callable[[str], None], allow_folders: Sequence[Path] = ()) -> None:
         self.clips: dict[Source, Clip] = {}
         self.left_out: Counter[str] = Counter()
         self.inferred: dict[Source, str] = {}  # what became of each clip that no table lists
-        self._folder, self._warn, self._catalogue = folder, warn, Catalogue()
+        self._readable, self._warn, self._catalogue = [folder, *allow_folders], warn, Catalogue()
         self._captioner = Captioner(self._catalogue)
         self._bindings: dict[str, Binding] = {}  # a thousand captures share one skeleton
 
@@ -57,7 +57,7 @@ class Intake:
         for number, path in enumerate(self._paths):
             progress("Preparing clips", number / len(self._paths))
             try:
-                rig = read_rig(path, allow_folders=[self._folder])
+                rig = read_rig(path, allow_folders=self._readable)
                 binding = self._binding(rig)
             except FileError as error:
                 self._warn(str(error))

@@ -14,10 +14,14 @@ def answer(column: str, cell: str) -> bool:
     return cell.lower() in YES
 
 
+def to_plain(cell: str) -> str:
+    """No column of fractions reaches a thousand, so a comma is a decimal one."""
+    return cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+
+
 def number(column: str, cell: str) -> float:
-    """No such column reaches a thousand, so a comma is a decimal one."""
     try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(to_plain(cell))
     except ValueError:
         raise InputError(f"'{column}' must be a number, not {cell!r}.") from None
 

@@ -14,7 +14,7 @@ import rigmate
 from rigmate.core.errors import FileError, RigmateError
 from rigmate.core.progress import Progress, silent
 from rigmate.formats import RigFile
-from rigmate.formats.access import ReadableFolders
+from rigmate.formats.access import check_folders
 from rigmate.formats.disk import make_folder
 
 from .. import console
@@ -51,7 +51,7 @@ class Batch:
     def run(self, load_model: Callable[[], "rigmate.Model"]) -> bool:
         """Whether every row now has its clip."""
         rows = read_rows(self.listing, self.encoding)
-        ReadableFolders(self.folder, self.allow_folders)  # refuses a faulty one once, and not for every row
+        check_folders(self.allow_folders)  # once, and not for every row
         if unknown := sorted({name for row in rows for name in row.cells} - set(COLUMNS)):
             console.warn(f"Passed over: {', '.join(map(repr, unknown))}. The columns are {', '.join(COLUMNS)}.")
         make_folder(self.folder)

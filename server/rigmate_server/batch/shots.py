@@ -58,7 +58,8 @@ class ShotReader:
             raise InputError(row.fault or "It names no rig.")
         rig, settings = self.locate_rig(row), self._settings(given)
         fixed = cells.answer("fixed", given["fixed"]) if "fixed" in given else None
-        corrections = NamedCorrections.parse(given.get("facing"), given.get("hips"), None, fixed)
+        facing = cells.to_plain(given["facing"]) if "facing" in given else None
+        corrections = NamedCorrections.parse(facing, given.get("hips"), None, fixed)
         output = self._output_folder / (_path(given["output"]) if "output" in given else _name(rig, settings))
         output = output if output.suffix else output.with_suffix(_suffix(rig))
         if "output" in given and (writer := self._writers.setdefault(fold_path(output), row.place)) != row.place:

@@ -36,7 +36,7 @@ class BlenderFile(RigFile):
     """
 
     def __init__(self, path: Path, armature: str | None, allow_folders: Iterable[str | Path] = ()) -> None:
-        self.path, self.folders = path, ReadableFolders(path.parent, allow_folders)
+        self.path, self.folders = path, ReadableFolders(path, allow_folders)
         with blaming(path):
             path.open("rb").close()  # the system names a missing or forbidden file better, and sooner
             found = run_in_blender("describe", source=str(path.absolute()), armature=armature)

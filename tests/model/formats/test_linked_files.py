@@ -62,6 +62,14 @@ def test_nothing_is_read_from_a_network(leg, tmp_path, uri):
         read_rig(leg.write(uri), allow_folders=[tmp_path])
 
 
+def test_a_link_to_a_rig_may_have_links_to_its_files_beside_it(leg, tmp_path):
+    (tmp_path / "leg.bin").write_bytes(leg.binary)
+    (tmp_path / "links").mkdir()
+    for file in (leg.write("leg.bin"), tmp_path / "leg.bin"):
+        link(tmp_path / "links" / file.name, file)
+    assert read_rig(tmp_path / "links" / "leg.gltf").skeleton.weights.tolist() == [1, 4]
+
+
 def test_a_share_is_told_from_a_drive():
     assert is_on_network(PureWindowsPath("//host/share/a.bin"))
     assert not is_on_network(PureWindowsPath("C:/share/a.bin"))

@@ -86,7 +86,7 @@ class Document:
 
 
 def load(path: Path, allow_folders: Iterable[str | Path] = ()) -> Document:
-    content, folders = path.read_bytes(), ReadableFolders(path.parent, allow_folders)
+    content, folders = path.read_bytes(), ReadableFolders(path, allow_folders)
     if not content:
         raise FileError("the file is empty")
     chunks, other_chunks = _chunks(content) if content.startswith(GLB_MAGIC) else ({JSON_CHUNK: content}, [])

@@ -86,7 +86,9 @@ class GlbBuilder:
 
 def bare_document(skeleton: Skeleton) -> Document:
     """A skin without a mesh, which importers turn into an armature."""
-    builder = GlbBuilder(Document({"asset": {"version": "2.0", "generator": "Rigmate"}}, [], ReadableFolders(Path())))
+    builder = GlbBuilder(
+        Document({"asset": {"version": "2.0", "generator": "Rigmate"}}, [], ReadableFolders(Path("bare.glb")))
+    )
     for name, parent, position, children in zip(
         skeleton.names, skeleton.parents, skeleton.positions, skeleton.children, strict=True
     ):
