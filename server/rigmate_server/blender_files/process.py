@@ -60,7 +60,7 @@ def run_in_blender(job: str, **arguments: Any) -> Any:
 def blender_command() -> list[str]:
     """The command that runs the launcher."""
     if chosen := os.environ.get("RIGMATE_BLENDER"):
-        if not (executable := shutil.which(Path(chosen).expanduser())):
+        if not (executable := shutil.which(str(Path(chosen).expanduser()))):
             raise FileError(f"RIGMATE_BLENDER is {chosen!r}, which is not a program; set it to Blender's executable")
     elif find_spec("bpy"):
         return [sys.executable, str(LAUNCHER)]
