@@ -81,9 +81,11 @@ class Installation:
             self._pip("Rigmate", ["--force-reinstall", "--no-deps", "--no-index", wheel], 0, {})
         # Naming the installed PyTorch keeps pip from replacing it with a build for some other machine.
         arguments = ["--constraint", str(self._payload.constraints), wheel, f"torch=={torch}"]
-        if is_on_arm() and sys.version_info < (3, 12):
-            arguments.append("--no-binary=PyYAML")  # it has no wheel there, and builds without a compiler
-        self._pip("packages", arguments, self._plan.package_megabytes, {})
+        variables = {}
+        if is_on_arm() and sys.version_info < (3, 12):  # PyYAML has no wheel there; as pure Python it needs no compiler
+            arguments.append("--no-binary=PyYAML")
+            variables["PYYAML_FORCE_LIBYAML"] = "0"
+        self._pip("packages", arguments, self._plan.package_megabytes, variables)
 
     def _prepare_model(self) -> tuple[str, GpuReport]:
         """Fetches the text encoder and generates a clip, which proves that the installation works."""

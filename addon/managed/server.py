@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
+
 from ..errors import ServerError
 from ..server.client import Address, Client
 from ..server.token import TOKEN_VARIABLE
@@ -21,6 +23,7 @@ COMMAND = ("-m", "rigmate_server", "serve", "--port", "0", "--until-stdin-closes
 GREETING = re.compile(r"Rigmate \S+ is at (http://127\.0\.0\.1:\d+) ")
 START_SECONDS = 300.0  # a virus scanner may first read all of PyTorch
 DYING_SECONDS = 1.0  # its connections break a moment before it is seen to have ended
+ASKING = httpx.Timeout(2.0)  # Blender's main thread may be the one that waits
 LOG_LIFETIME_SECONDS = 7 * 24 * 3600
 RESTARTS = "It starts again with the next clip."
 
@@ -94,7 +97,7 @@ class Launch:
     def _connect(self) -> Client:
         if self.url is None or not self.is_alive:
             raise ServerError("The server is not listening.")
-        return Client(Address(self.url, is_local=True, token=self.token))
+        return Client(Address(self.url, is_local=True, token=self.token), timeout=ASKING)
 
     def _release_mark(self) -> None:
         """Once it has ended."""
@@ -131,6 +134,10 @@ class ManagedServer:
     def is_starting(self) -> bool:
         launch = self._launch
         return launch is not None and launch.is_alive and launch.url is None
+
+    def is_learning(self) -> bool:
+        launch = self._launch
+        return launch is not None and launch.is_learning()
 
     def would_restart(self, is_online: bool) -> bool:
         """Whether reviving it would end the work that it is doing."""

@@ -13,7 +13,7 @@ from ..managed.environment import Condition
 from ..managed.manager import BUSY
 from ..managed.task import Task
 from ..state import state
-from .connection import given_address, manager, prefers_gpu, set_prefers_gpu
+from .connection import manager, prefers_gpu, set_prefers_gpu
 from .redraw import redraw_sidebars
 from .text import DIALOG_WIDTH, draw_in_dialog
 
@@ -50,8 +50,8 @@ def describe_work() -> str | None:
     """What would be lost if the server stopped now."""
     if state.generation:
         return "A clip is being generated."
-    catalogue = state.server.catalogue if manager().server.is_running and not given_address(bpy.context) else None
-    return "A model is being learned." if catalogue and any(each.is_learning for each in catalogue.models) else None
+    # The last status may be old, or another server's, so ours is asked; but not on every redraw of an idle one.
+    return "A model is being learned." if state.server.is_installing and manager().server.is_learning() else None
 
 
 def read_gpu_note(context: Context) -> str | None:

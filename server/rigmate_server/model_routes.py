@@ -116,7 +116,7 @@ def model_routes(shelf: Shelf, queue: JobQueue) -> APIRouter:
                 raise InputError(f"{name} is this server's own model. Choose another name.")
             if other := next((each for each in list(coming) if each not in RELEASES and running(each)), None):
                 raise InputError(f"The server is still learning {other}. Wait for that, or stop it.")
-            start(name, "learning", partial(learn, lessons, name, body.minutes, shelf.default.device.type))
+            start(name, "learning", partial(learn, lessons, name, body.minutes, str(shelf.default.device)))
         return LearningReply(prompts=list(dict.fromkeys(each.prompt for each in ready)), warnings=warnings)
 
     @router.delete("/{name}/learning")

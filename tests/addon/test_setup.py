@@ -297,6 +297,24 @@ def test_windows_usual_folder_is_short_enough_and_a_longer_one_is_refused(fresh)
     assert "RIGMATE_ENVIRONMENTS" in fresh("message")
 
 
+@pytest.mark.parametrize(("python", "is_built"), [((3, 11), True), ((3, 13), False)])
+def test_windows_on_arm_builds_pyyaml_without_a_compiler_where_it_has_no_wheel(installed, python, is_built):
+    _, arguments, _, variables = installed(
+        """
+        installation = Installation(environment, manager().payload, manager().plan(False, True), None)
+        with (
+            patch('sysconfig.get_platform', return_value='win-arm64'), patch('sys.version_info', tuple(python)),
+            patch.object(type(environment), 'version_of', return_value='9.0'),
+            patch.object(installation, '_pip') as pip,
+        ):
+            installation._install_rigmate()
+        pip.call_args.args
+        """,
+        python=python,
+    )
+    assert ("--no-binary=PyYAML" in arguments, variables == {"PYYAML_FORCE_LIBYAML": "0"}) == (is_built, is_built)
+
+
 def test_the_microsoft_stores_blender_keeps_out_of_appdata(fresh):
     folder = fresh(
         """
@@ -361,8 +379,8 @@ def test_the_server_is_not_stopped_while_it_learns(installed, tmp_path):
         assert "being learned" in installed(f"refusal_of(bpy.ops.rigmate.{operator})")
     assert "is learning a model" in installed("allow_online_access(False); error_of(health)")
     learning.unlink()
+    assert installed("bpy.ops.rigmate.stop_server.poll()")
     assert installed("health().version").endswith("on cpu")
-    installed("state.server.forget()")
 
 
 def test_turning_online_access_off_stops_a_models_download_without_a_restart(installed, tmp_path):

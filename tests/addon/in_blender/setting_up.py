@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from unittest.mock import DEFAULT, patch
 
 import bpy
-from bl_ext.user_default.rigmate.managed import nvidia, torch_builds, windows  # noqa: F401 (for the tests)
+from bl_ext.user_default.rigmate.managed import nvidia, torch_builds, windows  # noqa: F401 (nvidia is for the tests)
 from bl_ext.user_default.rigmate.managed.installing import Installation
 from bl_ext.user_default.rigmate.managed.payload import Payload
 from bl_ext.user_default.rigmate.server.client import Address, Client
@@ -31,6 +31,7 @@ def use_stand_ins(payload, index):
     manager().payload = Payload(Path(payload))
     manager()._machine = torch_builds.Machine("Linux", "x86_64", None)
     torch_builds.OFFICIAL_INDEX = index
+    windows._allows_long_paths = lambda: True  # a test's folder is deep, and the stand-ins' paths are short
 
 
 def repair_without_pip(**arguments):
