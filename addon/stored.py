@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from bpy.types import Action, AnimData
+from bpy.types import Action, AnimData, Scene
 
 from .errors import RigError
 
@@ -12,6 +12,7 @@ INBETWEENS = "rigmate_inbetweens"
 GENERATED_KEYS = "rigmate_generated"
 CUES = "rigmate_prompts"
 MODELS = "rigmate_models"
+PHASES = "rigmate_phases"
 TRANSFERRED = "transferred_from"  # in a take's settings, if no prompt made it
 
 
@@ -132,6 +133,19 @@ def _store_records(action: Action, name: str, slot: int, records: list[dict[str,
         action[name] = {"format_version": FORMAT_VERSION, "slots": slots}
     elif name in action:
         del action[name]
+
+
+def phase_markers(scene: Scene) -> set[tuple[str, int]]:
+    """The name and frame of each that Mark Phases has set."""
+    try:
+        return {(str(each["name"]), int(each["frame"])) for each in scene[PHASES]["markers"]}
+    except (KeyError, TypeError, ValueError):  # none, or damaged
+        return set()
+
+
+def store_phase_markers(scene: Scene, markers: list[tuple[str, int]]) -> None:
+    records = [{"name": name, "frame": frame} for name, frame in markers]
+    scene[PHASES] = {"format_version": FORMAT_VERSION, "markers": records}
 
 
 def first_sway_at(action: Action | None, frame: int) -> list[float] | None:

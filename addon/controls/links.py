@@ -1,17 +1,15 @@
 """Constraints and drivers, reduced to what one bone takes from another."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 
 from bpy.types import ID, Constraint, Object
-from bpy.utils import unescape_identifier
 
+from ..curves.data_paths import bone_named_in
 from .graph import chain
 
-BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 GLOBAL_SPACES = ("WORLD", "POSE")
 FULL_INFLUENCE = 0.999
 
@@ -128,11 +126,6 @@ def _driver_links(rig: Object, numbers: dict[str, int]) -> Iterator[Link]:
                 name = target.bone_target or bone_named_in(target.data_path)
                 if target.id == rig and name in numbers and not target.data_path.endswith('"]'):
                     yield Link(owner, numbers[name], Takes.SOMETHING, 1.0, is_local=True)
-
-
-def bone_named_in(path: str) -> str:
-    match = BONE_PATH.match(path)
-    return unescape_identifier(match[1]) if match else ""
 
 
 def is_from_ik(link: Link, chained: set[int]) -> bool:

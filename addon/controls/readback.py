@@ -6,11 +6,12 @@ import numpy as np
 from bpy.types import Object, PoseBone, Scene
 
 from ..arrays import Floats
+from ..curves.data_paths import bone_named_in
 from ..rig.playback import playing
 from .body import Body
 from .goals import Clip
 from .graph import reach
-from .links import Link, bone_named_in
+from .links import Link
 from .misses import Misses
 from .solver import FRAMES_AT_ONCE
 from .wiring import MECHANISM_PREFIXES, Wiring

@@ -5,13 +5,13 @@ from contextlib import contextmanager, suppress
 
 import bpy
 import numpy as np
-from bpy.types import ID, FCurve, Object, Scene, bpy_struct
-from bpy.utils import unescape_identifier
+from bpy.types import FCurve, Object, Scene
 
 from ..arrays import Floats
+from ..curves.data_paths import bone_named_in, custom_property_at
 from ..rig.rest import read_matrices
 from ..rig.stage import scene_with_only
-from .links import Setting, bone_named_in, is_from_ik
+from .links import Setting, is_from_ik
 from .wiring import Wiring
 
 ON_AND_OFF = ("influence", "mute", "weight")
@@ -59,13 +59,13 @@ class Sandbox:
         """Set custom properties, by their data paths from the object."""
         for path, value in values.items():
             with suppress(KeyError, TypeError, ValueError):  # a curve may outlive its property
-                owner, name = _property_at(self._rig, path)
+                owner, name = custom_property_at(self._rig, path)
                 owner[name] = type(owner[name])(value)
         return wiring.with_influences_of(self._evaluated())
 
     def _with_ends(self, wiring: Wiring, ends: dict[Setting, str]) -> Wiring:
         for switch, end in ends.items():
-            owner, name = _property_at(self._holders[switch.holder], switch.path)
+            owner, name = custom_property_at(self._holders[switch.holder], switch.path)
             limits = owner.id_properties_ui(name).as_dict()
             if not 0 < limits.get("max", 0) <= LARGEST_SWITCH_VALUE:
                 limits = {"min": 0, "max": 1}
@@ -77,11 +77,6 @@ class Sandbox:
         self._rig.update_tag(refresh={"DATA"})
         self._view_layer.update()
         return self._rig.evaluated_get(self._view_layer.depsgraph)
-
-
-def _property_at(holder: ID, data_path: str) -> tuple[bpy_struct, str]:
-    path, _, quoted = data_path.rpartition('["')
-    return holder.path_resolve(path) if path else holder, unescape_identifier(quoted[:-2])
 
 
 def _is_constant(curve: FCurve, driven: set[str]) -> bool:

@@ -5,6 +5,8 @@ sheet      one rig's curves in an action, changed so that a failure can take it 
 choice     the frames that selected keys stand for
 splicing   new keys in a gap, and the same curve outside it
 ledger     what in-betweening did to a curve, so that it can be undone later
-imprints   what was generated, so that a key which the animator has changed is known
+imprints   what was generated, so that any other key is known for the animator's
+matching   recorded keys, found again after retiming and renaming
+data_paths the bone that a curve animates
 fitting    the few Bezier keys that stand for many
 """

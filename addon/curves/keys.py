@@ -38,6 +38,10 @@ FREE, ALIGNED, AUTO_CLAMPED = _numbers("handle_left_type", "FREE", "ALIGNED", "A
 KEYFRAME, GENERATED = _numbers("type", "KEYFRAME", "GENERATED")
 
 
+def curves_by_channel(owner: Any) -> dict[Channel, FCurve]:
+    return {(curve.data_path, curve.array_index): curve for curve in owner.fcurves}
+
+
 def read_field(curve: FCurve, name: str) -> NDArray:
     values = np.empty((len(curve.keyframe_points), *KEY[name].shape), dtype=KEY[name].base)
     curve.keyframe_points.foreach_get(name, values.reshape(-1))
@@ -96,6 +100,12 @@ def row_at(keys: Keys, frame: float) -> int | None:
 def inside(frames: Floats, gaps: Sequence[Sequence[float]]) -> Flags:
     starts, ends = np.reshape(gaps, (-1, 2)).T
     return ((frames[:, None] > starts + SAME_FRAME) & (frames[:, None] < ends - SAME_FRAME)).any(axis=1)
+
+
+def is_among(points: NDArray[np.float32], others: NDArray[np.float32]) -> Flags:
+    """For rows of (frame, value)."""
+    ours, theirs = (np.ascontiguousarray(each).view(np.int64)[:, 0] for each in (points, others))
+    return np.isin(ours, theirs)
 
 
 def distinct(frames: ArrayLike) -> list[float]:

@@ -1,7 +1,7 @@
 """What in-betweening did to each curve, so that another run, or Clear, finds the animator's own again."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Container, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,16 +13,21 @@ from .keys import (
     GENERATED,
     HANDLE_TYPES,
     HANDLES,
+    KEY,
     SAME_FRAME,
+    SELECTION,
     Flags,
     Gap,
     Keys,
     frames_of,
+    in_order,
     inside,
     row_at,
 )
+from .matching import Retiming, is_near
 
 UNMOVED = 1e-4
+STORED_FIELDS = [name for name in KEY.names or () if name not in SELECTION]
 
 
 @dataclass
@@ -40,14 +45,21 @@ class Style:
         types = [int(key[name]) for name in HANDLE_TYPES]
         return cls(points.ravel().tolist(), (points[1:] - points[0]).ravel().tolist(), types, int(key["interpolation"]))
 
-    def row_in(self, keys: Keys) -> int | None:
+    def retimed(self, retiming: Retiming) -> Self:
+        left_as, handles = np.reshape(self.left_as, (3, 2)), np.reshape(self.handles, (2, 2))
+        handles[:, 0] = retiming(left_as[0, 0] + handles[:, 0]) - retiming(left_as[0, 0])
+        left_as[:, 0] = retiming(left_as[:, 0])
+        return replace(self, left_as=left_as.ravel().tolist(), handles=handles.ravel().tolist())
+
+    def row_in(self, keys: Keys, taken: Container[int]) -> int | None:
         """The key may have been moved, with or without its handles. If they were reshaped, they are the animator's."""
         then, now = np.reshape(self.left_as, (3, 2)), _points(keys)
         shifts = now - then
         is_same = (np.abs(shifts[:, 1:]) < UNMOVED).all(axis=(1, 2))
         is_same |= (np.ptp(shifts, axis=1) < UNMOVED).all(axis=1)
         rows = np.flatnonzero(is_same & (keys[HANDLE_TYPES[0]] == FREE) & (keys[HANDLE_TYPES[1]] == FREE))
-        return int(rows[np.abs(shifts[rows, 0, 0]).argmin()]) if len(rows) else None
+        candidates = (row for row in rows.tolist() if row not in taken)
+        return min(candidates, key=lambda row: abs(shifts[row, 0, 0]), default=None)
 
 
 def _points(keys: Keys | np.void) -> np.ndarray:
@@ -61,21 +73,42 @@ class Entry:
     gaps: list[list[float]] = field(default_factory=list)
     pins: list[list[float]] = field(default_factory=list)  # generated keys that hold a pose where it had no key
     styles: list[Style] = field(default_factory=list)
+    replaced: Keys = field(default_factory=lambda: np.zeros(0, dtype=KEY))  # a take's own keys in the gaps
     unkeyed_value: float | None = None  # if there was no curve
     was_made_cyclic: bool = False
     is_settled: bool = False  # generated motion has become part of a pose, so the animator's keys no longer give it
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        return cls(**{**record, "styles": [Style(**style) for style in record["styles"]]})
+        columns = record.get("replaced", {})
+        replaced = np.zeros(len(columns.get("type", ())), dtype=KEY)
+        for name, column in columns.items():
+            replaced[name] = np.reshape(column, replaced[name].shape)
+        return cls(**{**record, "styles": [Style(**style) for style in record["styles"]], "replaced": replaced})
 
     def to_record(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        columns = {name: self.replaced[name].flatten() for name in STORED_FIELDS} if len(self.replaced) else None
+        return {name: value for name, value in (asdict(self) | {"replaced": columns}).items() if value is not None}
+
+    def retimed(self, retiming: Retiming, keys: Keys) -> Self:
+        """A key that was only moved is known by its shape; one whose handles were scaled with it is not."""
+        known = list(self._styles_in(keys).values())
+        replaced = self.replaced.copy()
+        for name in ("co", *HANDLES):
+            replaced[name][:, 0] = retiming(replaced[name][:, 0])
+        return replace(
+            self,
+            gaps=retiming(self.gaps).tolist(),
+            pins=[[float(retiming(frame)), value] for frame, value in self.pins],
+            styles=[style if style in known else style.retimed(retiming) for style in self.styles],
+            replaced=replaced,
+        )
 
     def note(self, before: Keys, after: Keys, gaps: Sequence[Gap]) -> None:
         old_frames, frames = frames_of(before), frames_of(after)
         of_a_take = (before["type"] == GENERATED) & ~inside(old_frames, self.gaps) & ~self._is_pin(before)
         self.is_settled |= bool((of_a_take & inside(old_frames, gaps)).any() or inside(np.ravel(gaps), self.gaps).any())
+        self.replaced = in_order(self.replaced, self._as_styled_before(before)[of_a_take & inside(old_frames, gaps)])
         known = self._styles_in(before)
         was_filled, self.styles = inside(frames, self.gaps), []
         is_marked = (after[HANDLE_TYPES[0]] == FREE) | ~np.isin(frames, old_frames)
@@ -98,6 +131,7 @@ class Entry:
         self.pins = [pin for pin in self.pins if not min(reach) - SAME_FRAME <= pin[0] <= max(reach) + SAME_FRAME]
         parts = [part for start, end in self.gaps for part in ([start, min(end, first)], [max(start, last), end])]
         self.gaps = [[float(start), float(end)] for start, end in parts if end - start > SAME_FRAME]
+        self.replaced = self.replaced[inside(frames_of(self.replaced), self.gaps)]
         self.is_settled, self.unkeyed_value = True, None
 
     def derived_pins(self, keys: Keys, poses: Sequence[float]) -> list[int]:
@@ -116,8 +150,13 @@ class Entry:
         return moved
 
     def without_inbetweens(self, keys: Keys) -> Keys:
-        """The curve as the animator has it."""
+        """The curve as the animator has it, or as their take had it."""
         keys = keys[~(self._is_pin(keys) | (inside(frames_of(keys), self.gaps) & (keys["type"] == GENERATED)))]
+        is_taken = (np.abs(frames_of(self.replaced)[:, None] - frames_of(keys)) <= SAME_FRAME).any(axis=1)
+        return in_order(self._as_styled_before(keys), self.replaced[~is_taken])
+
+    def _as_styled_before(self, keys: Keys) -> Keys:
+        keys = keys.copy()
         for row, style in self._styles_in(keys).items():
             key = keys[row]
             key["handle_left"], key["handle_right"] = key["co"] + np.reshape(style.handles, (2, 2))
@@ -127,9 +166,14 @@ class Entry:
         return keys
 
     def _styles_in(self, keys: Keys) -> dict[int, Style]:
-        return {row: style for style in self.styles if (row := style.row_in(keys)) is not None}
+        found: dict[int, Style] = {}
+        for style in self.styles:
+            if (row := style.row_in(keys, found)) is not None:
+                found[row] = style
+        return found
 
     def _is_pin(self, keys: Keys) -> Flags:
         """One that was changed or promoted is the animator's."""
-        pins = np.array(self.pins, dtype=np.float32).reshape(-1, 2)
-        return (keys["co"][:, None] == pins).all(axis=-1).any(axis=1) & (keys["type"] == GENERATED)
+        (frames, values), pins = keys["co"].T[:, :, None], np.reshape(self.pins, (-1, 2))
+        is_there = (np.abs(frames - pins[:, 0]) <= SAME_FRAME) & is_near(values, pins[:, 1])
+        return is_there.any(axis=1) & (keys["type"] == GENERATED)

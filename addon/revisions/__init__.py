@@ -10,5 +10,6 @@ landing      the reply, as a clip in the armature's space
 filling      that clip, solved for the controls
 writing      tracks into the animator's curves
 revision     one run, from reading to writing
+records      what the action remembers of earlier runs
 upkeep       promoting and clearing in-betweens
 """

@@ -5,13 +5,12 @@ from functools import cached_property
 
 import numpy as np
 from bpy.types import Object, Scene
-from bpy.utils import escape_identifier
 
 from ..arrays import Floats
 from ..controls.goals import Clip
 from ..controls.guided import Guide, solve_guided
-from ..controls.links import bone_named_in
 from ..controls.wiring import Wiring
+from ..curves.data_paths import bone_named_in, bone_path
 from ..curves.keys import GENERATED, OUTLINE, frames_of, inside, keyed_values, read_keys
 from ..curves.sheet import Sheet
 from ..rig.channels import rotation_attribute
@@ -117,5 +116,5 @@ def _placing_values(rig: Object) -> dict[str, Floats]:
     values = {name: np.array(getattr(rig, name)[:]) for name in ("location", rotation_attribute(rig))}
     for bone in rig.pose.bones:
         for name in ("location", rotation_attribute(bone), "scale"):
-            values[f'pose.bones["{escape_identifier(bone.name)}"].{name}'] = np.array(getattr(bone, name)[:])
+            values[f"{bone_path(bone.name)}.{name}"] = np.array(getattr(bone, name)[:])
     return values

@@ -9,8 +9,9 @@ from bpy.types import Object
 from ..controls.body import Body
 from ..controls.graph import reach
 from ..controls.limbs import limbs_of
-from ..controls.links import Takes, bone_named_in
+from ..controls.links import Takes
 from ..controls.wiring import Wiring
+from ..curves.data_paths import bone_named_in
 from ..errors import RigmateError
 from ..server.messages import Understanding
 from ..takes.stance import ANIMATORS_OWN

@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 from bpy.types import Object
 
-from ..controls.links import bone_named_in
+from ..curves.data_paths import bone_named_in
 from ..curves.keys import Channel, as_bytes, is_locked
 from ..curves.sheet import Sheet
 from ..rig.actions import active_curves, value_of

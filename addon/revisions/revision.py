@@ -1,6 +1,7 @@
 """One run on an action that exists, from reading its poses to writing the motion between them."""
 
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,7 @@ from bpy.types import Action, Context, Object, Scene
 
 from ..controls.readback import listed, pose_warnings
 from ..controls.wiring import Wiring
-from ..curves.imprints import adopt_changed_keys, imprint
-from ..curves.keys import SAME_FRAME
+from ..curves.keys import GENERATED, SAME_FRAME
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
 from ..errors import RigError, RigmateError, ServerError
@@ -38,13 +38,15 @@ from ..takes.options import Fingers, Options
 from ..takes.reading import Reading
 from ..takes.reduction import Reduction
 from ..takes.run import Outcome, Run
+from ..takes.shortlist import Shortlist
 from .asking import Reader, reading_at, with_keys
 from .filling import Filling
 from .parts import Parts
 from .present import fingerprint, key_changes, unkeyed_changes
+from .records import Ledger, Records
 from .scope import Scope, Task
 from .surroundings import Surroundings
-from .upkeep import Ledger, read_ledger, refresh_pins, require_editable, store_ledger
+from .upkeep import refresh_pins, require_editable
 from .whereabouts import Whereabouts
 from .writing import Writer
 
@@ -88,7 +90,7 @@ class Revision(Run):
             scene.render.fps / scene.render.fps_base / abs(clock.rate),
         )
         sheet, start = Sheet(owner_at(action, slot), ExitStack()), clock.in_scene(np.array([scope.first]))
-        adopt_changed_keys(sheet, action, slot, even_locked=True)
+        ledger = Records(sheet, action, slot).ledger  # never stored, as the copy is thrown away
         self._changes = unkeyed_changes(rig, player.at(start[0])) if scope.task is Task.FROM_POSE else {}
         key_changes(sheet, self._changes, scope.first)
         reading = reading_at(rig, Skin.of(rig), player, start)
@@ -103,7 +105,7 @@ class Revision(Run):
         span = self._span = around.span(scope, last, is_cycle=action.use_cyclic or around.cycle is not None)
         self._require_a_free_way(around)
         if scope.task is Task.INBETWEEN:
-            refresh_pins(sheet, read_ledger(action, slot), span.poses.tolist())
+            refresh_pins(sheet, ledger, span.poses.tolist())
 
         reader = Reader(player, clock, reading)
         cycle = around.cycle or (tuple(action.frame_range) if action.use_cyclic else (np.nan, np.nan))
@@ -130,13 +132,12 @@ class Revision(Run):
             raise RigError(f"The keys of '{rig.name}' changed while its motion was being made. Run it again.")
         self._require_ready(rig)
         scope, span, wiring = self._scope, self._answered_span(), Wiring(rig, rest)
-        with self._action_for(rig) as action, ExitStack() as undo:
-            sheet, ledger = Sheet(active_owner(rig), undo), read_ledger(action, slot_number(rig))
+        with self._changing(rig) as (action, sheet):
+            records = Records(sheet, action, slot_number(rig))
             earlier_credits = read_credits(action, slot_number(rig))
-            adopt_changed_keys(sheet, action, slot_number(rig))
             key_changes(sheet, self._changes, scope.first)
             if scope.task is Task.INBETWEEN:
-                refresh_pins(sheet, ledger, span.poses.tolist())
+                refresh_pins(sheet, records.ledger, span.poses.tolist())
             filling = Filling(rig, scene, wiring, self._reading, self._parts, span, sheet, scope.task is Task.EDIT)
             carriers, warnings = filling.carriers(
                 scope, self._options.root_motion, self.job.reply.result().understanding
@@ -155,13 +156,11 @@ class Revision(Run):
             if self._options.tolerance is not None:
                 reduction = Reduction(self._options.tolerance, span.frames, span.gaps, self.request.loop)
                 reduced = reduction.apply(rig, scene, self._reading, sheet, list(writer.before))
-            self._record(ledger, sheet, writer, span)
-            store_ledger(action, slot_number(rig), ledger)
-            imprint(sheet, action, slot_number(rig))
+            self._record(records.ledger, sheet, writer, span)
+            records.close()
             store_credits(action, slot_number(rig), [*earlier_credits, self._credit])
             self._note_prompts(rig, action, span)
             self._fit_range(action, span)
-            undo.pop_all()
         first, last = Clock.of(rig).in_scene(span.frames[[0, -1]])
         return Outcome(
             f"{scope.task.value} '{action.name}' on frames {first:g} to {last:g}. {reduced}".strip(), warnings
@@ -176,12 +175,22 @@ class Revision(Run):
             raise ServerError("The server's reply does not have the frames that were asked for.")
         return self._span
 
-    def _action_for(self, rig: Object) -> AbstractContextManager[Action]:
-        if self._is_fresh:
-            return new_action(rig, " ".join(self.request.prompt.split()), [], 0)
-        if self._scope.task is Task.EDIT:
-            return copied_action(rig, EDIT_SUFFIX)
-        return nullcontext(rig.animation_data.action)
+    @contextmanager
+    def _changing(self, rig: Object) -> Iterator[tuple[Action, Sheet]]:
+        """The action to write into. Whatever it had, or took the place of, can be had back from the rig's takes."""
+        takes = Shortlist(rig)
+        if self._is_fresh or self._scope.task is Task.EDIT:
+            name = " ".join(self.request.prompt.split())
+            making = new_action(rig, name, [], 0) if self._is_fresh else copied_action(rig, EDIT_SUFFIX)
+            with takes.adding(is_kept=True), making as action:
+                yield action, Sheet(active_owner(rig), ExitStack())  # a failure removes the whole action
+            return
+        with takes.revising() as list_earlier, ExitStack() as undo:
+            sheet = Sheet(active_owner(rig), undo)
+            yield rig.animation_data.action, sheet
+            undo.pop_all()
+            if len(replaced := sheet.replaced_keys()):
+                list_earlier(bool((replaced["type"] != GENERATED).any()))
 
     def _record(self, ledger: Ledger, sheet: Sheet, writer: Writer, span: Span) -> None:
         for channel, before in writer.before.items():

@@ -1,39 +1,20 @@
-"""The animator's say over in-betweens that have been made, and the record that allows it."""
+"""The animator's say over in-betweens that have been made."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ..controls.links import bone_named_in
-from ..curves.imprints import adopt_changed_keys, imprint
-from ..curves.keys import GENERATED, KEYFRAME, Channel, is_locked, keyed_values, read_field
+from ..curves.data_paths import bone_named_in
+from ..curves.keys import GENERATED, KEYFRAME, Channel, frames_of, inside, is_locked, keyed_values, read_field
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
 from ..errors import RigError, RigmateError
 from ..rig.actions import active_owner, slot_number
 from ..rig.channels import OBJECT_GROUP
-from ..stored import inbetween_records, store_inbetween_records
-
-Ledger = dict[Channel, Entry]
-
-
-def read_ledger(action: Action, slot: int) -> Ledger:
-    try:
-        records = inbetween_records(action, slot)
-        return {(each.pop("data_path"), each.pop("index")): Entry.from_record(each) for each in records}
-    except (AttributeError, KeyError, TypeError):  # damaged: its in-betweens count as any other generated keys
-        return {}
-
-
-def store_ledger(action: Action, slot: int, ledger: Ledger) -> None:
-    records = [
-        {"data_path": path, "index": index, **entry.to_record()}
-        for (path, index), entry in ledger.items()
-        if entry.gaps or entry.unkeyed_value is not None
-    ]
-    store_inbetween_records(action, slot, records)
+from .records import Ledger, Records, has_inbetweens
 
 
 def refresh_pins(sheet: Sheet, ledger: Ledger, poses: Sequence[float]) -> None:
@@ -51,32 +32,45 @@ def require_editable(action: Action) -> None:
         raise RigError(f"The action '{action.name}' is linked from another file. Make it local, or use Edit.")
 
 
-def clear(rig: Object) -> list[str]:
-    """Every in-between of the active action, except on locked curves. Names the bones that have those."""
-    owner = active_owner(rig)
-    if not (ledger := owner and read_ledger(rig.animation_data.action, slot_number(rig))):
+class Cleared(NamedTuple):
+    locked: list[str]  # the bones whose locked curves kept their in-betweens
+    own_keys: int  # how many keys of the animator's are left inside the gaps
+
+
+def clear(rig: Object) -> Cleared:
+    """Every in-between of the active action, except on locked curves."""
+    if not ((owner := active_owner(rig)) and has_inbetweens(rig.animation_data.action, slot_number(rig))):
         raise RigmateError(f"'{rig.name}' has no in-betweens to clear.")
     require_editable(rig.animation_data.action)
     with ExitStack() as undo:
-        sheet = Sheet(owner, undo)
-        adopt_changed_keys(sheet, rig.animation_data.action, slot_number(rig))
-        ledger = {channel: entry for channel, entry in ledger.items() if channel in sheet.curves}
-        locked = {channel: ledger.pop(channel) for channel in list(ledger) if is_locked(sheet.curves[channel])}
-        for channel, entry in ledger.items():
-            sheet.write(channel, entry.without_inbetweens(sheet.keys(channel)))
+        sheet, own_keys = Sheet(owner, undo), 0
+        records = Records(sheet, rig.animation_data.action, slot_number(rig))
+        ledger = records.ledger
+        cleared = {each: ledger.pop(each) for each in list(ledger) if not is_locked(sheet.curves[each])}
+        for channel, entry in cleared.items():
+            keys = entry.without_inbetweens(sheet.keys(channel))
+            own_keys += int((inside(frames_of(keys), entry.gaps) & (keys["type"] != GENERATED)).sum())
+            sheet.write(channel, keys)
+        records.close()
         undo.pop_all()
-    for (path, index), entry in ledger.items():
-        curve = sheet.curves[path, index]
-        if not curve.keyframe_points:
-            if entry.unkeyed_value is not None and curve.is_valid:
-                rig.path_resolve(path)[index] = entry.unkeyed_value
-            sheet.remove((path, index))
-        elif entry.was_made_cyclic:
-            for modifier in [each for each in curve.modifiers if each.type == "CYCLES"]:
-                curve.modifiers.remove(modifier)
-    store_ledger(rig.animation_data.action, slot_number(rig), locked)
-    imprint(sheet, rig.animation_data.action, slot_number(rig))
-    return list(dict.fromkeys(bone_named_in(path) or OBJECT_GROUP for path, _ in locked))
+    for channel, entry in cleared.items():
+        _tidy_curve(rig, sheet, channel, entry)
+    return Cleared(list(dict.fromkeys(bone_named_in(path) or OBJECT_GROUP for path, _ in ledger)), own_keys)
+
+
+def _tidy_curve(rig: Object, sheet: Sheet, channel: Channel, entry: Entry) -> None:
+    """Takes back the Cycles modifier and the curve itself, if in-betweening added them."""
+    curve = sheet.curves[channel]
+    for modifier in [each for each in curve.modifiers if entry.was_made_cyclic and each.type == "CYCLES"]:
+        curve.modifiers.remove(modifier)
+    if curve.keyframe_points:
+        return
+    if curve.modifiers and entry.unkeyed_value is not None:  # the animator's, which need a value to act on
+        sheet.insert(channel, entry.gaps[0][0] if entry.gaps else 0, entry.unkeyed_value)
+        return
+    if entry.unkeyed_value is not None and curve.is_valid:
+        rig.path_resolve(channel[0])[channel[1]] = entry.unkeyed_value
+    sheet.remove(channel)
 
 
 def promote(rig: Object, curves: Iterable[FCurve], frame: float) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from hashlib import blake2b
 from typing import Any
 
 import bpy
@@ -9,7 +10,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..arrays import Floats
-from ..curves.keys import GENERATED, LINEAR, SELECTION, Gap
+from ..curves.keys import GENERATED, KEY, LINEAR, SELECTION, Gap, read_field
 from .channels import Curve
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
@@ -41,9 +42,27 @@ def active_curves(rig: Object) -> list[FCurve]:
     return [curve for curve in owner.fcurves if curve.is_valid and not curve.mute] if owner else []
 
 
-def all_curves(action: Action) -> list[FCurve]:
-    owners = (owner_in(action, slot) for slot in (action.slots if HAS_SLOTS else [None]))
-    return [curve for owner in owners if owner for curve in owner.fcurves]
+def own_action(rig: Object) -> tuple[Action | None, int]:
+    """The active action and its slot's handle; in tweak mode, those that are set aside."""
+    if (animation := rig.animation_data) is None:
+        return None, 0
+    suffix = "_tweak_storage" if animation.use_tweak_mode else ""
+    return getattr(animation, f"action{suffix}"), getattr(animation, f"action_slot_handle{suffix}", 0)
+
+
+def action_digest(action: Action) -> str:
+    """Changes with whatever the animator does to an action, but for selecting keys and renaming bones."""
+    slots = list(action.slots) if HAS_SLOTS else [None]
+    frame_range = action.use_frame_range and (action.frame_start, action.frame_end, action.use_cyclic)
+    markers = [(marker.name, marker.frame) for marker in action.pose_markers]
+    settings = action.name, frame_range, markers, sorted(action.keys()), bool(action.asset_data), len(slots)
+    digest = blake2b(repr(settings).encode(), digest_size=8)
+    for curve in (curve for slot in slots if (owner := owner_in(action, slot)) for curve in owner.fcurves):
+        flags = [(each.lock, each.mute) for each in (curve, curve.group) if each]
+        digest.update(repr((flags, curve.extrapolation, [each.type for each in curve.modifiers])).encode())
+        for name in (name for name in KEY.names or () if name not in SELECTION):
+            digest.update(read_field(curve, name).tobytes())
+    return digest.hexdigest()
 
 
 def keyed_range(rig: Object) -> Gap | None:
@@ -66,6 +85,11 @@ def owner_in(action: Action, slot: Any) -> Any:
 
 def owner_at(action: Action, slot: int) -> Any:
     return owner_in(action, action.slots[slot] if HAS_SLOTS else None)
+
+
+def owner_with(action: Action, slot_handle: int) -> Any:
+    slots = action.slots if HAS_SLOTS else ()
+    return owner_in(action, next((slot for slot in slots if slot.handle == slot_handle), None))
 
 
 def slot_number(rig: Object) -> int:
@@ -94,7 +118,7 @@ def mark_as_cycle(action: Action, first: float, last: float) -> None:
 def new_action(rig: Object, name: str, curves: Iterable[Curve], first_frame: int) -> Iterator[Action]:
     """Make the rig play a new action. If that or the `with` block fails, the file is left as it was.
 
-    Of two curves for one channel, the first is written.
+    Of two curves for one channel, the first is written. The caller sees to it that the previous action has a user.
     """
     curves, action = list(curves), empty_action(rig, name)
     with _in_place_of_the_active(rig, action, 0, is_layered=True):
@@ -137,15 +161,12 @@ def push_down(rig: Object) -> None:
 def _in_place_of_the_active(rig: Object, action: Action, slot: int, is_layered: bool) -> Iterator[None]:
     with ExitStack() as undo:
         undo.callback(bpy.data.actions.remove, action)
-        previous = _assign(rig, action, slot, is_layered, undo)
+        _assign(rig, action, slot, is_layered, undo)
         yield
         undo.pop_all()
-    if previous and not previous.library:
-        previous.use_fake_user = True  # or saving the file would drop it
 
 
-def _assign(rig: Object, action: Action, slot: int | None, is_layered: bool, undo: ExitStack) -> Action | None:
-    """Returns the action that it replaces."""
+def _assign(rig: Object, action: Action, slot: int | None, is_layered: bool, undo: ExitStack) -> None:
     if rig.override_library and rig.override_library.is_system_override:
         rig.override_library.is_system_override = False  # or reopening the file would reset it
         undo.callback(setattr, rig.override_library, "is_system_override", True)
@@ -162,13 +183,11 @@ def _assign(rig: Object, action: Action, slot: int | None, is_layered: bool, und
         change("use_tweak_mode", False)  # the active action is the strip's until then
     if is_layered and animation.nla_tracks and animation.action_extrapolation == "HOLD":
         change("action_extrapolation", "HOLD_FORWARD")  # or the first pose would hide the strips before it
-    previous = animation.action
     if HAS_SLOTS and animation.action_slot:
         undo.callback(setattr, animation, "action_slot", animation.action_slot)
     change("action", action)
     if HAS_SLOTS and slot is not None:
         animation.action_slot = action.slots[slot]  # Blender may leave it empty, and the rig still
-    return previous
 
 
 def _write_curves(owner: Any, curves: Iterable[Curve], first_frame: int) -> None:

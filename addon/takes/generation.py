@@ -107,7 +107,7 @@ class Generation(Run):
             if self._options.tolerance is not None:
                 reduction = Reduction(self._options.tolerance, frames, [(first, last)], request.loop)
                 reduced = reduction.apply(rig, scene, self._reading, sheet, list(sheet.curves))
-            imprint(sheet, action, 0)
+            imprint(sheet.curves, action, 0)
         self.action_uid = action.session_uid
         if solution.unmatched:
             names = listed(rest.names[bone] for bone in solution.unmatched)

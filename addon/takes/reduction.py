@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..arrays import Floats, length, transform
-from ..controls.links import bone_named_in
+from ..curves.data_paths import bone_named_in
 from ..curves.fitting import thinned
 from ..curves.keys import Channel, Gap, Keys, frames_of, inside
 from ..curves.sheet import Sheet

@@ -1,18 +1,22 @@
 """A rig's takes, from which the animator picks. The list is saved with the rig, and an entry's number is its place."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from hashlib import blake2b
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from uuid import uuid4
 
 import bpy
-from bpy.types import Action, Object
+from bpy.types import Action, Object, PropertyGroup
 
-from ..curves.keys import as_bytes
+from ..curves.keys import Channel, curves_by_channel
 from ..errors import RigError
-from ..rig.actions import HAS_SLOTS, active_curves, all_curves, play, push_down
+from ..rig.actions import HAS_SLOTS, action_digest, active_curves, own_action, owner_with, play, push_down
+from ..rig.renames import find_renames, rename_curves
 from ..stored import FORMAT_VERSION
+from .baseline import Baseline, nla_settings, set_nla_settings
+
+NO_ACTION = "none"  # in place of an entry's name
+EARLIER_SUFFIX = " (earlier)"
 
 
 class Shortlist:
@@ -22,8 +26,7 @@ class Shortlist:
     @property
     def shown(self) -> int | None:
         """The one that the rig plays."""
-        action = self._active_action
-        return next((number for number, entry in enumerate(self.entries) if action and entry.action == action), None)
+        return None if self.obstacle else self._number_of(own_action(self.rig)[0])
 
     @property
     def playable(self) -> list[int]:
@@ -37,92 +40,168 @@ class Shortlist:
         return "Leave NLA tweak mode first." if animation and animation.use_tweak_mode else None
 
     @contextmanager
-    def adding(self) -> Iterator[None]:
-        """Lists the action that the block gives the rig, after the one that it replaces."""
-        earlier = self._unlisted()
-        yield
-        self.discard([number for number, entry in enumerate(self.entries) if entry.action is None])
-        if earlier:
-            self._add(**earlier)
-        if new := self._unlisted():
-            self._add(**new | {"is_kept": False, "digest": _digest(new["action"])})
+    def adding(self, is_kept: bool = False) -> Iterator[None]:
+        """Lists the action that the block gives the rig, after the one that it replaces. If kept, both are."""
+        with self._changing():
+            earlier = own_action(self.rig)
+            yield
+            self.discard([number for number, entry in enumerate(self.entries) if entry.action is None])
+            replaced = self._entry_for(*earlier)
+            if replaced and (is_kept or not _is_untouched(replaced)):
+                replaced.is_kept |= is_kept
+                protect(replaced)
+            self._add(*own_action(self.rig), is_kept, replaced.name if replaced else NO_ACTION)
 
-    def show(self, number: int) -> None:
+    @contextmanager
+    def revising(self) -> Iterator[Callable[[bool], None]]:
+        """The block changes the active action. It can ask for that to be listed as it was, and whether as kept."""
+        animation, requests = self.rig.animation_data, list[bool]()
+        handle, earlier = animation.action_slot_handle if HAS_SLOTS else 0, animation.action.copy()
+        earlier.name = animation.action.name.partition(EARLIER_SUFFIX)[0] + EARLIER_SUFFIX
+        earlier.use_fake_user = False
+        with ExitStack() as cleanup, self._changing():
+            cleanup.callback(bpy.data.actions.remove, earlier)
+            yield requests.append
+            if requests:
+                cleanup.pop_all()
+                present = self._entry_for(*own_action(self.rig))
+                self._add(earlier, handle, any(requests), present.name if present else NO_ACTION)
+
+    def show(self, number: int | None) -> None:
+        """None leaves the rig without an action."""
         if obstacle := self.obstacle:
             raise RigError(obstacle)
-        if number not in self.playable:
+        if number is not None and number not in self.playable:
             raise RigError(f"'{self.rig.name}' has no take {number + 1}.")
-        if earlier := self._unlisted():
-            self._add(**earlier)
-        entry = self.entries[number]
-        if number != self.shown:
-            self._rewind()
-            play(self.rig, entry.action, entry.slot_handle)
+        self._entry_for(*own_action(self.rig))
+        if number == self.shown:
+            return
+        with self._changing() as baseline:
+            if baseline.values is None:
+                self._rewind()
+            if number is None:
+                self.rig.animation_data.action = None
+            else:
+                play(self.rig, self.entries[number].action, self.entries[number].slot_handle)
 
     def push_to_nla(self) -> str:
         """The one that is shown. Returns its name."""
         entry = self.entries[self.shown]
-        push_down(self.rig)
+        with self._changing():
+            push_down(self.rig)
         entry.is_kept = True
         return str(entry.action.name)
 
     def discard(self, numbers: list[int]) -> list[str]:
         """Returns the names of the actions that only left the list: those with the animator's work, or in use."""
         if self.shown in numbers:
-            self._show_another(numbers)
+            self.show(self._successor(self.shown, numbers))
         spared = []
         for number in sorted(numbers, reverse=True):
-            action, digest = self.entries[number].action, self.entries[number].digest
-            self.entries[number].action = None  # removing an entry does not give up its use of the action
+            entry = self.entries[number]
+            for later in (each for each in self.entries if each.replaced == entry.name):
+                later.replaced = entry.replaced
+            action, is_untouched = entry.action, _is_untouched(entry)
+            entry.action = None  # removing an entry does not give up its use of the action
             self.entries.remove(number)
             if action is None or action.library:
                 continue
-            if action.users > action.use_fake_user or action.asset_data or digest != _digest(action):
+            if is_untouched and not action.users:  # a fake user counts as one
+                bpy.data.actions.remove(action)
+            else:
                 action.use_fake_user = True
                 spared.append(action.name)
-            else:
-                bpy.data.actions.remove(action)
         return spared[::-1]
 
+    @contextmanager
+    def _changing(self) -> Iterator[Baseline]:
+        """The block changes the rig's action. What is then no longer animated is put back as the animator had it."""
+        rig, baseline = self.rig, Baseline.of(self.rig)
+        renames = find_renames(baseline.bones, rig)
+        baseline.follow(renames)
+        for entry in (each for each in self.entries if renames and each.action and not self._is_shared(each)):
+            if owner := owner_with(entry.action, entry.slot_handle):
+                rename_curves(owner, renames)
+        (action, _), outgoing, settings = own_action(rig), self._channels, nla_settings(rig)
+        yield baseline
+        baseline.change_channels(rig, outgoing, self._channels)
+        if action is None or self._number_of(action) is not None:
+            baseline.nla[self._name_of(action)] = settings
+        if own_action(rig)[0] != action:
+            set_nla_settings(rig, baseline.nla.get(self._name_of(own_action(rig)[0]), {}))
+        baseline.nla = {name: each for name, each in baseline.nla.items() if name == NO_ACTION or name in self.entries}
+        baseline.store_in(rig)
+
     @property
-    def _active_action(self) -> Action | None:
-        animation = self.rig.animation_data
-        return animation.action if animation and not animation.use_tweak_mode else None
+    def _channels(self) -> list[Channel]:
+        action, handle = own_action(self.rig)
+        owner = action and owner_with(action, handle)
+        return list(curves_by_channel(owner)) if owner else []
 
-    def _unlisted(self) -> dict[str, Any] | None:
-        """An entry for an active action that has none, so that the animator can flip back to their own work."""
-        if self._active_action is None or self.shown is not None:
+    def _is_shared(self, entry: PropertyGroup) -> bool:
+        """Another rig that plays it, or may, still has the old names."""
+        wanted = entry.action, entry.slot_handle
+        others = (each for each in bpy.data.objects if each.type == "ARMATURE" and each.data != self.rig.data)
+        return bool(entry.action.library) or any(
+            own_action(other) == wanted or wanted in ((each.action, each.slot_handle) for each in other.rigmate_takes)
+            for other in others
+        )
+
+    def _number_of(self, action: Action | None) -> int | None:
+        return next((number for number, entry in enumerate(self.entries) if action and entry.action == action), None)
+
+    def _name_of(self, action: Action | None) -> str:
+        return NO_ACTION if (number := self._number_of(action)) is None else self.entries[number].name
+
+    def _entry_for(self, action: Action | None, slot_handle: int) -> PropertyGroup | None:
+        """An action that has none is listed, so that the animator can flip back to their own work."""
+        if action is None:
             return None
-        handle = self.rig.animation_data.action_slot_handle if HAS_SLOTS else 0
-        return {"action": self._active_action, "slot_handle": handle, "is_kept": True}
+        if (number := self._number_of(action)) is None:
+            return self._add(action, slot_handle, is_kept=True)
+        self.entries[number].slot_handle = slot_handle
+        return self.entries[number]
 
-    def _add(self, **fields: Any) -> None:
+    def _add(self, action: Any, slot_handle: int, is_kept: bool, replaced: str = "") -> PropertyGroup:
+        """Only an action that Rigmate has just made says what it `replaced`."""
         self.rig.rigmate_format_version = FORMAT_VERSION
         entry = self.entries.add()
         entry.name = uuid4().hex  # a library override tells its entries apart by name
-        for name, value in fields.items():
-            setattr(entry, name, value)
+        entry.action, entry.slot_handle, entry.replaced = action, slot_handle, replaced
+        entry.digest, entry.is_kept = action_digest(action) if replaced else "", is_kept
+        return entry
 
-    def _show_another(self, leaving: list[int]) -> None:
-        if staying := [number for number in self.playable if number not in leaving]:
-            self.show(next((number for number in staying if number > max(leaving)), staying[-1]))
-        else:
-            self._rewind()
-            self.rig.animation_data.action = None
+    def _successor(self, number: int, leaving: list[int]) -> int | None:
+        """The next take that is still to be judged, or else what the rig played before this one."""
+        staying = [each for each in self.playable if each not in leaving]
+        if waiting := [each for each in staying if each > number and not self.entries[each].is_kept]:
+            return waiting[0]
+        replaced = self.entries[number].replaced
+        if replaced == NO_ACTION or not staying:
+            return None
+        return self.entries.find(replaced) if self.entries.find(replaced) in staying else staying[-1]
 
     def _rewind(self) -> None:
-        """What the next take does not animate, such as a travelling object, would stay wherever this one left it."""
+        """Without a baseline, the first keys are the best guess at where a travelling object stood."""
         for curve in active_curves(self.rig):
             if curve.data_path.rpartition(".")[2].startswith(("location", "rotation_")) and curve.keyframe_points:
                 with suppress(ValueError, TypeError, IndexError):  # a curve may outlive its bone
                     self.rig.path_resolve(curve.data_path)[curve.array_index] = curve.keyframe_points[0].co.y
 
 
-def _digest(action: Action) -> str:
-    """It leaves out the curves' names, which change with the bones'."""
-    digest = blake2b(digest_size=8)
-    for curve in all_curves(action):
-        digest.update(as_bytes(curve))
-        digest.update("".join(modifier.type for modifier in curve.modifiers).encode())
-    digest.update("".join(str(marker.frame) for marker in action.pose_markers).encode())
-    return digest.hexdigest()
+def protect(entry: PropertyGroup) -> None:
+    """A fake user saves an action even if its rig is deleted."""
+    if entry.action and not (entry.action.library or entry.action.use_fake_user):
+        entry.action.use_fake_user, entry.gave_fake_user = True, bool(entry.digest)
+
+
+def follow_keep(entry: PropertyGroup, _context: object) -> None:
+    """A take that is let go loses the fake user that keeping gave it, so that any other is the animator's."""
+    if entry.is_kept:
+        protect(entry)
+    elif entry.gave_fake_user and entry.action:
+        entry.action.use_fake_user = entry.gave_fake_user = False
+
+
+def _is_untouched(entry: PropertyGroup) -> bool:
+    return bool(entry.action and entry.digest == action_digest(entry.action))

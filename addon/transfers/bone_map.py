@@ -1,8 +1,11 @@
-"""The bone map that a target rig keeps. It goes by names, and only the animator's changes to it are sent."""
+"""The bone map that a target rig keeps. Only the animator's changes to it are sent."""
+
+import json
 
 from bpy.types import Context, Object, Scene
 
 from ..errors import RigError
+from ..rig.renames import find_renames, rest_places
 from ..rig.selection import object_with, out_of_edit_mode
 from ..rig.skin import Skin
 from ..rig.stage import bring_up_to_date
@@ -17,7 +20,13 @@ from ..takes.run import Errand, Outcome
 def corrected_pairs(rig: Object, source: Object) -> dict[str, str]:
     """From the rig's bones to the source's; the empty name stands for none."""
     entries = rig.rigmate_bone_map if rig.rigmate_mapped_source == source else ()
-    return {entry.name: entry.source for entry in entries if entry.source != entry.found}
+    pairs = [(entry.name, entry.source) for entry in entries if entry.source != entry.found]
+    try:
+        then = json.loads(rig.rigmate_mapped_bones)
+        ours, theirs = find_renames(then["target"], rig), find_renames(then["source"], source)
+    except (KeyError, TypeError, ValueError):  # none, or damaged
+        ours = theirs = {}
+    return {ours.get(own, own): theirs.get(other, other) for own, other in pairs}
 
 
 class Mapping(Errand[list[Pair]]):
@@ -36,6 +45,8 @@ class Mapping(Errand[list[Pair]]):
         found = {self._ours.joints[pair.target].name: pair for pair in pairs}
         rig.rigmate_bone_map.clear()
         rig.rigmate_mapped_source, rig.rigmate_format_version = source, FORMAT_VERSION
+        places = {"format_version": FORMAT_VERSION, "target": rest_places(rig), "source": rest_places(source)}
+        rig.rigmate_mapped_bones = json.dumps(places)
         for name, pair in found.items():
             entry = rig.rigmate_bone_map.add()
             entry.name, entry.by = name, pair.by

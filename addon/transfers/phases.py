@@ -1,7 +1,5 @@
 """An action's phases, as timeline markers."""
 
-import re
-
 import numpy as np
 from bpy.types import Context, Object, Scene
 
@@ -10,14 +8,13 @@ from ..rig.actions import active_owner
 from ..rig.layers import Clock
 from ..server.client import Address
 from ..server.clips import Phase
+from ..stored import phase_markers, store_phase_markers
 from ..takes.run import Errand, Outcome
 from .sources import Source
 
-OURS = re.compile(r"Phase [A-Z]")
-
 
 class Marking(Errand[list[Phase]]):
-    """Within the action's frames, it replaces markers that are named as it names them, but for a camera's."""
+    """Within the action's frames, it replaces the markers that it set before and that nobody has changed."""
 
     def __init__(self, context: Context, rig: Object, address: Address, count: int) -> None:
         if not active_owner(rig):
@@ -28,11 +25,16 @@ class Marking(Errand[list[Phase]]):
 
     def finish(self, scene: Scene) -> Outcome:
         phases, markers = self.answer.result(), scene.timeline_markers
-        within = (each for each in markers if self._frames[0] - 1 < each.frame < self._frames[-1] + 1)
-        for marker in [each for each in within if OURS.fullmatch(each.name) and each.camera is None]:
-            markers.remove(marker)
-        for phase in phases:
-            markers.new(f"Phase {chr(ord('A') + phase.kind)}", frame=round(self._frames[phase.frame]))
+        ours = phase_markers(scene)
+        for marker in [each for each in markers if (each.name, each.frame) in ours and each.camera is None]:
+            if self._frames[0] - 1 < marker.frame < self._frames[-1] + 1:
+                markers.remove(marker)
+        present = {(each.name, each.frame) for each in markers}
+        new = [(f"Phase {chr(ord('A') + phase.kind)}", round(self._frames[phase.frame])) for phase in phases]
+        new = [each for each in new if each not in present]
+        for name, frame in new:
+            markers.new(name, frame=frame)
+        store_phase_markers(scene, [*(ours & present), *new])
         return Outcome(
             f"Marked {len(phases)} phases." if len(phases) > 1 else "The action is one phase throughout.", []
         )

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Context, Object
 
-from ..controls.links import bone_named_in
+from ..curves.data_paths import bone_named_in
 from ..errors import RigError
 from ..revisions.asking import Reader, reading_at
 from ..rig.actions import HAS_SLOTS, active_curves, owner_at, slot_number

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import bpy
 from bpy.types import Context, FCurve, Object
 
-from ..controls.links import bone_named_in
 from ..curves.choice import chosen_frames
+from ..curves.data_paths import bone_named_in
 from ..errors import RigmateError
 from ..rig.actions import active_curves
 from ..rig.selection import animatable_rig, selected_bones

@@ -37,10 +37,11 @@ class RIGMATE_OT_clear_inbetweens(OnIdleRig, Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
-            locked = clear(animatable_rig(context.active_object))
+            locked, own_keys = clear(animatable_rig(context.active_object))
         except RigmateError as error:
             return told(self, Level.ERROR, str(error))
         if locked:
             text = f"The locked curves of {listed(locked)} kept their in-betweens. Unlock them and press Clear again."
             return told(self, Level.WARNING, text)
-        return told(self, Level.INFO, "Cleared the in-betweens.")
+        left = f" In the gaps, {own_keys} {'key of yours stays' if own_keys == 1 else 'keys of yours stay'}."
+        return told(self, Level.INFO, f"Cleared the in-betweens.{left * bool(own_keys)}")

@@ -11,7 +11,7 @@ from bpy.types import Action, Context, Object, PropertyGroup
 from ..errors import RigmateError
 from ..rig.selection import animatable_rig
 from ..server.messages import MOST_SECONDS
-from ..takes.shortlist import Shortlist
+from ..takes.shortlist import Shortlist, follow_keep
 from .corrections import OVERRIDABLE, record_format
 
 CLIP_LENGTH = {"unit": "TIME_ABSOLUTE", "default": 2.5, "min": 0.1, "soft_max": 10.0, "max": MOST_SECONDS, "step": 10}
@@ -20,8 +20,12 @@ CLIP_LENGTH = {"unit": "TIME_ABSOLUTE", "default": 2.5, "min": 0.1, "soft_max": 
 class RigmateTake(PropertyGroup):
     action: PointerProperty(type=Action, override=OVERRIDABLE["override"])
     slot_handle: IntProperty(**OVERRIDABLE)
-    digest: StringProperty(**OVERRIDABLE)  # of the keys as they were generated; empty for any other action
-    is_kept: BoolProperty(name="Keep", description="A take that is kept is not discarded", **OVERRIDABLE)
+    digest: StringProperty(**OVERRIDABLE)  # of the action as Rigmate made it; empty for any other
+    replaced: StringProperty(**OVERRIDABLE)  # the name of the entry that played before it
+    is_kept: BoolProperty(
+        name="Keep", description="A take that is kept is not discarded", update=follow_keep, **OVERRIDABLE
+    )
+    gave_fake_user: BoolProperty(**OVERRIDABLE)
 
 
 def shown_take(_settings: PropertyGroup) -> int:
@@ -69,8 +73,9 @@ def register_properties() -> None:
         name="Seed", description="This rig's seed in a batch", min=0, update=_use_seed, **OVERRIDABLE
     )
     Object.rigmate_takes = CollectionProperty(type=RigmateTake, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"})
+    Object.rigmate_baseline = StringProperty(**OVERRIDABLE)
 
 
 def unregister_properties() -> None:
     del Object.rigmate_prompt, Object.rigmate_use_seconds, Object.rigmate_seconds
-    del Object.rigmate_use_seed, Object.rigmate_seed, Object.rigmate_takes
+    del Object.rigmate_use_seed, Object.rigmate_seed, Object.rigmate_takes, Object.rigmate_baseline

@@ -69,6 +69,7 @@ def register_properties() -> None:
     Scene.rigmate_transfer = PointerProperty(type=RigmateTransfer)
     Object.rigmate_bone_map = CollectionProperty(type=RigmatePair, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"})
     Object.rigmate_mapped_source = PointerProperty(type=Object, override=OVERRIDABLE["override"])
+    Object.rigmate_mapped_bones = StringProperty(**OVERRIDABLE)
     Action.rigmate_learn = BoolProperty(
         name="Learn", description="Learn from this action", get=is_chosen, set=_choose, options=set()
     )
@@ -78,5 +79,5 @@ def register_properties() -> None:
 
 
 def unregister_properties() -> None:
-    del Scene.rigmate_transfer, Object.rigmate_bone_map, Object.rigmate_mapped_source
+    del Scene.rigmate_transfer, Object.rigmate_bone_map, Object.rigmate_mapped_source, Object.rigmate_mapped_bones
     del Action.rigmate_learn, Action.rigmate_prompt

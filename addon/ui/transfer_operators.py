@@ -104,7 +104,7 @@ class RIGMATE_OT_clear_bone_map(OnIdleRig, Operator):
     def execute(self, context: Context) -> set[str]:
         rig = animatable_rig(context.active_object)
         rig.rigmate_bone_map.clear()
-        rig.rigmate_mapped_source = None
+        rig.rigmate_mapped_source, rig.rigmate_mapped_bones = None, ""
         return {"FINISHED"}
 
 

@@ -15,7 +15,7 @@ def test_an_edit_of_some_frames_works_on_a_copy(blender):
         before, middle = shown(rig, around(8, 20)), shown(rig, [14])
         result = succeed('edit', prompt='jumps', frame_start=8, frame_end=20)
     """)
-    assert blender("file_contents()['actions']") == {"walks forward": True, "walks forward (edit)": False}
+    assert blender("file_contents()['actions']") == {"walks forward": True, "walks forward (edit)": True}
     assert blender("distance(shown(rig, around(8, 20)), before)") < UNCHANGED
     assert blender("distance(shown(rig, [14]), middle)") > 100 * UNCHANGED
     assert blender("off_the_reply(rig, result, range(8, 21), lead=7)") < 1e-4

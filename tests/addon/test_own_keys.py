@@ -109,10 +109,12 @@ def test_from_pose_keys_the_pose_as_the_animators(blender):
 @pytest.mark.parametrize(
     "damage", ["del action[name]", "action[name] = 3", "action[name]['slots']['0'][0]['counts'] = [1]"]
 )
-def test_without_a_record_of_what_was_generated_keys_go_by_their_type(blender, damage):
-    blender(f"{INBETWEENED}; action, name = rig.animation_data.action, 'rigmate_generated'; {damage}; {RERUN}")
-    assert blender("key_frames(result)") == [0, 20]
-    assert blender(f"{CLEAR}; generated_frames(rig), name in action") == [[], False]
+def test_without_a_record_of_what_was_generated_no_key_is_removed(blender, damage):
+    blender(f"{INBETWEENED}; action, name = rig.animation_data.action, 'rigmate_generated'; {damage}")
+    blender("points = lambda: [key.co[:] for key in all_keys(rig)]; before = points(); select_keys(rig, 1, 21)")
+    assert "no gap to fill" in blender("run('inbetween', seed=1).error")
+    assert blender(f"{CLEAR}; points() == before")
+    assert "keys of yours stay" in blender("state.notices[0].text")
 
 
 @pytest.mark.parametrize(

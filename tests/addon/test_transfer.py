@@ -114,12 +114,25 @@ def test_what_is_missing_is_named(blender, arguments, message):
 def test_phases_replace_their_own_markers_and_no_others(blender):
     blender("""
         block(add_rig(), [5, 15, 35]); markers = bpy.context.scene.timeline_markers
-        markers.new('Phase Z', frame=30); markers.new('Mine', frame=9)
+        markers.new('Phase Z', frame=30)
+        succeed('mark_phases', count=3)
+        markers[-1].frame = 34
         succeed('mark_phases', count=2)
     """)
-    [mine, first, second] = blender("[(each.name, each.frame) for each in markers]")
-    assert (mine, first) == (["Mine", 9], ["Phase A", 5])
+    [mine, moved, first, second] = blender("[(each.name, each.frame) for each in markers]")
+    assert (mine, moved[1], first) == (["Phase Z", 30], 34, ["Phase A", 5])
     assert 5 < second[1] < 35
+
+
+def test_corrections_to_the_bone_map_follow_renamed_bones(blender):
+    pairs = blender("""
+        hero, other = add_rig(), add_rig()
+        succeed('match_bones', source=hero.name)
+        other.rigmate_bone_map['forearm.L'].source = 'forearm.R'
+        other.data.bones['forearm.L'].name, hero.data.bones['forearm.R'].name = 'elbow', 'radius'
+        addon.transfers.bone_map.corrected_pairs(other, hero)
+    """)
+    assert pairs == {"elbow": "radius"}
 
 
 @pytest.mark.slow

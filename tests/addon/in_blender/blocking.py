@@ -6,7 +6,7 @@ from unittest import mock
 
 import bpy
 import numpy as np
-from bl_ext.user_default.rigmate.curves.keys import read_keys
+from bl_ext.user_default.rigmate.curves.keys import KEY, read_keys
 from bl_ext.user_default.rigmate.revisions.revision import Revision
 from bl_ext.user_default.rigmate.revisions.scope import between
 from bl_ext.user_default.rigmate.rig.actions import active_curves
@@ -117,6 +117,28 @@ def restyle(rig, **attributes):
 def select_keys(rig, *frames):
     for key in all_keys(rig):
         key.select_control_point = any(abs(key.co.x - frame) < 1e-3 for frame in frames)
+
+
+def retime(rig, shift, scale=1):
+    """As the dope sheet does: the handles go along."""
+    for curve in active_curves(rig):
+        for key in curve.keyframe_points:
+            for point in (key.co, key.handle_left, key.handle_right):
+                point.x = scale * point.x + shift
+        curve.update()
+
+
+def shapes(rig):
+    """Everything about every key but its selection, by curve."""
+    fields = [name for name in KEY.names if not name.startswith("select")]
+    every = {(curve.data_path, curve.array_index): read_keys(curve) for curve in active_curves(rig)}
+    return {channel: np.column_stack([keys[name] for name in fields]) for channel, keys in every.items()}
+
+
+def are_alike(these, those):
+    return these.keys() == those.keys() and all(
+        these[each].shape == those[each].shape and np.allclose(these[each], those[each], atol=1e-4) for each in these
+    )
 
 
 def curve_of(rig, bone, attribute, index=0):

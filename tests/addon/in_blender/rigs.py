@@ -42,6 +42,12 @@ def open_rigify(kind):
     return bpy.data.objects["rig"]
 
 
+def add_metarig():
+    bpy.ops.preferences.addon_enable(module="rigify")
+    bpy.ops.object.armature_basic_human_metarig_add()
+    return bpy.context.object
+
+
 def add_bone(bones, name, head, tail, parent=None, deform=True):
     bone = bones.new(name)
     bone.head, bone.tail, bone.use_deform, bone.parent = head, tail, deform, parent and bones[parent]
