@@ -37,7 +37,9 @@ def plan(*rows, listing="shots.csv", project=Path()):
         (project / listing).write_text("\n".join(["rig,prompt,seconds,seed,output", *rows]))
     journal, reader = Journal(project / OUT, project / listing), ShotReader(project, project / OUT, Settings())
     shots = map(reader.read, read_rows(project / listing))
-    asked = [(shot, make_request(shot, hash_rig(read_rig(shot.rig)), "built-in", journal)) for shot in shots]
+    asked = [
+        (shot, make_request(shot, hash_rig(read_rig(shot.rig), shot.suffix), "built-in", journal)) for shot in shots
+    ]
     return plan_rows(asked, journal), journal
 
 
@@ -138,10 +140,12 @@ def test_a_rigs_other_files_are_part_of_it(name):
     nodes = {"nodes": [{"children": [1]}, {"translation": [0, 1, 0]}], "skins": [{"joints": [0, 1]}]}
     files = {"images": [{"uri": "skin.png"}], "buffers": [{"uri": "hero.bin", "byteLength": 4}]}
     Path("hero.gltf").write_text(json.dumps({"asset": {"version": "2.0"}, **nodes, **files}))
-    first = run("hero.gltf,runs")
+    first = run("hero.gltf,runs", "hero.gltf,jumps,,,bare.bvh")
     os.utime(name, (0, 0))
     assert not run()
     Path(name).write_bytes(Path(name).read_bytes()[:-1] + b"\1")
+    if name == "skin.png":
+        del first["bare.bvh"]  # it holds no texture
     assert run() == first
 
 

@@ -87,6 +87,8 @@ def test_names_stay_in_the_folder(tmp_path):
         ("rig,seed\na.glb,1.000", "plain digits"),
         ("rig,seed\na.glb,1.2E+09", "plain digits"),
         ("rig,seconds\na.glb,121", "'seconds' must be at most 120"),
+        ("rig,output\na.glb,/", "names no file"),
+        ("rig,output\na.glb,.", "names no file"),
         ("rig,loop\na.glb,maybe", "yes or no"),
         ("rig,output\na.glb,x.glb\nb.glb,X.glb", "Line 2 already writes"),
         pytest.param("x" * 200_000, "line 1 is not CSV", id="no-table"),

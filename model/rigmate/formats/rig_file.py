@@ -88,6 +88,10 @@ class RigFile(ABC):
             with blaming(self.path):
                 self._check_content(path.suffix.lower())
 
+    def list_files_read(self, suffix: str) -> list[Path]:
+        """Those of `files` whose content has a part in such an output."""
+        return []
+
     def is_extended_by(self, path: Path) -> bool:
         """Whether saving there only adds a clip to the rig's own file."""
         return False
@@ -136,11 +140,14 @@ class _BvhFile(RigFile):
 class _GltfFile(RigFile):
     def __init__(self, path: Path, allow_folders: Iterable[str | Path]) -> None:
         self.path, self._document = path, load(path, allow_folders)
-        self.folders, self.files = self._document.folders, tuple(self._document.files())
+        self.folders, self.files = self._document.folders, tuple(self.list_files_read(".glb"))
         self._armature = Armature(self._document)
         self.skeleton = self._armature.skeleton
         animations = enumerate(self._document.all("animations"))
         self.clip_names = distinct(str(clip.get("name") or f"animation_{index}") for index, clip in animations)
+
+    def list_files_read(self, suffix: str) -> list[Path]:
+        return self._document.list_files("buffers") + ([] if suffix == ".bvh" else self._document.list_files("images"))
 
     def is_extended_by(self, path: Path) -> bool:
         return path.suffix.lower() in (".glb", ".vrm") and is_same_file(path, self.path)

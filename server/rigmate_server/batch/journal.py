@@ -43,7 +43,7 @@ class Journal:
             key = whole.as_posix()
         return key.encode(errors="backslashreplace").decode()  # a file's name need not be text
 
-    def identify_rigs(self, rigs: Iterable[tuple[Path, Request]]) -> None:
+    def identify_rigs(self, rigs: dict[tuple[Path, str], Request]) -> None:
         identify_rigs(self._content, rigs)
 
     def note_listed(self, keys: set[str], faulty_rigs: Iterable[Path]) -> None:

@@ -1,6 +1,6 @@
 """Journals of format 1, which knew a file by its size and time and a rig by its name."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -36,17 +36,18 @@ def _migrate_entry(old: OldEntry, output: Path) -> Entry:
     return Entry(request=request, seed=old.seed, sha256=sha256, is_finished=old.written is not None, listing=None)
 
 
-def identify_rigs(content: Content, rigs: Iterable[tuple[Path, Request]]) -> None:
-    """Ties migrated entries to the list's rigs. Each rig comes with a request that names it."""
-    if not (waiting := [entry.request for entry in content.outputs.values() if entry.request.rig_stamp]):
-        return
-    known = [(path, _read_stamp(path), request) for path, request in rigs]
+def identify_rigs(content: Content, rigs: dict[tuple[Path, str], Request]) -> None:
+    """Ties migrated entries to the list's rigs. There is a request for each rig and suffix of output."""
     doubtful = set()
-    for old in waiting:
-        namesakes = [each for each in known if each[0].name == old.rig]
-        if not (namesakes and (stamp := old.rig_stamp)):
+    for key, entry in content.outputs.items():
+        old, suffix = entry.request, Path(key).suffix.lower()
+        if (stamp := old.rig_stamp) is None:
             continue
-        path, now, request = max(namesakes, key=lambda each: (each[1] == stamp, each[1][0] == stamp[0]))
+        stamps = {path: _read_stamp(path) for path, kind in rigs if (path.name, kind) == (old.rig, suffix)}
+        if not stamps:
+            continue
+        path, now = max(stamps.items(), key=lambda each: (each[1] == stamp, each[1][0] == stamp[0]))
+        request = rigs[path, suffix]
         old.rig, old.rig_stamp = request.rig, None
         if now[0] == stamp[0]:  # copying or touching a rig changes its time, and must not cost its clips
             old.rig_sha256 = request.rig_sha256

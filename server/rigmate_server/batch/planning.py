@@ -43,7 +43,7 @@ def make_request(shot: Shot, rig_sha256: str, model: str, journal: Journal) -> R
 def plan_rows(rows: list[tuple[Shot, Request]], journal: Journal, faulty_rigs: Iterable[Path] = ()) -> list[Plan]:
     """In the rows' order. The journal learns which clips are still listed; those of `faulty_rigs` may be."""
     plans = [Plan(shot, request, shot.output, request.seed) for shot, request in rows]
-    journal.identify_rigs({plan.shot.rig: plan.request for plan in plans}.items())
+    journal.identify_rigs({(plan.shot.rig, plan.shot.suffix): plan.request for plan in plans})
     planner = _Planner(plans, journal)
     planner.match(lambda request, _: (_content(request), request.rig, request.seed))  # nothing has changed
     planner.match(lambda request, _: (_content(request), request.seed))  # the rig was moved

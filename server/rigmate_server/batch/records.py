@@ -16,7 +16,7 @@ class Request(BaseModel):
     """All that decides a clip, but for a seed that is drawn at random."""
 
     rig: str  # its path from the journal's folder
-    rig_sha256: str  # of its content, and that of the files that it uses
+    rig_sha256: str  # of its content, and that of its files that go into the clip
     seed: int | None  # the row's own
     settings: dict[str, object]  # with the model, the corrections and how the rig is read
     rig_stamp: Stamp | None = None  # from format 1, until the rig is met again; `rig` is then only its name
@@ -49,8 +49,9 @@ def hash_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def hash_rig(rig: RigFile) -> str:
-    """Without the paths, so that a project can be moved."""
+def hash_rig(rig: RigFile, suffix: str) -> str:
+    """Of all that goes into such an output. Without the paths, so that a project can be moved."""
     with blaming(rig.path):
-        used = sorted(hash_file(file) for file in rig.files if rig.folders.contains(file) and file.is_file())
+        files = rig.list_files_read(suffix)
+        used = [hash_file(file) for file in files if rig.folders.contains(file) and file.is_file()]
     return hashlib.sha256(" ".join([hash_file(rig.path), *used]).encode()).hexdigest()

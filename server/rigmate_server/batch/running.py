@@ -78,10 +78,10 @@ class Batch:
         for shot in sorted(shots, key=lambda shot: shot.rig):
             with self._failing_alone(shot.place):
                 rig = self._open(shot)
-                if shot.rig not in digests:
+                if (key := (shot.rig, shot.suffix)) not in digests:
                     self._inputs.add_files_of(rig)
-                    digests[shot.rig] = hash_rig(rig)
-                requests[shot.place] = make_request(shot, digests[shot.rig], self.model_name, journal)
+                    digests[key] = hash_rig(rig, shot.suffix)
+                requests[shot.place] = make_request(shot, digests[key], self.model_name, journal)
         for path in set(rigs.values()) - {shot.rig for shot in shots}:
             with suppress(RigmateError):
                 self._inputs.add_files_of(open_rig(path, allow_folders=self.allow_folders))

@@ -44,6 +44,10 @@ class Shot:
     reading: dict[str, str]
     names_output: bool
 
+    @property
+    def suffix(self) -> str:
+        return self.output.suffix.lower()
+
 
 class ShotReader:
     """Reads one list's rows in order, and sees to it that no two name one output."""
@@ -93,7 +97,10 @@ def _name(rig: Path, settings: Settings) -> str:
 def _path(cell: str) -> Path:
     if not cell.replace("\N{NO-BREAK SPACE}", " ").replace("\N{IDEOGRAPHIC SPACE}", " ").isprintable():
         raise InputError(f"The path {cell!r} has a character that cannot be seen.")
-    return Path(cell.strip('"').replace("\\", "/"))  # Windows's Copy as Path adds quotes
+    path = Path(cell.strip('"').replace("\\", "/"))  # Windows's Copy as Path adds quotes
+    if path.name in ("", ".."):
+        raise InputError(f"The path {cell!r} names no file.")
+    return path
 
 
 def _suffix(rig: Path) -> str:

@@ -52,6 +52,10 @@ class BlenderFile(RigFile):
         self.warnings: list[str] = found["warnings"]
         self._placement = found["placement"]
 
+    def list_files_read(self, suffix: str) -> list[Path]:
+        taken_in = {".glb": self._links["exported"], ".blend": self._links["packed"]}.get(suffix, [])
+        return sorted(map(Path, {*self._links["libraries"], *taken_in}))
+
     def _check_destination(self, path: Path) -> None:
         check_blender_output(self.path, path)
 

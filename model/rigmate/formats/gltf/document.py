@@ -34,9 +34,9 @@ class Document:
     folders: ReadableFolders
     other_chunks: tuple[Chunk, ...] = ()
 
-    def files(self) -> list[Path]:
-        """Those of its buffers and images, whether or not they exist."""
-        uris = dict.fromkeys(entry["uri"] for entry in self.all("buffers") + self.all("images") if "uri" in entry)
+    def list_files(self, kind: str) -> list[Path]:
+        """Those of its "buffers" or "images", whether or not they exist."""
+        uris = dict.fromkeys(entry["uri"] for entry in self.all(kind) if "uri" in entry)
         return [file for uri in uris if (file := locate(uri, self.folders))]
 
     def all(self, kind: str) -> list[Json]:

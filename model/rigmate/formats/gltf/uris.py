@@ -32,7 +32,7 @@ def fetch(uri: str, folders: ReadableFolders, most: int = MAX_BYTES) -> bytes:
         raise FileError(f"it refers to {uri!r}, but only relative files and data URIs are read. {advice}")
     folders.require(file, uri)
     if not file.is_file():
-        raise FileError(f"it needs the file {name!r}, which is not in {folders.own}")
+        raise FileError(f"it needs the file {name!r}, which is not in {folders.own.absolute()}")
     with file.open("rb") as stream:
         return stream.read(min(most, file.stat().st_size))
 

@@ -88,7 +88,7 @@ def _to_absolute(paths: Iterable[tuple[str, ID | None]]) -> list[str]:
     for path, owner in paths:
         if not path or path == "<builtin>":
             continue
-        file = os.path.normpath(bpy.path.abspath(path.replace("\\", "/"), library=owner and owner.library))
+        file = os.path.normpath(bpy.path.abspath(bpy.path.native_pathsep(path), library=owner and owner.library))
         if not Path(file).is_relative_to(own_assets):
             tiles = glob.glob(TILE.sub("*", glob.escape(file))) if TILE.search(file) else []  # noqa: PTH207
             files.update(tiles or [file])
