@@ -55,7 +55,9 @@ class Style:
         """The key may have been moved, with or without its handles. If they were reshaped, they are the animator's."""
         then, now = np.reshape(self.left_as, (3, 2)), _points(keys)
         shifts = now - then
-        is_same = (np.abs(shifts[:, 1:]) < UNMOVED).all(axis=(1, 2))
+        is_left = np.abs(shifts[:, 1:]) < UNMOVED
+        is_left[..., 0] |= np.abs(now[:, 1:, 0] - now[:, :1, 0]) < SAME_FRAME  # a key pushes a handle ahead of it
+        is_same = is_left.all(axis=(1, 2))
         is_same |= (np.ptp(shifts, axis=1) < UNMOVED).all(axis=1)
         rows = np.flatnonzero(is_same & (keys[HANDLE_TYPES[0]] == FREE) & (keys[HANDLE_TYPES[1]] == FREE))
         candidates = (row for row in rows.tolist() if row not in taken)

@@ -11,13 +11,25 @@ from .space import Y_UP_FROM_Z_UP
 
 MOST_POINTS = 10_000
 LEAST_RESOLUTION = 24
+DEFORMING = {
+    "ARMATURE",
+    "CAST",
+    "CURVE",
+    "HOOK",
+    "LATTICE",
+    "MESH_DEFORM",
+    "SHRINKWRAP",
+    "SIMPLE_DEFORM",
+    "SMOOTH",
+    "WARP",
+}
 
 
 def points_of(guide: Object, scene: Scene) -> Floats:
     """(N, 3) in the server's space. A target is one point."""
     if not guide.users_scene:  # the panel's field keeps a deleted object alive
         raise RigError(f"'{guide.name}' has been deleted. Clear Follow, or choose another object.")
-    local = _first_spline(guide) if guide.type == "CURVE" else np.zeros((1, 3))
+    local = _first_spline(guide, scene) if guide.type == "CURVE" else np.zeros((1, 3))
     return transform(Y_UP_FROM_Z_UP @ _matrix_of(guide, scene), local)
 
 
@@ -29,19 +41,24 @@ def _matrix_of(guide: Object, scene: Scene) -> Floats:
         return np.array(player.at(scene.frame_current).matrix_world)
 
 
-def _first_spline(guide: Object) -> Floats:
-    """Blender evaluates it, on a copy without the bevel that would make it a tube."""
-    curve = guide.data.copy()
-    holder = bpy.data.objects.new("Rigmate", curve)
+def _first_spline(guide: Object, scene: Scene) -> Floats:
+    """Blender evaluates it, on a copy without the bevel or the modifiers that would make it more than a line."""
+    holder, curve = guide.copy(), guide.data.copy()
     try:
+        for copy in (holder, curve):
+            copy.make_local(clear_liboverride=True)
+        holder.data = curve
+        for modifier in [each for each in holder.modifiers if each.type not in DEFORMING]:
+            holder.modifiers.remove(modifier)
         for spline in curve.splines[1:]:
             curve.splines.remove(spline)
         curve.dimensions, curve.bevel_mode = "3D", "ROUND"
         curve.bevel_depth = curve.extrude = curve.offset = 0
         for spline in curve.splines:
             spline.resolution_u = max(spline.resolution_u, LEAST_RESOLUTION)
-        mesh = holder.to_mesh()
-        points = np.array([vertex.co[:] for vertex in mesh.vertices] if mesh else []).reshape(-1, 3)
+        with playing(holder, scene) as player:
+            mesh = player.at(scene.frame_current).to_mesh()
+            points = np.array([vertex.co[:] for vertex in mesh.vertices] if mesh else []).reshape(-1, 3)
         if len(points) < 2 or not length(np.ptp(points, axis=0)) > 0:
             raise RigError(f"The curve '{guide.name}' has no length.")
         if curve.splines[0].use_cyclic_u:

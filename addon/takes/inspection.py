@@ -14,6 +14,7 @@ from ..rig.skin import Skin
 from ..server.client import Address
 from ..server.messages import Limb, Understanding
 from ..server.workers import inspect
+from .marks import MARKS
 from .reading import AXES, STEEPEST_FACING, Reading
 
 RETRY_SECONDS = 5.0
@@ -70,7 +71,7 @@ class Inspection:
 def question_about(rig: Object, address: Address) -> Hashable:
     """Changes when the answer may. It is cheap enough for every redraw, and walking or turning leaves it alone."""
     marks = np.empty((2, len(rig.pose.bones)), dtype=bool)
-    for row, mark in zip(marks, ("rigmate_hips", "rigmate_excluded"), strict=True):
+    for row, mark in zip(marks, MARKS, strict=True):
         rig.pose.bones.foreach_get(mark, row)
     up = tuple(round(value, 2) for value in rig.matrix_world.to_3x3()[2].normalized())
     corrections = rig.rigmate_facing, rig.rigmate_facing_turn, rig.rigmate_base, marks.tobytes()

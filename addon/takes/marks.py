@@ -1,5 +1,8 @@
 """Which joints the animator means by the bones marked as hips or as excluded."""
 
+import json
+from contextlib import suppress
+
 from bpy.types import Object
 
 from ..controls.body import Body
@@ -7,6 +10,9 @@ from ..controls.graph import reach
 from ..controls.wiring import Wiring
 from ..rig.rest import RestPose
 from ..rig.skin import Skin
+from ..stored import FORMAT_VERSION
+
+MARKS = ("rigmate_hips", "rigmate_excluded")
 
 
 def marked_hips(rig: Object, wiring: Wiring, body: Body) -> int | None:
@@ -16,6 +22,27 @@ def marked_hips(rig: Object, wiring: Wiring, body: Body) -> int | None:
 
 def marked_excluded(rig: Object, body: Body) -> list[int]:
     return sorted({joint for joint in map(body.joint_of, _marked(rig, "rigmate_excluded")) if joint is not None})
+
+
+def remember_marks(rig: Object) -> None:
+    """Rigify deletes every bone when it generates a rig anew, so the object keeps the marked ones' names as well."""
+    names = {mark: [rig.pose.bones[bone].name for bone in _marked(rig, mark)] for mark in MARKS}
+    record = json.dumps({"format_version": FORMAT_VERSION, **names}) if any(names.values()) else ""
+    if record != rig.rigmate_marked_bones:
+        rig.rigmate_marked_bones = record
+
+
+def restore_marks(rig: Object) -> None:
+    """If all the bones are new, onto those that have the names of marked ones."""
+    if rig.library:
+        return
+    if not any(bone.is_property_set(mark) for bone in rig.pose.bones for mark in MARKS):
+        with suppress(KeyError, TypeError, ValueError):  # no record, or a damaged one
+            record = json.loads(rig.rigmate_marked_bones)
+            for mark in MARKS:
+                for bone in filter(None, map(rig.pose.bones.get, record[mark])):
+                    setattr(bone, mark, True)
+    remember_marks(rig)
 
 
 def names_without_joint(rig: Object) -> set[str]:

@@ -15,7 +15,7 @@ from ..rig.skin import Skin
 from ..rig.space import Placement
 from ..rig.tails import tips_of
 from ..server.messages import Corrections, Joint, Skeleton
-from .marks import marked_excluded, marked_hips
+from .marks import marked_excluded, marked_hips, restore_marks
 
 AXES = {
     "NEG_Y": (0, -1, 0),
@@ -51,6 +51,7 @@ class Reading:
         body = replace(body, tips=np.where(np.isnan(ends), body.pivots, ends))
         tips = [None if np.isnan(end).any() else end.tolist() for end in transform(placement.to_server, ends)]
         joints = list(map(Joint, names, body.parents, pivots, tips, body.can_translate, body.weights))
+        restore_marks(rig)
         hips, excluded = marked_hips(rig, wiring, body), marked_excluded(rig, body)
         corrections = Corrections(_forward(rig, placement), hips, excluded, IS_FIXED[rig.rigmate_base])
         return cls(rest, placement, body, Skeleton(joints, corrections))

@@ -5,10 +5,11 @@ Hips and excluded bones are marks on the pose bones and not lists of names, so t
 
 from math import pi
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, PoseBone
 
 from ..stored import FORMAT_VERSION
+from ..takes.marks import remember_marks
 
 # Files store an item's place in its list, so new ones go last.
 FACINGS = (
@@ -30,6 +31,11 @@ OVERRIDABLE = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
 
 def record_format(owner: Object | PoseBone, _context: Context) -> None:
     owner.id_data.rigmate_format_version = FORMAT_VERSION
+
+
+def _record_mark(bone: PoseBone, context: Context) -> None:
+    record_format(bone, context)
+    remember_marks(bone.id_data)
 
 
 def register_properties() -> None:
@@ -54,12 +60,14 @@ def register_properties() -> None:
     Object.rigmate_base = EnumProperty(
         name="Base", description="Whether the rig is fixed in place", items=BASES, **correction
     )
-    PoseBone.rigmate_hips = BoolProperty(name="Hips", description="Rigmate takes this bone for the hips", **correction)
+    Object.rigmate_marked_bones = StringProperty(**OVERRIDABLE)
+    mark = {"update": _record_mark, **OVERRIDABLE}
+    PoseBone.rigmate_hips = BoolProperty(name="Hips", description="Rigmate takes this bone for the hips", **mark)
     PoseBone.rigmate_excluded = BoolProperty(
-        name="Excluded", description="Rigmate leaves this bone and those below it alone", **correction
+        name="Excluded", description="Rigmate leaves this bone and those below it alone", **mark
     )
 
 
 def unregister_properties() -> None:
     del Object.rigmate_format_version, Object.rigmate_facing, Object.rigmate_facing_turn, Object.rigmate_base
-    del PoseBone.rigmate_hips, PoseBone.rigmate_excluded
+    del Object.rigmate_marked_bones, PoseBone.rigmate_hips, PoseBone.rigmate_excluded

@@ -114,3 +114,11 @@ def test_a_control_that_stands_for_no_joint_cannot_be_marked(blender, operator):
     blender(f"try: bpy.ops.rigmate.{operator}(); message = ''\nexcept RuntimeError as error: message = str(error)")
     assert "No bone of the body goes with pole shin.L" in blender("message")
     assert not blender("any(bone.rigmate_hips or bone.rigmate_excluded for bone in rig.pose.bones)")
+
+
+def test_marks_outlast_generating_a_rigify_rig_anew(blender):
+    blender("rig = open_rigify('basic_human'); rig.pose.bones['hand_fk.L'].rigmate_excluded = True")
+    before = blender(SENT)
+    blender("bpy.context.view_layer.objects.active = bpy.data.objects['metarig']; bpy.ops.pose.rigify_generate()")
+    assert blender(SENT) == before and before["excluded"] == ["DEF-hand.L"]
+    assert blender("rig.pose.bones['hand_fk.L'].rigmate_excluded")

@@ -86,3 +86,18 @@ def test_a_deleted_target_is_not_followed(blender):
         add_rig()
     """)
     assert "'Empty' has been deleted" in blender("run('generate', seconds=0.5).error")
+
+
+def test_a_curve_is_followed_as_its_hooks_bend_it(blender):
+    blender(ADD_CURVE)
+    last = blender("""
+        hook = way.modifiers.new('', 'HOOK')
+        hook.object = add_mesh(1)
+        hook.vertex_indices_set([6, 7, 8])
+        hook.matrix_inverse = Matrix.Translation((4, 2, 0))
+        hook.object.location.y = 3
+        way.modifiers.new('', 'ARRAY')
+        bpy.context.view_layer.update()
+        addon.rig.paths.points_of(way, bpy.context.scene)[-1]
+    """)
+    assert last == pytest.approx([5.2, 0, -5], abs=1e-4)
