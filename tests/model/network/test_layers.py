@@ -32,7 +32,9 @@ def test_repeated_eigenvalues_get_a_basis_that_rounding_cannot_turn(monkeypatch)
 
 @pytest.mark.parametrize(("cuda", "mps", "expected"), [(1, True, "cuda"), (0, True, "mps"), (0, False, "cpu")])
 def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, expected):
+    monkeypatch.delenv("RIGMATE_DEVICE", raising=False)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: cuda)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(cuda))
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     assert choose_device("auto").type == expected
 
