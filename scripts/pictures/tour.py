@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import socket
 import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from math import radians
 from pathlib import Path
@@ -25,6 +27,7 @@ Steps = Iterator[float]  # the seconds for which Blender is left to itself after
 ADDON = "bl_ext.user_default.rigmate"
 PATIENCE_SECONDS = 600
 DRAWING_SECONDS = 2.0
+DEFAULT_PORT = 8765
 
 _generations = count()
 
@@ -55,10 +58,15 @@ def tour(archive: Path) -> Steps:
         yield DRAWING_SECONDS
         shutil.copy(archive.with_name("Xvfb_screen0"), archive.with_name(f"{name}.xwd"))
 
-    install_extension(archive)
-    yield from arrange_window()
-    add_character(HUMAN, "Hero", 0, 0)
-    look_at(0.55, -0.5, distance=4.2)
+    os.environ["RIGMATE_ENVIRONMENTS"] = str(archive.parent)  # so that an earlier Set Up is not found
+    with no_server():
+        install_extension(archive)
+        yield from arrange_window()
+        add_character(HUMAN, "Hero", 0, 0)
+        look_at(0.55, -0.5, distance=4.2)
+        yield from until(lambda: state().server.has_failed)
+        yield from picture("setup")
+
     settings().seconds, scene().frame_end = 2, 49
     timeline = area_of("DOPESHEET_EDITOR")
     scene().show_keys_from_selected_only = timeline.spaces.active.dopesheet.show_only_selected = False
@@ -72,6 +80,21 @@ def tour(archive: Path) -> Steps:
     assert len(bpy.data.actions) == 1
     scene().frame_set(14)
     yield from picture("generate")
+
+    open_only("Rig")
+    state().notices = []  # or the limbs would not fit
+    yield from picture("rig")
+
+    open_only("Edit")
+    settings().edit_prompt, settings().only_selected = "waves", True
+    yield from picture("edit")
+
+    open_only("Options")
+    for prompt in ("walks forward", "jumps", "sits down"):
+        settings().steps.add().prompt = prompt
+    settings().use_sequence = True
+    yield from picture("sequence")
+    settings().use_sequence = False
 
     open_only()
     scene().frame_set(1)
@@ -90,6 +113,11 @@ def tour(archive: Path) -> Steps:
     assert len(bpy.data.actions) == 4 and settings().shown_take == 2
     scene().frame_set(20)
     yield from picture("takes")
+
+    open_only("Learn")
+    for action in bpy.data.actions[:3]:
+        action.rigmate_learn = True
+    yield from picture("learn")
 
     open_only("In-between")
     settings().shown_take, settings().prompt, settings().takes = 0, "walks forward", 1
@@ -122,6 +150,16 @@ def tour(archive: Path) -> Steps:
     bpy.ops.ed.undo()
     yield from picture("undo")
     assert len(bpy.data.objects) == 10 and not bpy.data.actions
+
+
+@contextmanager
+def no_server() -> Iterator[None]:
+    """Hide the tour's server, as on a first start. The default port is reserved, so that no other server answers."""
+    address = os.environ.pop("RIGMATE_SERVER")
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", DEFAULT_PORT))
+        yield
+    os.environ["RIGMATE_SERVER"] = address
 
 
 def state() -> Any:
