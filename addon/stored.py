@@ -121,18 +121,31 @@ def _records(action: Action, name: str, slot: int, subject: str) -> list[dict[st
     record = action[name].to_dict() if name in action else {}
     if record.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
         raise RigError(f"The {subject} of '{action.name}' were made by a later version of Rigmate. Update it.")
-    return list(record.get("slots", {}).get(str(slot), ()))
+    return list(_by_present_slot(action, record).get(str(slot), ()))
 
 
 def _store_records(action: Action, name: str, slot: int, records: list[dict[str, Any]]) -> None:
     try:
-        slots = action[name]["slots"].to_dict()
-    except (AttributeError, KeyError, TypeError):
+        slots = _by_present_slot(action, action[name].to_dict())
+    except (AttributeError, KeyError, TypeError, ValueError):
         slots = {}
     if slots := {number: each for number, each in (slots | {str(slot): records}).items() if each}:
-        action[name] = {"format_version": FORMAT_VERSION, "slots": slots}
+        action[name] = {"format_version": FORMAT_VERSION, "slots": slots, "slot_handles": _slot_handles(action)}
     elif name in action:
         del action[name]
+
+
+def _by_present_slot(action: Action, record: dict[str, Any]) -> dict[str, Any]:
+    """Records are filed by their slot's place, which changes when an earlier slot is removed. Its handle does not."""
+    slots, then, now = dict(record.get("slots", {})), list(record.get("slot_handles", ())), _slot_handles(action)
+    if not (then and now):
+        return slots
+    places = {str(place): str(now.index(handle)) for place, handle in enumerate(then) if handle in now}
+    return {places[place]: each for place, each in slots.items() if place in places}
+
+
+def _slot_handles(action: Action) -> list[int]:
+    return [slot.handle for slot in getattr(action, "slots", ())]
 
 
 def phase_markers(scene: Scene) -> set[tuple[str, int]]:

@@ -68,7 +68,7 @@ class Imprint:
         return record
 
     def reshaped_since(self, then: Self, rows: Rows) -> Flags:
-        """A change to most of a curve's keys, as for a stepped preview, claims none of them."""
+        """One interpolation or handle type for all of a curve's keys, as for a stepped preview, claims none of them."""
         is_known, is_reshaped = rows != UNKNOWN, np.zeros(len(rows), dtype=bool)
         if self.styles is None or then.styles is None or not is_known.any():
             return is_reshaped
@@ -76,9 +76,11 @@ class Imprint:
         (run, rise), (old_run, old_rise) = self.handles[is_known].T, then.handles[rows[is_known]].T
         is_same = np.abs(rise - old_rise) <= RESHAPED * np.maximum(np.abs(self.points[is_known, 1]), 1)
         is_same |= np.abs(rise * old_run - old_rise * run) <= RESHAPED * np.abs(run * old_run)
-        is_restyled = (self.styles[is_known] != then.styles[rows[is_known]]).any(axis=1)
-        is_reshaped[is_known] = is_restyled | ~is_same.all(axis=0)
-        return is_reshaped & (is_reshaped[is_known].mean() <= 0.5)
+        styles = self.styles[is_known]
+        differs = styles != then.styles[rows[is_known]]
+        is_restyled = (differs & (styles != styles[0]).any(axis=0)).any(axis=1)
+        is_reshaped[is_known] = is_restyled | ~(is_same.T | differs[:, 1:]).all(axis=1)
+        return is_reshaped
 
 
 class Authorship:

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Action
 
 from ..curves.imprints import Authorship, imprint
-from ..curves.keys import GENERATED, KEYFRAME, Channel, is_locked, read_field
+from ..curves.keys import GENERATED, KEYFRAME, Channel, Flags, Keys, is_among, is_locked, read_field
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
 from ..stored import inbetween_records, store_inbetween_records
@@ -38,6 +38,9 @@ class Records:
                 points, types = (read_field(sheet.curves[channel], name) for name in ("co", "type"))
                 self._set_aside[channel] = points[np.isin(points[:, 0], frames) & (types == GENERATED)]
                 sheet.set_type(channel, self._set_aside[channel], KEYFRAME)
+
+    def is_set_aside(self, channel: Channel, keys: Keys) -> Flags:
+        return is_among(keys["co"], self._set_aside.get(channel, keys["co"][:0]))
 
     def close(self) -> None:
         """Stores them, with the keys as they are now."""

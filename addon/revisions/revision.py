@@ -9,7 +9,7 @@ from bpy.types import Action, Context, Object, Scene
 
 from ..controls.readback import listed, pose_warnings
 from ..controls.wiring import Wiring
-from ..curves.keys import GENERATED, SAME_FRAME
+from ..curves.keys import SAME_FRAME
 from ..curves.ledger import Entry
 from ..curves.sheet import Sheet
 from ..errors import RigError, RigmateError, ServerError
@@ -189,8 +189,9 @@ class Revision(Run):
             sheet = Sheet(active_owner(rig), undo)
             yield rig.animation_data.action, sheet
             undo.pop_all()
-            if len(replaced := sheet.replaced_keys()):
-                list_earlier(bool((replaced["type"] != GENERATED).any()))
+            # Clear takes in-betweens back, but nothing takes back other new keys between the animator's.
+            if len(sheet.replaced_keys()) or (self._scope.goes_on and len(self._span.held) > 1):
+                list_earlier(self._scope.goes_on)
 
     def _record(self, ledger: Ledger, sheet: Sheet, writer: Writer, span: Span) -> None:
         for channel, before in writer.before.items():

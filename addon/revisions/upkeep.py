@@ -14,6 +14,7 @@ from ..curves.sheet import Sheet
 from ..errors import RigError, RigmateError
 from ..rig.actions import active_owner, slot_number
 from ..rig.channels import OBJECT_GROUP
+from ..takes.shortlist import Shortlist
 from .records import Ledger, Records, has_inbetweens
 
 
@@ -34,7 +35,7 @@ def require_editable(action: Action) -> None:
 
 class Cleared(NamedTuple):
     locked: list[str]  # the bones whose locked curves kept their in-betweens
-    own_keys: int  # how many keys of the animator's are left inside the gaps
+    own_keys: int  # how many keys of the animator's are left where the in-betweens were
 
 
 def clear(rig: Object) -> Cleared:
@@ -42,17 +43,20 @@ def clear(rig: Object) -> Cleared:
     if not ((owner := active_owner(rig)) and has_inbetweens(rig.animation_data.action, slot_number(rig))):
         raise RigmateError(f"'{rig.name}' has no in-betweens to clear.")
     require_editable(rig.animation_data.action)
-    with ExitStack() as undo:
+    with Shortlist(rig).revising() as list_earlier, ExitStack() as undo:
         sheet, own_keys = Sheet(owner, undo), 0
         records = Records(sheet, rig.animation_data.action, slot_number(rig))
         ledger = records.ledger
         cleared = {each: ledger.pop(each) for each in list(ledger) if not is_locked(sheet.curves[each])}
         for channel, entry in cleared.items():
             keys = entry.without_inbetweens(sheet.keys(channel))
-            own_keys += int((inside(frames_of(keys), entry.gaps) & (keys["type"] != GENERATED)).sum())
+            is_own = inside(frames_of(keys), entry.gaps) & (keys["type"] != GENERATED)
+            own_keys += int((is_own | records.is_set_aside(channel, keys)).sum())
             sheet.write(channel, keys)
         records.close()
         undo.pop_all()
+        if len(sheet.replaced_keys()):
+            list_earlier(False)
     for channel, entry in cleared.items():
         _tidy_curve(rig, sheet, channel, entry)
     return Cleared(list(dict.fromkeys(bone_named_in(path) or OBJECT_GROUP for path, _ in ledger)), own_keys)

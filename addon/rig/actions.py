@@ -50,6 +50,13 @@ def own_action(rig: Object) -> tuple[Action | None, int]:
     return getattr(animation, f"action{suffix}"), getattr(animation, f"action_slot_handle{suffix}", 0)
 
 
+def played_actions(rig: Object) -> list[tuple[Action, int]]:
+    """With their slots' handles: the active one, and those of its NLA strips."""
+    tracks = rig.animation_data.nla_tracks if rig.animation_data else ()
+    strips = [(strip.action, getattr(strip, "action_slot_handle", 0)) for track in tracks for strip in track.strips]
+    return [(action, handle) for action, handle in (own_action(rig), *strips) if action]
+
+
 def action_digest(action: Action) -> str:
     """Changes with whatever the animator does to an action, but for selecting keys and renaming bones."""
     slots = list(action.slots) if HAS_SLOTS else [None]

@@ -3,7 +3,7 @@
 An action overwrites them, and Blender does not put them back when the action goes.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -63,12 +63,37 @@ def write_values(rig: Object, values: Values, channels: Iterable[Channel]) -> No
     rig.update_tag()
 
 
+def value_in(values: Values, channel: Channel) -> Any:
+    value = values.get(channel[0], _at_rest(channel[0]))
+    return value[channel[1]] if isinstance(value, list) and channel[1] < len(value) else value
+
+
+def rotation_modes(rig: Object) -> dict[str, str]:
+    """By the path of their owner, where that is not the default for bones."""
+    return {path: owner.rotation_mode for path, owner in _owners(rig) if owner.rotation_mode != "QUATERNION"}
+
+
+def write_rotations(rig: Object, values: Values, modes: dict[str, str], channels: Collection[Channel]) -> None:
+    """Where the rotation mode has changed since `values` were read, so that Blender converts them."""
+    for path, owner in _owners(rig):
+        if (mode := owner.rotation_mode) != modes.get(path, "QUATERNION"):
+            prefix = f"{path}.rotation_".removeprefix(".")
+            if rotation := [channel for channel in channels if channel[0].startswith(prefix)]:
+                owner.rotation_mode = modes.get(path, "QUATERNION")
+                write_values(rig, values, rotation)
+                owner.rotation_mode = mode
+
+
+def _owners(rig: Object) -> list[tuple[str, Any]]:
+    return [("", rig), *((bone_path(bone.name), bone) for bone in rig.pose.bones)]
+
+
 def _at_rest(path: str) -> list[int] | None:
     return AT_REST.get(without_bone(path).removeprefix("."))
 
 
 def _usual_paths(rig: Object) -> Iterator[str]:
-    for owner, prefix in [(rig, ""), *((bone, bone_path(bone.name)) for bone in rig.pose.bones)]:
+    for prefix, owner in _owners(rig):
         yield from (f"{prefix}.{name}".removeprefix(".") for name in AT_REST)
         for name, value in owner.items():
             if isinstance(value, int | float) and not name.startswith("rigmate"):

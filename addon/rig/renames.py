@@ -17,26 +17,35 @@ def rest_places(rig: Object) -> RestPlaces:
 
 
 def find_renames(then: RestPlaces, rig: Object) -> dict[str, str]:
-    """From names that are gone to the bones that took their place: at rest, or else in the armature's order."""
-    if not (gone := [name for name in then if name not in rig.data.bones]):
+    """From old names to new ones. Renaming changes neither a bone's place at rest nor the order of the bones."""
+    if not then or list(then) == rig.data.bones.keys():
         return {}
-    now = rest_places(rig)
-    new, renames = [name for name in now if name not in then], {}
-    tolerance = SAME_PLACE * np.abs(list(then.values())).max()
-    for name in gone:
-        if twin := next((each for each in new if np.allclose(now[each], then[name], rtol=0, atol=tolerance)), None):
-            renames[name] = twin
-            new.remove(twin)
-    in_order = dict(zip(then, now, strict=True)) if len(then) == len(now) else {}
-    if all(old == name or (old in gone and name not in then) for old, name in in_order.items()):
-        renames |= {old: name for old, name in in_order.items() if old not in renames and name in new}
+    now, tolerance = rest_places(rig), SAME_PLACE * np.abs(list(then.values())).max()
+
+    def is_in_place(old: str, new: str) -> bool:
+        return np.allclose(now[new], then[old], rtol=0, atol=tolerance)
+
+    in_order = {old: new for old, new in zip(then, now, strict=False) if old != new}
+    if len(then) == len(now) and all(
+        is_in_place(old, new) or (old not in now and new not in then) for old, new in in_order.items()
+    ):
+        return in_order
+    renames: dict[str, str] = {}  # bones were added or removed as well
+    for old in (name for name in then if name not in now):
+        candidates = (name for name in now if name not in then and name not in renames.values())
+        if new := next((name for name in candidates if is_in_place(old, name)), None):
+            renames[old] = new
     return renames
 
 
-def rename_curves(owner: Any, renames: Mapping[str, str]) -> None:
-    """`owner` holds `fcurves` and `groups`. A bone that has curves under its new name keeps those."""
+def usable_renames(owner: Any, renames: Mapping[str, str]) -> dict[str, str]:
+    """Those that concern its curves. A bone that has curves under its new name already keeps those."""
     animated = {bone_named_in(curve.data_path) for curve in owner.fcurves}
-    renames = {old: new for old, new in renames.items() if new not in animated}
+    return {old: new for old, new in renames.items() if old in animated and (new not in animated or new in renames)}
+
+
+def rename_curves(owner: Any, renames: Mapping[str, str]) -> None:
+    """`owner` holds `fcurves` and `groups`."""
     for curve in owner.fcurves:
         if (path := rename_bone(curve.data_path, renames)) != curve.data_path:
             curve.data_path = path

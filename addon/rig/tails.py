@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..arrays import Floats, dot, length, unit
 
 OVERSHOOT = 3.0  # a twist bone starts half way along its parent, so twice the distance to a child is common
+FAR_OFF = 10.0
 ASTRAY = 0.5  # cosine
 LONGEST = 1.5  # of the joints' extent
 OFF_THE_SKIN = 0.35  # of the distance to the skin's far end
@@ -25,7 +26,7 @@ def agree_with_joints(heads: Floats, tails: Floats, parents: Sequence[int | None
     bones, gaps = bones[is_apart], gaps[is_apart]
     fits = (length(bones) < OVERSHOOT * length(gaps)) & (length(gaps) < OVERSHOOT * length(bones))
     fits &= dot(unit(bones), unit(gaps)) > ASTRAY
-    if (~fits).sum() > max(fits.sum(), 1, len(heads) / 5):
+    if (~fits).sum() + _count_false_forks(heads, tails, parents) > max(fits.sum(), 1, len(heads) / 5):
         return np.zeros(len(heads), dtype=bool)
     # Without chains, as on a starfish of single bones, the joints do not tell how big the body is.
     return length(tails - heads) <= (LONGEST * extent if fits.sum() > 2 else np.inf)
@@ -45,6 +46,16 @@ def tips_of(pivots: Floats, tails: Floats, parents: Sequence[int | None], skin_e
         if unit(tails[joint] - pivots[joint]) @ unit(pivots[child] - pivots[joint]) < ASTRAY:
             tips[joint] = np.nan
     return tips
+
+
+def _count_false_forks(heads: Floats, tails: Floats, parents: Sequence[int | None]) -> int:
+    """Bones with several children may point anywhere, but are of the same order of size as the ways to those."""
+    count = 0
+    for bone in (each for each, children in Counter(parents).items() if each is not None and children > 1):
+        gaps = length(heads[[child for child, parent in enumerate(parents) if parent == bone]] - heads[bone])
+        if gaps.any() and not gaps.min() / FAR_OFF < length(tails[bone] - heads[bone]) < FAR_OFF * gaps.max():
+            count += 1
+    return count
 
 
 def _only_children(parents: Sequence[int | None]) -> dict[int, int]:

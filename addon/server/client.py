@@ -64,7 +64,10 @@ def _path_of(model: str) -> str:
 @cache
 def _tls(trust_env: bool) -> ssl.SSLContext:
     """Reading the certificates costs more than a request does."""
-    return httpx.create_ssl_context(trust_env=trust_env)
+    context = httpx.create_ssl_context(trust_env=trust_env)
+    if trust_env:
+        context.load_default_certs()  # a studio's own authority, or a proxy's, is in the system's store alone
+    return context
 
 
 class Client:

@@ -10,8 +10,17 @@ from bpy.types import Action, Object, PropertyGroup
 
 from ..curves.keys import Channel, curves_by_channel
 from ..errors import RigError
-from ..rig.actions import HAS_SLOTS, action_digest, active_curves, own_action, owner_with, play, push_down
-from ..rig.renames import find_renames, rename_curves
+from ..rig.actions import (
+    HAS_SLOTS,
+    action_digest,
+    active_curves,
+    own_action,
+    owner_with,
+    play,
+    played_actions,
+    push_down,
+)
+from ..rig.renames import find_renames, rename_curves, usable_renames
 from ..stored import FORMAT_VERSION
 from .baseline import Baseline, nla_settings, set_nla_settings
 
@@ -74,9 +83,9 @@ class Shortlist:
         if number is not None and number not in self.playable:
             raise RigError(f"'{self.rig.name}' has no take {number + 1}.")
         self._entry_for(*own_action(self.rig))
-        if number == self.shown:
-            return
         with self._changing() as baseline:
+            if number == self.shown:
+                return
             if baseline.values is None:
                 self._rewind()
             if number is None:
@@ -117,35 +126,48 @@ class Shortlist:
     def _changing(self) -> Iterator[Baseline]:
         """The block changes the rig's action. What is then no longer animated is put back as the animator had it."""
         rig, baseline = self.rig, Baseline.of(self.rig)
-        renames = find_renames(baseline.bones, rig)
-        baseline.follow(renames)
-        for entry in (each for each in self.entries if renames and each.action and not self._is_shared(each)):
-            if owner := owner_with(entry.action, entry.slot_handle):
-                rename_curves(owner, renames)
         (action, _), outgoing, settings = own_action(rig), self._channels, nla_settings(rig)
+        was_switched = baseline.shown != self._name_of(action)  # in another editor
+        if renames := find_renames(baseline.bones, rig):
+            baseline.follow(renames)
+            self._follow_renames(renames, was_switched)
         yield baseline
         baseline.change_channels(rig, outgoing, self._channels)
         if action is None or self._number_of(action) is not None:
-            baseline.nla[self._name_of(action)] = settings
+            name = self._name_of(action)
+            baseline.nla[name] = baseline.nla.get(name, settings) if was_switched else settings
+        baseline.shown = self._name_of(own_action(rig)[0])
         if own_action(rig)[0] != action:
-            set_nla_settings(rig, baseline.nla.get(self._name_of(own_action(rig)[0]), {}))
+            set_nla_settings(rig, baseline.nla.get(baseline.shown, {}))
         baseline.nla = {name: each for name, each in baseline.nla.items() if name == NO_ACTION or name in self.entries}
-        baseline.store_in(rig)
+        made = {entry.action for entry in self.entries if entry.digest}
+        owners = (owner_with(*played) for played in played_actions(rig) if played[0] in made)
+        baseline.store_in(rig, (curve for owner in owners if owner for curve in owner.fcurves))
 
     @property
     def _channels(self) -> list[Channel]:
+        """Those that the rig's own action sets."""
         action, handle = own_action(self.rig)
-        owner = action and owner_with(action, handle)
-        return list(curves_by_channel(owner)) if owner else []
+        curves = curves_by_channel(owner) if (owner := action and owner_with(action, handle)) else {}
+        return [channel for channel, curve in curves.items() if not (curve.mute or (curve.group and curve.group.mute))]
 
-    def _is_shared(self, entry: PropertyGroup) -> bool:
-        """Another rig that plays it, or may, still has the old names."""
-        wanted = entry.action, entry.slot_handle
-        others = (each for each in bpy.data.objects if each.type == "ARMATURE" and each.data != self.rig.data)
-        return bool(entry.action.library) or any(
-            own_action(other) == wanted or wanted in ((each.action, each.slot_handle) for each in other.rigmate_takes)
-            for other in others
-        )
+    def _follow_renames(self, renames: dict[str, str], was_switched: bool) -> None:
+        """Blender has seen to the actions that were playing. One that another rig needs as it is, is copied."""
+        if was_switched:  # then nothing tells which those were, so only names that are gone are safe to change
+            renames = {old: new for old, new in renames.items() if old not in self.rig.data.bones}
+        rigs = [each for each in bpy.data.objects if each.type == "ARMATURE"]
+        played = {each for rig in rigs if rig.data == self.rig.data for each in played_actions(rig)}
+        others = [rig for rig in rigs if rig != self.rig]
+        shared = {each for rig in others for each in played_actions(rig)}
+        shared |= {(entry.action, entry.slot_handle) for rig in others for entry in rig.rigmate_takes}
+        for entry in self.entries:
+            wanted = entry.action, entry.slot_handle
+            owner = entry.action and wanted not in played and owner_with(*wanted)
+            if not (usable := owner and usable_renames(owner, renames)):
+                continue
+            if wanted in shared or entry.action.library:
+                _replace_with_copy(entry)
+            rename_curves(owner_with(entry.action, entry.slot_handle), usable)
 
     def _number_of(self, action: Action | None) -> int | None:
         return next((number for number, entry in enumerate(self.entries) if action and entry.action == action), None)
@@ -201,6 +223,14 @@ def follow_keep(entry: PropertyGroup, _context: object) -> None:
         protect(entry)
     elif entry.gave_fake_user and entry.action:
         entry.action.use_fake_user = entry.gave_fake_user = False
+
+
+def _replace_with_copy(entry: PropertyGroup) -> None:
+    was_untouched, entry.action = _is_untouched(entry), entry.action.copy()
+    entry.action.use_fake_user = entry.gave_fake_user = False
+    if was_untouched:
+        entry.digest = action_digest(entry.action)
+    follow_keep(entry, None)
 
 
 def _is_untouched(entry: PropertyGroup) -> bool:

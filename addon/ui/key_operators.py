@@ -43,5 +43,5 @@ class RIGMATE_OT_clear_inbetweens(OnIdleRig, Operator):
         if locked:
             text = f"The locked curves of {listed(locked)} kept their in-betweens. Unlock them and press Clear again."
             return told(self, Level.WARNING, text)
-        left = f" In the gaps, {own_keys} {'key of yours stays' if own_keys == 1 else 'keys of yours stay'}."
+        left = f" {own_keys} {'key of yours stays' if own_keys == 1 else 'keys of yours stay'}, being new or changed."
         return told(self, Level.INFO, f"Cleared the in-betweens.{left * bool(own_keys)}")

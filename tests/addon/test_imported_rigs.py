@@ -46,6 +46,21 @@ def test_keys_are_reduced_as_far_with_long_tails_as_with_true_ones(blender):
     assert counts[1] == pytest.approx(counts[0], rel=0.2)
 
 
+@pytest.mark.parametrize("factor", [100, 0.01])
+def test_false_tails_are_noticed_on_a_rig_without_chains(blender, factor):
+    blender("""
+        rig = add_chain(['root', 'torso', 'head'], [(0, 0, 0), (0, 0, 0.3), (0, 0, 0.6), (0, 0, 0.9)])
+        with editing(rig) as bones:
+            for x in (-0.1, 0.1):
+                add_bone(bones, f'leg {x}', (x, 0, 0.3), (x, 0, 0), 'root')
+                add_bone(bones, f'arm {x}', (x, 0, 0.5), (4 * x, 0, 0.5), 'torso')
+    """)
+    tips = "[joint.tip for joint in Reading.of(rig, Skin.of(rig)).skeleton.joints]"
+    assert None not in blender(tips)
+    blender(RESIZE, factor=factor, names=None)
+    assert blender(tips) == [None] * 7
+
+
 def test_a_body_of_single_bones_keeps_its_tails(blender):
     tips = blender("""
         rig = add_chain(['centre'], [(0, 0, 0), (0, 0, 0.02)])

@@ -49,6 +49,51 @@ def test_they_come_back_after_other_takes_renaming_and_reopening(blender, tmp_pa
     assert_as_before(blender)
 
 
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        "bpy.ops.rigmate.push_take(); bpy.context.scene.frame_set(3); animation.nla_tracks[0].mute = True",
+        "animation.action = None",
+        "bpy.data.actions.remove(animation.action)",
+        "animation.action = bpy.data.actions[own]",
+        "animation.action = bpy.data.actions[own]; bpy.ops.rigmate.flip_take()",
+        "for curve in active_curves(rig): curve.mute = True",
+        "rig.pose.bones[leg].rotation_mode = 'ZXY'",
+        "bones[arm].name = 'spare'; bones['upper_arm.R'].name = arm; bones['spare'].name = 'upper_arm.R'",
+        "bones[arm].name = 'Arm'; bones[leg].name = arm",
+    ],
+)
+def test_they_come_back_whatever_was_done_in_other_editors(blender, meanwhile):
+    half_keyed(blender)
+    blender(f"{TRY}; animation, bones = rig.animation_data, rig.data.bones; bpy.context.scene.frame_set(4)")
+    blender(meanwhile)
+    blender("bpy.context.scene.rigmate.shown_take = 0")
+    assert_as_before(blender)
+
+
+def test_a_pose_that_is_set_after_unlinking_a_take_stays(blender):
+    half_keyed(blender)
+    blender(f"{TRY}; rig.animation_data.action = None; rig.pose.bones[hand].scale.x = 3")
+    assert blender("bpy.context.scene.rigmate.shown_take = 0; rig.pose.bones[hand].scale") == [3, 1, 1]
+
+
+def test_a_pose_on_muted_curves_comes_back(blender):
+    half_keyed(blender)
+    blender("for curve in active_curves(rig): curve.mute = True")
+    blender(f"rig.pose.bones[arm].rotation_quaternion = 0.8, 0.6, 0, 0; before = {PLAYED}; {TRY}; {LEAVE[0]}")
+    assert_as_before(blender)
+
+
+def test_renaming_a_bone_leaves_another_rig_that_plays_the_action_alone(blender):
+    half_keyed(blender)
+    blender(f"""
+        other = rig.copy(); other.data = rig.data.copy(); bpy.context.scene.collection.objects.link(other)
+        push_down(other)
+        {TRY}; rig.data.bones[arm].name = 'Arm'; {LEAVE[0]}
+    """)
+    assert blender(f"max(distance({PLAYED}, before) for rig in (rig, other))") < 1e-6
+
+
 def test_a_bone_that_is_renamed_and_moved_is_known_by_its_order(blender):
     half_keyed(blender)
     blender(f"""

@@ -41,9 +41,33 @@ def test_motion_that_a_rerun_replaces_is_listed_as_an_earlier_take(blender):
     assert blender(f"{CLEAR}; are_alike(shapes(rig), original)")
 
 
-def test_what_from_pose_replaces_can_be_had_back(blender):
-    blender("rig = block(add_rig(), [1, 11]); original = shapes(rig); bpy.context.scene.frame_set(11)")
-    blender("rig.pose.bones['hips'].location.x = 0.2; succeed('generate', prompt='waves', start='POSE', seconds=SHORT)")
+def test_what_clear_removes_is_listed_too_and_what_it_leaves_is_told(blender):
+    blender(BLOCKED)
+    fill(blender)
+    blender(f"retime(rig, 50, -1); mirrored = shapes(rig); {CLEAR}")
+    assert "keys of yours stay" in blender("state.notices[0].text")
+    assert blender("bpy.ops.rigmate.flip_take(); are_alike(shapes(rig), mirrored)")
+
+
+def test_records_follow_their_slot(blender):
+    if not blender("addon.rig.actions.HAS_SLOTS"):
+        pytest.skip("actions have slots from Blender 4.4")
+    blender("first = rig = add_rig(); generate(seconds=1); action = rig.animation_data.action")
+    fill(blender, ends=(5, 20))
+    blender("""
+        rig = add_rig()
+        rig.animation_data_create().action = action
+        rig.animation_data.action_slot = action.slots.new('OBJECT', 'Second')
+        original = shapes(block(rig, [1, 11]))
+    """)
+    fill(blender, ends=(1, 11))
+    assert blender(f"action.slots.remove(action.slots[0]); {CLEAR}; are_alike(shapes(rig), original)")
+
+
+@pytest.mark.parametrize(("frame", "pose"), [(11, "rig.pose.bones['hips'].location.x = 0.2"), (1, "pass")])
+def test_what_from_pose_replaces_can_be_had_back(blender, frame, pose):
+    blender(f"rig = block(add_rig(), [1, 11]); original = shapes(rig); bpy.context.scene.frame_set({frame})")
+    blender(f"{pose}; succeed('generate', prompt='waves', start='POSE', seconds=SHORT)")
     blender("bpy.ops.rigmate.keep_take(); bpy.ops.rigmate.flip_take()")
     assert blender("are_alike(shapes(rig), original)")
 
@@ -102,12 +126,17 @@ def test_generated_keys_of_another_tool_stay_as_they_are(blender):
         ("key.interpolation = 'CONSTANT'", [22]),
         ("key.handle_right_type = 'FREE'; key.handle_right.y += 0.1", [22]),
         ("restyle(rig, interpolation='CONSTANT')", []),
+        ("restyle(rig, handle_left_type='FREE', handle_right_type='FREE')", []),
+        (
+            "for key in all_keys(rig): key.interpolation = 'CONSTANT' if 9 < key.co.x < 30 else key.interpolation",
+            [*range(10, 30)],
+        ),
     ],
 )
 def test_reshaping_a_key_makes_it_the_animators_but_a_stepped_preview_does_not(blender, change, frames):
     blender(BLOCKED)
     fill(blender)
-    blender(f"key = next(each for each in all_keys(rig) if each.co.x == 22); {change}; {CLEAR}")
+    blender(f"key = next(each for each in all_keys(rig) if each.co.x == 22)\n{change}\n{CLEAR}")
     assert blender("sorted({key.co.x for key in all_keys(rig)} - {1, 8, 38, 46})") == frames
 
 
