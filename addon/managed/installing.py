@@ -90,7 +90,7 @@ class Installation:
     def _prepare_model(self) -> tuple[str, GpuReport]:
         """Fetches the text encoder and generates a clip, which proves that the installation works."""
         title, plan, meter = "Preparing the model", self._plan, PreparationMeter()
-        arguments = [str(TETHER), "", "rigmate_server.preparing", "--device", "auto" if plan.use_gpu else "cpu"]
+        arguments = [str(TETHER), "", "rigmate_server.setup_check", "--device", "auto" if plan.use_gpu else "cpu"]
         arguments += ["--partial-folder", str(self._environment.downloads)]  # where Remove finds it
         variables = {} if plan.is_online else {"HF_HUB_OFFLINE": "1"}
         child = self._run_child(title, self._environment.python, arguments, variables, meter, ENCODER_MEGABYTES)

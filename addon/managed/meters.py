@@ -32,7 +32,7 @@ class PipMeter:
 
 
 class PreparationMeter:
-    """For `rigmate_server.preparing`. It also keeps what that found out."""
+    """For `rigmate_server.setup_check`. It also keeps what that found out."""
 
     def __init__(self) -> None:
         self.has_reached_gpu = False  # so the CPU has made its clip

@@ -10,9 +10,9 @@ from huggingface_hub import constants
 
 import rigmate
 from rigmate.models import download, store
-from rigmate_server.jobs import JobQueue
-from rigmate_server.serving import Server
-from rigmate_server.shelf import Shelf
+from rigmate_server.api.jobs import JobQueue
+from rigmate_server.api.model_cache import Shelf
+from rigmate_server.api.server import Server
 
 MIXAMO = "UniMate Mixamo (people only)"
 DOWNLOAD = "bpy.ops.rigmate.download_model(model='unimate-mixamo', accept_licence=True)"

@@ -147,7 +147,7 @@ def test_a_set_up_that_a_proxy_stopped_can_be_retried_whatever_pips_settings(fre
 def test_an_update_replaces_a_build_of_the_same_version_and_a_failed_one_is_never_started(fresh, payload, index):
     index.flows.set()
     fresh("bpy.ops.rigmate.set_up(); health()")
-    broken = {"rigmate_server/preparing.py": b"exit('Error: It is the new one')"}
+    broken = {"rigmate_server/setup_check.py": b"exit('Error: It is the new one')"}
     next(payload.glob("rigmate-*")).write_bytes(wheel("rigmate", rigmate.__version__, broken))
     assert "press Update" in fresh("use_stand_ins(payload, index); allow_online_access(False); error_of(health)")
     assert "It is the new one (exit status 1)" in fresh("refusal_of(bpy.ops.rigmate.set_up)")

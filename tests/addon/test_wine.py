@@ -14,7 +14,7 @@ import pytest
 
 from rigmate.formats import read_rig
 from rigmate.formats.gltf.write import GlbBuilder, bare_document
-from rigmate_server.preparing import build_skeleton
+from rigmate_server.setup_check import build_skeleton
 
 IN_WINE = Path(__file__).with_name("in_wine")
 COMPILER = "x86_64-w64-mingw32-gcc"

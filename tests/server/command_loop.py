@@ -6,7 +6,7 @@ import sys
 import traceback
 from contextlib import redirect_stderr, redirect_stdout
 
-from rigmate_server.cli import main
+from rigmate_server.cli.main import main
 
 for line in sys.stdin:
     sys.argv[1:], status = json.loads(line), 0

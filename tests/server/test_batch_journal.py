@@ -13,11 +13,10 @@ from PIL import Image
 
 from rigmate.core.errors import FileError
 from rigmate.formats import read_rig
-from rigmate_server.batch.journal import NAME, Journal
-from rigmate_server.batch.listing import read_rows
-from rigmate_server.batch.planning import make_request, plan_rows
-from rigmate_server.batch.records import hash_rig
-from rigmate_server.batch.shots import ShotReader
+from rigmate_server.cli.batch.journal import NAME, Journal
+from rigmate_server.cli.batch.manifest import ShotReader, read_rows
+from rigmate_server.cli.batch.planning import make_request, plan_rows
+from rigmate_server.cli.batch.records import hash_rig
 from rigmate_server.schemas import Settings
 
 FORMAT_1 = Path(__file__).with_name("fixtures") / "batch_format_1"  # as commit 3137cdc left it

@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rigmate.core.errors import InputError
-from rigmate_server.batch.listing import read_rows
-from rigmate_server.batch.shots import COLUMNS, ShotReader
+from rigmate_server.cli.batch.manifest import COLUMNS, ShotReader, read_rows
 from rigmate_server.schemas import Settings
 
 PROMPT = "walks, à la française"

@@ -13,7 +13,7 @@ import pytest
 from rigmate.core.errors import FileError
 from rigmate.core.motion import Motion
 from rigmate.formats.gltf.document import load
-from rigmate_server.blender_files import open_rig
+from rigmate_server.cli.blender import open_rig
 
 pytestmark = pytest.mark.skipif(not find_spec("bpy"), reason="needs the bpy module")
 

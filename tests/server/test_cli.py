@@ -161,7 +161,7 @@ def test_a_batch_goes_on_past_faults_and_resumes(heavy_command, rig):
 def test_a_second_ctrl_c_prints_no_traceback():
     script = """
 import atexit, signal
-from rigmate_server import cli
+from rigmate_server.cli import main as cli
 signal.signal(signal.SIGINT, signal.default_int_handler)
 cli.app.command("wait")(lambda: signal.raise_signal(signal.SIGINT))
 atexit.register(signal.raise_signal, signal.SIGINT)

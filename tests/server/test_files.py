@@ -16,8 +16,8 @@ from rigmate.core.motion import Motion
 from rigmate.core.rotations import from_quaternions
 from rigmate.formats import read_rig
 from rigmate.formats.gltf.document import load
-from rigmate_server.blender_files import check_output, corrections_for, open_rig, process
-from rigmate_server.correcting import NamedCorrections
+from rigmate_server.cli.blender import check_output, corrections_for, open_rig, process
+from rigmate_server.cli.corrections import NamedCorrections
 
 needs_bpy = pytest.mark.skipif(not find_spec("bpy"), reason="needs the bpy module")
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="stands a shell script in for Blender")

@@ -10,10 +10,11 @@ import rigmate
 from rigmate.core.errors import InputError
 from rigmate.core.progress import silent
 from rigmate.models import store
-from rigmate_server import animating, model_commands
-from rigmate_server.jobs import JobQueue, Order
-from rigmate_server.model_routes import model_routes
-from rigmate_server.shelf import Shelf
+from rigmate_server.api.jobs import JobQueue, Order
+from rigmate_server.api.model_cache import Shelf
+from rigmate_server.api.model_routes import model_routes
+from rigmate_server.cli import animate
+from rigmate_server.cli import models as model_commands
 
 
 @pytest.fixture
@@ -98,9 +99,9 @@ def test_a_model_is_loaded_ahead_of_its_first_clip_but_after_the_clips_that_wait
 
 
 def test_a_clip_in_a_file_is_named_after_any_model_but_the_built_in_one():
-    settings = animating.parse_settings(prompt="trots")
-    assert [animating.clip_name(settings, model) for model in ("built-in", "mine")] == ["trots", "trots (mine)"]
-    long = animating.clip_name(animating.parse_settings(prompt="é" * 60), "mine")
+    settings = animate.parse_settings(prompt="trots")
+    assert [animate.clip_name(settings, model) for model in ("built-in", "mine")] == ["trots", "trots (mine)"]
+    long = animate.clip_name(animate.parse_settings(prompt="é" * 60), "mine")
     assert long.endswith("é (mine)") and len(long.encode()) <= 63
 
 

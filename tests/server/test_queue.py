@@ -8,8 +8,8 @@ import pytest
 
 from rigmate import Take
 from rigmate.core.motion import Motion
-from rigmate_server.errors import NotFoundError, QueueFullError, ShutdownError
-from rigmate_server.jobs import MAX_QUEUED_BYTES, JobQueue, Order, Retention
+from rigmate_server.api.errors import NotFoundError, QueueFullError, ShutdownError
+from rigmate_server.api.jobs import MAX_QUEUED_BYTES, JobQueue, Order, Retention
 
 TAKE = Take(Motion(30, np.zeros((10, 2, 4)), np.zeros((10, 2, 3))), 0, "still", (), path=None, understanding=None)
 TAKE_BYTES = 10 * 2 * 7 * 8

@@ -4,7 +4,7 @@ import math
 import pytest
 from pydantic import ValidationError
 
-from rigmate_server.bodies import parse
+from rigmate_server.api.middleware import parse
 from rigmate_server.schemas import MAX_FRAMES, GenerateRequest
 
 JSON = {"Content-Type": "application/json"}

@@ -6,7 +6,7 @@ import pytest
 import rigmate
 from rigmate import Take
 from rigmate.core.motion import GroundPath, Motion
-from rigmate_server.replies import write_take
+from rigmate_server.api.responses import write_take
 
 
 @pytest.mark.parametrize("size", [1e-6, 1, 1e6])

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from rigmate import RigmateError
-from rigmate_server.door import Door
+from rigmate_server.api.listener import Door
 
 
 def test_a_taken_port_is_one_line(rigmate_command, server_url):

@@ -18,7 +18,7 @@ from rigmate.models.folder import read_lexicon, read_model
 from rigmate.network.device import ON_THE_CPU, choose_device, prefers_bfloat16
 from rigmate.network.together import run_together
 from rigmate.network.topology import Topology
-from rigmate_server import preparing
+from rigmate_server import setup_check
 
 NO_KERNEL = RuntimeError("CUDA error: no kernel image is available for execution on the device\nCompile with DSA")
 finetuning = importlib.import_module("rigmate.training.finetune")
@@ -64,7 +64,7 @@ def test_a_card_that_is_counted_but_cannot_be_used_is_passed_over(old_driver, ca
     assert "driver on your system is too old" in caplog.text
     with pytest.raises(ModelError, match="not available"):
         choose_device("cuda")
-    assert preparing.try_gpu() == ("cpu", "The NVIDIA driver on your system is too old.")
+    assert setup_check.try_gpu() == ("cpu", "The NVIDIA driver on your system is too old.")
 
 
 def test_a_macs_gpu_is_taken_unless_it_is_turned_off(old_driver, monkeypatch):
@@ -122,9 +122,9 @@ def test_an_error_that_is_not_the_gpus_is_raised(on_failing_gpu, rigs):
 
 @pytest.mark.parametrize(("error", "reason"), [(NO_KERNEL, "no kernel image"), (TypeError("No float64"), "No float64")])
 def test_set_up_is_told_why_the_gpu_made_no_clip(on_failing_gpu, monkeypatch, error, reason):
-    monkeypatch.setattr(preparing, "choose_device", lambda: torch.device("meta"))
+    monkeypatch.setattr(setup_check, "choose_device", lambda: torch.device("meta"))
     monkeypatch.setattr(rigmate, "load_model", lambda: on_failing_gpu(error))
-    device, fault = preparing.try_gpu()
+    device, fault = setup_check.try_gpu()
     assert device == "cpu" and reason in fault
 
 

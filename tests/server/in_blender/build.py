@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from io_scene_fbx import encode_bin, parse_fbx
 
-from rigmate_server.blender_files.in_blender.fbx_tree import _encoded
+from rigmate_server.cli.blender.in_blender.fbx_tree import _encoded
 
 sys.path.append(str(Path(__file__).parents[3]))
 corrections = import_module("addon.ui.corrections")

@@ -10,7 +10,7 @@ import typer
 from rigmate.core.errors import InputError
 from rigmate.models.releases import LICENCE, RELEASES
 
-from . import console
+from .. import console
 
 app = typer.Typer(no_args_is_help=True, help="List, download, import and remove models.")
 

@@ -1,22 +1,27 @@
-"""Takes, jobs and errors as HTTP responses.
+"""Takes, jobs and errors as HTTP responses. Every error, the framework's included, has one shape.
 
 A long clip holds tens of millions of numbers. Building the reply as one object would take gigabytes and hold the
 interpreter lock for seconds, so it is written a slice at a time, on a pool thread, as fast as the client reads.
 """
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from pydantic_core import to_json
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from rigmate.core.arrays import Floats
+from rigmate.core.errors import RigmateError
 
-from .errors import Failure, QueueFullError
+from ..schemas import ErrorBody, ErrorReply, JobReply
+from ..validation import explain, quoting
+from .errors import Failure, MalformedBodyError, MethodError, NotFoundError, QueueFullError, TooLargeError
 from .jobs import Job
-from .schemas import ErrorBody, ErrorReply, JobReply
 
 if TYPE_CHECKING:
     from rigmate import Take
@@ -88,3 +93,55 @@ def position_decimals(pose: Floats) -> int:
 def open_object(fields: Mapping[str, object]) -> bytes:
     """A JSON object that is ready for one more member."""
     return to_json(fields)[:-1] + b","
+
+
+Handler = Callable[[Request, Any], Awaitable[Response]]
+
+
+def add_error_handlers(app: FastAPI) -> None:
+    app.exception_handler(RequestValidationError)(releasing(answer_invalid_body))
+    app.exception_handler(HTTPException)(releasing(answer_http_error))
+    app.exception_handler(RigmateError)(releasing(answer_error))
+    app.exception_handler(Exception)(answer_error)  # unlike the others, this one is also logged with its traceback
+
+
+def releasing(answer: Handler) -> Handler:
+    """An error and its frames refer to each other, which would keep a refused body in memory until a collection."""
+
+    async def answer_and_release(request: Request, error: Exception) -> Response:
+        error.__traceback__ = error.__cause__ = error.__context__ = None
+        return await answer(request, error)
+
+    return answer_and_release
+
+
+async def answer_error(request: Request, error: Exception) -> Response:
+    return error_response(Failure.of(error))
+
+
+async def answer_invalid_body(request: Request, invalid: RequestValidationError) -> Response:
+    finding = invalid.errors()[0]
+    location = finding["loc"][1:]  # past "body"
+    error: RigmateError
+    if finding["type"] == "json_invalid":
+        error = MalformedBodyError(f"The request is not valid JSON: the fault is at character {location[0]}.")
+    elif not isinstance(invalid.body, dict):
+        error = MalformedBodyError("The request must be a JSON object, sent with Content-Type: application/json.")
+    else:
+        error = explain(finding, location, invalid.body)
+    return error_response(Failure.of(error))
+
+
+async def answer_http_error(request: Request, refusal: HTTPException) -> Response:
+    path = quoting.repr(request.scope["path"])
+    error: RigmateError
+    match refusal.status_code:
+        case NotFoundError.status:
+            error = NotFoundError(f"This version of Rigmate has nothing at {path}.")
+        case MethodError.status:
+            error = MethodError(f"{path} does not take {request.method} requests.")
+        case TooLargeError.status:
+            error = TooLargeError(refusal.detail)
+        case _:  # the parser gave up: not UTF-8, or nested too deeply
+            error = MalformedBodyError("The request cannot be read as JSON.")
+    return error_response(Failure.of(error), refusal.headers)

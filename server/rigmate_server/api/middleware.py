@@ -1,15 +1,23 @@
-"""Middleware that refuses a request before any work or memory is spent on it."""
+"""Refuses a request before any work or memory is spent on it."""
 
+import gc
+import json
 import re
 import secrets
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..schemas import LIMITS
 from .errors import Failure, ForbiddenError, TooLargeError, UnauthorizedError
-from .replies import error_response
+from .responses import error_response
 
 LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 
@@ -79,3 +87,35 @@ class BodyLimit:
         if size > self.max_bytes:
             # FastAPI turns any other exception from reading a body into a 400.
             raise HTTPException(TooLargeError.status, f"The request is larger than {self.max_bytes >> 20} MB.")
+
+
+# The largest valid request has 153,000: 8 for each joint, and 5 for a key on each frame.
+MOST_TEXTS_AND_OBJECTS = 200_000
+MOST_LISTS = LIMITS.max_request_bytes // len("[0,0,0],")
+TEXT_OR_OBJECT = re.compile(rb'\{|"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+
+
+class CountingRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_counted(request: Request) -> Response:
+            return await handle(_CountedRequest(request.scope, request.receive))
+
+        return handle_counted
+
+
+class _CountedRequest(Request):
+    async def json(self) -> Any:
+        return parse(await self.body())
+
+
+def parse(body: bytes) -> Any:
+    if body.count(b"[") > MOST_LISTS or any(islice(TEXT_OR_OBJECT.finditer(body), MOST_TEXTS_AND_OBJECTS, None)):
+        advice = f"A rig has at most {LIMITS.max_joints:,} joints, and a frame at most one key."
+        raise HTTPException(TooLargeError.status, f"The request has too many entries. {advice}")
+    gc.disable()  # JSON has no cycles, and looking for them would take longer than parsing
+    try:
+        return json.loads(body)
+    finally:
+        gc.enable()

@@ -13,9 +13,9 @@ import rigmate
 from rigmate.anatomy.picture import picture_of
 from rigmate.formats.disk import check_destination, write_atomically
 
-from . import console
-from .blender_files import corrections_for, open_rig
-from .correcting import AXES, NamedCorrections
+from .. import console
+from .blender import corrections_for, open_rig
+from .corrections import AXES, NamedCorrections
 from .outputs import Inputs, check_outputs
 
 LISTED_BONES = 8

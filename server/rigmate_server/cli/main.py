@@ -12,7 +12,8 @@ import typer
 import rigmate
 from rigmate.core.errors import RigmateError
 
-from . import clip_commands, console, model_commands, training_commands
+from .. import console
+from . import clips, models, training
 from .options import (
     AllowFolderOption,
     ArmatureOption,
@@ -69,10 +70,10 @@ def serve(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Run the server that the Blender add-on talks to."""
-    from .door import TOKEN_VARIABLE, Door
+    from ..api.listener import TOKEN_VARIABLE, Door
 
     door = Door(host, port, os.environ.get(TOKEN_VARIABLE) or None)
-    from .serving import run_server
+    from ..api.server import run_server
 
     load = partial(rigmate.load_model, device=device, solver=solver, precision=precision)
     run_server(door, model, load, until_stdin_closes)
@@ -107,8 +108,8 @@ def animate(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Animate a rig file from a prompt."""
-    from .animating import TakeWriter, animate_file, parse_settings
-    from .correcting import NamedCorrections
+    from .animate import TakeWriter, animate_file, parse_settings
+    from .corrections import NamedCorrections
 
     settings = parse_settings(
         prompt=prompt,
@@ -147,8 +148,8 @@ def batch(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Animate a list of rig files. Run it again to go on after an interruption, or to retry what failed."""
-    from .animating import parse_settings
-    from .batch.running import Batch
+    from .animate import parse_settings
+    from .batch.runner import Batch
 
     defaults = parse_settings(prompt=prompt, seconds=seconds, fps=fps)
     folder = output or listing.parent / "animated"
@@ -174,23 +175,23 @@ def inspect(
     allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show how a rig is understood."""
-    from .correcting import NamedCorrections
-    from .inspecting import inspect_file
+    from .corrections import NamedCorrections
+    from .inspect import inspect_file
 
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
     reading = {"armature": armature, "up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
     inspect_file(rig, picture, overwrite, as_json, corrections, **reading)
 
 
-app.command()(clip_commands.transfer)
-app.command()(clip_commands.match)
-app.command()(clip_commands.phases)
-app.command()(clip_commands.finetune)
-app.add_typer(model_commands.app, name="models")
-app.command()(training_commands.corpus)
-app.command()(training_commands.train)
-app.command()(training_commands.train_parts)
-app.command()(training_commands.evaluate)
+app.command()(clips.transfer)
+app.command()(clips.match)
+app.command()(clips.phases)
+app.command()(clips.finetune)
+app.add_typer(models.app, name="models")
+app.command()(training.corpus)
+app.command()(training.train)
+app.command()(training.train_parts)
+app.command()(training.evaluate)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""`python -m rigmate_server.preparing` is Set Up's last step: it fetches the text encoder and generates a test clip.
+"""`python -m rigmate_server.setup_check` is Set Up's last step: it fetches the text encoder and generates a test clip.
 
 It prints lines of JSON: `stage` and `share` for each percent of progress, and last `device` and `gpu_fault`.
 The CPU goes first, so that if a GPU's driver ends the process, Set Up knows that the rest works.
@@ -17,7 +17,7 @@ from rigmate.models.text_encoder import fetch_encoder
 from rigmate.network.device import choose_device, explain_missing_gpu, summarise_error
 
 from . import console
-from .work import finite
+from .generate import finite
 
 TESTING_CPU, TESTING_GPU = "Generating a test clip", "Testing the graphics card"
 

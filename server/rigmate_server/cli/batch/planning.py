@@ -10,8 +10,8 @@ from itertools import count
 from pathlib import Path
 
 from .journal import Journal
+from .manifest import Shot, fold_path
 from .records import Entry, Request
-from .shots import Shot, fold_path
 
 NUMBER = re.compile(r"\.(\d+)(?=\.\w+$)")  # as in wolf-runs.2.glb
 

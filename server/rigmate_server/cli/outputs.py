@@ -11,7 +11,7 @@ from rigmate.core.errors import FileError
 from rigmate.formats import RigFile
 from rigmate.formats.disk import identify
 
-from . import console
+from .. import console
 
 
 class Inputs:

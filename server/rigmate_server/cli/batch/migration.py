@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from .. import console
+from ... import console
 from .records import Content, Entry, Request, Stamp, hash_file
 
 

@@ -14,11 +14,11 @@ import uvicorn
 import rigmate
 from rigmate.core.progress import Progress
 
-from . import console
+from .. import console
 from .app import create_app
-from .door import Door, address_of
 from .jobs import JobQueue
-from .shelf import Loader, Shelf
+from .listener import Door, address_of
+from .model_cache import Loader, Shelf
 
 STOP_SECONDS = 3
 

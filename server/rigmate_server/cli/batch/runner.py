@@ -17,18 +17,17 @@ from rigmate.formats import RigFile
 from rigmate.formats.access import check_folders
 from rigmate.formats.disk import make_folder
 
-from .. import console
-from ..animating import clip_name
-from ..blender_files import corrections_for, open_rig
-from ..blender_files.blender_file import BlenderFile
+from ... import console
+from ...generate import generate_take
+from ...schemas import Settings
+from ..animate import clip_name
+from ..blender import corrections_for, open_rig
+from ..blender.rig_file import BlenderFile
 from ..outputs import Inputs, ask_to_replace
-from ..schemas import Settings
-from ..work import generate_take
 from .journal import Journal
-from .listing import Row, read_rows
+from .manifest import COLUMNS, Row, Shot, ShotReader, read_rows
 from .planning import Plan, make_request, plan_rows
 from .records import hash_rig
-from .shots import COLUMNS, Shot, ShotReader
 
 AT_ONCE = 8
 LOCK = ".rigmate-batch.lock"

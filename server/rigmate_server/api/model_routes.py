@@ -1,26 +1,66 @@
-"""/v1/models: listing, downloading, teaching, loading and removing models."""
+"""/v1/models: listing, downloading, fine-tuning, loading and removing models."""
 
+import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 import rigmate
-from rigmate.core.errors import InputError
+from rigmate.core.errors import InputError, RigmateError
 from rigmate.core.progress import Progress
 from rigmate.models import store
 from rigmate.models.releases import LICENCE, RELEASES
 from rigmate.training.lessons import prepared
 
-from .bodies import CountingRoute
-from .clip_schemas import LearnRequest
-from .installations import Installation, ProgressBody
+from ..schemas import ErrorBody, Input, LearnRequest
+from .errors import Failure, JobCancelledError
+from .finetune_process import learn
 from .jobs import JobQueue
-from .learning import learn
-from .schemas import Input
-from .shelf import Shelf
+from .middleware import CountingRoute
+from .model_cache import Shelf
+from .responses import error_body
+
+log = logging.getLogger(__name__)
+
+
+class ProgressBody(BaseModel):
+    stage: str = "Starting"
+    progress: float = 0.0
+    error: ErrorBody | None = Field(default=None, description="Set once it has failed.")
+
+
+class Installation(threading.Thread):
+    """Beside the queue, so that animators can work meanwhile."""
+
+    def __init__(self, label: str, work: Callable[[Progress], None], earlier: "Installation | None") -> None:
+        super().__init__(name=label, daemon=True)
+        self.state, self.is_cancelled = ProgressBody(), False
+        self._work, self._earlier = work, earlier
+
+    @property
+    def is_running(self) -> bool:
+        return self.is_alive() and not self.is_cancelled
+
+    def run(self) -> None:
+        if self._earlier:
+            self._earlier.join()  # a cancelled one holds the files until it next reports
+        try:
+            with suppress(JobCancelledError):
+                self._work(self._report)
+        except Exception as error:
+            log.warning("The %s failed: %s", self.name, error, exc_info=not isinstance(error, RigmateError))
+            self.state = ProgressBody(stage="Failed", error=error_body(Failure.of(error)))
+        finally:
+            del self._work, self._earlier  # a lesson's clips are large
+
+    def _report(self, stage: str, share: float) -> None:
+        if self.is_cancelled:
+            raise JobCancelledError
+        self.state = ProgressBody(stage=stage, progress=share)
 
 
 class ModelBody(BaseModel):

@@ -14,8 +14,8 @@ from rigmate.core.errors import RigmateError
 from rigmate.core.progress import Progress
 from rigmate.network.together import run_together
 
+from ..schemas import LIMITS, JobState
 from .errors import Failure, JobCancelledError, NotFoundError, QueueFullError, ShutdownError
-from .schemas import LIMITS, JobState
 
 if TYPE_CHECKING:
     from rigmate import Take

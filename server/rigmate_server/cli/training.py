@@ -13,7 +13,7 @@ from rigmate.core.errors import InputError
 from rigmate.network.config import ABLATIONS
 from rigmate.training.recipe import RECIPES
 
-from . import console
+from .. import console
 from .options import AllowFolderOption, OverwriteOption
 
 

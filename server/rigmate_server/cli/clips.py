@@ -9,7 +9,7 @@ import rigmate
 from rigmate.core import limits
 from rigmate.core.errors import InputError
 
-from . import console
+from .. import console
 from .options import (
     AllowFolderOption,
     ArmatureOption,
@@ -74,10 +74,10 @@ def transfer(
     allow_folder: AllowFolderOption = None,
 ) -> None:
     """Move a clip onto another rig. No bone map is needed."""
-    from .animating import TakeWriter
-    from .blender_files import corrections_for, open_rig
-    from .correcting import NamedCorrections
-    from .sources import bone_map_of, open_source, read_source
+    from .animate import TakeWriter
+    from .blender import corrections_for, open_rig
+    from .clip_inputs import bone_map_of, open_source, read_source
+    from .corrections import NamedCorrections
 
     if bool(mix) != bool(mix_source or mix_action is not None):
         raise InputError("To mix, give the parts with --mix, and the second clip with --mix-action or --mix-source.")
@@ -118,8 +118,8 @@ def match(
     allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show which of the source's bones each of the target's would follow."""
-    from .blender_files import corrections_for, open_rig
-    from .correcting import NamedCorrections
+    from .blender import corrections_for, open_rig
+    from .corrections import NamedCorrections
 
     theirs, ours = (open_rig(path, allow_folders=allow_folder or ()) for path in (source, target))
     saved = [corrections_for(rig, NamedCorrections()) for rig in (theirs, ours)]
@@ -140,7 +140,7 @@ def phases(
     allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show where a clip's phases start. Those that are alike share a letter."""
-    from .sources import open_source, read_source
+    from .clip_inputs import open_source, read_source
 
     rig = open_source(source, allow_folders=allow_folder or ())
     for phase in rigmate.phases(read_source(rig, action, fps)[1], count):
@@ -167,8 +167,8 @@ def finetune(
     device: DeviceOption = "auto",
 ) -> None:
     """Teach Rigmate a creature from a few of its clips. The built-in model stays as it is."""
-    from .correcting import NamedCorrections
-    from .sources import read_lessons
+    from .clip_inputs import read_lessons
+    from .corrections import NamedCorrections
 
     if (destination := name or output) is None or (name and output):
         raise InputError("Give either --name, to install the adapter, or --output, to write it to a folder.")

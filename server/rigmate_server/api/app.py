@@ -1,4 +1,4 @@
-"""The HTTP routes."""
+"""The HTTP routes, and the job that each request becomes."""
 
 import asyncio
 from typing import Any
@@ -7,17 +7,11 @@ from fastapi import FastAPI, Request, Response
 
 import rigmate
 from rigmate.core.errors import InputError
+from rigmate.core.progress import Progress
+from rigmate.tasks.transfer import check_transfer
 
-from .bodies import CountingRoute
-from .clip_schemas import MatchReply, MatchRequest, PhasesReply, PhasesRequest, TransferRequest
-from .errors import JobCancelledError
-from .guards import BodyLimit, LoopbackOnly, TokenOnly
-from .handlers import add_error_handlers
-from .jobs import JobQueue, Order
-from .model_routes import model_routes
-from .orders import order_for, order_for_transfer
-from .replies import error_response, job_response, summarise, take_response
-from .schemas import (
+from ..generate import finite, generate_take
+from ..schemas import (
     LIMITS,
     BatchRequest,
     ErrorReply,
@@ -27,8 +21,59 @@ from .schemas import (
     InspectRequest,
     JobReply,
     JobsReply,
+    MatchReply,
+    MatchRequest,
+    PhasesReply,
+    PhasesRequest,
+    TransferRequest,
+    TransferSettings,
 )
-from .shelf import Shelf
+from ..validation import quoting
+from .errors import JobCancelledError
+from .jobs import JobQueue, Order
+from .middleware import BodyLimit, CountingRoute, LoopbackOnly, TokenOnly
+from .model_cache import Shelf
+from .model_routes import model_routes
+from .responses import add_error_handlers, error_response, job_response, summarise, take_response
+
+POSE_BYTES = 7 * 8  # of one joint
+
+
+def order_for(body: GenerateRequest, shelf: Shelf) -> Order:
+    skeleton = body.skeleton.to_skeleton()
+    corrections = body.corrections.checked_for(skeleton)
+    steps = body.steps()
+    constraints = body.constraints_for(skeleton, steps)
+    name, settings = body.model, body.settings()
+    shelf.check(name)
+
+    def work(progress: Progress) -> "rigmate.Take":
+        model = shelf.model(name, progress)
+        return generate_take(model, skeleton, settings, progress, corrections, steps, constraints)
+
+    label = f"{quoting.repr(', then '.join(step.prompt for step in steps))} on {len(skeleton)} joints"
+    poses = [key.rotations for key in body.keys] + (body.variation.rotations if body.variation else [])
+    return Order(work, label, POSE_BYTES * sum(map(len, poses)))
+
+
+def order_for_transfer(body: TransferRequest) -> Order:
+    skeleton, source = body.skeleton.to_skeleton(), body.source.to_source("the source")
+    corrections = body.corrections.checked_for(skeleton)
+    mix = rigmate.Mix(body.mix.to_source("the second clip"), body.mix.parts) if body.mix else None
+    bone_map, settings = (
+        {pair.target: pair.source for pair in body.bone_map},
+        body.model_dump(include=set(TransferSettings.model_fields)),
+    )
+    check_transfer(source, skeleton, body.method, bone_map, mix)
+
+    def work(progress: Progress) -> "rigmate.Take":
+        options = {"bone_map": bone_map, "mix": mix, "corrections": corrections, **settings}
+        return finite(rigmate.transfer(source, skeleton, **options, progress=progress))
+
+    clips = [source, mix.source] if mix else [source]
+    label = f"a transfer from {len(source.skeleton)} joints to {len(skeleton)}"
+    return Order(work, label, POSE_BYTES * sum(len(clip.motion) * len(clip.skeleton) for clip in clips))
+
 
 ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": ErrorReply, "description": "The request was refused"},

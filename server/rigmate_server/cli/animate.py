@@ -13,13 +13,13 @@ from rigmate.formats import RigFile
 from rigmate.formats.preview import check_preview, write_preview
 from rigmate.models.store import BUILT_IN
 
-from . import console
-from .blender_files import check_output, corrections_for, open_rig
-from .correcting import NamedCorrections
+from .. import console
+from ..generate import generate_take
+from ..schemas import Settings
+from ..validation import fault_of
+from .blender import check_output, corrections_for, open_rig
+from .corrections import NamedCorrections
 from .outputs import Inputs, check_outputs
-from .schemas import Settings
-from .validation import fault_of
-from .work import generate_take
 
 NAME_BYTES = 59  # Blender keeps 63, of which a taken name needs 4
 UNPROMPTED_CLIP_NAME = "Rigmate"

@@ -9,8 +9,8 @@ from rigmate.core.errors import FileError, InputError
 from rigmate.core.limits import MAX_LESSONS
 from rigmate.formats import RigFile, read_rig
 
-from .blender_files.blender_file import BLENDER_SUFFIXES
-from .correcting import NamedCorrections, joints_named
+from .blender.rig_file import BLENDER_SUFFIXES
+from .corrections import NamedCorrections, joints_named
 
 UNCORRECTED = NamedCorrections()
 
