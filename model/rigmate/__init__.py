@@ -11,17 +11,17 @@ from .core.skeleton import Skeleton
 
 if TYPE_CHECKING:
     from .anatomy.understanding import Understanding
+    from .models.base import Model
     from .models.loading import load_model
-    from .models.model import Model
-    from .tasks.bone_map import Pair, match
-    from .tasks.editing import edit, extend
+    from .tasks.edit import edit, extend
     from .tasks.generate import Take, generate
     from .tasks.inspect import inspect
+    from .tasks.match import Pair, match
     from .tasks.phases import Phase, phases
     from .tasks.source import Source
     from .tasks.transfer import Mix, transfer
     from .training.finetune import Taught, finetune
-    from .training.lessons import Lesson
+    from .training.finetune_data import Lesson
 
 __all__ = [
     "Corrections",
@@ -57,22 +57,22 @@ __version__ = metadata.version("rigmate")
 _LAZY = {
     "Understanding": ".anatomy.understanding",
     "inspect": ".tasks.inspect",
-    "Model": ".models.model",
+    "Model": ".models.base",
     "load_model": ".models.loading",
     "Take": ".tasks.generate",
     "generate": ".tasks.generate",
-    "edit": ".tasks.editing",
-    "extend": ".tasks.editing",
+    "edit": ".tasks.edit",
+    "extend": ".tasks.edit",
     "Source": ".tasks.source",
     "Mix": ".tasks.transfer",
     "transfer": ".tasks.transfer",
     "Phase": ".tasks.phases",
     "phases": ".tasks.phases",
-    "Lesson": ".training.lessons",
+    "Lesson": ".training.finetune_data",
     "Taught": ".training.finetune",
     "finetune": ".training.finetune",
-    "Pair": ".tasks.bone_map",
-    "match": ".tasks.bone_map",
+    "Pair": ".tasks.match",
+    "match": ".tasks.match",
 }
 
 

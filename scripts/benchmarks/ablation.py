@@ -12,7 +12,7 @@ from scipy.stats import sem
 import rigmate
 from rigmate.evaluation.evaluate import evaluate
 from rigmate.network.config import ABLATIONS
-from rigmate.training.corpus import load_corpus
+from rigmate.training.data.corpus import load_corpus
 from rigmate.training.monitor import held_out_batches, losses_on
 from rigmate.training.recipe import RECIPES
 from rigmate.training.trainer import MODEL, Trainer

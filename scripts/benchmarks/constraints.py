@@ -13,8 +13,8 @@ from rigmate.anatomy.understand import understand
 from rigmate.cleanup import contacts
 from rigmate.cleanup.outline import Outline
 from rigmate.core.arrays import HORIZONTAL, Floats, length
-from rigmate.models.filling import plan_windows
-from rigmate.models.sampling import SPAN
+from rigmate.models.builtin.sampler import SPAN
+from rigmate.models.sampling.windows import plan_windows
 
 from ..demo.bodies import HUMAN, QUADRUPED
 from ..demo.skeletons import skeleton_of

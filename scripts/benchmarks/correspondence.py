@@ -9,7 +9,7 @@ import numpy as np
 
 import rigmate
 from rigmate.formats import read_rig
-from rigmate.training.sources import list_sources
+from rigmate.training.data.sources import list_sources
 
 # The first that fits. Arms, wings, flippers and front legs are one limb.
 LIMBS = {

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor
 
 from rigmate.network import flow
+from rigmate.network.cfg import GuidedNetwork
 from rigmate.network.config import TaditConfig
+from rigmate.network.cpu_inference import OneDnnLinear, Precision
 from rigmate.network.device import choose_device
-from rigmate.network.guided import GuidedNetwork
-from rigmate.network.precision import OneDnnLinear, Precision
 from rigmate.network.tadit import Tadit
 from rigmate.network.tensors import moved, padded
 from rigmate.network.topology import Topology

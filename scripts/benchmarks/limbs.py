@@ -14,7 +14,7 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import length, unit
 from rigmate.core.rotations import inverse, roll_about, rotate, to_vectors
 from rigmate.formats import read_rig
-from rigmate.training.sources import list_sources
+from rigmate.training.data.sources import list_sources
 
 from ..pictures.common import held_out_rigs, run
 from ..pictures.skinned import PROMPTS, SECONDS

@@ -23,8 +23,8 @@ from rigmate.formats import read_rig
 from rigmate.formats.preview import contact_sheet
 from rigmate.models.features import FPS, heading_of
 from rigmate.retargeting.performance import Performance
-from rigmate.training.catalogue import Catalogue
-from rigmate.training.sources import Source, list_sources
+from rigmate.training.data.catalogue import Catalogue
+from rigmate.training.data.sources import ClipEntry, list_sources
 
 from ..run import announce
 
@@ -55,7 +55,7 @@ def seen_by(checks: ModuleType, binding: Binding, motion: rigmate.Motion) -> Any
     return checks.Clip(KINDS[body.plan], np.vstack([body.tips[marks], rest]), np.hstack([tips[:, marks], path]), 0, 1)
 
 
-def case_of(source: Source, action: str) -> Case:
+def case_of(source: ClipEntry, action: str) -> Case:
     """From the origin, facing forward. A cycle that was made in place is repeated, at the pace of its feet."""
     rig = read_rig(source.path)
     binding, whole = understand(rig.skeleton), rig.clip(source.animation)
@@ -74,7 +74,7 @@ def case_of(source: Source, action: str) -> Case:
     return Case(name, action, binding, rigmate.Motion(FPS, to_quaternions(rotations), positions))
 
 
-def held_out_cases(sources: list[Source]) -> list[Case]:
+def held_out_cases(sources: list[ClipEntry]) -> list[Case]:
     catalogue, cases, captures = Catalogue(), [], defaultdict[str, int](int)
     for source in sources:
         named = catalogue.classify(source.caption, source.morphology)

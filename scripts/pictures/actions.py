@@ -6,9 +6,9 @@ import rigmate
 from rigmate.formats import read_rig
 from rigmate.formats.disk import make_folder
 from rigmate.formats.preview import contact_sheet
-from rigmate.training.captions import phrases_of
-from rigmate.training.catalogue import Action, Catalogue
-from rigmate.training.sources import Source, list_sources
+from rigmate.training.data.captions import phrases_of
+from rigmate.training.data.catalogue import Action, Catalogue
+from rigmate.training.data.sources import ClipEntry, list_sources
 
 from ..run import announce
 from .common import held_out_rigs, review_parser, run
@@ -19,7 +19,7 @@ ENOUGH_CLIPS = 4
 GROUPS = {"human": ("biped", "mannequiny", 64), "quadruped": ("quadruped", "Fox", 16)}  # morphology, rig, actions
 
 
-def commonest_actions(sources: list[Source], morphology: str, catalogue: Catalogue) -> list[Action]:
+def commonest_actions(sources: list[ClipEntry], morphology: str, catalogue: Catalogue) -> list[Action]:
     """Distinct ones: a mirror image counts for its twin, and gaits that only add a turn or a stop are passed over."""
     trained = (source for source in sources if source.morphology == morphology and not source.held_out)
     actions = (catalogue.classify(source.caption, morphology) for source in trained)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rigmate import RigmateError
 from rigmate.core.errors import InputError
-from rigmate.training.sources import Source
+from rigmate.training.data.sources import ClipEntry
 
 TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # from the library's Y up
 
@@ -28,7 +28,7 @@ def review_parser(name: str, description: str | None) -> argparse.ArgumentParser
     return parser
 
 
-def held_out_rigs(sources: Iterable[Source], names: list[str] | None) -> list[Source]:
+def held_out_rigs(sources: Iterable[ClipEntry], names: list[str] | None) -> list[ClipEntry]:
     """One source for each held-out file with a mesh, or for those whose family or stem is among `names`."""
     rigs = list({source.path: source for source in sources if source.held_out and not source.captured}.values())
     if not rigs:

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 import rigmate
 from rigmate.formats import read_rig
 from rigmate.formats.disk import make_folder
-from rigmate.training.sources import list_sources
+from rigmate.training.data.sources import list_sources
 
 from ..run import announce
 from .common import held_out_rigs, review_parser, run

@@ -13,7 +13,7 @@ from rigmate.core.constraints import Constraints, Key, Path, Step, Variation, nu
 from rigmate.core.errors import InputError
 from rigmate.core.motion import Motion
 from rigmate.core.skeleton import Skeleton
-from rigmate.tasks.script import frames_of, steps_of
+from rigmate.tasks.pipeline.steps import frames_of, steps_of
 from rigmate.tasks.source import Source
 
 MAX_NAME_CHARACTERS = 1000

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import rigmate
 from rigmate.core.progress import Progress
-from rigmate.models.folder import TEXT_ENCODER
+from rigmate.models.builtin.checkpoint import TEXT_ENCODER
 from rigmate.models.text_encoder import fetch_encoder
 from rigmate.network.device import choose_device, explain_missing_gpu, summarise_error
 

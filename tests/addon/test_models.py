@@ -11,7 +11,7 @@ from huggingface_hub import constants
 import rigmate
 from rigmate.models import download, store
 from rigmate_server.api.jobs import JobQueue
-from rigmate_server.api.model_cache import Shelf
+from rigmate_server.api.model_cache import ModelCache
 from rigmate_server.api.server import Server
 
 MIXAMO = "UniMate Mixamo (people only)"
@@ -25,7 +25,7 @@ def hub(blender, release_hub, shared, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, release_hub.url)
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-    app = Server(Shelf(str(shared / "unimate" / "tiny"), rigmate.load_model), "", token=None).config.app
+    app = Server(ModelCache(str(shared / "unimate" / "tiny"), rigmate.load_model), "", token=None).config.app
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))  # without the worker, which loads a text encoder
     with socket.create_server(("127.0.0.1", 0)) as listener:
         (thread := threading.Thread(target=server.run, args=[[listener]], daemon=True)).start()

@@ -1,4 +1,4 @@
-"""Set Up, its server and a generation with Windows' Python and wheels, under Wine. See docs/install.md."""
+"""Set Up, its server and a generation with Windows' Python and wheels, under Wine. See docs/development.md."""
 
 import json
 import os

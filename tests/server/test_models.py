@@ -10,8 +10,8 @@ import rigmate
 from rigmate.core.errors import InputError
 from rigmate.core.progress import silent
 from rigmate.models import store
-from rigmate_server.api.jobs import JobQueue, Order
-from rigmate_server.api.model_cache import Shelf
+from rigmate_server.api.jobs import JobQueue, JobSpec
+from rigmate_server.api.model_cache import ModelCache
 from rigmate_server.api.model_routes import model_routes
 from rigmate_server.cli import animate
 from rigmate_server.cli import models as model_commands
@@ -68,7 +68,7 @@ def test_an_import_is_named_after_any_folder(tiny, tmp_path):
 
 def test_a_model_that_was_replaced_is_loaded_again(tiny):
     store.install(tiny, "mine")
-    shelf = Shelf(str(tiny), rigmate.load_model)
+    shelf = ModelCache(str(tiny), rigmate.load_model)
     first = shelf.model("mine", silent)
     assert shelf.model("mine", silent) is first
     store.remove("mine")
@@ -89,10 +89,10 @@ def test_a_model_is_loaded_ahead_of_its_first_clip_but_after_the_clips_that_wait
         return model
 
     store.install(tiny, "mine")
-    app.include_router(model_routes(Shelf(str(tiny), load), queue := JobQueue(lambda _: done.append("start"))))
+    app.include_router(model_routes(ModelCache(str(tiny), load), queue := JobQueue(lambda _: done.append("start"))))
     with TestClient(app) as client:
         assert client.post("/v1/models/mine/load").status_code == 202
-    queue.submit([Order(label="clip", work=clip, held_bytes=0)])
+    queue.submit([JobSpec(label="clip", work=clip, held_bytes=0)])
     queue.worker.start()
     wait_until(lambda: done == ["start", "clip", "mine"])
     queue.close()
@@ -107,7 +107,7 @@ def test_a_clip_in_a_file_is_named_after_any_model_but_the_built_in_one():
 
 def test_the_servers_own_model_is_marked_and_stays(tiny):
     store.install(tiny, "mine")
-    shelf = Shelf("mine", rigmate.load_model)
+    shelf = ModelCache("mine", rigmate.load_model)
     with pytest.raises(InputError, match="own model"):
         shelf.remove("mine")
     assert {name: shelf.is_non_commercial(name) for name in shelf.names()} == {"mine": True, "built-in": False}
@@ -122,7 +122,7 @@ def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny
         store.install(tiny, name)
 
     monkeypatch.setattr(store, "pull", pull)
-    app.include_router(model_routes(Shelf(str(tiny), rigmate.load_model), JobQueue(print)))
+    app.include_router(model_routes(ModelCache(str(tiny), rigmate.load_model), JobQueue(print)))
     with TestClient(app) as client:
         client.post(path, json={"accept_licence": True})
         assert client.delete(path).json()["download"] is None

@@ -9,7 +9,7 @@ import pytest
 from rigmate import Take
 from rigmate.core.motion import Motion
 from rigmate_server.api.errors import NotFoundError, QueueFullError, ShutdownError
-from rigmate_server.api.jobs import MAX_QUEUED_BYTES, JobQueue, Order, Retention
+from rigmate_server.api.jobs import MAX_QUEUED_BYTES, JobQueue, JobSpec, Retention
 
 TAKE = Take(Motion(30, np.zeros((10, 2, 4)), np.zeros((10, 2, 3))), 0, "still", (), path=None, understanding=None)
 TAKE_BYTES = 10 * 2 * 7 * 8
@@ -29,7 +29,7 @@ def start_queue():
 
 
 def finish(queue, work=lambda progress: TAKE):
-    [(_, ending)] = queue.submit([Order(work, "a test")])
+    [(_, ending)] = queue.submit([JobSpec(work, "a test")])
     return ending.result(timeout=60)
 
 
@@ -41,7 +41,7 @@ def test_a_job_that_waits_for_the_warm_up_shows_its_stage(start_queue, wait_unti
         downloaded.wait()
 
     queue = start_queue(warm_up)
-    [(job, ending)] = queue.submit([Order(lambda progress: TAKE, "a test")])
+    [(job, ending)] = queue.submit([JobSpec(lambda progress: TAKE, "a test")])
     wait_until(lambda: queue.get(job.id).progress)
     job = queue.get(job.id)
     assert (job.state, job.stage, job.progress) == ("queued", "Downloading", 0.25)
@@ -98,7 +98,7 @@ def test_a_closed_queue_takes_no_work(start_queue):
 
 
 def test_waiting_poses_cannot_fill_the_memory():
-    queue, heavy = JobQueue(lambda progress: None), Order(lambda progress: TAKE, "a test", MAX_QUEUED_BYTES // 2)
+    queue, heavy = JobQueue(lambda progress: None), JobSpec(lambda progress: TAKE, "a test", MAX_QUEUED_BYTES // 2)
     [(first, _), _] = queue.submit([heavy, heavy])
     with pytest.raises(QueueFullError):
         queue.submit([heavy])

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from rigmate import RigmateError
-from rigmate_server.api.listener import Door
+from rigmate_server.api.listener import Listener
 
 
 def test_a_taken_port_is_one_line(rigmate_command, server_url):
@@ -65,4 +65,4 @@ def test_a_server_with_a_token_that_ends_with_its_parent(start_server, no_text_e
 )
 def test_no_open_door_without_a_good_token(host, token, words):
     with pytest.raises(RigmateError, match=words):
-        Door(host, 0, token)
+        Listener(host, 0, token)

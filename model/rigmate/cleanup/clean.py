@@ -6,8 +6,8 @@ import numpy as np
 
 from ..anatomy.body import BodyMotion
 from ..core.arrays import HORIZONTAL, Bools, length, short_gaps
-from ..models.model import Sample
-from ..models.sketch import held_to
+from ..models.base import Sample
+from ..models.sampling.known_motion import held_to
 from .contacts import planted_frames, planted_steps
 from .feet import plant_feet
 from .floor import bearing_legs, limbs_above_the_floor, no_deeper_than, raised_clear, resting_on_the_floor

@@ -11,7 +11,7 @@ from ..anatomy.body import Body, BodyMotion
 from ..anatomy.legs import place_ankles, sockets_of
 from ..core.arrays import UP, Bools, Floats, eased, length, short_gaps, unit, walked
 from ..core.bending import EXACT, correction
-from ..models.model import Sample
+from ..models.base import Sample
 from .contacts import planted_frames, where_keys_allow
 from .outline import Outline
 from .smoothing import Curves, envelope

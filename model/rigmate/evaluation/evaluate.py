@@ -14,15 +14,15 @@ from ..core.arrays import Floats
 from ..core.errors import InputError
 from ..core.progress import Progress, silent
 from ..models import features
-from ..models.filling import Cue
-from ..models.model import Model
-from ..models.sketch import Sketch
+from ..models.base import Model
+from ..models.sampling.known_motion import KnownMotion
+from ..models.sampling.windows import PromptSegment
 from ..retargeting.direct import retarget
-from ..training.catalogue import Catalogue
-from ..training.clips import Clip
-from ..training.corpus import Corpus
-from ..training.kinds import kind_of
-from ..training.windows import cut_window, fits
+from ..training.data.body_groups import kind_of
+from ..training.data.catalogue import Catalogue
+from ..training.data.clips import Clip
+from ..training.data.corpus import Corpus
+from ..training.data.windows import cut_window, fits
 from . import flaws, keyed
 from .space import Space, describe
 
@@ -31,7 +31,7 @@ MOST_EXAMPLES = 3000
 
 
 @dataclass(frozen=True)
-class Figure:
+class Metric:
     model: float
     beside: float  # real clips; for keys, the plain way of filling in
 
@@ -39,8 +39,8 @@ class Figure:
 @dataclass(frozen=True)
 class Evaluation:
     clips: int
-    motion: dict[str, Figure]
-    keys: dict[str, dict[str, Figure]]  # for people, and for animals
+    motion: dict[str, Metric]
+    keys: dict[str, dict[str, Metric]]  # for people, and for animals
 
 
 def evaluate(
@@ -60,8 +60,8 @@ def evaluate(
         progress("Generating", number / len(clips))
         real.append(features.decode(clip.body, _window(corpus, clip, rng)))
         prompt = str(rng.choice(catalogue.wordings(corpus.actions[clip.action])))
-        cue = Cue.of(model.read(prompt, clip.body))
-        sample = model.sample(clip.body, [cue], Sketch.blank(clip.body, FRAMES), seed=number)
+        cue = PromptSegment.of(model.read(prompt, clip.body))
+        sample = model.sample(clip.body, [cue], KnownMotion.blank(clip.body, FRAMES), seed=number)
         made.append(clean(Outline.of_body(clip.body), sample))
         alike = peers[kind_of(clip), clip.action]
         peer = alike[rng.integers(len(alike))]
@@ -76,7 +76,7 @@ def _window(corpus: Corpus, clip: Clip, rng: Generator, frames: int = FRAMES) ->
 
 def _likeness(
     corpus: Corpus, clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion], others: Floats, rng: Generator
-) -> dict[str, Figure]:
+) -> dict[str, Metric]:
     """The FID of real clips is that of training clips of the same actions, re-posed on the same bodies."""
     examples = [clip for clip in corpus.clips if fits(clip, FRAMES)]
     examples = [examples[number] for number in rng.permutation(len(examples))[:MOST_EXAMPLES]]
@@ -94,15 +94,15 @@ def _likeness(
     actions = [clip.action for clip in clips]
     texts = {name: text for name, text in texts.items() if corpus.actions[name].match or name in actions}
     return {
-        "FID": Figure(space.frechet_distance(ours, theirs), space.frechet_distance(others, theirs)),
-        "diversity": Figure(space.diversity(ours), space.diversity(theirs)),
+        "FID": Metric(space.frechet_distance(ours, theirs), space.frechet_distance(others, theirs)),
+        "diversity": Metric(space.diversity(ours), space.diversity(theirs)),
     } | {
-        f"retrieval, top {top}": Figure(*(space.retrieval(each, actions, texts, top) for each in (ours, theirs)))
+        f"retrieval, top {top}": Metric(*(space.retrieval(each, actions, texts, top) for each in (ours, theirs)))
         for top in (1, 3)
     }
 
 
-def _flaws(clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion]) -> dict[str, Figure]:
+def _flaws(clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion]) -> dict[str, Metric]:
     def means(motions: list[BodyMotion]) -> list[float]:
         pairs: list[tuple[Body, BodyMotion]] = [
             (clip.body, each) for clip, each in zip(clips, motions, strict=True) if clip.body.legs and not clip.is_free
@@ -114,12 +114,12 @@ def _flaws(clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion]) ->
         )
         return [float(np.nanmean(values)) if np.isfinite(values).any() else 0.0 for values in measures]
 
-    return dict(zip(("foot skating", "penetration", "jitter"), map(Figure, means(made), means(real)), strict=True))
+    return dict(zip(("foot skating", "penetration", "jitter"), map(Metric, means(made), means(real)), strict=True))
 
 
 def _keys(
     model: Model, corpus: Corpus, clips: list[Clip], rng: Generator, progress: Progress
-) -> dict[str, dict[str, Figure]]:
+) -> dict[str, dict[str, Metric]]:
     errors: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
     for number, clip in enumerate(clips):
         progress("Filling in between keys", number / len(clips))
@@ -128,6 +128,6 @@ def _keys(
             if np.isfinite(ours + plain):
                 errors["people" if clip.morphology == "biped" else "animals"][name].append((ours, plain))
     return {
-        group: {name: Figure(*np.mean(pairs, axis=0).tolist()) for name, pairs in kinds.items()}
+        group: {name: Metric(*np.mean(pairs, axis=0).tolist()) for name, pairs in kinds.items()}
         for group, kinds in sorted(errors.items(), reverse=True)
     }

@@ -10,10 +10,10 @@ from ..cleanup.contacts import skating
 from ..cleanup.outline import Outline
 from ..core.arrays import Bools, Floats, length
 from ..core.rotations import inverse
-from ..models.model import Model
-from ..models.sketch import Sketch
-from ..tasks.clock import Clock
-from ..tasks.composing import Composer
+from ..models.base import Model
+from ..models.sampling.known_motion import KnownMotion
+from ..tasks.pipeline.synthesis import Composer
+from ..tasks.pipeline.timeline import Timeline
 
 FRAMES = 42
 GAPS = {"5-frame gap": (10, 5), "15-frame gap": (10, 15), "30-frame gap": (10, 30), "two bare keys, 30 frames": (1, 30)}
@@ -24,9 +24,9 @@ def keyed_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> Iter
 
     def filled(posed: Bools) -> BodyMotion:
         composer = Composer(
-            model, Outline.of_body(body), [model.read("", body)], Clock.plain(len(posed), model.fps), seed
+            model, Outline.of_body(body), [model.read("", body)], Timeline.plain(len(posed), model.fps), seed
         )
-        return composer.compose(Sketch(truth[: len(posed)], posed, posed[:, 0])).motion
+        return composer.compose(KnownMotion(truth[: len(posed)], posed, posed[:, 0])).motion
 
     for name, (context, frames) in GAPS.items():
         posed = np.ones((context + frames + 1, len(body)), bool)

@@ -10,10 +10,10 @@ from ..core.arrays import Floats, length
 from ..core.errors import InputError
 from ..models import features
 from ..models.part_codec import through_tokens
-from ..network.parts import PartAutoencoder
+from ..network.part_vqvae import PartAutoencoder
 from ..retargeting.aiming import aimed
-from ..training.corpus import Corpus
-from ..training.windows import cut_window, fits
+from ..training.data.corpus import Corpus
+from ..training.data.windows import cut_window, fits
 
 FRAMES = 60
 

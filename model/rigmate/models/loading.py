@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ..core.errors import FileError, InputError, ModelError
+from ..network.cpu_inference import Precision
 from ..network.device import choose_device
-from ..network.precision import Precision
-from .adapter import AdaptedModel
-from .built_in import BuiltInModel
-from .folder import read_lexicon, read_model
-from .model import Model
+from .base import Model
+from .builtin.adapter import AdaptedModel
+from .builtin.checkpoint import read_lexicon, read_model
+from .builtin.model import BuiltInModel
 from .store import ADAPTER, BUILT_IN, find_model
 from .unimate.converted import has_either_layout, read_either_layout
 from .unimate.model import ReleasedModel

@@ -12,9 +12,9 @@ from ..anatomy.body import Body
 from ..core.arrays import Floats
 from ..core.errors import ModelError
 from ..formats.disk import make_folder, write_atomically
-from ..network.parts import Build, PartAutoencoder, PartsConfig
+from ..network.part_vqvae import Build, PartAutoencoder, PartsConfig
 from . import features
-from .folder import CHECKSUMS, CONFIG, WEIGHTS, damage_error
+from .builtin.checkpoint import CHECKSUMS, CONFIG, WEIGHTS, damage_error
 from .tensor_file import SETTLING_STEPS, DamagedFileError, find_zero_tensors, read_tensors, write_tensors
 
 FORMAT_VERSION = 1

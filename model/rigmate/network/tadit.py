@@ -11,8 +11,19 @@ from torch import Tensor, nn
 
 from .attention import Attention, GraphAttention, SpectralAngles, Turn, time_angles, turn_by
 from .config import ABLATIONS, TaditConfig
-from .embedding import InputLayer, RestSummary, TimeEmbedder
-from .layers import GatedMlp, Modulation, RmsNorm, attended_from_one, mlp, modulate, plain_attention, zeroed
+from .layers import (
+    GatedMlp,
+    InputLayer,
+    Modulation,
+    RestSummary,
+    RmsNorm,
+    TimeEmbedder,
+    attended_from_one,
+    mlp,
+    modulate,
+    plain_attention,
+    zeroed,
+)
 from .tensors import mapped, repeated
 from .topology import Topology
 

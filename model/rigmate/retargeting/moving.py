@@ -14,8 +14,8 @@ from ..cleanup.outline import Outline
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, length, unit
 from ..core.rotations import rotate
 from ..models import features
+from ..models.base import Sample
 from ..models.features import FPS, Trajectory
-from ..models.model import Sample
 from ..models.part_codec import shipped_codec, through_tokens
 from .aiming import aimed
 from .direct import reposed

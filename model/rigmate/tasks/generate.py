@@ -23,15 +23,14 @@ from ..core.errors import InputError
 from ..core.motion import GroundPath, Motion
 from ..core.progress import Progress, part_of, silent
 from ..core.skeleton import Skeleton
-from ..models.lexicon import Reading
-from ..models.model import Model
-from .clock import Clock
-from .composing import Composer
-from .following import Following
-from .held import Held, met
-from .reaching import completed, is_loose
-from .script import frames_of, steps_of
-from .sketching import sketch_of
+from ..models.base import Model
+from ..models.builtin.lexicon import TextCondition
+from .pipeline.ik import completed, is_loose
+from .pipeline.keyframes import Keyframes, apply_keyframes, sketch_of
+from .pipeline.path import Following
+from .pipeline.steps import frames_of, steps_of
+from .pipeline.synthesis import Composer
+from .pipeline.timeline import Timeline
 
 BRIEFEST_STEP = 0.8  # seconds
 SEAM = 0.01  # hip heights
@@ -76,9 +75,9 @@ def generate(
     constraints.check(len(skeleton), frames_of(steps, fps))
     binding = understand(skeleton, corrections)
     readings = [model.read(step.prompt, binding.body, progress) for step in steps]
-    order = _Order(model, binding, steps, readings, constraints, fps, int(seed), Fingers(fingers), arm_spacing)
+    order = _Generation(model, binding, steps, readings, constraints, fps, int(seed), Fingers(fingers), arm_spacing)
 
-    held = Held.of_keys(constraints.keys, len(skeleton)).with_pauses(binding.unit, fps, frames_of(steps, fps))
+    held = Keyframes.of_keys(constraints.keys, len(skeleton)).with_pauses(binding.unit, fps, frames_of(steps, fps))
     if (loose := is_loose(binding, held)).any():
         trial = order.take(replace(held, is_held=held.is_held & ~loose[:, None]), part_of(progress, 0, 3))
         held = completed(binding, held, trial.motion, trial.path, part_of(progress, 1, 3))
@@ -87,18 +86,18 @@ def generate(
 
 
 @dataclass(frozen=True, eq=False)
-class _Order:
+class _Generation:
     model: Model
     binding: Binding
     steps: list[Step]
-    readings: list[Reading]
+    readings: list[TextCondition]
     constraints: Constraints
     fps: float
     seed: int
     fingers: Fingers
     arm_spacing: float
 
-    def take(self, held: Held, progress: Progress) -> Take:
+    def take(self, held: Keyframes, progress: Progress) -> Take:
         binding, body, asked = self.binding, self.binding.body, self.constraints
         clock = self._clock(held)
         sketch, heights, warnings = sketch_of(binding, held, asked.variation, clock), None, list[str]()
@@ -119,8 +118,8 @@ class _Order:
         if asked.variation:
             is_root = (binding.links == NO_PARENT) & in_place | (np.arange(len(binding.links)) == binding.carrier)
             is_own = ~binding.is_driven & ~is_root
-            on_rig = met(binding, on_rig, Held.of_motion(asked.variation.motion, is_own))
-        on_rig = met(binding, on_rig, held, asked.loop)
+            on_rig = apply_keyframes(binding, on_rig, Keyframes.of_motion(asked.variation.motion, is_own))
+        on_rig = apply_keyframes(binding, on_rig, held, asked.loop)
         if asked.loop and not _closes(binding, on_rig):
             warnings.append("The keys on the first and last frames differ, so the loop has a seam.")
 
@@ -129,13 +128,13 @@ class _Order:
         warnings = [*understanding.warnings, *self._doubts(), *warnings, *composition.warnings, *self.model.warnings]
         return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding)
 
-    def _clock(self, held: Held, total: float | None = None) -> Clock:
+    def _clock(self, held: Keyframes, total: float | None = None) -> Timeline:
         frames = (
             frames_of(self.steps, self.fps) if total is None else max(round(total * self.fps), len(held.frames)) + 1
         )
         check_size(len(self.binding.links), frames)  # a path at its own pace sets the length only now
         rates = [self.model.fps * reading.tempo for reading in self.readings]
-        return Clock.of(
+        return Timeline.of(
             frames, [step.seconds for step in self.steps], rates, self.fps, held.frames, self.constraints.loop
         )
 

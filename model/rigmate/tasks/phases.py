@@ -13,7 +13,7 @@ from ..core.constraints import is_index
 from ..core.errors import InputError
 from ..core.limits import MAX_PHASES
 from ..models import features
-from ..models.inner import frame_features
+from ..models.builtin.activations import frame_features
 from ..retargeting.performance import Performance
 from .source import Source
 

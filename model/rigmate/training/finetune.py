@@ -18,25 +18,26 @@ from ..core.errors import InputError, ModelError
 from ..core.limits import LEARNING_MINUTES, MAX_LEARNING_MINUTES
 from ..core.progress import Progress, silent
 from ..formats.disk import make_folder
-from ..models import features, filling, store
-from ..models.adapter import SAME_ACTION, Adapter, Cue, keep_base
-from ..models.built_in import BuiltInModel
-from ..models.denoiser import CODE_SIZE, EMBEDDING_SIZE, MAX_ROWS, MIN_ROWS, Denoiser
-from ..models.draft import Draft
-from ..models.folder import read_lexicon, read_model
-from ..models.keys import Keys
-from ..models.sketch import Sketch
-from ..models.spline import FRAMES_PER_TOKEN
+from ..models import features, store
+from ..models.builtin.adapter import SAME_ACTION, Adapter, LearnedPrompt, keep_base
+from ..models.builtin.checkpoint import read_lexicon, read_model
+from ..models.builtin.denoiser import CODE_SIZE, EMBEDDING_SIZE, MAX_ROWS, MIN_ROWS, Denoiser
+from ..models.builtin.model import BuiltInModel
+from ..models.builtin.spline import FRAMES_PER_TOKEN
+from ..models.sampling.buffer import FeatureBuffer
+from ..models.sampling.conditioning import Keys
+from ..models.sampling.known_motion import KnownMotion
+from ..models.sampling.windows import PromptSegment, fill
 from ..network.device import choose_device, explain_fallback
-from ..network.low_rank import add_factors
+from ..network.lora import add_factors
 from ..network.tensors import moved
-from .batches import Batch, Noise
-from .clips import LONGEST_WINDOW
-from .examples import Examples
-from .lessons import Lesson, Prepared, prepared
+from .augment.key_masks import random_masks
+from .data.clips import LONGEST_WINDOW
+from .data.windows import cut_window, fits, window_from
+from .dataset import Examples
+from .finetune_data import Lesson, Prepared, prepared
+from .loader import Batch, Noise
 from .loss import TEXT_NOISE, flow_loss
-from .masks import random_masks
-from .windows import cut_window, fits, window_from
 
 RANK, RATE = 8, 5e-3
 STEPS, WARM_UP_STEPS, BATCHES_PER_STEP, TOKENS = 600, 10, 2, 700
@@ -113,18 +114,18 @@ def _check_destination(name_or_folder: str | Path) -> None:
         raise InputError(f"{name_or_folder} is not empty. Choose a new folder for the adapter.")
 
 
-def _cues(model: BuiltInModel, ready: list[Prepared], progress: Progress) -> dict[str, Cue]:
+def _cues(model: BuiltInModel, ready: list[Prepared], progress: Progress) -> dict[str, LearnedPrompt]:
     rng, cues = np.random.default_rng(0), {}
     for prompt, body in {each.prompt: each.clip.body for each in ready}.items():
         usual = model.read(prompt, body, progress)
         code = usual.code + OWN_CODE * rng.normal(size=CODE_SIZE)
         arrays = model.embedding_of(prompt), usual.code, unit(code) * CODE_SIZE**0.5
-        cues[prompt] = Cue(prompt, usual.is_known, usual.is_mirrored, usual.tempo, *arrays, usual.is_reversed)
+        cues[prompt] = LearnedPrompt(prompt, usual.is_known, usual.is_mirrored, usual.tempo, *arrays, usual.is_reversed)
     return cues
 
 
 def _rehearsals(
-    model: BuiltInModel, ready: list[Prepared], cues: dict[str, Cue], progress: Progress
+    model: BuiltInModel, ready: list[Prepared], cues: dict[str, LearnedPrompt], progress: Progress
 ) -> list[tuple[Floats, Floats]]:
     """The model's own takes of its commonest other actions, with their codes. Practising them, it keeps them."""
     body, lexicon, found = ready[0].clip.body, model.lexicon, []
@@ -140,8 +141,8 @@ def _rehearsals(
 
 
 def _sample_window(model: BuiltInModel, body: Body, code: Floats, seed: int) -> Floats:
-    draft = Draft.of(body, Sketch.blank(body, LONGEST_WINDOW))
-    filling.fill(model.sampler(body, torch.Generator().manual_seed(seed)), draft, [filling.Cue(0, code)])
+    draft = FeatureBuffer.of(body, KnownMotion.blank(body, LONGEST_WINDOW))
+    fill(model.sampler(body, torch.Generator().manual_seed(seed)), draft, [PromptSegment(0, code)])
     return draft.features
 
 

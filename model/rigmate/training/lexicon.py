@@ -9,12 +9,12 @@ from torch.nn.functional import cross_entropy
 
 from ..anatomy.body import Plan
 from ..core.arrays import Floats
-from ..models.denoiser import TextAdapter
-from ..models.lexicon import Lexicon
-from .catalogue import Catalogue, side_of, swap_sides
-from .corpus import Corpus
-from .kinds import Kind
-from .texts import left_code
+from ..models.builtin.denoiser import TextAdapter
+from ..models.builtin.lexicon import Lexicon
+from .data.body_groups import Kind
+from .data.catalogue import Catalogue, side_of, swap_sides
+from .data.corpus import Corpus
+from .data.text_embeddings import left_code
 
 WEIGHT_DECAY = 2e-7
 WORD_WEIGHT = 20.0  # of the few single words that name a side or a pace

@@ -3,14 +3,14 @@
 import torch
 from torch import Tensor
 
-from ..models import spline
-from ..models.denoiser import Denoiser
+from ..models.builtin import spline
+from ..models.builtin.denoiser import Denoiser
 from ..models.features import CONTACT, HEIGHT, LEG_UNIT, PATH, PATH_UNITS, ROTATION_UNIT
 from ..network import flow
 from ..network.device import prefers_bfloat16
 from ..network.tensors import mapped
-from .batches import Batch, Noise
-from .texts import blurred
+from .data.text_embeddings import blurred
+from .loader import Batch, Noise
 
 TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
 CHANGE_WEIGHT = 6.0  # of frame-to-frame differences

@@ -11,23 +11,33 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
+from ..anatomy.body import Body, BodyMotion
 from ..core.errors import FileError
+from ..core.motion import Motion
+from ..core.rotations import rotate, to_quaternions
+from ..core.skeleton import Skeleton
 from ..formats.disk import write_atomically
 from ..formats.preview import contact_sheet
 from ..models import features
-from ..models.denoiser import Denoiser
-from ..models.draft import Draft
-from ..models.filling import Cue, fill
-from ..models.folder import ModelInfo
-from ..models.sampling import KeyedSampler
-from ..models.sketch import Sketch
+from ..models.builtin.checkpoint import ModelInfo
+from ..models.builtin.denoiser import Denoiser
+from ..models.builtin.sampler import KeyedSampler
+from ..models.features import FPS
+from ..models.sampling.buffer import FeatureBuffer
+from ..models.sampling.known_motion import KnownMotion
+from ..models.sampling.windows import PromptSegment, fill
 from ..network.tensors import moved
-from .batches import Batch, Noise
-from .corpus import Corpus
-from .examples import ExampleSource
-from .kinds import choose
+from .data.body_groups import choose
+from .data.corpus import Corpus
+from .dataset import ExampleSource
+from .loader import Batch, Noise
 from .loss import flow_loss
-from .pictures import as_rig
+
+
+def as_rig(body: Body, motion: BodyMotion) -> tuple[Skeleton, Motion]:
+    skeleton = Skeleton([""] * len(body), body.parents, body.heads, body.tips, floor=0.0 if body.legs else None)
+    return skeleton, Motion(FPS, to_quaternions(motion.rotations), motion.tips - rotate(motion.rotations, body.vectors))
+
 
 LOG, CURVES, SAMPLES = "log.jsonl", "curves.png", "samples.png"
 HELD_OUT_BATCHES, TOKENS = 12, 600
@@ -93,9 +103,11 @@ class Monitor:
             body = kind.draw_body(rng)
             if clip := kind.draw_clip(body, 36, rng):
                 code = denoiser.text_adapter(torch.tensor(self.corpus.wordings[clip.action][0], device=denoiser.device))
-                draft = Draft.of(body, Sketch.blank(body, 2 * features.FPS))
+                draft = FeatureBuffer.of(body, KnownMotion.blank(body, 2 * features.FPS))
                 fill(
-                    KeyedSampler(denoiser, body, torch.Generator().manual_seed(0)), draft, [Cue(0, code.cpu().numpy())]
+                    KeyedSampler(denoiser, body, torch.Generator().manual_seed(0)),
+                    draft,
+                    [PromptSegment(0, code.cpu().numpy())],
                 )
                 rows.append((clip.action, *as_rig(body, draft.motion(body))))
         contact_sheet(rows).save(content := io.BytesIO(), "PNG")

@@ -20,20 +20,19 @@ from torch import Tensor, nn
 from ..core.errors import InputError, ModelError
 from ..core.progress import Progress, silent
 from ..formats.disk import make_folder, write_atomically
-from ..models.denoiser import Denoiser, network_config
-from ..models.folder import LEXICON, ModelInfo, read_model, write_model
-from ..network.graphs import Graphed
+from ..models.builtin.checkpoint import LEXICON, ModelInfo, read_model, write_model
+from ..models.builtin.denoiser import Denoiser, network_config
+from ..network.cuda_graphs import Graphed
 from ..network.tensors import moved
-from .batches import Batch, Noise
-from .corpus import Corpus
-from .examples import ExampleSource
-from .feed import feed, with_repeats
+from .data.corpus import Corpus
+from .data.text_embeddings import fit_adapter
+from .dataset import ExampleSource
 from .lexicon import fit_lexicon
+from .loader import Batch, Noise, feed, with_repeats
 from .loss import flow_loss
 from .monitor import Monitor
-from .optimizers import optimizers_for
+from .optim import optimizers_for
 from .recipe import Recipe
-from .texts import fit_adapter
 
 FORMAT_VERSION = 5
 CHECKPOINT, MODEL = "checkpoint.pt", "model"

@@ -30,16 +30,16 @@ from ..schemas import (
 )
 from ..validation import quoting
 from .errors import JobCancelledError
-from .jobs import JobQueue, Order
+from .jobs import JobQueue, JobSpec
 from .middleware import BodyLimit, CountingRoute, LoopbackOnly, TokenOnly
-from .model_cache import Shelf
+from .model_cache import ModelCache
 from .model_routes import model_routes
 from .responses import add_error_handlers, error_response, job_response, summarise, take_response
 
 POSE_BYTES = 7 * 8  # of one joint
 
 
-def order_for(body: GenerateRequest, shelf: Shelf) -> Order:
+def order_for(body: GenerateRequest, shelf: ModelCache) -> JobSpec:
     skeleton = body.skeleton.to_skeleton()
     corrections = body.corrections.checked_for(skeleton)
     steps = body.steps()
@@ -53,10 +53,10 @@ def order_for(body: GenerateRequest, shelf: Shelf) -> Order:
 
     label = f"{quoting.repr(', then '.join(step.prompt for step in steps))} on {len(skeleton)} joints"
     poses = [key.rotations for key in body.keys] + (body.variation.rotations if body.variation else [])
-    return Order(work, label, POSE_BYTES * sum(map(len, poses)))
+    return JobSpec(work, label, POSE_BYTES * sum(map(len, poses)))
 
 
-def order_for_transfer(body: TransferRequest) -> Order:
+def order_for_transfer(body: TransferRequest) -> JobSpec:
     skeleton, source = body.skeleton.to_skeleton(), body.source.to_source("the source")
     corrections = body.corrections.checked_for(skeleton)
     mix = rigmate.Mix(body.mix.to_source("the second clip"), body.mix.parts) if body.mix else None
@@ -72,7 +72,7 @@ def order_for_transfer(body: TransferRequest) -> Order:
 
     clips = [source, mix.source] if mix else [source]
     label = f"a transfer from {len(source.skeleton)} joints to {len(skeleton)}"
-    return Order(work, label, POSE_BYTES * sum(len(clip.motion) * len(clip.skeleton) for clip in clips))
+    return JobSpec(work, label, POSE_BYTES * sum(len(clip.motion) * len(clip.skeleton) for clip in clips))
 
 
 ERRORS: dict[int | str, dict[str, Any]] = {
@@ -81,7 +81,7 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(shelf: Shelf, queue: JobQueue, token: str | None = None) -> FastAPI:
+def create_app(shelf: ModelCache, queue: JobQueue, token: str | None = None) -> FastAPI:
     # The interactive documentation pages are off: they load scripts from the internet.
     app = FastAPI(title="Rigmate", version=rigmate.__version__, responses=ERRORS, docs_url=None, redoc_url=None)
     app.router.route_class = CountingRoute
@@ -174,7 +174,7 @@ def create_app(shelf: Shelf, queue: JobQueue, token: str | None = None) -> FastA
     return app
 
 
-async def _waited_for(order: Order, queue: JobQueue, request: Request) -> Response:
+async def _waited_for(order: JobSpec, queue: JobQueue, request: Request) -> Response:
     [(job, ending)] = queue.submit([order])
     hang_up = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
     events: list[asyncio.Future[Any]] = [asyncio.wrap_future(ending), hang_up]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from rigmate.core.errors import RigmateError
 from rigmate.core.progress import Progress
-from rigmate.network.together import run_together
+from rigmate.network.dynamic_batching import run_together
 
 from ..schemas import LIMITS, JobState
 from .errors import Failure, JobCancelledError, NotFoundError, QueueFullError, ShutdownError
@@ -30,7 +30,7 @@ MAX_QUEUED_BYTES = 512 * 2**20
 
 
 @dataclass(frozen=True)
-class Order:
+class JobSpec:
     work: Work
     label: str  # for the log
     held_bytes: int = 0  # of the poses that it keeps in memory while it waits
@@ -70,7 +70,7 @@ class JobQueue:
         self._retention = retention or Retention()
         self._changed = threading.Condition()
         self._jobs: dict[str, Job] = {}
-        self._queued: dict[str, tuple[Order, str]] = {}  # with the id of its batch, oldest first
+        self._queued: dict[str, tuple[JobSpec, str]] = {}  # with the id of its batch, oldest first
         self._endings: dict[str, Future[Job]] = {}  # of the jobs that are queued or running
         self._finished_at: dict[str, float] = {}  # oldest first
         self._waiting_for = (WAITING, 0.0)
@@ -78,7 +78,7 @@ class JobQueue:
         # A daemon, so that a stalled download cannot keep the process alive.
         self.worker = threading.Thread(target=self._work, name="model", daemon=True)
 
-    def submit(self, orders: Sequence[Order]) -> list[tuple[Job, Future[Job]]]:
+    def submit(self, orders: Sequence[JobSpec]) -> list[tuple[Job, Future[Job]]]:
         """Takes all or none, to be sampled together. Gives each new job, with a future of how it ends."""
         with self._changed:
             self._check_room(len(orders), sum(order.held_bytes for order in orders))
@@ -130,7 +130,7 @@ class JobQueue:
         if len(self._queued) + jobs > LIMITS.max_queued_jobs or (self._queued and held_bytes > MAX_QUEUED_BYTES):
             raise QueueFullError(f"The server already has {len(self._queued)} jobs waiting. Try again shortly.")
 
-    def _add(self, order: Order, batch: str) -> tuple[Job, Future[Job]]:
+    def _add(self, order: JobSpec, batch: str) -> tuple[Job, Future[Job]]:
         ending: Future[Job] = Future()
         ending.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel the future
         job = Job(uuid.uuid4().hex, stage=self._waiting_for[0], progress=self._waiting_for[1])
@@ -170,7 +170,7 @@ class JobQueue:
             log.warning("The model is not ready. %s", error, exc_info=not isinstance(error, RigmateError))
         self._show_waiting(WAITING, 0.0)
 
-    def _run(self, job_id: str, order: Order) -> None:
+    def _run(self, job_id: str, order: JobSpec) -> None:
         started, label = time.monotonic(), order.label
         try:
             take = order.work(partial(self._report, job_id))

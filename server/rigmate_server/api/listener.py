@@ -16,7 +16,7 @@ OWN_ADDRESSES = ("127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
-class Door:
+class Listener:
     host: str
     port: int  # 0 takes any free one
     token: str | None = field(default=None, repr=False)

@@ -14,7 +14,7 @@ Edition = tuple[str, int]  # a name, and when it was installed: the same name ma
 Loader = Callable[[str | None], "rigmate.Model"]
 
 
-class Shelf:
+class ModelCache:
     """It keeps the server's own model loaded, and the last other one that was asked for."""
 
     def __init__(self, name_or_folder: str | None, load: Loader) -> None:

@@ -14,14 +14,14 @@ from rigmate.core.errors import InputError, RigmateError
 from rigmate.core.progress import Progress
 from rigmate.models import store
 from rigmate.models.releases import LICENCE, RELEASES
-from rigmate.training.lessons import prepared
+from rigmate.training.finetune_data import prepared
 
 from ..schemas import ErrorBody, Input, LearnRequest
 from .errors import Failure, JobCancelledError
 from .finetune_process import learn
 from .jobs import JobQueue
 from .middleware import CountingRoute
-from .model_cache import Shelf
+from .model_cache import ModelCache
 from .responses import error_body
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ class PullRequest(Input):
     accept_licence: bool = False
 
 
-def model_routes(shelf: Shelf, queue: JobQueue) -> APIRouter:
+def model_routes(shelf: ModelCache, queue: JobQueue) -> APIRouter:
     router, coming = APIRouter(prefix="/v1/models", route_class=CountingRoute), dict[str, Installation]()
 
     starting = threading.Lock()

@@ -17,14 +17,14 @@ from rigmate.core.progress import Progress
 from .. import console
 from .app import create_app
 from .jobs import JobQueue
-from .listener import Door, address_of
-from .model_cache import Loader, Shelf
+from .listener import Listener, address_of
+from .model_cache import Loader, ModelCache
 
 STOP_SECONDS = 3
 
 
 class Server(uvicorn.Server):
-    def __init__(self, shelf: Shelf, address: str, token: str | None) -> None:
+    def __init__(self, shelf: ModelCache, address: str, token: str | None) -> None:
         model = shelf.default
         self.queue = JobQueue(warm_up=partial(warm_up, model))
         self._greeting = f"Rigmate {rigmate.__version__} is at {address} with {model.name} on {model.device}."
@@ -41,10 +41,10 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run_server(door: Door, model_name: str | None, load: Loader, until_stdin_closes: bool = False) -> None:
+def run_server(door: Listener, model_name: str | None, load: Loader, until_stdin_closes: bool = False) -> None:
     """Serve until Ctrl-C or SIGTERM."""
     with door.open() as listener:
-        server = Server(Shelf(model_name, load), address_of(listener), door.token)
+        server = Server(ModelCache(model_name, load), address_of(listener), door.token)
         if until_stdin_closes:
             stop_when_stdin_closes(server)
         log_to_console()

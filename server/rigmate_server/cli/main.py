@@ -70,9 +70,9 @@ def serve(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Run the server that the Blender add-on talks to."""
-    from ..api.listener import TOKEN_VARIABLE, Door
+    from ..api.listener import TOKEN_VARIABLE, Listener
 
-    door = Door(host, port, os.environ.get(TOKEN_VARIABLE) or None)
+    door = Listener(host, port, os.environ.get(TOKEN_VARIABLE) or None)
     from ..api.server import run_server
 
     load = partial(rigmate.load_model, device=device, solver=solver, precision=precision)

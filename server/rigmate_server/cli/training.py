@@ -25,8 +25,8 @@ def corpus(
 ) -> None:
     """Prepare motion files and their captions for training."""
     from rigmate.formats.access import check_folders
-    from rigmate.training.corpus import FEATURES, INDEX, INFERRED, TEXTS, build_corpus
-    from rigmate.training.sources import TABLE
+    from rigmate.training.data.corpus import FEATURES, INDEX, INFERRED, TEXTS, build_corpus
+    from rigmate.training.data.sources import TABLE
 
     from .outputs import Inputs, check_outputs
 
@@ -82,7 +82,7 @@ def train(
         raise InputError("Training needs more packages: pip install 'rigmate[train]'")
     from rigmate.models.store import find_model
     from rigmate.network.device import choose_device
-    from rigmate.training.corpus import load_corpus
+    from rigmate.training.data.corpus import load_corpus
     from rigmate.training.monitor import CURVES, SAMPLES
     from rigmate.training.trainer import CHECKPOINT, MODEL, Trainer
 
@@ -109,8 +109,8 @@ def train_parts(
     import torch
 
     from rigmate.evaluation.reconstruction import reconstruction_errors
-    from rigmate.models.folder import CONFIG, WEIGHTS
-    from rigmate.training.corpus import load_corpus
+    from rigmate.models.builtin.checkpoint import CONFIG, WEIGHTS
+    from rigmate.training.data.corpus import load_corpus
     from rigmate.training.part_trainer import train_codec
 
     from .outputs import Inputs, check_outputs
@@ -136,7 +136,7 @@ def evaluate(
     """Measure a model on the corpus's held-out clips."""
     from rigmate import load_model
     from rigmate.evaluation.evaluate import evaluate
-    from rigmate.training.corpus import load_corpus
+    from rigmate.training.data.corpus import load_corpus
 
     with console.show_progress() as progress:
         found = evaluate(load_model(model, device), load_corpus(corpus, progress), clips, progress)

@@ -10,7 +10,7 @@ from rigmate.cleanup.outline import Outline
 from rigmate.cleanup.travel import on_the_spot
 from rigmate.core.arrays import length
 from rigmate.core.rotations import about_y, between, from_vectors
-from rigmate.models.model import Sample
+from rigmate.models.base import Sample
 
 FPS, FRAMES = 30, 45
 

@@ -10,17 +10,17 @@ import torch
 
 import rigmate
 from rigmate.core.errors import ModelError
-from rigmate.models.adapter import TENSORS, Adapter, Cue, hash_of, keep_base
-from rigmate.models.denoiser import Denoiser, network_config
-from rigmate.models.folder import CONFIG, LEXICON, WEIGHTS, ModelInfo, read_lexicon, read_model, write_model
+from rigmate.models.builtin.adapter import TENSORS, Adapter, LearnedPrompt, hash_of, keep_base
+from rigmate.models.builtin.checkpoint import CONFIG, LEXICON, WEIGHTS, ModelInfo, read_lexicon, read_model, write_model
+from rigmate.models.builtin.denoiser import Denoiser, network_config
 from rigmate.models.part_codec import SHIPPED, USUAL, read_codec, write_codec
 from rigmate.models.store import BUILT_IN, find_model
 from rigmate.models.tensor_file import read_tensors
 from rigmate.models.unimate.checkpoint import CHANNELS, Checkpoint, statistics_of
 from rigmate.models.unimate.converted import write_converted
 from rigmate.network.config import TaditConfig
-from rigmate.network.low_rank import add_factors
-from rigmate.network.parts import PartAutoencoder
+from rigmate.network.lora import add_factors
+from rigmate.network.part_vqvae import PartAutoencoder
 from rigmate.network.tadit import Tadit
 
 
@@ -30,7 +30,7 @@ def load(folder):
 
 def write_adapter(folder):
     factors = {name: torch.randn_like(each) / 100 for name, each in add_factors(read_model(BASE)[0].tadit, 8).items()}
-    cue = Cue("walks", True, False, 1.0, np.ones(768), np.ones(128), np.ones(128))
+    cue = LearnedPrompt("walks", True, False, 1.0, np.ones(768), np.ones(128), np.ones(128))
     Adapter(hash_of(BASE), [cue], factors, 1.0).write(folder)
 
 
@@ -105,7 +105,9 @@ def test_layers_that_start_at_zero_are_no_damage(tmp_path):
 def test_a_damaged_copy_of_an_adapters_base_is_named_and_can_be_mended(tmp_path, monkeypatch):
     monkeypatch.setenv("RIGMATE_MODELS", str(tmp_path / "home"))
     write_trained(tmp_path / "earlier")
-    Adapter(keep_base(tmp_path / "earlier"), [Cue("a", True, False, 1, *np.ones((3, 4)))], {}, 1).write(tmp_path / "a")
+    Adapter(keep_base(tmp_path / "earlier"), [LearnedPrompt("a", True, False, 1, *np.ones((3, 4)))], {}, 1).write(
+        tmp_path / "a"
+    )
     [kept] = (tmp_path / "home").rglob(WEIGHTS)
     kept.write_bytes(kept.read_bytes()[:-4096] + bytes(4096))
     assert_damaged(load, tmp_path / "a")

@@ -5,8 +5,9 @@ import torch
 from rigmate.anatomy.body import MIRROR
 from rigmate.anatomy.understand import understand
 from rigmate.core.rotations import about_y, from_vectors
-from rigmate.models import features, spline
-from rigmate.models.keys import Keys
+from rigmate.models import features
+from rigmate.models.builtin import spline
+from rigmate.models.sampling.conditioning import Keys
 
 FRAMES = 48
 

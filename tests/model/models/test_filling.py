@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rigmate.models.filling import CONTEXT, Span, plan_windows
-from rigmate.models.sampling import SPAN
+from rigmate.models.builtin.sampler import SPAN
+from rigmate.models.sampling.windows import CONTEXT, Span, plan_windows
 
 RUNS = st.lists(st.tuples(st.integers(0, 399), st.integers(1, 40), st.integers(1, 2)), max_size=8)
 

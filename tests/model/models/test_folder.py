@@ -7,7 +7,7 @@ import torch
 
 import rigmate
 from rigmate.core.errors import ModelError
-from rigmate.models.folder import CONFIG, LEXICON, WEIGHTS, read_model, write_model
+from rigmate.models.builtin.checkpoint import CONFIG, LEXICON, WEIGHTS, read_model, write_model
 from rigmate.models.store import BUILT_IN, find_model
 
 

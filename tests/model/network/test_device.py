@@ -12,11 +12,11 @@ import torch
 import rigmate
 from rigmate.core.errors import ModelError
 from rigmate.models import store
-from rigmate.models.built_in import BuiltInModel
-from rigmate.models.denoiser import Denoiser
-from rigmate.models.folder import read_lexicon, read_model
+from rigmate.models.builtin.checkpoint import read_lexicon, read_model
+from rigmate.models.builtin.denoiser import Denoiser
+from rigmate.models.builtin.model import BuiltInModel
 from rigmate.network.device import ON_THE_CPU, choose_device, prefers_bfloat16
-from rigmate.network.together import run_together
+from rigmate.network.dynamic_batching import run_together
 from rigmate.network.topology import Topology
 from rigmate_server import setup_check
 
@@ -40,7 +40,7 @@ def old_driver(monkeypatch):
 @pytest.fixture
 def on_failing_gpu(model, monkeypatch):
     """Makes the built-in model on a device where every pass raises an error."""
-    monkeypatch.setattr("rigmate.models.built_in.load_encoder", lambda *_: model.prepare())
+    monkeypatch.setattr("rigmate.models.builtin.model.load_encoder", lambda *_: model.prepare())
 
     def load(error):
         def fail(*_):
@@ -140,7 +140,7 @@ def test_learning_uses_a_gpu_from_one_thread_and_leaves_one_that_is_full(model, 
     class OnGpu(BuiltInModel):
         device = torch.device("meta")
 
-    monkeypatch.setattr("rigmate.models.built_in.load_encoder", lambda *_: model.prepare())
+    monkeypatch.setattr("rigmate.models.builtin.model.load_encoder", lambda *_: model.prepare())
     monkeypatch.setattr(finetuning, "BuiltInModel", OnGpu)
     monkeypatch.setattr(finetuning, "REHEARSALS", 0)
     monkeypatch.setattr(finetuning, "moved", move)

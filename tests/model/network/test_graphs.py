@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from rigmate.network.graphs import Graphed
+from rigmate.network.cuda_graphs import Graphed
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from rigmate.network import flow, guided
+from rigmate.network import cfg, flow
 from rigmate.network.config import TaditConfig
 from rigmate.network.tadit import Tadit
 from rigmate.network.topology import Topology
@@ -30,8 +30,8 @@ def take_of(runner):
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("auto", 2e-2)])
 def test_cuda_makes_what_the_cpu_makes(network, precision, tolerance):
-    expected = take_of(guided.GuidedNetwork(copy.deepcopy(network), torch.device("cpu")))
-    found = take_of(guided.GuidedNetwork(network, torch.device("cuda"), precision))
+    expected = take_of(cfg.GuidedNetwork(copy.deepcopy(network), torch.device("cpu")))
+    found = take_of(cfg.GuidedNetwork(network, torch.device("cuda"), precision))
     assert (found - expected).norm() < tolerance * expected.norm()
 
 
@@ -40,8 +40,8 @@ def test_a_gpu_without_room_hands_over_to_the_cpu(network):
         if inputs[0].is_cuda:
             raise torch.OutOfMemoryError
 
-    expected = take_of(guided.GuidedNetwork(copy.deepcopy(network), torch.device("cpu")))
+    expected = take_of(cfg.GuidedNetwork(copy.deepcopy(network), torch.device("cpu")))
     network.final_layer.register_forward_pre_hook(refuse)
-    runner = guided.GuidedNetwork(network, torch.device("cuda"))
+    runner = cfg.GuidedNetwork(network, torch.device("cuda"))
     assert (take_of(runner) - expected).norm() < 2e-2 * expected.norm()
-    assert (runner.device.type, runner.warnings) == ("cpu", [guided.ON_THE_CPU])
+    assert (runner.device.type, runner.warnings) == ("cpu", [cfg.ON_THE_CPU])

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from rigmate.network import packed
+from rigmate.network import cpu_inference
 from rigmate.network.config import TaditConfig
+from rigmate.network.cpu_inference import OneDnnLinear
 from rigmate.network.layers import attended_from_one, plain_attention
-from rigmate.network.precision import OneDnnLinear
 from rigmate.network.tadit import Tadit
 from rigmate.network.topology import Topology
 
@@ -20,14 +20,14 @@ def randomised(module):
 @pytest.mark.parametrize("has_onednn", [False, OneDnnLinear.is_available()])
 @pytest.mark.parametrize("sizes", [[7], [7, 4]])
 def test_packing_changes_no_output(sizes, has_onednn, monkeypatch):
-    monkeypatch.setattr(packed, "VALUES_PER_CORE", 1500)
+    monkeypatch.setattr(cpu_inference, "VALUES_PER_CORE", 1500)
     monkeypatch.setattr(OneDnnLinear, "is_available", lambda: has_onednn)
     network = randomised(Tadit(TaditConfig(width=32, blocks=2, heads=2, ff_size=50)))
     trees = [Topology.of_tree(np.arange(size) - 1, np.eye(size, 12), np.eye(size, 768), 8) for size in sizes]
     bodies = Topology.stacked(trees, 7) if len(trees) > 1 else trees[0]
     inputs = torch.randn(4, 10, 7, 12), torch.rand(4), torch.randn(4, 768)
     expected = network(*inputs, network.read_skeleton(bodies))
-    packed.pack(network)
+    cpu_inference.pack(network)
     torch.testing.assert_close(network(*inputs, network.read_skeleton(bodies)), expected, atol=1e-5, rtol=0)
 
 

@@ -9,7 +9,7 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.errors import ModelError
 from rigmate.models.features import CHANNELS
 from rigmate.models.part_codec import build_of, read_codec, shipped_codec, through_tokens
-from rigmate.network.quantiser import ResidualQuantiser
+from rigmate.network.part_vqvae import ResidualQuantiser
 from rigmate.training.part_trainer import attention_loss
 
 

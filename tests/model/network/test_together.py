@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import torch
 
-from rigmate.network import flow, together
+from rigmate.network import dynamic_batching, flow
+from rigmate.network.cfg import GuidedNetwork
 from rigmate.network.config import TaditConfig
-from rigmate.network.guided import GuidedNetwork
+from rigmate.network.dynamic_batching import run_together, shared_pass
 from rigmate.network.tadit import Tadit
-from rigmate.network.together import run_together, shared_pass
 from rigmate.network.topology import Topology
 
 TIMES = [0.0, 0.5, 1.0]
@@ -45,7 +45,7 @@ def test_passes_of_one_shape_are_made_as_one():
 
 def test_a_pass_does_not_outgrow_the_cache():
     network = Doubler()
-    network.run(*[(1, 1, together.MOST_TOKENS["cpu"] // 2)] * 5)
+    network.run(*[(1, 1, dynamic_batching.MOST_TOKENS["cpu"] // 2)] * 5)
     assert network.batches == [2, 2, 1]
 
 

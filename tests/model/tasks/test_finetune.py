@@ -14,10 +14,10 @@ from rigmate import Lesson, Motion, Source
 from rigmate.anatomy.understand import understand
 from rigmate.core.errors import InputError, ModelError
 from rigmate.models import store
-from rigmate.models.adapter import hash_of
-from rigmate.models.folder import read_model, write_model
-from rigmate.network.low_rank import add_factors, merge
-from rigmate.training.lessons import prepared
+from rigmate.models.builtin.adapter import hash_of
+from rigmate.models.builtin.checkpoint import read_model, write_model
+from rigmate.network.lora import add_factors, merge
+from rigmate.training.finetune_data import prepared
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def source(rigs, walk):
 def taught(source, model):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(importlib.import_module("rigmate.training.finetune"), "REHEARSALS", 1)
-        patch.setattr("rigmate.models.built_in.load_encoder", lambda *_: model.prepare())
+        patch.setattr("rigmate.models.builtin.model.load_encoder", lambda *_: model.prepare())
         before = hash_of(store.find_model(store.BUILT_IN))
         yield rigmate.finetune([Lesson(source, "Hero_Walk_01"), Lesson(source, prompt="gloops")], "hero", steps=2)
         assert hash_of(store.find_model(store.BUILT_IN)) == before

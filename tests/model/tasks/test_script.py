@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from rigmate import Step
 from rigmate.core.errors import InputError
-from rigmate.tasks.script import frames_of, steps_of
+from rigmate.tasks.pipeline.steps import frames_of, steps_of
 
 
 @pytest.mark.parametrize(

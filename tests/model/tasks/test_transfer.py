@@ -13,7 +13,7 @@ from rigmate.cleanup.outline import Outline
 from rigmate.core.errors import InputError
 from rigmate.core.rotations import about_y, from_quaternions, from_vectors, to_quaternions
 from rigmate.retargeting.performance import without_peeling
-from rigmate.tasks.held import against_links, along_links
+from rigmate.tasks.pipeline.keyframes import against_links, along_links
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import pytest
 
 from rigmate.anatomy.understand import understand
 from rigmate.core.rotations import from_vectors
-from rigmate.training.corpus import build_corpus, load_corpus
-from rigmate.training.sources import COLUMNS
+from rigmate.training.data.corpus import build_corpus, load_corpus
+from rigmate.training.data.sources import COLUMNS
 
 LEG = """JOINT {side}Thigh {{ OFFSET {x} 0 0 CHANNELS 3 Xrotation Yrotation Zrotation
   JOINT {side}Shin {{ OFFSET 0 -45 1 CHANNELS 3 Xrotation Yrotation Zrotation

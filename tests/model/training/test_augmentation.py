@@ -10,14 +10,12 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import length
 from rigmate.models import features
 from rigmate.retargeting.direct import retarget
-from rigmate.training.catalogue import Catalogue
-from rigmate.training.clips import Clip, clearance, prepare
-from rigmate.training.masks import keyed_ends, random_masks
-from rigmate.training.reshape import as_torso, reshaped
-from rigmate.training.steering import weaving
-from rigmate.training.styles import grafted, restyled
-from rigmate.training.transitions import closed_with, spliced
-from rigmate.training.variants import RECIPES, borrowed_actions
+from rigmate.training.augment.key_masks import keyed_ends, random_masks
+from rigmate.training.augment.motion import closed_with, grafted, restyled, spliced, weaving
+from rigmate.training.augment.skeleton import as_torso, reshaped
+from rigmate.training.data.catalogue import Catalogue
+from rigmate.training.data.clips import Clip, clearance, prepare
+from rigmate.training.data.synthetic import RECIPES, borrowed_actions
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,14 +7,13 @@ import pytest
 import torch
 
 from rigmate.anatomy.understand import understand
+from rigmate.models.builtin.checkpoint import read_model
 from rigmate.models.features import CHANNELS, PATH
-from rigmate.models.folder import read_model
-from rigmate.models.keys import Keys
+from rigmate.models.sampling.conditioning import Keys
 from rigmate.models.store import BUILT_IN, find_model
 from rigmate.network.tensors import mapped, moved
-from rigmate.training.batches import Batch, Noise
-from rigmate.training.examples import ExampleSource
-from rigmate.training.feed import MOST_SHOWINGS, with_repeats
+from rigmate.training.dataset import ExampleSource
+from rigmate.training.loader import MOST_SHOWINGS, Batch, Noise, with_repeats
 from rigmate.training.loss import flow_loss
 
 

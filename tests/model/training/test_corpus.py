@@ -13,14 +13,29 @@ from rigmate.core.errors import FileError
 from rigmate.core.progress import silent
 from rigmate.formats import read_rig
 from rigmate.models import features
-from rigmate.training.captions import Captioner
-from rigmate.training.catalogue import Catalogue, swap_sides
-from rigmate.training.clips import UnusableClip, clearance, prepare
-from rigmate.training.corpus import FEATURES, INDEX, Report, build_corpus, load_corpus
-from rigmate.training.holdout import choose_held_out
-from rigmate.training.inference import family_of, morphology_of
-from rigmate.training.intake import UNREADABLE_CLIP, UNREADABLE_FILE, Intake
-from rigmate.training.sources import COLUMNS, HELD_OUT_FAMILIES, TABLE, list_sources, unlisted_files
+from rigmate.training.data.captions import Captioner
+from rigmate.training.data.catalogue import Catalogue, swap_sides
+from rigmate.training.data.clips import UnusableClip, clearance, prepare
+from rigmate.training.data.corpus import (
+    FEATURES,
+    INDEX,
+    UNREADABLE_CLIP,
+    UNREADABLE_FILE,
+    Intake,
+    Report,
+    build_corpus,
+    choose_held_out,
+    load_corpus,
+)
+from rigmate.training.data.sources import (
+    COLUMNS,
+    HELD_OUT_FAMILIES,
+    TABLE,
+    family_of,
+    list_sources,
+    morphology_of,
+    unlisted_files,
+)
 
 HEADER = ",".join(COLUMNS) + "\n"
 CATALOGUE = Catalogue()

@@ -3,9 +3,9 @@ import numpy as np
 from rigmate.anatomy.body import Part
 from rigmate.anatomy.understand import understand
 from rigmate.models import features
-from rigmate.training.catalogue import Action
-from rigmate.training.clips import Clip
-from rigmate.training.moments import line_up
+from rigmate.training.data.alignment import line_up
+from rigmate.training.data.catalogue import Action
+from rigmate.training.data.clips import Clip
 
 PUNCH = Action("punch", kind="event")
 

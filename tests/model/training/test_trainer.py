@@ -14,11 +14,11 @@ from PIL import Image
 
 import rigmate
 from rigmate.core.errors import FileError, ModelError
-from rigmate.models.denoiser import Denoiser, network_config
-from rigmate.models.folder import read_model
+from rigmate.models.builtin.checkpoint import read_model
+from rigmate.models.builtin.denoiser import Denoiser, network_config
 from rigmate.models.store import BUILT_IN, find_model
-from rigmate.training.batches import Noise
-from rigmate.training.examples import ExampleSource
+from rigmate.training.dataset import ExampleSource
+from rigmate.training.loader import Noise
 from rigmate.training.loss import flow_loss
 from rigmate.training.monitor import CURVES, LOG, SAMPLES
 from rigmate.training.recipe import RECIPES, Recipe

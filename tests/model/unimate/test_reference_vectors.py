@@ -19,9 +19,9 @@ from rigmate.models.unimate import features
 from rigmate.models.unimate.checkpoint import ALIAS, latest_checkpoint, network_of, read_statistics
 from rigmate.models.unimate.figure import Figure
 from rigmate.models.unimate.tree import JointTree, facing_of
-from rigmate.network import flow, packed
+from rigmate.network import cpu_inference, flow
+from rigmate.network.cfg import GuidedNetwork
 from rigmate.network.config import TaditConfig
-from rigmate.network.guided import GuidedNetwork
 
 CPU = torch.device("cpu")
 
@@ -131,7 +131,7 @@ def assert_forward_matches(guided, topology, given):
     if "tokens_input" in given:
         assert_near(network.embed(x, skeleton)[0, rows] - skeleton.identity, given["tokens_input"], 1e-4)
 
-    seen, block, add_to = [], network.transformer_blocks[0].block, packed._add_to
+    seen, block, add_to = [], network.transformer_blocks[0].block, cpu_inference._add_to
 
     def watched(tokens, norm, *others):
         add_to(tokens, norm, *others)
@@ -140,7 +140,7 @@ def assert_forward_matches(guided, topology, given):
 
     with (
         block.adaLN_modulation.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])),
-        mock.patch.object(packed, "_add_to", watched),
+        mock.patch.object(cpu_inference, "_add_to", watched),
     ):
         outputs = [guided.velocity(topology, text * on, 1.0, [t])(x, t) for on in (1, 0)]
     assert_near(seen[0], [given["y_cond"], given["y_uncond"]], 1e-4)

@@ -12,12 +12,12 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import UP
 from rigmate.core.rotations import about_y, from_vectors
 from rigmate.models import features
-from rigmate.models.draft import Draft
-from rigmate.models.filling import Cue, Start
-from rigmate.models.sketch import Sketch
+from rigmate.models.sampling.buffer import FeatureBuffer
+from rigmate.models.sampling.known_motion import KnownMotion
+from rigmate.models.sampling.windows import PromptSegment, Start
 from rigmate.models.unimate.figure import Figure
 from rigmate.models.unimate.wording import caption_for
-from rigmate.network import guided
+from rigmate.network import cfg
 
 
 @pytest.fixture
@@ -81,9 +81,9 @@ def test_a_body_fits_the_room_and_comes_back(rigs, name, room):
 
 def test_what_is_known_of_a_window_comes_back_before_any_mending(quick, model, rigs):
     body = understand(rigs["dog"]).body
-    walk = model.sample(body, [Cue(0, model.read("walks", body).code)], Sketch.blank(body, 60), 0).motion
+    walk = model.sample(body, [PromptSegment(0, model.read("walks", body).code)], KnownMotion.blank(body, 60), 0).motion
     posed = np.tile(np.arange(60)[:, None] < 30, len(body))
-    draft = Draft.of(body, Sketch(walk.turned(about_y(2.0)), posed, posed[:, 0]))
+    draft = FeatureBuffer.of(body, KnownMotion(walk.turned(about_y(2.0)), posed, posed[:, 0]))
     sampler = replace(quick.sampler(body, torch.Generator()), figure=(figure := Figure.of(body, 71)))
     sampler = replace(sampler, topology=quick.topology_of(figure.tree, sampler.statistics))
     made = features.decode(body, sampler.window(draft, np.zeros(768), Start()))[:30]
@@ -157,7 +157,7 @@ def test_a_lack_of_memory_before_the_first_pass_is_survived_too(shared, quick, p
     hook = network.network.transformer_blocks[0].block.adaLN_modulation.register_forward_pre_hook(refuse_once)
     take = replace(quick.solver, network=network).solve(*problem)
     torch.testing.assert_close(take, quick.solver.solve(*problem), atol=1e-4, rtol=0)
-    assert network.warnings == [guided.ONE_AT_A_TIME]
+    assert network.warnings == [cfg.ONE_AT_A_TIME]
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory")])
@@ -170,4 +170,4 @@ def test_a_lack_of_memory_makes_the_batch_smaller(shared, quick, problem, error)
     network.network.final_layer.register_forward_pre_hook(refuse_batches)
     take = replace(quick.solver, network=network).solve(*problem)
     torch.testing.assert_close(take, quick.solver.solve(*problem), atol=1e-4, rtol=0)
-    assert network.warnings == [guided.ONE_AT_A_TIME]
+    assert network.warnings == [cfg.ONE_AT_A_TIME]

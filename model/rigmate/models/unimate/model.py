@@ -9,11 +9,11 @@ import torch
 from ...anatomy.body import Body, Part, Plan
 from ...core.arrays import Floats
 from ...core.progress import Progress, silent
-from ...network.guided import GuidedNetwork
-from ...network.precision import Precision
+from ...network.cfg import GuidedNetwork
+from ...network.cpu_inference import Precision
 from ...network.topology import Topology
-from ..lexicon import Reading
-from ..model import Model
+from ..base import Model
+from ..builtin.lexicon import TextCondition
 from ..text_encoder import load_encoder
 from . import features
 from .checkpoint import TEXT_ENCODER, TEXT_REVISION, Checkpoint
@@ -40,9 +40,9 @@ class ReleasedModel(Model):
     def warnings(self) -> list[str]:
         return self.solver.network.warnings
 
-    def read(self, prompt: str, body: Body, progress: Progress = silent) -> Reading:
+    def read(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition:
         self.prepare(progress)  # for the labels, if not for the prompt
-        return Reading(self.embedded([caption_for(prompt) if prompt.strip() else ""])[0])
+        return TextCondition(self.embedded([caption_for(prompt) if prompt.strip() else ""])[0])
 
     def doubts_about(self, body: Body) -> list[str]:
         is_stranger = set(self.checkpoint.statistics) == {"mixamo"} and body.plan != Plan.HUMANOID

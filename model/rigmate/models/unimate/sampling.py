@@ -10,12 +10,12 @@ from ...anatomy.body import Body, BodyMotion
 from ...core.arrays import Bools, Floats
 from ...core.progress import Progress, silent
 from ...network import flow
-from ...network.guided import GuidedNetwork
+from ...network.cfg import GuidedNetwork
 from ...network.tensors import moved
 from ...network.topology import Topology
 from .. import features as common
-from ..draft import Draft
-from ..filling import Span, Start
+from ..sampling.buffer import FeatureBuffer
+from ..sampling.windows import Span, Start
 from . import features
 from .figure import Figure
 
@@ -71,7 +71,7 @@ class ReleasedSampler:
         frames = self.solver.network.network.config.max_rows
         return Span(frames, frames, frames)
 
-    def window(self, draft: Draft, code: Floats, start: Start, progress: Progress = silent) -> Floats:
+    def window(self, draft: FeatureBuffer, code: Floats, start: Start, progress: Progress = silent) -> Floats:
         is_known = self._known_entries(draft)
         known = self._encoded(common.decode(self.body, draft.features, draft.likely_path()))
         if start.source is not None and start.time:
@@ -88,7 +88,7 @@ class ReleasedSampler:
         encoded[-1, :, features.STEP] = encoded[-2, :, features.STEP]
         return self.statistics.normalised(encoded)
 
-    def _known_entries(self, draft: Draft) -> Bools:
+    def _known_entries(self, draft: FeatureBuffer) -> Bools:
         parents, turned = self.figure.tree.parents, draft.posed[:, self.figure.bones]
         held = turned.copy()  # by every bone from the root to it
         for joint, parent in enumerate(parents[1:], 1):

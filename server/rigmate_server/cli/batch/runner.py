@@ -126,7 +126,7 @@ class Batch:
             raise FileError(f"{plan.output} exists, and is not as this row left it. Move it, or pass --overwrite.")
 
     def _make(self, model: "rigmate.Model", plans: list[Plan], journal: Journal, progress: Progress) -> None:
-        from rigmate.network.together import run_together  # it imports torch
+        from rigmate.network.dynamic_batching import run_together  # it imports torch
 
         for first in range(0, len(plans), AT_ONCE):
             progress("Animating", first / len(plans))

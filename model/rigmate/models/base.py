@@ -1,0 +1,108 @@
+"""A loaded model, of any kind: it samples motion of any length for a body."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+
+from ..anatomy.body import Body, BodyMotion
+from ..core.arrays import Bools, Floats
+from ..core.progress import Progress, silent
+from ..network.text import TextEncoder
+from . import features
+from .builtin.lexicon import TextCondition
+from .sampling.buffer import FeatureBuffer
+from .sampling.known_motion import KnownMotion, held_to
+from .sampling.windows import PromptSegment, Sampler, fill, fill_loop
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Sample:
+    motion: BodyMotion
+    fps: float
+    posed: Bools  # (F, B) and
+    placed: Bools  # (F,) as in its sketch: what clean-up must leave alone
+    # What the model itself says, if it can:
+    contacts: Floats | None = None  # (F, B) from 0 to 1: how firmly each bone's tip is planted
+    is_free: bool | None = None  # whether the body flies or swims
+    is_aloft: Bools | None = None  # (F,) where it is meant to be clear of the floor, though it keeps still
+
+
+class Model(ABC):
+    name: str
+    fps = features.FPS
+
+    def __init__(self, load_encoder: Callable[[Progress], TextEncoder]) -> None:
+        self._load_encoder = load_encoder
+        self._encoder: TextEncoder | None = None
+        self._encoder_lock = threading.RLock()
+
+    @property
+    @abstractmethod
+    def device(self) -> torch.device: ...
+
+    @property
+    def warnings(self) -> list[str]:
+        """About how it runs."""
+        return []
+
+    def doubts_about(self, body: Body) -> list[str]:
+        return []
+
+    def prepare(self, progress: Progress = silent) -> TextEncoder:
+        """Loads the text encoder, downloading it on first use. Reading a prompt does so itself when it has to."""
+        with self._encoder_lock:
+            if self._encoder is None:
+                self._encoder = self._load_encoder(progress)
+                self._warm_up()
+            return self._encoder
+
+    @abstractmethod
+    def read(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition: ...
+
+    @abstractmethod
+    def sampler(self, body: Body, generator: torch.Generator) -> Sampler:
+        """The generator is on the CPU, so that every device starts from the same noise."""
+
+    def run_with_fallback(self, work: Callable[[], T]) -> T:
+        """Does work that makes and uses a sampler. If the device fails, a model may start it again on another."""
+        return work()
+
+    def sample(
+        self,
+        body: Body,
+        cues: Sequence[PromptSegment],
+        sketch: KnownMotion,
+        seed: int,
+        loop: bool = False,
+        progress: Progress = silent,
+    ) -> Sample:
+        """As long as the sketch. Where that gives no place, the body starts at the origin, facing +Z."""
+
+        def sample_draft() -> FeatureBuffer:
+            sampler = self.sampler(body, torch.Generator().manual_seed(seed))
+            if loop:
+                return fill_loop(sampler, sketch, cues, progress)
+            fill(sampler, draft := FeatureBuffer.of(body, sketch), cues, sketch.likeness, progress)
+            return draft
+
+        draft = self.run_with_fallback(sample_draft)
+        return Sample(
+            motion=held_to(body, draft.motion(body), sketch.motion, sketch.posed, sketch.placed),
+            fps=self.fps,
+            posed=sketch.posed,
+            placed=sketch.placed,
+            contacts=features.contacts(body, draft.features),
+            is_free=self._is_free(body, draft),
+        )
+
+    def _is_free(self, body: Body, draft: FeatureBuffer) -> bool | None:
+        return None
+
+    def _warm_up(self) -> None:
+        return None

@@ -1,0 +1,1 @@
+"""The built-in model, and others that `rigmate train` or `finetune` made."""

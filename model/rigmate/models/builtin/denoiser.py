@@ -1,0 +1,109 @@
+"""TADiT with the built-in model's inputs and outputs: spline tokens, keys, and a clean-motion estimate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...anatomy.body import Body
+from ...network.config import TaditConfig
+from ...network.layers import mlp
+from ...network.tadit import SkeletonContext, Tadit
+from ...network.tensors import moved
+from .. import features
+from ..sampling.conditioning import Keys
+from . import spline
+
+TOKEN_SIZE = spline.POINTS_PER_TOKEN * features.CHANNELS
+FLAG_SIZE = 2 * spline.FRAMES_PER_TOKEN + 1
+HINT_SIZE = spline.POINTS_PER_TOKEN * (len(features.PATH) + 1)
+EMBEDDING_SIZE, CODE_SIZE = 768, 128
+MIN_ROWS, MAX_ROWS = 6, 15  # the windows that it is trained on
+INPUT_SIZE = 3 * TOKEN_SIZE + FLAG_SIZE + HINT_SIZE + MAX_ROWS
+CLOCK_STRENGTH = 5.0
+
+
+def network_config(width: int, blocks: int, heads: int, expansion: int = 3) -> TaditConfig:
+    return TaditConfig(
+        width=width,
+        blocks=blocks,
+        heads=heads,
+        ff_size=expansion * width,
+        input_size=INPUT_SIZE,
+        output_size=TOKEN_SIZE,
+        rest_size=features.REST_SIZE,
+        label_size=features.LABEL_SIZE,
+        text_size=CODE_SIZE,
+        max_depth=9,
+        max_rows=MAX_ROWS,
+        time_scale=30.0,
+    )
+
+
+@dataclass(frozen=True)
+class KeyTokens:
+    guide: Tensor  # (N, rows, B, TOKEN_SIZE)
+    flags: Tensor  # (N, rows, B, FLAG_SIZE) keyed poses, keyed path, and whether the bone has any key
+    hints: Tensor  # (N, rows, B, HINT_SIZE) the guide's travel, which every bone must answer to; and the leeway
+    leeway: Tensor  # (N, rows, B, TOKEN_SIZE)
+
+    @classmethod
+    def of(cls, keys: Sequence[Keys], device: torch.device) -> "KeyTokens":
+        def stacked(field: str) -> Tensor:
+            return torch.tensor(np.stack([getattr(each, field) for each in keys]), dtype=torch.float32, device=device)
+
+        poses = stacked("poses")
+        by_frame = spline.pack(
+            torch.stack([poses, stacked("path")[..., None].expand_as(poses)], -1), spline.FRAMES_PER_TOKEN
+        )
+        has_any = poses.amax(1, keepdim=True)[..., None].expand(*by_frame.shape[:-1], 1)
+        guide, leeway = stacked("guide"), stacked("leeway")
+        hints = torch.cat([guide[:, :, :1, features.PATH].expand(*poses.shape, -1), 1 - leeway[..., 1:2]], -1)
+        return cls(spline.to_tokens(guide), torch.cat([by_frame, has_any], -1), *map(spline.to_tokens, (hints, leeway)))
+
+
+class TextAdapter(nn.Module):
+    """Brings out the action in a sentence embedding. Fitted to the captions first, and fixed from then on."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.mlp = mlp(EMBEDDING_SIZE, 4 * size, size)
+
+    def forward(self, embeddings: Tensor) -> Tensor:
+        """Zeros, which mean no prompt, stay zeros."""
+        codes = self.mlp(embeddings * EMBEDDING_SIZE**0.5)
+        return nn.functional.rms_norm(codes, codes.shape[-1:]) * embeddings.any(-1, keepdim=True)
+
+
+class Denoiser(nn.Module):
+    def __init__(self, config: TaditConfig, is_residual: bool = True) -> None:
+        """It denoises the keys' residual; or, in models of format 1, the features themselves."""
+        super().__init__()
+        self.is_residual = is_residual
+        self.tadit = Tadit(config)
+        self.text_adapter = TextAdapter(config.text_size)
+
+    @property
+    def device(self) -> torch.device:
+        return self.tadit.cond_embedder.weight.device
+
+    def read_body(self, body: Body) -> SkeletonContext:
+        return self.tadit.read_skeleton(moved(features.topology_of(body, self.tadit.config.eigenvectors), self.device))
+
+    def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
+        """The clean tokens behind the noisy tokens x."""
+        clean = self.tadit(self._inputs(x, keys), t, text, body)
+        return clean if self.is_residual else keys.guide + clean
+
+    def inner(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens, blocks: int) -> Tensor:
+        """(N, rows, B, width) after so many blocks."""
+        modulations = self.tadit.modulations(t, text, body.summary)
+        return self.tadit.after_blocks(self.tadit.embed(self._inputs(x, keys), body), modulations[:blocks], body)[:, 1:]
+
+    def _inputs(self, x: Tensor, keys: KeyTokens) -> Tensor:
+        # Rotary angles tell only how far apart two rows are, and a strike must know when it is due.
+        clock = CLOCK_STRENGTH * torch.eye(x.shape[1], MAX_ROWS, device=x.device)[:, None].expand(*x.shape[:-1], -1)
+        return torch.cat([x, keys.guide, keys.flags, keys.hints, (keys.leeway - 1) * x, clock], -1)

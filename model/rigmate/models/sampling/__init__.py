@@ -1,0 +1,1 @@
+"""Sampling a clip in windows, around what is known of it. Every model shares this."""

@@ -1,0 +1,176 @@
+"""SAMoR's VQ-VAE: the motion of any skeleton as a few part tokens, and those on any other skeleton.
+
+Joint tokens form a grid (batch, rows, joints, width), and part tokens one of (batch, rows, parts, width). A row holds
+several frames. One skeleton serves a whole batch.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .attention import Attention, GraphAttention, Turn, time_angles, turn_by
+from .config import TaditConfig
+from .layers import GatedMlp, RmsNorm, mlp, zeroed
+from .topology import Topology
+
+DECAY = 0.98  # of the running means that the codes are
+UNUSED = 0.05  # of a fair share of the vectors; a code that gets less is put somewhere else
+
+
+class ResidualQuantiser(nn.Module):
+    """Each stage rounds what the ones before have left. That shrinks, so each has a scale of its own."""
+
+    codes: Tensor
+    scales: Tensor
+    counts: Tensor
+
+    def __init__(self, codes: int, size: int, stages: int) -> None:
+        super().__init__()
+        self.register_buffer("codes", 0.5 * torch.randn(codes, size))
+        self.register_buffer("scales", torch.ones(stages))
+        self.register_buffer("counts", torch.ones(codes))
+
+    @torch.no_grad()
+    def indices_of(self, vectors: Tensor) -> Tensor:
+        """(..., size) to (..., stages). In training, the codes move towards what they stand for."""
+        left, indices, residuals = vectors.flatten(0, -2), [], []
+        for scale in self.scales:
+            if self.training:
+                scale.lerp_(left.square().mean().sqrt(), 1 - DECAY)
+            residuals.append(left / scale)
+            indices.append(torch.addmm(-self.codes.square().sum(1) / 2, residuals[-1], self.codes.T).argmax(1))
+            left = left - scale * self.codes[indices[-1]]
+        if self.training:
+            self._learn(torch.cat(residuals), torch.cat(indices))
+        return torch.stack(indices, -1).unflatten(0, vectors.shape[:-1])
+
+    def vectors_of(self, indices: Tensor) -> Tensor:
+        return (F.embedding(indices, self.codes) * self.scales[:, None]).sum(-2)
+
+    def _learn(self, residuals: Tensor, indices: Tensor) -> None:
+        fair_share = len(indices) / len(self.codes)
+        counts = torch.bincount(indices, minlength=len(self.codes)) / fair_share
+        sums = torch.zeros_like(self.codes).index_add_(0, indices, residuals) / fair_share
+        totals = (self.codes * self.counts[:, None]).lerp(sums, 1 - DECAY)
+        self.counts.lerp_(counts, 1 - DECAY)
+        self.codes.copy_(totals / self.counts[:, None])
+        unused = self.counts < UNUSED
+        self.codes[unused] = residuals[torch.randint(len(residuals), (int(unused.sum()),))]
+        self.counts[unused] = 1
+
+
+@dataclass(frozen=True)
+class PartsConfig:
+    channels: int  # of a joint in one frame
+    rest_size: int
+    label_size: int
+    width: int = 96
+    heads: int = 4
+    encoder_blocks: int = 2
+    decoder_blocks: int = 2
+    frames_per_row: int = 4
+    parts: int = 8
+    token_size: int = 24
+    codes: int = 512
+    stages: int = 8
+
+    @property
+    def attention(self) -> TaditConfig:
+        return TaditConfig(width=self.width, heads=self.heads, max_rows=15)
+
+
+@dataclass(frozen=True)
+class Build:
+    """A skeleton, as the autoencoder is told about it."""
+
+    tree: Topology  # its rest pose is the anchor, from which motion is measured
+    same_chain: Tensor  # (J, J)
+
+
+class JointBlock(nn.Module):
+    """Attention across time, then across joints, then a feed-forward layer."""
+
+    def __init__(self, config: PartsConfig) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(RmsNorm(config.width) for _ in range(3))
+        self.across_time, self.across_joints = Attention(config.attention), GraphAttention(config.attention)
+        self.chain_bias = nn.Parameter(torch.linspace(0, 3, config.heads)[:, None, None].clone())
+        self.mlp = GatedMlp(config.width, 3 * config.width // 2)
+        for last in (self.across_time.proj, self.across_joints.proj, self.mlp.w3):
+            zeroed(last)
+
+    def forward(self, h: Tensor, build: Build, row_turn: Turn) -> Tensor:
+        h = h + self.across_time(self.norms[0](h).transpose(1, 2), row_turn).transpose(1, 2)
+        bias = self.across_joints.graph_bias(build.tree) + self.chain_bias * build.same_chain
+        h = h + self.across_joints(self.norms[1](h), (h.new_ones(1), h.new_zeros(1)), bias)
+        return h + self.mlp(self.norms[2](h))
+
+
+class CrossAttention(nn.Module):
+    """Each row's queries look at the same row of another grid."""
+
+    def __init__(self, config: PartsConfig) -> None:
+        super().__init__()
+        self.heads = config.heads
+        self.to_query, self.to_key, self.to_value, self.proj = (nn.Linear(config.width, config.width) for _ in range(4))
+
+    def forward(self, queries: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        """And the attention (..., heads, queries, keys)."""
+        q, k, v = (
+            each.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
+            for each in (self.to_query(queries), self.to_key(keys), self.to_value(values))
+        )
+        attention = (q @ k.mT * q.shape[-1] ** -0.5).softmax(-1)
+        return self.proj((attention @ v).transpose(-2, -3).flatten(-2)), attention
+
+
+class PartAutoencoder(nn.Module):
+    def __init__(self, config: PartsConfig) -> None:
+        super().__init__()
+        self.config, width, row = config, config.width, config.frames_per_row * config.channels
+        self.identity = mlp(config.rest_size + config.label_size, 2 * width, width)
+        self.motion_in = nn.Linear(2 * row, width)
+        self.for_joint_in, self.for_joint_out = (zeroed(nn.Linear(width, width)) for _ in range(2))
+        self.encoder = nn.ModuleList(JointBlock(config) for _ in range(config.encoder_blocks))
+        self.queries = nn.Parameter(torch.randn(config.parts, width))
+        self.pool, self.pool_norm = CrossAttention(config), RmsNorm(width)
+        self.token_out = nn.Linear(width, config.token_size)
+        self.quantiser = ResidualQuantiser(config.codes, config.token_size, config.stages)
+        self.token_in = nn.Linear(config.token_size, width)
+        self.for_part = nn.Parameter(torch.ones(config.parts, width))
+        self.part_mlp = GatedMlp(width, width)
+        self.expand = CrossAttention(config)
+        self.decoder = nn.ModuleList(JointBlock(config) for _ in range(config.decoder_blocks))
+        self.motion_out = nn.Linear(width, row)
+
+    def encode(self, motion: Tensor, build: Build) -> tuple[Tensor, Tensor]:
+        """(N, F, J, channels) to unrounded tokens (N, rows, parts, token_size), and the attention that pooled them."""
+        identity, velocity = self._identity(build), torch.gradient(motion, dim=1)[0]
+        rows = torch.cat([motion, velocity], -1).unflatten(1, (-1, self.config.frames_per_row)).transpose(2, 3)
+        h = self.motion_in(rows.flatten(3)) * (1 + self.for_joint_in(identity)) + identity
+        for block in self.encoder:
+            h = block(h, build, self._row_turn(h))
+        pooled, attention = self.pool(self.queries, self.pool_norm(h), h - identity)
+        # Of one size, or they would outgrow the codebook that chases them, without end.
+        return F.rms_norm(self.token_out(pooled), (self.config.token_size,)), attention
+
+    def rounded(self, tokens: Tensor) -> Tensor:
+        return self.quantiser.vectors_of(self.quantiser.indices_of(tokens))
+
+    def decode(self, tokens: Tensor, build: Build) -> Tensor:
+        identity, parts = self._identity(build), self.token_in(tokens) * self.for_part
+        parts = parts + self.part_mlp(F.rms_norm(parts + self.queries, parts.shape[-1:]))
+        h = self.expand(identity, self.queries, parts)[0] * (1 + self.for_joint_out(identity)) + identity
+        for block in self.decoder:
+            h = block(h, build, self._row_turn(h))
+        rows = self.motion_out(h - identity).unflatten(-1, (self.config.frames_per_row, -1))
+        return rows.transpose(2, 3).flatten(1, 2)
+
+    def _identity(self, build: Build) -> Tensor:
+        identity = self.identity(torch.cat([build.tree.rest, build.tree.labels], -1)[0])
+        return F.rms_norm(identity, identity.shape[-1:])
+
+    def _row_turn(self, h: Tensor) -> Turn:
+        return turn_by(time_angles(h.shape[1], self.config.attention, h.device))

@@ -1,0 +1,1 @@
+"""Variations of bodies, motion and keys for training."""

@@ -1,0 +1,65 @@
+"""The optimisers: Muon for matrices, and AdamW for the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+from ..network.device import prefers_bfloat16
+from ..network.tadit import Tadit
+from .recipe import Recipe
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum whose singular values are evened out, scaled to the size of an Adam update."""
+
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, momentum: float = 0.95, weight_decay: float = 0.01
+    ) -> None:
+        super().__init__(matrices, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            matrices = group["params"]
+            gradients = torch.stack([matrix.grad for matrix in matrices])
+            average = self.state[matrices[0]].setdefault("average", torch.zeros_like(gradients))
+            average.lerp_(gradients, 1 - group["momentum"])
+            updates = _orthogonalised(gradients.lerp(average, group["momentum"])).to(gradients).contiguous()
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5)
+
+
+def muons_for(matrices: Iterable[Tensor], rate: float, weight_decay: float) -> list[Muon]:
+    """One for each shape."""
+    by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
+    for matrix in matrices:
+        by_shape[matrix.shape].append(matrix)
+    return [Muon(alike, rate, weight_decay=weight_decay) for alike in by_shape.values()]
+
+
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    """Five steps of Keller Jordan's quintic Newton-Schulz iteration."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
+    x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
+    x = x.bfloat16() if prefers_bfloat16(x.device) else x
+    for _ in range(5):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x
+
+
+MAIN_PATH = ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0.", "adaLN", "cond_")
+
+
+def optimizers_for(network: Tadit, recipe: Recipe) -> list[torch.optim.Optimizer]:
+    """Muon for the matrices that the tokens and the prompt pass through; AdamW for the rest."""
+    matrices: list[Tensor] = []
+    rest: list[Tensor] = []
+    for name, parameter in network.named_parameters():
+        is_for_muon = parameter.ndim == 2 and any(layer in name for layer in MAIN_PATH)
+        (matrices if is_for_muon else rest).append(parameter)
+    adam = torch.optim.AdamW(rest, recipe.adam_rate, (0.9, 0.98), weight_decay=0.01, fused=True)
+    return [*muons_for(matrices, recipe.muon_rate, recipe.weight_decay), adam]
