@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from .batch.crowd import Batch
-from .server.client import Address
-from .server.messages import Health
-from .server.models import Catalogue
-from .server.workers import Status, check_status
-from .takes.inspection import Inspection
-from .takes.run import Work
+from .batch.rigs import Batch
+from .client.http import Address
+from .client.jobs import Status, check_status
+from .client.messages import Health
+from .client.models import Catalogue
+from .generate.inspection import Inspection
+from .generate.job import Job
 
 STATUS_LIFETIME_SECONDS = 5.0
 PROGRESS_LIFETIME_SECONDS = 0.5  # while a model downloads or learns
@@ -110,16 +110,16 @@ class ServerMonitor:
 
 @dataclass
 class State:
-    generation: Work | None = None  # the one running in the background
+    job: Job | None = None  # the one running in the background
     batch: Batch | None = None  # the last one, for its results
     notices: list[Notice] = field(default_factory=list)  # what came of the last one
     inspection: Inspection | None = None  # of the rig that the Rig panel last showed
     server: ServerMonitor = field(default_factory=ServerMonitor)
 
     def stop(self) -> None:
-        if self.generation:
-            self.generation.abandon()
-        self.generation = None
+        if self.job:
+            self.job.abandon()
+        self.job = None
         self.notices = []
 
 

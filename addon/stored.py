@@ -10,7 +10,7 @@ from .errors import RigError
 FORMAT_VERSION = 1
 INBETWEENS = "rigmate_inbetweens"
 GENERATED_KEYS = "rigmate_generated"
-CUES = "rigmate_prompts"
+PROMPTS = "rigmate_prompts"
 MODELS = "rigmate_models"
 PHASES = "rigmate_phases"
 TRANSFERRED = "transferred_from"  # in a take's settings, if no prompt made it
@@ -44,7 +44,7 @@ class Take:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TakeSettings:
     """The part of a `Take` that makes it again."""
 
     prompt: str
@@ -54,13 +54,13 @@ class Recipe:
     settings: dict[str, Any]  # empty in a take from before they were stored
 
 
-def recipe_of(action: Action | None) -> Recipe | None:
+def settings_of(action: Action | None) -> TakeSettings | None:
     try:
         record = action["rigmate"].to_dict() if action else {}
         if record["format_version"] > FORMAT_VERSION or TRANSFERRED in record.get("settings", {}):
             return None
         settings = dict(record.get("settings", {}))
-        return Recipe(
+        return TakeSettings(
             str(record["prompt"]), int(record["seed"]), str(record["model"]), float(record["seconds"]), settings
         )
     except (AttributeError, KeyError, TypeError, ValueError):  # not a take
@@ -99,13 +99,13 @@ def store_generated_records(action: Action, slot: int, records: list[dict[str, A
     _store_records(action, GENERATED_KEYS, slot, records)
 
 
-def cue_records(action: Action, slot: int) -> list[dict[str, Any]]:
+def prompt_records(action: Action, slot: int) -> list[dict[str, Any]]:
     """One for each change of prompt, as `takes.cues.Cue` describes it."""
-    return _records(action, CUES, slot, "prompts")
+    return _records(action, PROMPTS, slot, "prompts")
 
 
-def store_cue_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
-    _store_records(action, CUES, slot, records)
+def store_prompt_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
+    _store_records(action, PROMPTS, slot, records)
 
 
 def model_records(action: Action, slot: int) -> list[dict[str, Any]]:

@@ -41,7 +41,7 @@ def build_extension(folder: Path) -> Path:
 
 
 def _payload() -> dict[str, bytes]:
-    """What addon/managed/payload.py reads. The manifest does not list these wheels, so Blender leaves them packed."""
+    """What Set Up installs. The manifest does not list these wheels, so Blender leaves them packed."""
     pins = CONSTRAINTS.read_bytes().splitlines()
     (torch,) = (pin for pin in pins if pin.startswith(b"torch=="))
     wheels = {wheel.name: wheel.read_bytes() for wheel in (_own_wheel(), WHEEL_CACHE / PIP_WHEEL)}

@@ -10,10 +10,10 @@ from bpy.types import Object
 
 from ..arrays import Floats
 from .graph import chain, reach
-from .links import Takes
+from .links import Effect
 from .pairing import Pairing
+from .rig_graph import RigGraph
 from .targets import gazes, ik_holders
-from .wiring import Wiring
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +35,19 @@ class Body:
     pairing: Pairing
 
     @classmethod
-    def of(cls, rig: Object, wiring: Wiring, weights: list[float | None]) -> Self:
-        rest = wiring.rest
-        deforming = _deforming(rig, wiring, weights)
-        pairing = Pairing.of(wiring, deforming)
+    def of(cls, rig: Object, graph: RigGraph, weights: list[float | None]) -> Self:
+        rest = graph.rest
+        deforming = _deforming(rig, graph, weights)
+        pairing = Pairing.of(graph, deforming)
         # What no control steers, the server must not try to animate.
-        bones = sorted(set(pairing.rides.values()))
-        parents, flipped = (dict(enumerate(rest.parents)), set()) if wiring.is_plain else _tree(wiring, pairing, bones)
+        bones = sorted(set(pairing.paired.values()))
+        parents, flipped = (dict(enumerate(rest.parents)), set()) if graph.is_plain else _tree(graph, pairing, bones)
         joints = {bone: joint for joint, bone in enumerate(bones)}
         is_flipped = np.array([[bone in flipped] for bone in bones])
         movable = {
-            pairing.rides[number]
+            pairing.paired[number]
             for number, bone in enumerate(rig.pose.bones)
-            if number in pairing.rides and not (rest.connected[number] or all(bone.lock_location))
+            if number in pairing.paired and not (rest.connected[number] or all(bone.lock_location))
         }
         return cls(
             bones=bones,
@@ -55,13 +55,13 @@ class Body:
             pivots=np.where(is_flipped, rest.tails[bones], rest.heads[bones]),
             tips=np.where(is_flipped, rest.heads[bones], rest.tails[bones]),
             can_translate=[bone in movable and not (rest.connected[bone] or bone in flipped) for bone in bones],
-            weights=_with_passengers(wiring, pairing, bones, weights),
+            weights=_with_carried_weights(graph, pairing, bones, weights),
             pairing=pairing,
         )
 
     def joint_of(self, bone: int) -> int | None:
         """The joint that a bone is, or that it controls."""
-        bone = bone if bone in self.bones else self.pairing.rides.get(bone, -1)
+        bone = bone if bone in self.bones else self.pairing.paired.get(bone, -1)
         return self.bones.index(bone) if bone in self.bones else None
 
     def ancestry(self, joint: int | None) -> list[int]:
@@ -69,10 +69,10 @@ class Body:
         return list(chain(joint, self.parents.__getitem__))
 
 
-def _deforming(rig: Object, wiring: Wiring, weights: list[float | None]) -> list[int]:
+def _deforming(rig: Object, graph: RigGraph, weights: list[float | None]) -> list[int]:
     """The bones that make up the body. Deform is on for every new bone, so the flag alone does not tell."""
-    rest, everything = wiring.rest, range(len(weights))
-    if wiring.is_plain:
+    rest, everything = graph.rest, range(len(weights))
+    if graph.is_plain:
         return list(everything)
 
     def with_ancestors(bones: Iterable[int], among: Container[int]) -> set[int]:
@@ -81,35 +81,35 @@ def _deforming(rig: Object, wiring: Wiring, weights: list[float | None]) -> list
     flagged = {number for number, bone in enumerate(rig.pose.bones) if bone.bone.use_deform} or set(everything)
     handles = {
         link.target
-        for link in wiring.all_links
-        if link.takes & (Takes.REACH | Takes.POLE)
-        or (Takes.ROTATION in link.takes and link.can_rule and link.owner in flagged)
+        for link in graph.all_links
+        if link.takes & (Effect.REACH | Effect.POLE)
+        or (Effect.ROTATION in link.takes and link.can_override and link.owner in flagged)
     }
     named = {bone for bone in flagged if rest.names[bone].startswith("DEF-")}
     skinned = {bone for bone in everything if weights[bone]} or flagged - handles
     # A foot may be its own leg's IK target.
     deforming = (flagged - handles) | (flagged & with_ancestors(skinned, everything))
-    deforming -= {*ik_holders(wiring, weights), *(b for gaze in gazes(wiring) for b in gaze.handles if not weights[b])}
+    deforming -= {*ik_holders(graph, weights), *(b for gaze in gazes(graph) for b in gaze.handles if not weights[b])}
     deforming |= named
     # Where bones are posed directly, hips or a neck without skin are still a part of the body.
-    deforming |= with_ancestors(deforming & wiring.controls, wiring.controls - handles)
-    return sorted(deforming - wiring.automatic) or sorted(flagged)
+    deforming |= with_ancestors(deforming & graph.controls, graph.controls - handles)
+    return sorted(deforming - graph.automatic) or sorted(flagged)
 
 
-def _tree(wiring: Wiring, pairing: Pairing, bones: list[int]) -> tuple[dict[int, int | None], set[int]]:
+def _tree(graph: RigGraph, pairing: Pairing, bones: list[int]) -> tuple[dict[int, int | None], set[int]]:
     """Each bone's parent, and the bones that hang by their tails.
 
     Control rigs break the deforming bones into pieces. Each piece is hung from whatever carries its controls.
     """
-    rest, is_joint = wiring.rest, set(bones)
+    rest, is_joint = graph.rest, set(bones)
     inner = is_joint - {pairing.root}
     parents = {bone: rest.parents[bone] if rest.parents[bone] in inner else None for bone in bones}
     connected_parents = {bone: rest.parents[bone] for bone in bones if rest.connected[bone]}
     flipped: set[int] = set()
     for top in [bone for bone in bones if parents[bone] is None and bone != pairing.root]:
         attachment, parent = top, None
-        for holder in wiring.holders(top):
-            carrier = holder if holder in is_joint else pairing.rides.get(holder)
+        for holder in graph.holders(top):
+            carrier = holder if holder in is_joint else pairing.paired.get(holder)
             if carrier is not None and top not in chain(carrier, parents.__getitem__):
                 parent = carrier
                 break
@@ -124,13 +124,13 @@ def _tree(wiring: Wiring, pairing: Pairing, bones: list[int]) -> tuple[dict[int,
     return parents, flipped
 
 
-def _with_passengers(
-    wiring: Wiring, pairing: Pairing, bones: list[int], weights: list[float | None]
+def _with_carried_weights(
+    graph: RigGraph, pairing: Pairing, bones: list[int], weights: list[float | None]
 ) -> list[float | None]:
     """The skin of a bone that is left out counts for the joint that carries it."""
     extra: defaultdict[int | None, float] = defaultdict(float)
     for bone in set(range(len(weights))) - set(bones):
         if weight := weights[bone]:
-            carriers = (each if each in bones else pairing.rides.get(each) for each in wiring.holders(bone))
+            carriers = (each if each in bones else pairing.paired.get(each) for each in graph.holders(bone))
             extra[next((each for each in carriers if each is not None), None)] += weight
     return [None if (weight := weights[bone]) is None else weight + extra[bone] for bone in bones]

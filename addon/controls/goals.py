@@ -9,10 +9,10 @@ from bpy.types import Object
 from ..arrays import Floats, Y, about, compose, length, moving, rotate, swing, transform
 from .body import Body
 from .graph import reach
-from .limbs import Limb, limbs_of
-from .links import Takes
+from .ik_limbs import Limb, limbs_of
+from .links import Effect
+from .rig_graph import RigGraph
 from .targets import gazes
-from .wiring import Wiring
 
 NEGLIGIBLE_SLIDE = 1e-5  # of the rig's size: rounding in the reply, not motion
 NEGLIGIBLE_SWIVEL = np.radians(1)
@@ -58,27 +58,27 @@ class Goals:
     neutral   could disturb the body, and go to rest
     """
 
-    def __init__(self, rig: Object, wiring: Wiring, body: Body, clip: Clip) -> None:
-        self._wiring, self._body, self._rest = wiring, body, wiring.rest
+    def __init__(self, rig: Object, graph: RigGraph, body: Body, clip: Clip) -> None:
+        self._graph, self._body, self._rest = graph, body, graph.rest
         followed = {body.bones[joint] for joint in clip.followed}
-        self.rides = {control: bone for control, bone in body.pairing.rides.items() if bone in followed}
-        every_limb = list(limbs_of(rig, wiring, body.pairing.rides))
-        self.limbs = [limb for limb in every_limb if followed.issuperset(limb.riding)]
-        self.poles = {limb.pole: limb for limb in self.limbs if limb.pole is not None and limb.pole not in self.rides}
+        self.paired = {control: bone for control, bone in body.pairing.paired.items() if bone in followed}
+        every_limb = list(limbs_of(rig, graph, body.pairing.paired))
+        self.limbs = [limb for limb in every_limb if followed.issuperset(limb.deforming)]
+        self.poles = {limb.pole: limb for limb in self.limbs if limb.pole is not None and limb.pole not in self.paired}
         self.matchers = self._matchers()
-        self.riders = (wiring.controls & self.rides.keys()) - self.matchers.keys()
+        self.followers = (graph.controls & self.paired.keys()) - self.matchers.keys()
         self.swivels = {limb.swivel for limb in self.limbs}
-        self.in_chains = (wiring.chained & self.rides.keys()) - self.riders
+        self.in_chains = (graph.chained & self.paired.keys()) - self.followers
         self.pinned = body.pairing.spreaders | self._without_slide(clip)
-        self.strays = self._strays(clip, every_limb) | self._gaze_targets(clip)
-        self.involved = set(reach(followed, wiring.influences))
+        self.detached = self._detached(clip, every_limb) | self._gaze_targets(clip)
+        self.involved = set(reach(followed, graph.influences))
         self.neutral = (
-            (wiring.controls & self.involved) - body.pairing.rides.keys() - self.poles.keys() - self.strays.keys()
+            (graph.controls & self.involved) - body.pairing.paired.keys() - self.poles.keys() - self.detached.keys()
         )
 
     @property
     def keyed(self) -> list[int]:
-        return sorted({*self.riders, *self.poles, *self.strays, *self.matchers, *self.neutral})
+        return sorted({*self.followers, *self.poles, *self.detached, *self.matchers, *self.neutral})
 
     def changes(self, clip: Clip) -> dict[int, Floats]:
         """By bone and not by joint."""
@@ -87,10 +87,10 @@ class Goals:
     def matrices(self, clip: Clip) -> dict[int, Floats]:
         """(F, 4, 4) for every control that is switched on."""
         rest, changes = self._rest, self.changes(clip)
-        wanted = {control: changes[self.rides[control]] @ rest.matrices[control] for control in self.riders}
+        wanted = {control: changes[self.paired[control]] @ rest.matrices[control] for control in self.followers}
         for control, end in self._body.pairing.aims.items():
-            if control in wanted and end in self.rides:
-                head, target = wanted[control][:, :3, 3], transform(changes[self.rides[end]], rest.heads[end])
+            if control in wanted and end in self.paired:
+                head, target = wanted[control][:, :3, 3], transform(changes[self.paired[end]], rest.heads[end])
                 wanted[control] = moving(swing(rotate(wanted[control], Y), target - head), head, head) @ wanted[control]
         for limb in self.limbs:
             if limb.swivel in wanted:
@@ -99,7 +99,7 @@ class Goals:
         for pole, limb in self.poles.items():
             if limb.uses_pole:
                 wanted[pole] = limb.pole_matrix(changes, limb.thigh_turn(changes), rest.heads[pole])
-        for control, anchor in self.strays.items():
+        for control, anchor in self.detached.items():
             offset = np.linalg.pinv(clip.present[anchor]) @ clip.present[control] @ rest.matrices[control]
             wanted[control] = changes[anchor] @ offset
         return wanted
@@ -123,15 +123,15 @@ class Goals:
                 wanted[limb.swivel] = wanted[limb.swivel] @ compose(turn, np.zeros(3))
 
     def _matchers(self) -> dict[int, int]:
-        wiring = self._wiring
+        graph = self._graph
         matchers: dict[int, int] = {}
-        in_ik = {link.switch for link in wiring.all_links if link.is_full and link.target in wiring.chained} - {None}
-        for owner, links in enumerate(wiring.links):
-            if any(link.switch in in_ik and link.is_full and Takes.ROTATION in link.takes for link in links):
-                ruler = wiring.ruler(owner, Takes.ROTATION)
-                idle = [link.target for link in links if Takes.ROTATION in link.takes and link.target != ruler]
-                controls = [owner] if owner in wiring.controls else map(wiring.first_control, idle)
-                matchers |= {control: owner for control in controls if control in self.rides}
+        in_ik = {link.switch for link in graph.all_links if link.is_full and link.target in graph.chained} - {None}
+        for owner, links in enumerate(graph.links):
+            if any(link.switch in in_ik and link.is_full and Effect.ROTATION in link.takes for link in links):
+                leader = graph.leader(owner, Effect.ROTATION)
+                idle = [link.target for link in links if Effect.ROTATION in link.takes and link.target != leader]
+                controls = [owner] if owner in graph.controls else map(graph.first_control, idle)
+                matchers |= {control: owner for control in controls if control in self.paired}
         return matchers
 
     def _without_slide(self, clip: Clip) -> set[int]:
@@ -146,27 +146,27 @@ class Goals:
             < NEGLIGIBLE_SLIDE * rest.size
         }
 
-    def _strays(self, clip: Clip, limbs: list[Limb]) -> dict[int, int]:
+    def _detached(self, clip: Clip, limbs: list[Limb]) -> dict[int, int]:
         """Each with the nearest bone above it that follows the clip."""
-        body, strays = self._body, {}
-        rides = body.pairing.rides | {limb.pole: limb.riding[0] for limb in limbs if limb.pole is not None}
+        body, detached = self._body, {}
+        paired = body.pairing.paired | {limb.pole: limb.deforming[0] for limb in limbs if limb.pole is not None}
         kept = {body.bones[joint]: joint for joint in clip.kept}
-        for control in (each for each in self._wiring.controls.intersection(rides) if rides[each] in kept):
-            anchor = next((each for each in body.ancestry(kept[rides[control]]) if each not in clip.kept), None)
-            _, *holders = self._wiring.holders(control)
-            carrier = next((rides[each] for each in holders if each in rides), None)
+        for control in (each for each in self._graph.controls.intersection(paired) if paired[each] in kept):
+            anchor = next((each for each in body.ancestry(kept[paired[control]]) if each not in clip.kept), None)
+            _, *holders = self._graph.holders(control)
+            carrier = next((paired[each] for each in holders if each in paired), None)
             if anchor is not None and carrier not in kept and carrier != body.bones[anchor]:
-                strays[control] = body.bones[anchor]
-        return strays
+                detached[control] = body.bones[anchor]
+        return detached
 
     def _gaze_targets(self, clip: Clip) -> dict[int, int]:
         """Those that hang from the root or from nothing, each with the bone that carries whatever looks at it."""
-        wiring, rides, targets = self._wiring, self._body.pairing.rides, {}
+        graph, paired, targets = self._graph, self._body.pairing.paired, {}
         standing = {None, *(self._body.bones[joint] for joint in clip.roots)}
-        for gaze in gazes(wiring):
-            control = next((each for each in reversed(gaze.handles) if each in wiring.controls), None)
-            anchor = next((self.rides[each] for each in wiring.holders(gaze.looker) if each in self.rides), None)
-            carrier = next((rides[each] for each in wiring.holders(gaze.handles[0]) if each in rides), None)
+        for gaze in gazes(graph):
+            control = next((each for each in reversed(gaze.handles) if each in graph.controls), None)
+            anchor = next((self.paired[each] for each in graph.holders(gaze.looker) if each in self.paired), None)
+            carrier = next((paired[each] for each in graph.holders(gaze.handles[0]) if each in paired), None)
             if control is not None and anchor is not None and carrier in standing and anchor not in standing:
                 targets[control] = anchor
         return targets

@@ -14,7 +14,7 @@ GLOBAL_SPACES = ("WORLD", "POSE")
 FULL_INFLUENCE = 0.999
 
 
-class Takes(Flag):
+class Effect(Flag):
     SOMETHING = 0
     ROTATION = auto()  # in place of its own
     LOCATION = auto()
@@ -37,7 +37,7 @@ class Setting:
 class Link:
     owner: int
     target: int
-    takes: Takes
+    takes: Effect
     influence: float  # 0 while disabled
     is_local: bool = False
     constraint: str = ""
@@ -49,7 +49,7 @@ class Link:
         return self.influence > FULL_INFLUENCE
 
     @property
-    def can_rule(self) -> bool:
+    def can_override(self) -> bool:
         """Has it full influence in IK or in FK?"""
         return self.is_full or self.switch is not None
 
@@ -69,40 +69,40 @@ def read_links(rig: Object, parents: list[int | None]) -> tuple[list[Link], dict
                     links.append(
                         Link(owner, numbers[name], takes, influence * weight, is_local, constraint.name, setting)
                     )
-                    if takes is Takes.REACH:
+                    if takes is Effect.REACH:
                         upwards = list(chain(owner if constraint.use_tail else parents[owner], parents.__getitem__))
                         chains[owner] = upwards[: constraint.chain_count or None][::-1]
     return _with_switches(links, chains), chains
 
 
-def _targets(rig: Object, constraint: Constraint) -> Iterator[tuple[str, Takes, float]]:
+def _targets(rig: Object, constraint: Constraint) -> Iterator[tuple[str, Effect, float]]:
     if constraint.type == "ARMATURE":
         targets = [each for each in constraint.targets if each.target == rig and each.weight]
         total = sum(each.weight for each in targets)
-        yield from ((each.subtarget, Takes.PARENTING, each.weight / total) for each in targets)
+        yield from ((each.subtarget, Effect.PARENTING, each.weight / total) for each in targets)
     elif getattr(constraint, "target", None) == rig:
         yield getattr(constraint, "subtarget", ""), _takes(constraint), 1.0
         if constraint.type == "IK" and constraint.pole_target == rig:
-            yield constraint.pole_subtarget, Takes.POLE, 1.0
+            yield constraint.pole_subtarget, Effect.POLE, 1.0
 
 
-def _takes(constraint: Constraint) -> Takes:
+def _takes(constraint: Constraint) -> Effect:
     match constraint.type:
         case "COPY_TRANSFORMS" | "COPY_ROTATION" if constraint.mix_mode != "REPLACE":
-            return Takes.EXTRA_ROTATION
+            return Effect.EXTRA_ROTATION
         case "COPY_TRANSFORMS":
-            return Takes.ROTATION | Takes.LOCATION
+            return Effect.ROTATION | Effect.LOCATION
         case "COPY_ROTATION" if constraint.use_x and constraint.use_y and constraint.use_z:
-            return Takes.ROTATION
+            return Effect.ROTATION
         case "COPY_LOCATION" if not constraint.use_offset:
-            return Takes.LOCATION
+            return Effect.LOCATION
         case "CHILD_OF":
-            return Takes.PARENTING
+            return Effect.PARENTING
         case "DAMPED_TRACK" | "LOCKED_TRACK" | "STRETCH_TO" | "TRACK_TO":
-            return Takes.AIM
+            return Effect.AIM
         case "IK":
-            return Takes.REACH
-    return Takes.SOMETHING
+            return Effect.REACH
+    return Effect.SOMETHING
 
 
 def _driving_settings(rig: Object) -> dict[str, Setting]:
@@ -125,11 +125,11 @@ def _driver_links(rig: Object, numbers: dict[str, int]) -> Iterator[Link]:
             for target in (target for variable in curve.driver.variables for target in variable.targets):
                 name = target.bone_target or bone_named_in(target.data_path)
                 if target.id == rig and name in numbers and not target.data_path.endswith('"]'):
-                    yield Link(owner, numbers[name], Takes.SOMETHING, 1.0, is_local=True)
+                    yield Link(owner, numbers[name], Effect.SOMETHING, 1.0, is_local=True)
 
 
 def is_from_ik(link: Link, chained: set[int]) -> bool:
-    return link.takes is Takes.REACH or (Takes.ROTATION in link.takes and link.target in chained)
+    return link.takes is Effect.REACH or (Effect.ROTATION in link.takes and link.target in chained)
 
 
 def _with_switches(links: list[Link], chains: dict[int, list[int]]) -> list[Link]:

@@ -10,17 +10,17 @@ from bpy.types import FCurve, Object, Scene
 from ..arrays import Floats
 from ..curves.data_paths import bone_named_in, custom_property_at
 from ..rig.rest import read_matrices
-from ..rig.stage import scene_with_only
+from ..rig.scratch_scene import scene_with_only
 from .links import Setting, is_from_ik
-from .wiring import Wiring
+from .rig_graph import RigGraph
 
 ON_AND_OFF = ("influence", "mute", "weight")
 LARGEST_SWITCH_VALUE = 100  # beyond it, a property simply has no limits
 
 
 class Sandbox:
-    def __init__(self, original: Object, rig: Object, stage: Scene) -> None:
-        self._rig, self._view_layer = rig, stage.view_layers[0]
+    def __init__(self, original: Object, rig: Object, scratch: Scene) -> None:
+        self._rig, self._view_layer = rig, scratch.view_layers[0]
         self._holders = {original: rig, original.data: rig.data}
 
     def evaluate(self, bases: Floats) -> Floats:
@@ -48,22 +48,22 @@ class Sandbox:
             for constraint in list(bone.constraints) if bone.name not in names else ():
                 bone.constraints.remove(constraint)
 
-    def switch_to_ik(self, wiring: Wiring, switches: Iterable[Setting]) -> Wiring:
+    def switch_to_ik(self, graph: RigGraph, switches: Iterable[Setting]) -> RigGraph:
         """Rigs differ on which end of a switch is IK, so both are tried. The other switches stay as they are."""
         switches = [switch for switch in switches if switch.holder in self._holders]
-        amounts = [ik_amounts(self._with_ends(wiring, dict.fromkeys(switches, end))) for end in ("min", "max")]
+        amounts = [ik_amounts(self._with_ends(graph, dict.fromkeys(switches, end))) for end in ("min", "max")]
         ends = {switch: "min" if amounts[0][switch] > amounts[1][switch] else "max" for switch in switches}
-        return self._with_ends(wiring, ends)
+        return self._with_ends(graph, ends)
 
-    def with_settings(self, wiring: Wiring, values: dict[str, float]) -> Wiring:
+    def with_settings(self, graph: RigGraph, values: dict[str, float]) -> RigGraph:
         """Set custom properties, by their data paths from the object."""
         for path, value in values.items():
             with suppress(KeyError, TypeError, ValueError):  # a curve may outlive its property
                 owner, name = custom_property_at(self._rig, path)
                 owner[name] = type(owner[name])(value)
-        return wiring.with_influences_of(self._evaluated())
+        return graph.with_influences_of(self._evaluated())
 
-    def _with_ends(self, wiring: Wiring, ends: dict[Setting, str]) -> Wiring:
+    def _with_ends(self, graph: RigGraph, ends: dict[Setting, str]) -> RigGraph:
         for switch, end in ends.items():
             owner, name = custom_property_at(self._holders[switch.holder], switch.path)
             limits = owner.id_properties_ui(name).as_dict()
@@ -71,7 +71,7 @@ class Sandbox:
                 limits = {"min": 0, "max": 1}
             owner[name] = type(owner[name])(limits[end])
         self._rig.data.update_tag()
-        return wiring.with_influences_of(self._evaluated())
+        return graph.with_influences_of(self._evaluated())
 
     def _evaluated(self) -> Object:
         self._rig.update_tag(refresh={"DATA"})
@@ -85,11 +85,9 @@ def _is_constant(curve: FCurve, driven: set[str]) -> bool:
     return all(path.endswith('"]') and path not in driven for path in paths)
 
 
-def ik_amounts(wiring: Wiring) -> dict[Setting, float]:
+def ik_amounts(graph: RigGraph) -> dict[Setting, float]:
     """How far each switch is towards IK, from 0 to 1."""
-    return {
-        link.switch: link.influence for link in wiring.all_links if link.switch and is_from_ik(link, wiring.chained)
-    }
+    return {link.switch: link.influence for link in graph.all_links if link.switch and is_from_ik(link, graph.chained)}
 
 
 @contextmanager
@@ -109,8 +107,8 @@ def sandbox_of(original: Object, like: Scene) -> Iterator[Sandbox]:
             for target in (t for curve in animation.drivers for each in curve.driver.variables for t in each.targets):
                 if target.id == original.data:
                     target.id = armature
-        with scene_with_only(rig, like=like) as stage:
-            yield Sandbox(original, rig, stage)
+        with scene_with_only(rig, like=like) as scratch:
+            yield Sandbox(original, rig, scratch)
     finally:
         bpy.data.objects.remove(rig)
         bpy.data.armatures.remove(armature)

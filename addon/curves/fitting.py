@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, length
 from .keys import ALIGNED, BEZIER, CONSTANT, HANDLE_TYPES, Flags, Gap, Keys, frames_of, inside, row_at
-from .splicing import free, stretches
+from .splicing import free_handles, join_gaps
 
 
 def slopes_of(frames: Floats, values: Floats, is_loop: bool) -> Floats:
@@ -14,7 +14,7 @@ def slopes_of(frames: Floats, values: Floats, is_loop: bool) -> Floats:
     return slopes
 
 
-def needed(frames: Floats, values: Floats, slopes: Floats, tolerances: Floats, fixed: Flags) -> Flags:
+def select_keys(frames: Floats, values: Floats, slopes: Floats, tolerances: Floats, fixed: Flags) -> Flags:
     """Which of N keys, with values and slopes (N, C), give cubics that miss none by more than its tolerance."""
     kept = fixed.copy()
     kept[[0, -1]] = True
@@ -34,14 +34,14 @@ def needed(frames: Floats, values: Floats, slopes: Floats, tolerances: Floats, f
         kept[candidates[np.unique(segments[candidates], return_index=True)[1]]] = True
 
 
-def thinned(curves: list[Keys], gaps: list[Gap], tolerances: Floats, is_loop: bool) -> list[Keys]:
+def reduce_keys(curves: list[Keys], gaps: list[Gap], tolerances: Floats, is_loop: bool) -> list[Keys]:
     """Of one property's curves, whose keys in the gaps are on the same frames, and stay so.
 
     `tolerances` has rows of a frame and the miss allowed there.
     """
     curves = [keys.copy() for keys in curves]
     dropped = [np.zeros(len(keys), dtype=bool) for keys in curves]
-    for start, end in stretches(gaps):
+    for start, end in join_gaps(gaps):
         ends = [(row_at(keys, start) or 0, (row_at(keys, end) or 0) + 1) for keys in curves]
         first, stop = ends[0]
         # A constant key is where a rotation changes to another way of writing it.
@@ -52,7 +52,7 @@ def thinned(curves: list[Keys], gaps: list[Gap], tolerances: Floats, is_loop: bo
             runs = [keys[row + low : row + high] for keys, (row, _) in zip(curves, ends, strict=True)]
             frames, values = frames_of(runs[0]), np.column_stack([run["co"][:, 1] for run in runs]).astype(float)
             slopes = slopes_of(frames, values, is_loop and not len(jumps))
-            kept = needed(frames, values, slopes, np.interp(frames, *tolerances.T), ~inside(frames, gaps))
+            kept = select_keys(frames, values, slopes, np.interp(frames, *tolerances.T), ~inside(frames, gaps))
             for run, slope, flags, (row, _) in zip(runs, slopes.T, dropped, ends, strict=True):
                 _shape(run, np.flatnonzero(kept), slope, gaps)
                 flags[row + low : row + high] = ~kept
@@ -66,6 +66,6 @@ def _shape(run: Keys, rows: np.ndarray, slopes: Floats, gaps: list[Gap]) -> None
     run["handle_right"][rows[:-1]] = points[:-1] + thirds * tangents[:-1]
     run["handle_left"][rows[1:]] = points[1:] - thirds * tangents[1:]
     run["interpolation"][rows[:-1]] = BEZIER
-    free(run, rows.tolist())
+    free_handles(run, rows.tolist())
     for name in HANDLE_TYPES:
         run[name][rows[1:-1][inside(points[1:-1, 0], gaps)]] = ALIGNED

@@ -69,7 +69,7 @@ def write_keys(curve: FCurve, keys: Keys) -> None:
         points.foreach_set(name, np.ascontiguousarray(keys[name]).reshape(-1))
 
 
-def generated_keys(frames: ArrayLike, values: ArrayLike) -> Keys:
+def make_generated_keys(frames: ArrayLike, values: ArrayLike) -> Keys:
     keys = np.zeros(np.size(frames), dtype=KEY)
     keys["co"] = np.column_stack([frames, values])
     keys["handle_left"], keys["handle_right"] = keys["co"] - [1, 0], keys["co"] + [1, 0]
@@ -87,7 +87,7 @@ def is_flat(keys: Keys) -> bool:
     return len(keys) == 0 or np.ptp(keys["co"][:, 1]) == 0
 
 
-def in_order(*parts: Keys) -> Keys:
+def merge_keys(*parts: Keys) -> Keys:
     keys = np.concatenate(parts)
     return keys[np.argsort(keys["co"][:, 0], kind="stable")]
 

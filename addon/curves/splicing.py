@@ -15,9 +15,9 @@ from .keys import (
     Gap,
     Keys,
     frames_of,
-    generated_keys,
-    in_order,
     inside,
+    make_generated_keys,
+    merge_keys,
     row_at,
 )
 
@@ -30,7 +30,7 @@ def with_key_at(keys: Keys, frame: float, value: float) -> Keys:
     """The same curve with a key on this frame, where it has this value. An easing cannot be cut, and does change."""
     if row_at(keys, frame) is not None:
         return keys
-    keys, new = keys.copy(), generated_keys([frame], [value])
+    keys, new = keys.copy(), make_generated_keys([frame], [value])
     after = int(np.searchsorted(frames_of(keys), frame))
     if 0 < after == len(keys):
         keys["interpolation"][-1] = LINEAR
@@ -39,8 +39,8 @@ def with_key_at(keys: Keys, frame: float, value: float) -> Keys:
         if new["interpolation"][0] == BEZIER:
             pair = keys[after - 1 : after + 1]
             pair["handle_right"][0], new["handle_left"], new["handle_right"], pair["handle_left"][1] = _cut(pair, frame)
-            free(pair, slice(None))
-            free(new, 0)
+            free_handles(pair, slice(None))
+            free_handles(new, 0)
     return np.concatenate([keys[:after], new, keys[after:]])
 
 
@@ -63,13 +63,13 @@ def _cut(pair: Keys, frame: float) -> tuple[Floats, Floats, Floats, Floats]:
     return a, a + t * (b - a), b + t * (c - b), c
 
 
-def filled(keys: Keys, gaps: Sequence[Gap], new: Keys) -> Keys:
+def fill_gaps(keys: Keys, gaps: Sequence[Gap], new: Keys) -> Keys:
     """With `new` in place of what the gaps held. Each has a key at both ends, whose outer side stays as it is."""
-    keys = in_order(keys[~inside(frames_of(keys), gaps)], new)
+    keys = merge_keys(keys[~inside(frames_of(keys), gaps)], new)
     points = keys["co"]
     for start, end in ((row_at(keys, start), row_at(keys, end)) for start, end in gaps):
         assert start is not None and end is not None
-        free(keys, [start, end])
+        free_handles(keys, [start, end])
         keys["interpolation"][start] = BEZIER
         keys["handle_right"][start] = points[start] + (points[start + 1] - points[start]) / 3
         keys["handle_left"][end] = points[end] + (points[end - 1] - points[end]) / 3
@@ -81,10 +81,10 @@ def extrapolate(keys: Keys, row: int, slope: float) -> None:
     name, reach = ("handle_left", -LONG_HANDLE) if row == 0 else ("handle_right", LONG_HANDLE)
     keys[name][row] = keys["co"][row] + [reach, reach * slope]
     keys["interpolation"][row] = BEZIER
-    free(keys, row)
+    free_handles(keys, row)
 
 
-def free(keys: Keys, rows: int | slice | list[int]) -> None:
+def free_handles(keys: Keys, rows: int | slice | list[int]) -> None:
     for name in HANDLE_TYPES:
         keys[name][rows] = FREE
 
@@ -96,7 +96,7 @@ def shaping_handles(keys: Keys, gaps: Sequence[Gap]) -> Flags:
     return np.column_stack([np.concatenate([is_curved[:1], is_curved[:-1]]), is_curved]) & is_outside[:, None]
 
 
-def stretches(gaps: Sequence[Gap]) -> list[Gap]:
+def join_gaps(gaps: Sequence[Gap]) -> list[Gap]:
     """Gaps that meet at a key, as one."""
     joined: list[Gap] = []
     for start, end in gaps:
@@ -104,12 +104,12 @@ def stretches(gaps: Sequence[Gap]) -> list[Gap]:
     return joined
 
 
-def probes(keys: Keys, gaps: Sequence[Gap]) -> Floats:
+def probe_frames(keys: Keys, gaps: Sequence[Gap]) -> Floats:
     """Frames outside the gaps, on the parts of the curve that filling them could bend."""
     frames = np.concatenate([frames_of(keys), np.ravel(gaps)])
     frames = np.concatenate([frames, [frames.min() - BEYOND, frames.max() + BEYOND]])
     found = [frames[-2:]]
-    for start, end in stretches(gaps):
+    for start, end in join_gaps(gaps):
         before, after = frames[frames < start - SAME_FRAME].max(), frames[frames > end + SAME_FRAME].min()
         found += [before + (start - before) * PROBES, end + (after - end) * PROBES]
     return np.concatenate(found)

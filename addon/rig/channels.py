@@ -8,7 +8,7 @@ from bpy.types import Object, PoseBone
 from mathutils import Euler, Quaternion
 
 from ..arrays import Floats, inverse_rotation, length, rotation_of, to_quaternions
-from .freedom import Freedom
+from .locks import Locks
 
 OBJECT_GROUP = "Object Transforms"
 UNTURNED = np.zeros(3)
@@ -27,15 +27,15 @@ class Curve:
 
 def bone_curves(bone: PoseBone, bases: Floats, scale: Floats, rig_size: float) -> Iterator[Curve]:
     """Every channel that is free, so that nothing left over from an earlier pose shows through."""
-    freedom = Freedom.of(bone)
+    locks = Locks.of(bone)
     scales = np.sign(scale) * length(inverse_rotation(bases[:, :3, :3]))
     attribute = rotation_attribute(bone)
-    rotations = rotation_values(bone, rotation_of(bases[:, :3, :3] * np.sign(scale)), freedom)
-    turns = freedom.turns if attribute == "rotation_euler" else [freedom.turns.any()] * 4
+    rotations = rotation_values(bone, rotation_of(bases[:, :3, :3] * np.sign(scale)), locks)
+    turns = locks.can_turn if attribute == "rotation_euler" else [locks.can_turn.any()] * 4
     for name, values, is_free in (
-        ("location", _without_noise(bases[:, :3, 3], rig_size), freedom.moves),
+        ("location", _without_noise(bases[:, :3, 3], rig_size), locks.can_move),
         (attribute, _without_noise(rotations), turns),
-        ("scale", _without_noise(scales), freedom.scales),
+        ("scale", _without_noise(scales), locks.can_scale),
     ):
         path = bone.path_from_id(name)
         yield from (Curve(bone.name, path, int(index), values[:, index]) for index in np.flatnonzero(is_free))
@@ -61,15 +61,15 @@ def rotation_attribute(owner: PoseBone | Object) -> str:
 
 
 def rotation_values(
-    owner: PoseBone | Object, rotations: Floats, freedom: Freedom | None, near: Floats = UNTURNED
+    owner: PoseBone | Object, rotations: Floats, locks: Locks | None, near: Floats = UNTURNED
 ) -> Floats:
     """In the owner's own mode, and without flips. Euler angles start out near the given ones."""
     if owner.rotation_mode == "QUATERNION":
         return _without_sign_flips(to_quaternions(rotations))
     if owner.rotation_mode == "AXIS_ANGLE":
         return _axis_angles(_without_sign_flips(to_quaternions(rotations)))
-    if freedom and not freedom.turns.all():
-        return np.unwrap(freedom.nearest_angles(rotations), axis=0)
+    if locks and not locks.can_turn.all():
+        return np.unwrap(locks.nearest_angles(rotations), axis=0)
     return _eulers(to_quaternions(rotations), owner.rotation_mode, near)
 
 

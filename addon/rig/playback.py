@@ -11,13 +11,13 @@ from bpy.types import Action, Object, Scene
 
 from ..arrays import Floats
 from .actions import HAS_SLOTS, empty_action, slot_number
-from .layers import tweaked_strip
+from .nla import tweaked_strip
 from .rest import read_matrices
-from .stage import scene_with_only
+from .scratch_scene import scene_with_only
 
 
 @dataclass(frozen=True, eq=False)
-class Shown:
+class EvaluatedPoses:
     world: Floats  # (F, 4, 4) the object's `matrix_world`
     object_bases: Floats  # (F, 4, 4) and its `matrix_basis`
     poses: Floats  # (bones, F, 4, 4) in armature space
@@ -25,15 +25,15 @@ class Shown:
 
 
 class Player:
-    def __init__(self, rig: Object, stage: Scene) -> None:
-        self.rig, self._stage = rig, stage
+    def __init__(self, rig: Object, scratch: Scene) -> None:
+        self.rig, self._scratch = rig, scratch
 
     def at(self, frame: float) -> Object:
         """The evaluated rig, until the next call. Frames are the scene's."""
-        self._stage.frame_set(floor(frame), subframe=frame % 1)
-        return self.rig.evaluated_get(self._stage.view_layers[0].depsgraph)
+        self._scratch.frame_set(floor(frame), subframe=frame % 1)
+        return self.rig.evaluated_get(self._scratch.view_layers[0].depsgraph)
 
-    def play(self, frames: Floats, bones: Sequence[int], with_bases: bool = False) -> Shown:
+    def play(self, frames: Floats, bones: Sequence[int], with_bases: bool = False) -> EvaluatedPoses:
         world, object_bases = np.empty((2, len(frames), 4, 4))
         # As precise as Blender, and half the memory.
         poses, bases = (np.empty((n, len(frames), 4, 4), np.float32) for n in (len(bones), len(bones) * with_bases))
@@ -44,17 +44,17 @@ class Player:
             poses[:, column] = read_matrices(shown.pose.bones, "matrix")[rows]
             if with_bases:
                 bases[:, column] = read_matrices(shown.pose.bones, "matrix_basis")[rows]
-        return Shown(world, object_bases, poses, bases)  # type: ignore[arg-type]
+        return EvaluatedPoses(world, object_bases, poses, bases)  # type: ignore[arg-type]
 
 
 @contextmanager
 def playing(rig: Object, like: Scene) -> Iterator[Player]:
-    with scene_with_only(rig, like=like) as stage:
-        yield Player(rig, stage)
+    with scene_with_only(rig, like=like) as scratch:
+        yield Player(rig, scratch)
 
 
 @contextmanager
-def understudy_of(original: Object, is_fresh: bool) -> Iterator[tuple[Object, Action]]:
+def temporary_copy(original: Object, is_fresh: bool) -> Iterator[tuple[Object, Action]]:
     """A copy of the rig, and the action that it plays: a copy of the active one, or an empty one.
 
     Changing the real action, even for a moment, would discard the animator's unkeyed pose.

@@ -38,13 +38,13 @@ class Skin:
                 for bone_name, piece in carried:
                     pieces[bone_name].append(piece)
         bones = [pose_bone.bone for pose_bone in rig.pose.bones]
-        flesh = [np.concatenate([np.empty((0, 4)), *pieces[bone.name]]) for bone in bones]
-        totals: list[float | None] = [float(each[:, 3].sum()) for each in flesh]
+        vertices = [np.concatenate([np.empty((0, 4)), *pieces[bone.name]]) for bone in bones]
+        totals: list[float | None] = [float(each[:, 3].sum()) for each in vertices]
         # A robot has a part on most of its bones. Eyeballs and a sword say nothing of the others.
         is_made_of_parts = any(totals) and 2 * sum(map(bool, totals)) >= sum(bone.use_deform for bone in bones)
         if has_envelopes or not (has_groups or is_made_of_parts):
             return cls([None if bone.use_deform or totals[n] else 0.0 for n, bone in enumerate(bones)], {})
-        return cls(totals, {n: _far_end(bone, flesh[n]) for n, bone in enumerate(bones) if totals[n]})
+        return cls(totals, {n: _far_end(bone, vertices[n]) for n, bone in enumerate(bones) if totals[n]})
 
 
 def armature_of(mesh: Object) -> Object | None:
@@ -72,8 +72,8 @@ def left_behind_by(rig: Object) -> list[Object]:
     return [each for each in bpy.data.objects if each.users_scene and _modifiers(rig, each) and not follows(each)]
 
 
-def _far_end(bone: Bone, flesh: Floats) -> Floats:
-    head, firm = np.array(bone.head_local), flesh[flesh[:, 3] >= 0.5 * flesh[:, 3].max()]
+def _far_end(bone: Bone, vertices: Floats) -> Floats:
+    head, firm = np.array(bone.head_local), vertices[vertices[:, 3] >= 0.5 * vertices[:, 3].max()]
     spokes = firm[:, :3] - head
     direction = np.average(spokes, axis=0, weights=firm[:, 3])
     if not length(direction) > 0.1 * length(spokes).mean():  # it lies all round the joint, as a wheel does

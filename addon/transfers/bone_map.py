@@ -4,17 +4,16 @@ import json
 
 from bpy.types import Context, Object, Scene
 
+from ..client.http import Address
+from ..client.messages import Pair, Skeleton
 from ..errors import RigError
+from ..generate.job import Outcome, ServerCall
+from ..generate.rig_snapshot import RigSnapshot
 from ..rig.renames import find_renames, rest_places
+from ..rig.scratch_scene import bring_up_to_date
 from ..rig.selection import object_with, out_of_edit_mode
 from ..rig.skin import Skin
-from ..rig.stage import bring_up_to_date
-from ..server.client import Address
-from ..server.clips import Pair
-from ..server.messages import Skeleton
 from ..stored import FORMAT_VERSION
-from ..takes.reading import Reading
-from ..takes.run import Errand, Outcome
 
 
 def corrected_pairs(rig: Object, source: Object) -> dict[str, str]:
@@ -29,7 +28,7 @@ def corrected_pairs(rig: Object, source: Object) -> dict[str, str]:
     return {ours.get(own, own): theirs.get(other, other) for own, other in pairs}
 
 
-class Mapping(Errand[list[Pair]]):
+class BoneMatchJob(ServerCall[list[Pair]]):
     """Fills the map in. Corrections for the same source stay."""
 
     def __init__(self, context: Context, rig: Object, source: Object, address: Address) -> None:
@@ -58,4 +57,4 @@ class Mapping(Errand[list[Pair]]):
 def _skeleton_of(context: Context, rig: Object) -> Skeleton:
     with out_of_edit_mode(rig):
         bring_up_to_date(context, rig)
-        return Reading.of(rig, Skin.of(rig)).skeleton
+        return RigSnapshot.of(rig, Skin.of(rig)).skeleton

@@ -9,14 +9,13 @@ from concurrent.futures import Future
 import bpy
 from bpy.types import Action, Context, Object, Scene
 
+from ..client.http import Address, Client
+from ..client.jobs import change_model
+from ..client.messages import MOST_JOINT_POSES, LearningPlan, Lesson
 from ..errors import RigError, ServerError
-from ..server.client import Address, Client
-from ..server.clips import Lesson, Syllabus
-from ..server.messages import MOST_JOINT_POSES
-from ..server.workers import change_model
+from ..generate.job import Outcome, ServerCall
+from ..generate.provenance import read_credits
 from ..stored import MODELS
-from ..takes.credits import read_credits
-from ..takes.run import Errand, Outcome
 from .sources import Source, fitting_slots, own_slots, rigs_in_scenes
 
 POLL_SECONDS = 0.5
@@ -39,7 +38,7 @@ def model_name_for(text: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", plain).strip("-_")[:64] or "creature"
 
 
-class Learning(Errand[Syllabus]):
+class LearningJob(ServerCall[LearningPlan]):
     def __init__(
         self, context: Context, rig: Object, actions: Sequence[Action], name: str, address: Address, waits: bool
     ) -> None:
@@ -51,34 +50,34 @@ class Learning(Errand[Syllabus]):
         for source in sources:
             if any(credit.non_commercial for credit in read_credits(source.action, source.slot)):
                 raise RigError(f"'{source.action.name}' was made with a non-commercial model. Leave it out.")
-        lessons, reading = [], None
+        lessons, snapshot = [], None
         for source in sources:
-            clip, reading = source.read_as(context, reading)
+            clip, snapshot = source.read_as(context, snapshot)
             lessons.append(Lesson(source.action.name, source.action.rigmate_prompt, clip))
         if sum(each.clip.poses.positions.size // 3 for each in lessons) > MOST_JOINT_POSES:
             raise RigError("That is too much animation to send at once. Choose fewer actions.")
         self._name, self._waits = name, waits
 
-        def work(client: Client) -> Syllabus:
-            syllabus = client.start_learning(name, lessons)
+        def work(client: Client) -> LearningPlan:
+            plan = client.start_learning(name, lessons)
             if waits:
                 _wait_for(client, name)
-            return syllabus
+            return plan
 
         super().__init__(address, "Sending the actions", work)
         self._address = address
 
     def abandon(self) -> None:
-        def stop(answer: Future[Syllabus]) -> None:
+        def stop(answer: Future[LearningPlan]) -> None:
             if not answer.exception():
                 change_model(self._address, Client.stop_learning, self._name)
 
         self.answer.add_done_callback(stop)
 
     def finish(self, scene: Scene) -> Outcome:
-        syllabus = self.answer.result()
-        prompts = ", ".join(f'"{prompt}"' for prompt in syllabus.prompts)
-        warnings = self._left_out + syllabus.warnings
+        plan = self.answer.result()
+        prompts = ", ".join(f'"{prompt}"' for prompt in plan.prompts)
+        warnings = self._left_out + plan.warnings
         if self._waits:
             return Outcome(f"{self._name} has learned {prompts}.", warnings)
         return Outcome(f"Learning {prompts}. Then choose {self._name} in the Model menu.", warnings)

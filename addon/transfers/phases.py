@@ -3,24 +3,24 @@
 import numpy as np
 from bpy.types import Context, Object, Scene
 
+from ..client.http import Address
+from ..client.messages import Phase
 from ..errors import RigError
+from ..generate.job import Outcome, ServerCall
 from ..rig.actions import active_owner
-from ..rig.layers import Clock
-from ..server.client import Address
-from ..server.clips import Phase
+from ..rig.nla import StripTime
 from ..stored import phase_markers, store_phase_markers
-from ..takes.run import Errand, Outcome
 from .sources import Source
 
 
-class Marking(Errand[list[Phase]]):
+class PhaseMarkingJob(ServerCall[list[Phase]]):
     """Within the action's frames, it replaces the markers that it set before and that nobody has changed."""
 
     def __init__(self, context: Context, rig: Object, address: Address, count: int) -> None:
         if not active_owner(rig):
             raise RigError(f"'{rig.name}' plays no action.")
         source = Source.of(rig, None)
-        self._frames, clip = Clock.of(rig).in_scene(np.array(source.frames, dtype=float)), source.read(context)
+        self._frames, clip = StripTime.of(rig).in_scene(np.array(source.frames, dtype=float)), source.read(context)
         super().__init__(address, "Finding phases", lambda client: client.phases(clip, count or None))
 
     def finish(self, scene: Scene) -> Outcome:

@@ -9,18 +9,17 @@ import bpy
 import numpy as np
 from bpy.types import Action, Context, Object
 
+from ..client.messages import MOST_JOINT_POSES, MOST_SECONDS, Clip
 from ..curves.data_paths import bone_named_in
+from ..edit.key_poses import PoseReader, snapshot_at
 from ..errors import RigError
-from ..revisions.asking import Reader, reading_at
+from ..generate.rig_snapshot import RigSnapshot
 from ..rig.actions import HAS_SLOTS, active_curves, owner_at, slot_number
-from ..rig.layers import Clock
+from ..rig.nla import StripTime
 from ..rig.playback import playing
+from ..rig.scratch_scene import bring_up_to_date
 from ..rig.selection import out_of_edit_mode
 from ..rig.skin import Skin
-from ..rig.stage import bring_up_to_date
-from ..server.clips import Clip
-from ..server.messages import MOST_JOINT_POSES, MOST_SECONDS
-from ..takes.reading import Reading
 
 FITTING = 0.8  # of the bones that an action animates; a rig that has fewer is not the action's
 
@@ -70,7 +69,7 @@ class Source:
     def read(self, context: Context) -> Clip:
         return self.read_as(context, None)[0]
 
-    def read_as(self, context: Context, reading: Reading | None) -> tuple[Clip, Reading]:
+    def read_as(self, context: Context, snapshot: RigSnapshot | None) -> tuple[Clip, RigSnapshot]:
         """Against another clip's reading of the rig; or else against the rig as it stands on the first frame."""
         scene, frames = context.scene, np.array(self.frames, dtype=float)
         fps = scene.render.fps / scene.render.fps_base
@@ -80,14 +79,16 @@ class Source:
             raise RigError(f"'{self.action.name}' is over {MOST_SECONDS} s long. Give it a shorter Manual Frame Range.")
         with out_of_edit_mode(self.rig):
             bring_up_to_date(context, self.rig)
-            with self._understudy() as rig, playing(rig, scene) as player:
-                reading = reading or reading_at(rig, Skin.of(self.rig), player, frames[:1])
-                if len(frames) * len(reading.skeleton.joints) > MOST_JOINT_POSES:
+            with self._temporary_copy() as rig, playing(rig, scene) as player:
+                snapshot = snapshot or snapshot_at(rig, Skin.of(self.rig), player, frames[:1])
+                if len(frames) * len(snapshot.skeleton.joints) > MOST_JOINT_POSES:
                     raise RigError(f"'{self.action.name}' is too much to send. Give it a shorter Manual Frame Range.")
-                return Clip(reading.skeleton, Reader(player, Clock(0.0, 1.0), reading).poses(frames), fps), reading
+                return Clip(
+                    snapshot.skeleton, PoseReader(player, StripTime(0.0, 1.0), snapshot).poses(frames), fps
+                ), snapshot
 
     @contextmanager
-    def _understudy(self) -> Iterator[Object]:
+    def _temporary_copy(self) -> Iterator[Object]:
         """A copy that plays this action alone. Bones that another action has left posed go back to rest."""
         rig = self.rig.copy()
         try:

@@ -5,21 +5,20 @@ from dataclasses import replace
 
 from bpy.types import Context, Object
 
+from ..client.http import Address
+from ..client.messages import Reply, Request, TransferRequest
 from ..errors import RigError
-from ..server.client import Address
-from ..server.clips import TransferRequest
-from ..server.messages import Reply, Request
-from ..takes.credits import Credit, read_credits
-from ..takes.generation import Generation
-from ..takes.options import Fingers, Options
-from ..takes.reading import Reading
+from ..generate.generation import GenerateJob
+from ..generate.options import Fingers, Options
+from ..generate.provenance import Credit, read_credits
+from ..generate.rig_snapshot import RigSnapshot
 from .bone_map import corrected_pairs
 from .sources import Source
 
 METHODS = {"direct": "direct transfer", "parts": "part tokens"}
 
 
-class Transfer(Generation):
+class Transfer(GenerateJob):
     def __init__(
         self,
         context: Context,
@@ -45,11 +44,11 @@ class Transfer(Generation):
             context, rig, address, replace(options, fingers=fingers, label=label, origin=source.action.name)
         )
 
-    def _request_for(self, reading: Reading, fps: float) -> Request:
-        plain = self._options.request(reading.skeleton, fps)
+    def _request_for(self, snapshot: RigSnapshot, fps: float) -> Request:
+        plain = self._options.request(snapshot.skeleton, fps)
         theirs, ours = (
             {joint.name: number for number, joint in enumerate(each.joints)}
-            for each in (self._source.skeleton, reading.skeleton)
+            for each in (self._source.skeleton, snapshot.skeleton)
         )
         for name in (name for name in self._corrections.values() if name and name not in theirs):
             raise RigError(f"The bone map names '{name}', which is not one of the bones that move the source's skin.")

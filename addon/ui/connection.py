@@ -8,12 +8,12 @@ from pathlib import Path
 import bpy
 from bpy.types import Context
 
+from ..client.http import Address
+from ..client.token import TOKEN_VARIABLE, checked, read_token
 from ..errors import ServerError
-from ..managed.environment import Environment, default_folder
-from ..managed.manager import Manager
-from ..managed.payload import Payload
-from ..server.client import Address
-from ..server.token import TOKEN_VARIABLE, checked, read_token
+from ..local_server.environment import Environment, default_folder
+from ..local_server.manager import Manager
+from ..local_server.payload import Payload
 
 ADDON_ID = __package__.rpartition(".")[0]
 ADDRESS_VARIABLE = "RIGMATE_SERVER"

@@ -8,21 +8,23 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator, OperatorProperties
 
-from ..batch.bundle import Bundle
-from ..batch.several import SeveralTakes
+from ..batch.group import JobGroup
+from ..batch.takes import SeveralTakes
+from ..client.messages import Path
+from ..edit import scope
+from ..edit.job import EditJob
 from ..errors import RigmateError
-from ..revisions import scope
-from ..revisions.revision import Revision
-from ..rig.paths import points_of
+from ..generate.generation import GenerateJob
+from ..generate.job import KeyingJob
+from ..generate.options import Options
+from ..rig.follow_path import points_of
 from ..rig.selection import animatable_rig
-from ..server.messages import Path
 from ..state import Level, Notice, state
-from ..takes.generation import Generation
-from ..takes.options import Options
-from ..takes.run import Run
+from .arguments import FROM_THE_PANEL, KEYING_ARGUMENTS, PROMPT_ARGUMENTS, Arguments, with_arguments
 from .connection import server_address
-from .key_choice import selected_frames
-from .running import FROM_THE_PANEL, Prompting, Running
+from .job_operator import JobOperator
+from .key_selection import selected_frames
+from .reports import enable_unless
 
 STARTS = (
     (
@@ -35,7 +37,8 @@ STARTS = (
 )
 
 
-class RIGMATE_OT_generate(Prompting, Operator):
+@with_arguments(KEYING_ARGUMENTS, PROMPT_ARGUMENTS)
+class RIGMATE_OT_generate(JobOperator):
     """Animate the active armature from the prompt"""
 
     bl_idname = "rigmate.generate"
@@ -50,29 +53,31 @@ class RIGMATE_OT_generate(Prompting, Operator):
     def description(cls, context: Context, properties: OperatorProperties) -> str:
         return next(text for name, _, text in STARTS if name == properties.start)
 
-    def begin(self, context: Context) -> Run | Bundle:
-        options = self._following(context, self.prompted_options(context))
+    def begin(self, context: Context) -> KeyingJob | JobGroup:
+        arguments = Arguments(self, context)
+        options = self._add_path(context, arguments, arguments.prompt_options())
         rig, address = animatable_rig(context.active_object), server_address(context)
         if self.start == "NEW":
-            if (takes := self.setting(context, "takes")) == 1:
-                return Generation(context, rig, address, options)
+            if (takes := arguments.get("takes")) == 1:
+                return GenerateJob(context, rig, address, options)
             return SeveralTakes(context, rig, address, options, takes)
         if self.start == "END":
-            return Revision(context, rig, address, scope.extension(rig), replace(options, loop=False))
-        return Revision(context, rig, address, scope.from_pose(context.scene.frame_current), options)
+            return EditJob(context, rig, address, scope.extension(rig), replace(options, loop=False))
+        return EditJob(context, rig, address, scope.from_pose(context.scene.frame_current), options)
 
-    def _following(self, context: Context, options: Options) -> Options:
+    def _add_path(self, context: Context, arguments: Arguments, options: Options) -> Options:
         guide = context.scene.rigmate.follow
-        if self.is_given("follow") and (guide := bpy.data.objects.get(self.follow)) is None and self.follow:
+        if arguments.is_given("follow") and (guide := bpy.data.objects.get(self.follow)) is None and self.follow:
             raise RigmateError(f"There is no object named '{self.follow}' to follow.")
         if guide is None:
             return options
         context.view_layer.update()
-        path = Path(points_of(guide, context.scene), self.setting(context, "own_pace"))
+        path = Path(points_of(guide, context.scene), arguments.get("own_pace"))
         return replace(options, path=path, guide=guide.name)
 
 
-class RIGMATE_OT_inbetween(Running, Operator):
+@with_arguments(KEYING_ARGUMENTS)
+class RIGMATE_OT_inbetween(JobOperator):
     """Fill the gaps between the selected keys with motion that passes through their poses"""
 
     bl_idname = "rigmate.inbetween"
@@ -80,13 +85,15 @@ class RIGMATE_OT_inbetween(Running, Operator):
 
     prompt: StringProperty(name="Prompt", **FROM_THE_PANEL)
 
-    def begin(self, context: Context) -> Run:
+    def begin(self, context: Context) -> KeyingJob:
+        arguments = Arguments(self, context)
         rig = animatable_rig(context.active_object)
-        options = self.shared_options(context, self.setting(context, "prompt", "inbetween_prompt"))
-        return Revision(context, rig, server_address(context), scope.between(selected_frames(context, rig)), options)
+        options = arguments.keying_options(arguments.get("prompt", "inbetween_prompt"))
+        return EditJob(context, rig, server_address(context), scope.between(selected_frames(context, rig)), options)
 
 
-class RIGMATE_OT_edit(Running, Operator):
+@with_arguments(KEYING_ARGUMENTS)
+class RIGMATE_OT_edit(JobOperator):
     """Remake some bones or some frames in a copy of the current action, or vary it. The original is kept"""
 
     bl_idname = "rigmate.edit"
@@ -98,16 +105,17 @@ class RIGMATE_OT_edit(Running, Operator):
     frame_end: IntProperty(name="End", **FROM_THE_PANEL)
     strength: FloatProperty(name="Strength", **FROM_THE_PANEL)
 
-    def begin(self, context: Context) -> Run:
+    def begin(self, context: Context) -> KeyingJob:
+        arguments = Arguments(self, context)
         rig, panel = animatable_rig(context.active_object), context.scene.rigmate
-        frames = self.setting(context, "frame_start", "edit_start"), self.setting(context, "frame_end", "edit_end")
-        has_range = panel.use_edit_range or self.is_given("frame_start") or self.is_given("frame_end")
+        frames = arguments.get("frame_start", "edit_start"), arguments.get("frame_end", "edit_end")
+        has_range = panel.use_edit_range or arguments.is_given("frame_start") or arguments.is_given("frame_end")
         strength = (
-            round(self.setting(context, "strength"), 5) if panel.use_variation or self.is_given("strength") else None
+            round(arguments.get("strength"), 5) if panel.use_variation or arguments.is_given("strength") else None
         )
-        where = scope.edit(rig, frames if has_range else None, self.setting(context, "only_selected"), strength)
-        options = self.shared_options(context, self.setting(context, "prompt", "edit_prompt"))
-        return Revision(context, rig, server_address(context), where, options)
+        where = scope.edit(rig, frames if has_range else None, arguments.get("only_selected"), strength)
+        options = arguments.keying_options(arguments.get("prompt", "edit_prompt"))
+        return EditJob(context, rig, server_address(context), where, options)
 
 
 class RIGMATE_OT_cancel(Operator):
@@ -118,13 +126,15 @@ class RIGMATE_OT_cancel(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Nothing is being generated.")
-        return state.generation is not None
+        return enable_unless(cls, None if state.job else "Nothing is being generated.")
 
     def execute(self, context: Context) -> set[str]:
-        if isinstance(state.generation, Bundle):
-            state.generation.cancel()  # its own operator keys the rest, and so has the undo step
+        if isinstance(state.job, JobGroup):
+            state.job.cancel()  # its own operator keys the rest, and so has the undo step
         else:
             state.stop()
             state.notices = [Notice(Level.INFO, "Cancelled. Nothing was keyed.")]
         return {"FINISHED"}
+
+
+CLASSES = (RIGMATE_OT_generate, RIGMATE_OT_inbetween, RIGMATE_OT_edit, RIGMATE_OT_cancel)

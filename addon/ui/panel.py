@@ -2,20 +2,19 @@
 
 from bpy.types import Context, Panel, UILayout
 
-from ..batch.bundle import Bundle
+from ..batch.group import JobGroup
 from ..errors import ServerError
+from ..generate.job import Job
 from ..state import Level, state
-from ..takes.run import Work
 from .connection import server_address
-from .model_menu import draw_credits, draw_model_choice
+from .modal_job import can_receive_keys
+from .models import draw_credits, draw_model_choice
 from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
 from .prompts import RIGMATE_OT_new_seed
-from .redraw import redraw_on_news
-from .running import can_receive_keys, obstacle_to_generating
+from .reports import obstacle_to_generating
 from .sequence import draw_steps
-from .setup_panel import draw_setup
-from .sub_panel import SubPanel
-from .text import draw_text
+from .setup import draw_setup
+from .widgets import SubPanel, draw_text, redraw_on_news
 
 ICONS = {Level.INFO: "CHECKMARK", Level.WARNING: "ERROR", Level.ERROR: "CANCEL"}
 
@@ -32,8 +31,8 @@ class RIGMATE_PT_main(Panel):
         draw_setup(layout, context)
         draw_model_choice(layout, context)
         _draw_fields(layout.column(), context)
-        if state.generation:
-            _draw_progress(layout, context, state.generation)
+        if state.job:
+            _draw_progress(layout, context, state.job)
         else:
             _draw_generate(layout, context)
         draw_credits(layout, context)
@@ -50,7 +49,7 @@ class RIGMATE_PT_options(SubPanel, Panel):
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
-        layout.enabled = state.generation is None
+        layout.enabled = state.job is None
         settings = context.scene.rigmate
         for name in ("root_motion", "fingers", "arm_spacing", "follow"):
             layout.prop(settings, name)
@@ -63,7 +62,7 @@ class RIGMATE_PT_options(SubPanel, Panel):
 
 
 def _draw_fields(layout: UILayout, context: Context) -> None:
-    layout.enabled = state.generation is None
+    layout.enabled = state.job is None
     settings = context.scene.rigmate
     if settings.use_sequence:
         draw_steps(layout, settings)
@@ -91,13 +90,13 @@ def _draw_generate(layout: UILayout, context: Context) -> None:
         draw_text(layout, context, obstacle, "INFO")
 
 
-def _draw_progress(layout: UILayout, context: Context, generation: Work) -> None:
+def _draw_progress(layout: UILayout, context: Context, generation: Job) -> None:
     progress, row = generation.progress, _tall_row(layout)
     row.progress(factor=progress.share, text=progress.stage)
     row.operator(RIGMATE_OT_cancel.bl_idname, text="", icon="X")
     if generation.is_answered and not can_receive_keys(context):
         draw_text(layout, context, "Waiting until you are back in Object or Pose Mode.", "INFO")
-    elif generation.is_answered and isinstance(generation, Bundle):
+    elif generation.is_answered and isinstance(generation, JobGroup):
         draw_text(layout, context, "Press Esc to stop.", "INFO")
 
 
@@ -118,3 +117,6 @@ def _tall_row(layout: UILayout) -> UILayout:
     row = layout.row(align=True)
     row.scale_y = 1.4
     return row
+
+
+CLASSES = (RIGMATE_PT_main, RIGMATE_PT_options)

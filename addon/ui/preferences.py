@@ -7,10 +7,9 @@ import os
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import AddonPreferences, Context
 
-from ..server.token import TOKEN_VARIABLE, read_token, write_token
+from ..client.token import TOKEN_VARIABLE, read_token, write_token
 from .connection import ADDON_ID, ADDRESS_VARIABLE, token_file
-from .setup_operators import describe_work
-from .setup_panel import draw_upkeep
+from .setup import describe_work, draw_maintenance
 
 
 class RigmatePreferences(AddonPreferences):
@@ -42,7 +41,7 @@ class RigmatePreferences(AddonPreferences):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
-        draw_upkeep(layout.box(), context)
+        draw_maintenance(layout.box(), context)
         row = layout.row()
         row.active, row.enabled = not self.server_address, describe_work() is None  # a change restarts the server
         row.prop(self, "device")
@@ -54,3 +53,6 @@ class RigmatePreferences(AddonPreferences):
             layout.label(text=f"Overridden by {ADDRESS_VARIABLE}: {override}", icon="INFO")
         if os.environ.get(TOKEN_VARIABLE):
             layout.label(text=f"The token is overridden by {TOKEN_VARIABLE}", icon="INFO")
+
+
+CLASSES = (RigmatePreferences,)

@@ -7,13 +7,40 @@ import random
 from bpy.props import StringProperty
 from bpy.types import Context, Operator, Panel, UILayout
 
+from ..client.messages import Understanding
+from ..generate.inspection import Inspection
 from ..state import state
-from ..takes.examples import examples_for
-from ..takes.inspection import Inspection
-from .rig_operators import active_rig
-from .rig_panel import draw_inspected
-from .sub_panel import SubPanel
-from .text import draw_text
+from .rig import active_rig, draw_inspected
+from .widgets import SubPanel, draw_text
+
+# Only what the built-in model does well is offered.
+PEOPLE = (
+    "walks forward",
+    "runs",
+    "stands idle",
+    "jumps",
+    "sneaks forward",
+    "walks backward",
+    "waves",
+    "dances",
+    "sits down",
+    "picks something up",
+)
+QUADRUPEDS = ("walks forward", "runs", "stands idle", "jumps", "attacks", "grazes")
+INSECTS = ("walks forward", "stands idle")
+
+
+def examples_for(understanding: Understanding) -> list[str]:
+    plan, limbs = understanding.plan, {limb.kind for limb in understanding.limbs}
+    if plan == "humanoid":
+        return list(PEOPLE)
+    if plan == "fixed":
+        return []
+    flight = ["flies"] if "wing" in limbs else []
+    if plan == "legless":
+        return flight or (["swims"] if "fin" in limbs else ["slithers", "swims"])
+    return [*flight, *{"four_legs": QUADRUPEDS, "many_legs": INSECTS}.get(plan, ())]
+
 
 SHORT_SEEDS = 100_000  # few enough digits to note down
 
@@ -60,7 +87,7 @@ class RIGMATE_PT_examples(SubPanel, Panel):
         return active_rig(context) is not None
 
     def draw(self, context: Context) -> None:
-        self.layout.enabled = state.generation is None
+        self.layout.enabled = state.job is None
         draw_inspected(self.layout, context, _draw_examples)
 
 
@@ -71,3 +98,6 @@ def _draw_examples(layout: UILayout, context: Context, inspection: Inspection) -
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     for prompt in examples:
         grid.operator(RIGMATE_OT_use_prompt.bl_idname, text=prompt, translate=False).prompt = prompt
+
+
+CLASSES = (RIGMATE_OT_use_prompt, RIGMATE_OT_new_seed, RIGMATE_PT_examples)

@@ -93,3 +93,6 @@ def _marked_steps(scene: Scene) -> Iterator[tuple[int, str, float]]:
     for frame, prompt in named.items():
         later = [each for each in named if each > frame] or [each for each, _ in markers if each > frame]
         yield frame, prompt, (min(later) - frame) / fps if later else scene.rigmate.seconds
+
+
+CLASSES = (RIGMATE_UL_steps, RIGMATE_OT_change_steps, RIGMATE_OT_steps_from_markers)

@@ -16,9 +16,9 @@ from bpy.props import (
 )
 from bpy.types import Collection, Context, Object, PropertyGroup
 
-from ..batch.several import MOST_TAKES
+from ..batch.takes import MOST_TAKES
 from ..stored import FORMAT_VERSION
-from .rig_data import CLIP_LENGTH, show_take, shown_take
+from .rig_properties import CLIP_LENGTH, show_take, shown_take
 
 # Files store an item's place in its list, so new ones go last.
 ROOT_MOTIONS = (
@@ -27,7 +27,7 @@ ROOT_MOTIONS = (
     ("OBJECT", "Object", "The armature object travels over the floor"),
     ("IN_PLACE", "In Place", "Nothing travels, as on a treadmill"),
 )
-REACHES = (
+RIG_SCOPES = (
     ("SELECTED", "Selected", "The selected armatures, and those that move the selected meshes"),
     ("COLLECTION", "Collection", "Every armature in a collection and those inside it, hidden ones too"),
     ("SCENE", "Scene", "Every armature in the scene, hidden ones too"),
@@ -101,7 +101,7 @@ class RigmateSettings(PropertyGroup):
     shown_take: IntProperty(
         name="Take", description="The take that the rig plays", get=shown_take, set=show_take, options=set()
     )
-    batch_rigs: EnumProperty(name="Rigs", description="Which rigs a batch animates", items=REACHES, **SAVED)
+    batch_rigs: EnumProperty(name="Rigs", description="Which rigs a batch animates", items=RIG_SCOPES, **SAVED)
     batch_collection: PointerProperty(
         name="Collection", description="Its armatures are animated", type=Collection, update=_record_format
     )
@@ -175,3 +175,6 @@ class RigmateSettings(PropertyGroup):
         max=1.0,
         **SAVED,
     )
+
+
+CLASSES = (RigmateStep, RigmateSettings)

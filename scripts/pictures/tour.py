@@ -100,11 +100,11 @@ def tour(archive: Path) -> Steps:
     scene().frame_set(1)
     settings().seconds = 60
     bpy.ops.rigmate.generate("INVOKE_DEFAULT", True)
-    yield from until(lambda: state().generation.progress.share > 0.05)
+    yield from until(lambda: state().job.progress.share > 0.05)
     yield from picture("cancel")
     bpy.ops.rigmate.cancel()
     yield 0.5
-    assert state().generation is None and len(bpy.data.actions) == 1
+    assert state().job is None and len(bpy.data.actions) == 1
 
     open_only("Takes")
     settings().prompt, settings().seconds, settings().takes = "dances", 2, 3
@@ -188,7 +188,7 @@ def until(condition: Callable[[], object]) -> Steps:
 
 def run(operator: Callable[..., set[str]]) -> Steps:
     assert operator("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}, state().notices
-    yield from until(lambda: state().generation is None)
+    yield from until(lambda: state().job is None)
 
 
 def arrange_window() -> Steps:

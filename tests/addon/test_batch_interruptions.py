@@ -73,7 +73,7 @@ def test_abandoned_jobs_are_cancelled_on_the_server(blender, server_url, begin, 
         wait_until(lambda: jobs[0].latest)
         {interruption}
     """)
-    assert blender("state.generation is None")
+    assert blender("state.job is None")
     assert blender("[error_of(job.reply.result) for job in jobs]") == ["The job was cancelled."] * 2
     for job in blender("[job.latest.id for job in jobs]"):
         assert httpx.get(f"{server_url}/v1/jobs/{job}", trust_env=False).json()["state"] == "cancelled"

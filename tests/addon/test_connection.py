@@ -71,7 +71,7 @@ def test_a_silent_server_holds_up_neither_status_nor_starting_nor_cancelling(ble
         silent.settimeout(60)
         blender("os.environ['RIGMATE_SERVER'] = address", address=f"127.0.0.1:{silent.getsockname()[1]}")
         assert blender("state.server.latest(server_address(bpy.context)), state.server.is_checking") == [None, True]
-        blender("generation = state.generation = begin(add_rig()); bpy.ops.rigmate.cancel()")
+        blender("generation = state.job = begin(add_rig()); bpy.ops.rigmate.cancel()")
         assert not blender("generation.job.reply.done()")
         for _request in ("status", "job"):
             silent.accept()[0].close()

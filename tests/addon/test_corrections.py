@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 SENT = """
-    skeleton = Reading.of(rig, Skin.of(rig)).skeleton
+    skeleton = RigSnapshot.of(rig, Skin.of(rig)).skeleton
     names, corrections = [joint.name for joint in skeleton.joints], skeleton.corrections
     {
         'forward': corrections.forward and np.round(corrections.forward, 4),
@@ -40,7 +40,7 @@ def test_without_a_server_the_panel_gets_the_reason_and_tries_again_later(blende
     blender("add_rig(); os.environ['RIGMATE_SERVER'] = address", address=dead_address)
     assert "No Rigmate server" in blender("first = inspected(); error_of(first.understanding.result)")
     assert blender("inspected() is first")
-    assert blender("first._asked_at -= addon.takes.inspection.RETRY_SECONDS; inspected() is not first")
+    assert blender("first._asked_at -= addon.generate.inspection.RETRY_SECONDS; inspected() is not first")
 
 
 def test_a_limb_is_checked_by_selecting_its_controls(blender):

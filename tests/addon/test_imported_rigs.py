@@ -29,7 +29,7 @@ def assert_walks(blender, **options):
 @pytest.mark.parametrize("skinned", [False, True])
 @pytest.mark.parametrize(("factor", "names"), [(100, None), (0.01, None), (100, ["toe.L", "toe.R", "hips", "head"])])
 def test_a_person_with_false_tails_walks_and_keeps_its_size(blender, skinned, factor, names):
-    size = "Reading.of(rig, Skin.of(rig)).rest.size"
+    size = "RigSnapshot.of(rig, Skin.of(rig)).rest.size"
     true_size = blender(f"rig = add_rig(skinned=skinned); {size}", skinned=skinned)
     blender(RESIZE, factor=factor, names=names)
     assert blender(size) == pytest.approx(true_size, rel=0.2)
@@ -55,7 +55,7 @@ def test_false_tails_are_noticed_on_a_rig_without_chains(blender, factor):
                 add_bone(bones, f'leg {x}', (x, 0, 0.3), (x, 0, 0), 'root')
                 add_bone(bones, f'arm {x}', (x, 0, 0.5), (4 * x, 0, 0.5), 'torso')
     """)
-    tips = "[joint.tip for joint in Reading.of(rig, Skin.of(rig)).skeleton.joints]"
+    tips = "[joint.tip for joint in RigSnapshot.of(rig, Skin.of(rig)).skeleton.joints]"
     assert None not in blender(tips)
     blender(RESIZE, factor=factor, names=None)
     assert blender(tips) == [None] * 7
@@ -68,7 +68,7 @@ def test_a_body_of_single_bones_keeps_its_tails(blender):
             for number, angle in enumerate(np.arange(5) * 2 * np.pi / 5):
                 out = np.array([np.sin(angle), np.cos(angle), 0])
                 add_bone(bones, f'arm {number}', 0.01 * out, out, 'centre')
-        [joint.tip for joint in Reading.of(rig, Skin.of(rig)).skeleton.joints[1:]]
+        [joint.tip for joint in RigSnapshot.of(rig, Skin.of(rig)).skeleton.joints[1:]]
     """)
     assert np.linalg.norm(tips, axis=1) == pytest.approx(1, abs=1e-5)
 

@@ -112,9 +112,9 @@ def test_without_a_gap_there_is_a_message_and_no_change(blender, frames):
 
 
 def test_the_panel_shows_the_frames(blender):
-    text = "addon.ui.revision_panels.selection_text(bpy.context)[0]"
+    text = "addon.ui.edit.selection_text(bpy.context)[0]"
     assert blender(f"rig = block(add_rig(), [1, 10.5, 21]); {text}") == "Frames 1, 10.5, 21"
-    assert blender("select_keys(rig, 21); addon.ui.key_choice.watch_selection()") is None
+    assert blender("select_keys(rig, 21); addon.ui.key_selection.watch_selection()") is None
     assert blender(text) == "Select keys on two or more frames, not only 21."
 
 
@@ -122,7 +122,7 @@ def test_the_panel_shows_the_frames(blender):
 def test_keys_that_only_show_selected_hides_are_not_chosen(blender, is_filtered, frames):
     found = blender(
         """
-        rig, choice = block(block(add_rig(), [1, 21]), [5, 15], ['forearm.R'], travel=None), addon.ui.key_choice
+        rig, choice = block(block(add_rig(), [1, 21]), [5, 15], ['forearm.R'], travel=None), addon.ui.key_selection
         for bone in rig.pose.bones:
             (bone if hasattr(bone, 'select') else bone.bone).select = bone.name == 'forearm.R'
         with mock.patch.object(choice, '_shows_only_selected', return_value=is_filtered):  # no editor is open here
@@ -327,7 +327,7 @@ def test_a_failure_changes_nothing_and_one_undo_takes_a_run_back(blender):
         succeed('inbetween')
         before = snapshot(rig), file_contents(), rig.animation_data.action['rigmate_inbetweens'].to_dict()
         from unittest import mock
-        with mock.patch.object(addon.revisions.revision, 'pose_warnings', side_effect=RigmateError('Late')):
+        with mock.patch.object(addon.edit.job, 'pose_warnings', side_effect=RigmateError('Late')):
             error = run('inbetween', seed=1).error
     """)
     state = "(snapshot(rig), file_contents(), rig.animation_data.action['rigmate_inbetweens'].to_dict())"

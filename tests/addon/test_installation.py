@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 SERVER = """
     import sys
     launch = sys.modules['bl_ext.user_default.rigmate.ui.connection'].manager().server._launch
-    launch._child._process.pid, launch.token
+    launch._process._process.pid, launch.token
 """
 GENERATE = """
     bpy.ops.wm.read_homefile(use_empty=True)

@@ -56,8 +56,8 @@ def test_harmless_changes_do_not_lose_the_reply(blender, meanwhile):
     ],
 )
 def test_an_abandoned_job_is_cancelled_on_the_server(blender, server_url, interruption):
-    blender(f"generation = state.generation = begin(add_rig(), seconds=120); {interruption}")
-    assert blender("state.generation is None")
+    blender(f"generation = state.job = begin(add_rig(), seconds=120); {interruption}")
+    assert blender("state.job is None")
     assert "cancelled" in blender("error_of(generation.job.reply.result)")
     job = httpx.get(f"{server_url}/v1/jobs/{blender('generation.job.latest.id')}", trust_env=False).json()
     assert job["state"] == "cancelled"

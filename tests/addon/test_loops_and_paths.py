@@ -74,7 +74,7 @@ def test_a_target_that_blender_does_not_evaluate_is_found_where_it_is(blender, h
         {hiding}
         target.location, was_disabled = (1, -2, 0), target.hide_viewport
     """)
-    assert blender("addon.rig.paths.points_of(target, bpy.context.scene)") == [pytest.approx([1, 0, 2])]
+    assert blender("addon.rig.follow_path.points_of(target, bpy.context.scene)") == [pytest.approx([1, 0, 2])]
     assert blender("target.hide_viewport == was_disabled and len(bpy.data.scenes) == 1")
 
 
@@ -98,6 +98,6 @@ def test_a_curve_is_followed_as_its_hooks_bend_it(blender):
         hook.object.location.y = 3
         way.modifiers.new('', 'ARRAY')
         bpy.context.view_layer.update()
-        addon.rig.paths.points_of(way, bpy.context.scene)[-1]
+        addon.rig.follow_path.points_of(way, bpy.context.scene)[-1]
     """)
     assert last == pytest.approx([5.2, 0, -5], abs=1e-4)

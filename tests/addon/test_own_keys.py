@@ -43,7 +43,7 @@ def test_whatever_is_solved_no_key_of_the_animators_makes_way(blender, frame):
     blender(f"""
         from unittest import mock
         every_bone = set(range(len(rig.pose.bones)))
-        with mock.patch.object(addon.revisions.filling.Filling, '_movable_strays', return_value=every_bone):
+        with mock.patch.object(addon.edit.apply.GapFiller, '_movable_detached', return_value=every_bone):
             (warning,) = run({FROM_POSE}).warnings
     """)
     assert blender("warning").startswith("look kept")

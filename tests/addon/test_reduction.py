@@ -11,7 +11,7 @@ ONE_CURVE = """
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     holder = bpy.data.objects.new('Holder', None)
     holder.keyframe_insert('location', index=0)
-    sheet = addon.curves.sheet.Sheet(addon.rig.actions.active_owner(holder), contextlib.ExitStack())
+    sheet = addon.curves.transaction.CurveTransaction(addon.rig.actions.active_owner(holder), contextlib.ExitStack())
     channel = 'location', 0
     played = lambda frames: K.keyed_values(sheet.curves[channel], frames)
 """

@@ -19,7 +19,7 @@ import pytest
 import rigmate
 
 STAND_IN = Path(__file__).with_name("stand_in_server")
-MANAGED = Path(__file__).resolve().parents[2] / "addon" / "managed"
+LOCAL_SERVER = Path(__file__).resolve().parents[2] / "addon" / "local_server"
 TORCH = "torch-9.0+cpu-py3-none-any.whl"
 AWKWARD = "Zoë's 動画 & 100% [new]"
 
@@ -159,7 +159,7 @@ def test_an_update_replaces_a_build_of_the_same_version_and_a_failed_one_is_neve
 def test_turning_online_access_off_cancels_a_download(fresh):
     fresh(
         """
-        from bl_ext.user_default.rigmate.ui.setup_operators import watch_task
+        from bl_ext.user_default.rigmate.ui.setup import watch_task
         bpy.ops.rigmate.set_up(wait=False); wait_until(lambda: 'Downloading' in manager().task.progress.stage)
         allow_online_access(False); wait_until(lambda: watch_task() is None)
         """
@@ -178,7 +178,7 @@ def test_a_full_disk_or_a_second_blender_is_named_before_anything_is_installed(f
     full, taken = fresh(
         """
         from unittest.mock import patch
-        from bl_ext.user_default.rigmate.managed.lock import locked
+        from bl_ext.user_default.rigmate.local_server.lock import locked
         with patch('shutil.disk_usage', return_value=SimpleNamespace(free=50e6)):
             full = refusal_of(bpy.ops.rigmate.set_up)
         with locked(manager().environment.lock):
@@ -387,7 +387,7 @@ def test_turning_online_access_off_stops_a_models_download_without_a_restart(ins
     (download := tmp_path / "download").touch()
     first = installed("os.environ['STAND_IN_WORK'] = flag; health(); health().version", flag=str(download))
     assert download.exists()
-    assert installed("allow_online_access(False); health(revive=False).version") == first
+    assert installed("allow_online_access(False); health(restart=False).version") == first
     assert not download.exists()
 
 
@@ -395,7 +395,7 @@ def test_the_environment_is_left_alone_while_another_blenders_server_runs(instal
     installed(
         """
         other = type(manager())(manager().environment, manager().payload)
-        other.address(connection.STARTED_BY_HAND, False, False).keeper.wake(True)
+        other.address(connection.STARTED_BY_HAND, False, False).provider.ensure_running(True)
         """
     )
     for change in ("bpy.ops.rigmate.remove_setup", "repair_without_pip"):
@@ -434,10 +434,10 @@ def test_the_server_follows_blenders_online_access(installed):
 def test_a_download_does_not_restart_the_server_under_a_clip(installed):
     refusal = installed("""
         allow_online_access(False); health(); allow_online_access(True)
-        state.generation = SimpleNamespace(abandon=lambda: None)
+        state.job = SimpleNamespace(abandon=lambda: None)
         refusal_of(bpy.ops.rigmate.download_model, model='any', accept_licence=True)
     """)
-    assert installed("state.stop(); health(revive=False).device") == "offline"
+    assert installed("state.stop(); health(restart=False).device") == "offline"
     assert "Wait for its work" in refusal
 
 
@@ -506,10 +506,10 @@ def test_an_installer_ends_when_its_blender_is_killed(tmp_path):
             f"import socket; socket.create_connection({listener.getsockname()}).recv(1)"
         )
         parent = f"""
-import sys; from pathlib import Path; from child import Child
-child = Child(sys.executable, ['tether.py', {str(tmp_path)!r}, 'installer'], Path({str(tmp_path / "log")!r}), {{}})
+import sys; from pathlib import Path; from process import ChildProcess
+child = ChildProcess(sys.executable, ['watchdog.py', {str(tmp_path)!r}, 'installer'], Path({str(tmp_path / "log")!r}), {{}})
 input()"""
-        with subprocess.Popen([sys.executable, "-c", parent], cwd=MANAGED, stdin=subprocess.PIPE) as blender:
+        with subprocess.Popen([sys.executable, "-c", parent], cwd=LOCAL_SERVER, stdin=subprocess.PIPE) as blender:
             installer, _ = listener.accept()
             blender.kill()
     with installer:

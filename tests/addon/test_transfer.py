@@ -75,7 +75,7 @@ def test_learn_takes_the_rigs_own_moving_actions_against_one_skeleton(blender):
             rig.animation_data_create().action = None
             block(rig, frames).animation_data.action.name = name
         rig.rotation_euler.z = 1.5; rig.keyframe_insert('rotation_euler', frame=1); rig.rotation_euler.z = 0
-        with mock.patch('bl_ext.user_default.rigmate.server.client.Client.start_learning') as start:
+        with mock.patch('bl_ext.user_default.rigmate.client.http.Client.start_learning') as start:
             result = run('learn')
         lessons = start.call_args.args[1]
     """)
@@ -139,7 +139,7 @@ def test_corrections_to_the_bone_map_follow_renamed_bones(blender):
 def test_learn_makes_a_model_that_can_be_chosen(blender):
     blender("rig = block(add_rig(), [1, 15, 30]); rig.animation_data.action.rigmate_prompt = 'wobbles'")
     blender("""
-        from bl_ext.user_default.rigmate.server.client import Client
+        from bl_ext.user_default.rigmate.client.http import Client
         call = Client._call
         def briefly(self, method, path, parse, body=None):
             return call(self, method, path, parse, body | {'minutes': 2.0} if path.endswith('/learning') else body)

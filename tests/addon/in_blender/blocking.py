@@ -7,11 +7,11 @@ from unittest import mock
 import bpy
 import numpy as np
 from bl_ext.user_default.rigmate.curves.keys import KEY, read_keys
-from bl_ext.user_default.rigmate.revisions.revision import Revision
-from bl_ext.user_default.rigmate.revisions.scope import between
+from bl_ext.user_default.rigmate.edit.job import EditJob
+from bl_ext.user_default.rigmate.edit.scope import between
+from bl_ext.user_default.rigmate.generate.job import KeyingJob
 from bl_ext.user_default.rigmate.rig.actions import active_curves
 from bl_ext.user_default.rigmate.state import state
-from bl_ext.user_default.rigmate.takes.run import Run
 from helpers import Options, RigmateError, server_address, world_matrices
 from mathutils import Euler, Vector
 
@@ -22,18 +22,18 @@ RIGIFY_FK = ("torso", "chest", "neck", "thigh_fk.L", "shin_fk.L", "upper_arm_fk.
 
 def run(operator, **arguments):
     """Call it as a script does. The result has `request` and `reply`, the add-on's own `warnings`, and any `error`."""
-    finish, result = Run.finish, type("Result", (), {"request": None, "reply": None})()
+    finish, result = KeyingJob.finish, type("Result", (), {"request": None, "reply": None})()
 
     def watched(self, scene):
         result.request, result.reply = self.request, self.job.reply.result()
         return finish(self, scene)
 
-    Run.finish = watched
+    KeyingJob.finish = watched
     try:
         with contextlib.suppress(RuntimeError):
             getattr(bpy.ops.rigmate, operator)(**arguments)
     finally:
-        Run.finish = finish
+        KeyingJob.finish = finish
     texts = {
         level: [each.text for each in state.notices if each.level.value == level] for level in ("ERROR", "WARNING")
     }
@@ -50,7 +50,7 @@ def succeed(operator, **arguments):
 
 def request_of(operator, **arguments):
     """What it would send."""
-    with mock.patch("bl_ext.user_default.rigmate.takes.run.RemoteJob", side_effect=RigmateError("Not sent")) as job:
+    with mock.patch("bl_ext.user_default.rigmate.generate.job.RemoteJob", side_effect=RigmateError("Not sent")) as job:
         assert run(operator, **arguments).error == "Not sent"
     return job.call_args.args[1]
 
@@ -202,4 +202,4 @@ def key_frames(result):
 
 def begin_between(rig, *frames):
     """The first half of what the In-between button does."""
-    return Revision(bpy.context, rig, server_address(bpy.context), between(frames), Options("", 0, 0))
+    return EditJob(bpy.context, rig, server_address(bpy.context), between(frames), Options("", 0, 0))

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 from unittest import mock
 
 import bpy
-from bl_ext.user_default.rigmate.batch.crowd import Batch
-from bl_ext.user_default.rigmate.batch.several import SeveralTakes
-from bl_ext.user_default.rigmate.server.client import Client
+from bl_ext.user_default.rigmate.batch.rigs import Batch
+from bl_ext.user_default.rigmate.batch.takes import SeveralTakes
+from bl_ext.user_default.rigmate.client.http import Client
 from bl_ext.user_default.rigmate.state import state
 from helpers import Options, add_rig, server_address
 
@@ -43,18 +43,18 @@ def batch(**arguments):
 
 def begin_batch(rigs, seconds=SHORT):
     options = Options("walks forward", seconds, 0)
-    state.generation = state.batch = Batch(bpy.context, rigs, server_address(bpy.context), options)
+    state.job = state.batch = Batch(bpy.context, rigs, server_address(bpy.context), options)
     return state.batch
 
 
 def begin_takes(rig, seconds=SHORT):
     options = Options("walks forward", seconds, 0)
-    state.generation = SeveralTakes(bpy.context, rig, server_address(bpy.context), options, 2)
-    return state.generation
+    state.job = SeveralTakes(bpy.context, rig, server_address(bpy.context), options, 2)
+    return state.job
 
 
 def conclude(bundle):
-    state.generation = None
+    state.job = None
     return bundle.finish(bpy.context.scene)
 
 

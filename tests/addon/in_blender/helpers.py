@@ -9,19 +9,19 @@ import bpy
 import numpy as np
 from bl_ext.user_default import rigmate as addon
 from bl_ext.user_default.rigmate.controls.goals import Clip
+from bl_ext.user_default.rigmate.controls.rig_graph import RigGraph
 from bl_ext.user_default.rigmate.controls.solver import solve
-from bl_ext.user_default.rigmate.controls.wiring import Wiring
 from bl_ext.user_default.rigmate.errors import RigmateError
+from bl_ext.user_default.rigmate.generate.generation import GenerateJob
+from bl_ext.user_default.rigmate.generate.options import Fingers, Options, RootMotion
+from bl_ext.user_default.rigmate.generate.rig_snapshot import RigSnapshot
 from bl_ext.user_default.rigmate.rig.actions import new_action
 from bl_ext.user_default.rigmate.rig.channels import bone_curves
 from bl_ext.user_default.rigmate.rig.selection import select_only
 from bl_ext.user_default.rigmate.rig.skin import Skin
 from bl_ext.user_default.rigmate.state import state
-from bl_ext.user_default.rigmate.takes.generation import Generation
-from bl_ext.user_default.rigmate.takes.options import Fingers, Options, RootMotion
-from bl_ext.user_default.rigmate.takes.reading import Reading
 from bl_ext.user_default.rigmate.ui.connection import server_address
-from bl_ext.user_default.rigmate.ui.rig_panel import keep_inspection_current
+from bl_ext.user_default.rigmate.ui.rig import keep_inspection_current
 from scripts.demo.bodies import HUMAN, QUADRUPED
 from scripts.demo.characters import add_armature, add_skin
 
@@ -94,7 +94,7 @@ def generate(**arguments):
 def begin(rig, seconds=0.5, seed=0, prompt="walks forward", root_motion="HIPS", fingers="AUTO"):
     """The first half of what the Generate button does. Without a window, Blender runs no modal operators."""
     options = Options(prompt, seconds, seed, RootMotion(root_motion), Fingers(fingers))
-    return Generation(bpy.context, rig, server_address(bpy.context), options)
+    return GenerateJob(bpy.context, rig, server_address(bpy.context), options)
 
 
 def animate(rig, **options):
@@ -181,9 +181,9 @@ def current_changes(rig):
 
 def keying(rig, changes):
     """Key a rig without constraints, from each bone's change from rest as (bones, frames, 4, 4)."""
-    reading = Reading.of(rig, Skin.of(rig))
+    reading = RigSnapshot.of(rig, Skin.of(rig))
     clip = Clip(changes, kept=set(), roots=set(), present=changes[:, 0])
-    solution = solve(rig, bpy.context.scene, Wiring(rig, reading.rest), reading.body, clip)
+    solution = solve(rig, bpy.context.scene, RigGraph(rig, reading.rest), reading.body, clip)
     curves = [
         curve
         for bone, bases in solution.bases.items()

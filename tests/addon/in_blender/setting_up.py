@@ -7,10 +7,10 @@ from types import SimpleNamespace
 from unittest.mock import DEFAULT, patch
 
 import bpy
-from bl_ext.user_default.rigmate.managed import nvidia, torch_builds, windows  # noqa: F401 (nvidia is for the tests)
-from bl_ext.user_default.rigmate.managed.installing import Installation
-from bl_ext.user_default.rigmate.managed.payload import Payload
-from bl_ext.user_default.rigmate.server.client import Address, Client
+from bl_ext.user_default.rigmate.client.http import Address, Client
+from bl_ext.user_default.rigmate.local_server import nvidia, torch_builds, windows  # noqa: F401 (nvidia is for the tests)
+from bl_ext.user_default.rigmate.local_server.installer import Installation
+from bl_ext.user_default.rigmate.local_server.payload import Payload
 from bl_ext.user_default.rigmate.state import state
 from bl_ext.user_default.rigmate.ui import connection
 from bl_ext.user_default.rigmate.ui.connection import manager, server_address
@@ -61,13 +61,13 @@ def refusal_of(operator, **arguments):
     return None
 
 
-def health(revive=True):
-    with Client(server_address(bpy.context), revive) as client:
+def health(restart=True):
+    with Client(server_address(bpy.context), restart) as client:
         return client.health()
 
 
 def server_process():
-    return manager().server._launch._child._process
+    return manager().server._launch._process._process
 
 
 def drawn_preferences():

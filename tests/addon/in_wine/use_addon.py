@@ -13,9 +13,9 @@ folder = Path(sys.argv[1])
 sys.path.insert(0, str(folder / "packages"))
 sys.modules["addon"] = package = ModuleType("addon")  # without its __init__, which needs bpy
 package.__path__ = [str(folder / "addon")]
-errors, client = import_module("addon.errors"), import_module("addon.server.client")
+errors, client = import_module("addon.errors"), import_module("addon.client.http")
 environments, managers, payloads = (
-    import_module(f"addon.managed.{name}") for name in ("environment", "manager", "payload")
+    import_module(f"addon.local_server.{name}") for name in ("environment", "manager", "payload")
 )
 
 
@@ -47,7 +47,7 @@ def main():
     seen |= {name: manager.environment.version_of(name) for name in ("numpy", "torch")}
 
     nobody = client.Address.parse(sys.argv[2])
-    address = manager.address(nobody, is_online=False, use_gpu=True).keeper.wake(revive=True)
+    address = manager.address(nobody, is_online=False, use_gpu=True).provider.ensure_running(restart=True)
     with client.Client(address) as connection:
         seen["device"] = connection.health().device
     command = [manager.environment.python, Path(__file__).with_name("animate_glb.py"), address.url, folder]

@@ -12,7 +12,7 @@ from io_scene_fbx import encode_bin, parse_fbx
 from rigmate_server.cli.blender.in_blender.fbx_tree import _encoded
 
 sys.path.append(str(Path(__file__).parents[3]))
-corrections = import_module("addon.ui.corrections")
+corrections = import_module("addon.generate.corrections")
 
 BONES = [  # name, parent, head, tail; Y up and in centimetres, as Mixamo's are
     ("Hips", None, (0, 100, 0), (0, 110, 0)),

@@ -1,0 +1,123 @@
+"""One prompt for one rig, from reading its bones to writing a new action."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from copy import copy
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ..arrays import transform
+from ..client.http import Address
+from ..client.jobs import RequestQueue, inspect
+from ..client.messages import Reply, Request
+from ..controls.pose_check import format_names, pose_warnings
+from ..controls.rig_graph import RigGraph
+from ..controls.solver import Solution, solve
+from ..curves.generated_keys import record_generated_keys
+from ..curves.transaction import CurveTransaction
+from ..rig.actions import active_owner, mark_as_cycle, new_action
+from ..rig.channels import Curve, bone_curves, object_curves
+from ..rig.rest import RestPose
+from ..rig.scratch_scene import bring_up_to_date
+from ..rig.selection import animatable_rig, out_of_edit_mode
+from ..rig.skin import Skin
+from ..stored import Take
+from .job import KeyingJob, Outcome
+from .key_reduction import KeyReduction
+from .options import Options
+from .placement import PlacedClip, find_start, place
+from .provenance import Credit, record_steps, store_credits
+from .rig_snapshot import RigSnapshot
+from .start_pose import StartPose
+from .takes import TakeList
+
+
+class GenerateJob(KeyingJob):
+    action_uid = 0  # of its action, once that is written
+
+    def __init__(
+        self,
+        context: Context,
+        chosen: Object | None,
+        address: Address,
+        options: Options,
+        queue: RequestQueue | None = None,
+    ) -> None:
+        rig, scene = animatable_rig(chosen), context.scene
+        with out_of_edit_mode(rig):
+            bring_up_to_date(context, rig)
+            snapshot = RigSnapshot.of(rig, Skin.of(rig))
+            self._options, self._start_pose = options, StartPose.of(rig, snapshot.rest, scene.frame_current)
+            request = self._request_for(snapshot, scene.render.fps / scene.render.fps_base)
+            if options.path:
+                # The server starts from the rest pose's place, so it is given the way as seen from there.
+                understanding = inspect(address, snapshot.skeleton).result()
+                onset = find_start(rig, snapshot, self._start_pose, understanding).onset(options.path, understanding)
+                points = transform(np.linalg.inv(onset), options.path.points)
+                request = replace(request, path=replace(options.path, points=points))
+        super().__init__(rig, snapshot, address, request, queue)
+
+    def with_seed(self, seed: int, queue: RequestQueue) -> Self:
+        """Another take, without reading the rig again."""
+        other = copy(self)
+        other.request = replace(self.request, seed=seed)
+        other.job = queue.add(other.request)
+        return other
+
+    def _request_for(self, snapshot: RigSnapshot, fps: float) -> Request:
+        self._options.require_prompt()
+        return self._options.request(snapshot.skeleton, fps)
+
+    def _credits(self) -> list[Credit]:
+        return [self._credit]
+
+    def _model_of(self, reply: Reply) -> str:
+        return reply.model
+
+    def _manner(self, reply: Reply) -> str:
+        """For the summary."""
+        return ""
+
+    def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome:
+        reply, request, body, first = self.job.reply.result(), self.request, self._snapshot.body, self._start_pose.frame
+        graph = RigGraph(rig, rest)
+        placed = place(rig, self._snapshot, self._start_pose, reply, self._options)
+        solution = solve(rig, scene, graph, body, placed.clip)
+        curves, last = self._curves(rig, rest, placed, solution), first + len(placed.clip) - 1
+        frames, reduced = np.arange(first, last + 1.0), ""
+        seconds = (last - first) / request.fps if request.path and request.path.own_pace else request.seconds
+        name = ": ".join(filter(None, [self._options.label, " ".join(request.prompt.split())]))
+        sway, settings = placed.first_sway.ravel().tolist(), self._options.settings
+        take = Take(
+            request.prompt, reply.seed, self._model_of(reply), seconds, request.fps, sway, placed.heights, settings
+        )
+        with TakeList(rig).adding(), new_action(rig, name, curves, first) as action:
+            take.store_in(action)
+            store_credits(action, 0, self._credits())
+            record_steps(action, 0, first, last, self._options.steps, keyed=(first, last))
+            if request.loop:
+                mark_as_cycle(action, first, last)
+            warnings = placed.warnings + pose_warnings(rig, scene, graph, body, placed.clip, frames)
+            transaction = CurveTransaction(active_owner(rig), ExitStack())  # a failure removes the whole action
+            if self._options.tolerance is not None:
+                reduction = KeyReduction(self._options.tolerance, frames, [(first, last)], request.loop)
+                reduced = reduction.apply(rig, scene, self._snapshot, transaction, list(transaction.curves))
+            record_generated_keys(transaction.curves, action, 0)
+        self.action_uid = action.session_uid
+        if solution.unmatched:
+            names = format_names(rest.names[bone] for bone in solution.unmatched)
+            warnings.append(f"IK cannot give the pose of {names}, so switching that limb from FK would change it.")
+        return Outcome(
+            f"Keyed '{action.name}' on frames {first} to {last}{self._manner(reply)}. {reduced}".strip(), warnings
+        )
+
+    def _curves(self, rig: Object, rest: RestPose, placed: PlacedClip, solution: Solution) -> Iterator[Curve]:
+        if placed.object_bases is not None:
+            yield from object_curves(rig, placed.object_bases)
+        for bone, bases in solution.bases.items():
+            yield from bone_curves(rig.pose.bones[bone], bases, solution.scales[bone], rest.size)
+        # Or these would stay wherever another action last left them.
+        yield from self._start_pose.held

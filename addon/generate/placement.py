@@ -1,0 +1,243 @@
+"""Sets a reply down where the character stands, and hands its travel to the hips, the root bone or the object.
+
+All of it happens in the server's space, where Y is up.
+"""
+
+from dataclasses import dataclass
+from math import isclose, prod
+from typing import Self
+
+import numpy as np
+from bpy.types import Object
+
+from ..arrays import (
+    Floats,
+    Y,
+    about,
+    angle_about,
+    from_quaternions,
+    length,
+    moving,
+    rotate,
+    rotation_of,
+    transform,
+    twist,
+    unit,
+)
+from ..client.messages import Path, Reply, Understanding
+from ..controls.body import Body
+from ..controls.goals import Clip
+from ..controls.pose_check import format_names
+from ..rig.skin import left_behind_by
+from ..stored import Heights
+from .options import Options, RootMotion
+from .rig_snapshot import RigSnapshot
+from .start_pose import StartPose
+
+
+@dataclass(frozen=True)
+class KeptScales:
+    """Only even scale is kept: any other would shear the bones below as they turn."""
+
+    hips: float
+    heads: dict[int, float]  # by joint
+    controls: frozenset[int]  # the bones that hold these scales
+
+    @classmethod
+    def of(cls, rig: Object, body: Body, understanding: Understanding) -> Self:
+        paired, hips = body.pairing.paired, body.bones[understanding.hips]
+        heads = {body.bones[joint]: joint for joint, role in enumerate(understanding.roles) if role == "head"}
+        # A control for the hips may scale the trunk and not the limbs, so only the bone's own scale counts.
+        scales = {each: rig.pose.bones[each].scale for each in paired if each == hips or paired[each] in heads}
+        even = {
+            each: x for each, (x, y, z) in scales.items() if x > 0 and isclose(min(x, y, z), max(x, y, z), rel_tol=1e-4)
+        }
+        of_heads = {heads[bone]: prod(even[each] for each in even if paired[each] == bone) for bone in heads}
+        return cls(even.get(hips, 1.0), of_heads, frozenset(even))
+
+    def grow_heads(self, changes: Floats, body: Body, pivots: Floats) -> None:
+        for head, scale in self.heads.items():
+            pivot = transform(changes[head], pivots[head])
+            below = [joint for joint in range(len(changes)) if head in body.ancestry(joint)]
+            changes[below] = moving(scale * np.eye(3), pivot, pivot) @ changes[below]
+
+
+# In heights of the hips.
+ON_THE_FLOOR = 0.25  # a helper below this stands for the floor, and one above it for the body
+TOUCHING = 0.03
+FLAT_FOOT = np.cos(np.radians(10))
+
+
+class Feet:
+    """The last bone of each leg. Heights are measured from the rest pose's floor, in heights of the hips."""
+
+    def __init__(self, snapshot: RigSnapshot, understanding: Understanding) -> None:
+        body, to_server = snapshot.body, snapshot.placement.to_server
+        self.joints = [limb.joints[-1] for limb in understanding.limbs if limb.kind == "leg"]
+        self._ends = transform(to_server, np.array([body.pivots[self.joints], body.tips[self.joints]]))
+        self._floor = understanding.floor
+        self.hips = transform(to_server, body.pivots[understanding.hips])
+        self.unit = max(self.hips[1] - self._floor, 1e-9)
+
+    def soles(self, changes: Floats, scale: float) -> Floats:
+        """From changes (..., J, 4, 4), the height of the floor that each foot would touch, as (..., feet)."""
+        posed = transform(changes[..., None, self.joints, :, :], self._ends)[..., 1] - self._floor
+        return (posed - scale * (self._ends[..., 1] - self._floor)).min(axis=-2) / self.unit
+
+    def is_standing(self, changes: Floats, scale: float) -> bool:
+        """Is one of the lowest feet flat? In a jump they hang or are tucked."""
+        soles, ups = self.soles(changes, scale), unit(changes[self.joints, :3, 1])
+        return bool(((soles < soles.min() + TOUCHING) & (ups[:, 1] > FLAT_FOOT)).any())
+
+
+@dataclass(frozen=True, eq=False)
+class StartPlacement:
+    start: Floats  # from the rest pose's place to the clip's
+    floor: float  # as `Feet` measures it
+    scale: float
+    feet: Feet
+    is_dropped: bool  # the pose is in mid-air, and the clip is not
+
+    @classmethod
+    def of(
+        cls,
+        snapshot: RigSnapshot,
+        start_pose: StartPose,
+        understanding: Understanding,
+        roots: list[int],
+        hips_scale: float,
+    ) -> Self:
+        """`roots` are the helpers above the hips, nearest first."""
+        body, placement, feet = snapshot.body, snapshot.placement, Feet(snapshot, understanding)
+        present = placement.changes_for_server(start_pose.changes[body.bones])
+        pivots = transform(placement.to_server, body.pivots)
+        hips = present[understanding.hips] @ placement.changes_for_server(np.linalg.pinv(start_pose.sway))
+        pivot = pivots[understanding.hips]
+        spot = transform(hips, pivot)
+        scale = hips_scale * ((np.cbrt(abs(np.linalg.det(present[roots[0]]))) if roots else 1.0) or 1.0)
+        if understanding.is_fixed:
+            return cls(moving(scale * rotation_of(hips), pivot, spot), 0.0, scale, feet, False)
+        turn = scale * about(Y, twist(hips[:3, :3], axis=1))
+        if not feet.joints:
+            return cls(moving(turn, pivot, spot), 0.0, scale, feet, False)
+
+        under_hips = np.array([pivot[0], understanding.floor, pivot[2]])
+        grounded = [root for root in roots if pivots[root, 1] - understanding.floor < ON_THE_FLOOR * feet.unit]
+        ground = (transform(present[grounded[0]], under_hips)[1] - understanding.floor) / feet.unit if grounded else 0.0
+        can_stay_up = feet.is_standing(present, scale) or any(limb.kind == "wing" for limb in understanding.limbs)
+        floor, is_dropped = _floor(ground, feet.soles(present, scale).min(), start_pose.heights, can_stay_up)
+        spot[1] = understanding.floor + floor * feet.unit
+        return cls(moving(turn, under_hips, spot), floor, scale, feet, is_dropped)
+
+    def onset(self, path: Path | None, understanding: Understanding) -> Floats:
+        """Like `start`, but a clip that follows a line starts at its first point, facing along it."""
+        if path is None or understanding.is_fixed:
+            return self.start
+        offsets = (path.points - path.points[0]) * [1, 0, 1]
+        if not length(offsets).any():
+            return self.start
+        along = offsets[(length(offsets) > 1e-3 * length(offsets).max()).argmax()]
+        turn = about(Y, angle_about(Y, rotate(self.start, np.array(understanding.forward)), along))
+        spot = transform(self.start, self.feet.hips)
+        return moving(turn, spot, np.array([path.points[0, 0], spot[1], path.points[0, 2]])) @ self.start
+
+    def heights_of(self, changes: Floats) -> Heights | None:
+        """Of a clip (J, F, 4, 4) that starts here."""
+        if not self.feet.joints:
+            return None
+        lowest = self.feet.soles(changes.swapaxes(0, 1), self.scale).min(axis=-1)
+        return Heights(float(self.floor), float(lowest.min()), float(lowest.max()))
+
+
+def _floor(ground: float, sole: float, earlier: Heights | None, can_stay_up: bool) -> tuple[float, bool]:
+    """And whether the body drops to it. Feet never lower it: a crouch in FK pushes them through."""
+    if earlier and earlier.lowest_step - TOUCHING <= sole <= earlier.highest_step + TOUCHING:
+        return max(ground, earlier.floor), False
+    if sole < ground + TOUCHING:
+        return ground, False
+    return (sole, False) if can_stay_up else (ground, sole > ground + ON_THE_FLOOR)
+
+
+TRAVELLING_CHANNELS = ("location", "rotation_")
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedClip:
+    clip: Clip
+    object_bases: Floats | None  # (F, 4, 4) the object's `matrix_basis`, if it travels
+    first_sway: Floats
+    heights: Heights | None
+    warnings: list[str]
+
+
+def roots_of(body: Body, understanding: Understanding) -> list[int]:
+    """The helpers above the hips, nearest first."""
+    return [joint for joint in body.ancestry(understanding.hips)[1:] if not understanding.animated[joint]]
+
+
+def find_start(
+    rig: Object, snapshot: RigSnapshot, start_pose: StartPose, understanding: Understanding
+) -> StartPlacement:
+    sizes = KeptScales.of(rig, snapshot.body, understanding)
+    return StartPlacement.of(snapshot, start_pose, understanding, roots_of(snapshot.body, understanding), sizes.hips)
+
+
+def place(rig: Object, snapshot: RigSnapshot, start_pose: StartPose, reply: Reply, options: Options) -> PlacedClip:
+    body, placement, understanding = snapshot.body, snapshot.placement, reply.understanding
+    hips, pivots = understanding.hips, transform(placement.to_server, body.pivots)
+    present = placement.changes_for_server(start_pose.changes[body.bones])
+    roots, sizes = roots_of(body, understanding), KeptScales.of(rig, body, understanding)
+    placed_start = find_start(rig, snapshot, start_pose, understanding)
+    start, onset = placed_start.start, placed_start.onset(options.path, understanding)
+    ground = moving(about(Y, reply.headings), reply.path[0], reply.path)
+
+    asked = RootMotion.HIPS if understanding.is_fixed else options.root_motion
+    obstacle = obstacle_to(rig, asked, understanding.root)
+    carrier = RootMotion.HIPS if obstacle else asked
+    changes = moving(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
+    first_sway = placement.changes_for_armature(changes[hips, 0])
+    changes = (start @ np.linalg.inv(ground) if carrier is RootMotion.OBJECT else onset) @ changes
+    # A root bone that is animated already has the travel: the hips are connected to it.
+    root = understanding.root if carrier is RootMotion.ROOT and understanding.root in roots else None
+    standing = roots if root is None else roots[roots.index(root) :]
+    changes[standing] = present[standing, None]
+    if root is not None:
+        changes[root] = onset @ ground
+    _carry_along(changes, body, {hips, *standing, *np.flatnonzero(understanding.animated)})
+    sizes.grow_heads(changes, body, pivots)
+
+    kept = start_pose.kept_joints(body, understanding, options.fingers)
+    clip = Clip(placement.changes_for_armature(changes), kept, set(roots), start_pose.changes, sizes.controls)
+    object_bases = None
+    if carrier is RootMotion.OBJECT:
+        object_bases = start_pose.object_basis @ placement.changes_for_armature(onset @ ground @ np.linalg.inv(start))
+    warnings = [f"{obstacle}, so the hips carry the travel."] if obstacle else []
+    if placed_start.is_dropped:
+        warnings.append(
+            f"'{rig.name}' is in mid-air, so the clip starts on the floor. To start higher, raise the object."
+        )
+    return PlacedClip(clip, object_bases, first_sway, placed_start.heights_of(changes), warnings)
+
+
+def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:
+    """The other joints are rigid with the nearest above them that has been placed."""
+    for joint in set(range(len(changes))) - placed:
+        carrier = next((each for each in body.ancestry(joint) if each in placed), None)
+        changes[joint] = np.eye(4) if carrier is None else changes[carrier]
+
+
+def obstacle_to(rig: Object, root_motion: RootMotion, root: int | None) -> str | None:
+    if root_motion is RootMotion.ROOT and root is None:
+        return f"'{rig.name}' has no root bone that is free to move"
+    if root_motion is not RootMotion.OBJECT:
+        return None
+    if any([*rig.lock_location, *rig.lock_rotation]):
+        return f"'{rig.name}' has a locked location or rotation"
+    if any(each.enabled and each.influence for each in rig.constraints):
+        return f"Constraints place '{rig.name}'"
+    drivers = rig.animation_data.drivers if rig.animation_data else ()
+    if any(each.data_path.startswith(TRAVELLING_CHANNELS) and not each.mute for each in drivers):
+        return f"Drivers place '{rig.name}'"
+    if loose := left_behind_by(rig):
+        return f"'{rig.name}' is not the parent of its skin ({format_names(each.name for each in loose)})"
+    return None

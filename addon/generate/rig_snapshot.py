@@ -1,0 +1,67 @@
+"""A rig as the server is told about it, with the animator's corrections."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from bpy.types import Object
+
+from ..arrays import Floats, Y, about, rotate, transform, unit
+from ..client.messages import Corrections, Joint, Skeleton
+from ..controls.body import Body
+from ..controls.rig_graph import RigGraph
+from ..errors import RigError
+from ..rig.rest import RestPose
+from ..rig.skin import Skin
+from ..rig.space import Placement
+from ..rig.tails import tips_of
+from .bone_marks import marked_excluded, marked_hips, restore_marks
+
+AXES = {
+    "NEG_Y": (0, -1, 0),
+    "POS_Y": (0, 1, 0),
+    "POS_X": (1, 0, 0),
+    "NEG_X": (-1, 0, 0),
+    "POS_Z": (0, 0, 1),
+    "NEG_Z": (0, 0, -1),
+}
+STEEPEST_FACING = 0.95  # sine
+IS_FIXED = {"AUTO": None, "FIXED": True, "FREE": False}
+
+
+@dataclass(frozen=True, eq=False)
+class RigSnapshot:
+    """It holds no reference to Blender data, which undo would leave dangling."""
+
+    rest: RestPose
+    placement: Placement
+    body: Body
+    skeleton: Skeleton
+
+    @classmethod
+    def of(cls, rig: Object, skin: Skin, world: Floats | None = None) -> Self:
+        """`world` stands in for the object's present matrix."""
+        rest, placement = RestPose.of(rig), Placement(rig, world)
+        graph = RigGraph(rig, rest)
+        body = Body.of(rig, graph, skin.weights)
+        names = [rest.names[bone] for bone in body.bones]
+        pivots = transform(placement.to_server, body.pivots).tolist()
+        skin_ends = {joint: skin.ends[bone] for joint, bone in enumerate(body.bones) if bone in skin.ends}
+        ends = tips_of(body.pivots, body.tips, body.parents, skin_ends)
+        body = replace(body, tips=np.where(np.isnan(ends), body.pivots, ends))
+        tips = [None if np.isnan(end).any() else end.tolist() for end in transform(placement.to_server, ends)]
+        joints = list(map(Joint, names, body.parents, pivots, tips, body.can_translate, body.weights))
+        restore_marks(rig)
+        hips, excluded = marked_hips(rig, graph, body), marked_excluded(rig, body)
+        corrections = Corrections(_forward(rig, placement), hips, excluded, IS_FIXED[rig.rigmate_base])
+        return cls(rest, placement, body, Skeleton(joints, corrections))
+
+
+def _forward(rig: Object, placement: Placement) -> list[float] | None:
+    """Facing is stored in the object's own axes, so it holds when the object is turned."""
+    if rig.rigmate_facing not in AXES:
+        return None
+    axis = unit(rotate(placement.to_server, np.array(AXES[rig.rigmate_facing], dtype=float)))
+    if abs(axis[1]) > STEEPEST_FACING:
+        raise RigError(f"The facing chosen for '{rig.name}' points up or down. Choose another in the Rig panel.")
+    return rotate(about(Y, rig.rigmate_facing_turn), unit(axis * [1, 0, 1])).tolist()
