@@ -2,16 +2,17 @@
 
 Each layer imports only those above it:
 
-    server/      the HTTP client and its worker threads; no bpy
-    managed/     the private environment and its server; no bpy
-    curves/      keys, and changing curves that the animator owns
-    rig/         armatures in, actions out; no network
-    controls/    from a body's motion to the channels of a rig's controls
-    takes/       one request, from reading the rig to writing its keys
-    revisions/   the same, for new motion in an action that exists
-    batch/       many requests in one run: many rigs, or several takes
-    state        what is running, and what came of the last run
-    ui/          settings, operators and panels
+    client/        the HTTP client and its worker threads; no bpy
+    local_server/  Set Up, and the server that it installs; no bpy
+    curves/        keys, and changing curves that the animator owns
+    rig/           reading armatures and writing actions; no network
+    controls/      from a body's motion to the channels of a rig's controls
+    generate/      one request, from reading the rig to writing a new action
+    edit/          the same, for new motion in an action that exists
+    batch/         many requests in one job: many rigs, or several takes
+    transfers/     jobs that start from the animator's own actions
+    state          what is running, and what came of the last job
+    ui/            settings, operators and panels
 """
 
 from . import ui

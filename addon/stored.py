@@ -36,7 +36,7 @@ class Take:
     fps: float
     first_sway: list[float]  # the hips' change from rest on the reply's first frame: a 4 by 4 matrix, by rows
     heights: Heights | None  # if it has legs
-    settings: dict[str, Any]  # as `takes.options.Options` gives them
+    settings: dict[str, Any]  # as `Options` gives them
 
     def store_in(self, action: Action) -> None:
         fields = {name: value for name, value in asdict(self).items() if value is not None}
@@ -82,7 +82,7 @@ def model_of(action: Action) -> str:
 
 
 def inbetween_records(action: Action, slot: int) -> list[dict[str, Any]]:
-    """One for each curve that has in-betweens, as `curves.ledger.Entry` describes it."""
+    """One for each curve that has in-betweens, as `InbetweenRecord` describes it."""
     return _records(action, INBETWEENS, slot, "in-betweens")
 
 
@@ -91,7 +91,7 @@ def store_inbetween_records(action: Action, slot: int, records: list[dict[str, A
 
 
 def generated_records(action: Action, slot: int) -> list[dict[str, Any]]:
-    """One for each curve that has generated keys, as `curves.imprints` writes it."""
+    """One for each curve that has generated keys, as `GeneratedKeys` writes it."""
     return _records(action, GENERATED_KEYS, slot, "keys")
 
 
@@ -100,7 +100,7 @@ def store_generated_records(action: Action, slot: int, records: list[dict[str, A
 
 
 def prompt_records(action: Action, slot: int) -> list[dict[str, Any]]:
-    """One for each change of prompt, as `takes.cues.Cue` describes it."""
+    """One for each change of prompt, as `PromptChange` describes it."""
     return _records(action, PROMPTS, slot, "prompts")
 
 
@@ -109,7 +109,7 @@ def store_prompt_records(action: Action, slot: int, records: list[dict[str, Any]
 
 
 def model_records(action: Action, slot: int) -> list[dict[str, Any]]:
-    """One for each model that has written keys, as `takes.credits.Credit` describes it."""
+    """One for each model that has written keys, as `Credit` describes it."""
     return _records(action, MODELS, slot, "keys")
 
 

@@ -25,7 +25,7 @@ class Status(Enum):
 
 @dataclass(eq=False)
 class Item:
-    """One clip, and what came of it. Like a `Run`, it holds no reference to Blender data."""
+    """One clip, and what came of it. Like a `KeyingJob`, it holds no reference to Blender data."""
 
     rig_uid: int
     rig_name: str

@@ -29,7 +29,7 @@ class ServerProvider(Protocol):
 
 @dataclass(frozen=True)
 class Address:
-    url: str  # with a keeper, only a name
+    url: str  # with a provider, only a name
     is_local: bool
     token: str = field(default="", repr=False)
     provider: ServerProvider | None = None

@@ -34,7 +34,7 @@ class RemoteJob:
         self.model: Model | None = None  # the one that was asked, as the server lists it
         self._request = request
         self._cancelled = threading.Event()
-        self.reply: Future[Reply] = in_background(address, self._follow)
+        self.reply: Future[Reply] = run_in_background(address, self._follow)
 
     def cancel(self) -> None:
         """Returns at once; the worker tells the server."""
@@ -67,15 +67,15 @@ def check_status(address: Address, after: Future[Any] | None = None) -> Future[S
         wait([after] if after else [])
         return Status(client.health(), client.catalogue())
 
-    return in_background(address, check, restart=False)
+    return run_in_background(address, check, restart=False)
 
 
 def change_model(address: Address, change: Callable[[Client, str], Result], model: str) -> Future[Result]:
-    return in_background(address, lambda client: change(client, model))
+    return run_in_background(address, lambda client: change(client, model))
 
 
 def inspect(address: Address, skeleton: Skeleton) -> Future[Understanding]:
-    return in_background(address, lambda client: _require_cover(client.inspect(skeleton), skeleton), restart=False)
+    return run_in_background(address, lambda client: _require_cover(client.inspect(skeleton), skeleton), restart=False)
 
 
 def _require_cover(understanding: Understanding, skeleton: Skeleton) -> Understanding:
@@ -84,7 +84,7 @@ def _require_cover(understanding: Understanding, skeleton: Skeleton) -> Understa
     return understanding
 
 
-def in_background(
+def run_in_background(
     address: Address, work: Callable[[Client], Result], restart: bool = True, timeout: httpx.Timeout = TIMEOUT
 ) -> Future[Result]:
     """What a mere redraw asks for must not `restart`: a server that keeps dying would be started over and over."""
@@ -108,7 +108,7 @@ MOST_AT_THE_SERVER = 2 * LARGEST_BATCH
 
 
 class QueuedRequest:
-    """One request of a dispatch. It is read as a `RemoteJob` is."""
+    """One request in a queue. It is read as a `RemoteJob` is."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -118,7 +118,7 @@ class QueuedRequest:
 
 
 class RequestQueue:
-    """Add the requests, which all name one model, and then start it. Every ticket gets a reply or an error."""
+    """Add the requests, which all name one model, and then start it. Every request gets a reply or an error."""
 
     def __init__(self, address: Address) -> None:
         self.watched: JobInfo | None = None  # the oldest that the server has yet to finish
@@ -136,7 +136,7 @@ class RequestQueue:
     def start(self) -> None:
         self._unsent.extend(_batches_of(self._items))
         if self._items:
-            in_background(self._address, self._work).add_done_callback(self._fail_the_rest)
+            run_in_background(self._address, self._work).add_done_callback(self._fail_the_rest)
 
     def cancel(self) -> None:
         """Returns at once; the worker tells the server."""

@@ -10,7 +10,7 @@ TOKEN_VARIABLE = "RIGMATE_TOKEN"
 FORMAT_VERSION = 1
 
 
-def checked(token: str) -> str:
+def check_token(token: str) -> str:
     """httpx would refuse a faulty one too, but quotes it as it does so."""
     token = token.strip()
     if not (token.isascii() and token.isprintable()):

@@ -49,9 +49,9 @@ class Clip:
 class Goals:
     """Each control's part in a clip. Those that have none are not keyed.
 
-    riders    move with a deforming bone
-    pinned    riders that only turn
-    strays    belong to a part that keeps its pose, but hang from elsewhere, as an excluded arm's IK hand does;
+    followers move with a deforming bone
+    pinned    followers that only turn
+    detached  belong to a part that keeps its pose, but hang from elsewhere, as an excluded arm's IK hand does;
               or are looked at, and would be left behind
     poles     by their limbs
     matchers  are switched off, and copy the bone that they would drive: FK controls while a limb is in IK
@@ -87,6 +87,7 @@ class Goals:
     def matrices(self, clip: Clip) -> dict[int, Floats]:
         """(F, 4, 4) for every control that is switched on."""
         rest, changes = self._rest, self.changes(clip)
+        # A follower is rigid with its deforming bone, so both have the same D, and M = D_bone R_control.
         wanted = {control: changes[self.paired[control]] @ rest.matrices[control] for control in self.followers}
         for control, end in self._body.pairing.aims.items():
             if control in wanted and end in self.paired:
@@ -100,6 +101,7 @@ class Goals:
             if limb.uses_pole:
                 wanted[pole] = limb.pole_matrix(changes, limb.thigh_turn(changes), rest.heads[pole])
         for control, anchor in self.detached.items():
+            # It keeps its present place against the anchor: M = D_anchor (present D_anchor)⁻¹ (present M).
             offset = np.linalg.pinv(clip.present[anchor]) @ clip.present[control] @ rest.matrices[control]
             wanted[control] = changes[anchor] @ offset
         return wanted
@@ -107,6 +109,7 @@ class Goals:
     def idle_matrices(self, clip: Clip, poses: Floats) -> dict[int, Floats]:
         """For those that are switched off, from the poses that the others gave."""
         rest, changes = self._rest, self.changes(clip)
+        # As for a follower, but with the D that Blender evaluated: M = (M_bone R_bone⁻¹) R_control.
         wanted = {each: poses[to] @ rest.inverses[to] @ rest.matrices[each] for each, to in self.matchers.items()}
         for pole, limb in self.poles.items():
             if not limb.uses_pole:

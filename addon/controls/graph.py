@@ -24,7 +24,7 @@ def reach(starts: Iterable[int], neighbours: Callable[[int], Iterable[int]]) -> 
     return steps
 
 
-def needs_first(bones: Iterable[int], needs: Callable[[int], Iterable[int]]) -> list[int]:
+def topological_order(bones: Iterable[int], needs: Callable[[int], Iterable[int]]) -> list[int]:
     """The bones and all they need, each after what it needs."""
     order, seen = [], set()
     stack = [(bone, False) for bone in bones]

@@ -39,6 +39,8 @@ class Limb:
         if self.hinge is None:
             return about(along, np.zeros(len(along)))
         hinge, bend = unit(rotate(changes[self.deforming[0]], self.hinge)), cross(along, unit(ankle - knee))
+        # The hinge must be normal to the plane of thigh and shin, so it is turned about the thigh onto their cross
+        # product, the bend: by atan2((hinge x bend) . thigh, hinge . bend).
         # A knee that bends backwards must not spin the thigh half way round: hence the absolute value.
         agreement = np.abs(dot(hinge, bend)) + np.maximum(NEARLY_STRAIGHT - length(bend), 0)
         return about(along, np.arctan2(dot(cross(hinge, bend), along), agreement))
@@ -51,6 +53,7 @@ class Limb:
         hip, _, ankle = self.posed_points(changes)
         side = rotate(thigh_turn, self.pole_side)
         line, offset = self.points[2] - self.points[0], at_rest - self.points[0]
+        # At rest the pole lies some fraction along that line, and some distance out from it. It keeps both.
         fraction = dot(offset, line) / max(float(dot(line, line)), 1e-30)
         distance = np.maximum(length(offset - fraction * line), NEAREST_POLE * length(line))
         axis = unit(ankle - hip)

@@ -36,7 +36,7 @@ class KeyedPoses:
     settings: dict[str, Floats]  # animated custom properties on the held frames, by data path
     unmoved: set[int]  # bones that must stay as they are, with all that moves them
     animated: set[int]  # bones that have curves
-    detached: set[int]  # those of `Goals.strays` that may be keyed
+    detached: set[int]  # those of `Goals.detached` that may be keyed
 
 
 def solve_through_keys(
@@ -86,6 +86,7 @@ def _solve(
     overreach = _overreach(graph, goals, clip.during(span.held), own_poses)
     for control, excess in overreach.items():
         own_poses[control, :, :3, 3] -= excess
+    # On a held frame the animator's M is the goal G times an offset, G⁻¹ M. Between, M = G times the blended offset.
     offsets = {
         control: np.linalg.pinv(rigid(goal)) @ rigid(own_poses[control])
         for control, goal in goals.matrices(clip.during(span.held)).items()
@@ -105,6 +106,7 @@ def _solve(
         estimate = PoseEstimate(bases, sandbox.evaluate(bases) if sandbox else keyed.shown.poses[:, rows].astype(float))
         wanted, changes = goals.matrices(part), goals.changes(part)
         wanted |= {control: rigid(wanted[control]) @ blend.transforms(offsets[control]) for control in offsets}
+        # IK should bring a bone to D R, so its shift from the present M is D R M⁻¹.
         guesses = {
             bone: rigid(changes[goals.paired[bone]] @ rest.matrices[bone]) @ np.linalg.pinv(rigid(estimate.poses[bone]))
             for bone in goals.in_chains

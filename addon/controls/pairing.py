@@ -1,6 +1,6 @@
-"""Which deforming bone each control rides on, from the rig's wiring and geometry.
+"""Which deforming bone each control is paired with, from the rig's constraints and geometry.
 
-A control that rides on a bone keeps its rest offset from it. Several may ride on one: the first to act carries the
+A paired control keeps its rest offset from its bone. Several may share one bone: the first to act carries the
 motion, and those after it, such as tweaks, are left with the remainder.
 """
 

@@ -49,7 +49,7 @@ def _cause(rig: Object, graph: RigGraph, body: Body, missed: list[int]) -> str:
     sound = {control for control, bone in paired.items() if bone not in missed}
     suspects = reach(missed, lambda bone: [each for each in graph.influences(bone) if each not in sound])
     locked = {control for control in graph.controls & paired.keys() if _has_locks(bones[control])}
-    # A tweak's locks cost nothing while a free control rides on the same bone.
+    # A tweak's locks cost nothing while a free control is paired with the same bone.
     still_free = {paired[control] for control in (graph.controls & paired.keys()) - locked}
     paths = (driver.data_path for driver in animation.drivers if not driver.mute)
     driven = {bone_named_in(path) for path in paths if not _switches_a_mechanism(path)}

@@ -61,7 +61,7 @@ class RigGraph:
         return len(copies) > 1 or any(link.switch is None for link in copies)
 
     def with_influences_of(self, rig: Object) -> Self:
-        """The same wiring, with the switches as they stand on a copy of the rig."""
+        """The same graph, with the switches as they stand on a copy of the rig."""
 
         def updated(link: Link) -> Link:
             constraint = rig.pose.bones[link.owner].constraints[link.constraint]

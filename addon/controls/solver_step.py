@@ -1,7 +1,7 @@
-"""One round of corrections: every control is moved towards its goal, on all frames at once.
+"""One step of the solver: every control is moved towards its goal, on all frames at once.
 
 Blender's evaluation says where each bone is. Going down the rig, a control is corrected by what separates it from
-its goal, and the bones that depend on it are expected to shift with it. Without that forecast, a round would settle
+its goal, and the bones that depend on it are expected to shift with it. Without that forecast, a step would settle
 only one level of the hierarchy. With it, a rig without constraints needs no evaluation at all.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Floats, compose, coordinates, inverse_rotation, length, moving, rotate, rotation_of, transform
 from ..rig.locks import Locks
 from .goals import Goals
-from .graph import needs_first
+from .graph import topological_order
 from .links import Effect
 from .rig_graph import RigGraph
 
@@ -47,7 +47,7 @@ class SolverStep:
             (graph.leader(bone, Effect.ROTATION), graph.leader(bone, Effect.LOCATION))
             for bone in range(len(graph.links))
         ]
-        self._order = needs_first([*goals.keyed, *goals.paired.values(), *goals.matchers.values()], self._needs)
+        self._order = topological_order([*goals.keyed, *goals.paired.values(), *goals.matchers.values()], self._needs)
 
     def _needs(self, bone: int) -> list[int]:
         parent = [self._rest.parents[bone]] if bone in self._bone_locks else []
@@ -95,6 +95,7 @@ class SolverStep:
                 moved.add(bone)
 
     def _inherited_shift(self, bone: int, shifts: dict[int | None, Floats], pose: Floats) -> Floats:
+        """A bone may take its rotation from one bone and its place from another: it turns as one, about the other."""
         turner, placer = self._leaders[bone]
         turning, placing = shifts.get(turner, STILL), shifts.get(placer, STILL)
         if turning is placing:
@@ -108,10 +109,13 @@ class SolverStep:
         """Set the basis that takes the bone from `now` to `wanted`. Returns the shift that it gives, and its size."""
         locks, basis, scale = self._bone_locks[bone], estimate.bases[bone], self._scales.get(bone)
         old_rotation, old_location = rotation_of(basis), basis[:, :3, 3]
+        # M's rotation is F Q, where the frame F is whatever parents and constraints put ahead of the bone's own Q.
+        # So F = rot(now) Q_old⁻¹, and the rotation that reaches the goal is Q = F⁻¹ rot(wanted).
         frame = rotation_of(now) @ inverse_rotation(old_rotation)
         rotation = old_rotation if bone in self._goals.poles else inverse_rotation(frame) @ rotation_of(wanted)
         rotation = locks.nearest_rotation(rotation)
 
+        # The head is h + A t, for a fixed h and the location's axes A. So t = t_old + A⁻¹ (wanted head - head).
         axes, head = self._location_axes(estimate, bone), now[:, :3, 3]
         is_pinned = bone in self._goals.pinned or not locks.can_move.any()
         location = old_location * 0 if is_pinned else old_location + coordinates(axes, wanted[:, :3, 3] - head)
@@ -123,6 +127,7 @@ class SolverStep:
         else:
             growth = np.cbrt(abs(scale.prod()) / max(abs(np.linalg.det(basis[0, :3, :3])), 1e-30))
             scaled = rotation * scale
+        # The shift S takes the old M to the new one, S M. It turns by (F Q)(F Q_old)⁻¹ about the head, and then steps.
         turn = frame @ rotation @ inverse_rotation(frame @ old_rotation)
         estimate.bases[bone] = compose(scaled, location)
         amount = np.maximum(
@@ -131,12 +136,14 @@ class SolverStep:
         return moving(turn * growth, head, head + step), amount
 
     def _parent_change(self, estimate: PoseEstimate, bone: int) -> Floats:
+        """The parent's D."""
         parent = self._rest.parents[bone]
         return STILL if parent is None else estimate.poses[parent] @ self._rest.inverses[parent]
 
     def _location_axes(self, estimate: PoseEstimate, bone: int) -> Floats:
+        """A, along which the location channels move the head: the axes of D_parent R."""
         rest, parent = self._rest, self._rest.parents[bone]
-        # Without Local Location, a bone moves along its parent's axes.
+        # Without Local Location, the R is the parent's. A Child Of or Armature constraint puts its target's D in front.
         axes_of = bone if rest.has_local_location[bone] else parent
         axes = self._parent_change(estimate, bone) @ (STILL if axes_of is None else rest.matrices[axes_of])
         for link in self._graph.links[bone]:
@@ -147,6 +154,7 @@ class SolverStep:
     def _unconstrained(self, estimate: PoseEstimate, bone: int) -> Floats:
         """The matrix that its parent and its channels alone give a bone."""
         rest, basis = self._rest, estimate.bases[bone]
+        # Blender poses a bone as M = D_parent R B. Without Inherit Rotation, D_parent moves the head but not the axes.
         carried = self._parent_change(estimate, bone) @ rest.matrices[bone]
         axes = carried if rest.inherits_rotation[bone] else rest.matrices[bone]
         if not rest.inherits_scale[bone]:

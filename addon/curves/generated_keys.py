@@ -126,13 +126,13 @@ def record_generated_keys(
     curves: Mapping[Channel, FCurve], action: Action, slot: int, earlier: Authorship | None = None
 ) -> None:
     """Record all keys of the type Generated as Rigmate's. A locked curve was not changed, and keeps its record."""
-    records_now = {
+    keys = {
         channel: earlier.recorded.get(channel) if earlier and is_locked(curve) else GeneratedKeys.of(curve)
         for channel, curve in curves.items()
     }
     records = [
         {"data_path": path, "index": index, **each.to_record()}
-        for (path, index), each in records_now.items()
+        for (path, index), each in keys.items()
         if each and len(each.points)
     ]
     store_generated_records(action, slot, records)

@@ -26,7 +26,7 @@ PROBES = np.array([0.13, 0.37, 0.62, 0.89])
 BEYOND = 10.0  # frames
 
 
-def with_key_at(keys: Keys, frame: float, value: float) -> Keys:
+def insert_key_at(keys: Keys, frame: float, value: float) -> Keys:
     """The same curve with a key on this frame, where it has this value. An easing cannot be cut, and does change."""
     if row_at(keys, frame) is not None:
         return keys

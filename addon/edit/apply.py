@@ -10,7 +10,7 @@ from ..arrays import Floats, Y, about, compose, from_quaternions, moving, rigid,
 from ..blending import Blend
 from ..client.messages import Reply, Understanding
 from ..controls.goals import Clip
-from ..controls.graph import needs_first
+from ..controls.graph import topological_order
 from ..controls.keyed_solver import KeyedPoses, solve_through_keys
 from ..controls.rig_graph import RigGraph
 from ..curves.data_paths import bone_named_in, bone_path
@@ -42,7 +42,7 @@ class Carriers:
 
 def place_reply(
     snapshot: RigSnapshot,
-    parts: AffectedJoints,
+    joints: AffectedJoints,
     carriers: Carriers,
     span: Span,
     shown: EvaluatedPoses,
@@ -58,6 +58,7 @@ def place_reply(
     def carried(changes: Floats, pivot: Floats) -> Floats:
         """Over the ground, and as it is now on the held frames."""
         now = rigid(changes @ compose(np.eye(3), pivot))
+        # Its offset from the ground's frame G is G⁻¹ now on the held frames, and is blended between them.
         wanted = ground @ span.blend.transforms(np.linalg.inv(ground[span.held]) @ now[span.held])
         return wanted @ np.linalg.pinv(now) @ changes
 
@@ -68,14 +69,14 @@ def place_reply(
     if carriers.is_object:
         moved = carried(world @ placement.to_armature, placement.to_server[:3, 3]) @ placement.to_server
         object_bases, shift = shown.object_bases @ np.linalg.pinv(world) @ moved, moved @ np.linalg.pinv(world)
-        deforming = sorted(set(range(len(changes))) - carriers.roots)
-        changes[deforming], world = shift @ changes[deforming], moved
-    followed = sorted(parts.followed)
+        on_the_object = sorted(set(range(len(changes))) - carriers.roots)
+        changes[on_the_object], world = shift @ changes[on_the_object], moved
+    followed = sorted(joints.followed)
     changes[followed] = _sampled(reply, body.parents, pivots, steps, onto)[followed]
 
-    kept = set(range(len(changes))) - parts.followed - carriers.roots
+    kept = set(range(len(changes))) - joints.followed - carriers.roots
     present = shown.poses[:, span.held[-1]] @ rest.inverses
-    return Clip(np.linalg.pinv(world) @ changes @ placement.to_server, kept, set(parts.roots), present), object_bases
+    return Clip(np.linalg.pinv(world) @ changes @ placement.to_server, kept, set(joints.roots), present), object_bases
 
 
 def _sampled(reply: Reply, parents: list[int | None], pivots: Floats, steps: Floats, onto: Blend) -> Floats:
@@ -84,7 +85,7 @@ def _sampled(reply: Reply, parents: list[int | None], pivots: Floats, steps: Flo
     if np.allclose(steps, steps.round(), rtol=0, atol=1e-4):
         return changes[:, steps.round().astype(int)]
     sampled = np.empty((len(changes), len(steps), 4, 4))
-    for joint in needs_first(range(len(parents)), lambda each: [p for p in [parents[each]] if p is not None]):
+    for joint in topological_order(range(len(parents)), lambda each: [p for p in [parents[each]] if p is not None]):
         parent, at_pivot = parents[joint], compose(np.eye(3), pivots[joint])
         own = changes[joint] if parent is None else np.linalg.inv(changes[parent]) @ changes[joint]
         own = onto.transforms(own @ at_pivot) @ np.linalg.inv(at_pivot)
@@ -98,14 +99,14 @@ class GapFiller:
     scene: Scene
     graph: RigGraph
     snapshot: RigSnapshot
-    parts: AffectedJoints
+    joints: AffectedJoints
     span: Span
     transaction: CurveTransaction
     is_edit: bool
 
     @cached_property
     def _existing(self) -> ActionContext:
-        return ActionContext(self.transaction, self.parts)
+        return ActionContext(self.transaction, self.joints)
 
     def carriers(self, scope: Scope, asked: RootMotion, understanding: Understanding) -> tuple[Carriers, list[str]]:
         """Travel that the animator has shaped stays. Stepped or generated travel, or that of an edit, is remade."""
@@ -116,7 +117,7 @@ class GapFiller:
             moves, is_rough = self._existing.travel_of(paths, self.span)
             return is_rough or (moves and scope.task is Task.EDIT)
 
-        bones = {root: self.rig.pose.bones[self.snapshot.body.bones[root]] for root in self.parts.roots}
+        bones = {root: self.rig.pose.bones[self.snapshot.body.bones[root]] for root in self.joints.roots}
         roots = {root for root, bone in bones.items() if is_remade(set(map(bone.path_from_id, PLACING)))}
         is_object = is_remade(set(PLACING)) and not obstacle_to(self.rig, RootMotion.OBJECT, None)
         if not scope.goes_on:
@@ -136,13 +137,13 @@ class GapFiller:
             unkeyed = _placing_values(player.at(frames[0]))
             shown = player.play(frames, range(len(rig.pose.bones)), with_bases=True)
         clip, object_bases = place_reply(
-            self.snapshot, self.parts, carriers, span, object_snapshot.put_back(shown), reply, lead
+            self.snapshot, self.joints, carriers, span, object_snapshot.put_back(shown), reply, lead
         )
-        unmoved = {body.bones[joint] for joint in self.parts.held}
+        unmoved = {body.bones[joint] for joint in self.joints.held}
         keyed = {bone_named_in(path) for path, _ in self.transaction.curves}
         animated = {bone for bone, name in enumerate(self.graph.rest.names) if is_fresh or name in keyed}
-        guide = KeyedPoses(span, shown, self._settings(), unmoved, animated, self._movable_detached())
-        solved = solve_through_keys(rig, self.scene, self.graph, body, clip, guide)
+        keyed_poses = KeyedPoses(span, shown, self._settings(), unmoved, animated, self._movable_detached())
+        solved = solve_through_keys(rig, self.scene, self.graph, body, clip, keyed_poses)
 
         # A new action does not reach back before its first key, so it may cover the strips.
         beneath = set() if is_fresh else {(each.data_path, each.array_index) for each in curves_beneath(rig)}
@@ -160,11 +161,11 @@ class GapFiller:
 
     def _movable_detached(self) -> set[int]:
         """An eye target travels with the head if an earlier clip made it, or if the motion goes on without it."""
-        if self.parts.held:
+        if self.joints.held:
             return set()
         made, own = set(), set()
         for (path, _), curve in self.transaction.curves.items():
-            if (name := bone_named_in(path)) not in self.parts.movers:
+            if (name := bone_named_in(path)) not in self.joints.movers:
                 keys = read_keys(curve, OUTLINE)
                 if has_generated_keys(keys, self.span):
                     made.add(name)

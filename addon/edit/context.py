@@ -28,11 +28,11 @@ from .scope import Scope, Task
 class ActionContext:
     """From the curves that move the body. A key on a finger or the face is no pose to be held."""
 
-    def __init__(self, transaction: CurveTransaction, parts: AffectedJoints) -> None:
+    def __init__(self, transaction: CurveTransaction, joints: AffectedJoints) -> None:
         curves = [
             each for each in transaction.curves.values() if each.is_valid and not each.mute and each.keyframe_points
         ]
-        curves = [each for each in curves if parts.moves_the_body(each.data_path)]
+        curves = [each for each in curves if joints.moves_the_body(each.data_path)]
         keys = [read_keys(curve, OUTLINE) for curve in curves]
         self._keys = np.concatenate(keys) if keys else np.zeros(0, dtype=OUTLINE)
         self._moving = [

@@ -20,7 +20,7 @@ from ..curves.keys import (
     make_generated_keys,
     merge_keys,
 )
-from ..curves.splicing import extrapolate, fill_gaps, probe_frames, shaping_handles, with_key_at
+from ..curves.splicing import extrapolate, fill_gaps, insert_key_at, probe_frames, shaping_handles
 from ..curves.transaction import CurveTransaction
 from ..rig.channels import ROUNDING_NOISE
 from ..rig.continuity import Track
@@ -121,7 +121,7 @@ class CurveWriter:
             slopes = (self._now(channel, ends + np.array([-FAR, FAR])) - keys["co"][[0, -1], 1]) / [-FAR, FAR]
         ends = np.unique([*np.ravel(gaps), *(self._cycle if self._cycle and is_flat(keys) else ())])
         for frame, value in zip(ends, self._now(channel, ends), strict=True):
-            keys = with_key_at(keys, frame, value)
+            keys = insert_key_at(keys, frame, value)
         values = track.values[:, channel[1]]
         if span.is_open:
             keys = merge_keys(

@@ -1,4 +1,4 @@
-"""One run on an action that exists, from reading its poses to writing the motion between them."""
+"""One job on an action that exists, from reading its poses to writing the motion between them."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -43,7 +43,7 @@ from .context import ActionContext
 from .curve_writer import CurveWriter
 from .inbetweens import refresh_pins, require_editable
 from .joints import AffectedJoints
-from .key_poses import PoseReader, snapshot_at, with_keys
+from .key_poses import PoseReader, add_keys, snapshot_at
 from .records import InbetweenRecords, Records
 from .scope import Scope, Task
 from .snapshot import ObjectSnapshot, fingerprint, key_changes, unkeyed_changes
@@ -83,26 +83,22 @@ class EditJob(KeyingJob):
     ) -> tuple[RigSnapshot, Request]:
         """`action` is a copy, which `player` plays."""
         scope, options, strip_time = self._scope, self._options, StripTime.of(rig)
-        slot, fps = (
-            0 if self._is_fresh else slot_number(rig),
-            scene.render.fps / scene.render.fps_base / abs(strip_time.rate),
-        )
-        transaction, start = (
-            CurveTransaction(owner_at(action, slot), ExitStack()),
-            strip_time.in_scene(np.array([scope.first])),
-        )
+        slot = 0 if self._is_fresh else slot_number(rig)
+        fps = scene.render.fps / scene.render.fps_base / abs(strip_time.rate)
+        transaction = CurveTransaction(owner_at(action, slot), ExitStack())
+        start = strip_time.in_scene(np.array([scope.first]))
         inbetweens = Records(transaction, action, slot).inbetweens  # never stored, as the copy is thrown away
         self._changes = unkeyed_changes(rig, player.at(start[0])) if scope.task is Task.FROM_POSE else {}
         key_changes(transaction, self._changes, scope.first)
         snapshot = snapshot_at(rig, Skin.of(rig), player, start)
         understanding = inspect(address, snapshot.skeleton).result()
-        self._parts = AffectedJoints.of(rig, RigGraph(rig, snapshot.rest), snapshot.body, understanding, scope.bones)
+        self._joints = AffectedJoints.of(rig, RigGraph(rig, snapshot.rest), snapshot.body, understanding, scope.bones)
 
         if scope.task is Task.EDIT and scope.last is not None and not options.prompt.strip():
             options = options.with_steps(steps_between(action, slot, scope.first, scope.last, fps))
         request = replace(options, fingers=Fingers.KEEP).request(snapshot.skeleton, fps)
         last = round(scope.first) + max(round(request.seconds * fps), 1) if scope.last is None else scope.last
-        existing = ActionContext(transaction, self._parts)
+        existing = ActionContext(transaction, self._joints)
         span = self._span = existing.span(scope, last, is_cycle=action.use_cyclic or existing.cycle is not None)
         self._require_a_free_way(existing)
         if scope.task is Task.INBETWEEN:
@@ -119,7 +115,7 @@ class EditJob(KeyingJob):
         before = before[:0] if request.loop or self._changes else before
         after = after[:0] if request.loop or span.is_open else after
         self._lead = len(before.positions)
-        request = with_keys(request, reader, scope, span, self._parts.held, before, after)
+        request = add_keys(request, reader, scope, span, self._joints.held, before, after)
         self._object_snapshot = ObjectSnapshot.of(rig, player, strip_time.in_scene(span.frames))
         return snapshot, request
 
@@ -133,6 +129,7 @@ class EditJob(KeyingJob):
             raise RigError(f"The keys of '{rig.name}' changed while its motion was being made. Run it again.")
         self._require_ready(rig)
         scope, span, graph = self._scope, self._answered_span(), RigGraph(rig, rest)
+        reply = self.job.reply.result()
         with self._changing(rig) as (action, transaction):
             records = Records(transaction, action, slot_number(rig))
             earlier_credits = read_credits(action, slot_number(rig))
@@ -140,14 +137,10 @@ class EditJob(KeyingJob):
             if scope.task is Task.INBETWEEN:
                 refresh_pins(transaction, records.inbetweens, span.poses.tolist())
             filler = GapFiller(
-                rig, scene, graph, self._snapshot, self._parts, span, transaction, scope.task is Task.EDIT
+                rig, scene, graph, self._snapshot, self._joints, span, transaction, scope.task is Task.EDIT
             )
-            carriers, warnings = filler.carriers(
-                scope, self._options.root_motion, self.job.reply.result().understanding
-            )
-            writer, clip = filler.write(
-                self.job.reply.result(), self._lead, self._object_snapshot, carriers, self._is_fresh
-            )
+            carriers, warnings = filler.carriers(scope, self._options.root_motion, reply.understanding)
+            writer, clip = filler.write(reply, self._lead, self._object_snapshot, carriers, self._is_fresh)
             if writer.left_alone and not writer.before:
                 raise RigError(f"No curve could take new keys. {WHY_LEFT_ALONE}")
             if writer.left_alone:
@@ -201,18 +194,18 @@ class EditJob(KeyingJob):
     ) -> None:
         for channel, before in writer.before.items():
             if self._scope.task is Task.INBETWEEN:
-                entry = inbetweens.setdefault(channel, InbetweenRecord())
-                entry.note(before, transaction.keys(channel), span.gaps)
-                entry.was_made_cyclic |= channel in writer.made_cyclic
+                record = inbetweens.setdefault(channel, InbetweenRecord())
+                record.note(before, transaction.keys(channel), span.gaps)
+                record.was_made_cyclic |= channel in writer.made_cyclic
                 if not len(before):
-                    entry.unkeyed_value = float(writer.unkeyed[channel[0]][channel[1]])
+                    record.unkeyed_value = float(writer.unkeyed[channel[0]][channel[1]])
             elif channel in inbetweens:
                 inbetweens[channel].give_up(span.frames[0], span.frames[-1])
 
     def _note_prompts(self, rig: Object, action: Action, span: Span) -> None:
         """Not those of in-betweens, which may be cleared, nor of an edit that leaves some of the body as it was."""
         steps, (first, last) = self._options.steps, span.frames[[0, -1]]
-        if self._scope.task is not Task.INBETWEEN and not self._parts.held and steps[0].prompt:
+        if self._scope.task is not Task.INBETWEEN and not self._joints.held and steps[0].prompt:
             record_steps(action, slot_number(rig), first, last, steps, keyed_range(rig) or (first, last))
 
     def _fit_range(self, action: Action, span: Span) -> None:

@@ -66,7 +66,7 @@ def _owner(line: list[int], graph: RigGraph, body: Body, animated: list[bool]) -
 
 
 def _chosen(rig: Object, graph: RigGraph, body: Body, names: Collection[str]) -> set[int]:
-    """A control stands for the joint that it rides on, and an IK target or a pole for its whole limb."""
+    """A control stands for the joint that it is paired with, and an IK target or a pole for its whole limb."""
     selected = {bone for bone, name in enumerate(graph.rest.names) if name in names}
     bones = set(selected)
     limbs = {limb.thigh: limb for limb in limbs_of(rig, graph, body.pairing.paired)}

@@ -81,7 +81,7 @@ class PoseReader:
         return poses[1 : 1 + int(np.cumprod(is_smooth & (is_keyed | moves)).sum())]
 
 
-def with_keys(
+def add_keys(
     request: Request, reader: PoseReader, scope: Scope, span: Span, held: list[int], before: Poses, after: Poses
 ) -> Request:
     """The request's clip is the span, with the context on either side."""

@@ -8,7 +8,7 @@ from typing import Generic, Protocol, TypeVar
 from bpy.types import Object, Scene
 
 from ..client.http import PATIENT, Address, Client
-from ..client.jobs import QueuedRequest, RemoteJob, RequestQueue, in_background
+from ..client.jobs import QueuedRequest, RemoteJob, RequestQueue, run_in_background
 from ..client.messages import Request
 from ..errors import RigError
 from ..rig.rest import RestPose
@@ -50,7 +50,7 @@ class ServerCall(Generic[Answer]):
     """The part of a `Job` that is one call to the server."""
 
     def __init__(self, address: Address, stage: str, call: Callable[[Client], Answer]) -> None:
-        self.progress, self.answer = Progress(stage, 0.0), in_background(address, call, timeout=PATIENT)
+        self.progress, self.answer = Progress(stage, 0.0), run_in_background(address, call, timeout=PATIENT)
 
     @property
     def is_answered(self) -> bool:

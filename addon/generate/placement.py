@@ -187,8 +187,8 @@ def place(rig: Object, snapshot: RigSnapshot, start_pose: StartPose, reply: Repl
     hips, pivots = understanding.hips, transform(placement.to_server, body.pivots)
     present = placement.changes_for_server(start_pose.changes[body.bones])
     roots, sizes = roots_of(body, understanding), KeptScales.of(rig, body, understanding)
-    placed_start = find_start(rig, snapshot, start_pose, understanding)
-    start, onset = placed_start.start, placed_start.onset(options.path, understanding)
+    origin = find_start(rig, snapshot, start_pose, understanding)
+    start, onset = origin.start, origin.onset(options.path, understanding)
     ground = moving(about(Y, reply.headings), reply.path[0], reply.path)
 
     asked = RootMotion.HIPS if understanding.is_fixed else options.root_motion
@@ -212,11 +212,11 @@ def place(rig: Object, snapshot: RigSnapshot, start_pose: StartPose, reply: Repl
     if carrier is RootMotion.OBJECT:
         object_bases = start_pose.object_basis @ placement.changes_for_armature(onset @ ground @ np.linalg.inv(start))
     warnings = [f"{obstacle}, so the hips carry the travel."] if obstacle else []
-    if placed_start.is_dropped:
+    if origin.is_dropped:
         warnings.append(
             f"'{rig.name}' is in mid-air, so the clip starts on the floor. To start higher, raise the object."
         )
-    return PlacedClip(clip, object_bases, first_sway, placed_start.heights_of(changes), warnings)
+    return PlacedClip(clip, object_bases, first_sway, origin.heights_of(changes), warnings)
 
 
 def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:

@@ -1,7 +1,4 @@
-"""Which prompts and which models made an action.
-
-None is ever struck off: its poses may live on in promoted keys, and in the motion that another model joined to them.
-"""
+"""Which prompts and which models made an action, for edits without a prompt and for licences."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby
@@ -26,61 +23,50 @@ class PromptChange(NamedTuple):
 
 
 def steps_between(action: Action, slot: int, first: float, last: float, fps: float) -> list[Step]:
-    changes_of_prompt = read_prompts(action, slot)
-    inner = [change for change in changes_of_prompt[1:] if first + SHORTEST < change.frame < last - SHORTEST]
-    starts, ends = (
-        [PromptChange(first, _prompt_at(changes_of_prompt, first)), *inner],
-        [*(change.frame for change in inner), last],
-    )
-    return [Step(change.prompt, (end - change.frame) / fps) for change, end in zip(starts, ends, strict=True)]
+    changes = read_prompts(action, slot)
+    inner = [each for each in changes[1:] if first + SHORTEST < each.frame < last - SHORTEST]
+    starts, ends = [PromptChange(first, _prompt_at(changes, first)), *inner], [*(each.frame for each in inner), last]
+    return [Step(start.prompt, (end - start.frame) / fps) for start, end in zip(starts, ends, strict=True)]
 
 
 def record_steps(action: Action, slot: int, first: float, last: float, steps: Sequence[Step], keyed: Gap) -> None:
     """The steps share these frames by their lengths. `keyed` is where the action has keys, theirs included."""
     old, scale = read_prompts(action, slot), (last - first) / sum(step.seconds for step in steps)
     starts = accumulate((step.seconds * scale for step in steps[:-1]), initial=first)
-    changes_of_prompt = [PromptChange(float(frame), step.prompt) for frame, step in zip(starts, steps, strict=True)]
+    changes = [PromptChange(float(frame), step.prompt) for frame, step in zip(starts, steps, strict=True)]
     if keyed[0] < first:
-        changes_of_prompt = [
-            PromptChange(keyed[0], _prompt_at(old, keyed[0])),
-            *(change for change in old if keyed[0] < change.frame < first),
-            *changes_of_prompt,
-        ]
+        earlier = [each for each in old if keyed[0] < each.frame < first]
+        changes = [PromptChange(keyed[0], _prompt_at(old, keyed[0])), *earlier, *changes]
     if keyed[1] > last:
-        changes_of_prompt += [
-            PromptChange(float(last), _prompt_at(old, last)),
-            *(change for change in old if change.frame > last + SHORTEST),
-        ]
-    changes = [next(same) for _, same in groupby(changes_of_prompt, key=lambda change: change.prompt)]
-    store_prompts(action, slot, changes)
-
-
-def store_prompts(action: Action, slot: int, changes_of_prompt: list[PromptChange]) -> None:
-    store_prompt_records(action, slot, [change._asdict() for change in changes_of_prompt])
-
-
-def _prompt_at(changes_of_prompt: list[PromptChange], frame: float) -> str:
-    return next(
-        (change.prompt for change in reversed(changes_of_prompt) if change.frame <= frame + SHORTEST),
-        changes_of_prompt[0].prompt,
-    )
+        later = [each for each in old if each.frame > last + SHORTEST]
+        changes += [PromptChange(float(last), _prompt_at(old, last)), *later]
+    store_prompts(action, slot, [next(same) for _, same in groupby(changes, key=lambda each: each.prompt)])
 
 
 def read_prompts(action: Action, slot: int) -> list[PromptChange]:
     """They move with the keys that were generated."""
     try:
-        changes_of_prompt = sorted(
-            PromptChange(float(each["frame"]), str(each["prompt"])) for each in prompt_records(action, slot)
-        )
+        records = prompt_records(action, slot)
+        changes = sorted(PromptChange(float(each["frame"]), str(each["prompt"])) for each in records)
     except (AttributeError, KeyError, TypeError, ValueError):  # damaged
-        changes_of_prompt = []
-    if len(changes_of_prompt) > 1 and (owner := owner_at(action, slot)):
+        changes = []
+    if len(changes) > 1 and (owner := owner_at(action, slot)):
         retiming = Authorship(curves_by_channel(owner), action, slot).retiming
-        changes_of_prompt = [PromptChange(float(retiming(change.frame)), change.prompt) for change in changes_of_prompt]
-    return changes_of_prompt or [PromptChange(0.0, prompt_of(action))]
+        changes = [PromptChange(float(retiming(each.frame)), each.prompt) for each in changes]
+    return changes or [PromptChange(0.0, prompt_of(action))]
+
+
+def store_prompts(action: Action, slot: int, changes: list[PromptChange]) -> None:
+    store_prompt_records(action, slot, [each._asdict() for each in changes])
+
+
+def _prompt_at(changes: list[PromptChange], frame: float) -> str:
+    return next((each.prompt for each in reversed(changes) if each.frame <= frame + SHORTEST), changes[0].prompt)
 
 
 class Credit(NamedTuple):
+    """A model. It is never removed, as its poses may live on in promoted keys and in the motion joined to them."""
+
     name: str
     non_commercial: bool
 

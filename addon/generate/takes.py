@@ -87,7 +87,7 @@ class TakeList:
             if number == self.shown:
                 return
             if baseline.values is None:
-                self._rewind()
+                self._reset_to_first_keys()
             if number is None:
                 self.rig.animation_data.action = None
             else:
@@ -203,7 +203,7 @@ class TakeList:
             return None
         return self.entries.find(replaced) if self.entries.find(replaced) in staying else staying[-1]
 
-    def _rewind(self) -> None:
+    def _reset_to_first_keys(self) -> None:
         """Without a baseline, the first keys are the best guess at where a travelling object stood."""
         for curve in active_curves(self.rig):
             if curve.data_path.rpartition(".")[2].startswith(("location", "rotation_")) and curve.keyframe_points:

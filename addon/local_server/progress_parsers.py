@@ -1,4 +1,4 @@
-"""Reading progress from what the installing programs print. A meter takes a line, and may make sense of it."""
+"""Reading progress from what the installing programs print. A parser takes a line, and may make sense of it."""
 
 import json
 import re

@@ -140,7 +140,7 @@ class ManagedServer:
         return launch is not None and launch.is_learning()
 
     def would_restart(self, is_online: bool) -> bool:
-        """Whether reviving it would end the work that it is doing."""
+        """Whether restarting it would end the work that it is doing."""
         launch = self._launch
         return launch is not None and launch.is_alive and launch.options.is_online != is_online
 
@@ -194,7 +194,7 @@ PROBE_TIMEOUT = httpx.Timeout(1.0, connect=0.25)
 
 @dataclass(frozen=True)
 class ServerSelector:
-    """A `Keeper`. A server that was started by hand spares us starting our own, if it is of our version."""
+    """A `ServerProvider`. A server that was started by hand spares us starting our own, if it is of our version."""
 
     own: ManagedServer
     started_by_hand: Address

@@ -21,6 +21,7 @@ class Placement:
         self.is_stretched = bool(scales.max() > 1.001 * scales.min())
 
     def changes_for_server(self, changes: Floats) -> Floats:
+        """A change D in armature space is W D W⁻¹ in the world, where W places the armature."""
         return self.to_server @ changes @ self.to_armature
 
     def changes_for_armature(self, changes: Floats) -> Floats:

@@ -70,7 +70,7 @@ class Source:
         return self.read_as(context, None)[0]
 
     def read_as(self, context: Context, snapshot: RigSnapshot | None) -> tuple[Clip, RigSnapshot]:
-        """Against another clip's reading of the rig; or else against the rig as it stands on the first frame."""
+        """Against another clip's snapshot of the rig; or else against the rig as it stands on the first frame."""
         scene, frames = context.scene, np.array(self.frames, dtype=float)
         fps = scene.render.fps / scene.render.fps_base
         if len(frames) < 2:
@@ -96,7 +96,7 @@ class Source:
             animation = rig.animation_data or rig.animation_data_create()
             animation.use_tweak_mode = False
             if animation.action != self.action:
-                _rewind(rig)
+                _reset_pose(rig)
             animation.use_nla, animation.action_influence, animation.action_blend_type = False, 1.0, "REPLACE"
             animation.action = self.action
             if HAS_SLOTS:
@@ -145,7 +145,7 @@ def _rig_for(action: Action) -> Object:
     return found[0]
 
 
-def _rewind(rig: Object) -> None:
+def _reset_pose(rig: Object) -> None:
     """Takes back what the active action has left: poses, and settings such as a switch from IK to FK."""
     animated = {curve.data_path for curve in active_curves(rig)}
     for bone in rig.pose.bones:

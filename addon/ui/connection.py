@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Context
 
 from ..client.http import Address
-from ..client.token import TOKEN_VARIABLE, checked, read_token
+from ..client.token import TOKEN_VARIABLE, check_token, read_token
 from ..errors import ServerError
 from ..local_server.environment import Environment, default_folder
 from ..local_server.manager import Manager
@@ -67,4 +67,4 @@ def _given(text: str) -> Address:
 
 
 def _with_token(address: Address, stored: str = "") -> Address:
-    return replace(address, token=checked(os.environ.get(TOKEN_VARIABLE) or stored))
+    return replace(address, token=check_token(os.environ.get(TOKEN_VARIABLE) or stored))

@@ -90,13 +90,13 @@ def _draw_generate(layout: UILayout, context: Context) -> None:
         draw_text(layout, context, obstacle, "INFO")
 
 
-def _draw_progress(layout: UILayout, context: Context, generation: Job) -> None:
-    progress, row = generation.progress, _tall_row(layout)
+def _draw_progress(layout: UILayout, context: Context, job: Job) -> None:
+    progress, row = job.progress, _tall_row(layout)
     row.progress(factor=progress.share, text=progress.stage)
     row.operator(RIGMATE_OT_cancel.bl_idname, text="", icon="X")
-    if generation.is_answered and not can_receive_keys(context):
+    if job.is_answered and not can_receive_keys(context):
         draw_text(layout, context, "Waiting until you are back in Object or Pose Mode.", "INFO")
-    elif generation.is_answered and isinstance(generation, JobGroup):
+    elif job.is_answered and isinstance(job, JobGroup):
         draw_text(layout, context, "Press Esc to stop.", "INFO")
 
 

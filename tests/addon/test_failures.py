@@ -76,14 +76,14 @@ def test_a_flattened_rig(blender):
 def test_the_button_is_disabled_and_says_why(blender, setup, reason):
     blender(setup)
     assert not blender("bpy.ops.rigmate.generate.poll()")
-    assert reason in blender("addon.ui.job_operator.obstacle_to_generating(bpy.context)")
+    assert reason in blender("addon.ui.reports.obstacle_to_generating(bpy.context)")
 
 
 @pytest.mark.parametrize("operator", ["promote", "clear_inbetweens"])
 def test_promote_and_clear_report_a_rig_that_cannot_be_animated(blender, operator):
     blender(f"""
         from unittest import mock
-        with mock.patch.object(addon.ui.job_operator, 'obstacle_to_generating', return_value=None):
+        with mock.patch.object(addon.ui.edit, 'obstacle_to_generating', return_value=None):
             result = run('{operator}')
     """)
     assert "Select an armature" in blender("result.error")

@@ -507,7 +507,8 @@ def test_an_installer_ends_when_its_blender_is_killed(tmp_path):
         )
         parent = f"""
 import sys; from pathlib import Path; from process import ChildProcess
-child = ChildProcess(sys.executable, ['watchdog.py', {str(tmp_path)!r}, 'installer'], Path({str(tmp_path / "log")!r}), {{}})
+arguments = ['watchdog.py', {str(tmp_path)!r}, 'installer']
+child = ChildProcess(sys.executable, arguments, Path({str(tmp_path / "log")!r}), {{}})
 input()"""
         with subprocess.Popen([sys.executable, "-c", parent], cwd=LOCAL_SERVER, stdin=subprocess.PIPE) as blender:
             installer, _ = listener.accept()

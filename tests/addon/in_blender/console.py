@@ -24,7 +24,7 @@ def main():
     os.dup2(2, 1)  # Blender prints to stdout from C
     install_extension(Path(sys.argv[1]))
     names = {}
-    for module in ("helpers", "measures", "rigs", "blocking", "drawing", "crowds", "setting_up", "by_hand"):
+    for module in ("helpers", "measures", "rigs", "blocking", "drawing", "crowds", "setting_up", "by_hand", "buttons"):
         names |= vars(importlib.import_module(module))
     # One test's variable must not hide a helper from the next.
     namespace = {**names, "restore_helpers": lambda: namespace.update(names)}
