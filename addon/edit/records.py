@@ -27,9 +27,8 @@ class Records:
         for recorded, entry in _read_inbetweens(action, slot).items():
             if (channel := authorship.channel_of(recorded)) and channel in transaction.curves:
                 retiming = authorship.retiming_of(channel)
-                stays = retiming.is_identity or is_locked(
-                    transaction.curves[channel]
-                )  # which keeps its record of generated keys too
+                # A locked curve keeps its record of generated keys too.
+                stays = retiming.is_identity or is_locked(transaction.curves[channel])
                 self.inbetweens[channel] = entry if stays else entry.retimed(retiming, transaction.keys(channel))
         for channel, frames in authorship.changed.items():
             if len(frames):

@@ -56,9 +56,8 @@ class TakeList:
             yield
             self.discard([number for number, entry in enumerate(self.entries) if entry.action is None])
             replaced = self._entry_for(*earlier)
-            if replaced and (is_kept or not _is_untouched(replaced)):
-                replaced.is_kept |= is_kept
-                protect(replaced)
+            if replaced and is_kept:
+                replaced.is_kept = True
             self._add(*own_action(self.rig), is_kept, replaced.name if replaced else NO_ACTION)
 
     @contextmanager
@@ -139,6 +138,8 @@ class TakeList:
         baseline.shown = self._name_of(own_action(rig)[0])
         if own_action(rig)[0] != action:
             set_nla_settings(rig, baseline.nla.get(baseline.shown, {}))
+            if (left := self._number_of(action)) is not None and not _is_untouched(self.entries[left]):
+                protect(self.entries[left])
         baseline.nla = {name: each for name, each in baseline.nla.items() if name == NO_ACTION or name in self.entries}
         made = {entry.action for entry in self.entries if entry.digest}
         owners = (owner_with(*played) for played in played_actions(rig) if played[0] in made)

@@ -175,6 +175,11 @@ def test_a_take_that_was_touched_in_any_way_outlasts_keep(blender, claim, order)
     assert blender("bpy.ops.rigmate.keep_take(); len(bpy.data.actions), first.use_fake_user") == [2, True]
 
 
+def test_a_take_that_was_changed_gets_a_fake_user_when_it_is_left(blender):
+    blender(f"rig = block(add_rig(), [1, 5]); {TRY}; take = rig.animation_data.action; retime(rig, 2)")
+    assert blender("bpy.ops.rigmate.flip_take(); take.use_fake_user")
+
+
 def test_a_kept_take_outlasts_its_rig_and_one_that_is_let_go_is_deleted(blender):
     blender(f"rig = add_rig(); {TRY}; bpy.ops.rigmate.keep_take(); first = rig.animation_data.action; {TRY}")
     assert blender("first.use_fake_user")
