@@ -10,6 +10,7 @@ from huggingface_hub import constants
 
 import rigmate
 from rigmate.models import download, store
+from rigmate.models.unimate import installer
 from rigmate_server.api.jobs import JobQueue
 from rigmate_server.api.model_cache import ModelCache
 from rigmate_server.api.server import Server
@@ -37,7 +38,7 @@ def hub(blender, release_hub, shared, tmp_path, monkeypatch):
 
 @pytest.fixture
 def installed(shared):
-    store.install(shared / "unimate" / "tiny", "tiny")
+    installer.install(shared / "unimate" / "tiny", "tiny")
     yield "tiny"
     store.remove("tiny")
 

@@ -10,6 +10,7 @@ import rigmate
 from rigmate.core.errors import InputError
 from rigmate.core.progress import silent
 from rigmate.models import store
+from rigmate.models.unimate import installer
 from rigmate_server.api.jobs import JobQueue, JobSpec
 from rigmate_server.api.model_cache import ModelCache
 from rigmate_server.api.model_routes import model_routes
@@ -61,18 +62,18 @@ def test_the_server_downloads_and_removes(start_server, connect, release_hub, wa
 
 
 def test_an_import_is_named_after_any_folder(tiny, tmp_path):
-    store.install(tiny, "tiny")
+    installer.install(tiny, "tiny")
     model_commands.import_model((store.home() / "tiny").rename(tmp_path / "My Model (1)"))
     assert store.installed() == ["built-in", "my-model-1"]
 
 
 def test_a_model_that_was_replaced_is_loaded_again(tiny):
-    store.install(tiny, "mine")
+    installer.install(tiny, "mine")
     shelf = ModelCache(str(tiny), rigmate.load_model)
     first = shelf.model("mine", silent)
     assert shelf.model("mine", silent) is first
     store.remove("mine")
-    store.install(tiny, "mine")
+    installer.install(tiny, "mine")
     assert shelf.model("mine", silent) is not first
 
 
@@ -88,7 +89,7 @@ def test_a_model_is_loaded_ahead_of_its_first_clip_but_after_the_clips_that_wait
         model.prepare = lambda _: done.append(model.name)
         return model
 
-    store.install(tiny, "mine")
+    installer.install(tiny, "mine")
     app.include_router(model_routes(ModelCache(str(tiny), load), queue := JobQueue(lambda _: done.append("start"))))
     with TestClient(app) as client:
         assert client.post("/v1/models/mine/load").status_code == 202
@@ -106,7 +107,7 @@ def test_a_clip_in_a_file_is_named_after_any_model_but_the_built_in_one():
 
 
 def test_the_servers_own_model_is_marked_and_stays(tiny):
-    store.install(tiny, "mine")
+    installer.install(tiny, "mine")
     shelf = ModelCache("mine", rigmate.load_model)
     with pytest.raises(InputError, match="own model"):
         shelf.remove("mine")
@@ -119,9 +120,9 @@ def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny
     def pull(name, progress):
         chunk_arrives.wait()
         progress("Downloading", 1)
-        store.install(tiny, name)
+        installer.install(tiny, name)
 
-    monkeypatch.setattr(store, "pull", pull)
+    monkeypatch.setattr(installer, "pull", pull)
     app.include_router(model_routes(ModelCache(str(tiny), rigmate.load_model), JobQueue(print)))
     with TestClient(app) as client:
         client.post(path, json={"accept_licence": True})
@@ -137,7 +138,7 @@ def test_a_request_chooses_an_installed_model_and_no_other(client, body, shared)
         reply = client.post("/v1/generate", json=body | {"model": name})
         assert (reply.status_code, reply.json()["error"]["code"]) == (422, "unknown_model")
         assert advice in reply.json()["error"]["message"]
-    store.install(folder, "tiny")
+    installer.install(folder, "tiny")
     try:
         made = [client.post("/v1/generate", json=body | choice).json() for choice in ({"model": "tiny"}, {})]
     finally:

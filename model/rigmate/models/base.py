@@ -13,8 +13,8 @@ from ..core.arrays import Bools, Floats
 from ..core.progress import Progress, silent
 from ..network.text import TextEncoder
 from . import features
-from .builtin.lexicon import TextCondition
 from .sampling.buffer import FeatureBuffer
+from .sampling.conditioning import TextCondition
 from .sampling.known_motion import KnownMotion, held_to
 from .sampling.windows import PromptSegment, Sampler, fill, fill_loop
 

@@ -1,4 +1,4 @@
-"""The models on this computer. What is slow to import is imported late, so that listing them is instant."""
+"""The models on this computer. Nothing here is slow to import, so that listing them is instant."""
 
 import os
 import re
@@ -12,11 +12,10 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from ..core.errors import FileError, InputError, ModelError, UnknownModelError
+from ..core.errors import InputError, ModelError, UnknownModelError
 from ..core.file_locks import retry_while_in_use
-from ..core.progress import Progress, silent
 from ..formats.disk import blaming, make_folder
-from .releases import RELEASES, REPOSITORY
+from .releases import RELEASES
 
 BUILT_IN = "built-in"
 INDEX, ADAPTER = "unimate.json", "adapter.json"  # an installed model has one of them
@@ -72,43 +71,6 @@ def check_release(name: str) -> None:
         raise InputError(f"There is no model called {name!r} to download. There are {', '.join(RELEASES)}.")
 
 
-def pull(name: str, progress: Progress = silent) -> None:
-    """The caller has shown the licence. What a broken download has fetched is kept for the next."""
-    from huggingface_hub import hf_hub_url
-
-    from .download import download
-    from .unimate.checkpoint import read_checkpoint
-    from .unimate.converted import write_converted
-
-    check_release(name)
-    release, fetched = RELEASES[name], _download_folder(name)
-    with installing(name) as draft:
-        for file, sha256 in release.files.items():
-            url = hf_hub_url(REPOSITORY, f"{release.folder}/{file}", revision=release.revision)
-            download(url, fetched / file, sha256, partial(progress, f"Downloading {Path(file).name}"))
-        progress("Converting", 0)
-        try:
-            checkpoint = read_checkpoint(fetched)
-        except FileError as error:
-            retry_while_in_use(partial(shutil.rmtree, fetched))
-            raise ModelError(f"What was downloaded is not a model, and has been deleted. {error}") from error
-        write_converted(draft, checkpoint)
-        progress("Converting", 1)  # the last chance to cancel
-    shutil.rmtree(fetched, ignore_errors=True)
-
-
-def install(source: Path, name: str) -> None:
-    """From a folder in UniMate's released layout, or one that was installed on another computer."""
-    from .unimate.converted import read_either_layout, write_converted
-
-    with installing(name) as draft:
-        checkpoint = read_either_layout(source)
-        if name in RELEASES:
-            _require_release(source, name)
-        write_converted(draft, checkpoint)
-    shutil.rmtree(_download_folder(name), ignore_errors=True)
-
-
 def remove(name: str) -> None:
     """Also what a broken download has left."""
     if name == BUILT_IN:
@@ -124,32 +86,14 @@ def remove(name: str) -> None:
                 retry_while_in_use(partial(shutil.rmtree, draft))
 
 
-def _download_folder(name: str) -> Path:
+def download_folder(name: str) -> Path:
     return home() / f".{name}.download"
 
 
 def _folders_of(name: str) -> list[Path]:
     model = [home() / name] if name != BUILT_IN and name in installed() else []
-    has_fetched = name in RELEASES and any(each.is_file() for each in _download_folder(name).rglob("*"))
-    return [*model, _download_folder(name)] if has_fetched else model
-
-
-def _require_release(source: Path, name: str) -> None:
-    """Actions record a model by its name, so a release's name must mean that release."""
-    from .download import has_hash
-    from .unimate.checkpoint import STATISTICS, latest_checkpoint
-
-    if (source / INDEX).exists():  # converting has changed the hashes, so its name is all that vouches for it
-        if source.resolve().name != name:
-            raise ModelError(f"{source} was not installed as {name}. Give this model another name with --name.")
-        return
-    _, statistics, weights = RELEASES[name].hashes  # an editor may have saved the config again, which does no harm
-    for path, sha256 in ((source / STATISTICS, statistics), (latest_checkpoint(source), weights)):
-        if not has_hash(path, sha256):
-            raise ModelError(
-                f"{path} is not the file that was released as {name}: its SHA-256 differs. "
-                "Fetch it again, or give this model another name with --name."
-            )
+    has_fetched = name in RELEASES and any(each.is_file() for each in download_folder(name).rglob("*"))
+    return [*model, download_folder(name)] if has_fetched else model
 
 
 @contextmanager

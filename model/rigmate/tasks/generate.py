@@ -24,7 +24,7 @@ from ..core.motion import GroundPath, Motion
 from ..core.progress import Progress, part_of, silent
 from ..core.skeleton import Skeleton
 from ..models.base import Model
-from ..models.builtin.lexicon import TextCondition
+from ..models.sampling.conditioning import TextCondition
 from .pipeline.ik import completed, is_loose
 from .pipeline.keyframes import Keyframes, apply_keyframes, sketch_of
 from .pipeline.path import Following

@@ -14,6 +14,7 @@ from rigmate.core.errors import InputError, RigmateError
 from rigmate.core.progress import Progress
 from rigmate.models import store
 from rigmate.models.releases import LICENCE, RELEASES
+from rigmate.models.unimate import installer
 from rigmate.training.finetune_data import prepared
 
 from ..schemas import ErrorBody, Input, LearnRequest
@@ -132,7 +133,7 @@ def model_routes(shelf: ModelCache, queue: JobQueue) -> APIRouter:
         if not body.accept_licence:
             raise InputError(f"{LICENCE} Send accept_licence to download them.")
         if not running(name) and name not in store.installed():
-            start(name, "download", partial(store.pull, name))
+            start(name, "download", partial(installer.pull, name))
         return described(name)
 
     @router.delete("/{name}/download")

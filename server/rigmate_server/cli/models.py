@@ -35,6 +35,7 @@ def pull(
 ) -> None:
     """Download one of UniMate's released models. If it is interrupted, the same command goes on."""
     from rigmate.models import store
+    from rigmate.models.unimate import installer
 
     store.check_release(name)
     if name not in store.installed():
@@ -44,7 +45,7 @@ def pull(
         if not (accept_licence or (sys.stdin.isatty() and typer.confirm(question))):
             raise InputError("Nothing was downloaded. To agree to the licence, add --accept-licence.")
         with console.show_progress() as progress:
-            store.pull(name, progress)
+            installer.pull(name, progress)
     console.say(f"{name} is installed. Use it with --model {name}")
 
 
@@ -54,12 +55,12 @@ def import_model(
     name: Annotated[str | None, typer.Option(help="What to call it.", show_default="as the folder")] = None,
 ) -> None:
     """Install a UniMate model that is on this computer already. The folder is not needed afterwards."""
-    from rigmate.models import store
+    from rigmate.models.unimate import installer
 
     name = name or _name_for(folder)
     with console.show_progress() as progress:
         progress("Converting", 0)
-        store.install(folder, name)
+        installer.install(folder, name)
     console.say(LICENCE)
     console.say(f"{name} is installed. Use it with --model {name}")
 

@@ -14,6 +14,7 @@ import rigmate
 from rigmate.core.errors import InputError, ModelError, RigmateError
 from rigmate.models import store
 from rigmate.models.download import download
+from rigmate.models.unimate import installer
 
 CHECKPOINT = "checkpoints/checkpoint_step_1000.pt"
 
@@ -41,7 +42,7 @@ class Mischief:
 
 
 def test_an_imported_model_equals_its_source_and_outlives_it(folder, tiny):
-    store.install(folder, "mine")
+    installer.install(folder, "mine")
     shutil.rmtree(folder)
     ours, theirs = rigmate.load_model("mine", "cpu").checkpoint, tiny.checkpoint
     torch.testing.assert_close(ours.network.state_dict(), theirs.network.state_dict(), atol=0, rtol=0)
@@ -53,7 +54,7 @@ def test_an_imported_model_equals_its_source_and_outlives_it(folder, tiny):
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="macOS does not list what a process has mapped")
 def test_a_loaded_model_keeps_no_file_mapped_since_windows_would_not_remove_it(folder):
-    store.install(folder, "mine")
+    installer.install(folder, "mine")
     loaded = rigmate.load_model("mine", "cpu")
     assert not [each.path for each in psutil.Process().memory_maps() if str(store.home()) in each.path]
     store.remove(loaded.name)
@@ -71,7 +72,7 @@ def test_windows_is_given_no_name_that_it_keeps_for_a_device(monkeypatch):
 def test_a_truncated_file_is_named_and_nothing_is_installed(folder, file, share):
     os.truncate(folder / file, int(share * (folder / file).stat().st_size))
     with pytest.raises(RigmateError, match=file.rpartition("/")[2]):
-        store.install(folder, "mine")
+        installer.install(folder, "mine")
     assert not [each for each in store.home().iterdir() if each.is_dir()]
 
 
@@ -81,15 +82,15 @@ def test_weights_that_are_damaged_but_of_the_right_size_are_refused(folder):
     content[content.rindex(largest.numpy().tobytes())] ^= 1
     (folder / CHECKPOINT).write_bytes(content)
     with pytest.raises(RigmateError, match="checksums do not match"):
-        store.install(folder, "mine")
+        installer.install(folder, "mine")
     content[content.index(b"PK\x01\x02", content.rindex(b"PK\x03\x04")) + 10] ^= 8  # an entry's compression
     (folder / CHECKPOINT).write_bytes(content)
     with pytest.raises(RigmateError, match="damaged"):
-        store.install(folder, "mine")
+        installer.install(folder, "mine")
     largest.view(-1)[0] = torch.nan
     torch.save(state, folder / CHECKPOINT)
     with pytest.raises(RigmateError, match="not finite"):
-        store.install(folder, "mine")
+        installer.install(folder, "mine")
 
 
 @pytest.mark.parametrize("file", ["dataset_stats.npy", CHECKPOINT])
@@ -115,7 +116,7 @@ def test_another_network_is_refused(folder, field, value, message):
 
 @pytest.mark.parametrize("name", ["..", "../released", "", "A b", "built-in"])
 def test_a_name_is_never_a_path(folder, name):
-    for change in (lambda: store.install(folder, name), lambda: store.remove(name)):
+    for change in (lambda: installer.install(folder, name), lambda: store.remove(name)):
         with pytest.raises(InputError):
             change()
     assert (folder / CHECKPOINT).exists()
@@ -124,7 +125,7 @@ def test_a_name_is_never_a_path(folder, name):
 def test_the_users_own_folders_are_no_models(folder):
     (picture := store.home() / "photos" / "cat.jpg").parent.mkdir(parents=True)
     picture.touch()
-    for change in (lambda: store.remove("photos"), lambda: store.install(folder, "photos")):
+    for change in (lambda: store.remove("photos"), lambda: installer.install(folder, "photos")):
         with pytest.raises(InputError):
             change()
     assert store.installed() == ["built-in"] and picture.exists()
@@ -132,24 +133,24 @@ def test_the_users_own_folders_are_no_models(folder):
 
 def test_a_releases_name_is_given_to_no_other_weights(folder):
     with pytest.raises(ModelError, match=r"SHA-256 differs.*--name"):
-        store.install(folder, "unimate-v3")
-    store.install(folder, "mine")
+        installer.install(folder, "unimate-v3")
+    installer.install(folder, "mine")
     with pytest.raises(ModelError, match="not installed as unimate-v3"):
-        store.install(store.home() / "mine", "unimate-v3")
+        installer.install(store.home() / "mine", "unimate-v3")
     assert store.installed() == ["built-in", "mine"]
 
 
 def test_an_installed_model_can_be_imported_but_a_lone_file_cannot(folder):
-    store.install(folder, "mine")
-    store.install(store.home() / "mine", "copy")
+    installer.install(folder, "mine")
+    installer.install(store.home() / "mine", "copy")
     with pytest.raises(RigmateError, match="not a UniMate model: a folder with"):
-        store.install(folder / CHECKPOINT, "other")
+        installer.install(folder / CHECKPOINT, "other")
     assert store.installed() == ["built-in", "copy", "mine"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
 def test_a_linked_model_goes_by_the_links_name_and_only_the_link_is_removed(folder):
-    store.install(folder, "mine")
+    installer.install(folder, "mine")
     (store.home() / "link").symlink_to(store.home() / "mine")
     assert rigmate.load_model("link", "cpu").name == "link"
     store.remove("link")

@@ -18,9 +18,9 @@ from ...core.progress import Progress, silent
 from ...formats.disk import blaming, make_folder, write_atomically
 from ...network.lora import merge
 from .. import store
+from ..sampling.conditioning import TextCondition
 from ..tensor_file import read_tensors, write_tensors
 from .checkpoint import WEIGHTS, damage_error, read_lexicon, read_model
-from .lexicon import TextCondition
 from .model import BuiltInModel
 
 FORMAT_VERSION = 1

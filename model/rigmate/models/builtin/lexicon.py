@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from ...anatomy.body import Plan
 from ...core.arrays import Bools, Floats, Ints, length, unit
+from ..sampling.conditioning import TextCondition
 from ..tensor_file import read_tensors, write_tensors
 
 FAMILIAR = 1.16  # of 2: a prompt's likeness to an action, as a code plus as an embedding
@@ -29,16 +30,6 @@ TEMPO = 1.4  # how much faster "quickly" is, and how much slower "slowly"
 # At the end, as against "with the left hand":
 GOES_ASIDE = re.compile(r"\b(to(wards?)? (\w+ )?)?(left|right)(wards?)?\W*$", re.IGNORECASE)
 GOES_BACKWARD = re.compile(r"\b(backwards?|in reverse)\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class TextCondition:
-    code: Floats  # for the network
-    tempo: float = 1.0
-    is_known: bool = True
-    nearest: tuple[str, ...] = ()
-    is_mirrored: bool = False  # the code is for the motion's mirror image
-    is_reversed: bool = False  # the code is for the motion played from its end
 
 
 @dataclass(frozen=True, eq=False)

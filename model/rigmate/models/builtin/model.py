@@ -17,10 +17,11 @@ from ...network.device import explain_fallback
 from .. import features
 from ..base import Model
 from ..sampling.buffer import FeatureBuffer
+from ..sampling.conditioning import TextCondition
 from ..text_encoder import load_encoder
 from .checkpoint import ModelInfo
 from .denoiser import Denoiser
-from .lexicon import Lexicon, TextCondition, without_direction, words_of
+from .lexicon import Lexicon, without_direction, words_of
 from .sampler import KeyedSampler
 
 T = TypeVar("T")

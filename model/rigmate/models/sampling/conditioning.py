@@ -1,4 +1,4 @@
-"""Known parts of a motion, as an input of the network."""
+"""What a network is conditioned on: an encoded prompt, and the known parts of a motion."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,18 @@ from ..features import CONTACT, PATH, Trajectory
 FADE = 6.0  # frames over which the guide dies away before the first key and after the last
 MOMENTUM = 8.0  # frames over which it forgets the speed of a run of keys
 LEAST_LEEWAY, LEEWAY_FRAMES = 0.07, 8.0
+
+
+@dataclass(frozen=True)
+class TextCondition:
+    """A prompt, encoded."""
+
+    code: Floats  # for the network
+    tempo: float = 1.0
+    is_known: bool = True  # whether the model has learned it for this kind of body
+    nearest: tuple[str, ...] = ()  # the known actions that are most like it
+    is_mirrored: bool = False  # the code is for the motion's mirror image
+    is_reversed: bool = False  # the code is for the motion played from its end
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from ...anatomy.body import Body
 from ...core.arrays import Bools, Floats, length, stretches
 from ...core.progress import Progress, part_of, silent
 from ...core.rotations import about_y, rotate
-from ..builtin.lexicon import TextCondition
 from ..features import FPS, PATH, PATH_UNITS, POSITION, Trajectory, backwards
 from .buffer import FeatureBuffer
+from .conditioning import TextCondition
 from .known_motion import KnownMotion
 
 CONTEXT = 12  # frames that a window takes over from what lies before it

@@ -13,7 +13,7 @@ from ...network.cfg import GuidedNetwork
 from ...network.cpu_inference import Precision
 from ...network.topology import Topology
 from ..base import Model
-from ..builtin.lexicon import TextCondition
+from ..sampling.conditioning import TextCondition
 from ..text_encoder import load_encoder
 from . import features
 from .checkpoint import TEXT_ENCODER, TEXT_REVISION, Checkpoint

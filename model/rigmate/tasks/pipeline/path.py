@@ -16,8 +16,8 @@ from ...core.errors import InputError
 from ...core.progress import Progress, part_of
 from ...core.rotations import about_y, inverse, rotate
 from ...models.base import Model
-from ...models.builtin.lexicon import TextCondition
 from ...models.features import FPS, Trajectory, heading_of
+from ...models.sampling.conditioning import TextCondition
 from ...models.sampling.known_motion import KnownMotion
 from ...models.sampling.windows import PromptSegment
 from .timeline import Timeline

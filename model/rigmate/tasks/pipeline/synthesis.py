@@ -17,8 +17,8 @@ from ...core.bending import EXACT, correction
 from ...core.progress import Progress, part_of, silent
 from ...core.rotations import about_y, inverse, rotate
 from ...models.base import Model
-from ...models.builtin.lexicon import TextCondition
 from ...models.features import FPS, Trajectory, heading_of
+from ...models.sampling.conditioning import TextCondition
 from ...models.sampling.known_motion import KnownMotion, faded
 from ...models.sampling.windows import PromptSegment
 from .timeline import Timeline
