@@ -57,7 +57,6 @@ class Trainer:
         # A model that is already in the run's folder is never thrown away, even without its checkpoint.
         origin = folder / MODEL if (folder / MODEL).exists() else start
         self.denoiser, self.info = read_model(origin) if origin else (_untrained(corpus, recipe), ModelInfo(""))
-        self.denoiser.is_residual = True
         self.average = copy.deepcopy(self.denoiser.to(self.accelerator.device)).requires_grad_(False)
         self.optimizers = optimizers_for(self.denoiser.tadit, recipe)
         self.parameters: list[Tensor] = list(self.denoiser.tadit.parameters())

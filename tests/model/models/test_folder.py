@@ -7,7 +7,7 @@ import torch
 
 import rigmate
 from rigmate.core.errors import ModelError
-from rigmate.models.builtin.checkpoint import CONFIG, LEXICON, WEIGHTS, read_model, write_model
+from rigmate.models.builtin.checkpoint import CONFIG, LEXICON, WEIGHTS
 from rigmate.models.store import BUILT_IN, find_model
 
 
@@ -47,18 +47,8 @@ def test_the_lexicon_may_be_missing_but_not_damaged(folder, rigs):
     assert rigmate.generate(rigmate.load_model(folder), rigs["dog"], "files a tax return", seconds=0.2).warnings == ()
 
 
-@pytest.mark.parametrize(("version", "inputs", "written"), [(1, 73, 1), (2, 73, 4), (3, 115, 4)])
-def test_an_earlier_format_gains_inputs_that_count_for_nothing(folder, tmp_path, version, inputs, written):
-    config, weights = json.loads((folder / CONFIG).read_text()), safetensors.torch.load_file(folder / WEIGHTS)
-    name, config["network"]["input_size"] = "tadit.input_layer.joint_x_embedder.0.weight", inputs
-    earlier = {
-        key: each[:, :inputs].contiguous() if "_x_embedder.0.w" in key else each for key, each in weights.items()
-    }
-    (folder / WEIGHTS).write_bytes(safetensors.torch.save(earlier))
-    del config["checksums"]
-    (folder / CONFIG).write_text(json.dumps(config | {"format_version": version}))
-
-    write_model(tmp_path / "copy", *read_model(folder))
-    assert json.loads((tmp_path / "copy" / CONFIG).read_text())["format_version"] == written
-    layer = read_model(tmp_path / "copy")[0].state_dict()[name]
-    assert torch.equal(layer[:, :inputs].half(), earlier[name]) and not layer[:, inputs:].any()
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_format_that_no_release_wrote_is_refused(folder, version):
+    (folder / CONFIG).write_text(json.dumps(json.loads((folder / CONFIG).read_text()) | {"format_version": version}))
+    with pytest.raises(ModelError, match=rf"^[^\n]*my model has format version {version}. It is too old[^\n]*$"):
+        rigmate.load_model(folder)

@@ -4,17 +4,14 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from torch import Tensor
-from torch.nn.functional import pad
-
 from ...core.errors import ModelError
 from ...formats.disk import make_folder, write_atomically
 from ...network.config import TaditConfig
 from ..tensor_file import SETTLING_STEPS, DamagedFileError, find_zero_tensors, read_tensors, write_tensors
-from .denoiser import INPUT_SIZE, Denoiser
+from .denoiser import Denoiser
 from .lexicon import Lexicon
 
-FORMAT_VERSION = 4  # also names the features, in features.py, keys.py and spline.py
+FORMAT_VERSION = 4  # also fixes the features: see features.py, sampling/conditioning.py and spline.py
 CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.safetensors"
 CHECKSUMS = "checksums"  # in the config, by file name, for files that have none in them
 TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
@@ -32,8 +29,7 @@ class ModelInfo:
 def write_model(folder: Path, denoiser: Denoiser, info: ModelInfo) -> None:
     """Weights are stored in half precision."""
     make_folder(folder)
-    version = FORMAT_VERSION if denoiser.is_residual else 1
-    config = {"format_version": version, **asdict(info), "network": asdict(denoiser.tadit.config)}
+    config = {"format_version": FORMAT_VERSION, **asdict(info), "network": asdict(denoiser.tadit.config)}
     write_tensors(folder / WEIGHTS, {name: tensor.half() for name, tensor in denoiser.state_dict().items()})
     write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
 
@@ -43,32 +39,20 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
         raise ModelError(f"{folder} is not a model folder: it has no {CONFIG}.")
     try:
         config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
-        if (version := config.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
-            raise ModelError(f"The model in {folder} has format version {version}. Update Rigmate to use it.")
-        denoiser = Denoiser(TaditConfig(**config.pop("network") | {"input_size": INPUT_SIZE}), is_residual=version > 1)
+        if (version := config.pop("format_version")) != FORMAT_VERSION:
+            cure = "It is too old: train it again" if version in range(FORMAT_VERSION) else "Update Rigmate to use it"
+            raise ModelError(f"The model in {folder} has format version {version}. {cure}.")
+        denoiser = Denoiser(TaditConfig(**config.pop("network")))
         checksum, info = config.pop(CHECKSUMS, {}).get(WEIGHTS), ModelInfo(**config)
         weights = read_tensors(folder / WEIGHTS, checksum)
         weights.check_zero_runs(find_zero_tensors(denoiser), info.trained_steps >= SETTLING_STEPS)
-        denoiser.load_state_dict(with_all_inputs(weights.tensors))
+        denoiser.load_state_dict(weights.tensors)
         return denoiser, info
     except DamagedFileError as error:
         raise damage_error(folder / WEIGHTS) from error
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-    ) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         cause = f"{CONFIG} lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"The model in {folder} cannot be read: {cause}") from error
-
-
-def with_all_inputs(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Before version 4 a network had fewer inputs. Given no weight, the others change nothing."""
-    first_layers = [name for name in weights if name.endswith("_x_embedder.0.weight")]
-    return weights | {name: pad(weights[name], (0, INPUT_SIZE - weights[name].shape[1])) for name in first_layers}
 
 
 def read_lexicon(folder: Path) -> Lexicon | None:

@@ -79,10 +79,10 @@ class TextAdapter(nn.Module):
 
 
 class Denoiser(nn.Module):
-    def __init__(self, config: TaditConfig, is_residual: bool = True) -> None:
-        """It denoises the keys' residual; or, in models of format 1, the features themselves."""
+    """It denoises the residual that the keys leave open, not the features themselves."""
+
+    def __init__(self, config: TaditConfig) -> None:
         super().__init__()
-        self.is_residual = is_residual
         self.tadit = Tadit(config)
         self.text_adapter = TextAdapter(config.text_size)
 
@@ -95,8 +95,7 @@ class Denoiser(nn.Module):
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
         """The clean tokens behind the noisy tokens x."""
-        clean = self.tadit(self._inputs(x, keys), t, text, body)
-        return clean if self.is_residual else keys.guide + clean
+        return self.tadit(self._inputs(x, keys), t, text, body)
 
     def inner(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens, blocks: int) -> Tensor:
         """(N, rows, B, width) after so many blocks."""

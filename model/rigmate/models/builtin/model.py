@@ -96,4 +96,4 @@ class BuiltInModel(Model):
 
     def _is_free(self, body: Body, draft: FeatureBuffer) -> bool | None:
         freedom = draft.features[draft.made][:, features.freedom_bones(body), features.CONTACT]
-        return bool(freedom.mean() > 0.5) if self.denoiser.is_residual and freedom.size else None
+        return bool(freedom.mean() > 0.5) if freedom.size else None

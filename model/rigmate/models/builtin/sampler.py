@@ -49,7 +49,7 @@ class KeyedSampler:
         # Motion is so redundant that a little of it gives much away. So steps lie dense near the noise, as in training.
         times = (np.linspace(start.time**0.5, 1, STEPS + 1) ** 2).tolist()
         if start.source is not None and start.likeness:
-            source = keys.residual_of(start.source) if denoiser.is_residual else start.source
+            source = keys.residual_of(start.source)
             x = flow.noised(spline.to_tokens(x.new_tensor(source[None])), x, x.new_tensor(times[:1]))
 
         estimates = []
@@ -64,7 +64,7 @@ class KeyedSampler:
         # Weaker noise would not do: the network reads it as a sign of quiet motion.
         take = flow.sample_in_few_steps(velocity, x, times if start.daring else [times[0], times[-1]])
         output = spline.to_frames(torch.lerp(estimates[0], take, start.daring))[0].cpu().double().numpy()
-        return keys.features_of(output) if denoiser.is_residual else output
+        return keys.features_of(output)
 
     @cached_property
     def _mirrored(self) -> "KeyedSampler":
