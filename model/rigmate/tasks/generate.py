@@ -151,9 +151,16 @@ class _Generation:
 
 
 def _closes(binding: Binding, motion: Motion) -> bool:
-    ends = motion.positions[[0, -1]][:, binding.is_driven | (binding.links != NO_PARENT)] / binding.unit
-    shapes = [np.append(pdist(pose), pose[:, 1]) for pose in ends]
-    return bool(np.abs(shapes[0] - shapes[1]).max(initial=0) < SEAM)
+    """Whether the last pose is the first. Joints that stay behind, such as pole targets on a root bone, count apart."""
+    travels = np.arange(len(binding.links)) == binding.carrier
+    for joint, leader in binding.leaders.items():
+        travels[joint] |= leader != NO_PARENT and travels[leader]
+    is_posed, ends = binding.is_driven | (binding.links != NO_PARENT), motion.positions[[0, -1]] / binding.unit
+    first, last = (
+        np.concatenate([pdist(pose[is_posed & travels]), pdist(pose[is_posed & ~travels]), pose[is_posed, 1]])
+        for pose in ends
+    )
+    return bool(np.abs(first - last).max(initial=0) < SEAM)
 
 
 def _check(fps: float, seed: int, fingers: str, arm_spacing: float) -> None:

@@ -44,6 +44,21 @@ def test_a_loop_from_a_pose_does_not_turn(model, rigs, walk):
     assert abs(motion.rotations[0, 0] @ motion.rotations[-1, 0]) > np.cos(np.radians(0.25))
 
 
+def test_a_control_that_stays_behind_a_travelling_loop_is_no_seam(model, rigs):
+    dog, count = rigs["dog"], len(rigs["dog"])
+    rig = rigmate.Skeleton(
+        [*dog.names, "root", "pole.L"],
+        [*np.where(dog.parents < 0, count, dog.parents), -1, count],
+        [*dog.positions, (0, 0, 0), (0.1, 0.35, 0.9)],
+        [*dog.tips, (0, 0, 0.1), (0.1, 0.35, 1)],
+        [1] * count + [0, 0],
+    )
+    take = rigmate.generate(model, rig, "runs", seconds=1, loop=True, seed=0)
+    travel = np.ptp(take.motion.positions[..., 2], axis=0)
+    assert travel[0] > 0.5 and travel[-1] == 0
+    assert take.warnings == ()
+
+
 def test_a_loop_whose_end_keys_differ_says_so(model, rigs, walk):
     keys = list(map(Key, [0, 9], walk.rotations[::9], walk.positions[::9]))
     assert "seam" in rigmate.generate(model, rigs["person"], seconds=0.3, keys=keys, loop=True).warnings[0]
