@@ -23,15 +23,17 @@ def generate_take(
     steps: Sequence[Step] = (),
     constraints: Constraints | None = None,
 ) -> "rigmate.Take":
+    from rigmate.tasks.generate import generate_constrained  # imports torch, which takes seconds
+
     constraints = constraints or Constraints(loop=settings.loop, in_place=settings.in_place)
-    take = rigmate.generate(
+    take = generate_constrained(
         model,
         skeleton,
         steps or settings.prompt,
+        constraints,
         seconds=settings.seconds,
         fps=settings.fps,
         seed=settings.seed,
-        **vars(constraints),
         corrections=corrections,
         fingers=settings.fingers,
         arm_spacing=settings.arm_spacing,

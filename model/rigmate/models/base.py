@@ -16,7 +16,7 @@ from . import features
 from .sampling.buffer import FeatureBuffer
 from .sampling.conditioning import TextCondition
 from .sampling.known_motion import KnownMotion, held_to
-from .sampling.windows import PromptSegment, Sampler, fill, fill_loop
+from .sampling.windows import PromptSegment, Sampler, fill_clip, fill_loop
 
 T = TypeVar("T")
 
@@ -74,22 +74,13 @@ class Model(ABC):
         return work()
 
     def sample(
-        self,
-        body: Body,
-        cues: Sequence[PromptSegment],
-        sketch: KnownMotion,
-        seed: int,
-        loop: bool = False,
-        progress: Progress = silent,
+        self, body: Body, cues: Sequence[PromptSegment], sketch: KnownMotion, seed: int, progress: Progress = silent
     ) -> Sample:
         """As long as the sketch. Where that gives no place, the body starts at the origin, facing +Z."""
 
         def sample_draft() -> FeatureBuffer:
             sampler = self.sampler(body, torch.Generator().manual_seed(seed))
-            if loop:
-                return fill_loop(sampler, sketch, cues, progress)
-            fill(sampler, draft := FeatureBuffer.of(body, sketch), cues, sketch.likeness, progress)
-            return draft
+            return (fill_loop if sketch.loop else fill_clip)(sampler, sketch, cues, progress)
 
         draft = self.run_with_fallback(sample_draft)
         return Sample(

@@ -69,9 +69,39 @@ def generate(
     Steps have their own seconds. Without a seed, one is drawn. `in_place` takes the travel out, as on a treadmill.
     `arm_spacing` swings hanging arms away from the body by so many degrees.
     """
+    return generate_constrained(
+        model,
+        skeleton,
+        prompt,
+        Constraints(tuple(keys), path, variation, loop, in_place),
+        seconds=seconds,
+        fps=fps,
+        seed=seed,
+        corrections=corrections,
+        fingers=fingers,
+        arm_spacing=arm_spacing,
+        progress=progress,
+    )
+
+
+def generate_constrained(
+    model: Model,
+    skeleton: Skeleton,
+    prompt: str | Sequence[Step],
+    constraints: Constraints,
+    *,
+    seconds: float,
+    fps: float,
+    seed: int | None,
+    corrections: Corrections,
+    fingers: str,
+    arm_spacing: float,
+    progress: Progress,
+) -> Take:
+    """`generate`, for a caller that has the constraints as one value."""
     seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else seed
     _check(fps, seed, fingers, arm_spacing)
-    steps, constraints = steps_of(prompt, seconds), Constraints(tuple(keys), path, variation, loop, in_place)
+    steps = steps_of(prompt, seconds)
     constraints.check(len(skeleton), frames_of(steps, fps))
     binding = understand(skeleton, corrections)
     readings = [model.read(step.prompt, binding.body, progress) for step in steps]
@@ -100,23 +130,24 @@ class _Generation:
     def take(self, held: Keyframes, progress: Progress) -> Take:
         binding, body, asked = self.binding, self.binding.body, self.constraints
         clock = self._clock(held)
-        sketch, heights, warnings = sketch_of(binding, held, asked.variation, clock), None, list[str]()
+        sketch, warnings = sketch_of(binding, held, asked, clock), list[str]()
         if asked.path:
             following = Following.of(self.model, binding, asked.path, self.readings, self.seed, part_of(progress, 0, 4))
             if asked.path.own_pace:
                 clock = self._clock(held, following.seconds_needed(sketch, clock))
-                sketch = sketch_of(binding, held, None, clock)
-            sketch, heights, warnings = following.applied(sketch, clock)
+                sketch = sketch_of(binding, held, asked, clock)
+            sketch, warnings = following.applied(sketch, clock)
             progress = part_of(progress, 1 / 3, 4 / 3)
 
-        composer = Composer(self.model, Outline.of_rig(binding), self.readings, clock, self.seed, asked.loop)
-        in_place = not binding.is_fixed and (asked.in_place or not binding.can_travel)
-        composition = composer.compose(sketch, in_place, heights, progress)
+        composer = Composer(self.model, Outline.of_rig(binding), self.readings, clock, self.seed)
+        composition = composer.compose(sketch, progress)
         motion = spaced_arms(body, composition.motion, self.arm_spacing)
         motion = on_its_base(body, motion) if binding.is_fixed else motion
         on_rig = binding.to_rig(motion, self.fps, self.fingers)
         if asked.variation:
-            is_root = (binding.links == NO_PARENT) & in_place | (np.arange(len(binding.links)) == binding.carrier)
+            is_root = (binding.links == NO_PARENT) & sketch.in_place | (
+                np.arange(len(binding.links)) == binding.carrier
+            )
             is_own = ~binding.is_driven & ~is_root
             on_rig = apply_keyframes(binding, on_rig, Keyframes.of_motion(asked.variation.motion, is_own))
         on_rig = apply_keyframes(binding, on_rig, held, asked.loop)

@@ -24,10 +24,9 @@ from ..models.builtin.checkpoint import read_lexicon, read_model
 from ..models.builtin.denoiser import CODE_SIZE, EMBEDDING_SIZE, MAX_ROWS, MIN_ROWS, Denoiser
 from ..models.builtin.model import BuiltInModel
 from ..models.builtin.spline import FRAMES_PER_TOKEN
-from ..models.sampling.buffer import FeatureBuffer
 from ..models.sampling.conditioning import Keys
 from ..models.sampling.known_motion import KnownMotion
-from ..models.sampling.windows import PromptSegment, fill
+from ..models.sampling.windows import PromptSegment, fill_clip
 from ..network.device import choose_device, explain_fallback
 from ..network.lora import add_factors
 from ..network.tensors import moved
@@ -141,9 +140,8 @@ def _rehearsals(
 
 
 def _sample_window(model: BuiltInModel, body: Body, code: Floats, seed: int) -> Floats:
-    draft = FeatureBuffer.of(body, KnownMotion.blank(body, LONGEST_WINDOW))
-    fill(model.sampler(body, torch.Generator().manual_seed(seed)), draft, [PromptSegment(0, code)])
-    return draft.features
+    sampler = model.sampler(body, torch.Generator().manual_seed(seed))
+    return fill_clip(sampler, KnownMotion.blank(body, LONGEST_WINDOW), [PromptSegment(0, code)]).features
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,8 @@ from ..models.builtin.checkpoint import ModelInfo
 from ..models.builtin.denoiser import Denoiser
 from ..models.builtin.sampler import KeyedSampler
 from ..models.features import FPS
-from ..models.sampling.buffer import FeatureBuffer
 from ..models.sampling.known_motion import KnownMotion
-from ..models.sampling.windows import PromptSegment, fill
+from ..models.sampling.windows import PromptSegment, fill_clip
 from ..network.tensors import moved
 from .data.body_groups import choose
 from .data.corpus import Corpus
@@ -103,12 +102,9 @@ class Monitor:
             body = kind.draw_body(rng)
             if clip := kind.draw_clip(body, 36, rng):
                 code = denoiser.text_adapter(torch.tensor(self.corpus.wordings[clip.action][0], device=denoiser.device))
-                draft = FeatureBuffer.of(body, KnownMotion.blank(body, 2 * features.FPS))
-                fill(
-                    KeyedSampler(denoiser, body, torch.Generator().manual_seed(0)),
-                    draft,
-                    [PromptSegment(0, code.cpu().numpy())],
-                )
+                sampler = KeyedSampler(denoiser, body, torch.Generator().manual_seed(0))
+                blank = KnownMotion.blank(body, 2 * features.FPS)
+                draft = fill_clip(sampler, blank, [PromptSegment(0, code.cpu().numpy())])
                 rows.append((clip.action, *as_rig(body, draft.motion(body))))
         contact_sheet(rows).save(content := io.BytesIO(), "PNG")
         write_atomically(self.folder / SAMPLES, content.getvalue())

@@ -1,4 +1,4 @@
-"""What is known of a motion before it is made. Keys, kept bones, paths and variations all come to this."""
+"""A request's constraints in the body's space and the model's frames: the one value that sampling is given."""
 
 from dataclasses import dataclass, replace
 
@@ -17,18 +17,24 @@ WAYPOINT_FRAMES = 10  # a path is given this sparsely, so that the hips are free
 
 @dataclass(frozen=True, eq=False)
 class KnownMotion:
-    """F frames at the model's rate.
+    """F frames at the model's rate. Keys, kept bones, paths and variations all come to this.
 
     motion    means something where it is posed or placed; and everywhere if `likeness` is given
     posed     (F, B) where a bone must be exactly so
     placed    (F,) where the hips show the body's place and heading: exactly if they are posed, else roughly
     likeness  from 0 to 1: how much of `motion` a variation keeps
+    loop      whether the last frame must be the first, a lap further on
+    in_place  whether the travel is taken out afterwards
+    heights   (F,) of a path, for a body that turns out to fly or swim
     """
 
     motion: BodyMotion
     posed: Bools
     placed: Bools
     likeness: float | None = None
+    loop: bool = False
+    in_place: bool = False
+    heights: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.placed)

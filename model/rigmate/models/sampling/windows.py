@@ -89,12 +89,16 @@ class Window:
     frames: int
 
 
-def fill(
-    sampler: Sampler,
-    draft: FeatureBuffer,
-    cues: Sequence[PromptSegment],
-    likeness: float | None = None,
-    progress: Progress = silent,
+def fill_clip(
+    sampler: Sampler, sketch: KnownMotion, cues: Sequence[PromptSegment], progress: Progress = silent
+) -> FeatureBuffer:
+    draft = FeatureBuffer.of(sampler.body, sketch)
+    _fill(sampler, draft, cues, sketch.likeness, progress)
+    return draft
+
+
+def _fill(
+    sampler: Sampler, draft: FeatureBuffer, cues: Sequence[PromptSegment], likeness: float | None, progress: Progress
 ) -> None:
     windows, source = list(plan_windows(draft.posed, [cue.frame for cue in cues], sampler.span)), draft.features.copy()
     for number, window in enumerate(windows):
@@ -200,7 +204,7 @@ def fill_loop(
     given.features[0, only_last], given.posed[0, only_last] = given.features[period, only_last], True
     is_bound = sketch.placed.any() or sketch.posed.any() or len(cues) > 1
     draft = given.at(np.arange(period + 1 + (CONTEXT if is_bound else SPARE)))
-    fill(sampler, draft, cues, sketch.likeness, part_of(progress, 0, 2))
+    _fill(sampler, draft, cues, sketch.likeness, part_of(progress, 0, 2))
     if not is_bound:
         draft = _best_lap(draft, period)
 
@@ -219,7 +223,7 @@ def fill_loop(
     if _misfits(draft.features)[0, period] < SNUG:
         ring = ring.filled_with(draft.features[: len(ring)])
     else:
-        fill(sampler, ring, cues, None, part_of(progress, 1, 2))
+        _fill(sampler, ring, cues, None, part_of(progress, 1, 2))
     return ring.at(np.arange(period + 1))
 
 

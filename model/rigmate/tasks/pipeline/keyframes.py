@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ...anatomy.body import BodyMotion
 from ...anatomy.tree import NO_PARENT
 from ...core.arrays import Bools, Floats, Ints, length
 from ...core.bending import EXACT, alike_columns, correction
-from ...core.constraints import Key, Variation
+from ...core.constraints import Constraints, Key
 from ...core.motion import Motion
 from ...core.rotations import from_quaternions, inverse, rotate, to_quaternions
 from ...models.sampling.known_motion import WAYPOINT_FRAMES, KnownMotion
@@ -114,10 +114,10 @@ def against_links(links: Ints, rotations: Floats, positions: Floats) -> tuple[Fl
     return unturn @ rotations, rotate(unturn, positions - is_linked[:, None] * positions[:, links])
 
 
-def sketch_of(binding: Binding, held: Keyframes, variation: Variation | None, clock: Timeline) -> KnownMotion:
+def sketch_of(binding: Binding, held: Keyframes, constraints: Constraints, clock: Timeline) -> KnownMotion:
     body, frames = binding.body, np.arange(clock.frames)
     sketch = KnownMotion.blank(body, clock.frames)
-    if variation:
+    if variation := constraints.variation:
         source = binding.to_body(variation.motion).at(frames, clock.times)
         waypoints = (frames % WAYPOINT_FRAMES == 0) | (frames == frames[-1])
         sketch = KnownMotion(source, sketch.posed, waypoints, 1 - variation.strength)
@@ -129,7 +129,9 @@ def sketch_of(binding: Binding, held: Keyframes, variation: Variation | None, cl
             part, place = poses[run].at(own, times[run]), np.ix_(own, bones[run[0]])
             rotations[place], posed[place] = part.rotations[:, bones[run[0]]], True
             hips[own] = part.hips if bones[run[0], 0] else hips[own]
-    return replace(sketch, motion=body.posed(rotations, hips), posed=posed, placed=sketch.placed | posed[:, 0])
+    in_place = not binding.is_fixed and (constraints.in_place or not binding.can_travel)
+    placed = sketch.placed | posed[:, 0]
+    return KnownMotion(body.posed(rotations, hips), posed, placed, sketch.likeness, constraints.loop, in_place)
 
 
 def _on_the_body(binding: Binding, held: Keyframes) -> BodyMotion:

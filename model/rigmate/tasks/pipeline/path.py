@@ -1,7 +1,7 @@
 """Sets a clip on a path, at the pace and in the direction that its prompts go of themselves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -145,8 +145,8 @@ class Following:
             raise InputError(f"The path would take {seconds:,.0f} s; a clip's limit is {limits.MAX_SECONDS:g} s.")
         return float(seconds)
 
-    def applied(self, sketch: KnownMotion, clock: Timeline) -> tuple[KnownMotion, Floats, list[str]]:
-        """The sketch with its waypoints; the heights for a body that flies or swims; and any warning."""
+    def applied(self, sketch: KnownMotion, clock: Timeline) -> tuple[KnownMotion, list[str]]:
+        """The known motion with the path's waypoints and heights; and any warning."""
         route = self._route(sketch)
         path, heights, hurry = route.timed(self._steps(clock))
         if max(length(np.diff(path.ground, axis=0)).max() * clock.rate, hurry) > limits.MAX_PATH_SPEED:
@@ -162,7 +162,8 @@ class Following:
         first = route.departure.frame + 5 if sketch.placed.any() and route.departure else 0
         heights -= route.points[0, 1] if route.departure else self.binding.body.tips[0, 1]
         path = Trajectory(path.ground - rotate(about_y(path.heading), self._lead), path.heading)
-        return sketch.along(self.binding.body, path, np.arange(len(sketch)) >= first), heights, warnings
+        sketch = sketch.along(self.binding.body, path, np.arange(len(sketch)) >= first)
+        return replace(sketch, heights=heights), warnings
 
     @property
     def _lead(self) -> Floats:
