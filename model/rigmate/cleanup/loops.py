@@ -8,7 +8,7 @@ from ..anatomy.body import Body, BodyMotion
 from ..core.arrays import HORIZONTAL, UP, Floats, Ints, length, walked
 from ..core.rotations import about_y, from_columns, rotate, to_columns, twist_about_y
 from ..models.base import Sample
-from ..models.sampling.windows import LEAST_TRAVEL, LEAST_TURN
+from ..models.sampling.loops import LEAST_TRAVEL, LEAST_TURN
 
 MARGIN = 45  # frames on both sides, so that whatever smooths the loop sees across its seam
 LEAST_VEER = np.radians(15)

@@ -16,7 +16,8 @@ from . import features
 from .sampling.buffer import FeatureBuffer
 from .sampling.conditioning import TextCondition
 from .sampling.known_motion import KnownMotion, held_to
-from .sampling.windows import PromptSegment, Sampler, fill_clip, fill_loop
+from .sampling.loops import fill_loop
+from .sampling.windows import PromptSegment, Sampler, fill_clip
 
 T = TypeVar("T")
 

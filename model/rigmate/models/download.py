@@ -1,4 +1,7 @@
-"""Fetches one large file, and goes on where an earlier try stopped."""
+"""Fetches one large file, and goes on where an earlier try stopped.
+
+The hub's own client deletes what it has fetched when it fails or is cancelled, so it cannot resume.
+"""
 
 import hashlib
 import os

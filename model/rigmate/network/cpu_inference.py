@@ -1,4 +1,4 @@
-"""Makes a trained network quicker on a CPU: packed blocks, and lower precision for its large matrices.
+"""Makes a trained network quicker to run: lower precision for its large matrices and, on a CPU, packed blocks.
 
 A CPU multiplies matrices so quickly that the steps between them cost half as much again, unless those stay in its
 cache. So the grid is worked through a few lines at a time, and in place.
@@ -21,6 +21,7 @@ ALIGNMENT = 32
 USUAL_TOKENS = 512  # in one product; oneDNN lays the weights out for about so many
 IN_ATTENTION = ("s_attn.qkv", "s_attn.proj", "t_attn.qkv", "t_attn.proj")
 LARGE = (*IN_ATTENTION, "mlp.w12", "mlp.w3")
+VALUES_PER_CORE = 250_000  # in the lines that are worked on at once
 
 
 class Precision(StrEnum):
@@ -59,60 +60,6 @@ class OneDnnGatedMlp(nn.Module):
         product = torch.ops.mkldnn._linear_pointwise
         gate = product(x, self.gate.weight, self.gate.bias, "swish", [], "")
         return self.output(product.binary(x, gate, self.value.weight, self.value.bias, "mul"))
-
-
-def align(network: Tadit) -> None:
-    """Pads the feed-forward layers with zeros. UniMate's are 1,365 wide, which suits no vector unit."""
-    for layer in (block.mlp for block in _blocks(network)):
-        size = -(-layer.w3.in_features // ALIGNMENT) * ALIGNMENT
-        for halves in (layer.w12.weight, layer.w12.bias):
-            halves.data = padded(halves.data.unflatten(0, (2, -1)), size, 1).flatten(0, 1)
-        layer.w3.weight.data = padded(layer.w3.weight.data, size, 1)
-        layer.w3.in_features, layer.w12.out_features = size, 2 * size
-
-
-def to_bfloat16(network: Tadit) -> None:
-    for block in _blocks(network):
-        for name in LARGE:
-            block.get_submodule(name).bfloat16()
-
-
-def to_onednn(network: Tadit) -> None:
-    places: list[tuple[nn.Module, str]] = [(block, name) for block in _blocks(network) for name in IN_ATTENTION]
-    places += [(network.input_layer, "joint_x_embedder.2"), (network.final_layer, "joint_out.0")]
-    for owner, name in places:
-        owner.set_submodule(name, OneDnnLinear(*owner.get_submodule(name).parameters()))
-    for block in _blocks(network):
-        block.set_submodule("mlp", OneDnnGatedMlp(block.mlp))
-
-
-def to_int8(network: Tadit) -> None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # PyTorch means to move this into a package of its own
-            from torch.ao import quantization
-
-            layers = dict.fromkeys(LARGE, quantization.per_channel_dynamic_qconfig)
-            for block in _blocks(network):
-                quantization.quantize_dynamic(block, layers, inplace=True)
-    except (ImportError, AttributeError, RuntimeError) as error:
-        raise ModelError(f"This PyTorch ({torch.__version__}) cannot run int8 on this CPU.") from error
-
-
-def _blocks(network: nn.Module) -> list[Block]:
-    return [layer for layer in network.modules() if isinstance(layer, Block)]
-
-
-VALUES_PER_CORE = 250_000  # in the lines that are worked on at once
-
-
-def pack(network: Tadit, precision: Precision = Precision.FLOAT32) -> None:
-    """Afterwards the network cannot be trained, copied, saved or moved."""
-    blocks = [PackedBlock(block) for block in network.modules() if isinstance(block, Block)]
-    network.transformer_blocks = nn.ModuleList(blocks)
-    if precision == Precision.INT8:
-        to_int8(network)
-    elif OneDnnLinear.is_available():
-        to_onednn(network)
 
 
 class PackedBlock(nn.Module):
@@ -154,6 +101,53 @@ class PackedAttention(nn.Module):
         return self.attention.proj(attend(q, k, v, bias).transpose(2, 3).reshape(x.shape))
 
 
+def pack(network: Tadit, precision: Precision = Precision.FLOAT32) -> None:
+    """Afterwards the network cannot be trained, copied, saved or moved."""
+    blocks = [PackedBlock(block) for block in _blocks(network)]
+    network.transformer_blocks = nn.ModuleList(blocks)
+    if precision == Precision.INT8:
+        to_int8(network)
+    elif OneDnnLinear.is_available():
+        to_onednn(network)
+
+
+def align(network: Tadit) -> None:
+    """Pads the feed-forward layers with zeros. UniMate's are 1,365 wide, which suits no vector unit."""
+    for layer in (block.mlp for block in _blocks(network)):
+        size = -(-layer.w3.in_features // ALIGNMENT) * ALIGNMENT
+        for halves in (layer.w12.weight, layer.w12.bias):
+            halves.data = padded(halves.data.unflatten(0, (2, -1)), size, 1).flatten(0, 1)
+        layer.w3.weight.data = padded(layer.w3.weight.data, size, 1)
+        layer.w3.in_features, layer.w12.out_features = size, 2 * size
+
+
+def to_bfloat16(network: Tadit) -> None:
+    for block in _blocks(network):
+        for name in LARGE:
+            block.get_submodule(name).bfloat16()
+
+
+def to_onednn(network: Tadit) -> None:
+    places: list[tuple[nn.Module, str]] = [(block, name) for block in _blocks(network) for name in IN_ATTENTION]
+    places += [(network.input_layer, "joint_x_embedder.2"), (network.final_layer, "joint_out.0")]
+    for owner, name in places:
+        owner.set_submodule(name, OneDnnLinear(*owner.get_submodule(name).parameters()))
+    for block in _blocks(network):
+        block.set_submodule("mlp", OneDnnGatedMlp(block.mlp))
+
+
+def to_int8(network: Tadit) -> None:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # PyTorch means to move this into a package of its own
+            from torch.ao import quantization
+
+            layers = dict.fromkeys(LARGE, quantization.per_channel_dynamic_qconfig)
+            for block in _blocks(network):
+                quantization.quantize_dynamic(block, layers, inplace=True)
+    except (ImportError, AttributeError, RuntimeError) as error:
+        raise ModelError(f"This PyTorch ({torch.__version__}) cannot run int8 on this CPU.") from error
+
+
 def _add_to(grid: Tensor, norm: RmsNorm, modulation: Tensor, layer: nn.Module, *arguments: Tensor) -> None:
     """Adds what the layer makes of the grid's lines."""
     shift, scale, gate = modulation.unbind(1)
@@ -170,3 +164,7 @@ def _as_complex(turn: Turn) -> Tensor:
 
 def _inverse_rms(x: Tensor) -> Tensor:
     return torch.linalg.vector_norm(x, dim=-1, keepdim=True).square_().div_(x.shape[-1]).add_(EPSILON).rsqrt_()
+
+
+def _blocks(network: nn.Module) -> list[Block]:
+    return [layer for layer in network.modules() if isinstance(layer, Block)]

@@ -1,4 +1,4 @@
-"""Small layers and functions that TADiT's parts share."""
+"""TADiT's small layers: norms, MLPs, AdaLN, and the embeddings of motion, the rest pose and the noise level."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from .config import TaditConfig
 from .topology import Topology
 
 EPSILON = 1e-6
+TIME_FREQUENCIES = 128
 
 
 def mlp(inputs: int, hidden: int, outputs: int, activation: type[nn.Module] = nn.SiLU) -> nn.Sequential:
@@ -103,9 +104,6 @@ def modulate(x: Tensor, shift: Tensor, scale: Tensor) -> Tensor:
 
 def frequencies(count: int, base: float, device: torch.device) -> Tensor:
     return base ** (-torch.arange(count, device=device) / count)
-
-
-TIME_FREQUENCIES = 128
 
 
 class TimeEmbedder(nn.Module):

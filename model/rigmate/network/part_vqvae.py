@@ -20,7 +20,7 @@ UNUSED = 0.05  # of a fair share of the vectors; a code that gets less is put so
 
 
 class ResidualQuantiser(nn.Module):
-    """Each stage rounds what the ones before have left. That shrinks, so each has a scale of its own."""
+    """All stages share one codebook. Each rounds what those before have left, which shrinks, so each has a scale."""
 
     codes: Tensor
     scales: Tensor

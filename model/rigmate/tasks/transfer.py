@@ -1,7 +1,7 @@
 """A clip of one rig, on another."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..anatomy.binding import Binding
 from ..anatomy.body import BodyMotion
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
 from ..anatomy.fingers import Fingers
+from ..anatomy.local_poses import against_links
 from ..anatomy.roles import Role
 from ..anatomy.understand import understand
 from ..anatomy.understanding import Understanding, describe
@@ -17,71 +18,19 @@ from ..cleanup import loops
 from ..cleanup.arms import spaced_arms
 from ..cleanup.outline import Outline
 from ..cleanup.travel import ground_path, on_its_base, on_the_spot
-from ..core.arrays import Bools, Floats
 from ..core.constraints import check_size
 from ..core.errors import InputError
 from ..core.motion import GroundPath, Motion
 from ..core.progress import Progress, silent
-from ..core.rotations import from_quaternions, inverse
+from ..core.rotations import from_quaternions
 from ..core.skeleton import Skeleton
+from ..retargeting.details import are_copies, with_all_details, with_details
 from ..retargeting.mixing import bones_in, check_parts, mixed
 from ..retargeting.moving import Method, moved
 from ..retargeting.performance import is_cycle
 from .generate import Take, check_styling
 from .match import BoneMap, check_bone_map, further_joints, matching_of
-from .pipeline.keyframes import against_links, along_links
 from .source import Source
-
-SAME_PLACE = 0.002  # hip heights
-
-
-def with_details(source: Binding, given: Motion, target: Binding, motion: Motion, pairs: Mapping[int, int]) -> Motion:
-    """Each of those joints of the target turns against its link as its pair does."""
-    if not pairs:
-        return motion
-    theirs = against_links(source.links, from_quaternions(given.rotations), given.positions)[0]
-    turns, offsets = against_links(target.links, from_quaternions(motion.rotations), motion.positions)
-    for own, other in pairs.items():
-        their_axes, our_axes = _palm(source, other), _palm(target, own)
-        if their_axes is None or our_axes is None:
-            their_axes, our_axes = _neutral_axes(source, other), _neutral_axes(target, own)
-        change = our_axes.T @ their_axes
-        turns[:, own] = change @ theirs[:, other] @ change.T
-    return along_links(target, turns, offsets, motion.fps)
-
-
-def are_copies(source: Binding, target: Binding) -> bool:
-    """Whatever their names, sizes, places and facings."""
-    if not np.array_equal(source.links, target.links) or source.body.chains != target.body.chains:
-        return False
-    theirs, ours = (each.to_body_space(each.skeleton.positions) for each in (source, target))
-    return bool(np.abs(theirs - ours).max() < SAME_PLACE)
-
-
-def with_all_details(source: Binding, given: Motion, target: Binding, motion: Motion, joints: Bools) -> Motion:
-    """For copies of one rig: those joints get back all that the source's lose on their way through its body."""
-    on_body = source.to_body(given)
-    rigid = source.to_rig(source.body.posed(on_body.rotations, on_body.hips), given.fps)
-    real, plain, made = (
-        against_links(source.links, from_quaternions(each.rotations), each.positions) for each in (given, rigid, motion)
-    )
-    change, (turns, offsets) = target.facing @ source.facing.T, made
-    slides = target.unit / source.unit * (real[1] - plain[1]) @ change.T
-    turns[:, joints] = (turns @ change @ inverse(plain[0]) @ real[0] @ change.T)[:, joints]
-    offsets[:, joints] += (slides * target.skeleton.can_translate[:, None])[:, joints]
-    return along_links(target, turns, offsets, motion.fps)
-
-
-def _palm(binding: Binding, joint: int) -> Floats | None:
-    """Its rows are axes in the rig's space: palms face any way at rest."""
-    return next((hand.axes for hand in binding.hands if joint in hand.joints), None)
-
-
-def _neutral_axes(binding: Binding, joint: int) -> Floats:
-    core = binding.core
-    to_neutral = binding.to_neutral[core.bone_of[core.hosts[joint]]] if joint in core.hosts else np.eye(3)
-    return to_neutral @ binding.facing.T
-
 
 STILL = 1e-4
 LEAST_RATE = 20.0  # a clip with fewer frames a second is worked on with more

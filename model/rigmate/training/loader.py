@@ -29,6 +29,8 @@ HIPS_WEIGHT, SOLE_WEIGHT = 4.0, 2.0
 BUSY_SHARE, MOST_BUSY = 0.35, 10.0
 LONGEST_BRIDGE = 45  # frames
 FIRST_STEP_CHANCE = 0.7  # short gaps are filled mostly from the first step's estimate
+KEPT_SHARE = 0.3  # of a GPU's memory, for batches that are shown again
+MOST_SHOWINGS = 12  # of a batch, on average
 
 
 @dataclass(frozen=True)
@@ -90,35 +92,6 @@ class Noise:
         return cls(t, *(torch.randn(part.shape, generator=generator, device=device) for part in parts))
 
 
-def _by_bone(examples: Examples) -> list[Tensor]:
-    residuals = np.stack(list(map(Keys.residual_of, examples.keys, examples.windows))).clip(-FURTHEST, FURTHEST)
-    return [torch.from_numpy(residuals), *tensors_in(KeyTokens.of(examples.keys, torch.device("cpu")))]
-
-
-def _bridges(keys: Keys) -> tuple[Floats, Floats]:
-    """In a short gap between whole poses, the errors of the steps add up, less what bending to the next key mends."""
-    frames = len(keys.path)
-    bridges = np.zeros((frames, frames))
-    for start, stop in short_gaps(keys.poses.all(axis=1) & keys.path, LONGEST_BRIDGE):
-        steps = stop - start + 1
-        bridges[start : stop + 1, start - 1 : stop] = np.tri(steps) - np.arange(1, steps + 1)[:, None] / steps
-    return bridges * keys.leeway[:, 0, PATH[0]], bridges.any(axis=1) * keys.leeway[:, 0, HEIGHT]
-
-
-def _weights(examples: Examples) -> Tensor:
-    """The eye checks the hips and the feet first; and whatever moves while the rest is still, as in a nod."""
-    weights = np.ones((len(examples.body), CHANNELS))
-    weights[0] = HIPS_WEIGHT
-    weights[examples.body.soles, POSITION] = SOLE_WEIGHT * np.array([1, 3, 1])
-    swings = examples.windows[..., :CONTACT].var(axis=1, keepdims=True).mean(axis=-1, keepdims=True)
-    busy = np.minimum((swings + 1e-3) / (swings.mean(axis=2, keepdims=True) + 1e-3), MOST_BUSY)
-    return torch.from_numpy(weights * (1 + BUSY_SHARE * (busy - 1))).float()
-
-
-KEPT_SHARE = 0.3  # of a GPU's memory, for batches that are shown again
-MOST_SHOWINGS = 12  # of a batch, on average
-
-
 class _Steps(Dataset[list[Batch]]):
     """Chance depends on the step and the batch's number alone, so neither resuming nor more processes change a run."""
 
@@ -169,3 +142,28 @@ def _bytes_of(batches: list[Batch]) -> int:
 
 def _on_one_core(worker: int) -> None:
     threadpool_limits(1)
+
+
+def _by_bone(examples: Examples) -> list[Tensor]:
+    residuals = np.stack(list(map(Keys.residual_of, examples.keys, examples.windows))).clip(-FURTHEST, FURTHEST)
+    return [torch.from_numpy(residuals), *tensors_in(KeyTokens.of(examples.keys, torch.device("cpu")))]
+
+
+def _bridges(keys: Keys) -> tuple[Floats, Floats]:
+    """In a short gap between whole poses, the errors of the steps add up, less what bending to the next key mends."""
+    frames = len(keys.path)
+    bridges = np.zeros((frames, frames))
+    for start, stop in short_gaps(keys.poses.all(axis=1) & keys.path, LONGEST_BRIDGE):
+        steps = stop - start + 1
+        bridges[start : stop + 1, start - 1 : stop] = np.tri(steps) - np.arange(1, steps + 1)[:, None] / steps
+    return bridges * keys.leeway[:, 0, PATH[0]], bridges.any(axis=1) * keys.leeway[:, 0, HEIGHT]
+
+
+def _weights(examples: Examples) -> Tensor:
+    """The eye checks the hips and the feet first; and whatever moves while the rest is still, as in a nod."""
+    weights = np.ones((len(examples.body), CHANNELS))
+    weights[0] = HIPS_WEIGHT
+    weights[examples.body.soles, POSITION] = SOLE_WEIGHT * np.array([1, 3, 1])
+    swings = examples.windows[..., :CONTACT].var(axis=1, keepdims=True).mean(axis=-1, keepdims=True)
+    busy = np.minimum((swings + 1e-3) / (swings.mean(axis=2, keepdims=True) + 1e-3), MOST_BUSY)
+    return torch.from_numpy(weights * (1 + BUSY_SHARE * (busy - 1))).float()

@@ -32,12 +32,6 @@ from .dataset import ExampleSource
 from .loader import Batch, Noise
 from .loss import flow_loss
 
-
-def as_rig(body: Body, motion: BodyMotion) -> tuple[Skeleton, Motion]:
-    skeleton = Skeleton([""] * len(body), body.parents, body.heads, body.tips, floor=0.0 if body.legs else None)
-    return skeleton, Motion(FPS, to_quaternions(motion.rotations), motion.tips - rotate(motion.rotations, body.vectors))
-
-
 LOG, CURVES, SAMPLES = "log.jsonl", "curves.png", "samples.png"
 HELD_OUT_BATCHES, TOKENS = 12, 600
 PICTURE_SECONDS = 900
@@ -108,3 +102,9 @@ class Monitor:
                 rows.append((clip.action, *as_rig(body, draft.motion(body))))
         contact_sheet(rows).save(content := io.BytesIO(), "PNG")
         write_atomically(self.folder / SAMPLES, content.getvalue())
+
+
+def as_rig(body: Body, motion: BodyMotion) -> tuple[Skeleton, Motion]:
+    """Lets the previews, which draw rigs, draw a bare body."""
+    skeleton = Skeleton([""] * len(body), body.parents, body.heads, body.tips, floor=0.0 if body.legs else None)
+    return skeleton, Motion(FPS, to_quaternions(motion.rotations), motion.tips - rotate(motion.rotations, body.vectors))

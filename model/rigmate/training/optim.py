@@ -10,9 +10,14 @@ from ..network.device import prefers_bfloat16
 from ..network.tadit import Tadit
 from .recipe import Recipe
 
+MAIN_PATH = ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0.", "adaLN", "cond_")
+
 
 class Muon(torch.optim.Optimizer):
-    """Momentum whose singular values are evened out, scaled to the size of an Adam update."""
+    """Momentum whose singular values are evened out, scaled to the size of an Adam update.
+
+    For matrices of one shape. PyTorch's own always works in bfloat16, which many CPUs multiply very slowly.
+    """
 
     def __init__(
         self, matrices: Iterable[Tensor], lr: float, momentum: float = 0.95, weight_decay: float = 0.01
@@ -29,6 +34,17 @@ class Muon(torch.optim.Optimizer):
             updates = _orthogonalised(gradients.lerp(average, group["momentum"])).to(gradients).contiguous()
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
             torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5)
+
+
+def optimizers_for(network: Tadit, recipe: Recipe) -> list[torch.optim.Optimizer]:
+    """Muon for the matrices that the tokens and the prompt pass through; AdamW for the rest."""
+    matrices: list[Tensor] = []
+    rest: list[Tensor] = []
+    for name, parameter in network.named_parameters():
+        is_for_muon = parameter.ndim == 2 and any(layer in name for layer in MAIN_PATH)
+        (matrices if is_for_muon else rest).append(parameter)
+    adam = torch.optim.AdamW(rest, recipe.adam_rate, (0.9, 0.98), weight_decay=0.01, fused=True)
+    return [*muons_for(matrices, recipe.muon_rate, recipe.weight_decay), adam]
 
 
 def muons_for(matrices: Iterable[Tensor], rate: float, weight_decay: float) -> list[Muon]:
@@ -49,17 +65,3 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x
-
-
-MAIN_PATH = ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0.", "adaLN", "cond_")
-
-
-def optimizers_for(network: Tadit, recipe: Recipe) -> list[torch.optim.Optimizer]:
-    """Muon for the matrices that the tokens and the prompt pass through; AdamW for the rest."""
-    matrices: list[Tensor] = []
-    rest: list[Tensor] = []
-    for name, parameter in network.named_parameters():
-        is_for_muon = parameter.ndim == 2 and any(layer in name for layer in MAIN_PATH)
-        (matrices if is_for_muon else rest).append(parameter)
-    adam = torch.optim.AdamW(rest, recipe.adam_rate, (0.9, 0.98), weight_decay=0.01, fused=True)
-    return [*muons_for(matrices, recipe.muon_rate, recipe.weight_decay), adam]

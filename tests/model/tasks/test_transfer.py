@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 import rigmate
 from rigmate import Mix, Motion, Source
+from rigmate.anatomy.local_poses import against_links, along_links
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup import loops
 from rigmate.cleanup.outline import Outline
 from rigmate.core.errors import InputError
 from rigmate.core.rotations import about_y, from_quaternions, from_vectors, to_quaternions
 from rigmate.retargeting.performance import without_peeling
-from rigmate.tasks.pipeline.keyframes import against_links, along_links
 
 
 @pytest.fixture(scope="module")

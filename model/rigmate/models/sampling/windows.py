@@ -1,4 +1,4 @@
-"""Fills a clip of any length, or a loop, a window at a time, around whatever is known of it."""
+"""Samples a clip of any length, a window at a time, around whatever is known of it."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.spatial.distance import cdist
 
 from ...anatomy.body import Body
-from ...core.arrays import Bools, Floats, length, stretches
+from ...core.arrays import Bools, Floats, stretches
 from ...core.progress import Progress, part_of, silent
-from ...core.rotations import about_y, rotate
-from ..features import FPS, PATH, PATH_UNITS, POSITION, Trajectory, backwards
+from ..features import FPS, PATH, PATH_UNITS, backwards
 from .buffer import FeatureBuffer
 from .conditioning import TextCondition
 from .known_motion import KnownMotion
@@ -93,11 +90,11 @@ def fill_clip(
     sampler: Sampler, sketch: KnownMotion, cues: Sequence[PromptSegment], progress: Progress = silent
 ) -> FeatureBuffer:
     draft = FeatureBuffer.of(sampler.body, sketch)
-    _fill(sampler, draft, cues, sketch.likeness, progress)
+    fill_buffer(sampler, draft, cues, sketch.likeness, progress)
     return draft
 
 
-def _fill(
+def fill_buffer(
     sampler: Sampler, draft: FeatureBuffer, cues: Sequence[PromptSegment], likeness: float | None, progress: Progress
 ) -> None:
     windows, source = list(plan_windows(draft.posed, [cue.frame for cue in cues], sampler.span)), draft.features.copy()
@@ -186,65 +183,3 @@ def _daring(posed: Bools, least: float) -> float:
     gaps = stretches(~posed.all(axis=1))
     widest = max(np.inf if start == 0 or stop == len(posed) else stop - start for start, stop in gaps)
     return float(np.interp(widest, GAP_FRAMES, (least, 1.0)))
-
-
-SPARE = 30  # frames made beyond the loop's length, to choose its ends from
-RETIMING_COST, DELAY_COST = 2.0, 0.002  # against a misfit: for the square of a tempo's logarithm; for a frame's delay
-SNUG = 0.2  # a misfit, in the features' units, that needs no new motion to close it
-BRIDGE = 30  # frames
-LEAST_TURN = np.radians(25)  # a lap that turns less was meant to go straight
-LEAST_TRAVEL = 0.25  # and one that goes less far, in hip heights, to stay where it is
-
-
-def fill_loop(
-    sampler: Sampler, sketch: KnownMotion, cues: Sequence[PromptSegment], progress: Progress
-) -> FeatureBuffer:
-    period, given = len(sketch) - 1, FeatureBuffer.of(sampler.body, sketch)
-    only_last = given.posed[period] & ~given.posed[0]
-    given.features[0, only_last], given.posed[0, only_last] = given.features[period, only_last], True
-    is_bound = sketch.placed.any() or sketch.posed.any() or len(cues) > 1
-    draft = given.at(np.arange(period + 1 + (CONTEXT if is_bound else SPARE)))
-    _fill(sampler, draft, cues, sketch.likeness, part_of(progress, 0, 2))
-    if not is_bound:
-        draft = _best_lap(draft, period)
-
-    # Past its end, the clip must do what it did at its start. What leads up to that is open again.
-    frames = np.arange(period + CONTEXT)
-    ring = draft.at(np.where(frames < period, frames, frames % period))
-    turn, end = draft.heading[period] - draft.heading[0], draft.ground[period]
-    if given.placed.any() and not given.placed[period]:  # clean-up may not straighten a lap that has keys
-        turn *= abs(turn) > LEAST_TURN
-        end = end if length(end - draft.ground[0]) > LEAST_TRAVEL else draft.ground[0]
-    for lap in range(period, len(ring), period):
-        ring.ground[lap:] = end + rotate(about_y(turn), ring.ground[lap:] - draft.ground[0])
-        ring.heading[lap:] += turn
-    tail = np.arange(period - min(BRIDGE, period // 2), period)
-    ring.posed[tail], ring.placed[tail], ring.made[tail] = given.posed[tail], given.placed[tail], False
-    if _misfits(draft.features)[0, period] < SNUG:
-        ring = ring.filled_with(draft.features[: len(ring)])
-    else:
-        _fill(sampler, ring, cues, None, part_of(progress, 1, 2))
-    return ring.at(np.arange(period + 1))
-
-
-def _best_lap(draft: FeatureBuffer, period: int) -> FeatureBuffer:
-    """The stretch whose ends agree best, retimed to the period: a gait's steps rarely divide the length asked for."""
-    misfits = _misfits(draft.features)[:SPARE, :-2]
-    starts, stops = np.indices(misfits.shape)
-    tempos = np.maximum(stops - starts, 1e-3) / period
-    costs = misfits + RETIMING_COST * np.log(tempos) ** 2 + DELAY_COST * starts
-    best = np.unravel_index(costs.argmin(), costs.shape)
-    times = np.minimum(starts[best] + tempos[best] * np.arange(period + CONTEXT), len(draft) - 1)
-    lap = draft.at(np.zeros(len(times), int))
-    lap.features = CubicSpline(np.arange(len(draft)), draft.features)(times)
-    lap.features[:, 0, PATH] *= tempos[best]
-    path = Trajectory.of(lap.features)
-    lap.ground, lap.heading = path.ground, path.heading
-    return lap
-
-
-def _misfits(features: Floats) -> Floats:
-    """(starts, F): how unlike each of the first frames is to every frame, in pose and speed."""
-    poses = features[..., POSITION].reshape(len(features), -1)
-    states = np.concatenate([poses, 4 * np.gradient(poses, axis=0)], axis=1)
-    return cdist(states[:SPARE], states) / poses.shape[1] ** 0.5

@@ -1,1 +1,1 @@
-"""The steps of `generate`, from prompts and constraints to motion on the rig."""
+"""The stages of `generate`, from prompts and constraints to motion on the rig."""

@@ -6,13 +6,14 @@ from itertools import takewhile
 import numpy as np
 
 from ...anatomy.binding import Binding
+from ...anatomy.local_poses import against_links
 from ...anatomy.tree import NO_PARENT
 from ...core.arrays import HORIZONTAL, Bools, Floats, length
 from ...core.motion import GroundPath, Motion
 from ...core.progress import Progress, part_of
 from ...core.rotations import about_y, from_quaternions, from_vectors, inverse, rotate
 from ...core.skeleton import ancestors_of
-from .keyframes import Keyframes, against_links
+from .keyframes import Keyframes
 
 ROUNDS = 40
 LONGEST_PULL = 0.15  # in hip heights, for each round

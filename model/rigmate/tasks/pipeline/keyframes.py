@@ -8,6 +8,7 @@ import numpy as np
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
+from ...anatomy.local_poses import against_links, along_links
 from ...anatomy.tree import NO_PARENT
 from ...core.arrays import Bools, Floats, Ints, length
 from ...core.bending import EXACT, alike_columns, correction
@@ -70,6 +71,27 @@ class Keyframes:
         return Keyframes(np.array(frames, int), self.rotations[order], self.positions[order], self.is_held[order])
 
 
+def sketch_of(binding: Binding, held: Keyframes, constraints: Constraints, clock: Timeline) -> KnownMotion:
+    """The constraints on the rig, as poses of its body at the model's frames."""
+    body, frames = binding.body, np.arange(clock.frames)
+    sketch = KnownMotion.blank(body, clock.frames)
+    if variation := constraints.variation:
+        source = binding.to_body(variation.motion).at(frames, clock.times)
+        waypoints = (frames % WAYPOINT_FRAMES == 0) | (frames == frames[-1])
+        sketch = KnownMotion(source, sketch.posed, waypoints, 1 - variation.strength)
+    rotations, hips, posed = sketch.motion.rotations.copy(), sketch.motion.hips.copy(), sketch.posed.copy()
+    if len(held.frames):
+        poses, bones, times = _on_the_body(binding, held), _held_bones(binding, held), clock.times[held.frames]
+        for run in _runs(times, bones):
+            own = frames[round(times[run[0]]) : round(times[run[-1]]) + 1]
+            part, place = poses[run].at(own, times[run]), np.ix_(own, bones[run[0]])
+            rotations[place], posed[place] = part.rotations[:, bones[run[0]]], True
+            hips[own] = part.hips if bones[run[0], 0] else hips[own]
+    in_place = not binding.is_fixed and (constraints.in_place or not binding.can_travel)
+    placed = sketch.placed | posed[:, 0]
+    return KnownMotion(body.posed(rotations, hips), posed, placed, sketch.likeness, constraints.loop, in_place)
+
+
 def apply_keyframes(binding: Binding, motion: Motion, held: Keyframes, loop: bool = False) -> Motion:
     """Gives each held joint its pose against its link. So it is exactly as held wherever its links are held too.
 
@@ -95,43 +117,6 @@ def apply_keyframes(binding: Binding, motion: Motion, held: Keyframes, loop: boo
         turns[:, joints] = from_quaternions(spread[..., :4]) @ turns[:, joints]
         offsets[:, joints] += spread[..., 4:]
     return along_links(binding, turns, offsets, motion.fps)
-
-
-def along_links(binding: Binding, turns: Floats, offsets: Floats, fps: float) -> Motion:
-    """Undoes `against_links`, in place."""
-    links = binding.links
-    for joint in binding.leaders:
-        if (link := links[joint]) != NO_PARENT:
-            offsets[:, joint] = offsets[:, link] + rotate(turns[:, link], offsets[:, joint])
-            turns[:, joint] = turns[:, link] @ turns[:, joint]
-    return Motion(fps, to_quaternions(turns), offsets)
-
-
-def against_links(links: Ints, rotations: Floats, positions: Floats) -> tuple[Floats, Floats]:
-    """Each joint's rotation and position in its link's frame, or in the world's if it has none."""
-    is_linked = links != NO_PARENT
-    unturn = np.where(is_linked[:, None, None], inverse(rotations[:, links]), np.eye(3))
-    return unturn @ rotations, rotate(unturn, positions - is_linked[:, None] * positions[:, links])
-
-
-def sketch_of(binding: Binding, held: Keyframes, constraints: Constraints, clock: Timeline) -> KnownMotion:
-    body, frames = binding.body, np.arange(clock.frames)
-    sketch = KnownMotion.blank(body, clock.frames)
-    if variation := constraints.variation:
-        source = binding.to_body(variation.motion).at(frames, clock.times)
-        waypoints = (frames % WAYPOINT_FRAMES == 0) | (frames == frames[-1])
-        sketch = KnownMotion(source, sketch.posed, waypoints, 1 - variation.strength)
-    rotations, hips, posed = sketch.motion.rotations.copy(), sketch.motion.hips.copy(), sketch.posed.copy()
-    if len(held.frames):
-        poses, bones, times = _on_the_body(binding, held), _held_bones(binding, held), clock.times[held.frames]
-        for run in _runs(times, bones):
-            own = frames[round(times[run[0]]) : round(times[run[-1]]) + 1]
-            part, place = poses[run].at(own, times[run]), np.ix_(own, bones[run[0]])
-            rotations[place], posed[place] = part.rotations[:, bones[run[0]]], True
-            hips[own] = part.hips if bones[run[0], 0] else hips[own]
-    in_place = not binding.is_fixed and (constraints.in_place or not binding.can_travel)
-    placed = sketch.placed | posed[:, 0]
-    return KnownMotion(body.posed(rotations, hips), posed, placed, sketch.likeness, constraints.loop, in_place)
 
 
 def _on_the_body(binding: Binding, held: Keyframes) -> BodyMotion:

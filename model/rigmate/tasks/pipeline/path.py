@@ -26,6 +26,10 @@ TURN_SPEED = 2.2  # radians a second
 START_FRAMES = 15.0  # to get going, and to stop at a target
 CORNER_FRAMES = 4.0
 NO_WAY = 0.02  # hip heights
+TRIAL_FRAMES = 48
+STROLL = np.array([0.0, 0.0, 1.2])  # hip heights a second, where no prompt sets a pace
+SLOWEST = 0.2
+COMFORTABLE = (0.5, 1.6)  # times a gait's own pace
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Departure:
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """A line in the body's space. Without a departure, the body is already under way at its start."""
+    """When the body is where, along a line in its space. Without a departure, it is under way from the start."""
 
     points: Floats
     distances: Floats  # along the floor
@@ -97,12 +101,6 @@ class Route:
     def _start_frames(self, bearing: float) -> float:
         turn = self._headings(np.zeros(1))[0] - bearing - (self.departure.heading if self.departure else 0)
         return max(START_FRAMES, abs(np.angle(np.exp(1j * turn))) / TURN_SPEED * FPS)
-
-
-TRIAL_FRAMES = 48
-STROLL = np.array([0.0, 0.0, 1.2])  # hip heights a second, where no prompt sets a pace
-SLOWEST = 0.2
-COMFORTABLE = (0.5, 1.6)  # times a gait's own pace
 
 
 @dataclass(frozen=True, eq=False)

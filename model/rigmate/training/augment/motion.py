@@ -1,4 +1,7 @@
-"""Invents motion that the corpus lacks: turns, other upper bodies, and changes of action."""
+"""Invents motion that the corpus lacks: turns, other upper bodies, and changes of action.
+
+Sequences and edits are made of changes of action, and no clip has one.
+"""
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +13,11 @@ from ...models.features import CONTACT, FPS, PATH, PATH_UNITS, decode_poses, enc
 
 TURN_RATE, SHARPEST_RATE = 0.7, 1.6  # radians a second
 WEAVE_FRAMES = (70, 250)  # of a whole S
+SWING_SPREAD = 0.3  # as a logarithm
+POSTURE_SPREAD = {Part.SPINE: 0.1, Part.NECK: 0.2, Part.HEAD: 0.2, Part.TAIL: 0.3, Part.ARM: 0.35, Part.HAND: 0.3}
+LOW_HIPS = 0.5  # below this, the upper body may be leaning on the floor
+QUICKEST, SLOWEST = 9, 24  # frames that the change takes, from like poses to unlike ones
+STILL_CHANCE = 0.2  # the opening is a held pose, as an animator's often is
 
 
 def turning_left(features: Floats, body: Body) -> Floats:
@@ -19,31 +27,6 @@ def turning_left(features: Floats, body: Body) -> Floats:
 def weaving(features: Floats, body: Body, rng: Generator) -> Floats:
     phases = 2 * np.pi * (rng.random() + np.arange(len(features)) / rng.uniform(*WEAVE_FRAMES))
     return _steered(features, body, rng.uniform(0.2, 1) * _curvature(features, body, SHARPEST_RATE) * np.sin(phases))
-
-
-def _curvature(features: Floats, body: Body, rate: float) -> float:
-    """No body turns on a circle whose radius is less than its own length."""
-    speed = abs(features[:, 0, PATH[1]].mean()) * PATH_UNITS[1] * FPS
-    return float(1 / max(speed / rate, np.ptp(body.tips[:, 2]), 0.7))
-
-
-def _steered(features: Floats, body: Body, curvatures: Floats) -> Floats:
-    """Bends the floor's forward lines into arcs, and the body with them. Planted feet stay planted."""
-    poses = decode_poses(body, features)
-    x, y, z = np.moveaxis(poses.tips, -1, 0)
-    angles = curvatures[:, None] * z
-    chords = z * np.sinc(angles / (2 * np.pi))
-    tips = [x * np.cos(angles) + chords * np.sin(angles / 2), y, chords * np.cos(angles / 2) - x * np.sin(angles)]
-    turns = about_y(curvatures[:, None] * (z - body.vectors[:, 2] / 2))
-    bent = encode_poses(body, BodyMotion(turns @ poses.rotations, np.stack(tips, axis=-1)))
-    bent[..., CONTACT], bent[:, 0, PATH] = features[..., CONTACT], features[:, 0, PATH]
-    bent[:, 0, PATH[2]] += curvatures * features[:, 0, PATH[1]] * PATH_UNITS[1] / PATH_UNITS[2]
-    return bent
-
-
-SWING_SPREAD = 0.3  # as a logarithm
-POSTURE_SPREAD = {Part.SPINE: 0.1, Part.NECK: 0.2, Part.HEAD: 0.2, Part.TAIL: 0.3, Part.ARM: 0.35, Part.HAND: 0.3}
-LOW_HIPS = 0.5  # below this, the upper body may be leaning on the floor
 
 
 def restyled(window: Floats, body: Body, rng: Generator) -> Floats:
@@ -69,37 +52,6 @@ def grafted(window: Floats, other: Floats, kept: Bools, body: Body) -> Floats:
     return _with_bends(other if kept[0] else window, body, bends)
 
 
-def _is_up(window: Floats, body: Body) -> bool:
-    return not body.legs or bool(decode_poses(body, window).hips[:, 1].min() > LOW_HIPS)
-
-
-def _is_bearing(body: Body) -> Bools:
-    bearing = np.isin(range(len(body)), [0, *(bone for leg in body.legs for bone in (*leg.upper, *leg.foot))])
-    for bone in range(len(body) - 1, 0, -1):
-        bearing[body.parents[bone]] |= bearing[bone]
-    return bearing
-
-
-def _bends(window: Floats, body: Body) -> Floats:
-    """Each bone's rotation against its parent's."""
-    rotations = decode_poses(body, window).rotations
-    return inverse(rotations[:, body.parents]) @ rotations
-
-
-def _with_bends(window: Floats, body: Body, bends: Floats) -> Floats:
-    poses, bearing = decode_poses(body, window), _is_bearing(body)
-    rotations = poses.rotations.copy()
-    for bone in np.flatnonzero(~bearing):
-        rotations[:, bone] = rotations[:, body.parents[bone]] @ bends[:, bone]
-    result = encode_poses(body, body.posed(rotations, poses.hips))
-    result[:, bearing], result[..., CONTACT] = window[:, bearing], window[..., CONTACT]
-    return result
-
-
-QUICKEST, SLOWEST = 9, 24  # frames that the change takes, from like poses to unlike ones
-STILL_CHANCE = 0.2  # the opening is a held pose, as an animator's often is
-
-
 def spliced(before: Floats, after: Floats, opening: int, rng: Generator) -> Floats:
     """As long as `after`: `opening` frames from `before`, then a blend into `after`, where their steps agree best."""
     if rng.random() < STILL_CHANCE:
@@ -119,3 +71,51 @@ def spliced(before: Floats, after: Floats, opening: int, rng: Generator) -> Floa
 def closed_with(window: Floats, other: Floats, closing: int, rng: Generator) -> Floats:
     """The window blends into `other`, from which its last `closing` frames are."""
     return spliced(other[::-1], np.roll(window[::-1], -closing, axis=0), closing, rng)[::-1].copy()
+
+
+def _curvature(features: Floats, body: Body, rate: float) -> float:
+    """No body turns on a circle whose radius is less than its own length."""
+    speed = abs(features[:, 0, PATH[1]].mean()) * PATH_UNITS[1] * FPS
+    return float(1 / max(speed / rate, np.ptp(body.tips[:, 2]), 0.7))
+
+
+def _steered(features: Floats, body: Body, curvatures: Floats) -> Floats:
+    """Bends the floor's forward lines into arcs, and the body with them. Planted feet stay planted."""
+    poses = decode_poses(body, features)
+    x, y, z = np.moveaxis(poses.tips, -1, 0)
+    angles = curvatures[:, None] * z
+    chords = z * np.sinc(angles / (2 * np.pi))
+    tips = [x * np.cos(angles) + chords * np.sin(angles / 2), y, chords * np.cos(angles / 2) - x * np.sin(angles)]
+    turns = about_y(curvatures[:, None] * (z - body.vectors[:, 2] / 2))
+    bent = encode_poses(body, BodyMotion(turns @ poses.rotations, np.stack(tips, axis=-1)))
+    bent[..., CONTACT], bent[:, 0, PATH] = features[..., CONTACT], features[:, 0, PATH]
+    bent[:, 0, PATH[2]] += curvatures * features[:, 0, PATH[1]] * PATH_UNITS[1] / PATH_UNITS[2]
+    return bent
+
+
+def _is_up(window: Floats, body: Body) -> bool:
+    return not body.legs or bool(decode_poses(body, window).hips[:, 1].min() > LOW_HIPS)
+
+
+def _is_bearing(body: Body) -> Bools:
+    bearing = np.isin(range(len(body)), [0, *(bone for leg in body.legs for bone in (*leg.upper, *leg.foot))])
+    for bone in range(len(body) - 1, 0, -1):
+        bearing[body.parents[bone]] |= bearing[bone]
+    return bearing
+
+
+def _bends(window: Floats, body: Body) -> Floats:
+    """Each bone's rotation against its parent's."""
+    rotations = decode_poses(body, window).rotations
+    return inverse(rotations[:, body.parents]) @ rotations
+
+
+def _with_bends(window: Floats, body: Body, bends: Floats) -> Floats:
+    """The hips and the legs, and whatever carries them, stay as they are."""
+    poses, bearing = decode_poses(body, window), _is_bearing(body)
+    rotations = poses.rotations.copy()
+    for bone in np.flatnonzero(~bearing):
+        rotations[:, bone] = rotations[:, body.parents[bone]] @ bends[:, bone]
+    result = encode_poses(body, body.posed(rotations, poses.hips))
+    result[:, bearing], result[..., CONTACT] = window[:, bearing], window[..., CONTACT]
+    return result

@@ -6,8 +6,8 @@ from functools import partial
 
 from ...anatomy.body import Part
 from ...models.features import backwards
+from ..augment.bone_edits import kept_bones, without
 from ..augment.motion import turning_left
-from ..augment.skeleton import kept_bones, without
 from .clips import Clip
 
 BORROWED = 0.3  # the weight of a variant, against that of a clip made for its action

@@ -1,0 +1,32 @@
+"""Finds the floor under the keys. The model knows only bodies near height 0, but keys may stand on a roof, or fly."""
+
+import numpy as np
+
+from ...cleanup.outline import Outline
+from ...core.arrays import Floats
+from ...core.bending import EXACT, correction
+from ...models.sampling.known_motion import KnownMotion
+
+FLAT = np.cos(np.radians(12))
+HIGHEST_JUMP = 1.0  # in hip heights
+FREE_RISE = 0.3  # of a body without legs
+
+
+def floor_under(outline: Outline, sketch: KnownMotion) -> tuple[float, Floats]:
+    """The floor's height; and (F,) how far to lower the sketch, which is more where it rises high above that."""
+    body, motion = outline.body, sketch.motion
+    is_known = sketch.posed[:, body.soles or [0]].all(axis=1) | (sketch.likeness is not None)
+    if not is_known.any():
+        return 0.0, np.zeros(len(sketch))
+    if body.legs:
+        feet = outline.clearances(motion)
+        rises = np.minimum(feet.min(axis=1), -outline.depths(motion)[:, outline.on_trunk].max(axis=1))
+        soles = np.array([leg.soles[-1] for leg in body.legs])[feet.argmin(axis=1)]
+        is_flat = motion.rotations[np.arange(len(motion)), soles, 1, 1] > FLAT
+        lowest = np.percentile(rises[is_known], 10, method="lower")
+        stands = (is_flat & is_known & (rises < lowest + 0.02)).any()
+        floor, allowance = float(lowest * (stands or not 0 < lowest < HIGHEST_JUMP)), HIGHEST_JUMP
+    else:
+        rises = motion.hips[:, 1] - body.tips[0, 1]
+        floor, allowance = float(rises[is_known].min()), FREE_RISE
+    return floor, floor + correction(np.maximum(rises - floor - allowance, 0), EXACT * is_known)
