@@ -13,7 +13,7 @@ import rigmate
 from rigmate.evaluation.evaluate import evaluate
 from rigmate.network.config import ABLATIONS
 from rigmate.training.data.corpus import load_corpus
-from rigmate.training.monitor import held_out_batches, losses_on
+from rigmate.training.monitor import held_out_batches, measure_losses
 from rigmate.training.recipe import RECIPES
 from rigmate.training.trainer import MODEL, Trainer
 
@@ -44,7 +44,7 @@ def main() -> None:
     for name, recipe in RUNS.items():
         trainer = Trainer(corpus, options.output / name, recipe, torch.device("cpu"), None)
         trainer.train(math.inf, 0, steps=options.steps)
-        logs[name] = np.log(losses_on(batches, trainer.average))  # or a few falls would outweigh all the rest
+        logs[name] = np.log(measure_losses(batches, trainer.average))  # or a few falls would outweigh all the rest
         change = logs[name] - logs["whole"]
         found = evaluate(rigmate.load_model(trainer.folder / MODEL), corpus, with_keys=False)
         print(

@@ -11,9 +11,9 @@ import rigmate
 from rigmate import Key, Model, Skeleton
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup import contacts
-from rigmate.cleanup.outline import Outline
+from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import HORIZONTAL, Floats, length
-from rigmate.models.builtin.sampler import SPAN
+from rigmate.models.builtin.sampler import WINDOW_SIZES
 from rigmate.models.sampling.windows import plan_windows
 
 from ..demo.bodies import HUMAN, QUADRUPED
@@ -31,7 +31,7 @@ def jolt(positions: Floats, frames: Sequence[int]) -> float:
 
 def jolts(model: Model, rig: Skeleton, prompt: str) -> Iterator[tuple[str, float]]:
     source = rigmate.generate(model, rig, prompt, seconds=7, seed=0).motion
-    windows = list(plan_windows(np.zeros((len(source), 1), bool), [0], SPAN))[1:]
+    windows = list(plan_windows(np.zeros((len(source), 1), bool), [0], WINDOW_SIZES))[1:]
     yield "window joins", jolt(source.positions, [each.first + step for each in windows for step in (-1, 0)])
 
     for name, frames, edges in (
@@ -52,7 +52,7 @@ def along_an_s(model: Model, rig: Skeleton, seed: int) -> tuple[float, float]:
     motion = rigmate.generate(model, rig, "walks", path=rigmate.Path(curve, own_pace=True), seed=seed).motion
     gaps = length((motion.positions[:, [understanding.hips]] - curve) * HORIZONTAL)
     binding = understand(rig)
-    skating = contacts.skating(Outline.of_body(binding.body), binding.to_body(motion), motion.fps)
+    skating = contacts.measure_skating(Collider.of_body(binding.body), binding.to_body(motion), motion.fps)
     return float(gaps.min(axis=1).max() / understanding.scale), skating
 
 

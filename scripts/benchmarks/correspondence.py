@@ -9,7 +9,7 @@ import numpy as np
 
 import rigmate
 from rigmate.formats import read_rig
-from rigmate.training.data.sources import list_sources
+from rigmate.training.data.sources import list_entries
 
 # The first that fits. Arms, wings, flippers and front legs are one limb.
 LIMBS = {
@@ -50,7 +50,7 @@ def verdicts(source: rigmate.Skeleton, target: rigmate.Skeleton) -> list[bool]:
 
 def held_out_skeletons(corpus: Path) -> list[rigmate.Skeleton]:
     """One of each family."""
-    paths = {each.family: each.path for each in list_sources(corpus) if each.held_out and not each.captured}
+    paths = {each.family: each.path for each in list_entries(corpus) if each.held_out and not each.captured}
     return [read_rig(path).skeleton for path in paths.values()]
 
 

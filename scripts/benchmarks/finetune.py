@@ -16,7 +16,7 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import HORIZONTAL, Floats, length
 from rigmate.formats import read_rig
 from rigmate.formats.preview import contact_sheet
-from rigmate.retargeting.performance import is_cycle
+from rigmate.retargeting.source_clip import is_cycle
 
 from .transfer import seen_by
 
@@ -37,7 +37,7 @@ SEEDS, SECONDS = 3, 2.0
 def poses_of(binding: Binding, motion: rigmate.Motion) -> Floats:
     """In hip heights, without travel: the clips were made in place."""
     on_body = binding.to_body(motion)
-    return on_body.moved(-on_body.hips * HORIZONTAL).tips
+    return on_body.translate(-on_body.hips * HORIZONTAL).tips
 
 
 def distance(binding: Binding, take: rigmate.Motion, clip: rigmate.Motion) -> float:

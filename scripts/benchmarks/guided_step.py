@@ -16,7 +16,7 @@ from rigmate.network.config import TaditConfig
 from rigmate.network.cpu_inference import OneDnnLinear, Precision
 from rigmate.network.device import choose_device
 from rigmate.network.tadit import Tadit
-from rigmate.network.tensors import moved, padded
+from rigmate.network.tensors import pad_to, to_device
 from rigmate.network.topology import Topology
 
 PARENTS = np.array([-1, 0, 1, 2, 3, 4, 3, 6, 7, 8, 3, 10, 11, 12, 0, 14, 15, 16, 0, 18, 19, 20])
@@ -34,12 +34,12 @@ def random_network() -> Tadit:
 
 def reference_way(network: Tadit, tree: Topology, text: Tensor) -> flow.Velocity:
     """Padded, in two passes, in single precision, with nothing cached."""
-    slots = moved(Topology.stacked([tree], SLOTS), text.device)
+    slots = to_device(Topology.stack([tree], SLOTS), text.device)
 
     def velocity(x: Tensor, t: float) -> Tensor:
-        wide, times = padded(x, SLOTS, 2), x.new_full((1,), t)
-        with_prompt, without = (network(wide, times, each, network.read_skeleton(slots)) for each in (text, 0 * text))
-        return flow.guided(with_prompt, without, GUIDANCE)[:, :, : x.shape[2]]
+        wide, times = pad_to(x, SLOTS, 2), x.new_full((1,), t)
+        with_prompt, without = (network(wide, times, each, network.encode_skeleton(slots)) for each in (text, 0 * text))
+        return flow.apply_guidance(with_prompt, without, GUIDANCE)[:, :, : x.shape[2]]
 
     return velocity
 
@@ -98,7 +98,7 @@ def main() -> None:
         print(f"{name}: {1000 * fast:.1f} ms a step, {slow / fast:.1f} times faster; {share:.0%} of the matrix rate")
         print(f"  error: worst {error.abs().max():.1e}, {error.norm() / expected.norm():.1e} of the output")
         if on_gpu:
-            clip = seconds_of(lambda: flow.sample(guided.velocity(tree, text, GUIDANCE, times), noise, times), 3)
+            clip = seconds_of(lambda: flow.euler(guided.velocity(tree, text, GUIDANCE, times), noise, times), 3)
             print(f"  a clip of {STEPS} steps: {clip:.3f} s")
 
     measure("float32", GuidedNetwork(copy.deepcopy(network), device, Precision.FLOAT32), torch.float32)

@@ -9,12 +9,12 @@ import numpy as np
 
 import rigmate
 from rigmate.anatomy.body import Body, BodyMotion, Part, Plan
-from rigmate.anatomy.legs import CLEAR_BEND
+from rigmate.anatomy.leg_ik import CLEAR_BEND
 from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import length, unit
 from rigmate.core.rotations import inverse, roll_about, rotate, to_vectors
 from rigmate.formats import read_rig
-from rigmate.training.data.sources import list_sources
+from rigmate.training.data.sources import list_entries
 
 from ..pictures.common import held_out_rigs, run
 from ..pictures.skinned import PROMPTS, SECONDS
@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="the folder that `rigmate corpus` reads")
     parser.add_argument("--model", metavar="NAME_OR_FOLDER", help="default: the built-in model")
     options = parser.parse_args()
-    rigs = held_out_rigs(list_sources(options.corpus), None)
+    rigs = held_out_rigs(list_entries(options.corpus), None)
     model, made, own = rigmate.load_model(options.model), {}, {}
     for path in (source.path for source in rigs):
         rig = read_rig(path)

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 import rigmate
-from rigmate.anatomy.picture import picture_of
+from rigmate.anatomy.diagram import draw_understanding
 from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import length
 from rigmate.core.rotations import about_y
@@ -77,14 +77,14 @@ def round_trip_errors(rig: RigFile, clips: tuple[str, ...]) -> Iterator[tuple[fl
         on_body = binding.to_body(clip)
         whole, rigid = (
             float(length(binding.to_rig(motion, clip.fps).positions - clip.positions)[:, skinned].mean() / size)
-            for motion in (on_body, binding.body.posed(on_body.rotations, on_body.hips))
+            for motion in (on_body, binding.body.forward_kinematics(on_body.rotations, on_body.hips))
         )
         yield whole, rigid
 
 
 def contact_sheet(skeletons: dict[str, rigmate.Skeleton], nameless: bool) -> Image.Image:
     rigs = {family: disguised(skeleton, nameless, 0) for family, skeleton in skeletons.items() if family in LEGS}
-    cells = [picture_of(rig, rigmate.inspect(rig), family, CELL_WIDTH) for family, rig in rigs.items()]
+    cells = [draw_understanding(rig, rigmate.inspect(rig), family, CELL_WIDTH) for family, rig in rigs.items()]
     sheet = Image.new("RGB", (COLUMNS * CELL_WIDTH, -(-len(cells) // COLUMNS) * cells[0].height), "white")
     for number, cell in enumerate(cells):
         sheet.paste(cell, (number % COLUMNS * cell.width, number // COLUMNS * cell.height))

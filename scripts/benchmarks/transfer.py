@@ -15,16 +15,16 @@ import rigmate
 from rigmate.anatomy.binding import Binding
 from rigmate.anatomy.body import Part, Plan
 from rigmate.anatomy.understand import understand
-from rigmate.cleanup.outline import Outline
+from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import HORIZONTAL, length
 from rigmate.core.rotations import about_y, from_quaternions, rotate, to_quaternions
 from rigmate.evaluation.reconstruction import longest_path
 from rigmate.formats import read_rig
 from rigmate.formats.preview import contact_sheet
 from rigmate.models.features import FPS, heading_of
-from rigmate.retargeting.performance import Performance
+from rigmate.retargeting.source_clip import SourceClip
 from rigmate.training.data.catalogue import Catalogue
-from rigmate.training.data.sources import ClipEntry, list_sources
+from rigmate.training.data.sources import ClipEntry, list_entries
 
 from ..run import announce
 
@@ -61,7 +61,7 @@ def case_of(source: ClipEntry, action: str) -> Case:
     binding, whole = understand(rig.skeleton), rig.clip(source.animation)
     frames = np.arange(len(whole))[round(source.start * FPS) : source.end and round(source.end * FPS) + 1]
     on_body = binding.to_body(whole)[frames]
-    performance, shift = Performance.of(Outline.of_rig(binding), on_body, FPS), np.zeros((1, 3))
+    performance, shift = SourceClip.of(Collider.of_rig(binding), on_body, FPS), np.zeros((1, 3))
     if action in ("walk", "run") and performance.belt.any():
         frames = np.resize(frames[:-1], GAIT_FRAMES)
         shift = np.outer(np.arange(GAIT_FRAMES), binding.facing @ performance.belt * binding.unit)
@@ -102,7 +102,7 @@ def main() -> None:
     options = parser.parse_args()
     sys.path.append(str(options.shared / "judge"))
     checks = import_module("checks")
-    sources = [each for each in list_sources(options.shared / "corpus") if each.held_out]
+    sources = [each for each in list_entries(options.shared / "corpus") if each.held_out]
     paths = {each.path.stem: each.path for each in sources}
     targets = {name: understand(read_rig(paths[name]).skeleton) for name in TARGETS}
     cases = held_out_cases(sources)

@@ -8,7 +8,7 @@ from rigmate.formats.disk import make_folder
 from rigmate.formats.preview import contact_sheet
 from rigmate.training.data.captions import phrases_of
 from rigmate.training.data.catalogue import Action, Catalogue
-from rigmate.training.data.sources import ClipEntry, list_sources
+from rigmate.training.data.sources import ClipEntry, list_entries
 
 from ..run import announce
 from .common import held_out_rigs, review_parser, run
@@ -48,7 +48,7 @@ def main() -> None:
         parser.add_argument(f"--{group}-actions", default=count, type=int, metavar="N", help="default: %(default)s")
     parser.add_argument("--only", nargs="+", metavar="ACTION", help="draw just these of them")
     options = parser.parse_args()
-    sources, catalogue, work = list_sources(options.corpus), Catalogue(), []
+    sources, catalogue, work = list_entries(options.corpus), Catalogue(), []
     for group, (morphology, _, _) in GROUPS.items():
         if (count := getattr(options, f"{group}_actions")) < 0:
             parser.error(f"--{group}-actions must not be negative")

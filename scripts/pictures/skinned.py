@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 import rigmate
 from rigmate.formats import read_rig
 from rigmate.formats.disk import make_folder
-from rigmate.training.data.sources import list_sources
+from rigmate.training.data.sources import list_entries
 
 from ..run import announce
 from .common import held_out_rigs, review_parser, run
@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", metavar="NAME", help="held-out families or single rigs (default: all)")
     parser.add_argument("--prompts", nargs="+", metavar="TEXT", default=PROMPTS, help=f"default: {', '.join(PROMPTS)}")
     options = parser.parse_args()
-    rigs = held_out_rigs(list_sources(options.corpus), options.families)
+    rigs = held_out_rigs(list_entries(options.corpus), options.families)
     if platform == "linux" and not find_library("EGL"):  # Blender would abort without a word
         parser.error("Workbench needs EGL. On Debian or Ubuntu: sudo apt-get install libegl1 libgl1-mesa-dri")
     make_folder(options.output)

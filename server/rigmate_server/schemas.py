@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rigmate.anatomy.corrections import Corrections
 from rigmate.anatomy.understanding import Understanding
 from rigmate.core import limits
-from rigmate.core.constraints import Constraints, Key, Path, Step, Variation, numbers
+from rigmate.core.constraints import Constraints, Key, Path, Step, Variation, parse_numbers
 from rigmate.core.errors import InputError
 from rigmate.core.motion import Motion
 from rigmate.core.skeleton import Skeleton
-from rigmate.tasks.pipeline.steps import frames_of, steps_of
+from rigmate.tasks.pipeline.steps import count_frames, parse_steps
 from rigmate.tasks.source import Source
 
 MAX_NAME_CHARACTERS = 1000
@@ -122,7 +122,7 @@ class VariationBody(Input):
     strength: float = Field(default=0.5, ge=0, le=1)
 
     def to_variation(self, fps: float) -> Variation:
-        arrays = (numbers(each, "The poses of the variation") for each in (self.rotations, self.positions))
+        arrays = (parse_numbers(each, "The poses of the variation") for each in (self.rotations, self.positions))
         return Variation(Motion(fps, *arrays), self.strength)
 
 
@@ -157,7 +157,7 @@ class GenerateRequest(Settings, InspectRequest):
     def steps(self) -> list[Step]:
         if self.sequence and (clash := sorted(self.model_fields_set & {"prompt", "seconds"})):
             raise InputError(f"A sequence has its own prompts and seconds. Leave '{clash[0]}' out.")
-        return steps_of([Step(each.prompt, each.seconds) for each in self.sequence] or self.prompt, self.seconds)
+        return parse_steps([Step(each.prompt, each.seconds) for each in self.sequence] or self.prompt, self.seconds)
 
     def constraints_for(self, skeleton: Skeleton, steps: list[Step]) -> Constraints:
         constraints = Constraints(
@@ -167,7 +167,7 @@ class GenerateRequest(Settings, InspectRequest):
             loop=self.loop,
             in_place=self.in_place,
         )
-        constraints.check(len(skeleton), frames_of(steps, self.fps))
+        constraints.check(len(skeleton), count_frames(steps, self.fps))
         return constraints
 
     def settings(self) -> Settings:
@@ -274,7 +274,9 @@ class SourceBody(InspectRequest):
             corrections = self.corrections.checked_for(skeleton)
         except InputError as error:
             raise type(error)(f"In {name}: {error}") from error
-        arrays = (numbers(each, f"The poses of {name}") for each in (self.motion.rotations, self.motion.positions))
+        arrays = (
+            parse_numbers(each, f"The poses of {name}") for each in (self.motion.rotations, self.motion.positions)
+        )
         source = Source(skeleton, Motion(self.motion.fps, *arrays), corrections)
         source.check(name)
         return source

@@ -7,15 +7,15 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.motion import Motion
-from ..core.rotations import between, from_quaternions, inverse, rotate, to_quaternions
+from ..core.rotations import from_quaternions, inverse, rotate, rotation_between, to_quaternions
 from ..core.skeleton import Skeleton
-from .bends import joint_rotations
 from .body import Body, BodyMotion
 from .core_bones import CoreBones
 from .fingers import Fingers, Hand, find_hands
 from .followers import find_copies, find_leaders
+from .spine_bends import spread_rotations
 from .tree import NO_PARENT
-from .twists import Twist, find_twists, twisted
+from .twists import Twist, apply_twist, find_twists
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,7 @@ class Binding:
 
     @cached_property
     def leaders(self) -> dict[int, int]:
+        """The joint that each one moves with: its parent, or the limb that an IK target or a prop belongs to."""
         return find_leaders(self.core)
 
     @cached_property
@@ -61,7 +62,7 @@ class Binding:
 
     @cached_property
     def links(self) -> Ints:
-        """The leaders; but the body goes where it goes, whatever a root bone above it does."""
+        """The leaders, except that the top of the body has none: it moves regardless of any root bone above it."""
         links = np.array([self.leaders[joint] for joint in range(len(self.skeleton))])
         links[[self.top, self.carrier]] = NO_PARENT
         return links
@@ -105,7 +106,7 @@ class Binding:
         for bone, segment in enumerate(self.core.segments):
             head, tip = track(segment.points[0], segment.joints[0]), track_end(segment.points[-1], segment.joints[-1])
             turn = rotations[:, untwisted.get(bone, segment.joints[len(segment) // 2])]
-            turns.append(between(rotate(turn, segment.chord), tip - head) @ turn)
+            turns.append(rotation_between(rotate(turn, segment.chord), tip - head) @ turn)
             tips.append(tip)
         if sockets := [self.core.segments[leg.upper[0]] for leg in self.body.legs[:2]]:  # legs may slide on the hips
             tips[0] = np.mean([track(socket.points[0], socket.joints[0]) for socket in sockets], axis=0)
@@ -150,7 +151,9 @@ class Binding:
     def _slides(self, motion: BodyMotion) -> dict[int, Floats]:
         """(F, 3) for the first joint of each bone that can translate: its move against its leader."""
         body, core, above_hips = self.body, self.core, self.core.tree.ancestors(self.core.hips)
-        at_tips = self.unit * (motion.tips - body.posed(motion.rotations, motion.hips).tips) @ self.facing.T
+        at_tips = (
+            self.unit * (motion.tips - body.forward_kinematics(motion.rotations, motion.hips).tips) @ self.facing.T
+        )
         continues = np.isclose(body.heads, body.tips[body.parents]).all(axis=1) & (body.parents > 0)
         at_heads = np.where(continues[:, None], at_tips[:, body.parents], at_tips)
         return {
@@ -164,10 +167,10 @@ class Binding:
 
     def _own_rotations(self, bone_rotations: Floats) -> dict[int, Floats]:
         core = self.core
-        own = joint_rotations(core, bone_rotations)
+        own = spread_rotations(core, bone_rotations)
         # Above the hips, a joint is its host's parent, and cannot just follow it.
         own |= {joint: own[core.hosts[joint]] for joint in core.tree.ancestors(core.hips)}
-        own |= {twist.joint: twisted(twist, bone_rotations) for twist in self.twists}
+        own |= {twist.joint: apply_twist(twist, bone_rotations) for twist in self.twists}
         own |= {copy: own[original] for copy, original in self.copies.items()}
         in_fingers = {joint for hand in self.hands for digit in hand.joints for joint in core.tree.descendants(digit)}
         return {joint: rotation for joint, rotation in own.items() if not (joint in in_fingers or core.excluded[joint])}

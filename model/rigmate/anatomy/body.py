@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.interpolate import CubicSpline, PchipInterpolator
 
-from ..core.arrays import Bools, Floats, Ints, length, walked
+from ..core.arrays import Bools, Floats, Ints, accumulate_steps, length
 from ..core.rotations import about_y, from_columns, rotate, to_columns
 
 FEWEST_BONES = 3  # a smaller body is not trained on
@@ -117,7 +117,7 @@ class Body:
             bones[:, [*leg.upper, *leg.foot]] = legs[:, [number]]
         return bones
 
-    def posed(self, rotations: Floats, hips: Floats) -> "BodyMotion":
+    def forward_kinematics(self, rotations: Floats, hips: Floats) -> "BodyMotion":
         """Forward kinematics from rotations (F, B, 3, 3) and the hips' path (F, 3)."""
         heads = np.empty(rotations.shape[:-1])
         heads[:, 0] = hips
@@ -126,13 +126,13 @@ class Body:
             heads[:, bone] = heads[:, self.parents[bone]] + offsets[:, bone]
         return BodyMotion(rotations, heads + rotate(rotations, self.vectors))
 
-    def veered(self, motion: "BodyMotion", angles: Floats) -> "BodyMotion":
+    def veer(self, motion: "BodyMotion", angles: Floats) -> "BodyMotion":
         """Each frame turned about Y by its angle, together with the step that it takes."""
         turns = about_y(angles)
-        hips = motion.hips[0] + walked(rotate(turns[:-1], np.diff(motion.hips, axis=0)))
-        return self.posed(turns[:, None] @ motion.rotations, hips)
+        hips = motion.hips[0] + accumulate_steps(rotate(turns[:-1], np.diff(motion.hips, axis=0)))
+        return self.forward_kinematics(turns[:, None] @ motion.rotations, hips)
 
-    def mirrored(self) -> "Body":
+    def mirror(self) -> "Body":
         chains = tuple(replace(chain, side=-chain.side) for chain in self.chains)
         return replace(self, chains=chains, heads=self.heads * MIRROR, tips=self.tips * MIRROR)
 
@@ -163,15 +163,17 @@ class BodyMotion:
         if len(self) == 1:
             return self[np.zeros(len(frames), int)]
         known = np.arange(len(self)) if own_frames is None else own_frames
-        spline = CubicSpline if own_frames is None else PchipInterpolator  # somebody's keys may snap, and must not ring
+        spline = (
+            CubicSpline if own_frames is None else PchipInterpolator
+        )  # an animator's keys may snap, and must not overshoot
         columns = spline(known, to_columns(self.rotations))(frames)
         return BodyMotion(from_columns(columns), spline(known, self.tips)(frames))
 
-    def moved(self, shift: Floats) -> "BodyMotion":
+    def translate(self, shift: Floats) -> "BodyMotion":
         """Shifted by one vector, or by one for each frame."""
         return BodyMotion(self.rotations, self.tips + shift[..., None, :])
 
-    def turned(self, turn: Floats) -> "BodyMotion":
+    def rotate(self, turn: Floats) -> "BodyMotion":
         """About the origin, by one rotation or by one for each frame."""
         turn = turn[..., None, :, :]
         return BodyMotion(turn @ self.rotations, rotate(turn, self.tips))

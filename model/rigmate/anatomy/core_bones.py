@@ -6,8 +6,8 @@ from functools import cached_property
 from ..core.arrays import Bools
 from ..core.skeleton import Skeleton
 from .body import Body, Chain, Part, Plan
-from .names import Hint
-from .runs import Run
+from .joint_runs import JointRun
+from .name_hints import Hint
 from .tree import NO_PARENT, Tree
 
 
@@ -18,7 +18,7 @@ class CoreBones:
     skeleton: Skeleton
     tree: Tree  # the hierarchy as the body has it: IK feet on their legs, helpers left out
     body: Body
-    segments: tuple[Run, ...]  # for each bone of the body
+    segments: tuple[JointRun, ...]  # for each bone of the body
     excluded: Bools
 
     @property

@@ -1,4 +1,4 @@
-"""Which end of a rig is its front. Each cue votes from -1 (it faces -Z) to 1 (+Z)."""
+"""Which end of a rig is its front. Each heuristic votes from -1 (it faces -Z) to 1 (+Z)."""
 
 from collections.abc import Callable
 from statistics import fmean
@@ -6,15 +6,15 @@ from statistics import fmean
 import numpy as np
 
 from ..core.arrays import Floats, length
+from .joint_runs import JointRun
 from .limbs import Limbs
-from .names import Hint, side
-from .runs import Run
+from .name_hints import Hint, side
 from .tree import Tree
 
 
-def forwardness(tree: Tree, limbs: Limbs) -> float:
-    """For a rig that faces along Z. No single cue is trusted: artists swap even left and right."""
-    return sum(weight * cue(tree, limbs) for cue, weight in CUES.items())
+def vote_on_facing(tree: Tree, limbs: Limbs) -> float:
+    """For a rig that faces along Z. No single vote is trusted: artists swap even left and right."""
+    return sum(weight * voter(tree, limbs) for voter, weight in VOTERS.items())
 
 
 def _named_sides(tree: Tree, limbs: Limbs) -> float:
@@ -30,7 +30,7 @@ def _named_ends(tree: Tree, limbs: Limbs) -> float:
 
 
 def _toes_point_forwards(tree: Tree, limbs: Limbs) -> float:
-    def lead(leg: Run) -> float:
+    def lead(leg: JointRun) -> float:
         heights = leg.points[:, 1] - leg.points[-1, 1]
         ankle = int(np.argmax(heights <= 0.25 * heights.max()))
         foot = tree.descendants(leg.joints[min(ankle, len(leg) - 1)])
@@ -44,7 +44,7 @@ def _toes_point_forwards(tree: Tree, limbs: Limbs) -> float:
 def _knees_point_forwards(tree: Tree, limbs: Limbs) -> float:
     """Of two legs only: on four, the elbows of the front ones point the other way."""
 
-    def lead(leg: Run) -> float:
+    def lead(leg: JointRun) -> float:
         return float(leg.points[1, 2] - (leg.points[0, 2] + leg.points[2, 2]) / 2) / leg.length
 
     legs = _jointed_legs(limbs) if len(limbs.legs) == 1 else []
@@ -130,7 +130,7 @@ def _wings_are_in_front(tree: Tree, limbs: Limbs) -> float:
     return _levelness(tree, limbs) * _vote(_along(tree, limbs, limbs.others[0].start[None])[0], 0.3)
 
 
-CUES: dict[Callable[[Tree, Limbs], float], float] = {
+VOTERS: dict[Callable[[Tree, Limbs], float], float] = {
     _named_ends: 3.0,
     _named_sides: 1.2,
     _toes_point_forwards: 2.0,
@@ -147,7 +147,7 @@ CUES: dict[Callable[[Tree, Limbs], float], float] = {
 }
 
 
-def _jointed_legs(limbs: Limbs) -> list[Run]:
+def _jointed_legs(limbs: Limbs) -> list[JointRun]:
     pairs = limbs.legs if len(limbs.legs) <= 2 else []
     return [leg for pair in pairs for leg in (pair.left, pair.right) if len(leg) > 1]
 

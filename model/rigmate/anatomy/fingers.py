@@ -5,12 +5,12 @@ from enum import StrEnum
 
 import numpy as np
 
-from ..core.arrays import Floats, across, length, unit
-from ..core.rotations import between, from_vectors
+from ..core.arrays import Floats, length, project_off, unit
+from ..core.rotations import from_vectors, rotation_between
 from .body import Chain, Part
 from .core_bones import CoreBones
-from .names import Hint
-from .runs import Run
+from .joint_runs import JointRun
+from .name_hints import Hint
 
 
 class Fingers(StrEnum):
@@ -36,8 +36,8 @@ THUMB_AIMS = {
 class Hand:
     """In the skeleton's space, at rest."""
 
-    fingers: list[Run]  # from the thumb's side
-    thumb: Run | None
+    fingers: list[JointRun]  # from the thumb's side
+    thumb: JointRun | None
     axes: Floats  # rows: along the fingers, towards the thumb's side, out of the palm
 
     @property
@@ -66,61 +66,61 @@ class Hand:
         if pose == Fingers.FIST:  # long or short, it ends on the closed fingers
             finger = self.fingers[len(self.fingers) // 3]
             resting_place = finger.points[0] + finger.lengths[0] * np.array([-0.4, 0, 1.3]) @ self.axes
-            aims = aims @ between(self.thumb.lengths @ aims, resting_place - self.thumb.points[0]).T
+            aims = aims @ rotation_between(self.thumb.lengths @ aims, resting_place - self.thumb.points[0]).T
         for joint, bone, aim in zip(self.thumb.joints, self.thumb.vectors, aims, strict=True):
-            curls[joint] = between(bone, carried.T @ aim)
+            curls[joint] = rotation_between(bone, carried.T @ aim)
             carried = carried @ curls[joint]
         return curls
 
 
 def find_hands(core: CoreBones, forward: Floats) -> list[Hand]:
     arms = [chain for chain in core.body.chains if chain.part == Part.ARM and core.kind_of_arm(chain) == Hint.ARM]
-    return [hand for arm in arms if (hand := _hand(core, arm, forward))]
+    return [hand for arm in arms if (hand := _find_hand(core, arm, forward))]
 
 
-def _hand(core: CoreBones, arm: Chain, forward: Floats) -> Hand | None:
+def _find_hand(core: CoreBones, arm: Chain, forward: Floats) -> Hand | None:
     tree, palm = core.tree, core.palm_of(arm)
     holders = palm or core.joints_of(arm.bones[-1])[-1:]
-    digits = _digits(core, holders)
+    digits = _find_digits(core, holders)
     if len(digits) < 2 and not any(Hint.FINGER in tree.hints[digit.joints[0]] for digit in digits):
         return None  # one chain may be a mitten, but just as well the rest of the hand
     origin = tree.heads[holders[0]]
     if not palm:  # the fingers hang from the forearm
         origin = min((digit.points[0] for digit in digits), key=lambda point: float(length(point - origin)))
-    thumb = _thumb(core, digits, origin)
+    thumb = _find_thumb(core, digits, origin)
     reach = max(float(length(digit.points[0] - origin)) + digit.length for digit in digits)
-    fingers = [_past_the_palm(digit, origin, reach) for digit in digits if digit is not thumb]
+    fingers = [_trim_palm(digit, origin, reach) for digit in digits if digit is not thumb]
 
     knuckles = np.array([finger.points[0] for finger in fingers])
     along = unit(unit(knuckles.mean(axis=0) - origin) + 1e-3 * unit(fingers[0].chord))
     thumbwards = forward if thumb is None else thumb.points[1:].mean(axis=0) - knuckles.mean(axis=0)
     if len(fingers) > 1:  # the knuckles lie in the palm's plane, which a thumb need not
-        row = np.linalg.svd(across(knuckles - knuckles.mean(axis=0), along))[2][0]
+        row = np.linalg.svd(project_off(knuckles - knuckles.mean(axis=0), along))[2][0]
         thumbwards = row * np.sign(row @ thumbwards)
-    thumbwards = unit(across(thumbwards, along))
+    thumbwards = unit(project_off(thumbwards, along))
     if not thumbwards.any():
         return None
     axes = np.array([along, thumbwards, arm.side * np.cross(along, thumbwards)])
     return Hand(sorted(fingers, key=lambda finger: -finger.points[0] @ thumbwards), thumb and thumb[-3:], axes)
 
 
-def _digits(core: CoreBones, holders: list[int]) -> list[Run]:
+def _find_digits(core: CoreBones, holders: list[int]) -> list[JointRun]:
     """From each end, back to where it meets another."""
     tree, digits = core.tree, []
     for end in (joint for holder in holders for joint in tree.descendants(holder)[1:] if not tree.children[joint]):
         joints = [end]
         while (parent := tree.parents[joints[0]]) not in holders and len(tree.children[parent]) == 1:
             joints.insert(0, parent)
-        digit = Run(joints, np.concatenate([tree.heads[joints], tree.tips[[end]]]))
+        digit = JointRun(joints, np.concatenate([tree.heads[joints], tree.tips[[end]]]))
         if len(digit) in (2, 3) and not digit.lengths[-1] and Hint.END not in tree.hints[end]:
             digit.points[-1] += 0.8 * digit.vectors[-2]  # the last bone's tip is unknown
         if digit.length > 1e-3 * tree.size and Hint.TWIST not in tree.hints[joints[0]]:
-            digits.append(digit.without_empty_bones())
+            digits.append(digit.drop_empty_bones())
     longest = max((digit.length for digit in digits), default=0)
     return [digit for digit in digits if digit.length > 0.25 * longest]
 
 
-def _thumb(core: CoreBones, digits: list[Run], wrist: Floats) -> Run | None:
+def _find_thumb(core: CoreBones, digits: list[JointRun], wrist: Floats) -> JointRun | None:
     """The digit so named, or the one whose tip stands furthest from the others', if it is also the shortest reach."""
     if len(digits) < 2:
         return None
@@ -132,7 +132,7 @@ def _thumb(core: CoreBones, digits: list[Run], wrist: Floats) -> Run | None:
     return digits[odd] if reach[odd] < 0.9 * np.delete(reach, odd).mean() else None
 
 
-def _past_the_palm(digit: Run, wrist: Floats, reach: float) -> Run:
+def _trim_palm(digit: JointRun, wrist: Floats, reach: float) -> JointRun:
     while len(digit) > 1 and length(digit.points[0] - wrist) < 0.3 * reach:
         digit = digit[1:]
     return digit[:3]

@@ -4,7 +4,7 @@ from ..core.arrays import Bools, Floats, length
 from ..core.skeleton import ancestors_of
 from .body import Part
 from .core_bones import CoreBones
-from .names import DRESSING
+from .name_hints import ACCESSORIES
 from .pruning import SAME_PLACE
 from .tree import NO_PARENT
 
@@ -14,7 +14,7 @@ def find_leaders(core: CoreBones) -> dict[int, int]:
     skeleton = core.skeleton
     adopted = {joint: parent for joint, parent in core.tree.parents.items() if parent != NO_PARENT}
     leaders: list[int] = skeleton.parents.tolist()
-    for joint, leader in (adopted | _loose_joints(core)).items():
+    for joint, leader in (adopted | _attach_loose_joints(core)).items():
         if skeleton.can_translate[joint] and joint not in (leader, *ancestors_of(leaders, leader)):
             leaders[joint] = leader
 
@@ -49,7 +49,7 @@ def find_copies(core: CoreBones) -> dict[int, int]:
     return copies
 
 
-def _loose_joints(core: CoreBones) -> dict[int, int]:
+def _attach_loose_joints(core: CoreBones) -> dict[int, int]:
     """Off the body, an IK target goes with the hand or foot that it sits on, and cloth or a prop with what is near."""
     skeleton, tree = core.skeleton, core.tree
     ends = core.joints_of(*(b for c in core.body.chains if c.part in (Part.HAND, Part.FOOT) for b in c.bones))
@@ -64,7 +64,7 @@ def _loose_joints(core: CoreBones) -> dict[int, int]:
             gaps = length(tree.heads[ends] - tree.heads[joint])
             if gaps.min() < 0.01 * tree.size:
                 loose[joint] = ends[int(gaps.argmin())]
-        elif (tree.hints[joint] & DRESSING or core.excluded[joint]) and loose.keys().isdisjoint(
+        elif (tree.hints[joint] & ACCESSORIES or core.excluded[joint]) and loose.keys().isdisjoint(
             skeleton.ancestors(joint)
         ):
             gaps = tree.gaps(members, tree.heads[joint])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, length
-from .names import WEIGHTLESS_LIMB, Hint
-from .runs import STRAIGHT, Run
-from .symmetry import twins
+from .joint_runs import STRAIGHT, JointRun
+from .name_hints import WEIGHTLESS_LIMB, Hint
+from .symmetry import find_mirror_pairs
 from .tree import NO_PARENT, Tree
 
 MOST_LEG_PAIRS = 5
@@ -16,8 +16,8 @@ MOST_LEG_PAIRS = 5
 @dataclass(frozen=True, eq=False)
 class LimbPair:
     socket: int  # the trunk joint that holds both
-    left: Run  # the one at +X
-    right: Run
+    left: JointRun  # the one at +X
+    right: JointRun
 
     @property
     def length(self) -> float:
@@ -52,13 +52,13 @@ def find_limbs(tree: Tree, hips: int | None = None) -> Limbs:
     trunk, pairs = list(tree.children[NO_PARENT]), []
     axial = set() if hips is None else set(tree.ancestors(hips))
     for joint in trunk:
-        paired = [pair for pair in twins(tree, joint) if axial.isdisjoint(pair)]
+        paired = [pair for pair in find_mirror_pairs(tree, joint) if axial.isdisjoint(pair)]
         for left, right in paired:
             starts = zip(_limb_starts(tree, left), _limb_starts(tree, right), strict=False)
-            pairs += [LimbPair(joint, _main_run(tree, a), _main_run(tree, b)) for a, b in starts]
+            pairs += [LimbPair(joint, _trace_limb(tree, a), _trace_limb(tree, b)) for a, b in starts]
         trunk += [child for child in tree.children[joint] if not any(child in pair for pair in paired)]
-    pairs = _without_copies(sorted(pairs, key=lambda pair: -pair.length))
-    legs = _legs_among(tree, pairs)
+    pairs = _drop_copies(sorted(pairs, key=lambda pair: -pair.length))
+    legs = _find_legs(tree, pairs)
     return Limbs(trunk, sorted(legs, key=lambda pair: pair.end[2]), [pair for pair in pairs if pair not in legs])
 
 
@@ -68,7 +68,7 @@ def _limb_starts(tree: Tree, joint: int) -> list[int]:
     return sorted(long, key=lambda child: tree.tips[child, 2]) if len(long) > 1 else [joint]
 
 
-def _main_run(tree: Tree, start: int) -> Run:
+def _trace_limb(tree: Tree, start: int) -> JointRun:
     """From a limb's first joint to its hand or foot, leaving out fingers, feathers and twist bones."""
     joints, covered = [start], 0.0
     while children := tree.children[joints[-1]]:
@@ -82,7 +82,7 @@ def _main_run(tree: Tree, start: int) -> Run:
             break
         joints.append(max(children, key=lambda child: _continuation(tree, joint, child)))
         covered += tree.distance(joint, joints[-1])
-    return _without_twist_bones(tree, Run(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]])))
+    return _drop_twist_bones(tree, JointRun(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]])))
 
 
 def _middle_of_the_palm(tree: Tree, joint: int) -> list[int]:
@@ -107,7 +107,7 @@ def _continuation(tree: Tree, joint: int, child: int) -> float:
     return tree.distance(joint, child) + tree.reach[child] - float(length(tree.heads[child] - tree.tips[joint]))
 
 
-def _without_twist_bones(tree: Tree, run: Run) -> Run:
+def _drop_twist_bones(tree: Tree, run: JointRun) -> JointRun:
     """Without names, they show as bones that were cut into equal parts. One such bone may be a plain straight limb."""
     straight = np.concatenate([[False], run.alignments > np.cos(np.radians(8))])
     named = straight & [Hint.TWIST in tree.hints[joint] for joint in run.joints]
@@ -118,7 +118,7 @@ def _without_twist_bones(tree: Tree, run: Run) -> Run:
     return run.only(~(named | (repeats & (cut_bones > 1))))
 
 
-def _without_copies(pairs: list[LimbPair]) -> list[LimbPair]:
+def _drop_copies(pairs: list[LimbPair]) -> list[LimbPair]:
     """A limb may be there two or three times over, for IK, for FK and for the skin."""
     kept: list[LimbPair] = []
     for pair in pairs:
@@ -127,12 +127,12 @@ def _without_copies(pairs: list[LimbPair]) -> list[LimbPair]:
     return kept
 
 
-def _lies_on(run: Run, other: Run) -> bool:
+def _lies_on(run: JointRun, other: JointRun) -> bool:
     gaps = length(run.points[:2, None] - other.points).min(axis=1)
     return len(run) > 1 and bool(gaps.max() < 0.01 * other.length < run.lengths[0])
 
 
-def _legs_among(tree: Tree, pairs: list[LimbPair]) -> list[LimbPair]:
+def _find_legs(tree: Tree, pairs: list[LimbPair]) -> list[LimbPair]:
     def drop(pair: LimbPair) -> float:
         return max(float(run.points[:, 1].max() - run.points[-1, 1]) for run in (pair.left, pair.right))
 

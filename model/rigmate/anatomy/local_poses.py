@@ -9,15 +9,15 @@ from .binding import Binding
 from .tree import NO_PARENT
 
 
-def against_links(links: Ints, rotations: Floats, positions: Floats) -> tuple[Floats, Floats]:
+def to_local(links: Ints, rotations: Floats, positions: Floats) -> tuple[Floats, Floats]:
     """Each joint's rotation and position in its link's frame, or in the world's if it has none."""
     is_linked = links != NO_PARENT
     unturn = np.where(is_linked[:, None, None], inverse(rotations[:, links]), np.eye(3))
     return unturn @ rotations, rotate(unturn, positions - is_linked[:, None] * positions[:, links])
 
 
-def along_links(binding: Binding, turns: Floats, offsets: Floats, fps: float) -> Motion:
-    """Undoes `against_links`, in place."""
+def to_world(binding: Binding, turns: Floats, offsets: Floats, fps: float) -> Motion:
+    """Undoes `to_local`, in place."""
     links = binding.links
     for joint in binding.leaders:
         if (link := links[joint]) != NO_PARENT:

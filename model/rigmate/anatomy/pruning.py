@@ -4,20 +4,20 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, length, unit
 from ..core.skeleton import Skeleton, ancestors_of
-from .names import CONTROLS, DRESSING, Hint, read_hints
+from .name_hints import ACCESSORIES, CONTROLS, Hint, read_hints
 from .tree import NO_PARENT, Tree
 
 SAME_PLACE = 1e-3  # of the rig's size
 
 
-def skinned_tree(skeleton: Skeleton, unseen: Bools, hips: int | None) -> Tree:
+def prune(skeleton: Skeleton, unseen: Bools, hips: int | None) -> Tree:
     """Drops controls, end markers, cloth, hair and props, unless a part of the body hangs from them."""
     hints = read_hints(skeleton.names)
-    skeleton = _without_false_tips(skeleton)
-    skinned = _skinned(skeleton, hints, ~unseen)
+    skeleton = _drop_false_tips(skeleton)
+    skinned = _find_skinned(skeleton, hints, ~unseen)
     if hips is not None:
         skinned[hips] = True
-    parents = _past_stand_ins(skeleton, skinned)
+    parents = _reparent_to_skinned(skeleton, skinned)
     kept: set[int] = set()
     for joint in np.flatnonzero(skinned).tolist():
         while joint != NO_PARENT and joint not in kept:
@@ -32,7 +32,7 @@ def skinned_tree(skeleton: Skeleton, unseen: Bools, hips: int | None) -> Tree:
     return tree
 
 
-def _without_false_tips(skeleton: Skeleton) -> Skeleton:
+def _drop_false_tips(skeleton: Skeleton) -> Skeleton:
     """Importers invent tails, along whatever axis the file had. They show by not pointing at their only children."""
     links = np.array([(joint, *below) for joint, below in enumerate(skeleton.children) if len(below) == 1], int)
     upper, lower = links.reshape(-1, 2).T
@@ -47,7 +47,7 @@ def _without_false_tips(skeleton: Skeleton) -> Skeleton:
     return Skeleton(skeleton.names, skeleton.parents, skeleton.positions, None, skeleton.weights)
 
 
-def _skinned(skeleton: Skeleton, hints: tuple[Hint, ...], allowed: Bools) -> Bools:
+def _find_skinned(skeleton: Skeleton, hints: tuple[Hint, ...], allowed: Bools) -> Bools:
     def hinted(any_of: Hint) -> Bools:
         return np.array([bool(hint & any_of) for hint in hints])
 
@@ -55,14 +55,14 @@ def _skinned(skeleton: Skeleton, hints: tuple[Hint, ...], allowed: Bools) -> Boo
     marks_its_deform_bones = min(hinted(Hint.DEFORM).sum(), hinted(CONTROLS).sum()) > 8
     named_controls = ~hinted(Hint.DEFORM) if marks_its_deform_bones else hinted(CONTROLS)
     controls = np.where(np.isnan(skeleton.weights), named_controls, skeleton.weights == 0)
-    skinned = allowed & ~controls & ~hinted(DRESSING)
+    skinned = allowed & ~controls & ~hinted(ACCESSORIES)
     points = np.concatenate([skeleton.positions[skinned], skeleton.tips[skinned]])
     if skinned.sum() < 2 or (np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max() < 1e-3 * skeleton.size:
         skinned = allowed
     return skinned
 
 
-def _past_stand_ins(skeleton: Skeleton, skinned: Bools) -> list[int]:
+def _reparent_to_skinned(skeleton: Skeleton, skinned: Bools) -> list[int]:
     """Control rigs hang limbs from weightless copies of the skinned bones. Hang them from the skinned ones."""
     parents: list[int] = skeleton.parents.tolist()
 
@@ -91,11 +91,11 @@ def _fill_in_tips(tree: Tree, skeleton: Skeleton) -> None:
         if np.isnan(tree.tips[joint, 0]):
             children = tree.children.get(joint) or list(skeleton.children[joint])
             if not tree.children.get(joint):  # an end marker tells where a bone ends; a lock of hair does not
-                children = [c for c in children if not (tree.hints[c] & DRESSING and tree.weights[c])]
+                children = [c for c in children if not (tree.hints[c] & ACCESSORIES and tree.weights[c])]
             tree.tips[joint] = _likely_tip(tree.heads[joint], tree.heads[children or [joint]])
         match tree.children.get(joint):
             case []:
-                tree.tips[joint] = _without_prop(tree, joint)
+                tree.tips[joint] = _shorten_prop_tip(tree, joint)
             case [child] if tree.bone_length(joint) > 1.3 * tree.distance(joint, child) and _points_at(
                 tree, joint, child
             ):
@@ -113,7 +113,7 @@ def _likely_tip(head: Floats, children: Floats) -> Floats:
     return last if off_axis.max() <= 0.05 * length(last - head) else children.mean(axis=0)
 
 
-def _without_prop(tree: Tree, leaf: int) -> Floats:
+def _shorten_prop_tip(tree: Tree, leaf: int) -> Floats:
     """A last bone that is longer than the three before it, and sits on a short one, is shaped by what it holds."""
     spans = length(np.diff(tree.heads[tree.ancestors(leaf)[:4]], axis=0))
     head, tip, extent = tree.heads[leaf], tree.tips[leaf], tree.bone_length(leaf)

@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 
 from .binding import Binding
 from .body import Chain, Part
-from .names import Hint
+from .name_hints import Hint
 from .tree import NO_PARENT
 
 

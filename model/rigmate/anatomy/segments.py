@@ -3,8 +3,8 @@
 import numpy as np
 
 from .body import Part, Plan
-from .layout import LabelledRun
-from .runs import Run
+from .body_layout import LabelledRun
+from .joint_runs import JointRun
 
 USUAL = {Part.SPINE: 3, Part.NECK: 2, Part.TAIL: 3, Part.LEG: 3, Part.ARM: 3}  # and 1 for any other part
 BY_PLAN = {
@@ -15,7 +15,7 @@ BY_PLAN = {
 MOST_IN_A_ROW = 8
 
 
-def segments_of(labelled: LabelledRun, plan: Plan, size: float) -> list[Run]:
+def cut_into_segments(labelled: LabelledRun, plan: Plan, size: float) -> list[JointRun]:
     """The stretches of the run that become one bone each."""
     part, run = labelled.part, labelled.run
     most = (USUAL | BY_PLAN.get(plan, {})).get(part, 1)

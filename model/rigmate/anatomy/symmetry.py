@@ -12,7 +12,7 @@ MOST_SIBLINGS = 40  # only the longest are compared, since pairs grow with the s
 SNAP = np.radians(8)  # rigs this close to an axis were meant to face along it
 
 
-def body_axis(tree: Tree) -> float:
+def find_body_axis(tree: Tree) -> float:
     """The yaw of the line along which the body faces, one way or the other."""
     votes = [vote for siblings in tree.children.values() for vote in _mirror_votes(tree, siblings)]
     if sum(weight for _, weight in votes) > 0.03 * tree.size:
@@ -25,7 +25,7 @@ def body_axis(tree: Tree) -> float:
     return float(nearest if abs(yaw - nearest) < SNAP else yaw)
 
 
-def twins(tree: Tree, joint: int) -> list[tuple[int, int]]:
+def find_mirror_pairs(tree: Tree, joint: int) -> list[tuple[int, int]]:
     """The joint's children that mirror each other in X, the one at +X first."""
     siblings = _longest(tree, tree.children[joint])
     centres = {child: _centre(tree, child) for child in siblings}
@@ -57,7 +57,7 @@ def _mirror_votes(tree: Tree, siblings: list[int]) -> list[tuple[float, float]]:
     centres = {joint: _centre(tree, joint) for joint in siblings}
     votes = []
     for a, b in combinations(siblings, 2):
-        # Sockets stay put in a striding rest pose, so they are the better witnesses where they differ.
+        # Sockets stay put in a striding rest pose, so they are more reliable where they differ.
         sockets_differ = tree.distance(a, b) > 0.01 * tree.size
         first, second = (tree.heads[a], tree.heads[b]) if sockets_differ else (centres[a], centres[b])
         across = unit((first - second) * HORIZONTAL)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..core.arrays import Floats, length
-from .names import Hint
+from .name_hints import Hint
 
 NO_PARENT = -1
 
@@ -90,5 +90,5 @@ class Tree:
         gone = {joint for branch in branches for joint in self.descendants(branch)}
         return replace(self, parents={joint: parent for joint, parent in self.parents.items() if joint not in gone})
 
-    def turned(self, rotation: Floats) -> "Tree":
+    def rotate(self, rotation: Floats) -> "Tree":
         return replace(self, heads=self.heads @ rotation.T, tips=self.tips @ rotation.T)

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..core.arrays import Floats, length, unit
+from .joint_runs import JointRun
 from .limbs import Limbs
-from .names import Hint
-from .runs import Run
+from .name_hints import Hint
 from .tree import Tree
 
 AHEAD = np.array([0.0, 0.0, 1.0])
@@ -92,7 +92,7 @@ def path_to_far_end(tree: Tree, base: int) -> list[int]:
     return path
 
 
-def tail_of(tree: Tree, limbs: Limbs, to_head: list[int]) -> Run:
+def find_tail(tree: Tree, limbs: Limbs, to_head: list[int]) -> JointRun:
     """The longest run that leaves the hips, or the spine just above them, backwards; or down, in place of legs."""
     behind = np.array([0.0, -0.1 if limbs.legs or is_level(tree, limbs) else -1.0, -1.0])
     hips = to_head[0]
@@ -102,11 +102,11 @@ def tail_of(tree: Tree, limbs: Limbs, to_head: list[int]) -> Run:
         path = tree.path(hips, end)
         shared = len(set(path) & set(to_head))
         if shared < len(path) and shared <= max(1, len(to_head) // 2):
-            return run_along(tree, _to_its_end(tree, path[shared - 1 :]))
+            return run_along(tree, _extend_to_end(tree, path[shared - 1 :]))
     return run_along(tree, [hips])
 
 
-def _to_its_end(tree: Tree, path: list[int]) -> list[int]:
+def _extend_to_end(tree: Tree, path: list[int]) -> list[int]:
     """A tail that curls over goes on past its rearmost point."""
     while len(onward := tree.children[path[-1]]) == 1 and onward[0] not in path:
         last, following = (unit(tree.tips[joint] - tree.heads[joint]) for joint in (path[-1], onward[0]))
@@ -116,13 +116,13 @@ def _to_its_end(tree: Tree, path: list[int]) -> list[int]:
     return path
 
 
-def run_along(tree: Tree, path: list[int]) -> Run:
+def run_along(tree: Tree, path: list[int]) -> JointRun:
     """The bones after the path's first. They may run against the rig's own hierarchy."""
     if len(path) == 1:
-        return Run([], tree.heads[path])
+        return JointRun([], tree.heads[path])
     pivots = [tree.pivot(joint, before) for before, joint in pairwise(path)]
     end = max(tree.tips[path[-1]], tree.heads[path[-1]], key=lambda point: float(length(point - pivots[-1])))
-    return Run(path[1:], np.stack([*pivots, end]))
+    return JointRun(path[1:], np.stack([*pivots, end]))
 
 
 def _belongs_to_the_face(tree: Tree, joint: int, before: int) -> bool:

@@ -8,7 +8,7 @@ from ..core.arrays import Floats, length, unit
 from ..core.rotations import from_vectors, inverse, to_quaternions
 from .body import Part
 from .core_bones import CoreBones
-from .names import CONTROLS, DRESSING, Hint
+from .name_hints import ACCESSORIES, CONTROLS, Hint
 
 OFF_AXIS = 0.1  # of the bone's length
 
@@ -32,13 +32,13 @@ def find_twists(core: CoreBones) -> list[Twist]:
             limb = core.bones_of_limb(chain)
             upper, lower = chain.bones[0], chain.bones[-1]
             if upper != lower:
-                twists += _along(core, upper, towards=int(core.body.parents[upper]), is_upper=True)
+                twists += _find_bone_twists(core, upper, towards=int(core.body.parents[upper]), is_upper=True)
             if lower != limb[-1]:
-                twists += _along(core, lower, towards=lower + 1, is_upper=False)
+                twists += _find_bone_twists(core, lower, towards=lower + 1, is_upper=False)
     return twists
 
 
-def twisted(twist: Twist, bone_rotations: Floats) -> Floats:
+def apply_twist(twist: Twist, bone_rotations: Floats) -> Floats:
     """(F, 3, 3): the joint's rotation."""
     own = bone_rotations[:, twist.bone]
     relative = to_quaternions(inverse(own) @ bone_rotations[:, twist.towards])
@@ -49,7 +49,7 @@ def twisted(twist: Twist, bone_rotations: Floats) -> Floats:
     return own @ from_vectors((twist.share * angles * sure)[:, None] * twist.axis)
 
 
-def _along(core: CoreBones, bone: int, towards: int, is_upper: bool) -> list[Twist]:
+def _find_bone_twists(core: CoreBones, bone: int, towards: int, is_upper: bool) -> list[Twist]:
     segment, tree = core.segments[bone], core.tree
     if len(segment) > 1 or segment.length < 1e-3 * tree.size:
         return []
@@ -69,13 +69,13 @@ def _along(core: CoreBones, bone: int, towards: int, is_upper: bool) -> list[Twi
         for joint, end in zip(in_line, ends, strict=True):
             head = tree.heads[joint]
             twists.append(Twist(joint, bone, towards, share(end if is_upper else head), unit(end - head)))
-    for joint in _beside(core, bone):
+    for joint in _find_side_branches(core, bone):
         if _is_twist_bone(core, joint, bone):
             twists.append(Twist(joint, bone, towards, share(tree.heads[joint]), axis))
     return twists
 
 
-def _beside(core: CoreBones, bone: int) -> list[int]:
+def _find_side_branches(core: CoreBones, bone: int) -> list[int]:
     """The limb's side branches that lie nearest to this bone. 3ds Max hangs the forearm's from the upper arm."""
     tree, chain = core.tree, core.chain_of[bone]
     limb = core.joints_of(*chain.bones)
@@ -96,7 +96,7 @@ def _beside(core: CoreBones, bone: int) -> list[int]:
 def _is_twist_bone(core: CoreBones, joint: int, bone: int) -> bool:
     """Named so; or skinned, on the bone's axis, and either along it or away from its ends."""
     tree, segment = core.tree, core.segments[bone]
-    if core.excluded[joint] or tree.hints[joint] & (DRESSING | CONTROLS):
+    if core.excluded[joint] or tree.hints[joint] & (ACCESSORIES | CONTROLS):
         return False
     if Hint.TWIST in tree.hints[joint]:
         return True

@@ -9,18 +9,18 @@ from ..core.rotations import about_y
 from ..core.skeleton import Skeleton
 from .binding import Binding
 from .body import Body, Chain, Part
+from .body_layout import Layout, lay_out
+from .cloth import remove_cloth
 from .core_bones import CoreBones
 from .corrections import NO_CORRECTIONS, Corrections
-from .drapes import undressed
-from .facing import forwardness
-from .joining import joined
-from .layout import Layout, lay_out
+from .facing import vote_on_facing
+from .joint_runs import JointRun
 from .limbs import find_limbs
-from .pruning import skinned_tree
-from .runs import Run
-from .segments import segments_of
-from .stance import neutral_rotations
-from .symmetry import body_axis
+from .neutral_pose import neutral_rotations
+from .pruning import prune
+from .reparenting import join_pieces
+from .segments import cut_into_segments
+from .symmetry import find_body_axis
 from .tree import NO_PARENT, Tree
 from .trunk import has_fixed_base, path_to_far_end
 
@@ -31,13 +31,13 @@ SOLE_THICKNESS = 0.2  # a floor further below the feet than this, in hip heights
 
 def understand(skeleton: Skeleton, corrections: Corrections = NO_CORRECTIONS) -> Binding:
     corrections.check(skeleton)
-    tree, yaw, is_sure = _facing_forward(skeleton, corrections, _unseen(skeleton, corrections))
+    tree, yaw, is_sure = _face_forward(skeleton, corrections, _find_hidden_joints(skeleton, corrections))
     limbs = find_limbs(tree, corrections.hips)
     fixed = has_fixed_base(tree, limbs) if corrections.fixed is None else corrections.fixed
-    segments, at_rest = _body_at_rest(tree, lay_out(tree, limbs, corrections.hips, fixed))
+    segments, at_rest = _build_body(tree, lay_out(tree, limbs, corrections.hips, fixed))
 
     turns = neutral_rotations(at_rest)
-    tips = at_rest.posed(turns[None], at_rest.heads[:1]).tips[0]
+    tips = at_rest.forward_kinematics(turns[None], at_rest.heads[:1]).tips[0]
     heads = tips - np.einsum("bij,bj->bi", turns, at_rest.vectors)
     lowest = tips[at_rest.soles or slice(None), 1].min()
     unit = body_unit(replace(at_rest, heads=heads, tips=tips), tree.size)
@@ -48,9 +48,9 @@ def understand(skeleton: Skeleton, corrections: Corrections = NO_CORRECTIONS) ->
     if body.legs and skeleton.floor is not None and not -1e-3 < (floor - skeleton.floor) / unit < SOLE_THICKNESS:
         floor = skeleton.floor + max(0.0, floor - tree.floor)
     facing = about_y(yaw)
-    segments = [Run(segment.joints, segment.points @ facing.T) for segment in segments]
+    segments = [JointRun(segment.joints, segment.points @ facing.T) for segment in segments]
     return Binding(
-        core=CoreBones(skeleton, tree.turned(facing), body, tuple(segments), corrections.left_out(skeleton)),
+        core=CoreBones(skeleton, tree.rotate(facing), body, tuple(segments), corrections.left_out(skeleton)),
         facing=facing,
         origin=facing @ np.array([under_hips[0], floor, under_hips[2]]),
         unit=unit,
@@ -69,7 +69,7 @@ def body_unit(body: Body, size: float) -> float:
     return float(max(body.heads[0, 1] - body.tips[body.soles, 1].min(), 0.75 * span, 0.12 * size))
 
 
-def _unseen(skeleton: Skeleton, corrections: Corrections) -> Bools:
+def _find_hidden_joints(skeleton: Skeleton, corrections: Corrections) -> Bools:
     """The excluded joints; but limbs are found in pairs, so one stays in the body for the sake of its twin."""
     left_out = corrections.left_out(skeleton)
     if not left_out.any():
@@ -82,11 +82,11 @@ def _unseen(skeleton: Skeleton, corrections: Corrections) -> Bools:
     return unseen
 
 
-def _facing_forward(skeleton: Skeleton, corrections: Corrections, unseen: Bools) -> tuple[Tree, float, bool]:
+def _face_forward(skeleton: Skeleton, corrections: Corrections, unseen: Bools) -> tuple[Tree, float, bool]:
     """The rig as one tree, turned to face +Z; the yaw that it had; and whether that is more than a guess."""
-    tree = skinned_tree(skeleton, unseen, corrections.hips)
-    yaw = body_axis(tree) if corrections.yaw is None else corrections.yaw
-    tree = undressed(joined(tree.turned(about_y(-yaw)), corrections.hips), corrections.hips)
+    tree = prune(skeleton, unseen, corrections.hips)
+    yaw = find_body_axis(tree) if corrections.yaw is None else corrections.yaw
+    tree = remove_cloth(join_pieces(tree.rotate(about_y(-yaw)), corrections.hips), corrections.hips)
     if corrections.yaw is not None:
         return tree, yaw, True
     limbs = find_limbs(tree, corrections.hips)
@@ -94,22 +94,22 @@ def _facing_forward(skeleton: Skeleton, corrections: Corrections, unseen: Bools)
         base, *_, end = 2 * path_to_far_end(tree, limbs.trunk[0])
         votes = 5 * (tree.tips[end, 2] - tree.heads[base, 2]) / tree.size
     else:
-        votes = forwardness(tree, limbs)
+        votes = vote_on_facing(tree, limbs)
     votes += USUAL_FACING * np.cos(yaw)
     if votes < 0:
-        tree, yaw = tree.turned(about_y(np.pi)), yaw + np.pi
+        tree, yaw = tree.rotate(about_y(np.pi)), yaw + np.pi
     return tree, yaw, bool(abs(votes) > CONVINCING)
 
 
-def _body_at_rest(tree: Tree, layout: Layout) -> tuple[list[Run], Body]:
+def _build_body(tree: Tree, layout: Layout) -> tuple[list[JointRun], Body]:
     """The rig joints behind each of the body's bones, and the body in the rig's own pose and units."""
-    segments: list[Run] = []
+    segments: list[JointRun] = []
     chains, parents = [], []
     owners: dict[int, int] = {}
     hips = layout.runs[0].run.joints[0]
     for labelled in layout.runs:
         first = len(segments)
-        for segment in segments_of(labelled, layout.plan, tree.size):
+        for segment in cut_into_segments(labelled, layout.plan, tree.size):
             towards_hips = tree.path(segment.joints[0], hips)
             parents.append(next((owners[joint] for joint in towards_hips if joint in owners), NO_PARENT))
             owners |= dict.fromkeys(segment.joints, len(segments))

@@ -1,4 +1,4 @@
-"""How a rig was understood, in an animator's words."""
+"""The report of how a rig was understood, which `inspect` returns."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""Contacts, foot locking and the floor."""
+"""Post-processing: foot locking, floor contact, pops, loops and root motion."""

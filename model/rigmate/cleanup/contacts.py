@@ -7,8 +7,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
 from ..anatomy.body import BodyMotion
-from ..core.arrays import HORIZONTAL, Bools, Floats, length, stretches
-from .outline import Outline
+from ..core.arrays import HORIZONTAL, Bools, Floats, find_runs, length
+from .collider import Collider
 
 LOW, TOUCHING = 0.07, 0.02  # in hip heights
 HIGHEST_PLANTED = 0.15  # a foot above this is in the air, whatever the model says
@@ -19,20 +19,20 @@ STANCE_SLIDE = 0.7  # of the body's speed
 KEYED_SLIDE, LONGEST_DRAG = 0.015, 0.08  # in one frame beside a key, and from key to key
 
 
-def planted_steps(outline: Outline, motion: BodyMotion, opinion: Floats | None, fps: float) -> Bools:
-    """(F - 1, legs): from each frame to the next. `opinion` (F, B) is the model's own, if it has one."""
-    clearances, speeds = outline.clearances(motion), length(np.diff(motion.hips * HORIZONTAL, axis=0)) * fps
+def detect_planted_steps(collider: Collider, motion: BodyMotion, predicted: Floats | None, fps: float) -> Bools:
+    """(F - 1, legs): from each frame to the next. `predicted` (F, B) are the model's own contacts, if any."""
+    clearances, speeds = collider.clearances(motion), length(np.diff(motion.hips * HORIZONTAL, axis=0)) * fps
     heights = (clearances[1:] + clearances[:-1]) / 2
-    slowness = 1 - length(outline.slides(motion)) * fps / (0.5 + 0.55 * speeds[:, None])
+    slowness = 1 - length(collider.slides(motion)) * fps / (0.5 + 0.55 * speeds[:, None])
     firmness = expit(5 * slowness) * expit((LOW - heights) / 0.02)
-    if opinion is not None:
-        said = np.stack([opinion[:, leg.soles].max(axis=1) for leg in outline.body.legs], axis=1)
+    if predicted is not None:
+        said = np.stack([predicted[:, leg.soles].max(axis=1) for leg in collider.body.legs], axis=1)
         firmness = (firmness + (said[1:] + said[:-1]) / 2 * (heights < HIGHEST_PLANTED)) / 2
     is_on_its_side = np.abs(motion.rotations[1:, :1, 1, 0]) > 0.85
-    planted = ((firmness > 0.35) | _left_behind(outline, motion, fps) & (heights < HIGHEST_STANCE)) & ~is_on_its_side
+    planted = ((firmness > 0.35) | _detect_stance(collider, motion, fps) & (heights < HIGHEST_STANCE)) & ~is_on_its_side
     planted[1:-1] |= planted[:-2] & planted[2:]  # no foot lifts for one frame
 
-    for start, stop in stretches(~planted.any(axis=1)):
+    for start, stop in find_runs(~planted.any(axis=1)):
         is_brief = stop - start <= HANDOVER_SECONDS * fps and stop - start < len(planted)
         is_low = clearances[start : stop + 1].min(axis=1).max() < LOW
         if is_brief and is_low and speeds[start:stop].mean() < WALKING_SPEED:
@@ -42,20 +42,20 @@ def planted_steps(outline: Outline, motion: BodyMotion, opinion: Floats | None, 
     return planted
 
 
-def _left_behind(outline: Outline, motion: BodyMotion, fps: float) -> Bools:
+def _detect_stance(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
     """(F - 1, legs): a foot that a striding body passes over bears it, though it may have been made to hover.
 
     A model times the strides of a new body much better than it sets their height.
     """
     travel = fps * gaussian_filter1d(np.diff(motion.hips * HORIZONTAL, axis=0), 0.25 * fps, axis=0)[:, None]
-    slides, speeds = fps * gaussian_filter1d(outline.slides(motion), 0.03 * fps, axis=0), length(travel)
+    slides, speeds = fps * gaussian_filter1d(collider.slides(motion), 0.03 * fps, axis=0), length(travel)
     is_walking = (speeds > STRIDING_SPEED) & (speeds < WALKING_SPEED)
     return is_walking & ((slides * travel).sum(axis=-1) < STANCE_SLIDE * speeds**2)
 
 
-def where_keys_allow(outline: Outline, motion: BodyMotion, planted: Bools, is_keyed: Bools) -> Bools:
+def release_keyed_feet(collider: Collider, motion: BodyMotion, planted: Bools, is_keyed: Bools) -> Bools:
     """A foot is not planted where its keys (F, legs) say that it moves: it must not stop dead, or be dragged."""
-    planted, slides = planted.copy(), outline.slides(motion) * HORIZONTAL
+    planted, slides = planted.copy(), collider.slides(motion) * HORIZONTAL
     gliding = KEYED_SLIDE + 0.5 * length(np.diff(motion.hips * HORIZONTAL, axis=0))
     for leg, keyed in enumerate(is_keyed.T):
         paces = length(slides[:, leg])
@@ -69,13 +69,13 @@ def where_keys_allow(outline: Outline, motion: BodyMotion, planted: Bools, is_ke
     return planted
 
 
-def skating(outline: Outline, motion: BodyMotion, fps: float) -> float:
+def measure_skating(collider: Collider, motion: BodyMotion, fps: float) -> float:
     """The mean speed of the feet that touch the floor. NaN if none does."""
-    if not outline.body.legs:
+    if not collider.body.legs:
         return np.nan
-    clearances = outline.clearances(motion)
+    clearances = collider.clearances(motion)
     touches = np.maximum(clearances[1:], clearances[:-1]) < TOUCHING
-    return float(length(outline.slides(motion) * HORIZONTAL)[touches].mean() * fps) if touches.any() else np.nan
+    return float(length(collider.slides(motion) * HORIZONTAL)[touches].mean() * fps) if touches.any() else np.nan
 
 
 def planted_frames(steps: Bools) -> Bools:

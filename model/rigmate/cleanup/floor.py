@@ -4,9 +4,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, eased, length, unit
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate
-from .outline import TRUNK, Outline
+from .collider import TRUNK, Collider
 from .smoothing import envelope
 
 EASE_SECONDS, PUSH_SECONDS = 0.2, 0.07
@@ -18,18 +18,18 @@ SUNK_MUZZLE = 0.02
 SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
 
 
-def resting_on_the_floor(outline: Outline, motion: BodyMotion, is_borne: Bools, fps: float) -> BodyMotion:
+def rest_on_floor(collider: Collider, motion: BodyMotion, is_borne: Bools, fps: float) -> BodyMotion:
     """Moves the whole body up or down: a trunk is never under the floor, and what nothing bears lies on it."""
-    depths = outline.depths(motion)
+    depths = collider.depths(motion)
     is_still = length(np.gradient(motion.hips, axis=0)) * fps < RESTING_SPEED
     hover = np.maximum(-depths.max(axis=1), 0)
     is_resting = gaussian_filter1d(1.0 * (is_still & ~is_borne & (hover < HIGHEST_RESTING)), EASE_SECONDS * fps)
     drop = gaussian_filter1d(hover, EASE_SECONDS * fps / 2) * np.clip(3 * is_resting - 2, 0, 1)
-    lift = envelope(depths[:, outline.on_trunk].max(axis=1) + drop, EASE_SECONDS * fps)
-    return motion.moved((lift - drop)[:, None] * UP)
+    lift = envelope(depths[:, collider.on_trunk].max(axis=1) + drop, EASE_SECONDS * fps)
+    return motion.translate((lift - drop)[:, None] * UP)
 
 
-def bearing_legs(body: Body, motion: BodyMotion, down: Bools) -> Bools:
+def find_bearing_legs(body: Body, motion: BodyMotion, down: Bools) -> Bools:
     """Of the legs (F, legs) whose feet are down, those whose knees are not in the floor."""
     down = down.copy()
     for number, leg in enumerate(body.legs):
@@ -37,50 +37,50 @@ def bearing_legs(body: Body, motion: BodyMotion, down: Bools) -> Bools:
     return down
 
 
-def limbs_above_the_floor(outline: Outline, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
+def lift_limbs(collider: Collider, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
     """Bends each neck, tail and limb up, from the trunk outwards. `down` (F, legs) are the legs to leave alone."""
-    body = outline.body
-    is_held, carried = body.in_legs(down), np.eye(len(body), dtype=bool)
+    body = collider.body
+    is_planted, carried = body.in_legs(down), np.eye(len(body), dtype=bool)
     for bone in range(len(body) - 1, 0, -1):
         carried[body.parents[bone]] |= carried[bone]
 
-    depths = outline.depths(motion)
+    depths = collider.depths(motion)
     for bone in (bone for chain in body.chains if chain.part not in TRUNK for bone in chain.bones):
-        points = carried[bone, outline.bones]
-        if (depths[:, points] * ~is_held[:, [bone]]).max() > 1e-3:
-            turns = _lifting_turns(outline, motion, bone, points, fps) * ~is_held[:, [bone]]
-            motion = _turned(body, motion, carried[bone], turns)
-            depths = outline.depths(motion)
+        points = carried[bone, collider.bones]
+        if (depths[:, points] * ~is_planted[:, [bone]]).max() > 1e-3:
+            turns = _lifting_turns(collider, motion, bone, points, fps) * ~is_planted[:, [bone]]
+            motion = _rotate_bones(body, motion, carried[bone], turns)
+            depths = collider.depths(motion)
     for bone in body.bones_of(Part.HEAD)[:1] if body.legs else ():
-        if depths[:, points := carried[bone, outline.bones]].max() > SUNK_MUZZLE:
-            motion = _turned(body, motion, carried[bone], _forward_turns(outline, motion, bone, points, fps))
-            depths = outline.depths(motion)
+        if depths[:, points := carried[bone, collider.bones]].max() > SUNK_MUZZLE:
+            motion = _rotate_bones(body, motion, carried[bone], _forward_turns(collider, motion, bone, points, fps))
+            depths = collider.depths(motion)
     return motion
 
 
-def raised_clear(outline: Outline, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
+def lift_body(collider: Collider, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
     """What no bend could raise, such as a knee right under its hip, raises the body. Planted feet hold it back."""
     stands = down.any(axis=1)
-    lift = envelope(outline.depths(motion).max(axis=1) * ~stands, EASE_SECONDS * fps)
-    return motion.moved(np.maximum(lift - HELD_BACK * stands, 0)[:, None] * UP)
+    lift = envelope(collider.depths(motion).max(axis=1) * ~stands, EASE_SECONDS * fps)
+    return motion.translate(np.maximum(lift - HELD_BACK * stands, 0)[:, None] * UP)
 
 
-def no_deeper_than(outline: Outline, motion: BodyMotion, before: BodyMotion, fps: float) -> BodyMotion:
+def limit_depth(collider: Collider, motion: BodyMotion, before: BodyMotion, fps: float) -> BodyMotion:
     """Raises the body where it is deeper in the floor than `before`, as when an eased leg pushes a frame early."""
-    sunk = outline.depths(motion).max(axis=1) - np.maximum(outline.depths(before).max(axis=1), 0)
-    return motion.moved(envelope(sunk, PUSH_SECONDS * fps)[:, None] * UP)
+    sunk = collider.depths(motion).max(axis=1) - np.maximum(collider.depths(before).max(axis=1), 0)
+    return motion.translate(envelope(sunk, PUSH_SECONDS * fps)[:, None] * UP)
 
 
-def _turned(body: Body, motion: BodyMotion, bones: Bools, turns: Floats) -> BodyMotion:
+def _rotate_bones(body: Body, motion: BodyMotion, bones: Bools, turns: Floats) -> BodyMotion:
     rotations = motion.rotations.copy()
     rotations[:, bones] = from_vectors(turns)[:, None] @ rotations[:, bones]
-    return body.posed(rotations, motion.hips)
+    return body.forward_kinematics(rotations, motion.hips)
 
 
-def _forward_turns(outline: Outline, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
+def _forward_turns(collider: Collider, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
     """A grazing muzzle points straight down, where no way up is the shortest. It swings forward."""
-    head = motion.tips[:, bone] - rotate(motion.rotations[:, bone], outline.body.vectors[bone])
-    spokes, depths = outline.points(motion)[:, points] - head[:, None], outline.depths(motion)[:, points]
+    head = motion.tips[:, bone] - rotate(motion.rotations[:, bone], collider.body.vectors[bone])
+    spokes, depths = collider.points(motion)[:, points] - head[:, None], collider.depths(motion)[:, points]
     forward = unit(motion.rotations[:, 0, :, 2] * HORIZONTAL)
     ahead, above = (spokes * forward[:, None]).sum(axis=-1), spokes[..., 1]
     wanted = np.arcsin(np.clip((above + depths) / (np.hypot(ahead, above) + 1e-9), -1, 0))
@@ -89,12 +89,12 @@ def _forward_turns(outline: Outline, motion: BodyMotion, bone: int, points: Bool
     return np.cross(forward, UP) * envelope(angles.max(axis=1) * is_upright, EASE_SECONDS * fps)[:, None]
 
 
-def _lifting_turns(outline: Outline, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
+def _lifting_turns(collider: Collider, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
     """(F, 3): rotation vectors about the bone's head. Its own points are raised whole; those further out, in part."""
-    heads, places = motion.tips - rotate(motion.rotations, outline.body.vectors), outline.points(motion)[:, points]
-    spokes, owners = places - heads[:, [bone]], outline.bones[points]
-    leverage = eased((length(unit(places - heads[:, owners]) * HORIZONTAL) - 0.4) / 0.4) * (owners != bone)
-    depths = np.maximum(outline.depths(motion)[:, points], 0) * (1 - LEFT_TO_OWNER * leverage)
+    heads, places = motion.tips - rotate(motion.rotations, collider.body.vectors), collider.points(motion)[:, points]
+    spokes, owners = places - heads[:, [bone]], collider.bones[points]
+    leverage = smoothstep((length(unit(places - heads[:, owners]) * HORIZONTAL) - 0.4) / 0.4) * (owners != bone)
+    depths = np.maximum(collider.depths(motion)[:, points], 0) * (1 - LEFT_TO_OWNER * leverage)
     radii = length(spokes) + 1e-9
     angles = np.arcsin(np.clip((spokes[..., 1] + depths) / radii, -1, 0.7)) - np.arcsin(spokes[..., 1] / radii)
     # A bone that points straight down has no way up. Fading the turn out there keeps it from flipping over.

@@ -8,16 +8,16 @@ from scipy.sparse.linalg import splu
 from ..core.arrays import Floats
 
 
-class Curves:
-    """Several curves over the same frames, found by least squares from wishes about their values and differences."""
+class LeastSquaresCurves:
+    """Several curves over the same frames, found by least squares from terms on their values and differences."""
 
     def __init__(self, count: int, frames: int, axes: int) -> None:
         self._count, self._frames, self._axes = count, frames, axes
         self._rows: list[sparse.csr_array] = []
         self._goals: list[Floats] = []
 
-    def wish(self, mix: dict[int, float], order: int, weights: Floats | float, goals: Floats | float = 0.0) -> None:
-        """That the `order`th difference of a sum of curves, each times its share in `mix`, be `goals`."""
+    def add_term(self, mix: dict[int, float], order: int, weights: Floats | float, goals: Floats | float = 0.0) -> None:
+        """Pulls the `order`th difference of a sum of curves, each times its share in `mix`, towards `goals`."""
         if order >= self._frames:
             return
         difference = sparse.eye_array(self._frames, format="csr")

@@ -1,1 +1,1 @@
-"""Skeletons, motion, rotations and errors: what every other folder speaks."""
+"""Skeletons, motion, rotations and errors: the types that every other folder uses."""

@@ -13,7 +13,7 @@ UP = np.array([0.0, 1.0, 0.0])
 HORIZONTAL = 1 - UP  # multiplies a vector to drop its height
 
 
-def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+def freeze(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """A read-only copy."""
     array = np.array(values, dtype=dtype)
     array.flags.writeable = False
@@ -29,28 +29,28 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(length(vectors), 1e-30)[..., None]
 
 
-def across(vectors: Floats, line: Floats) -> Floats:
+def project_off(vectors: Floats, line: Floats) -> Floats:
     """The vectors without their part along a line of length 1."""
     return vectors - (vectors * line).sum(-1, keepdims=True) * line
 
 
-def stretches(flags: Bools) -> list[tuple[int, int]]:
+def find_runs(flags: Bools) -> list[tuple[int, int]]:
     """The start and stop of each run of true flags."""
     return [(start, stop) for start, stop in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)]
 
 
-def short_gaps(is_keyed: Bools, longest: float) -> list[tuple[int, int]]:
+def find_short_gaps(is_keyed: Bools, longest: float) -> list[tuple[int, int]]:
     """The start and stop of each run of at most so many frames that has a key on both sides."""
-    inner = ((start, stop) for start, stop in stretches(~is_keyed) if start > 0 and stop < len(is_keyed))
+    inner = ((start, stop) for start, stop in find_runs(~is_keyed) if start > 0 and stop < len(is_keyed))
     return [(start, stop) for start, stop in inner if stop - start <= longest]
 
 
-def eased(shares: Floats) -> Floats:
+def smoothstep(shares: Floats) -> Floats:
     """From 0 to 1, level at both ends and beyond them."""
     shares = np.clip(shares, 0, 1)
     return shares**2 * (3 - 2 * shares)
 
 
-def walked(steps: Floats) -> Floats:
+def accumulate_steps(steps: Floats) -> Floats:
     """The F + 1 places that F steps lead through, from zero."""
     return np.concatenate([np.zeros((1, *steps.shape[1:])), np.cumsum(steps, axis=0)])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import limits
-from .arrays import Floats, frozen, length
+from .arrays import Floats, freeze, length
 from .errors import InputError
 from .motion import Motion
 
@@ -27,8 +27,8 @@ class Key:
         self, frame: int, rotations: ArrayLike, positions: ArrayLike, joints: Sequence[int] | None = None
     ) -> None:
         self.frame = frame
-        self.rotations = numbers(rotations, f"The rotations of the key at frame {frame}")
-        self.positions = numbers(positions, f"The positions of the key at frame {frame}")
+        self.rotations = parse_numbers(rotations, f"The rotations of the key at frame {frame}")
+        self.positions = parse_numbers(positions, f"The positions of the key at frame {frame}")
         self.joints = None if joints is None else tuple(joints)
 
     def check(self, joints: int, frames: int) -> None:
@@ -47,7 +47,7 @@ class Path:
     """A line to follow, or one point to go to. At its `own_pace`, the clip is as long as that takes."""
 
     def __init__(self, points: ArrayLike, own_pace: bool = False) -> None:
-        self.points, self.own_pace = numbers(points, "The path's points"), own_pace
+        self.points, self.own_pace = parse_numbers(points, "The path's points"), own_pace
         if self.points.shape[1:] != (3,) or not 0 < len(self.points) <= limits.MAX_PATH_POINTS:
             raise InputError(f"The path must have 1 to {limits.MAX_PATH_POINTS:,} points, each [x, y, z].")
 
@@ -99,7 +99,9 @@ def check_size(joints: int, frames: int) -> None:
 
 
 def check_motion(motion: Motion, joints: int, frames: int, name: str) -> None:
-    rotations, positions = (numbers(each, f"The poses of {name}") for each in (motion.rotations, motion.positions))
+    rotations, positions = (
+        parse_numbers(each, f"The poses of {name}") for each in (motion.rotations, motion.positions)
+    )
     _check_poses(rotations, positions, (frames, joints), name)
 
 
@@ -107,9 +109,9 @@ def is_index(value: object, count: int) -> bool:
     return isinstance(value, int | np.integer) and 0 <= int(value) < count
 
 
-def numbers(values: ArrayLike, name: str) -> Floats:
+def parse_numbers(values: ArrayLike, name: str) -> Floats:
     try:
-        array = frozen(values)
+        array = freeze(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be rows of numbers, all equally long.") from error
     if not (np.abs(array) <= limits.MAX_COORDINATE).all():

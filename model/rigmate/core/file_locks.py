@@ -1,4 +1,7 @@
-"""Windows will not rename, replace or delete a file that is open. Virus scanners open every new one for a moment."""
+"""Retries a change to a file that is in use.
+
+Windows will not rename, replace or delete a file that is open. Virus scanners open every new one for a moment.
+"""
 
 import time
 from collections.abc import Callable

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .arrays import Floats, frozen
+from .arrays import Floats, freeze
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +18,8 @@ class Motion:
     positions: Floats
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "rotations", frozen(self.rotations))
-        object.__setattr__(self, "positions", frozen(self.positions))
+        object.__setattr__(self, "rotations", freeze(self.rotations))
+        object.__setattr__(self, "positions", freeze(self.positions))
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -74,12 +74,12 @@ def to_vectors(rotations: Floats) -> Floats:
     return Rotation.from_matrix(np.array(rotations).reshape(-1, 3, 3)).as_rotvec().reshape(rotations.shape[:-1])
 
 
-def scaled(rotations: Floats, shares: Floats | float) -> Floats:
+def scale_angles(rotations: Floats, shares: Floats | float) -> Floats:
     """About the same axes, by a share of the angles."""
     return from_vectors(to_vectors(rotations) * np.asarray(shares)[..., None])
 
 
-def between(source: Floats, target: Floats) -> Floats:
+def rotation_between(source: Floats, target: Floats) -> Floats:
     """The shortest rotation from one direction to another; none if either has no length."""
     source, target = np.broadcast_arrays(unit(source), unit(target))
     axis = np.cross(source, target)

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Bools, Floats, Ints, frozen
+from .arrays import Bools, Floats, Ints, freeze
+from .bone_tips import are_out_of_scale
 from .errors import SkeletonError
 from .limits import MAX_COORDINATE, MAX_JOINTS
-from .tips import are_out_of_scale
 
 
 class Skeleton:
@@ -36,16 +36,16 @@ class Skeleton:
     ) -> None:
         count = len(names)
         self.names = tuple(names)
-        self.parents: Ints = frozen(parents, np.int64)
-        self.positions: Floats = frozen(positions)
-        self.tips: Floats = frozen(np.full((count, 3), np.nan) if tips is None else tips)
-        self.weights: Floats = frozen(np.full(count, np.nan) if weights is None else weights)
-        self.can_translate: Bools = frozen(np.ones(count) if can_translate is None else can_translate, bool)
+        self.parents: Ints = freeze(parents, np.int64)
+        self.positions: Floats = freeze(positions)
+        self.tips: Floats = freeze(np.full((count, 3), np.nan) if tips is None else tips)
+        self.weights: Floats = freeze(np.full(count, np.nan) if weights is None else weights)
+        self.can_translate: Bools = freeze(np.ones(count) if can_translate is None else can_translate, bool)
         self.floor = floor
         self._check_shapes()
         self._check_joints()
         is_false = are_out_of_scale(self.positions, self.tips, self.parents)
-        self.tips = frozen(np.where(is_false[:, None], np.nan, self.tips))
+        self.tips = freeze(np.where(is_false[:, None], np.nan, self.tips))
         self._check_whole()
 
     def __len__(self) -> int:

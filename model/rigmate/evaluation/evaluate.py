@@ -1,4 +1,4 @@
-"""Generates for the held-out clips' bodies and actions, and sets each figure beside that of real clips."""
+"""Generates for the held-out clips' bodies and actions, and sets each metric beside that of real clips."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from ..anatomy.body import Body, BodyMotion
 from ..cleanup.clean import clean
-from ..cleanup.contacts import skating
-from ..cleanup.outline import Outline
+from ..cleanup.collider import Collider
+from ..cleanup.contacts import measure_skating
 from ..core.arrays import Floats
 from ..core.errors import InputError
 from ..core.progress import Progress, silent
@@ -17,14 +17,14 @@ from ..models import features
 from ..models.base import Model
 from ..models.sampling.known_motion import KnownMotion
 from ..models.sampling.windows import PromptSegment
-from ..retargeting.direct import retarget
-from ..training.data.body_groups import kind_of
+from ..retargeting.direct import retarget_features
+from ..training.data.body_groups import body_group_of
 from ..training.data.catalogue import Catalogue
 from ..training.data.clips import Clip
 from ..training.data.corpus import Corpus
 from ..training.data.windows import cut_window, fits
-from . import flaws, keyed
-from .space import Space, describe
+from . import artifacts, inbetweening
+from .feature_space import FeatureSpace, summarise_motion
 
 FRAMES = 60
 MOST_EXAMPLES = 3000
@@ -33,7 +33,7 @@ MOST_EXAMPLES = 3000
 @dataclass(frozen=True)
 class Metric:
     model: float
-    beside: float  # real clips; for keys, the plain way of filling in
+    beside: float  # real clips; for keys, the baseline
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def evaluate(
     rng, peers = np.random.default_rng(0), defaultdict(list)
     for clip in corpus.clips:
         if fits(clip, FRAMES):
-            peers[kind_of(clip), clip.action].append(clip)
-    usable = [clip for clip in corpus.held_out if fits(clip, FRAMES) and (kind_of(clip), clip.action) in peers]
+            peers[body_group_of(clip), clip.action].append(clip)
+    usable = [clip for clip in corpus.held_out if fits(clip, FRAMES) and (body_group_of(clip), clip.action) in peers]
     if not usable:
         raise InputError("The corpus has no held-out clip whose action and kind of body were trained on.")
     clips = [usable[number] for number in rng.permutation(len(usable))[:most_clips]]
@@ -60,34 +60,41 @@ def evaluate(
         progress("Generating", number / len(clips))
         real.append(features.decode(clip.body, _window(corpus, clip, rng)))
         prompt = str(rng.choice(catalogue.wordings(corpus.actions[clip.action])))
-        cue = PromptSegment.of(model.read(prompt, clip.body))
-        sample = model.sample(clip.body, [cue], KnownMotion.blank(clip.body, FRAMES), seed=number)
-        made.append(clean(Outline.of_body(clip.body), sample))
-        alike = peers[kind_of(clip), clip.action]
+        segment = PromptSegment.of(model.encode_prompt(prompt, clip.body))
+        sample = model.sample(clip.body, [segment], KnownMotion.blank(clip.body, FRAMES), seed=number)
+        made.append(clean(Collider.of_body(clip.body), sample))
+        alike = peers[body_group_of(clip), clip.action]
         peer = alike[rng.integers(len(alike))]
-        others.append(describe(clip.body, retarget(_window(corpus, peer, rng), peer.body, clip.body)))
-    figures = _likeness(corpus, clips, made, real, np.array(others), rng) | _flaws(clips, made, real)
-    return Evaluation(len(clips), figures, _keys(model, corpus, clips, rng, progress) if with_keys else {})
+        others.append(summarise_motion(clip.body, retarget_features(_window(corpus, peer, rng), peer.body, clip.body)))
+    metrics = _measure_likeness(corpus, clips, made, real, np.array(others), rng) | _measure_artifacts(
+        clips, made, real
+    )
+    return Evaluation(
+        len(clips), metrics, _measure_inbetweening(model, corpus, clips, rng, progress) if with_keys else {}
+    )
 
 
 def _window(corpus: Corpus, clip: Clip, rng: Generator, frames: int = FRAMES) -> Floats:
     return cut_window(clip, corpus.actions[clip.action], frames, False, rng)
 
 
-def _likeness(
+def _measure_likeness(
     corpus: Corpus, clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion], others: Floats, rng: Generator
 ) -> dict[str, Metric]:
     """The FID of real clips is that of training clips of the same actions, re-posed on the same bodies."""
     examples = [clip for clip in corpus.clips if fits(clip, FRAMES)]
     examples = [examples[number] for number in rng.permutation(len(examples))[:MOST_EXAMPLES]]
     texts = {name: wordings.mean(axis=0) for name, wordings in corpus.wordings.items()}
-    space = Space.fitted(
-        np.array([describe(clip.body, _window(corpus, clip, rng)) for clip in examples]),
+    space = FeatureSpace.fit(
+        np.array([summarise_motion(clip.body, _window(corpus, clip, rng)) for clip in examples]),
         np.array([texts[clip.action] for clip in examples]),
     )
     ours, theirs = (
         np.array(
-            [describe(clip.body, features.encode(clip.body, each)) for clip, each in zip(clips, motions, strict=True)]
+            [
+                summarise_motion(clip.body, features.encode(clip.body, each))
+                for clip, each in zip(clips, motions, strict=True)
+            ]
         )
         for motions in (made, real)
     )
@@ -102,29 +109,29 @@ def _likeness(
     }
 
 
-def _flaws(clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion]) -> dict[str, Metric]:
+def _measure_artifacts(clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion]) -> dict[str, Metric]:
     def means(motions: list[BodyMotion]) -> list[float]:
         pairs: list[tuple[Body, BodyMotion]] = [
             (clip.body, each) for clip, each in zip(clips, motions, strict=True) if clip.body.legs and not clip.is_free
         ]
         measures = (
-            [skating(Outline.of_body(body), each, features.FPS) for body, each in pairs],
-            [flaws.penetration(each) for _, each in pairs],
-            [flaws.jitter(each, features.FPS) for each in motions],
+            [measure_skating(Collider.of_body(body), each, features.FPS) for body, each in pairs],
+            [artifacts.penetration(each) for _, each in pairs],
+            [artifacts.jitter(each, features.FPS) for each in motions],
         )
         return [float(np.nanmean(values)) if np.isfinite(values).any() else 0.0 for values in measures]
 
     return dict(zip(("foot skating", "penetration", "jitter"), map(Metric, means(made), means(real)), strict=True))
 
 
-def _keys(
+def _measure_inbetweening(
     model: Model, corpus: Corpus, clips: list[Clip], rng: Generator, progress: Progress
 ) -> dict[str, dict[str, Metric]]:
     errors: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
     for number, clip in enumerate(clips):
         progress("Filling in between keys", number / len(clips))
-        truth = features.decode(clip.body, _window(corpus, clip, rng, keyed.FRAMES))
-        for name, ours, plain in keyed.keyed_errors(model, clip.body, truth, seed=number):
+        truth = features.decode(clip.body, _window(corpus, clip, rng, inbetweening.FRAMES))
+        for name, ours, plain in inbetweening.measure_errors(model, clip.body, truth, seed=number):
             if np.isfinite(ours + plain):
                 errors["people" if clip.morphology == "biped" else "animals"][name].append((ours, plain))
     return {

@@ -9,9 +9,9 @@ from ..anatomy.body import Body
 from ..core.arrays import Floats, length
 from ..core.errors import InputError
 from ..models import features
-from ..models.part_codec import through_tokens
+from ..models.part_codec import transfer_by_tokens
 from ..network.part_vqvae import PartAutoencoder
-from ..retargeting.aiming import aimed
+from ..retargeting.ik import aim_bones
 from ..training.data.corpus import Corpus
 from ..training.data.windows import cut_window, fits
 
@@ -33,7 +33,7 @@ def reconstruction_errors(network: PartAutoencoder, corpus: Corpus) -> dict[str,
         body, real = clip.body, cut_window(clip, corpus.actions[clip.action], FRAMES, False, rng)
         frozen = np.repeat(real[:1], FRAMES, axis=0)
         frozen[:, 0, features.PATH] = 0
-        errors = [_errors(body, real, made) for made in (through_tokens(network, real, body, body), frozen)]
+        errors = [_errors(body, real, made) for made in (transfer_by_tokens(network, real, body, body), frozen)]
         by_family.setdefault(clip.family, []).append(errors)
     if not by_family:
         raise InputError("The corpus has no held-out clip to measure on.")
@@ -49,6 +49,6 @@ def longest_path(body: Body) -> float:
 
 
 def _errors(body: Body, real: Floats, made: Floats) -> Floats:
-    truth, poses = features.decode_poses(body, real), aimed(body, features.decode_poses(body, made))
-    placed = [features.Trajectory.of(clip).carrying(each).tips for clip, each in ((real, truth), (made, poses))]
+    truth, poses = features.decode_poses(body, real), aim_bones(body, features.decode_poses(body, made))
+    placed = [features.Trajectory.of(clip).to_world(each).tips for clip, each in ((real, truth), (made, poses))]
     return np.array([length(truth.tips - poses.tips).mean(), length(placed[0] - placed[1]).mean()]) / longest_path(body)

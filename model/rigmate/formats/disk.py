@@ -18,7 +18,7 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 
 
 @contextmanager
-def blaming(path: Path, action: str = "read") -> Iterator[None]:
+def as_file_error(path: Path, action: str = "read") -> Iterator[None]:
     """Turns whatever a bad file causes into a `FileError` that names the file."""
     try:
         with np.errstate(all="ignore"):  # results are checked for finiteness instead
@@ -59,7 +59,7 @@ def is_same_file(first: Path, second: Path) -> bool:
 
 
 def check_destination(path: Path, suffixes: tuple[str, ...]) -> None:
-    with blaming(path, "write"):
+    with as_file_error(path, "write"):
         if path.suffix.lower() not in suffixes:
             raise FileError(f"the name must end in {' or '.join(suffixes)}")
         if not path.parent.is_dir():
@@ -73,24 +73,24 @@ def check_destination(path: Path, suffixes: tuple[str, ...]) -> None:
 
 def make_folder(path: Path) -> None:
     """Refuses, before any long work, a folder that cannot be made or written to."""
-    with blaming(path, "write to"):
+    with as_file_error(path, "write to"):
         path.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path).close()
 
 
 def write_atomically(path: Path, content: bytes, *, overwrite: bool = True) -> None:
     """Leaves either the old file or the whole new one."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    with blaming(path, "write"):
+    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    with as_file_error(path, "write"):
         try:
-            with draft.open("wb") as file:
+            with temporary.open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())  # or a power cut could leave an empty file in the old one's place
             if not overwrite and os.path.lexists(path):
                 raise FileError("a file of that name is there now, and is left as it is")
             with suppress(OSError):
-                shutil.copymode(path, draft)  # a private file stays private
-            retry_while_in_use(lambda: draft.replace(path))
+                shutil.copymode(path, temporary)  # a private file stays private
+            retry_while_in_use(lambda: temporary.replace(path))
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 from ..core.motion import Motion
 from ..core.skeleton import Skeleton
 from .disk import check_destination, write_atomically
-from .figure import figure_of
-from .stage import GRID, INK, PAPER, Stage
+from .preview_figure import build_figure
+from .preview_renderer import GRID, INK, PAPER, Renderer
 
 GIF_SIZE, CELL_SIZE = (480, 400), (200, 200)
 LABEL_HEIGHT, MARGIN = 26, 10
@@ -44,9 +44,9 @@ def contact_sheet(rows: Sequence[tuple[str, Skeleton, Motion]], columns: int = 8
     draw, small = ImageDraw.Draw(sheet), ImageFont.load_default(11)
     for row, (label, skeleton, motion) in enumerate(rows):
         top = row * (LABEL_HEIGHT + height)
-        stage = Stage(figure_of(skeleton, motion), motion.fps, CELL_SIZE)
+        renderer = Renderer(build_figure(skeleton, motion), motion.fps, CELL_SIZE)
         for column, frame in enumerate(np.linspace(0, len(motion) - 1, columns).round().astype(int)):
-            sheet.paste(stage.picture(frame), (column * width, top + LABEL_HEIGHT))
+            sheet.paste(renderer.picture(frame), (column * width, top + LABEL_HEIGHT))
             draw.text((column * width + MARGIN, top + LABEL_HEIGHT), f"{frame / motion.fps:.2f} s", TIME_COLOUR, small)
         if row:
             draw.line([0, top, sheet.width, top], GRID)
@@ -55,12 +55,12 @@ def contact_sheet(rows: Sequence[tuple[str, Skeleton, Motion]], columns: int = 8
 
 
 def _save_gif(content: io.BytesIO, skeleton: Skeleton, motion: Motion, caption: str) -> None:
-    stage = Stage(figure_of(skeleton, motion), motion.fps, GIF_SIZE)
+    renderer = Renderer(build_figure(skeleton, motion), motion.fps, GIF_SIZE)
     step = math.ceil(max(motion.fps / MAX_GIF_FPS, len(motion) / MAX_GIF_FRAMES))
     frames = range(0, len(motion), step)
 
     def picture(frame: int) -> Image.Image:
-        return _label(stage.picture(frame), caption, top=4)
+        return _label(renderer.picture(frame), caption, top=4)
 
     # One palette for all frames keeps still areas from flickering.
     samples = np.vstack([np.asarray(picture(frame)) for frame in frames[:: math.ceil(len(frames) / 4)]])

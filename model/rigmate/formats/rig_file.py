@@ -12,19 +12,19 @@ from ..core.limits import MAX_FPS, MIN_FPS
 from ..core.motion import Motion
 from ..core.skeleton import Skeleton
 from .access import ReadableFolders
-from .bvh import play as bvh_play
-from .bvh import record as bvh_record
+from .bvh import motion_export as bvh_export
+from .bvh import motion_import as bvh_import
 from .bvh.parse import parse
-from .bvh.stance import REST_POSES, UP_AXES, find_stance
+from .bvh.rest_pose import REST_POSES, UP_AXES, find_rest_pose
 from .bvh.write import to_bytes
-from .disk import blaming, check_destination, is_same_file, read_unpacked, write_atomically
-from .gltf import play as gltf_play
-from .gltf import record as gltf_record
+from .disk import as_file_error, check_destination, is_same_file, read_unpacked, write_atomically
+from .gltf import motion_export as gltf_export
+from .gltf import motion_import as gltf_import
 from .gltf.armature import Armature
 from .gltf.document import Document, load
 from .gltf.write import GlbBuilder, bare_document
-from .names import distinct, unused
 from .text import check_encoding
+from .unique_names import make_all_unique, make_unique
 
 BVH_SUFFIXES = (".bvh", ".bvh.xz")
 INPUT_SUFFIXES = (".glb", ".gltf", ".vrm", *BVH_SUFFIXES)
@@ -50,8 +50,8 @@ class RigFile(ABC):
         if name not in self.clip_names:
             known = ", ".join(map(repr, self.clip_names)) or "none"
             raise FileError(f"{self.path} has no clip named {name!r}. Its clips: {known}.")
-        with blaming(self.path):
-            motion = self._play(self.clip_names.index(name), fps)
+        with as_file_error(self.path):
+            motion = self._import_motion(self.clip_names.index(name), fps)
             if not _is_finite(motion):
                 raise FileError(f"the clip {name!r} has values that are not finite")
         return motion
@@ -73,7 +73,7 @@ class RigFile(ABC):
             raise InputError(f"The motion does not have a pose for each of the {shape[1]} joints of {self.path}.")
         if not _is_finite(motion) or not motion.fps > 0:
             raise InputError("The motion has values that are not finite, or no frame rate.")
-        with blaming(self.path, "save the rig from"):
+        with as_file_error(self.path, "save the rig from"):
             return self._encode(path, motion, name or "animation")
 
     def check_output(self, path: Path) -> None:
@@ -85,7 +85,7 @@ class RigFile(ABC):
             cause = "a BVH file holds one clip" if _is_bvh(path) else "it cannot keep all that it holds"
             raise FileError(f"Cannot write {path}: it is the rig's own file, and {cause}. Choose another name.")
         if path.suffix.lower() != ".bvh":
-            with blaming(self.path):
+            with as_file_error(self.path):
                 self._check_content(path.suffix.lower())
 
     def list_files_read(self, suffix: str) -> list[Path]:
@@ -104,7 +104,7 @@ class RigFile(ABC):
         """For an output that holds more than a skeleton and its clip."""
 
     @abstractmethod
-    def _play(self, clip: int, fps: float) -> Motion: ...
+    def _import_motion(self, clip: int, fps: float) -> Motion: ...
 
     @abstractmethod
     def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
@@ -115,8 +115,8 @@ class _BvhFile(RigFile):
     def __init__(self, path: Path, up: str | None, rest: str | None, encoding: str | None) -> None:
         self.path, self.folders = path, ReadableFolders(path)
         self._document = parse(read_unpacked(path), encoding)
-        self._stance = find_stance(self._document, up, rest)
-        self.skeleton = self._stance.skeleton
+        self._rest_pose = find_rest_pose(self._document, up, rest)
+        self.skeleton = self._rest_pose.skeleton
         self.clip_names = ("",) if len(self._document.frames) else ()
 
     def _check_content(self, suffix: str) -> None:
@@ -126,15 +126,17 @@ class _BvhFile(RigFile):
                 "Save the file as UTF-8, or name its encoding, as in --encoding cp1252"
             )
 
-    def _play(self, clip: int, fps: float) -> Motion:
-        return self._stance.from_file(bvh_play.play(self._document, fps))
+    def _import_motion(self, clip: int, fps: float) -> Motion:
+        return self._rest_pose.from_file(bvh_import.import_motion(self._document, fps))
 
     def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
         if path.suffix.lower() == ".bvh":
-            recorded = bvh_record.record(self._document.joints, self._stance.to_file(motion), self.skeleton.size)
+            recorded = bvh_export.export_motion(
+                self._document.joints, self._rest_pose.to_file(motion), self.skeleton.size
+            )
             return to_bytes(recorded, self.skeleton.size)
         document = bare_document(self.skeleton)
-        return gltf_record.record(document, Armature(document), motion, name)
+        return gltf_export.export_motion(document, Armature(document), motion, name)
 
 
 class _GltfFile(RigFile):
@@ -144,7 +146,7 @@ class _GltfFile(RigFile):
         self._armature = Armature(self._document)
         self.skeleton = self._armature.skeleton
         animations = enumerate(self._document.all("animations"))
-        self.clip_names = distinct(str(clip.get("name") or f"animation_{index}") for index, clip in animations)
+        self.clip_names = make_all_unique(str(clip.get("name") or f"animation_{index}") for index, clip in animations)
 
     def list_files_read(self, suffix: str) -> list[Path]:
         return self._document.list_files("buffers") + ([] if suffix == ".bvh" else self._document.list_files("images"))
@@ -169,14 +171,14 @@ class _GltfFile(RigFile):
             raise FileError("its skeleton has changed since it was read")
         return now
 
-    def _play(self, clip: int, fps: float) -> Motion:
-        return gltf_play.play(self._document, self._armature, self._document.item("animations", clip), fps)
+    def _import_motion(self, clip: int, fps: float) -> Motion:
+        return gltf_import.import_motion(self._document, self._armature, self._document.item("animations", clip), fps)
 
     def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
         if path.suffix.lower() == ".bvh":
             return as_new_bvh(self.skeleton, motion)
         rig = self._read_again() if self.is_extended_by(path) and path.exists() else self
-        return gltf_record.record(rig._embedded, rig._armature, motion, unused(name, rig.clip_names))
+        return gltf_export.export_motion(rig._embedded, rig._armature, motion, make_unique(name, rig.clip_names))
 
 
 def read_rig(
@@ -197,7 +199,7 @@ def read_rig(
     path = Path(path)
     check_source(path, INPUT_SUFFIXES)
     check_bvh_options(path, up, rest, encoding)
-    with blaming(path):
+    with as_file_error(path):
         return _BvhFile(path, up, rest, encoding) if _is_bvh(path) else _GltfFile(path, allow_folders)
 
 
@@ -226,7 +228,7 @@ def check_bvh_options(path: Path, up: str | None, rest: str | None, encoding: st
 
 def as_new_bvh(skeleton: Skeleton, motion: Motion) -> bytes:
     """For a rig from another format."""
-    return to_bytes(bvh_record.record_on_new_hierarchy(skeleton, motion), skeleton.size)
+    return to_bytes(bvh_export.export_with_new_hierarchy(skeleton, motion), skeleton.size)
 
 
 def _is_bvh(path: Path) -> bool:

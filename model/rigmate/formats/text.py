@@ -17,7 +17,7 @@ class EncodingError(FileError):
     """The bytes are not text in the encoding that they were read in."""
 
 
-def decode(content: bytes, encoding: str | None = None) -> str:
+def decode_text(content: bytes, encoding: str | None = None) -> str:
     """UTF-8, or UTF-16 with its mark. `encoding` is for a file without a mark; a code page is never guessed."""
     marked = json.detect_encoding(content)
     chosen = encoding if encoding and marked == "utf-8" else marked

@@ -1,1 +1,1 @@
-"""A loaded model: its motion features, its folder format and the built-in weights."""
+"""The models: what they share, the built-in one and UniMate's, and how they are stored and loaded."""

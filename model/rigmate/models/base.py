@@ -15,7 +15,7 @@ from ..network.text import TextEncoder
 from . import features
 from .sampling.buffer import FeatureBuffer
 from .sampling.conditioning import TextCondition
-from .sampling.known_motion import KnownMotion, held_to
+from .sampling.known_motion import KnownMotion, snap_to_keys
 from .sampling.loops import fill_loop
 from .sampling.windows import PromptSegment, Sampler, fill_clip
 
@@ -26,8 +26,8 @@ T = TypeVar("T")
 class Sample:
     motion: BodyMotion
     fps: float
-    posed: Bools  # (F, B) and
-    placed: Bools  # (F,) as in its sketch: what clean-up must leave alone
+    pose_mask: Bools  # (F, B) and
+    root_mask: Bools  # (F,) as in its `KnownMotion`: what clean-up must leave alone
     # What the model itself says, if it can:
     contacts: Floats | None = None  # (F, B) from 0 to 1: how firmly each bone's tip is planted
     is_free: bool | None = None  # whether the body flies or swims
@@ -52,11 +52,11 @@ class Model(ABC):
         """About how it runs."""
         return []
 
-    def doubts_about(self, body: Body) -> list[str]:
+    def warnings_for(self, body: Body) -> list[str]:
         return []
 
     def prepare(self, progress: Progress = silent) -> TextEncoder:
-        """Loads the text encoder, downloading it on first use. Reading a prompt does so itself when it has to."""
+        """Loads the text encoder, downloading it on first use. Encoding a prompt does so itself when it has to."""
         with self._encoder_lock:
             if self._encoder is None:
                 self._encoder = self._load_encoder(progress)
@@ -64,7 +64,7 @@ class Model(ABC):
             return self._encoder
 
     @abstractmethod
-    def read(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition: ...
+    def encode_prompt(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition: ...
 
     @abstractmethod
     def sampler(self, body: Body, generator: torch.Generator) -> Sampler:
@@ -75,25 +75,32 @@ class Model(ABC):
         return work()
 
     def sample(
-        self, body: Body, cues: Sequence[PromptSegment], sketch: KnownMotion, seed: int, progress: Progress = silent
+        self,
+        body: Body,
+        segments: Sequence[PromptSegment],
+        known_motion: KnownMotion,
+        seed: int,
+        progress: Progress = silent,
     ) -> Sample:
-        """As long as the sketch. Where that gives no place, the body starts at the origin, facing +Z."""
+        """As long as the known motion. Where that has no root key, the body starts at the origin, facing +Z."""
 
-        def sample_draft() -> FeatureBuffer:
+        def sample_buffer() -> FeatureBuffer:
             sampler = self.sampler(body, torch.Generator().manual_seed(seed))
-            return (fill_loop if sketch.loop else fill_clip)(sampler, sketch, cues, progress)
+            return (fill_loop if known_motion.loop else fill_clip)(sampler, known_motion, segments, progress)
 
-        draft = self.run_with_fallback(sample_draft)
+        buffer = self.run_with_fallback(sample_buffer)
         return Sample(
-            motion=held_to(body, draft.motion(body), sketch.motion, sketch.posed, sketch.placed),
+            motion=snap_to_keys(
+                body, buffer.motion(body), known_motion.motion, known_motion.pose_mask, known_motion.root_mask
+            ),
             fps=self.fps,
-            posed=sketch.posed,
-            placed=sketch.placed,
-            contacts=features.contacts(body, draft.features),
-            is_free=self._is_free(body, draft),
+            pose_mask=known_motion.pose_mask,
+            root_mask=known_motion.root_mask,
+            contacts=features.contacts(body, buffer.features),
+            is_free=self._is_free(body, buffer),
         )
 
-    def _is_free(self, body: Body, draft: FeatureBuffer) -> bool | None:
+    def _is_free(self, body: Body, buffer: FeatureBuffer) -> bool | None:
         return None
 
     def _warm_up(self) -> None:

@@ -18,7 +18,7 @@ from huggingface_hub import constants
 
 from ..core.errors import ModelError
 from ..core.file_locks import retry_while_in_use
-from ..formats.disk import blaming, make_folder
+from ..formats.disk import as_file_error, make_folder
 
 TIMEOUT_SECONDS = 30
 
@@ -44,12 +44,12 @@ def download(
     part = part or beside
     make_folder(path.parent)
     make_folder(part.parent)
-    with blaming(part, "write"):
+    with as_file_error(part, "write"):
         announced = _fetch(url, part, headers or {}, retries, report)
         if not has_hash(part, sha256 or announced):
             retry_while_in_use(part.unlink)
             raise ModelError(f"{url} is not the file that was released: its SHA-256 differs. Try again.")
-    with blaming(path, "write"):
+    with as_file_error(path, "write"):
         if part != beside:
             retry_while_in_use(lambda: shutil.move(part, beside))
         retry_while_in_use(lambda: beside.replace(path))
@@ -57,7 +57,7 @@ def download(
 
 def has_hash(path: Path, sha256: str | None) -> bool:
     """Any file passes where the hash is not known."""
-    with blaming(path), path.open("rb") as file:
+    with as_file_error(path), path.open("rb") as file:
         return sha256 is None or sha256 == hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -15,8 +15,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
-from ..anatomy.legs import place_ankles
-from ..core.arrays import HORIZONTAL, Floats, length, unit, walked
+from ..anatomy.leg_ik import place_ankles
+from ..core.arrays import HORIZONTAL, Floats, accumulate_steps, length, unit
 from ..core.rotations import about_y, from_columns, rotate, to_columns, twist_about_y
 from ..network.topology import Topology
 
@@ -52,41 +52,43 @@ class Trajectory:
         channels = np.stack([steps[:, 0], steps[:, 2], np.diff(self.heading)], axis=1) / PATH_UNITS
         return np.concatenate([channels, channels[-1:]])
 
-    def carrying(self, poses: BodyMotion) -> BodyMotion:
+    def to_world(self, poses: BodyMotion) -> BodyMotion:
         """From the heading's frame to the world."""
-        return poses.turned(about_y(self.heading)).moved(self.ground)
+        return poses.rotate(about_y(self.heading)).translate(self.ground)
 
-    def poses_of(self, motion: BodyMotion) -> BodyMotion:
-        return motion.moved(-self.ground).turned(about_y(-self.heading))
+    def to_heading_frame(self, motion: BodyMotion) -> BodyMotion:
+        return motion.translate(-self.ground).rotate(about_y(-self.heading))
 
     @classmethod
     def of(cls, features: Floats, heading: Floats | None = None) -> "Trajectory":
         """Starts at the origin; facing +Z, unless the steps are to be taken at other headings."""
         sideways, forward, turn = (features[:-1, 0, PATH] * PATH_UNITS).T
-        heading = walked(turn) if heading is None else heading
-        return cls(walked(rotate(about_y(heading[:-1]), np.stack([sideways, 0 * turn, forward], axis=1))), heading)
+        heading = accumulate_steps(turn) if heading is None else heading
+        return cls(
+            accumulate_steps(rotate(about_y(heading[:-1]), np.stack([sideways, 0 * turn, forward], axis=1))), heading
+        )
 
 
 def encode(body: Body, motion: BodyMotion, path: Trajectory | None = None) -> Floats:
     path = path or Trajectory(motion.hips * HORIZONTAL, heading_of(motion.rotations[:, 0]))
-    features = encode_poses(body, path.poses_of(motion))
+    features = encode_poses(body, path.to_heading_frame(motion))
     features[:, 0, PATH] = path.to_channels()
-    features[:, body.soles, CONTACT] = _planted(body, motion)
+    features[:, body.soles, CONTACT] = _detect_contacts(body, motion)
     return features
 
 
 def decode(body: Body, features: Floats, path: Trajectory | None = None) -> BodyMotion:
     """Bones keep their lengths. Legs bend to the features' ankle positions, which rotations alone would miss."""
     stated = decode_poses(body, features)
-    poses = place_ankles(body, body.posed(stated.rotations, stated.hips), stated.tips[:, body.ankles])
-    return (path or Trajectory.of(features)).carrying(poses)
+    poses = place_ankles(body, body.forward_kinematics(stated.rotations, stated.hips), stated.tips[:, body.ankles])
+    return (path or Trajectory.of(features)).to_world(poses)
 
 
 def contacts(body: Body, features: Floats) -> Floats:
     return np.clip(features[..., CONTACT], 0, 1) * np.isin(np.arange(len(body)), body.soles)
 
 
-def freedom_bones(body: Body) -> list[int]:
+def flight_flag_bones(body: Body) -> list[int]:
     return [bone for bone in range(1, len(body)) if bone not in body.soles]
 
 
@@ -105,14 +107,14 @@ def decode_poses(body: Body, features: Floats) -> BodyMotion:
     return BodyMotion(from_columns(features[..., ROTATION] * ROTATION_UNIT + UNTURNED), tips)
 
 
-def mirrored(features: Floats) -> Floats:
+def mirror(features: Floats) -> Floats:
     """The same motion on `body.mirrored()`."""
     flipped = features * MIRROR_SIGNS
     flipped[:, 0, PATH[-1]] *= -1
     return flipped
 
 
-def backwards(features: Floats) -> Floats:
+def reverse(features: Floats) -> Floats:
     """The same motion, played from its end."""
     flipped = features[::-1].copy()
     flipped[:, 0, PATH] = -np.roll(flipped[:, 0, PATH], -1, axis=0)
@@ -153,7 +155,7 @@ def heading_of(hips: Floats, blur: float = HEADING_BLUR) -> Floats:
     return gaussian_filter1d(heading, blur, mode="reflect") if blur else heading
 
 
-def _planted(body: Body, motion: BodyMotion) -> Floats:
+def _detect_contacts(body: Body, motion: BodyMotion) -> Floats:
     speeds = length(np.gradient(motion.tips, axis=0)) * FPS
     slow = speeds[:, body.soles] < PLANTED_SPEED + 0.35 * speeds[:, :1]
     low = motion.tips[:, body.soles, 1] - body.tips[body.soles, 1] < PLANTED_HEIGHT

@@ -11,8 +11,8 @@ from .builtin.checkpoint import read_lexicon, read_model
 from .builtin.model import BuiltInModel
 from .store import ADAPTER, BUILT_IN, find_model
 from .unimate.converted import has_either_layout, read_either_layout
-from .unimate.model import ReleasedModel
-from .unimate.sampling import STEPS
+from .unimate.model import UniMateModel
+from .unimate.sampler import STEPS
 
 SOLVERS = {"euler": STEPS, "adaptive": None}
 
@@ -37,9 +37,9 @@ def load_model(
     except FileError as error:
         raise ModelError(str(error)) from error
     name = (folder if folder.is_symlink() else folder.resolve()).name
-    return ReleasedModel(name, checkpoint, chosen, SOLVERS[solver], Precision(precision))
+    return UniMateModel(name, checkpoint, chosen, SOLVERS[solver], Precision(precision))
 
 
 def is_non_commercial(model: Model) -> bool:
     """A folder does not say whose weights it holds, so all of UniMate's kind count as its authors'."""
-    return isinstance(model, ReleasedModel)
+    return isinstance(model, UniMateModel)

@@ -12,28 +12,28 @@ from ..anatomy.body import Body
 from ..core.arrays import Floats
 from ..core.errors import ModelError
 from ..formats.disk import make_folder, write_atomically
-from ..network.part_vqvae import Build, PartAutoencoder, PartsConfig
+from ..network.part_vqvae import PartAutoencoder, PartsConfig, PartSkeleton
 from . import features
 from .builtin.checkpoint import CHECKSUMS, CONFIG, WEIGHTS, damage_error
 from .tensor_file import SETTLING_STEPS, DamagedFileError, find_zero_tensors, read_tensors, write_tensors
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("part_weights")
-USUAL = PartsConfig(features.CHANNELS, features.REST_SIZE, features.LABEL_SIZE)
+DEFAULT_CONFIG = PartsConfig(features.CHANNELS, features.REST_SIZE, features.LABEL_SIZE)
 WINDOW = 24  # frames
 HOP = 7  # so that the windows' rows do not line up, and their seams average out
 WINDOWS_AT_ONCE = 64
 
 
-def build_of(body: Body) -> Build:
+def describe_body(body: Body) -> PartSkeleton:
     chains = torch.empty(len(body))
     for number, chain in enumerate(body.chains):
         chains[list(chain.bones)] = number
-    return Build(features.topology_of(body, 0), chains[:, None] == chains)
+    return PartSkeleton(features.topology_of(body, 0), chains[:, None] == chains)
 
 
 @torch.no_grad()
-def through_tokens(network: PartAutoencoder, clip: Floats, source: Body, target: Body) -> Floats:
+def transfer_by_tokens(network: PartAutoencoder, clip: Floats, source: Body, target: Body) -> Floats:
     """From features (F, B, channels) of one body, of any length, to those of another."""
     margin = WINDOW // 3
     frames = (
@@ -41,9 +41,9 @@ def through_tokens(network: PartAutoencoder, clip: Floats, source: Body, target:
     )
     frames = frames[:, None] + np.arange(WINDOW)
     windows = torch.tensor(clip.take(frames - margin, axis=0, mode="clip"), dtype=torch.float32)
-    theirs, ours = build_of(source), build_of(target)
+    theirs, ours = describe_body(source), describe_body(target)
     made = [
-        network.decode(network.rounded(network.encode(each, theirs)[0]), ours)
+        network.decode(network.quantise(network.encode(each, theirs)[0]), ours)
         for each in windows.split(WINDOWS_AT_ONCE)
     ]
     fade = np.hanning(WINDOW + 2)[1:-1, None, None]
@@ -79,5 +79,5 @@ def read_codec(folder: Path) -> tuple[PartAutoencoder, int]:
 
 
 @cache
-def shipped_codec() -> PartAutoencoder:
+def load_shipped_codec() -> PartAutoencoder:
     return read_codec(SHIPPED)[0]

@@ -14,7 +14,7 @@ import platformdirs
 
 from ..core.errors import InputError, ModelError, UnknownModelError
 from ..core.file_locks import retry_while_in_use
-from ..formats.disk import blaming, make_folder
+from ..formats.disk import as_file_error, make_folder
 from .releases import RELEASES
 
 BUILT_IN = "built-in"
@@ -54,7 +54,7 @@ def find_model(name_or_folder: str | Path) -> Path:
     """A name goes before a folder that is called the same."""
     if name_or_folder in installed():
         return Path(__file__).with_name("weights") if name_or_folder == BUILT_IN else home() / name_or_folder
-    with blaming(Path(name_or_folder)):
+    with as_file_error(Path(name_or_folder)):
         if Path(name_or_folder).is_dir():
             return Path(name_or_folder)
     raise not_installed(str(name_or_folder), ", or a model folder")
@@ -77,13 +77,13 @@ def remove(name: str) -> None:
         raise InputError("The built-in model is part of Rigmate, and cannot be removed.")
     if not is_removable(name):
         raise InputError(f"No model called {name!r} is installed.")
-    with _locked(name) as draft, blaming(home() / name, "remove"):
+    with _locked(name) as temporary, as_file_error(home() / name, "remove"):
         for folder in _folders_of(name):
             if folder.is_symlink():
                 folder.unlink()
             else:
-                retry_while_in_use(partial(folder.rename, draft))  # so that half a model is never seen
-                retry_while_in_use(partial(shutil.rmtree, draft))
+                retry_while_in_use(partial(folder.rename, temporary))  # so that half a model is never seen
+                retry_while_in_use(partial(shutil.rmtree, temporary))
 
 
 def download_folder(name: str) -> Path:
@@ -100,12 +100,12 @@ def _folders_of(name: str) -> list[Path]:
 def installing(name: str) -> Iterator[Path]:
     """An empty folder, which becomes the model if all goes well."""
     _check_form(name)
-    with _locked(name) as draft:
+    with _locked(name) as temporary:
         _check_unused(name)
-        make_folder(draft)
-        yield draft
-        with blaming(home() / name, "write"):
-            retry_while_in_use(partial(draft.rename, home() / name))
+        make_folder(temporary)
+        yield temporary
+        with as_file_error(home() / name, "write"):
+            retry_while_in_use(partial(temporary.rename, home() / name))
 
 
 def _check_form(name: str) -> None:
@@ -126,13 +126,13 @@ def _check_unused(name: str) -> None:
 def _locked(name: str) -> Iterator[Path]:
     """A free path for the one process that may change this model."""
     make_folder(home())
-    draft = home() / f".{name}.draft"
+    temporary = home() / f".{name}.draft"
     try:
         with filelock.FileLock(home() / f".{name}.lock", timeout=0):
-            shutil.rmtree(draft, ignore_errors=True)
+            shutil.rmtree(temporary, ignore_errors=True)
             try:
-                yield draft
+                yield temporary
             finally:
-                shutil.rmtree(draft, ignore_errors=True)
+                shutil.rmtree(temporary, ignore_errors=True)
     except filelock.Timeout:
         raise ModelError(f"The model {name} is being installed or removed already.") from None

@@ -15,7 +15,7 @@ from huggingface_hub.utils import build_hf_headers
 
 from ..core.errors import ModelError, TextEncoderError
 from ..core.progress import Progress, silent
-from ..formats.disk import blaming, make_folder, write_atomically
+from ..formats.disk import as_file_error, make_folder, write_atomically
 from ..network.text import TextEncoder
 from .download import download
 
@@ -88,7 +88,7 @@ def _lock(repository: Path, progress: Progress) -> Iterator[None]:
     lock = filelock.FileLock(path)
     while not lock.is_locked:
         progress(DOWNLOADING, 0.0)
-        with blaming(path, "write"), suppress(filelock.Timeout):
+        with as_file_error(path, "write"), suppress(filelock.Timeout):
             lock.acquire(LOCK_SECONDS)
     try:
         yield

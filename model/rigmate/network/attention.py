@@ -5,23 +5,23 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .config import TaditConfig
-from .layers import RmsNorm, frequencies, looked_up, mlp
+from .layers import RmsNorm, frequencies, look_up, mlp
 from .topology import MAX_DISTANCE, Relation, Topology
 
 SIGN_NET_WIDTH = 64
 
 
-Turn = tuple[Tensor, Tensor]
-"""What RoPE multiplies each channel by, and its partner. Channel i pairs with channel i + d/2."""
+Rope = tuple[Tensor, Tensor]
+"""The cosines and signed sines of RoPE's angles. Channel i pairs with channel i + d/2."""
 
 
-def turn_by(angles: Tensor) -> Turn:
+def make_rope(angles: Tensor) -> Rope:
     cos, sin = angles.cos(), angles.sin()
     return torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)
 
 
-def rotate(x: Tensor, turn: Turn) -> Tensor:
-    own, partners = turn
+def apply_rope(x: Tensor, rope: Rope) -> Tensor:
+    own, partners = rope
     return torch.addcmul(x * own, x.roll(x.shape[-1] // 2, -1), partners).to(x.dtype)
 
 
@@ -70,10 +70,10 @@ class Attention(nn.Module):
         self.q_norm = RmsNorm(config.head_size)
         self.k_norm = RmsNorm(config.head_size)
 
-    def forward(self, x: Tensor, turn: Turn, bias: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, rope: Rope, bias: Tensor | None = None) -> Tensor:
         parts = self.qkv(x.contiguous()).unflatten(-1, (3, self.heads, -1)).unbind(3)
         q, k, v = (part.transpose(2, 3) for part in parts)
-        q, k = rotate(self.q_norm(q), turn), rotate(self.k_norm(k), turn)
+        q, k = apply_rope(self.q_norm(q), rope), apply_rope(self.k_norm(k), rope)
         return self.proj(attend(q, k, v, bias).transpose(2, 3).reshape(x.shape))
 
 
@@ -94,5 +94,5 @@ class GraphAttention(Attention):
         """(S, 1, H, J, J)"""
         by_distance = self.graph_dist_scale * self.graph_dist_proj(self.graph_dist_embedding.weight)
         by_relation = self.graph_rel_scale * self.graph_rel_proj(self.graph_rel_embedding.weight)
-        bias = looked_up(by_distance, topology.distances) + looked_up(by_relation, topology.relations)
+        bias = look_up(by_distance, topology.distances) + look_up(by_relation, topology.relations)
         return bias.permute(0, 3, 1, 2)[:, None].contiguous()

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from . import flow
-from .cpu_inference import Precision, align, pack, to_bfloat16
-from .cuda_graphs import Graphed
+from .cpu_inference import Precision, pack_for_cpu, pad_mlps, to_bfloat16
+from .cuda_graphs import CudaGraphed
 from .device import ON_THE_CPU, explain_fallback, is_out_of_memory, prefers_bfloat16
-from .dynamic_batching import shared_pass
+from .dynamic_batching import run_shared_pass
 from .tadit import SkeletonContext, Tadit
-from .tensors import mapped, moved, repeated
+from .tensors import map_tensors, repeat_each, to_device
 from .topology import Topology
 
 T = TypeVar("T")
@@ -29,8 +29,8 @@ class GuidedNetwork:
         self.warnings: list[str] = []
         self._is_batched = True
         self._is_halved = device.type == "cuda" and precision == Precision.AUTO and prefers_bfloat16(device)
-        self._step = Graphed(self._guided)
-        align(network)
+        self._step = CudaGraphed(self._guided)
+        pad_mlps(network)
         if self._is_halved:
             to_bfloat16(network)
         try:
@@ -40,13 +40,13 @@ class GuidedNetwork:
                 raise
             self._move_to_the_cpu(warning)
         if device.type == "cpu":
-            pack(network, precision)
+            pack_for_cpu(network, precision)
 
     @torch.no_grad()
     def velocity(self, topology: Topology, texts: Tensor, guidance: float, times: Sequence[float]) -> flow.Velocity:
         """For one take of each of the `texts`, which are zeros for no prompt. All else is derived now, for `times`."""
         branches = torch.stack([texts, 0 * texts], 1).flatten(0, 1) if texts.any() else texts
-        skeleton = self.network.read_skeleton(moved(topology, self.device))
+        skeleton = self.network.encode_skeleton(to_device(topology, self.device))
 
         @torch.no_grad()
         def modulations(times: Sequence[float]) -> list[list[Tensor]]:
@@ -57,9 +57,9 @@ class GuidedNetwork:
 
         known = dict(zip(times, modulations(times), strict=True)) if times else {}
         weights = torch.full((len(texts), 1, 1, 1), guidance, device=self.device)
-        return lambda x, t: shared_pass(self._pass, x, known.get(t) or modulations([t])[0], skeleton, weights)
+        return lambda x, t: run_shared_pass(self._pass, x, known.get(t) or modulations([t])[0], skeleton, weights)
 
-    def within_memory(self, work: Callable[[], T]) -> T:
+    def run_within_memory(self, work: Callable[[], T]) -> T:
         """Does work that uses `device`, falling back and starting it again until it fits."""
         while True:
             try:
@@ -69,7 +69,7 @@ class GuidedNetwork:
                     raise
                 if not self._is_batched and self.device.type == "cpu":
                     raise MemoryError from None
-            self._step = Graphed(self._guided)  # the recordings hold memory
+            self._step = CudaGraphed(self._guided)  # the recordings hold memory
             if self._is_batched:
                 self._is_batched = False
                 self.warnings.append(ONE_AT_A_TIME)
@@ -79,23 +79,25 @@ class GuidedNetwork:
     @torch.no_grad()
     def _pass(self, x: Tensor, modulations: list[Tensor], skeleton: SkeletonContext, guidance: Tensor) -> Tensor:
         inputs = x, modulations, skeleton, guidance
-        return self.within_memory(lambda: self._step(*moved(inputs, self.device)).to(x.device))
+        return self.run_within_memory(lambda: self._step(*to_device(inputs, self.device)).to(x.device))
 
     def _guided(self, x: Tensor, modulations: list[Tensor], skeleton: SkeletonContext, guidance: Tensor) -> Tensor:
         """The modulations are those of each take's branches, take by take."""
         count = len(modulations[0])
         with torch.autocast("cuda", torch.bfloat16, enabled=self._is_halved):
-            tokens = repeated(self.network.embed(x, skeleton.for_batch(len(x))), count)
+            tokens = repeat_each(self.network.embed(x, skeleton.for_batch(len(x))), count)
             whole = tokens, modulations, skeleton.for_batch(count)
-            passes = [whole] if self._is_batched else [mapped(partial(_entry, row), whole) for row in range(count)]
+            passes = (
+                [whole] if self._is_batched else [map_tensors(partial(_take_row, row), whole) for row in range(count)]
+            )
             output = torch.cat([self.network.transform(*each) for each in passes]).float().unflatten(0, (len(x), -1))
-        return flow.guided(output[:, 0], output[:, -1], guidance)
+        return flow.apply_guidance(output[:, 0], output[:, -1], guidance)
 
     def _move_to_the_cpu(self, warning: str) -> None:
         self.device, self._is_halved = torch.device("cpu"), False
-        pack(self.network.to(self.device).float())
+        pack_for_cpu(self.network.to(self.device).float())
         self.warnings[:] = [warning]
 
 
-def _entry(row: int, batch: Tensor) -> Tensor:
+def _take_row(row: int, batch: Tensor) -> Tensor:
     return batch if len(batch) == 1 else batch[row : row + 1]

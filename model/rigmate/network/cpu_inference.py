@@ -12,10 +12,10 @@ import torch
 from torch import Tensor, nn
 
 from ..core.errors import ModelError
-from .attention import Attention, Turn, attend
+from .attention import Attention, Rope, attend
 from .layers import EPSILON, GatedMlp, RmsNorm
 from .tadit import Block, Tadit
-from .tensors import padded
+from .tensors import pad_to
 
 ALIGNMENT = 32
 USUAL_TOKENS = 512  # in one product; oneDNN lays the weights out for about so many
@@ -70,10 +70,10 @@ class PackedBlock(nn.Module):
         self.block = block
         self.across_joints, self.across_rows = PackedAttention(block.s_attn), PackedAttention(block.t_attn)
 
-    def forward(self, h: Tensor, modulation: Tensor, joint_turn: Turn, row_turn: Turn, bias: Tensor) -> Tensor:
+    def forward(self, h: Tensor, modulation: Tensor, joint_rope: Rope, row_rope: Rope, bias: Tensor) -> Tensor:
         h, (for_joints, for_rows, for_tokens) = h.clone(), modulation.chunk(3, 1)
-        _add_to(h, self.block.norm_s, for_joints, self.across_joints, _as_complex(joint_turn)[:, :, 0], bias)
-        _add_to(h.transpose(1, 2), self.block.norm_t, for_rows, self.across_rows, _as_complex(row_turn))
+        _add_to(h, self.block.norm_s, for_joints, self.across_joints, _as_complex(joint_rope)[:, :, 0], bias)
+        _add_to(h.transpose(1, 2), self.block.norm_t, for_rows, self.across_rows, _as_complex(row_rope))
         _add_to(h, self.block.norm_mlp, for_tokens, self.block.mlp)
         return h
 
@@ -92,16 +92,16 @@ class PackedAttention(nn.Module):
         for parameter in attention.qkv.parameters():
             parameter.data = parameter.data[order.flatten()]
 
-    def forward(self, x: Tensor, turn: Tensor, bias: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, rope: Tensor, bias: Tensor | None = None) -> Tensor:
         parts = self.attention.qkv(x).unflatten(-1, (3, self.attention.heads, -1))
         turned = parts[..., :2, :, :]
         turned.mul_(_inverse_rms(turned)).mul_(self.norms)
-        torch.view_as_complex(turned.unflatten(-1, (-1, 2))).mul_(turn[..., None, None, :])
+        torch.view_as_complex(turned.unflatten(-1, (-1, 2))).mul_(rope[..., None, None, :])
         q, k, v = parts.permute(3, 0, 1, 4, 2, 5)
         return self.attention.proj(attend(q, k, v, bias).transpose(2, 3).reshape(x.shape))
 
 
-def pack(network: Tadit, precision: Precision = Precision.FLOAT32) -> None:
+def pack_for_cpu(network: Tadit, precision: Precision = Precision.FLOAT32) -> None:
     """Afterwards the network cannot be trained, copied, saved or moved."""
     blocks = [PackedBlock(block) for block in _blocks(network)]
     network.transformer_blocks = nn.ModuleList(blocks)
@@ -111,13 +111,13 @@ def pack(network: Tadit, precision: Precision = Precision.FLOAT32) -> None:
         to_onednn(network)
 
 
-def align(network: Tadit) -> None:
+def pad_mlps(network: Tadit) -> None:
     """Pads the feed-forward layers with zeros. UniMate's are 1,365 wide, which suits no vector unit."""
     for layer in (block.mlp for block in _blocks(network)):
         size = -(-layer.w3.in_features // ALIGNMENT) * ALIGNMENT
         for halves in (layer.w12.weight, layer.w12.bias):
-            halves.data = padded(halves.data.unflatten(0, (2, -1)), size, 1).flatten(0, 1)
-        layer.w3.weight.data = padded(layer.w3.weight.data, size, 1)
+            halves.data = pad_to(halves.data.unflatten(0, (2, -1)), size, 1).flatten(0, 1)
+        layer.w3.weight.data = pad_to(layer.w3.weight.data, size, 1)
         layer.w3.in_features, layer.w12.out_features = size, 2 * size
 
 
@@ -157,8 +157,8 @@ def _add_to(grid: Tensor, norm: RmsNorm, modulation: Tensor, layer: nn.Module, *
         lines.addcmul_(gate, layer(torch.addcmul(shift, x, scale, out=x), *arguments))
 
 
-def _as_complex(turn: Turn) -> Tensor:
-    cos, sin = (part.chunk(2, -1)[1] for part in turn)
+def _as_complex(rope: Rope) -> Tensor:
+    cos, sin = (part.chunk(2, -1)[1] for part in rope)
     return torch.complex(cos, sin)
 
 

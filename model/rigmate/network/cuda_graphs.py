@@ -6,13 +6,13 @@ from typing import Any, Generic, TypeVar, TypeVarTuple
 import torch
 from torch import Tensor
 
-from .tensors import mapped, tensors_in
+from .tensors import map_tensors, tensors_in
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 
-class Graphed(Generic[*Arguments, T]):
+class CudaGraphed(Generic[*Arguments, T]):
     """Records a function of CUDA tensors once for each set of shapes, and replays it from then on.
 
     The function must depend on nothing else that changes, but for parameters that are updated in place.
@@ -31,12 +31,12 @@ class Graphed(Generic[*Arguments, T]):
             return self._function(*arguments)
         shapes = tuple(tensor.shape for tensor in given)
         if shapes not in self._recordings:
-            self._recordings[shapes] = self._record(mapped(Tensor.clone, arguments))
+            self._recordings[shapes] = self._record(map_tensors(Tensor.clone, arguments))
         graph, inputs, result = self._recordings[shapes]
         for recorded, tensor in zip(inputs, given, strict=True):
             recorded.copy_(tensor)
         graph.replay()
-        return mapped(Tensor.clone, result)  # the recordings share their memory
+        return map_tensors(Tensor.clone, result)  # the recordings share their memory
 
     def _record(self, arguments: tuple[*Arguments]) -> tuple[torch.cuda.CUDAGraph, list[Tensor], T]:
         graph, self._stream = torch.cuda.CUDAGraph(), self._stream or torch.cuda.Stream()

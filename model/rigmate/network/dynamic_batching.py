@@ -1,4 +1,4 @@
-"""Lets tasks that were written to run alone share their passes through a network.
+"""Batches the network passes of several tasks, each of which is written as if it ran alone.
 
 Each task has a thread, but only one runs at a time. When all have come to a pass, those of one shape are made as one.
 """
@@ -15,7 +15,7 @@ from typing import Any, TypeVar, TypeVarTuple
 import torch
 from torch import Tensor
 
-from .tensors import concatenated, tensors_in
+from .tensors import concatenate, tensors_in
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -40,7 +40,7 @@ class _Pass:
         return max(1, MOST_TOKENS["cpu" if tokens.is_cpu else "other"] // tokens.shape[:-1].numel())
 
 
-class _Member:
+class _Task:
     def __init__(self, task: Callable[[], Any]) -> None:
         self.result: Future[Any] = Future()
         self._is_abandoned = False
@@ -49,7 +49,7 @@ class _Member:
         self._thread = threading.Thread(target=self._run, args=[task], daemon=True)
         self._thread.start()
 
-    def go_on(self) -> _Pass | None:
+    def resume(self) -> _Pass | None:
         """Runs the task to its next pass, or to its end."""
         self._turn.release()
         if (wanted := self._pauses.get()) is None:
@@ -73,7 +73,7 @@ class _Member:
             raise CancelledError
 
     def _run(self, task: Callable[[], Any]) -> None:
-        _member.set(self)
+        _current_task.set(self)
         try:
             self._await_turn()
             self.result.set_result(task())
@@ -82,31 +82,31 @@ class _Member:
         self._pauses.put(None)
 
 
-_member: ContextVar[_Member | None] = ContextVar("member", default=None)
+_current_task: ContextVar[_Task | None] = ContextVar("member", default=None)
 
 
 def run_together(tasks: Sequence[Callable[[], T]]) -> list[Future[T]]:
     """How each task ended. One that fails leaves the others running."""
-    running = members = [_Member(task) for task in tasks]
+    running = workers = [_Task(task) for task in tasks]
     try:
         while running:
-            wanted = {member: each for member in running if (each := member.go_on())}
-            for passes in _grouped(wanted.values()):
-                _make(passes)
+            wanted = {worker: each for worker in running if (each := worker.resume())}
+            for passes in _group_passes(wanted.values()):
+                _run_batched(passes)
             running = list(wanted)
     finally:
-        for member in running:
-            member.abandon()
-    return [member.result for member in members]
+        for worker in running:
+            worker.abandon()
+    return [worker.result for worker in workers]
 
 
-def shared_pass(network: Callable[[*Arguments], Tensor], *arguments: *Arguments) -> Tensor:
+def run_shared_pass(network: Callable[[*Arguments], Tensor], *arguments: *Arguments) -> Tensor:
     """`network(*arguments)`, whose first is its tokens. Every tensor, in and out, has the batch as its first axis."""
-    member = _member.get()
-    return member.wait_for(_Pass(network, arguments)) if member else network(*arguments)
+    worker = _current_task.get()
+    return worker.wait_for(_Pass(network, arguments)) if worker else network(*arguments)
 
 
-def _grouped(passes: Iterable[_Pass]) -> list[list[_Pass]]:
+def _group_passes(passes: Iterable[_Pass]) -> list[list[_Pass]]:
     kinds: dict[Hashable, list[_Pass]] = defaultdict(list)
     for each in passes:
         kinds[each.kind].append(each)
@@ -114,15 +114,15 @@ def _grouped(passes: Iterable[_Pass]) -> list[list[_Pass]]:
 
 
 @torch.no_grad()
-def _make(passes: list[_Pass]) -> None:
+def _run_batched(passes: list[_Pass]) -> None:
     try:
-        outputs = passes[0].network(*concatenated([each.arguments for each in passes])).chunk(len(passes))
+        outputs = passes[0].network(*concatenate([each.arguments for each in passes])).chunk(len(passes))
     except Exception as error:
         if len(passes) == 1:
             return passes[0].output.set_exception(error)
         outputs = None
     for number, each in enumerate(passes):
         if outputs is None:
-            _make([each])  # alone it may fit in memory, or not be the one at fault
+            _run_batched([each])  # alone it may fit in memory, or not be the one at fault
         else:
             each.output.set_result(outputs[number])

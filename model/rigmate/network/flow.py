@@ -13,7 +13,7 @@ Velocity = Callable[[Tensor, float], Tensor]
 """dx/dt at (x, t)."""
 
 
-def noised(data: Tensor, noise: Tensor, t: Tensor) -> Tensor:
+def add_noise(data: Tensor, noise: Tensor, t: Tensor) -> Tensor:
     return torch.lerp(noise, data, t.view(-1, *[1] * (data.ndim - 1)))
 
 
@@ -22,12 +22,12 @@ def velocity_towards(data: Tensor, x: Tensor, t: float) -> Tensor:
     return (data - x) / (1 - t)
 
 
-def guided(conditional: Tensor, unconditional: Tensor, guidance: Tensor | float) -> Tensor:
+def apply_guidance(conditional: Tensor, unconditional: Tensor, guidance: Tensor | float) -> Tensor:
     """Classifier-free guidance; 1 is the conditional estimate as it stands."""
     return torch.lerp(unconditional, conditional, guidance)
 
 
-def sample(velocity: Velocity, noise: Tensor, times: Sequence[float]) -> Tensor:
+def euler(velocity: Velocity, noise: Tensor, times: Sequence[float]) -> Tensor:
     """Euler steps from noise to data, through `times` from 0 to 1."""
     x = noise
     for t, next_t in pairwise(times):
@@ -35,8 +35,8 @@ def sample(velocity: Velocity, noise: Tensor, times: Sequence[float]) -> Tensor:
     return x
 
 
-def sample_in_few_steps(velocity: Velocity, noise: Tensor, times: Sequence[float]) -> Tensor:
-    """Adams-Bashforth steps, which reuse the velocity before. Euler's cut corners, and so lose a fifth of the swing."""
+def adams_bashforth(velocity: Velocity, noise: Tensor, times: Sequence[float]) -> Tensor:
+    """Adams-Bashforth steps, which reuse the last velocity. At few steps, Euler's lose a fifth of the amplitude."""
     x, before, earlier_t = noise, None, 0.0
     for t, next_t in pairwise(times):
         now, step = velocity(x, t), next_t - t
@@ -47,7 +47,7 @@ def sample_in_few_steps(velocity: Velocity, noise: Tensor, times: Sequence[float
     return x
 
 
-def sample_adaptively(velocity: Velocity, noise: Tensor, start: float = 0.0) -> Tensor:
+def dopri5(velocity: Velocity, noise: Tensor, start: float = 0.0) -> Tensor:
     """Dormand-Prince steps, with the tolerances of UniMate's code. Their sums are in double precision, on the CPU."""
 
     def slope(t: float, x: Floats) -> Floats:
@@ -58,7 +58,7 @@ def sample_adaptively(velocity: Velocity, noise: Tensor, start: float = 0.0) -> 
     return noise.new_tensor(solution.y[:, -1]).view(noise.shape) if solution.success else noise * torch.nan
 
 
-def with_known(velocity: Velocity, known: Tensor, is_known: Tensor, noise: Tensor) -> Velocity:
+def replace_known(velocity: Velocity, known: Tensor, is_known: Tensor, noise: Tensor) -> Velocity:
     """Replacement sampling for any solver: known values go straight from their noise to what they must be."""
     straight = known - noise
     return lambda x, t: torch.where(is_known, straight, velocity(x, t))

@@ -46,7 +46,7 @@ class _CpuRmsNorm(torch.autograd.Function):
         return (gradient * weight).addcmul_(normed, along, value=-1).mul_(scale), products.flatten(0, -2).sum(0)
 
 
-def zeroed(layer: nn.Module) -> nn.Module:
+def zero_init(layer: nn.Module) -> nn.Module:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
@@ -57,7 +57,7 @@ def plain_attention(width: int) -> nn.MultiheadAttention:
     return nn.MultiheadAttention(width, 4, batch_first=True)
 
 
-def attended_from_one(
+def attend_from_one(
     attention: nn.MultiheadAttention, query: Tensor, keys: Tensor, values: Tensor, padding: Tensor | None
 ) -> Tensor:
     """What `attention` gives for one query (N, 1, D). The query is taken to the keys, so they need no projection."""
@@ -86,14 +86,14 @@ class Modulation(nn.Sequential):
     """AdaLN-Zero: a condition (B, D) gives (B, count, 1, 1, D): vectors that broadcast over the grid of tokens."""
 
     def __init__(self, width: int, count: int) -> None:
-        super().__init__(nn.SiLU(), zeroed(nn.Linear(width, count * width)))
+        super().__init__(nn.SiLU(), zero_init(nn.Linear(width, count * width)))
         self.count = count
 
     def forward(self, condition: Tensor) -> Tensor:
         return super().forward(condition).unflatten(1, (self.count, 1, 1, -1))
 
 
-def looked_up(table: Tensor, rows: Tensor) -> Tensor:
+def look_up(table: Tensor, rows: Tensor) -> Tensor:
     """`table[rows]` for a short table. The gradient of indexing would be many additions to the same few rows."""
     return (rows[..., None] == torch.arange(len(table), device=rows.device)).to(table.dtype) @ table
 
@@ -153,7 +153,7 @@ class RestSummary(nn.Module):
         self.norm_ff = RmsNorm(width)
         self.ffn = GatedMlp(width, 2 * width)
         self.norm_out = RmsNorm(width)
-        self.out_proj = zeroed(nn.Linear(width, width))
+        self.out_proj = zero_init(nn.Linear(width, width))
 
     def forward(self, rest: Tensor, padding: Tensor | None) -> Tensor:
         queries, joints = self.queries.expand(len(rest), -1, -1), self.norm_kv(rest)

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .attention import Attention, GraphAttention, Turn, time_angles, turn_by
+from .attention import Attention, GraphAttention, Rope, make_rope, time_angles
 from .config import TaditConfig
-from .layers import GatedMlp, RmsNorm, mlp, zeroed
+from .layers import GatedMlp, RmsNorm, mlp, zero_init
 from .topology import Topology
 
 DECAY = 0.98  # of the running means that the codes are
@@ -82,7 +82,7 @@ class PartsConfig:
 
 
 @dataclass(frozen=True)
-class Build:
+class PartSkeleton:
     """A skeleton, as the autoencoder is told about it."""
 
     tree: Topology  # its rest pose is the anchor, from which motion is measured
@@ -99,11 +99,11 @@ class JointBlock(nn.Module):
         self.chain_bias = nn.Parameter(torch.linspace(0, 3, config.heads)[:, None, None].clone())
         self.mlp = GatedMlp(config.width, 3 * config.width // 2)
         for last in (self.across_time.proj, self.across_joints.proj, self.mlp.w3):
-            zeroed(last)
+            zero_init(last)
 
-    def forward(self, h: Tensor, build: Build, row_turn: Turn) -> Tensor:
-        h = h + self.across_time(self.norms[0](h).transpose(1, 2), row_turn).transpose(1, 2)
-        bias = self.across_joints.graph_bias(build.tree) + self.chain_bias * build.same_chain
+    def forward(self, h: Tensor, skeleton: PartSkeleton, row_rope: Rope) -> Tensor:
+        h = h + self.across_time(self.norms[0](h).transpose(1, 2), row_rope).transpose(1, 2)
+        bias = self.across_joints.graph_bias(skeleton.tree) + self.chain_bias * skeleton.same_chain
         h = h + self.across_joints(self.norms[1](h), (h.new_ones(1), h.new_zeros(1)), bias)
         return h + self.mlp(self.norms[2](h))
 
@@ -132,7 +132,7 @@ class PartAutoencoder(nn.Module):
         self.config, width, row = config, config.width, config.frames_per_row * config.channels
         self.identity = mlp(config.rest_size + config.label_size, 2 * width, width)
         self.motion_in = nn.Linear(2 * row, width)
-        self.for_joint_in, self.for_joint_out = (zeroed(nn.Linear(width, width)) for _ in range(2))
+        self.for_joint_in, self.for_joint_out = (zero_init(nn.Linear(width, width)) for _ in range(2))
         self.encoder = nn.ModuleList(JointBlock(config) for _ in range(config.encoder_blocks))
         self.queries = nn.Parameter(torch.randn(config.parts, width))
         self.pool, self.pool_norm = CrossAttention(config), RmsNorm(width)
@@ -145,32 +145,32 @@ class PartAutoencoder(nn.Module):
         self.decoder = nn.ModuleList(JointBlock(config) for _ in range(config.decoder_blocks))
         self.motion_out = nn.Linear(width, row)
 
-    def encode(self, motion: Tensor, build: Build) -> tuple[Tensor, Tensor]:
+    def encode(self, motion: Tensor, skeleton: PartSkeleton) -> tuple[Tensor, Tensor]:
         """(N, F, J, channels) to unrounded tokens (N, rows, parts, token_size), and the attention that pooled them."""
-        identity, velocity = self._identity(build), torch.gradient(motion, dim=1)[0]
+        identity, velocity = self._identity(skeleton), torch.gradient(motion, dim=1)[0]
         rows = torch.cat([motion, velocity], -1).unflatten(1, (-1, self.config.frames_per_row)).transpose(2, 3)
         h = self.motion_in(rows.flatten(3)) * (1 + self.for_joint_in(identity)) + identity
         for block in self.encoder:
-            h = block(h, build, self._row_turn(h))
+            h = block(h, skeleton, self._row_rope(h))
         pooled, attention = self.pool(self.queries, self.pool_norm(h), h - identity)
-        # Of one size, or they would outgrow the codebook that chases them, without end.
+        # Normalised, or the tokens and the codebook would grow without bound.
         return F.rms_norm(self.token_out(pooled), (self.config.token_size,)), attention
 
-    def rounded(self, tokens: Tensor) -> Tensor:
+    def quantise(self, tokens: Tensor) -> Tensor:
         return self.quantiser.vectors_of(self.quantiser.indices_of(tokens))
 
-    def decode(self, tokens: Tensor, build: Build) -> Tensor:
-        identity, parts = self._identity(build), self.token_in(tokens) * self.for_part
+    def decode(self, tokens: Tensor, skeleton: PartSkeleton) -> Tensor:
+        identity, parts = self._identity(skeleton), self.token_in(tokens) * self.for_part
         parts = parts + self.part_mlp(F.rms_norm(parts + self.queries, parts.shape[-1:]))
         h = self.expand(identity, self.queries, parts)[0] * (1 + self.for_joint_out(identity)) + identity
         for block in self.decoder:
-            h = block(h, build, self._row_turn(h))
+            h = block(h, skeleton, self._row_rope(h))
         rows = self.motion_out(h - identity).unflatten(-1, (self.config.frames_per_row, -1))
         return rows.transpose(2, 3).flatten(1, 2)
 
-    def _identity(self, build: Build) -> Tensor:
-        identity = self.identity(torch.cat([build.tree.rest, build.tree.labels], -1)[0])
+    def _identity(self, skeleton: PartSkeleton) -> Tensor:
+        identity = self.identity(torch.cat([skeleton.tree.rest, skeleton.tree.labels], -1)[0])
         return F.rms_norm(identity, identity.shape[-1:])
 
-    def _row_turn(self, h: Tensor) -> Turn:
-        return turn_by(time_angles(h.shape[1], self.config.attention, h.device))
+    def _row_rope(self, h: Tensor) -> Rope:
+        return make_rope(time_angles(h.shape[1], self.config.attention, h.device))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from .attention import Attention, GraphAttention, SpectralAngles, Turn, time_angles, turn_by
+from .attention import Attention, GraphAttention, Rope, SpectralAngles, make_rope, time_angles
 from .config import ABLATIONS, TaditConfig
 from .layers import (
     GatedMlp,
@@ -18,13 +18,13 @@ from .layers import (
     RestSummary,
     RmsNorm,
     TimeEmbedder,
-    attended_from_one,
+    attend_from_one,
     mlp,
     modulate,
     plain_attention,
-    zeroed,
+    zero_init,
 )
-from .tensors import mapped, repeated
+from .tensors import map_tensors, repeat_each
 from .topology import Topology
 
 
@@ -35,13 +35,13 @@ class SkeletonContext:
     rest: Tensor  # (S, J, D) row 0 of the grid
     identity: Tensor  # (S, J, D) depth and label, added to every row
     summary: Tensor  # (S, D) for AdaLN
-    turn: Turn  # (S, 1, 1, J, d) for Spec-RoPE
+    rope: Rope  # (S, 1, 1, J, d) for Spec-RoPE
     biases: list[Tensor]  # (S, 1, H, J, J) for each block
     padding: Tensor | None  # (S, J)
 
     def for_batch(self, size: int) -> "SkeletonContext":
         """Several skeletons share the batch out evenly, in their order. A single one is broadcast."""
-        return mapped(lambda tensor: repeated(tensor, size), self) if len(self.rest) > 1 else self
+        return map_tensors(lambda tensor: repeat_each(tensor, size), self) if len(self.rest) > 1 else self
 
 
 class Block(nn.Module):
@@ -57,11 +57,11 @@ class Block(nn.Module):
         self.mlp = GatedMlp(config.width, 2 * config.ff_size // 3)
         self.adaLN_modulation = Modulation(config.width, 9)
 
-    def forward(self, h: Tensor, modulation: Tensor, joint_turn: Turn, row_turn: Turn, bias: Tensor) -> Tensor:
+    def forward(self, h: Tensor, modulation: Tensor, joint_rope: Rope, row_rope: Rope, bias: Tensor) -> Tensor:
         shift_s, scale_s, gate_s, shift_t, scale_t, gate_t, shift, scale, gate = modulation.unbind(1)
-        h = h.addcmul(gate_s, self.s_attn(modulate(self.norm_s(h), shift_s, scale_s), joint_turn, bias))
+        h = h.addcmul(gate_s, self.s_attn(modulate(self.norm_s(h), shift_s, scale_s), joint_rope, bias))
         by_joint = modulate(self.norm_t(h), shift_t, scale_t).transpose(1, 2)
-        h = h.addcmul(gate_t, self.t_attn(by_joint, row_turn).transpose(1, 2))
+        h = h.addcmul(gate_t, self.t_attn(by_joint, row_rope).transpose(1, 2))
         return h.addcmul(gate, self.mlp(modulate(self.norm_mlp(h), shift, scale)))
 
 
@@ -79,14 +79,14 @@ class FinalLayer(nn.Module):
         self.joint_out = mlp(width, width, config.output_size)
         self.adaLN_modulation = Modulation(width, 2)
         for last in (self.root_cross_attn.out_proj, self.root_out[-1], self.joint_out[-1]):
-            zeroed(last)
+            zero_init(last)
 
     def forward(self, h: Tensor, modulation: Tensor, padding: Tensor | None) -> Tensor:
         rows = modulate(self.norm_final(h), *modulation.unbind(1)).flatten(0, 1)
         root, joints = rows[:, :1], rows[:, 1:]
         query, keys = self.root_cross_norm_q(root), self.root_cross_norm_kv(joints)
-        padding = None if padding is None else repeated(padding[:, 1:], len(rows))
-        root = root + attended_from_one(self.root_cross_attn, query, keys, joints, padding)
+        padding = None if padding is None else repeat_each(padding[:, 1:], len(rows))
+        root = root + attend_from_one(self.root_cross_attn, query, keys, joints, padding)
         return torch.cat([self.root_out(root), self.joint_out(joints)], dim=1).unflatten(0, h.shape[:2])
 
 
@@ -105,7 +105,7 @@ class Tadit(nn.Module):
         self.final_layer = FinalLayer(config)
         nn.init.normal_(self.depth_embedding.weight, std=0.02)
 
-    def read_skeleton(self, topology: Topology) -> SkeletonContext:
+    def encode_skeleton(self, topology: Topology) -> SkeletonContext:
         rest = self.input_layer.rest(topology)
         depths = self.depth_embedding(topology.depths.clamp(max=self.config.max_depth))
         graph_bias, spec_rope, conditioner = (self.config.without != part for part in ABLATIONS)
@@ -117,7 +117,7 @@ class Tadit(nn.Module):
             rest=rest,
             identity=depths + self.joint_name_embedder(topology.labels),
             summary=self.tpos_pool["pool"](rest, topology.padding) * conditioner,
-            turn=turn_by(self.rope_j(topology.spectrum)[:, None, None] * spec_rope),
+            rope=make_rope(self.rope_j(topology.spectrum)[:, None, None] * spec_rope),
             biases=biases,
             padding=topology.padding,
         )
@@ -142,7 +142,7 @@ class Tadit(nn.Module):
 
     def after_blocks(self, h: Tensor, modulations: list[Tensor], skeleton: SkeletonContext) -> Tensor:
         """Through as many as there are modulations."""
-        row_turn = turn_by(time_angles(h.shape[1], self.config, h.device))
+        row_rope = make_rope(time_angles(h.shape[1], self.config, h.device))
         for block, modulation, bias in zip(self.transformer_blocks, modulations, skeleton.biases, strict=False):
-            h = block(h, modulation, skeleton.turn, row_turn, bias)
+            h = block(h, modulation, skeleton.rope, row_rope, bias)
         return h

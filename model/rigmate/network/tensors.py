@@ -10,15 +10,15 @@ from torch import Tensor
 T = TypeVar("T")
 
 
-def mapped(function: Callable[[Tensor], Tensor], nest: T) -> T:
+def map_tensors(function: Callable[[Tensor], Tensor], nest: T) -> T:
     """The same nest, with the function applied to each tensor."""
     value: Any = nest
     if isinstance(value, Tensor):
         value = function(value)
     elif isinstance(value, list | tuple):
-        value = type(value)(mapped(function, part) for part in value)
+        value = type(value)(map_tensors(function, part) for part in value)
     elif is_dataclass(value) and not isinstance(value, type):
-        value = replace(value, **{name: mapped(function, part) for name, part in vars(value).items()})
+        value = replace(value, **{name: map_tensors(function, part) for name, part in vars(value).items()})
     return value
 
 
@@ -29,28 +29,28 @@ def tensors_in(nest: object) -> list[Tensor]:
         found.append(tensor)
         return tensor
 
-    mapped(note, nest)
+    map_tensors(note, nest)
     return found
 
 
-def concatenated(nests: Sequence[T]) -> T:
+def concatenate(nests: Sequence[T]) -> T:
     """Nests of one form as one, along the first axis of each tensor."""
     if len(nests) == 1:
         return nests[0]
     joined = map(torch.cat, zip(*map(tensors_in, nests), strict=True))
-    return mapped(lambda _: next(joined), nests[0])
+    return map_tensors(lambda _: next(joined), nests[0])
 
 
-def moved(nest: T, device: torch.device) -> T:
-    return mapped(lambda tensor: tensor.to(device), nest)
+def to_device(nest: T, device: torch.device) -> T:
+    return map_tensors(lambda tensor: tensor.to(device), nest)
 
 
-def repeated(tensor: Tensor, count: int) -> Tensor:
+def repeat_each(tensor: Tensor, count: int) -> Tensor:
     """To `count` entries, each entry several times in a row. Unlike `repeat_interleave`, its gradient is a sum."""
     return tensor[:, None].expand(-1, count // len(tensor), *tensor.shape[1:]).flatten(0, 1)
 
 
-def padded(tensor: Tensor, size: int, *axes: int) -> Tensor:
+def pad_to(tensor: Tensor, size: int, *axes: int) -> Tensor:
     """Filled up with zeros along those axes."""
     result = tensor.new_zeros([size if axis in axes else length for axis, length in enumerate(tensor.shape)])
     result[tuple(map(slice, tensor.shape))] = tensor

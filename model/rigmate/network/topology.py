@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import laplacian, shortest_path
 from torch import Tensor
 
 from ..core.arrays import Floats, Ints
-from .tensors import mapped, padded
+from .tensors import map_tensors, pad_to
 
 MAX_DISTANCE = 5
 
@@ -59,12 +59,12 @@ class Topology:
             relations=torch.tensor(relations, dtype=torch.int64),
             spectrum=torch.tensor(_spectrum(adjacency, eigenvectors), dtype=torch.float32),
         )
-        return mapped(lambda tensor: tensor[None], tree)
+        return map_tensors(lambda tensor: tensor[None], tree)
 
     @classmethod
-    def stacked(cls, trees: Sequence["Topology"], joints: int) -> "Topology":
+    def stack(cls, trees: Sequence["Topology"], joints: int) -> "Topology":
         def filled(name: str, *axes: int) -> Tensor:
-            return torch.cat([padded(getattr(tree, name), joints, *axes) for tree in trees])
+            return torch.cat([pad_to(getattr(tree, name), joints, *axes) for tree in trees])
 
         return cls(
             **{name: filled(name, 1) for name in ("rest", "labels", "parents", "depths", "spectrum")},

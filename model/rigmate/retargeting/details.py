@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..anatomy.binding import Binding
-from ..anatomy.local_poses import against_links, along_links
+from ..anatomy.local_poses import to_local, to_world
 from ..core.arrays import Bools, Floats
 from ..core.motion import Motion
 from ..core.rotations import from_quaternions, inverse
@@ -13,19 +13,19 @@ from ..core.rotations import from_quaternions, inverse
 SAME_PLACE = 0.002  # hip heights
 
 
-def with_details(source: Binding, given: Motion, target: Binding, motion: Motion, pairs: Mapping[int, int]) -> Motion:
+def copy_details(source: Binding, given: Motion, target: Binding, motion: Motion, pairs: Mapping[int, int]) -> Motion:
     """Each of those joints of the target turns against its link as its pair does."""
     if not pairs:
         return motion
-    theirs = against_links(source.links, from_quaternions(given.rotations), given.positions)[0]
-    turns, offsets = against_links(target.links, from_quaternions(motion.rotations), motion.positions)
+    theirs = to_local(source.links, from_quaternions(given.rotations), given.positions)[0]
+    turns, offsets = to_local(target.links, from_quaternions(motion.rotations), motion.positions)
     for own, other in pairs.items():
         their_axes, our_axes = _palm(source, other), _palm(target, own)
         if their_axes is None or our_axes is None:
             their_axes, our_axes = _neutral_axes(source, other), _neutral_axes(target, own)
         change = our_axes.T @ their_axes
         turns[:, own] = change @ theirs[:, other] @ change.T
-    return along_links(target, turns, offsets, motion.fps)
+    return to_world(target, turns, offsets, motion.fps)
 
 
 def are_copies(source: Binding, target: Binding) -> bool:
@@ -36,18 +36,18 @@ def are_copies(source: Binding, target: Binding) -> bool:
     return bool(np.abs(theirs - ours).max() < SAME_PLACE)
 
 
-def with_all_details(source: Binding, given: Motion, target: Binding, motion: Motion, joints: Bools) -> Motion:
+def copy_all_details(source: Binding, given: Motion, target: Binding, motion: Motion, joints: Bools) -> Motion:
     """For copies of one rig: those joints get back all that the source's lose on their way through its body."""
     on_body = source.to_body(given)
-    rigid = source.to_rig(source.body.posed(on_body.rotations, on_body.hips), given.fps)
+    rigid = source.to_rig(source.body.forward_kinematics(on_body.rotations, on_body.hips), given.fps)
     real, plain, made = (
-        against_links(source.links, from_quaternions(each.rotations), each.positions) for each in (given, rigid, motion)
+        to_local(source.links, from_quaternions(each.rotations), each.positions) for each in (given, rigid, motion)
     )
     change, (turns, offsets) = target.facing @ source.facing.T, made
     slides = target.unit / source.unit * (real[1] - plain[1]) @ change.T
     turns[:, joints] = (turns @ change @ inverse(plain[0]) @ real[0] @ change.T)[:, joints]
     offsets[:, joints] += (slides * target.skeleton.can_translate[:, None])[:, joints]
-    return along_links(target, turns, offsets, motion.fps)
+    return to_world(target, turns, offsets, motion.fps)
 
 
 def _palm(binding: Binding, joint: int) -> Floats | None:

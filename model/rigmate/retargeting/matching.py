@@ -28,11 +28,11 @@ class Matching:
         """Each bone follows the same place of the same part."""
         shares = np.zeros((len(target), len(source)))
         for chain in target.chains:
-            if theirs := _counterpart(source, target, chain):
+            if theirs := _find_counterpart(source, target, chain):
                 shares[np.ix_(chain.bones, theirs)] = _spread(source, theirs, target, chain.bones)
         return cls(source, target, shares)
 
-    def completed(self, likeness_of_bones: Callable[[], Floats]) -> "Matching":
+    def complete(self, likeness_of_bones: Callable[[], Floats]) -> "Matching":
         """A limb that the source lacks follows the one on its side whose bones are most like its own."""
         shares, likeness = self.shares.copy(), cache(likeness_of_bones)
         for chain in self.target.chains:
@@ -44,7 +44,7 @@ class Matching:
                 shares[np.ix_(chain.bones, theirs)] = _spread(self.source, theirs, self.target, chain.bones)
         return Matching(self.source, self.target, shares)
 
-    def corrected(self, pairs: Mapping[int, int]) -> "Matching":
+    def override(self, pairs: Mapping[int, int]) -> "Matching":
         """From the target's bones to the source's, or to NO_MATCH. A leg is solved whole, so it changes whole."""
         shares = self.shares.copy()
         for ours, theirs in pairs.items():
@@ -92,7 +92,7 @@ class Matching:
                     shares[np.ix_(own_bones, their_bones)] = _spread(self.source, their_bones, self.target, own_bones)
 
 
-def _counterpart(source: Body, target: Body, chain: Chain) -> tuple[int, ...]:
+def _find_counterpart(source: Body, target: Body, chain: Chain) -> tuple[int, ...]:
     side, rank, pairs = chain.side, chain.rank, len(source.legs) // 2
     if chain.part in IN_LEGS and pairs:  # neighbouring legs step by turns, which makes a trot or a tripod gait
         side, rank = side * (-1) ** (rank - rank % pairs), rank % pairs

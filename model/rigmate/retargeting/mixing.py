@@ -7,12 +7,12 @@ import numpy as np
 
 from ..anatomy.body import Body, BodyMotion, Part
 from ..anatomy.groups import IN_ARMS, IN_LEGS
-from ..anatomy.legs import place_ankles
+from ..anatomy.leg_ik import place_ankles
 from ..cleanup import loops
 from ..core.arrays import Bools
 from ..core.errors import InputError
 from ..core.rotations import inverse
-from .performance import is_cycle
+from .source_clip import is_cycle
 
 BOTH = (-1, 0, 1)
 PARTS: dict[str, tuple[tuple[Part, ...], tuple[int, ...]]] = {
@@ -44,18 +44,18 @@ def bones_in(body: Body, names: Collection[str]) -> Bools:
     return chosen
 
 
-def mixed(body: Body, first: BodyMotion, second: BodyMotion, pace: float, chosen: Bools) -> BodyMotion:
+def mix_motions(body: Body, first: BodyMotion, second: BodyMotion, pace: float, chosen: Bools) -> BodyMotion:
     """As long as the first. `pace` is the second's frames for one of the first's."""
-    second = _alongside(first, second, pace)
+    second = _fit_to_length(first, second, pace)
     base, other, is_other = (second, first, ~chosen) if chosen[0] else (first, second, chosen)
     rotations = base.rotations.copy()
     for bone, parent in enumerate(body.parents[1:], 1):
         own = (other if is_other[bone] else base).rotations
         rotations[:, bone] = rotations[:, parent] @ inverse(own[:, parent]) @ own[:, bone]
-    return place_ankles(body, body.posed(rotations, base.hips), base.tips[:, body.ankles])
+    return place_ankles(body, body.forward_kinematics(rotations, base.hips), base.tips[:, body.ankles])
 
 
-def _alongside(first: BodyMotion, second: BodyMotion, pace: float) -> BodyMotion:
+def _fit_to_length(first: BodyMotion, second: BodyMotion, pace: float) -> BodyMotion:
     """A cycle repeats, and beside another cycle a whole number of times. Any other clip holds its last pose."""
     times, period = pace * np.arange(len(first)), len(second) - 1
     if not is_cycle(second):
@@ -63,4 +63,4 @@ def _alongside(first: BodyMotion, second: BodyMotion, pace: float) -> BodyMotion
     if is_cycle(first):
         times = np.linspace(0, period * max(1, round(times[-1] / period)), len(first))
     margin = math.ceil(times[-1])
-    return loops.laps(second, margin).at(times + margin)
+    return loops.extend_loop(second, margin).at(times + margin)

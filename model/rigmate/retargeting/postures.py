@@ -7,8 +7,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
-from ..core.arrays import Floats, eased
-from ..core.rotations import from_vectors, inverse, scaled, to_vectors
+from ..core.arrays import Floats, smoothstep
+from ..core.rotations import from_vectors, inverse, scale_angles, to_vectors
 
 DOWN, UPRIGHT = 0.3, 0.6  # shares of their heights at which both ends of a trunk count as fallen, and as up
 LEAN = 1.3  # radians that an upright trunk leans, for a chest that has sunk by its whole height
@@ -23,27 +23,29 @@ def differ_in_build(source: Body, target: Body) -> bool:
     return bool(source.legs and target.legs and source.plan != target.plan)
 
 
-def fallenness(body: Body, poses: BodyMotion) -> Floats:
+def measure_fall(body: Body, poses: BodyMotion) -> Floats:
     """(F,): from 0 on its legs to 1 on the floor."""
     if not body.legs:
         return np.zeros(len(poses))
     height, tilt = 1 + np.maximum(*_rises(body, poses)), np.arccos(np.clip(poses.rotations[:, 0, 1, 1], -1, 1))
-    on_its_flank = eased((tilt - TIPPING) / (LYING - TIPPING)) * eased((FLANK - height) / (FLANK - UPRIGHT))
-    return np.maximum(eased((UPRIGHT - height) / (UPRIGHT - DOWN)), on_its_flank)
+    on_its_flank = smoothstep((tilt - TIPPING) / (LYING - TIPPING)) * smoothstep((FLANK - height) / (FLANK - UPRIGHT))
+    return np.maximum(smoothstep((UPRIGHT - height) / (UPRIGHT - DOWN)), on_its_flank)
 
 
-def in_posture_of(source: Body, given: BodyMotion, target: Body, fps: float) -> BodyMotion:
+def adapt_posture(source: Body, given: BodyMotion, target: Body, fps: float) -> BodyMotion:
     """The source's poses, in the heading's frame, with its trunk held as the target would hold its own."""
-    fallen = gaussian_filter1d(fallenness(source, given), EASE_SECONDS * fps, mode="nearest")
+    fallen = gaussian_filter1d(measure_fall(source, given), EASE_SECONDS * fps, mode="nearest")
     hips, attitude = given.rotations[:, 0], _attitude(source, given, target, fallen)
-    turn = scaled(attitude @ inverse(hips), fallen)  # on its feet, the legs stay where they are
-    result = given.moved(-given.hips).turned(turn).moved(given.hips)
+    turn = scale_angles(attitude @ inverse(hips), fallen)  # on its feet, the legs stay where they are
+    result = given.translate(-given.hips).rotate(turn).translate(given.hips)
     rotations = result.rotations.copy()
     for chain in source.chains:
         if chain.part not in (Part.LEG, Part.FOOT):
             own = inverse(hips)[:, None] @ given.rotations[:, chain.bones]
             if chain.part in (Part.NECK, Part.HEAD):  # a head is held against the world, while its body is up
-                own = scaled(inverse(attitude)[:, None] @ result.rotations[:, chain.bones], NOD * (1 - fallen[:, None]))
+                own = scale_angles(
+                    inverse(attitude)[:, None] @ result.rotations[:, chain.bones], NOD * (1 - fallen[:, None])
+                )
             elif chain.part == Part.SPINE:  # its pitch is in the attitude already
                 own = from_vectors(BEND * to_vectors(own) * [0, 1, 1])
             rotations[:, chain.bones] = attitude[:, None] @ own

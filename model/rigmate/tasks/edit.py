@@ -17,7 +17,7 @@ from ..core.skeleton import Skeleton
 from ..models.base import Model
 from .generate import Take, generate
 from .pipeline.keyframes import Keyframes, apply_keyframes
-from .pipeline.steps import steps_of
+from .pipeline.steps import parse_steps
 
 CONTEXT_SECONDS = 0.4
 
@@ -71,7 +71,7 @@ def extend(
     check_motion(motion, len(skeleton), len(motion), "the motion")
     if options.get("loop"):
         raise InputError("An extension cannot be a loop. Generate the loop with the motion's last pose as a key.")
-    first, *others = steps_of(prompt, seconds)
+    first, *others = parse_steps(prompt, seconds)
     spare = int((limits.MAX_SECONDS - sum(step.seconds for step in (first, *others))) * motion.fps)
     lead = min(len(motion) - 1, spare, max(1, round(CONTEXT_SECONDS * motion.fps)))
     keys = list(map(Key, range(lead + 1), motion.rotations[-1 - lead :], motion.positions[-1 - lead :]))

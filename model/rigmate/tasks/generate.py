@@ -13,9 +13,9 @@ from ..anatomy.fingers import Fingers
 from ..anatomy.tree import NO_PARENT
 from ..anatomy.understand import understand
 from ..anatomy.understanding import Understanding, describe
-from ..cleanup.arms import spaced_arms
-from ..cleanup.outline import Outline
-from ..cleanup.travel import ground_path, on_its_base
+from ..cleanup.arms import space_arms
+from ..cleanup.collider import Collider
+from ..cleanup.root_motion import extract_ground_path, fix_base
 from ..core import limits
 from ..core.arrays import UP
 from ..core.constraints import Constraints, Key, Path, Step, Variation, check_size, is_index
@@ -25,11 +25,11 @@ from ..core.progress import Progress, part_of, silent
 from ..core.skeleton import Skeleton
 from ..models.base import Model
 from ..models.sampling.conditioning import TextCondition
-from .pipeline.ik import completed, is_loose
-from .pipeline.keyframes import Keyframes, apply_keyframes, sketch_of
-from .pipeline.path import Following
-from .pipeline.steps import frames_of, steps_of
-from .pipeline.synthesis import Composer
+from .pipeline.ik import complete_keys, find_partial_keys
+from .pipeline.keyframes import Keyframes, apply_keyframes, build_known_motion
+from .pipeline.path import PathFollower
+from .pipeline.steps import count_frames, parse_steps
+from .pipeline.synthesis import Synthesizer
 from .pipeline.timeline import Timeline
 
 BRIEFEST_STEP = 0.8  # seconds
@@ -101,18 +101,24 @@ def generate_constrained(
     """`generate`, for a caller that has the constraints as one value."""
     seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else seed
     _check(fps, seed, fingers, arm_spacing)
-    steps = steps_of(prompt, seconds)
-    constraints.check(len(skeleton), frames_of(steps, fps))
+    steps = parse_steps(prompt, seconds)
+    constraints.check(len(skeleton), count_frames(steps, fps))
     binding = understand(skeleton, corrections)
-    readings = [model.read(step.prompt, binding.body, progress) for step in steps]
-    order = _Generation(model, binding, steps, readings, constraints, fps, int(seed), Fingers(fingers), arm_spacing)
+    conditions = [model.encode_prompt(step.prompt, binding.body, progress) for step in steps]
+    generation = _Generation(
+        model, binding, steps, conditions, constraints, fps, int(seed), Fingers(fingers), arm_spacing
+    )
 
-    held = Keyframes.of_keys(constraints.keys, len(skeleton)).with_pauses(binding.unit, fps, frames_of(steps, fps))
-    if (loose := is_loose(binding, held)).any():
-        trial = order.take(replace(held, is_held=held.is_held & ~loose[:, None]), part_of(progress, 0, 3))
-        held = completed(binding, held, trial.motion, trial.path, part_of(progress, 1, 3))
+    keyframes = Keyframes.of_keys(constraints.keys, len(skeleton)).pause_after_snaps(
+        binding.unit, fps, count_frames(steps, fps)
+    )
+    if (is_partial := find_partial_keys(binding, keyframes)).any():
+        trial = generation.run(
+            replace(keyframes, is_keyed=keyframes.is_keyed & ~is_partial[:, None]), part_of(progress, 0, 3)
+        )
+        keyframes = complete_keys(binding, keyframes, trial.motion, trial.path, part_of(progress, 1, 3))
         progress = part_of(progress, 2, 3)
-    return order.take(held, progress)
+    return generation.run(keyframes, progress)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,68 +126,80 @@ class _Generation:
     model: Model
     binding: Binding
     steps: list[Step]
-    readings: list[TextCondition]
+    conditions: list[TextCondition]
     constraints: Constraints
     fps: float
     seed: int
     fingers: Fingers
     arm_spacing: float
 
-    def take(self, held: Keyframes, progress: Progress) -> Take:
-        binding, body, asked = self.binding, self.binding.body, self.constraints
-        clock = self._clock(held)
-        sketch, warnings = sketch_of(binding, held, asked, clock), list[str]()
-        if asked.path:
-            following = Following.of(self.model, binding, asked.path, self.readings, self.seed, part_of(progress, 0, 4))
-            if asked.path.own_pace:
-                clock = self._clock(held, following.seconds_needed(sketch, clock))
-                sketch = sketch_of(binding, held, asked, clock)
-            sketch, warnings = following.applied(sketch, clock)
+    def run(self, keyframes: Keyframes, progress: Progress) -> Take:
+        binding, body, constraints = self.binding, self.binding.body, self.constraints
+        timeline = self._make_timeline(keyframes)
+        known_motion, warnings = build_known_motion(binding, keyframes, constraints, timeline), list[str]()
+        if constraints.path:
+            follower = PathFollower.of(
+                self.model, binding, constraints.path, self.conditions, self.seed, part_of(progress, 0, 4)
+            )
+            if constraints.path.own_pace:
+                timeline = self._make_timeline(keyframes, follower.seconds_needed(known_motion, timeline))
+                known_motion = build_known_motion(binding, keyframes, constraints, timeline)
+            known_motion, warnings = follower.apply(known_motion, timeline)
             progress = part_of(progress, 1 / 3, 4 / 3)
 
-        composer = Composer(self.model, Outline.of_rig(binding), self.readings, clock, self.seed)
-        composition = composer.compose(sketch, progress)
-        motion = spaced_arms(body, composition.motion, self.arm_spacing)
-        motion = on_its_base(body, motion) if binding.is_fixed else motion
+        synthesizer = Synthesizer(self.model, Collider.of_rig(binding), self.conditions, timeline, self.seed)
+        synthesis = synthesizer.synthesize(known_motion, progress)
+        motion = space_arms(body, synthesis.motion, self.arm_spacing)
+        motion = fix_base(body, motion) if binding.is_fixed else motion
         on_rig = binding.to_rig(motion, self.fps, self.fingers)
-        if asked.variation:
-            is_root = (binding.links == NO_PARENT) & sketch.in_place | (
+        if constraints.variation:
+            is_root = (binding.links == NO_PARENT) & known_motion.in_place | (
                 np.arange(len(binding.links)) == binding.carrier
             )
             is_own = ~binding.is_driven & ~is_root
-            on_rig = apply_keyframes(binding, on_rig, Keyframes.of_motion(asked.variation.motion, is_own))
-        on_rig = apply_keyframes(binding, on_rig, held, asked.loop)
-        if asked.loop and not _closes(binding, on_rig):
+            on_rig = apply_keyframes(binding, on_rig, Keyframes.of_motion(constraints.variation.motion, is_own))
+        on_rig = apply_keyframes(binding, on_rig, keyframes, constraints.loop)
+        if constraints.loop and not _is_seamless(binding, on_rig):
             warnings.append("The keys on the first and last frames differ, so the loop has a seam.")
 
-        travel, understanding = ground_path(motion, self.fps, asked.loop), describe(binding)
-        path = GroundPath(binding.to_rig_space(travel.ground + composition.floor * UP), travel.heading)
-        warnings = [*understanding.warnings, *self._doubts(), *warnings, *composition.warnings, *self.model.warnings]
+        travel, understanding = extract_ground_path(motion, self.fps, constraints.loop), describe(binding)
+        path = GroundPath(binding.to_rig_space(travel.ground + synthesis.floor * UP), travel.heading)
+        warnings = [
+            *understanding.warnings,
+            *self._list_warnings(),
+            *warnings,
+            *synthesis.warnings,
+            *self.model.warnings,
+        ]
         return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding)
 
-    def _clock(self, held: Keyframes, total: float | None = None) -> Timeline:
+    def _make_timeline(self, keyframes: Keyframes, total: float | None = None) -> Timeline:
         frames = (
-            frames_of(self.steps, self.fps) if total is None else max(round(total * self.fps), len(held.frames)) + 1
+            count_frames(self.steps, self.fps)
+            if total is None
+            else max(round(total * self.fps), len(keyframes.frames)) + 1
         )
         check_size(len(self.binding.links), frames)  # a path at its own pace sets the length only now
-        rates = [self.model.fps * reading.tempo for reading in self.readings]
+        rates = [self.model.fps * condition.tempo for condition in self.conditions]
         return Timeline.of(
-            frames, [step.seconds for step in self.steps], rates, self.fps, held.frames, self.constraints.loop
+            frames, [step.seconds for step in self.steps], rates, self.fps, keyframes.frames, self.constraints.loop
         )
 
-    def _doubts(self) -> list[str]:
-        doubts, is_sequence = self.model.doubts_about(self.binding.body), len(self.steps) > 1
-        for step, reading in zip(self.steps, self.readings, strict=True):
-            if not reading.is_known:
-                advice = f" The nearest things that it knows: {', '.join(reading.nearest)}." if reading.nearest else ""
+    def _list_warnings(self) -> list[str]:
+        warnings, is_sequence = self.model.warnings_for(self.binding.body), len(self.steps) > 1
+        for step, condition in zip(self.steps, self.conditions, strict=True):
+            if not condition.is_known:
+                advice = (
+                    f" The nearest things that it knows: {', '.join(condition.nearest)}." if condition.nearest else ""
+                )
                 what = repr(step.prompt[:60]) if is_sequence else "this prompt"
-                doubts.append(f"The model has not learned {what} for this kind of body.{advice}")
+                warnings.append(f"The model has not learned {what} for this kind of body.{advice}")
         if is_sequence and min(step.seconds for step in self.steps) < BRIEFEST_STEP:
-            doubts.append(f"A step of under {BRIEFEST_STEP:g} s may be over before its action shows.")
-        return doubts
+            warnings.append(f"A step of under {BRIEFEST_STEP:g} s may be over before its action shows.")
+        return warnings
 
 
-def _closes(binding: Binding, motion: Motion) -> bool:
+def _is_seamless(binding: Binding, motion: Motion) -> bool:
     """Whether the last pose is the first. Joints that stay behind, such as pole targets on a root bone, count apart."""
     travels = np.arange(len(binding.links)) == binding.carrier
     for joint, leader in binding.leaders.items():

@@ -15,7 +15,7 @@ from ..core.arrays import Bools
 from ..core.constraints import is_index
 from ..core.errors import InputError
 from ..core.skeleton import Skeleton
-from ..models.builtin.activations import bone_likeness
+from ..models.builtin.activations import compare_bones
 from ..retargeting.matching import NO_MATCH, Matching
 
 BoneMap = Mapping[int, int | None]
@@ -45,10 +45,10 @@ def match(
     """
     theirs, ours = understand(source, source_corrections), understand(target, corrections)
     if features_only:
-        bones, is_anatomical = bone_likeness(theirs.body, ours.body).argmax(axis=1), np.zeros(len(ours.body), bool)
+        bones, is_anatomical = compare_bones(theirs.body, ours.body).argmax(axis=1), np.zeros(len(ours.body), bool)
     else:
         bones, is_anatomical = (
-            matching_of(theirs, ours, {}).bones,
+            build_matching(theirs, ours, {}).bones,
             Matching.by_anatomy(theirs.body, ours.body).bones >= 0,
         )
     pairs = [
@@ -58,8 +58,8 @@ def match(
         for segment, bone, is_sure in zip(ours.core.segments, bones, is_anatomical, strict=True)
     ]
     if not features_only:
-        fingers = _fingers(theirs, ours)
-        further = further_joints(theirs, ours, {}).items()
+        fingers = _match_fingers(theirs, ours)
+        further = match_extra_joints(theirs, ours, {}).items()
         pairs += [Pair(own, other, "anatomy" if own in fingers else "name") for own, other in further]
     return pairs
 
@@ -73,8 +73,8 @@ def check_bone_map(bone_map: BoneMap, source: Skeleton, target: Skeleton) -> Non
             )
 
 
-def matching_of(source: Binding, target: Binding, bone_map: BoneMap) -> Matching:
-    pairs, is_free = {}, free_joints(target)
+def build_matching(source: Binding, target: Binding, bone_map: BoneMap) -> Matching:
+    pairs, is_free = {}, find_free_joints(target)
     for own, other in bone_map.items():
         if own not in target.core.bone_of and not is_free[own]:
             name = target.skeleton.names[own]
@@ -87,24 +87,27 @@ def matching_of(source: Binding, target: Binding, bone_map: BoneMap) -> Matching
                 NO_MATCH if other is None else source.core.bone_of[source.core.hosts[other]]
             )
     matching = Matching.by_anatomy(source.body, target.body)
-    return matching.completed(lambda: bone_likeness(source.body, target.body)).corrected(pairs)
+    return matching.complete(lambda: compare_bones(source.body, target.body)).override(pairs)
 
 
-def further_joints(source: Binding, target: Binding, bone_map: BoneMap) -> dict[int, int]:
+def match_extra_joints(source: Binding, target: Binding, bone_map: BoneMap) -> dict[int, int]:
     """For joints that the body does not turn: fingers by their places; a jaw or an ear by its name and role."""
     named = {
-        (_bare(name), role): joint
+        (_strip_namespace(name), role): joint
         for joint, (name, role) in enumerate(zip(source.skeleton.names, find_roles(source), strict=True))
-        if _bare(name) and role not in NOT_BY_NAME and not source.is_driven[joint]
+        if _strip_namespace(name) and role not in NOT_BY_NAME and not source.is_driven[joint]
     }
-    own_keys = zip(map(_bare, target.skeleton.names), find_roles(target), strict=True)
+    own_keys = zip(map(_strip_namespace, target.skeleton.names), find_roles(target), strict=True)
     by_name = {joint: named[key] for joint, key in enumerate(own_keys) if key in named}
-    found = {**{j: k for j, k in by_name.items() if _have_one_host(source, k, target, j)}, **_fingers(source, target)}
-    is_free = free_joints(target)
+    found = {
+        **{j: k for j, k in by_name.items() if _have_one_host(source, k, target, j)},
+        **_match_fingers(source, target),
+    }
+    is_free = find_free_joints(target)
     return {own: other for own, other in sorted({**found, **bone_map}.items()) if other is not None and is_free[own]}
 
 
-def free_joints(binding: Binding) -> Bools:
+def find_free_joints(binding: Binding) -> Bools:
     """Those that can turn without moving the body."""
     bears = binding.is_driven.copy()
     for joint, leader in reversed(binding.leaders.items()):
@@ -113,7 +116,7 @@ def free_joints(binding: Binding) -> Bools:
     return ~bears & ~binding.core.excluded & (binding.links != NO_PARENT)
 
 
-def _bare(name: str) -> str:
+def _strip_namespace(name: str) -> str:
     return name.rpartition(":")[2].casefold()
 
 
@@ -126,7 +129,7 @@ def _have_one_host(source: Binding, other: int, target: Binding, own: int) -> bo
     return places[0] == places[1]
 
 
-def _fingers(source: Binding, target: Binding) -> dict[int, int]:
+def _match_fingers(source: Binding, target: Binding) -> dict[int, int]:
     pairs: dict[int, int] = {}
     theirs = {source.arm_of(hand): hand for hand in source.hands}
     for hand in target.hands:

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.understand import understand
-from ..cleanup.outline import Outline
+from ..cleanup.collider import Collider
 from ..core.arrays import Floats, length
 from ..core.constraints import is_index
 from ..core.errors import InputError
 from ..core.limits import MAX_PHASES
 from ..models import features
 from ..models.builtin.activations import frame_features
-from ..retargeting.performance import Performance
+from ..retargeting.source_clip import SourceClip
 from .source import Source
 
 STEP = 3  # frames of the model between the places at which a phase may start
@@ -43,15 +43,15 @@ def phases(source: Source, count: int | None = None) -> list[Phase]:
     if (
         count is None
         and motion.seconds < LONGEST_STRIDE
-        and _is_a_gait(Performance.of(Outline.of_rig(binding), given, motion.fps))
+        and _is_a_gait(SourceClip.of(Collider.of_rig(binding), given, motion.fps))
     ):
         return [Phase(0, 0)]
     times = np.linspace(0, len(motion) - 1, max(2, round(motion.seconds * features.FPS) + 1))
-    inner = frame_features(binding.body, features.encode(binding.body, given.at(times)), STEP)
-    inner = gaussian_filter1d(inner, BLUR, axis=0, mode="nearest")
-    starts, kinds, found = _starts(inner, count), list[Floats](), dict[int, int]()
-    for start, stop in pairwise([*starts, len(inner)]):
-        centre = inner[start:stop].mean(axis=0)
+    activations = frame_features(binding.body, features.encode(binding.body, given.at(times)), STEP)
+    activations = gaussian_filter1d(activations, BLUR, axis=0, mode="nearest")
+    starts, kinds, found = _find_starts(activations, count), list[Floats](), dict[int, int]()
+    for start, stop in pairwise([*starts, len(activations)]):
+        centre = activations[start:stop].mean(axis=0)
         distances = [float(length(centre - each)) for each in kinds]
         if min(distances, default=np.inf) > ALIKE:
             kinds.append(centre)
@@ -60,12 +60,12 @@ def phases(source: Source, count: int | None = None) -> list[Phase]:
     return [Phase(frame, kind) for frame, kind in found.items()]
 
 
-def _is_a_gait(performance: Performance) -> bool:
+def _is_a_gait(clip: SourceClip) -> bool:
     """Seen only once, the two steps of a cycle would pass for two phases."""
-    return bool(performance.margin and (performance.belt.any() or not performance.is_in_place))
+    return bool(clip.margin and (clip.belt.any() or not clip.is_in_place))
 
 
-def _starts(values: Floats, count: int | None) -> list[int]:
+def _find_starts(values: Floats, count: int | None) -> list[int]:
     """The cuts that leave the least spread within the stretches, by dynamic programming."""
     sums = np.pad(values.cumsum(axis=0), [(1, 0), (0, 0)])
     products, places = sums @ sums.T, np.arange(len(sums))

@@ -10,26 +10,26 @@ from ..anatomy.binding import Binding
 from ..anatomy.body import BodyMotion
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
 from ..anatomy.fingers import Fingers
-from ..anatomy.local_poses import against_links
+from ..anatomy.local_poses import to_local
 from ..anatomy.roles import Role
 from ..anatomy.understand import understand
 from ..anatomy.understanding import Understanding, describe
 from ..cleanup import loops
-from ..cleanup.arms import spaced_arms
-from ..cleanup.outline import Outline
-from ..cleanup.travel import ground_path, on_its_base, on_the_spot
+from ..cleanup.arms import space_arms
+from ..cleanup.collider import Collider
+from ..cleanup.root_motion import extract_ground_path, fix_base, make_in_place
 from ..core.constraints import check_size
 from ..core.errors import InputError
 from ..core.motion import GroundPath, Motion
 from ..core.progress import Progress, silent
 from ..core.rotations import from_quaternions
 from ..core.skeleton import Skeleton
-from ..retargeting.details import are_copies, with_all_details, with_details
-from ..retargeting.mixing import bones_in, check_parts, mixed
-from ..retargeting.moving import Method, moved
-from ..retargeting.performance import is_cycle
+from ..retargeting.details import are_copies, copy_all_details, copy_details
+from ..retargeting.mixing import bones_in, check_parts, mix_motions
+from ..retargeting.retarget import Method, retarget_motion
+from ..retargeting.source_clip import is_cycle
 from .generate import Take, check_styling
-from .match import BoneMap, check_bone_map, further_joints, matching_of
+from .match import BoneMap, build_matching, check_bone_map, match_extra_joints
 from .source import Source
 
 STILL = 1e-4
@@ -65,29 +65,31 @@ def transfer(
     theirs, ours = understand(source.skeleton, source.corrections), understand(skeleton, corrections)
     body, way = ours.body, Method(method)
     chosen = bones_in(body, mix.parts) if mix else np.zeros(len(body), bool)
-    motion, used = _on_body(theirs, source, ours, bone_map, way)
+    motion, used = _retarget_to_body(theirs, source, ours, bone_map, way)
     if mix:
         progress("Transferring", 0.5)
-        second, _ = _on_body(understand(mix.source.skeleton, mix.source.corrections), mix.source, ours, {}, way)
-        motion = mixed(body, motion, second, mix.source.motion.fps / fps, chosen)
+        second, _ = _retarget_to_body(
+            understand(mix.source.skeleton, mix.source.corrections), mix.source, ours, {}, way
+        )
+        motion = mix_motions(body, motion, second, mix.source.motion.fps / fps, chosen)
     progress("Transferring", 0.95)
 
-    motion, repeats = spaced_arms(body, motion, arm_spacing), is_cycle(motion)
+    motion, repeats = space_arms(body, motion, arm_spacing), is_cycle(motion)
     if ours.is_fixed:
-        motion = on_its_base(body, motion)
+        motion = fix_base(body, motion)
     elif in_place or not ours.can_travel:
-        motion = loops.on_a_treadmill(motion) if repeats else on_the_spot(motion, fps)
+        motion = loops.make_loop_in_place(motion) if repeats else make_in_place(motion, fps)
     hosts, bone_of = ours.core.hosts, ours.core.bone_of
     is_firsts = ~np.array([joint in hosts and chosen[bone_of[hosts[joint]]] for joint in range(len(skeleton))])
     if used == Method.DIRECT and not (bone_map or chosen[0]) and are_copies(theirs, ours):
-        on_rig = with_all_details(
+        on_rig = copy_all_details(
             theirs, source.motion, ours, ours.to_rig(motion, fps), is_firsts & ~ours.core.excluded
         )
     else:
-        pairs = {own: other for own, other in further_joints(theirs, ours, bone_map).items() if is_firsts[own]}
-        on_rig = with_details(theirs, source.motion, ours, ours.to_rig(motion, fps, Fingers(fingers)), pairs)
-    travel, understanding = ground_path(motion, fps, repeats), _as_animated(describe(ours), ours, on_rig)
-    warnings = (*understanding.warnings, *_doubts(theirs, ours))
+        pairs = {own: other for own, other in match_extra_joints(theirs, ours, bone_map).items() if is_firsts[own]}
+        on_rig = copy_details(theirs, source.motion, ours, ours.to_rig(motion, fps, Fingers(fingers)), pairs)
+    travel, understanding = extract_ground_path(motion, fps, repeats), _mark_animated(describe(ours), ours, on_rig)
+    warnings = (*understanding.warnings, *_list_warnings(theirs, ours))
     return Take(
         on_rig, 0, used.value, warnings, GroundPath(ours.to_rig_space(travel.ground), travel.heading), understanding
     )
@@ -106,21 +108,21 @@ def check_transfer(source: Source, skeleton: Skeleton, method: str, bone_map: Bo
         check_parts(mix.parts)
 
 
-def _on_body(
+def _retarget_to_body(
     theirs: Binding, source: Source, ours: Binding, bone_map: BoneMap, method: Method
 ) -> tuple[BodyMotion, Method]:
     given, finer = theirs.to_body(source.motion), math.ceil(LEAST_RATE / source.motion.fps)
     given = given if finer == 1 else given.at(np.arange((len(given) - 1) * finer + 1) / finer)
-    matching, method = matching_of(theirs, ours, bone_map), Method.DIRECT if bone_map else method
-    motion, used = moved(
-        Outline.of_rig(theirs), given, finer * source.motion.fps, Outline.of_rig(ours), matching, method
+    matching, method = build_matching(theirs, ours, bone_map), Method.DIRECT if bone_map else method
+    motion, used = retarget_motion(
+        Collider.of_rig(theirs), given, finer * source.motion.fps, Collider.of_rig(ours), matching, method
     )
     return motion[::finer], used
 
 
-def _as_animated(understanding: Understanding, binding: Binding, motion: Motion) -> Understanding:
+def _mark_animated(understanding: Understanding, binding: Binding, motion: Motion) -> Understanding:
     """With the joints that only this clip moves, such as a jaw."""
-    turns, offsets = against_links(binding.links, from_quaternions(motion.rotations), motion.positions)
+    turns, offsets = to_local(binding.links, from_quaternions(motion.rotations), motion.positions)
     changes = np.ptp(turns, axis=0).max(axis=(1, 2)) + np.ptp(offsets, axis=0).max(axis=1) / binding.unit
     joints = (
         replace(joint, animated=joint.animated or bool(change > STILL and joint.role != Role.ROOT))
@@ -129,10 +131,10 @@ def _as_animated(understanding: Understanding, binding: Binding, motion: Motion)
     return replace(understanding, joints=tuple(joints))
 
 
-def _doubts(source: Binding, target: Binding) -> list[str]:
-    doubts = []
+def _list_warnings(source: Binding, target: Binding) -> list[str]:
+    warnings = []
     if not source.facing_is_sure:
-        doubts.append("Little shows which way the source faces. If the motion runs backwards, correct its facing.")
+        warnings.append("Little shows which way the source faces. If the motion runs backwards, correct its facing.")
     if bool(source.body.legs) != bool(target.body.legs):
-        doubts.append("Only one of the two rigs has legs, so no steps were carried over.")
-    return doubts
+        warnings.append("Only one of the two rigs has legs, so no steps were carried over.")
+    return warnings

@@ -24,17 +24,17 @@ from ..models.builtin.checkpoint import read_lexicon, read_model
 from ..models.builtin.denoiser import CODE_SIZE, EMBEDDING_SIZE, MAX_ROWS, MIN_ROWS, Denoiser
 from ..models.builtin.model import BuiltInModel
 from ..models.builtin.spline import FRAMES_PER_TOKEN
-from ..models.sampling.conditioning import Keys
+from ..models.sampling.conditioning import KeyCondition
 from ..models.sampling.known_motion import KnownMotion
 from ..models.sampling.windows import PromptSegment, fill_clip
 from ..network.device import choose_device, explain_fallback
 from ..network.lora import add_factors
-from ..network.tensors import moved
-from .augment.key_masks import random_masks
+from ..network.tensors import to_device
+from .augment.key_masks import draw_key_masks
 from .data.clips import LONGEST_WINDOW
-from .data.windows import cut_window, fits, window_from
+from .data.windows import cut_window, cut_window_at, fits
 from .dataset import Examples
-from .finetune_data import Lesson, Prepared, prepared
+from .finetune_data import Lesson, PreparedLesson, prepare_lessons
 from .loader import Batch, Noise
 from .loss import TEXT_NOISE, flow_loss
 
@@ -43,7 +43,7 @@ STEPS, WARM_UP_STEPS, BATCHES_PER_STEP, TOKENS = 600, 10, 2, 700
 TOO_FEW = 0.1  # of the steps
 OWN_CODE = 0.7  # the size of what sets a lesson's code apart from the built-in model's for the same words
 REHEARSALS, REHEARSAL_CHANCE = 16, 0.3
-NOTING_SHARE = 0.05  # of the time, for making those
+REHEARSAL_TIME_SHARE = 0.05  # of the time, for making those
 NO_PROMPT_CHANCE, KEYS_CHANCE = 0.15, 0.3
 VIGOUR_SPREAD = 0.06  # without some variety to learn, every seed would give the same take
 
@@ -71,11 +71,15 @@ def finetune(
     if steps < 1:
         raise InputError(f"There must be at least one step, not {steps}.")
     _check_destination(name_or_folder)
-    ready, warnings = prepared(lessons)
+    ready, warnings = prepare_lessons(lessons)
     base = store.find_model(store.BUILT_IN)
     digest, model = keep_base(base), BuiltInModel(*read_model(base), read_lexicon(base), chosen)
-    cues = _cues(model, ready, progress)
-    course = _Course(ready, [cues[each.prompt].code for each in ready], _rehearsals(model, ready, cues, progress))
+    learned_prompts = _encode_prompts(model, ready, progress)
+    training_set = _TrainingSet(
+        ready,
+        [learned_prompts[each.prompt].code for each in ready],
+        _sample_rehearsals(model, ready, learned_prompts, progress),
+    )
     chosen, warnings = model.device, warnings + model.warnings
     del model  # its text encoder is large
 
@@ -84,7 +88,7 @@ def finetune(
         with torch.random.fork_rng([]):
             torch.manual_seed(0)
             factors = add_factors(denoiser.tadit, RANK)
-        return factors, _train(denoiser.to(device), list(factors.values()), course, steps, deadline, progress)
+        return factors, _train(denoiser.to(device), list(factors.values()), training_set, steps, deadline, progress)
 
     try:
         factors, taken = train_on(chosen)
@@ -95,14 +99,16 @@ def finetune(
         factors, taken = train_on(torch.device("cpu"))
     if taken < TOO_FEW * steps:
         raise ModelError(f"In {minutes:g} minutes there was time for only {taken} of {steps} steps. Give it longer.")
-    adapter = Adapter(digest, list(cues.values()), {name: each.cpu() for name, each in factors.items()}, taken / steps)
+    adapter = Adapter(
+        digest, list(learned_prompts.values()), {name: each.cpu() for name, each in factors.items()}, taken / steps
+    )
     warnings += adapter.warnings
     if isinstance(name_or_folder, Path):
         adapter.write(name_or_folder)
-        return Taught(name_or_folder, tuple(cues), tuple(warnings))
-    with store.installing(name_or_folder) as draft:
-        adapter.write(draft)
-    return Taught(store.find_model(name_or_folder), tuple(cues), tuple(warnings))
+        return Taught(name_or_folder, tuple(learned_prompts), tuple(warnings))
+    with store.installing(name_or_folder) as temporary:
+        adapter.write(temporary)
+    return Taught(store.find_model(name_or_folder), tuple(learned_prompts), tuple(warnings))
 
 
 def _check_destination(name_or_folder: str | Path) -> None:
@@ -113,27 +119,31 @@ def _check_destination(name_or_folder: str | Path) -> None:
         raise InputError(f"{name_or_folder} is not empty. Choose a new folder for the adapter.")
 
 
-def _cues(model: BuiltInModel, ready: list[Prepared], progress: Progress) -> dict[str, LearnedPrompt]:
-    rng, cues = np.random.default_rng(0), {}
+def _encode_prompts(model: BuiltInModel, ready: list[PreparedLesson], progress: Progress) -> dict[str, LearnedPrompt]:
+    rng, learned_prompts = np.random.default_rng(0), {}
     for prompt, body in {each.prompt: each.clip.body for each in ready}.items():
-        usual = model.read(prompt, body, progress)
+        usual = model.encode_prompt(prompt, body, progress)
         code = usual.code + OWN_CODE * rng.normal(size=CODE_SIZE)
         arrays = model.embedding_of(prompt), usual.code, unit(code) * CODE_SIZE**0.5
-        cues[prompt] = LearnedPrompt(prompt, usual.is_known, usual.is_mirrored, usual.tempo, *arrays, usual.is_reversed)
-    return cues
+        learned_prompts[prompt] = LearnedPrompt(
+            prompt, usual.is_known, usual.is_mirrored, usual.tempo, *arrays, usual.is_reversed
+        )
+    return learned_prompts
 
 
-def _rehearsals(
-    model: BuiltInModel, ready: list[Prepared], cues: dict[str, LearnedPrompt], progress: Progress
+def _sample_rehearsals(
+    model: BuiltInModel, ready: list[PreparedLesson], learned_prompts: dict[str, LearnedPrompt], progress: Progress
 ) -> list[tuple[Floats, Floats]]:
-    """The model's own takes of its commonest other actions, with their codes. Practising them, it keeps them."""
+    """The model's own takes of its commonest other actions, with their codes. Training on them stops forgetting."""
     body, lexicon, found = ready[0].clip.body, model.lexicon, []
     if lexicon is None:
         return []
-    is_taught = (unit(lexicon.codes) @ unit(np.stack([cue.usual_code for cue in cues.values()])).T).max(1) > SAME_ACTION
+    is_taught = (
+        unit(lexicon.codes) @ unit(np.stack([learned.usual_code for learned in learned_prompts.values()])).T
+    ).max(1) > SAME_ACTION
     weights = lexicon.weights * (lexicon.plans[:, body.plan] & ~is_taught & (lexicon.sides <= 0))
     for number, action in enumerate(action for action in np.argsort(-weights)[:REHEARSALS] if weights[action]):
-        progress("Learning", NOTING_SHARE * number / REHEARSALS)
+        progress("Learning", REHEARSAL_TIME_SHARE * number / REHEARSALS)
         code = unit(lexicon.codes[action]) * CODE_SIZE**0.5
         found.append((model.run_with_fallback(partial(_sample_window, model, body, code, number)), code))
     return found
@@ -145,8 +155,8 @@ def _sample_window(model: BuiltInModel, body: Body, code: Floats, seed: int) -> 
 
 
 @dataclass(frozen=True)
-class _Course:
-    lessons: list[Prepared]
+class _TrainingSet:
+    lessons: list[PreparedLesson]
     codes: list[Floats]
     rehearsals: list[tuple[Floats, Floats]]  # on the first lesson's body
 
@@ -156,7 +166,7 @@ class _Course:
         body, frames = leader.body, int(rng.choice([each for each in lengths if fits(leader, each)]))
         count = max(2, round(TOKENS / (len(body) * (frames / FRAMES_PER_TOKEN + 1))))
         windows, codes = zip(*(self._window(body, frames, rng) for _ in range(count)), strict=True)
-        keys = [Keys.taken_from(window, *_masks(body, frames, rng)) for window in windows]
+        keys = [KeyCondition.from_features(window, *_draw_masks(body, frames, rng)) for window in windows]
         batch = Batch.of([Examples(body, np.stack(windows), keys, np.zeros((count, EMBEDDING_SIZE)), [0] * count)])
         blurred = np.stack(codes) + TEXT_NOISE * rng.normal(size=(count, CODE_SIZE))
         # Without a text, what is added to its code is the whole code.
@@ -171,30 +181,35 @@ class _Course:
         )
         clip, action = self.lessons[number].clip, self.lessons[number].action
         if clip.beyond_ends == "loop":  # at very near the animator's own tempo
-            window = window_from(clip, rng.uniform(0, len(clip.features)), frames, rng)
+            window = cut_window_at(clip, rng.uniform(0, len(clip.features)), frames, rng)
         elif len(clip.features) <= LONGEST_WINDOW:
-            window = window_from(clip, -rng.uniform(0, 3), frames, rng)
+            window = cut_window_at(clip, -rng.uniform(0, 3), frames, rng)
         else:
             window = cut_window(clip, action, frames, False, rng)
         poses = window[:, 1:, : features.CONTACT]
         poses += rng.normal(0, VIGOUR_SPREAD) * (poses - poses.mean(axis=0))
-        window[:, features.freedom_bones(body), features.CONTACT] = clip.is_free
+        window[:, features.flight_flag_bones(body), features.CONTACT] = clip.is_free
         return window, self.codes[number]
 
 
-def _masks(body: Body, frames: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    poses, path = random_masks(body, frames, rng)
+def _draw_masks(body: Body, frames: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    poses, path = draw_key_masks(body, frames, rng)
     is_keyed = rng.random() < KEYS_CHANCE
     return poses & is_keyed, path & is_keyed
 
 
 def _train(
-    denoiser: Denoiser, factors: list[Tensor], course: _Course, steps: int, deadline: float, progress: Progress
+    denoiser: Denoiser,
+    factors: list[Tensor],
+    training_set: _TrainingSet,
+    steps: int,
+    deadline: float,
+    progress: Progress,
 ) -> int:
     """Returns the number of steps that there was time for. Either way, the rate has fallen to zero by the end."""
 
     def gradients_for(seed: int) -> tuple[Tensor, ...]:
-        batch = moved(course.batch(np.random.default_rng(seed)), denoiser.device)
+        batch = to_device(training_set.batch(np.random.default_rng(seed)), denoiser.device)
         return torch.autograd.grad(flow_loss(denoiser, batch, Noise.like(batch, seed)), factors)
 
     optimizer = torch.optim.Adam(factors, RATE, (0.9, 0.98))
@@ -205,7 +220,7 @@ def _train(
             # Two threads on one of Apple's GPUs abort the process, and on any GPU they gain nothing.
             for_each = pool.map if denoiser.device.type == "cpu" else map
             while (share := max(step / steps, (time.monotonic() - began) / max(deadline - began, 1e-9))) < 1:
-                progress("Learning", NOTING_SHARE + (1 - NOTING_SHARE) * share)
+                progress("Learning", REHEARSAL_TIME_SHARE + (1 - REHEARSAL_TIME_SHARE) * share)
                 found = for_each(gradients_for, range(step * BATCHES_PER_STEP, (step + 1) * BATCHES_PER_STEP))
                 for factor, gradients in zip(factors, zip(*found, strict=True), strict=True):
                     factor.grad = torch.stack(gradients).mean(0).nan_to_num(0, 0, 0)

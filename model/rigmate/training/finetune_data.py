@@ -7,16 +7,16 @@ import numpy as np
 
 from ..anatomy.body import FEWEST_BONES, Body
 from ..anatomy.understand import understand
-from ..cleanup.outline import Outline
+from ..cleanup.collider import Collider
 from ..core import limits
 from ..core.errors import InputError
 from ..models.features import FPS
-from ..retargeting.performance import belt_under
+from ..retargeting.source_clip import estimate_belt_step
 from ..tasks.source import Source
 from .data.captions import Captioner
 from .data.catalogue import Action, Catalogue
-from .data.clips import Clip, UnusableClip, prepare
-from .data.sources import morphology_of
+from .data.clips import Clip, UnusableClip, prepare_clip
+from .data.sources import infer_morphology
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,17 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedLesson:
     clip: Clip
     action: Action
     prompt: str
 
 
-def prepared(lessons: Sequence[Lesson]) -> tuple[list[Prepared], list[str]]:
+def prepare_lessons(lessons: Sequence[Lesson]) -> tuple[list[PreparedLesson], list[str]]:
     """And a warning for each that is left out. Lessons on one rig share a body."""
     if not 0 < len(lessons) <= limits.MAX_LESSONS:
         raise InputError(f"There must be from 1 to {limits.MAX_LESSONS} clips to learn from, not {len(lessons)}.")
-    catalogue, found, warnings = Catalogue(), list[Prepared](), []
+    catalogue, found, warnings = Catalogue(), list[PreparedLesson](), []
     captioner = Captioner(catalogue)
     for number, lesson in enumerate(lessons, 1):
         name = repr(lesson.name[:60]) if lesson.name else f"clip {number}"
@@ -47,7 +47,7 @@ def prepared(lessons: Sequence[Lesson]) -> tuple[list[Prepared], list[str]]:
         if len(lesson.prompt) > limits.MAX_PROMPT_CHARACTERS:
             raise InputError(f"The prompt for {name} must have at most {limits.MAX_PROMPT_CHARACTERS:,} characters.")
         try:
-            found.append(_prepared(lesson, catalogue, captioner, [each.clip.body for each in found]))
+            found.append(_prepare_lesson(lesson, catalogue, captioner, [each.clip.body for each in found]))
         except UnusableClip as reason:
             warnings.append(f"Left out {name}: {reason}.")
     if not found:
@@ -55,10 +55,10 @@ def prepared(lessons: Sequence[Lesson]) -> tuple[list[Prepared], list[str]]:
     return found, warnings
 
 
-def _prepared(lesson: Lesson, catalogue: Catalogue, captioner: Captioner, known: list[Body]) -> Prepared:
+def _prepare_lesson(lesson: Lesson, catalogue: Catalogue, captioner: Captioner, known: list[Body]) -> PreparedLesson:
     binding, given = understand(lesson.source.skeleton, lesson.source.corrections), lesson.source.motion
     body = next((each for each in known if _are_alike(each, binding.body)), binding.body)
-    morphology = morphology_of(binding, [lesson.name, lesson.prompt])
+    morphology = infer_morphology(binding, [lesson.name, lesson.prompt])
     caption = captioner.caption([lesson.prompt, lesson.name], morphology)
     if len(body) < FEWEST_BONES:
         raise UnusableClip("its rig has no spine or limbs")
@@ -69,12 +69,14 @@ def _prepared(lesson: Lesson, catalogue: Catalogue, captioner: Captioner, known:
     action = catalogue.classify(caption, morphology) or Action(prompt)
     try:
         if body.legs and not action.travel:
-            motion = motion.moved(np.outer(np.arange(len(motion)), belt_under(Outline.of_body(body), motion, FPS)))
-        features, ends = prepare(body, motion, action, captured=False)
-    except UnusableClip:  # as a sample of a known action; but the animator's word goes
-        features, ends = prepare(body, motion, action := Action(prompt, free=action.free), captured=False)
+            motion = motion.translate(
+                np.outer(np.arange(len(motion)), estimate_belt_step(Collider.of_body(body), motion, FPS))
+            )
+        features, ends = prepare_clip(body, motion, action, captured=False)
+    except UnusableClip:  # it fails the known action's checks, so it is learned as a new one
+        features, ends = prepare_clip(body, motion, action := Action(prompt, free=action.free), captured=False)
     is_free = action.free or (morphology in ("marine", "avian") and not body.legs)
-    return Prepared(Clip(body, features, action.name, "", "", False, ends, is_free), action, prompt)
+    return PreparedLesson(Clip(body, features, action.name, "", "", False, ends, is_free), action, prompt)
 
 
 def _are_alike(one: Body, other: Body) -> bool:

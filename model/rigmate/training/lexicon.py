@@ -11,7 +11,7 @@ from ..anatomy.body import Plan
 from ..core.arrays import Floats
 from ..models.builtin.denoiser import TextAdapter
 from ..models.builtin.lexicon import Lexicon
-from .data.body_groups import Kind
+from .data.body_groups import BodyGroup
 from .data.catalogue import Catalogue, side_of, swap_sides
 from .data.corpus import Corpus
 from .data.text_embeddings import left_code
@@ -21,10 +21,10 @@ WORD_WEIGHT = 20.0  # of the few single words that name a side or a pace
 
 
 @torch.no_grad()
-def fit_lexicon(adapter: TextAdapter, corpus: Corpus, kinds: Iterable[Kind]) -> Lexicon:
+def fit_lexicon(adapter: TextAdapter, corpus: Corpus, body_groups: Iterable[BodyGroup]) -> Lexicon:
     plans: dict[str, set[Plan]] = {}
-    for kind in kinds:
-        for name, clips in kind.by_action.items():
+    for body_group in body_groups:
+        for name, clips in body_group.by_action.items():
             for each in (name, swap_sides(name)):
                 plans.setdefault(each, set()).update(clip.body.plan for clip in clips)
     names, catalogue = sorted(plans), Catalogue()
@@ -44,13 +44,13 @@ def fit_lexicon(adapter: TextAdapter, corpus: Corpus, kinds: Iterable[Kind]) -> 
         sides=np.array([side_of(name) for name in names]),
         paces=np.array([each.mean() for each in paces]),
         ahead=np.array([corpus.actions[name].travel == "forward" or name == "jump forward" for name in names]),
-        side_probe=_probe(examples, side_of),
-        pace_probe=_probe(examples, catalogue.pace_of),
+        side_probe=_fit_probe(examples, side_of),
+        pace_probe=_fit_probe(examples, catalogue.pace_of),
     )
 
 
 @torch.enable_grad()
-def _probe(examples: dict[str, Floats], label_of: Callable[[str], int]) -> Floats:
+def _fit_probe(examples: dict[str, Floats], label_of: Callable[[str], int]) -> Floats:
     """A logistic regression for the labels -1, 0 and 1."""
     x = torch.from_numpy(np.pad(list(examples.values()), [(0, 0), (0, 1)], constant_values=1))
     y = torch.tensor([label_of(text) + 1 for text in examples])

@@ -13,12 +13,12 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from ..core.arrays import Floats, short_gaps
+from ..core.arrays import Floats, find_short_gaps
 from ..models.builtin.denoiser import CODE_SIZE, KeyTokens
 from ..models.features import CHANNELS, CONTACT, HEIGHT, PATH, POSITION, topology_of
-from ..models.sampling.conditioning import Keys
+from ..models.sampling.conditioning import KeyCondition
 from ..network.config import TaditConfig
-from ..network.tensors import moved, padded, tensors_in
+from ..network.tensors import pad_to, tensors_in, to_device
 from ..network.topology import Topology
 from .data.text_embeddings import left_code
 from .dataset import Examples, ExampleSource, padded_size
@@ -41,7 +41,7 @@ class Batch:
     weights: Tensor  # (N, 1, B, channels) for a mean over the bones, of which some may be padding
     residuals: Tensor  # (N, F, B, channels)
     keys: KeyTokens
-    bridges: Tensor  # (N, F, F) from errors of the path's residual to how far the body is astray
+    bridges: Tensor  # (N, F, F) from errors of the path's residual to the drift of the root
     lifts: Tensor  # (N, F) likewise, from errors of the hips' height
     texts: Tensor  # (N, embedding size); zeros for no prompt
     sides: Tensor  # (N, code size) what "left" or "right" adds to the code
@@ -54,14 +54,14 @@ class Batch:
         size = padded_size([each.body for each in examples])
         trees = [topology_of(each.body, TaditConfig.eigenvectors) for each in examples]
         residuals, *keys = (
-            torch.cat([padded(part.half(), size, 2) for part in parts])
+            torch.cat([pad_to(part.half(), size, 2) for part in parts])
             for parts in zip(*map(_by_bone, examples), strict=True)
         )
         bridges, lifts = zip(*(_bridges(keys) for each in examples for keys in each.keys), strict=True)
         sides = np.outer(np.concatenate([each.sides for each in examples]), left_code(CODE_SIZE))
         return cls(
-            bodies=trees[0] if len(trees) == 1 else Topology.stacked(trees, size),
-            weights=torch.cat([padded(_weights(each) * size / len(each.body), size, 2) for each in examples]),
+            bodies=trees[0] if len(trees) == 1 else Topology.stack(trees, size),
+            weights=torch.cat([pad_to(_weights(each) * size / len(each.body), size, 2) for each in examples]),
             residuals=residuals,
             keys=KeyTokens(*keys),
             bridges=torch.tensor(np.stack(bridges)).half(),
@@ -73,7 +73,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Noise:
-    """All that is left to chance in a batch's loss."""
+    """All the random inputs of a batch's loss."""
 
     t: Tensor
     tokens: Tensor
@@ -84,7 +84,7 @@ class Noise:
     def like(cls, batch: Batch, seed: int) -> "Noise":
         device = batch.texts.device
         generator = torch.Generator(device).manual_seed(seed)
-        # Motion is so redundant that a little signal gives it away: what there is to learn lies near the noise.
+        # Motion is so redundant that only the highest noise levels are hard to denoise, so favour those.
         t = 0.9 * torch.rand(len(batch), generator=generator, device=device) ** 2
         is_first_step = torch.rand(len(batch), generator=generator, device=device) < FIRST_STEP_CHANCE
         t = t.masked_fill(is_first_step & batch.bridges.flatten(1).any(1), 0)
@@ -93,7 +93,7 @@ class Noise:
 
 
 class _Steps(Dataset[list[Batch]]):
-    """Chance depends on the step and the batch's number alone, so neither resuming nor more processes change a run."""
+    """Random draws depend on the step and the batch's number alone, so neither resuming nor more processes change a run."""
 
     def __init__(self, source: ExampleSource, recipe: Recipe, numbers: range) -> None:
         self.source, self.recipe, self.numbers = source, recipe, numbers
@@ -110,13 +110,15 @@ class _Steps(Dataset[list[Batch]]):
         ]
 
 
-def feed(source: ExampleSource, recipe: Recipe, first_step: int, numbers: range, workers: int) -> Iterator[list[Batch]]:
+def load_batches(
+    source: ExampleSource, recipe: Recipe, first_step: int, numbers: range, workers: int
+) -> Iterator[list[Batch]]:
     """For each step, the batches with those numbers."""
     steps = _Steps(source, recipe, numbers)
-    return iter(DataLoader(steps, None, sampler=count(first_step), num_workers=workers, worker_init_fn=_on_one_core))
+    return iter(DataLoader(steps, None, sampler=count(first_step), num_workers=workers, worker_init_fn=_limit_threads))
 
 
-def with_repeats(fresh: Iterator[list[Batch]], device: torch.device, memory: float) -> Iterator[list[Batch]]:
+def repeat_while_waiting(fresh: Iterator[list[Batch]], device: torch.device, memory: float) -> Iterator[list[Batch]]:
     """A GPU learns faster than batches are drawn. Rather than wait, it sees recent ones again, under new noise."""
     kept: deque[list[Batch]] = deque()
     used, spare_showings = 0, 0
@@ -127,7 +129,7 @@ def with_repeats(fresh: Iterator[list[Batch]], device: torch.device, memory: flo
                 spare_showings -= 1
                 yield random.choice(kept)
                 continue
-            kept.append(moved(coming.result(), device))
+            kept.append(to_device(coming.result(), device))
             coming = pool.submit(next, fresh)
             used += _bytes_of(kept[-1])
             while used > KEPT_SHARE * memory and len(kept) > 1:
@@ -140,27 +142,27 @@ def _bytes_of(batches: list[Batch]) -> int:
     return sum(tensor.nbytes for tensor in tensors_in(batches))
 
 
-def _on_one_core(worker: int) -> None:
+def _limit_threads(worker: int) -> None:
     threadpool_limits(1)
 
 
 def _by_bone(examples: Examples) -> list[Tensor]:
-    residuals = np.stack(list(map(Keys.residual_of, examples.keys, examples.windows))).clip(-FURTHEST, FURTHEST)
+    residuals = np.stack(list(map(KeyCondition.residual_of, examples.keys, examples.windows))).clip(-FURTHEST, FURTHEST)
     return [torch.from_numpy(residuals), *tensors_in(KeyTokens.of(examples.keys, torch.device("cpu")))]
 
 
-def _bridges(keys: Keys) -> tuple[Floats, Floats]:
+def _bridges(keys: KeyCondition) -> tuple[Floats, Floats]:
     """In a short gap between whole poses, the errors of the steps add up, less what bending to the next key mends."""
     frames = len(keys.path)
     bridges = np.zeros((frames, frames))
-    for start, stop in short_gaps(keys.poses.all(axis=1) & keys.path, LONGEST_BRIDGE):
+    for start, stop in find_short_gaps(keys.poses.all(axis=1) & keys.path, LONGEST_BRIDGE):
         steps = stop - start + 1
         bridges[start : stop + 1, start - 1 : stop] = np.tri(steps) - np.arange(1, steps + 1)[:, None] / steps
     return bridges * keys.leeway[:, 0, PATH[0]], bridges.any(axis=1) * keys.leeway[:, 0, HEIGHT]
 
 
 def _weights(examples: Examples) -> Tensor:
-    """The eye checks the hips and the feet first; and whatever moves while the rest is still, as in a nod."""
+    """Errors show most in the hips and the feet; and in whatever moves while the rest is still, as in a nod."""
     weights = np.ones((len(examples.body), CHANNELS))
     weights[0] = HIPS_WEIGHT
     weights[examples.body.soles, POSITION] = SOLE_WEIGHT * np.array([1, 3, 1])

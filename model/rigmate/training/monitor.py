@@ -25,7 +25,7 @@ from ..models.builtin.sampler import KeyedSampler
 from ..models.features import FPS
 from ..models.sampling.known_motion import KnownMotion
 from ..models.sampling.windows import PromptSegment, fill_clip
-from ..network.tensors import moved
+from ..network.tensors import to_device
 from .data.body_groups import choose
 from .data.corpus import Corpus
 from .dataset import ExampleSource
@@ -47,10 +47,10 @@ def held_out_batches(corpus: Corpus, count: int) -> list[Batch]:
 
 
 @torch.no_grad()
-def losses_on(batches: list[Batch], denoiser: Denoiser) -> list[float]:
+def measure_losses(batches: list[Batch], denoiser: Denoiser) -> list[float]:
     """Under the same noise every time, so that a curve is smooth and two models can be compared batch by batch."""
     noisy = ((batch, Noise.like(batch, seed)) for seed, batch in enumerate(batches))
-    return [flow_loss(denoiser, *moved(each, denoiser.device)).item() for each in noisy]
+    return [flow_loss(denoiser, *to_device(each, denoiser.device)).item() for each in noisy]
 
 
 class Monitor:
@@ -60,7 +60,7 @@ class Monitor:
 
     @torch.no_grad()
     def record(self, denoiser: Denoiser, info: ModelInfo, loss: float, is_last: bool) -> None:
-        losses = losses_on(self._batches, denoiser)
+        losses = measure_losses(self._batches, denoiser)
         line = {"step": info.trained_steps, "minutes": info.trained_minutes, "loss": loss}
         with (self.folder / LOG).open("a", encoding="utf-8") as log:
             print(json.dumps(line | ({"held_out_loss": np.mean(losses)} if losses else {})), file=log)
@@ -92,14 +92,14 @@ class Monitor:
         source, rng = ExampleSource(self.corpus.held_out or self.corpus.clips, self.corpus), np.random.default_rng(0)
         rows = []
         for _ in range(PICTURE_ROWS):
-            kind = choose(list(source.kinds.values()), np.sqrt(source.shares).tolist(), rng)
-            body = kind.draw_body(rng)
-            if clip := kind.draw_clip(body, 36, rng):
+            body_group = choose(list(source.body_groups.values()), np.sqrt(source.shares).tolist(), rng)
+            body = body_group.draw_body(rng)
+            if clip := body_group.draw_clip(body, 36, rng):
                 code = denoiser.text_adapter(torch.tensor(self.corpus.wordings[clip.action][0], device=denoiser.device))
                 sampler = KeyedSampler(denoiser, body, torch.Generator().manual_seed(0))
                 blank = KnownMotion.blank(body, 2 * features.FPS)
-                draft = fill_clip(sampler, blank, [PromptSegment(0, code.cpu().numpy())])
-                rows.append((clip.action, *as_rig(body, draft.motion(body))))
+                buffer = fill_clip(sampler, blank, [PromptSegment(0, code.cpu().numpy())])
+                rows.append((clip.action, *as_rig(body, buffer.motion(body))))
         contact_sheet(rows).save(content := io.BytesIO(), "PNG")
         write_atomically(self.folder / SAMPLES, content.getvalue())
 

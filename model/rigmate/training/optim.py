@@ -31,12 +31,12 @@ class Muon(torch.optim.Optimizer):
             gradients = torch.stack([matrix.grad for matrix in matrices])
             average = self.state[matrices[0]].setdefault("average", torch.zeros_like(gradients))
             average.lerp_(gradients, 1 - group["momentum"])
-            updates = _orthogonalised(gradients.lerp(average, group["momentum"])).to(gradients).contiguous()
+            updates = _orthogonalise(gradients.lerp(average, group["momentum"])).to(gradients).contiguous()
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
             torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5)
 
 
-def optimizers_for(network: Tadit, recipe: Recipe) -> list[torch.optim.Optimizer]:
+def make_optimizers(network: Tadit, recipe: Recipe) -> list[torch.optim.Optimizer]:
     """Muon for the matrices that the tokens and the prompt pass through; AdamW for the rest."""
     matrices: list[Tensor] = []
     rest: list[Tensor] = []
@@ -44,10 +44,10 @@ def optimizers_for(network: Tadit, recipe: Recipe) -> list[torch.optim.Optimizer
         is_for_muon = parameter.ndim == 2 and any(layer in name for layer in MAIN_PATH)
         (matrices if is_for_muon else rest).append(parameter)
     adam = torch.optim.AdamW(rest, recipe.adam_rate, (0.9, 0.98), weight_decay=0.01, fused=True)
-    return [*muons_for(matrices, recipe.muon_rate, recipe.weight_decay), adam]
+    return [*make_muons(matrices, recipe.muon_rate, recipe.weight_decay), adam]
 
 
-def muons_for(matrices: Iterable[Tensor], rate: float, weight_decay: float) -> list[Muon]:
+def make_muons(matrices: Iterable[Tensor], rate: float, weight_decay: float) -> list[Muon]:
     """One for each shape."""
     by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
     for matrix in matrices:
@@ -55,10 +55,10 @@ def muons_for(matrices: Iterable[Tensor], rate: float, weight_decay: float) -> l
     return [Muon(alike, rate, weight_decay=weight_decay) for alike in by_shape.values()]
 
 
-def _orthogonalised(matrices: Tensor) -> Tensor:
+def _orthogonalise(matrices: Tensor) -> Tensor:
     """Five steps of Keller Jordan's quintic Newton-Schulz iteration."""
     if matrices.shape[1] > matrices.shape[2]:
-        return _orthogonalised(matrices.mT).mT
+        return _orthogonalise(matrices.mT).mT
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
     x = x.bfloat16() if prefers_bfloat16(x.device) else x
     for _ in range(5):

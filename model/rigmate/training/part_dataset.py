@@ -10,13 +10,13 @@ from torch import Tensor
 from ..anatomy.body import Body
 from ..anatomy.groups import groups_of
 from ..models import features
-from ..models.builtin.activations import bone_likeness
-from ..models.part_codec import WINDOW, build_of
-from ..network.part_vqvae import Build
-from ..retargeting.direct import retarget
+from ..models.builtin.activations import compare_bones
+from ..models.part_codec import WINDOW, describe_body
+from ..network.part_vqvae import PartSkeleton
+from ..retargeting.direct import retarget_features
 from ..retargeting.matching import Matching
-from .augment.skeleton import reshaped
-from .data.body_groups import choose, shares_of, sort_into_kinds
+from .augment.skeleton import reshape_body
+from .data.body_groups import choose, group_by_body, shares_of
 from .data.corpus import Corpus
 from .data.windows import cut_window
 
@@ -28,18 +28,18 @@ FURTHEST = 12.0
 
 
 @dataclass(frozen=True)
-class Side:
+class BodyWindows:
     body: Body
-    build: Build
+    skeleton: PartSkeleton
     windows: Tensor  # (N, F, B, channels)
 
     @classmethod
-    def of(cls, body: Body, windows: list[np.ndarray], rng: Generator) -> "Side":
+    def of(cls, body: Body, windows: list[np.ndarray], rng: Generator) -> "BodyWindows":
         """Some bones lose their labels, so that the network also learns to tell a bone by its place."""
-        build, kept = build_of(body), torch.tensor(rng.random((len(body), 1)) > LABEL_DROPOUT)
-        build = replace(build, tree=replace(build.tree, labels=build.tree.labels * kept))
+        skeleton, kept = describe_body(body), torch.tensor(rng.random((len(body), 1)) > LABEL_DROPOUT)
+        skeleton = replace(skeleton, tree=replace(skeleton.tree, labels=skeleton.tree.labels * kept))
         frames = torch.tensor(np.concatenate(windows), dtype=torch.float32).clamp(-FURTHEST, FURTHEST)
-        return cls(body, build, frames.unflatten(0, (-1, WINDOW)))
+        return cls(body, skeleton, frames.unflatten(0, (-1, WINDOW)))
 
     @property
     def groups(self) -> Tensor:
@@ -50,27 +50,29 @@ class PartExamples:
     """No clip exists on two builds of body, so across builds the answer to learn is that of direct transfer."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus, kinds = corpus, sort_into_kinds(corpus.clips, corpus.actions)
-        self._kinds, self._shares = list(kinds.values()), (np.array(shares_of(kinds)) ** 0.8).tolist()
+        self._corpus, body_groups = corpus, group_by_body(corpus.clips, corpus.actions)
+        self._body_groups, self._shares = list(body_groups.values()), (np.array(shares_of(body_groups)) ** 0.8).tolist()
 
-    def draw(self, rng: Generator) -> tuple[Side, Side]:
-        kind, windows = choose(self._kinds, self._shares, rng), list[np.ndarray]()
-        source = _varied(kind.draw_body(rng), rng)
+    def draw(self, rng: Generator) -> tuple[BodyWindows, BodyWindows]:
+        body_group, windows = choose(self._body_groups, self._shares, rng), list[np.ndarray]()
+        source = _vary(body_group.draw_body(rng), rng)
         while len(windows) < CLIPS_PER_BATCH:
-            clips = kind.by_action[choose(list(kind.by_action), kind.action_weights, rng)]
+            clips = body_group.by_action[choose(list(body_group.by_action), body_group.action_weights, rng)]
             clip = clips[rng.integers(len(clips))]
             window = cut_window(clip, self._corpus.actions[clip.action], WINDOWS_PER_CLIP * WINDOW, True, rng)
             body = clip.body
             if rng.random() < 0.5:
-                window, body = features.mirrored(window), body.mirrored()
-            windows.append(window if body is source else retarget(window, body, source))
-        given = Side.of(source, windows, rng)
+                window, body = features.mirror(window), body.mirror()
+            windows.append(window if body is source else retarget_features(window, body, source))
+        given = BodyWindows.of(source, windows, rng)
         if rng.random() > OTHER_BODY_CHANCE:
             return given, given
-        target = _varied(choose(self._kinds, self._shares, rng).draw_body(rng), rng)
-        matching = Matching.by_anatomy(source, target).completed(lambda: bone_likeness(source, target))
-        return given, Side.of(target, [retarget(each, source, target, matching) for each in windows], rng)
+        target = _vary(choose(self._body_groups, self._shares, rng).draw_body(rng), rng)
+        matching = Matching.by_anatomy(source, target).complete(lambda: compare_bones(source, target))
+        return given, BodyWindows.of(
+            target, [retarget_features(each, source, target, matching) for each in windows], rng
+        )
 
 
-def _varied(body: Body, rng: Generator) -> Body:
-    return reshaped(body, rng) if rng.random() < RESHAPE_CHANCE else body
+def _vary(body: Body, rng: Generator) -> Body:
+    return reshape_body(body, rng) if rng.random() < RESHAPE_CHANCE else body

@@ -15,11 +15,11 @@ from ..anatomy.groups import Group
 from ..core.progress import Progress, silent
 from ..models.builtin.checkpoint import CONFIG
 from ..models.features import CHANNELS, CONTACT, PATH, POSITION
-from ..models.part_codec import USUAL, read_codec, write_codec
+from ..models.part_codec import DEFAULT_CONFIG, read_codec, write_codec
 from ..network.part_vqvae import PartAutoencoder
 from .data.corpus import Corpus
-from .optim import muons_for
-from .part_dataset import PartExamples, Side
+from .optim import make_muons
+from .part_dataset import BodyWindows, PartExamples
 
 RATE = 4e-3
 WARM_UP_STEPS, DECAY_SHARE = 40, 0.5
@@ -36,12 +36,16 @@ def train_codec(
     """So many more steps, from what is in the folder, if anything. Over the last half the rate falls to zero."""
     torch.manual_seed(0)
     is_resumed = (folder / CONFIG).exists()
-    network, done = read_codec(folder) if is_resumed else (PartAutoencoder(replace(USUAL, parts=parts)), 0)
+    network, done = read_codec(folder) if is_resumed else (PartAutoencoder(replace(DEFAULT_CONFIG, parts=parts)), 0)
     write_codec(folder, network.train(), done)
     matrices = [each for name, each in network.named_parameters() if _is_for_muon(name, each)]
     others = [each for name, each in network.named_parameters() if not _is_for_muon(name, each)]
-    optimizers = [*muons_for(matrices, RATE, 0.02), torch.optim.AdamW(others, RATE, (0.9, 0.98), fused=True)]
-    examples, kept, saved = PartExamples(corpus), deque[tuple[Side, Side]](maxlen=KEPT_BATCHES), time.monotonic()
+    optimizers = [*make_muons(matrices, RATE, 0.02), torch.optim.AdamW(others, RATE, (0.9, 0.98), fused=True)]
+    examples, kept, saved = (
+        PartExamples(corpus),
+        deque[tuple[BodyWindows, BodyWindows]](maxlen=KEPT_BATCHES),
+        time.monotonic(),
+    )
     attention_weight = ATTENTION_WEIGHT * (has_attention_loss and network.config.parts == len(Group))
     losses: list[float] = []
     for step in range(steps):
@@ -73,10 +77,12 @@ def attention_loss(attention: Tensor, groups: Tensor) -> Tensor:
     return -(shares[..., is_own.any(1)] + 1e-4).log().mean()
 
 
-def _loss(network: PartAutoencoder, given: Side, wanted: Side, attention_weight: float, rounding: float) -> Tensor:
-    tokens, attention = network.encode(given.windows, given.build)
-    rounded = network.rounded(tokens)
-    made = network.decode(tokens + rounding * (rounded - tokens).detach(), wanted.build)
+def _loss(
+    network: PartAutoencoder, given: BodyWindows, wanted: BodyWindows, attention_weight: float, rounding: float
+) -> Tensor:
+    tokens, attention = network.encode(given.windows, given.skeleton)
+    rounded = network.quantise(tokens)
+    made = network.decode(tokens + rounding * (rounded - tokens).detach(), wanted.skeleton)
     weights = torch.ones(len(wanted.body), CHANNELS)
     weights[:, POSITION], weights[:, CONTACT] = POSITION_WEIGHT, CONTACT_WEIGHT
     weights[0] *= HIPS_WEIGHT

@@ -22,16 +22,16 @@ from ..core.progress import Progress, silent
 from ..formats.disk import make_folder, write_atomically
 from ..models.builtin.checkpoint import LEXICON, ModelInfo, read_model, write_model
 from ..models.builtin.denoiser import Denoiser, network_config
-from ..network.cuda_graphs import Graphed
-from ..network.tensors import moved
+from ..network.cuda_graphs import CudaGraphed
+from ..network.tensors import to_device
 from .data.corpus import Corpus
 from .data.text_embeddings import fit_adapter
 from .dataset import ExampleSource
 from .lexicon import fit_lexicon
-from .loader import Batch, Noise, feed, with_repeats
+from .loader import Batch, Noise, load_batches, repeat_while_waiting
 from .loss import flow_loss
 from .monitor import Monitor
-from .optim import optimizers_for
+from .optim import make_optimizers
 from .recipe import Recipe
 
 FORMAT_VERSION = 5
@@ -56,14 +56,14 @@ class Trainer:
         make_folder(folder)
         # A model that is already in the run's folder is never thrown away, even without its checkpoint.
         origin = folder / MODEL if (folder / MODEL).exists() else start
-        self.denoiser, self.info = read_model(origin) if origin else (_untrained(corpus, recipe), ModelInfo(""))
+        self.denoiser, self.info = read_model(origin) if origin else (_make_untrained(corpus, recipe), ModelInfo(""))
         self.average = copy.deepcopy(self.denoiser.to(self.accelerator.device)).requires_grad_(False)
-        self.optimizers = optimizers_for(self.denoiser.tadit, recipe)
+        self.optimizers = make_optimizers(self.denoiser.tadit, recipe)
         self.parameters: list[Tensor] = list(self.denoiser.tadit.parameters())
         self.averaged_parameters: list[Tensor] = list(self.average.tadit.parameters())
-        self.gradient = _shared_gradient(self.parameters)
-        self._loss_and_gradient = Graphed[Batch, Noise, tuple[Tensor, Tensor]](
-            partial(_differentiated, self.denoiser, self.parameters)
+        self.gradient = _flatten_gradients(self.parameters)
+        self._loss_and_gradient = CudaGraphed[Batch, Noise, tuple[Tensor, Tensor]](
+            partial(_compute_gradient, self.denoiser, self.parameters)
         )
         self.run_steps = 0
         if origin == folder / MODEL and (folder / CHECKPOINT).exists():
@@ -75,12 +75,12 @@ class Trainer:
         self.numbers = range(self.accelerator.process_index, recipe.batches_per_step, processes)
         workers = 1 if device.type == "cpu" else max(1, (os.cpu_count() or 1) // processes - 1)
         source = ExampleSource(corpus.clips, corpus)
-        self.lexicon = fit_lexicon(self.average.text_adapter, corpus, source.kinds.values())
-        self.feed = feed(source, recipe, self.info.trained_steps, self.numbers, workers)
+        self.lexicon = fit_lexicon(self.average.text_adapter, corpus, source.body_groups.values())
+        self.feed = load_batches(source, recipe, self.info.trained_steps, self.numbers, workers)
         if device.type == "cuda":
             torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a kernel for every shape
             device = self.denoiser.device
-            self.feed = with_repeats(self.feed, device, torch.cuda.get_device_properties(device).total_memory)
+            self.feed = repeat_while_waiting(self.feed, device, torch.cuda.get_device_properties(device).total_memory)
         for block in self.denoiser.tadit.transformer_blocks if recipe.compiled else ():
             block.compile(dynamic=True)
         self._steps_to_compile = COMPILING_STEPS * recipe.compiled
@@ -95,7 +95,7 @@ class Trainer:
         try:
             with ThreadPoolExecutor(threads) as pool:
                 while (
-                    spent := self._agreed((time.monotonic() - began) / 60)
+                    spent := self._broadcast((time.monotonic() - began) / 60)
                 ) < minutes and self.info.trained_steps < steps:
                     rate_share = min(1.0, (minutes - spent) / decay_minutes) if decay_minutes else 1.0
                     losses.append(self.step(pool, rate_share))
@@ -114,12 +114,12 @@ class Trainer:
         began, batches = time.monotonic(), next(self.feed)
         device, on_cpu = self.denoiser.device, self.denoiser.device.type == "cpu"
         each = pool.map if on_cpu and not self._steps_to_compile else map
-        batches = moved(batches, device)
+        batches = to_device(batches, device)
         windows = torch.tensor(sum(map(len, batches)), device=device)
         seeds = np.random.SeedSequence([self.recipe.seed, self.info.trained_steps, 1])
         noises = map(Noise.like, batches, seeds.generate_state(self.recipe.batches_per_step)[self.numbers].tolist())
         losses, gradients = map(torch.stack, zip(*each(self._loss_and_gradient, batches, noises), strict=True))
-        self.gradient.copy_(self._combined(gradients))
+        self.gradient.copy_(self._combine_gradients(gradients))
         share = rate_share * min(1.0, (self.run_steps + 1) / WARM_UP_STEPS)
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * share
@@ -177,12 +177,12 @@ class Trainer:
     def _parts(self) -> list[nn.Module | torch.optim.Optimizer]:
         return [self.denoiser, self.average, *self.optimizers]
 
-    def _agreed(self, value: float) -> float:
+    def _broadcast(self, value: float) -> float:
         """The first process's value, so that all stop at the same step."""
         return float(broadcast(torch.tensor(value, device=self.accelerator.device)))
 
-    def _combined(self, gradients: Tensor) -> Tensor:
-        """Each batch pulls about as hard as the middle one: an odd body cannot steer, nor is a quiet one drowned."""
+    def _combine_gradients(self, gradients: Tensor) -> Tensor:
+        """Scales each batch's gradient to near the median norm, so that no body dominates the step or vanishes."""
         norms = gradients.norm(dim=1).clamp(min=1e-12)
         middle = self.accelerator.gather(norms).sort().values[(self.recipe.batches_per_step - 1) // 2]
         shares = (norms.clamp(0.7 * middle, 1.5 * middle) / norms).clamp(max=3) / self.recipe.batches_per_step
@@ -190,13 +190,15 @@ class Trainer:
         return total.div_(total.norm().clamp(min=1))
 
 
-def _differentiated(denoiser: Denoiser, parameters: list[Tensor], batch: Batch, noise: Noise) -> tuple[Tensor, Tensor]:
+def _compute_gradient(
+    denoiser: Denoiser, parameters: list[Tensor], batch: Batch, noise: Noise
+) -> tuple[Tensor, Tensor]:
     loss = flow_loss(denoiser, batch, noise)
     gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, parameters, materialize_grads=True)])
     return loss.detach(), gradient.nan_to_num_(0, 0, 0).mul_(loss.isfinite())
 
 
-def _shared_gradient(parameters: Sequence[Tensor]) -> Tensor:
+def _flatten_gradients(parameters: Sequence[Tensor]) -> Tensor:
     """One vector, of which each parameter's gradient is a part."""
     sizes = [parameter.numel() for parameter in parameters]
     gradient = parameters[0].new_zeros(sum(sizes))
@@ -205,7 +207,7 @@ def _shared_gradient(parameters: Sequence[Tensor]) -> Tensor:
     return gradient
 
 
-def _untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
+def _make_untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
     torch.manual_seed(recipe.seed)
     config = network_config(recipe.width, recipe.blocks, recipe.heads, recipe.expansion)
     denoiser = Denoiser(replace(config, without=recipe.without))

@@ -15,7 +15,7 @@ from rigmate.core.progress import Progress
 from rigmate.models import store
 from rigmate.models.releases import LICENCE, RELEASES
 from rigmate.models.unimate import installer
-from rigmate.training.finetune_data import prepared
+from rigmate.training.finetune_data import prepare_lessons
 
 from ..schemas import ErrorBody, Input, LearnRequest
 from .errors import Failure, JobCancelledError
@@ -151,7 +151,7 @@ def model_routes(shelf: ModelCache, queue: JobQueue) -> APIRouter:
         lessons = [
             rigmate.Lesson(each, clip.name, clip.prompt) for each, clip in zip(body.sources(), body.clips, strict=True)
         ]
-        ready, warnings = prepared(lessons)
+        ready, warnings = prepare_lessons(lessons)
         with starting:
             if name == shelf.default.name:
                 raise InputError(f"{name} is this server's own model. Choose another name.")

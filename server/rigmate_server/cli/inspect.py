@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import rigmate
-from rigmate.anatomy.picture import picture_of
+from rigmate.anatomy.diagram import draw_understanding
 from rigmate.formats.disk import check_destination, write_atomically
 
 from .. import console
@@ -36,7 +36,7 @@ def inspect_file(
     for warning in understanding.warnings:
         console.warn(warning)
     if picture:
-        picture_of(skeleton, understanding, source.name).save(content := io.BytesIO(), "PNG")
+        draw_understanding(skeleton, understanding, source.name).save(content := io.BytesIO(), "PNG")
         write_atomically(picture, content.getvalue(), overwrite=picture in replaceable)
 
 

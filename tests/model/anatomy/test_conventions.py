@@ -3,7 +3,7 @@ import pytest
 
 import rigmate
 from rigmate.anatomy.body import Part
-from rigmate.anatomy.names import Hint, read_hints
+from rigmate.anatomy.name_hints import Hint, read_hints
 from rigmate.anatomy.understand import understand
 from rigmate.core.rotations import about_y
 

@@ -75,6 +75,8 @@ def test_a_foots_holder_and_an_excluded_strap_go_along(follower):
         root > strap@waist"""
     skeleton = build("L R", chains)
     binding = understand(skeleton, rigmate.Corrections(excluded=[skeleton.names.index("strap")]))
-    walked = binding.body.posed(from_vectors(np.zeros((1, len(binding.body), 3))), binding.body.tips[:1] + 5)
+    walked = binding.body.forward_kinematics(
+        from_vectors(np.zeros((1, len(binding.body), 3))), binding.body.tips[:1] + 5
+    )
     moves = binding.to_rig(walked, 30).positions[0] - skeleton.positions
     assert moves[skeleton.names.index(follower)].min() > 4

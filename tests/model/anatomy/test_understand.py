@@ -21,7 +21,9 @@ def joints_of(binding, part, side=0, rank=0):
 def wobble(body, frames=5):
     """Random poses of a body."""
     rng = np.random.default_rng(0)
-    return body.posed(from_vectors(rng.normal(0, 0.3, (frames, len(body), 3))), rng.normal(1, 0.3, (frames, 3)))
+    return body.forward_kinematics(
+        from_vectors(rng.normal(0, 0.3, (frames, len(body), 3))), rng.normal(1, 0.3, (frames, 3))
+    )
 
 
 def with_ik_feet(person, altered):
@@ -210,7 +212,9 @@ def test_a_long_tail_shares_each_bend(rigs):
     body = binding.body
     bends = np.zeros(len(body))
     bends[list(body.bones_of(Part.TAIL))] = 0.3 * np.arange(1, len(body.bones_of(Part.TAIL)) + 1)
-    angles = 2 * np.arcsin(binding.to_rig(body.posed(about_y(bends)[None], body.tips[:1]), 30).rotations[0, :, 1])
+    angles = 2 * np.arcsin(
+        binding.to_rig(body.forward_kinematics(about_y(bends)[None], body.tips[:1]), 30).rotations[0, :, 1]
+    )
     assert np.abs(np.diff(angles)).max() < 0.25
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import rigmate
 from rigmate.anatomy.understand import understand
-from rigmate.cleanup.pops import without_pops
+from rigmate.cleanup.pops import smooth_pops
 from rigmate.core.arrays import length
 from rigmate.core.rotations import about_y, from_quaternions, inverse, to_vectors
 
@@ -18,7 +18,9 @@ def eased(rigs):
     def run(degrees, keyed=()):
         rotations, posed = np.tile(np.eye(3), (FRAMES, len(body), 1, 1)), np.zeros((FRAMES, len(body)), bool)
         rotations[:, -1], posed[list(keyed)] = about_y(np.radians(degrees)), True
-        turns = without_pops(body, body.posed(rotations, np.zeros((FRAMES, 3))), posed, FPS).rotations[:, -1]
+        turns = smooth_pops(body, body.forward_kinematics(rotations, np.zeros((FRAMES, 3))), posed, FPS).rotations[
+            :, -1
+        ]
         return np.degrees(np.unwrap(np.arctan2(turns[:, 0, 2], turns[:, 0, 0])))
 
     return run

@@ -15,11 +15,11 @@ directions = vectors.filter(lambda vector: np.linalg.norm(vector) > 0.01)
 @example(np.array([0.0, 0, 1]), np.array([0.0, 0, -1]))
 @example(np.array([1.0, 2, 3]), np.array([-1.0, -2, -3]))
 def test_between_takes_one_direction_to_the_other(source, target):
-    np.testing.assert_allclose(rotations.between(source, target) @ unit(source), unit(target), atol=1e-6)
+    np.testing.assert_allclose(rotations.rotation_between(source, target) @ unit(source), unit(target), atol=1e-6)
 
 
 def test_between_does_nothing_for_a_bone_of_no_length():
-    np.testing.assert_array_equal(rotations.between(np.zeros(3), np.ones(3)), np.eye(3))
+    np.testing.assert_array_equal(rotations.rotation_between(np.zeros(3), np.ones(3)), np.eye(3))
 
 
 @quick

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from rigmate.core.errors import FileError
 from rigmate.core.motion import Motion
 from rigmate.formats import read_rig
-from rigmate.formats.bvh.record import euler_angles
+from rigmate.formats.bvh.motion_export import euler_angles
 
 ORDERS = ["".join(order) for order in permutations("XYZ")]
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from rigmate.core.errors import FileError, InputError
 from rigmate.core.motion import Motion
 from rigmate.formats import disk, read_rig
-from rigmate.formats.names import distinct
+from rigmate.formats.unique_names import make_all_unique
 
 seeded = settings(
     max_examples=int(os.environ.get("FUZZ_EXAMPLES", 100)),
@@ -163,4 +163,4 @@ def test_endless_joints(bvh_file):
 
 
 def test_many_equal_names():
-    assert distinct(["a.002", *["a"] * 30_000])[:4] == ("a.002", "a", "a.001", "a.003")
+    assert make_all_unique(["a.002", *["a"] * 30_000])[:4] == ("a.002", "a", "a.001", "a.003")

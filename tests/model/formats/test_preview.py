@@ -6,8 +6,8 @@ from rigmate.core.errors import FileError
 from rigmate.core.motion import Motion
 from rigmate.core.skeleton import Skeleton
 from rigmate.formats import read_rig
-from rigmate.formats.figure import figure_of
 from rigmate.formats.preview import contact_sheet, write_preview
+from rigmate.formats.preview_figure import build_figure
 
 
 def still(skeleton):
@@ -41,7 +41,7 @@ def test_one_frame_of_one_weightless_bone(tmp_path, name):
 def test_controls_and_the_wire_from_the_root_are_not_drawn():
     positions = [[0, 0, 0], [0, 1, 0], [0, 0, 0.1], [0, 0.5, 3]]
     skeleton = Skeleton(["root", "hip", "foot", "pole"], [-1, 0, 1, 1], positions, weights=[0, 5, 5, 0])
-    assert figure_of(skeleton, still(skeleton)).sticks.tolist() == [[positions[1:3]]]
+    assert build_figure(skeleton, still(skeleton)).sticks.tolist() == [[positions[1:3]]]
 
 
 def test_other_suffixes_are_refused(bvh_file, tmp_path):

@@ -13,10 +13,10 @@ from rigmate.core.errors import ModelError
 from rigmate.models.builtin.adapter import TENSORS, Adapter, LearnedPrompt, hash_of, keep_base
 from rigmate.models.builtin.checkpoint import CONFIG, LEXICON, WEIGHTS, ModelInfo, read_lexicon, read_model, write_model
 from rigmate.models.builtin.denoiser import Denoiser, network_config
-from rigmate.models.part_codec import SHIPPED, USUAL, read_codec, write_codec
+from rigmate.models.part_codec import DEFAULT_CONFIG, SHIPPED, read_codec, write_codec
 from rigmate.models.store import BUILT_IN, find_model
 from rigmate.models.tensor_file import read_tensors
-from rigmate.models.unimate.checkpoint import CHANNELS, Checkpoint, statistics_of
+from rigmate.models.unimate.checkpoint import CHANNELS, Checkpoint, parse_statistics
 from rigmate.models.unimate.converted import write_converted
 from rigmate.network.config import TaditConfig
 from rigmate.network.lora import add_factors
@@ -30,14 +30,14 @@ def load(folder):
 
 def write_adapter(folder):
     factors = {name: torch.randn_like(each) / 100 for name, each in add_factors(read_model(BASE)[0].tadit, 8).items()}
-    cue = LearnedPrompt("walks", True, False, 1.0, np.ones(768), np.ones(128), np.ones(128))
-    Adapter(hash_of(BASE), [cue], factors, 1.0).write(folder)
+    learned = LearnedPrompt("walks", True, False, 1.0, np.ones(768), np.ones(128), np.ones(128))
+    Adapter(hash_of(BASE), [learned], factors, 1.0).write(folder)
 
 
 def write_unimate(folder):
     folder.mkdir()
     network = Tadit(TaditConfig(width=128, blocks=1, heads=4, ff_size=256))
-    write_converted(folder, Checkpoint(network, 20, 2.0, statistics_of({"objaverse": np.ones((2, 2, CHANNELS))})))
+    write_converted(folder, Checkpoint(network, 20, 2.0, parse_statistics({"objaverse": np.ones((2, 2, CHANNELS))})))
 
 
 def write_trained(folder):
@@ -95,7 +95,7 @@ def test_overwritten_weights_are_refused(tmp_path, kind, has_checksum):
 def test_layers_that_start_at_zero_are_no_damage(tmp_path):
     denoiser = Denoiser(network_config(64, 1, 2, 2))
     write_model(tmp_path / "model", denoiser, ModelInfo("young"))
-    write_codec(tmp_path / "parts", PartAutoencoder(USUAL), 0)
+    write_codec(tmp_path / "parts", PartAutoencoder(DEFAULT_CONFIG), 0)
     remove_checksums(tmp_path / "model")
     remove_checksums(tmp_path / "parts")
     assert read_model(tmp_path / "model")[1].name == "young"

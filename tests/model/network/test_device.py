@@ -143,7 +143,7 @@ def test_learning_uses_a_gpu_from_one_thread_and_leaves_one_that_is_full(model, 
     monkeypatch.setattr("rigmate.models.builtin.model.load_encoder", lambda *_: model.prepare())
     monkeypatch.setattr(finetuning, "BuiltInModel", OnGpu)
     monkeypatch.setattr(finetuning, "REHEARSALS", 0)
-    monkeypatch.setattr(finetuning, "moved", move)
+    monkeypatch.setattr(finetuning, "to_device", move)
     source = rigmate.Source(rigs["person"], rigmate.generate(model, rigs["person"], "walks", seed=0).motion)
     taught = rigmate.finetune([rigmate.Lesson(source, "walk")], tmp_path / "adapter", steps=1, device="cpu")
     assert threads == [threading.current_thread()]
@@ -155,7 +155,7 @@ def test_a_tree_of_32_bit_parents_is_read_like_any_other(model):
     tadit = model.denoiser.tadit
     rest, labels = np.ones((3, tadit.config.rest_size)), np.ones((3, tadit.config.label_size))
     narrow, wide = (
-        tadit.read_skeleton(Topology.of_tree(np.array([-1, 0, 1], kind), rest, labels, tadit.config.eigenvectors))
+        tadit.encode_skeleton(Topology.of_tree(np.array([-1, 0, 1], kind), rest, labels, tadit.config.eigenvectors))
         for kind in (np.int32, np.int64)
     )
     assert torch.equal(narrow.summary, wide.summary)

@@ -50,5 +50,5 @@ def test_few_steps_keep_the_spread_that_euler_loses():
         return flow.velocity_towards(x * t / (t**2 + (1 - t) ** 2), x, t)
 
     times = [step / 8 for step in range(9)]
-    plain, better = (each(towards_a_gaussian, torch.ones(1), times) for each in (flow.sample, flow.sample_in_few_steps))
+    plain, better = (each(towards_a_gaussian, torch.ones(1), times) for each in (flow.euler, flow.adams_bashforth))
     assert abs(better - 1) < 0.5 * abs(plain - 1)

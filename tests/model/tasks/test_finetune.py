@@ -17,7 +17,7 @@ from rigmate.models import store
 from rigmate.models.builtin.adapter import hash_of
 from rigmate.models.builtin.checkpoint import read_model, write_model
 from rigmate.network.lora import add_factors, merge
-from rigmate.training.finetune_data import prepared
+from rigmate.training.finetune_data import prepare_lessons
 
 
 @pytest.fixture(scope="module")
@@ -43,17 +43,25 @@ def test_an_adapter_is_small_and_is_chosen_like_a_model(taught, model, rigs):
     adapted, body = rigmate.load_model("hero"), understand(rigs["person"]).body
     takes = [rigmate.generate(each, rigs["person"], "gloops", seconds=1, seed=0) for each in (model, adapted)]
     assert [(take.model, len(take.warnings)) for take in takes] == [("built-in", 1), ("hero", 0)]
-    np.testing.assert_array_equal(adapted.read("the knight is walking", body).code, adapted.cues[0].code)
-    np.testing.assert_array_equal(adapted.read("walks backwards", body).code, model.read("walks backwards", body).code)
+    np.testing.assert_array_equal(
+        adapted.encode_prompt("the knight is walking", body).code, adapted.learned_prompts[0].code
+    )
+    np.testing.assert_array_equal(
+        adapted.encode_prompt("walks backwards", body).code, model.encode_prompt("walks backwards", body).code
+    )
 
 
 @pytest.mark.parametrize("was_backward", [False, True])
 def test_a_taught_gait_is_reversed_only_to_go_the_other_way(taught, model, rigs, was_backward):
     adapted, body = rigmate.load_model("hero"), understand(rigs["dog"]).body
-    adapted.cues = [replace(adapted.cues[0], usual_code=model.read("trots", body).code, is_reversed=was_backward)]
-    readings = [adapted.read(prompt, body) for prompt in ("trots", "trots backward")]
-    assert [each.is_reversed for each in readings] == [was_backward, not was_backward]
-    assert all(each.code is adapted.cues[0].code for each in readings)
+    adapted.learned_prompts = [
+        replace(
+            adapted.learned_prompts[0], usual_code=model.encode_prompt("trots", body).code, is_reversed=was_backward
+        )
+    ]
+    conditions = [adapted.encode_prompt(prompt, body) for prompt in ("trots", "trots backward")]
+    assert [each.is_reversed for each in conditions] == [was_backward, not was_backward]
+    assert all(each.code is adapted.learned_prompts[0].code for each in conditions)
 
 
 def test_an_adapter_outlasts_an_update_of_the_built_in_weights(taught, tmp_path, monkeypatch):
@@ -93,11 +101,13 @@ def test_merged_factors_give_what_they_gave_in_training():
 
 def test_useless_clips_are_named_and_left_out(source):
     still = Source(source.skeleton, Motion(30, source.motion.rotations[[0] * 20], source.motion.positions[[0] * 20]))
-    ready, warnings = prepared([Lesson(source, "Take 001"), Lesson(still, "Idle"), Lesson(source, "Strut", "struts")])
+    ready, warnings = prepare_lessons(
+        [Lesson(source, "Take 001"), Lesson(still, "Idle"), Lesson(source, "Strut", "struts")]
+    )
     assert [each.prompt for each in ready] == ["struts"]
     assert ["needs a prompt" in warnings[0], warnings[1]] == [True, "Left out 'Idle': static."]
     with pytest.raises(InputError, match="No clip can be learned"):
-        prepared([Lesson(still, "Idle")])
+        prepare_lessons([Lesson(still, "Idle")])
 
 
 @pytest.mark.parametrize("name", ["hero", "built-in", "Not/A Name", "unimate-v3"])

@@ -8,7 +8,7 @@ from rigmate.core.arrays import unit
 
 @pytest.fixture(scope="module")
 def read(model, rigs):
-    return lambda prompt, rig="person": model.read(prompt, understand(rigs[rig]).body)
+    return lambda prompt, rig="person": model.encode_prompt(prompt, understand(rigs[rig]).body)
 
 
 @pytest.mark.parametrize(
@@ -16,8 +16,8 @@ def read(model, rigs):
     [("The Ranger CROUCHED", "crouch"), ("they will applaud", "clap"), ("an ogre was sneaking past", "sneak")],
 )
 def test_subject_case_and_tense_do_not_matter(read, prompt, action):
-    reading = read(prompt)
-    assert (reading.nearest[0], reading.is_known) == (action, True)
+    condition = read(prompt)
+    assert (condition.nearest[0], condition.is_known) == (action, True)
 
 
 @pytest.mark.parametrize("rig", ["person", "dog"])

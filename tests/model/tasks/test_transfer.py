@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 import rigmate
 from rigmate import Mix, Motion, Source
-from rigmate.anatomy.local_poses import against_links, along_links
+from rigmate.anatomy.local_poses import to_local, to_world
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup import loops
-from rigmate.cleanup.outline import Outline
+from rigmate.cleanup.collider import Collider
 from rigmate.core.errors import InputError
 from rigmate.core.rotations import about_y, from_quaternions, from_vectors, to_quaternions
-from rigmate.retargeting.performance import without_peeling
+from rigmate.retargeting.source_clip import trim_contacts
 
 
 @pytest.fixture(scope="module")
@@ -28,15 +28,15 @@ def on_body(skeleton, motion):
 def posed(skeleton, rotations, hips):
     """From its body's."""
     binding = understand(skeleton)
-    return Source(skeleton, binding.to_rig(binding.body.posed(rotations, hips), 30))
+    return Source(skeleton, binding.to_rig(binding.body.forward_kinematics(rotations, hips), 30))
 
 
 def with_turn(source, name, vectors):
     """That joint turns so against its parent."""
     binding, motion = understand(source.skeleton), source.motion
-    turns, offsets = against_links(binding.links, from_quaternions(motion.rotations), motion.positions)
+    turns, offsets = to_local(binding.links, from_quaternions(motion.rotations), motion.positions)
     turns[:, source.skeleton.names.index(name)] = from_vectors(vectors)
-    return Source(source.skeleton, along_links(binding, turns, offsets, motion.fps))
+    return Source(source.skeleton, to_world(binding, turns, offsets, motion.fps))
 
 
 def own_turns(skeleton, motion, name):
@@ -64,7 +64,7 @@ def test_a_walk_stays_a_walk_with_planted_feet(rigs, source, sliding_joints, nam
     assert (take.model, len(take.motion)) == (method, len(source.motion))
     assert 0.8 < (made.hips[-1, 2] - made.hips[0, 2]) / (given.hips[-1, 2] - given.hips[0, 2]) < 1.5
     assert np.ptp((made.tips - made.hips[:, None])[:, binding.body.ankles, 2], axis=0).min() > 0.6
-    stillest = np.linalg.norm(Outline.of_rig(binding).slides(made), axis=-1).min(axis=1)
+    stillest = np.linalg.norm(Collider.of_rig(binding).slides(made), axis=-1).min(axis=1)
     assert np.percentile(stillest, 90) * 30 < 0.1
     assert made.tips[..., 1].min() > -0.03
     assert sliding_joints(rigs[name], take.motion) <= {"spine0"}
@@ -100,7 +100,7 @@ def test_a_copy_of_the_rig_gets_the_very_same_clip_whatever_its_size_and_facing(
 
 def test_a_cycle_in_place_stays_a_cycle_in_place(rigs, source):
     binding = understand(source.skeleton)
-    lap = loops.on_a_treadmill(loops.closed(binding.body, binding.to_body(source.motion)[10:46]))
+    lap = loops.make_loop_in_place(loops.close_seam(binding.body, binding.to_body(source.motion)[10:46]))
     motion = rigmate.transfer(Source(source.skeleton, binding.to_rig(lap, 30)), rigs["dog"], method="direct").motion
     np.testing.assert_allclose(motion.positions[-1], motion.positions[0], atol=2e-3)
     assert rigmate.phases(Source(rigs["dog"], motion)) == [rigmate.Phase(0, 0)]
@@ -200,6 +200,6 @@ def test_phases_start_where_the_action_changes(source):
 def test_a_foot_is_not_planted_while_it_lands_or_leaves():
     speeds = np.array([[3, 1.3, 0.1, 0, 0.9, 0, 0.1, 1, 3], [2, 2, 2, 2.2, 2, 2, 1.9, 2, 2]]).T
     planted = np.tile(np.array([0, 1, 1, 1, 1, 1, 1, 1, 0], bool)[:, None], 2)
-    stepping, sliding = without_peeling(planted, speeds).T
+    stepping, sliding = trim_contacts(planted, speeds).T
     assert stepping.tolist() == [0, 0, 1, 1, 1, 1, 1, 0, 0]
     assert sliding.tolist() == planted[:, 1].tolist()

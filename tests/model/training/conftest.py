@@ -61,4 +61,4 @@ def treadmill(rigs):
     for leg, offset in zip(body.legs, (0, np.pi), strict=True):
         turns[:, leg.upper, 0] = 0.3 * np.sin(phase + offset)[:, None]
         turns[:, leg.upper, 0] += np.maximum(0, -np.cos(phase + offset))[:, None] * [-0.5, 0.5]
-    return body, body.posed(from_vectors(turns), np.tile(body.tips[0], (31, 1)))
+    return body, body.forward_kinematics(from_vectors(turns), np.tile(body.tips[0], (31, 1)))

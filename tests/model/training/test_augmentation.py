@@ -9,20 +9,20 @@ from rigmate.anatomy.body import Part, Plan
 from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import length
 from rigmate.models import features
-from rigmate.retargeting.direct import retarget
-from rigmate.training.augment.key_masks import keyed_ends, random_masks
-from rigmate.training.augment.motion import closed_with, grafted, restyled, spliced, weaving
-from rigmate.training.augment.skeleton import as_torso, reshaped
+from rigmate.retargeting.direct import retarget_features
+from rigmate.training.augment.key_masks import draw_key_masks, keyed_ends
+from rigmate.training.augment.motion import graft, restyle, splice, splice_ending, weave
+from rigmate.training.augment.skeleton import make_legless, reshape_body
 from rigmate.training.data.catalogue import Catalogue
-from rigmate.training.data.clips import Clip, clearance, prepare
-from rigmate.training.data.synthetic import RECIPES, borrowed_actions
+from rigmate.training.data.clips import Clip, clearance, prepare_clip
+from rigmate.training.data.synthetic import RECIPES, derive_missing_actions
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_reposed_walk_stays_on_the_floor(treadmill, seed):
     body, motion = treadmill
-    other = reshaped(body, np.random.default_rng(seed))
-    reposed = features.decode(other, retarget(features.encode(body, motion), body, other))
+    other = reshape_body(body, np.random.default_rng(seed))
+    reposed = features.decode(other, retarget_features(features.encode(body, motion), body, other))
     assert np.abs(other.tips[-1] - body.tips[-1]).max() > 0.01
     np.testing.assert_allclose(clearance(other, reposed), clearance(body, motion), atol=0.03)
 
@@ -31,27 +31,27 @@ def test_a_reposed_walk_stays_on_the_floor(treadmill, seed):
 @given(rig=st.sampled_from(["person", "dog", "beetle", "eel", "torso"]), seed=st.integers(0, 10**6))
 def test_an_invented_body_is_well_formed(rigs, rig, seed):
     source, rng = understand(rigs["person" if rig == "torso" else rig]).body, np.random.default_rng(seed)
-    body = as_torso(source, rng) if rig == "torso" else reshaped(source, rng)
+    body = make_legless(source, rng) if rig == "torso" else reshape_body(source, rng)
     assert [bone for chain in body.chains for bone in chain.bones] == list(range(len(body)))
     assert (body.parents < np.arange(len(body))).all()
     assert len(body.legs) == len(source.legs) or body.plan == Plan.LEGLESS
     for chain in body.chains:
         np.testing.assert_allclose(body.heads[list(chain.bones[1:])], body.tips[list(chain.bones[:-1])], atol=1e-9)
-    assert np.isfinite(retarget(np.zeros((3, len(source), features.CHANNELS)), source, body)).all()
+    assert np.isfinite(retarget_features(np.zeros((3, len(source), features.CHANNELS)), source, body)).all()
 
 
 def test_joints_are_removed_added_and_pooled(rigs):
     dog, rng = understand(rigs["dog"]).body, np.random.default_rng(0)
-    tails = {len(reshaped(dog, rng).bones_of(dog.chains[4].part)) for _ in range(60)}
+    tails = {len(reshape_body(dog, rng).bones_of(dog.chains[4].part)) for _ in range(60)}
     assert tails == {0, 2, 3, 4}
 
 
 @pytest.fixture(scope="module")
 def borrowed(treadmill):
     body, motion = treadmill
-    encoded, ends = prepare(body, motion, Catalogue().actions["walk"], captured=False)
+    encoded, ends = prepare_clip(body, motion, Catalogue().actions["walk"], captured=False)
     walk = Clip(body, encoded, "walk", "family", "biped", False, ends)
-    return {clip.action: clip for clip in (walk, *borrowed_actions([walk]))}
+    return {clip.action: clip for clip in (walk, *derive_missing_actions([walk]))}
 
 
 def sliding(clip):
@@ -76,7 +76,7 @@ def test_variants_go_where_their_names_say(borrowed):
 
 def test_every_kind_of_key_is_trained(rigs):
     body, rng = understand(rigs["dog"]).body, np.random.default_rng(0)
-    masks = [random_masks(body, 60, rng) for _ in range(300)]
+    masks = [draw_key_masks(body, 60, rng) for _ in range(300)]
     assert any(path.any() and not poses.any() for poses, path in masks)
     assert any(poses[30].any() and not poses[30].all() for poses, _ in masks)
     assert any(poses[[0, -1]].all() and not path.any() for poses, path in masks)
@@ -84,14 +84,14 @@ def test_every_kind_of_key_is_trained(rigs):
 
 def test_a_spliced_window_opens_in_one_action_and_ends_in_the_other():
     before, after = np.zeros((60, 3, 10)), np.ones((60, 3, 10)) * np.linspace(1, 2, 60)[:, None, None]
-    window = spliced(before, after, 12, np.random.default_rng(0))[:, 1, 0]
+    window = splice(before, after, 12, np.random.default_rng(0))[:, 1, 0]
     assert not window[:12].any() and 0 <= np.diff(window).min() < np.diff(window).max() < 0.2
     np.testing.assert_allclose(window[36:], after[24:48, 1, 0])
 
 
 def test_a_weaving_walk_turns_and_keeps_its_feet_planted(borrowed):
     walk = borrowed["walk"]
-    woven = replace(walk, features=weaving(walk.features.astype(float), walk.body, np.random.default_rng(2)))
+    woven = replace(walk, features=weave(walk.features.astype(float), walk.body, np.random.default_rng(2)))
     assert np.ptp(features.Trajectory.of(woven.features).heading) > 0.2
     assert sliding(woven) < sliding(walk) + 0.002
 
@@ -99,7 +99,7 @@ def test_a_weaving_walk_turns_and_keeps_its_feet_planted(borrowed):
 def test_a_window_can_close_in_another_action():
     window, other = (np.full((60, 3, features.CHANNELS), value) for value in (1.0, -1.0))
     window[:, 1, 0] = np.arange(60)
-    closed = closed_with(window, other, 5, np.random.default_rng(0))
+    closed = splice_ending(window, other, 5, np.random.default_rng(0))
     np.testing.assert_allclose(closed[:30], window[:30])
     np.testing.assert_allclose(closed[-5:], other[-5:])
 
@@ -117,8 +117,8 @@ def test_new_arms_leave_the_legs_as_they_were(treadmill):
     walk = features.encode(body, motion)
     is_arm = np.isin(range(len(body)), [bone for c in body.chains if c.part == Part.ARM for bone in c.bones])
     is_leg = np.isin(range(len(body)), [bone for leg in body.legs for bone in (*leg.upper, *leg.foot)])
-    posing = restyled(0 * walk, body, np.random.default_rng(0))
-    both = grafted(posing, walk, ~is_arm, body)
+    posing = restyle(0 * walk, body, np.random.default_rng(0))
+    both = graft(posing, walk, ~is_arm, body)
     assert not posing[:, is_leg].any()
     np.testing.assert_array_equal(both[:, is_leg], walk[:, is_leg])
     assert np.abs(both - walk)[:, is_arm].max() > 0.1

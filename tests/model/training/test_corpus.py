@@ -15,8 +15,8 @@ from rigmate.formats import read_rig
 from rigmate.models import features
 from rigmate.training.data.captions import Captioner
 from rigmate.training.data.catalogue import Catalogue, swap_sides
-from rigmate.training.data.clips import UnusableClip, clearance, prepare
-from rigmate.training.data.collector import UNREADABLE_FILE, Intake
+from rigmate.training.data.clips import UnusableClip, clearance, prepare_clip
+from rigmate.training.data.collector import UNREADABLE_FILE, ClipCollector
 from rigmate.training.data.corpus import FEATURES, INDEX, UNREADABLE_CLIP, Report, build_corpus, load_corpus
 from rigmate.training.data.holdout import choose_held_out
 from rigmate.training.data.sources import (
@@ -24,8 +24,8 @@ from rigmate.training.data.sources import (
     HELD_OUT_FAMILIES,
     TABLE,
     family_of,
-    list_sources,
-    morphology_of,
+    infer_morphology,
+    list_entries,
     unlisted_files,
 )
 
@@ -48,7 +48,7 @@ def test_a_bvh_whose_zero_pose_hangs_from_the_origin_is_animated_on_the_floor_of
 
 
 def test_the_held_out_set_is_the_corpus_readmes(shared):
-    held_out = [source for source in list_sources(shared / "corpus") if source.held_out]
+    held_out = [source for source in list_entries(shared / "corpus") if source.held_out]
     assert {source.family for source in held_out} == HELD_OUT_FAMILIES | {"cmu", "cmu_subjects"}
     assert all(f"`{family}`" in (shared / "corpus" / "README.md").read_text() for family in HELD_OUT_FAMILIES)
     assert [path.name for path in unlisted_files(shared / "corpus")] == ["README.md"]
@@ -76,7 +76,7 @@ def test_a_faulty_table_is_explained(tmp_path, table, message):
     (tmp_path / "mine" / "a.bvh").touch()
     (tmp_path / "mine" / "clips.csv").write_text(table)
     with pytest.raises(FileError, match=message):
-        list_sources(tmp_path)
+        list_entries(tmp_path)
 
 
 @pytest.mark.parametrize("file", [INDEX, FEATURES])
@@ -91,15 +91,17 @@ def test_a_damaged_corpus_says_how_to_mend_it(built, tmp_path, file, kept):
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_spaces_and_capitals_in_a_table_do_no_harm(collections, tmp_path, delimiter):
     table = shutil.copytree(collections, tmp_path / "copy") / "cmu" / "clips.csv"
-    plain = list_sources(table.parents[1])
+    plain = list_entries(table.parents[1])
     table.write_text(table.read_text().replace("file", "File").replace(",", f" {delimiter} ") + 3 * delimiter)
-    assert list_sources(table.parents[1]) == plain
+    assert list_entries(table.parents[1]) == plain
 
 
 def test_a_gait_too_short_for_any_window_is_dropped(treadmill):
     body, motion = treadmill
     with pytest.raises(UnusableClip, match="too short"):
-        prepare(body, motion.at(np.arange(12)).moved(np.arange(12)[:, None] * [0, 0, 0.05]), WALK, captured=True)
+        prepare_clip(
+            body, motion.at(np.arange(12)).translate(np.arange(12)[:, None] * [0, 0, 0.05]), WALK, captured=True
+        )
 
 
 def test_every_action_has_wordings_and_a_mirror_image():
@@ -113,7 +115,7 @@ def test_every_action_has_wordings_and_a_mirror_image():
 
 def test_a_walk_in_place_travels_as_fast_as_its_feet_push(treadmill):
     body, motion = treadmill
-    encoded, ends = prepare(body, motion, WALK, captured=False)
+    encoded, ends = prepare_clip(body, motion, WALK, captured=False)
     assert (ends, len(encoded)) == ("loop", 30)
     assert 1.2 < features.Trajectory.of(encoded).ground[-1, 2] < 0.3 * 2 * np.pi
 
@@ -121,7 +123,7 @@ def test_a_walk_in_place_travels_as_fast_as_its_feet_push(treadmill):
 def test_a_walk_whose_feet_push_the_wrong_way_is_dropped(treadmill):
     body, motion = treadmill
     with pytest.raises(UnusableClip, match="do not push"):
-        prepare(body, BodyMotion(motion.rotations[::-1], motion.tips[::-1]), WALK, captured=False)
+        prepare_clip(body, BodyMotion(motion.rotations[::-1], motion.tips[::-1]), WALK, captured=False)
 
 
 def action_of(name, morphology="biped"):
@@ -191,7 +193,7 @@ def test_any_name_gives_a_caption_that_a_table_keeps_as_it_is(name):
     ],
 )
 def test_the_morphology_follows_from_the_rig(rigs, rig, clip, morphology):
-    assert morphology_of(understand(rigs[rig]), [clip]) == morphology
+    assert infer_morphology(understand(rigs[rig]), [clip]) == morphology
 
 
 def test_a_family_is_a_skeleton_of_any_size_and_namespace(rigs, altered):
@@ -234,7 +236,7 @@ def test_a_clip_that_a_table_misnames_is_reported_and_skipped(studio):
     rows = [["Héro.glb", "Wave"], ["takes\\03.bvh", ""]]
     with (studio / TABLE).open("w", newline="", encoding="utf-8") as table:
         csv.writer(table).writerows([COLUMNS, *([*row, "", "", "biped", "nod", "artist"] for row in rows)])
-    intake = Intake(studio, (warnings := []).append)
+    intake = ClipCollector(studio, (warnings := []).append)
     intake.run(silent)
     assert (len(intake.clips), intake.left_out) == (1, {UNREADABLE_CLIP: 1})
     assert "no clip named 'Wave'" in warnings[0]
@@ -243,7 +245,7 @@ def test_a_clip_that_a_table_misnames_is_reported_and_skipped(studio):
 def test_a_clip_is_never_held_out_without_its_copies_on_other_rigs(studio):
     (studio / "Giant_Nod.bvh").write_text((studio / "Hero_Nod_01.BVH").read_text().replace("0 55 0", "0 80 0"))
     shutil.copy(studio / "Héro.glb", studio / "Twin.glb")
-    (intake := Intake(studio, lambda _: None)).run(silent)
+    (intake := ClipCollector(studio, lambda _: None)).run(silent)
     assert {source.path.name for source in choose_held_out(intake.clips)} == {"Héro.glb", "Twin.glb"}
     copies = {source: clip for source, clip in intake.clips.items() if source.captured}
     assert len(copies) == 3 and not choose_held_out(copies)

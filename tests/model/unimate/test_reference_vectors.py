@@ -16,8 +16,8 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import HORIZONTAL, UP
 from rigmate.core.rotations import from_quaternions, inverse, rotate
 from rigmate.models.unimate import features
-from rigmate.models.unimate.checkpoint import ALIAS, latest_checkpoint, network_of, read_statistics
-from rigmate.models.unimate.figure import Figure
+from rigmate.models.unimate.body_mapping import BodyMapping
+from rigmate.models.unimate.checkpoint import ALIAS, build_network, latest_checkpoint, read_statistics
 from rigmate.models.unimate.tree import JointTree, facing_of
 from rigmate.network import cpu_inference, flow
 from rigmate.network.cfg import GuidedNetwork
@@ -83,7 +83,7 @@ def test_skeleton(rig):
 def test_a_nameless_mixamo_rig_gets_the_tree_and_labels_of_the_mixamo_model(vectors):
     given = vectors("biped_skeleton")
     body = understand(Skeleton([""] * 22, given["raw_parents"], given["raw_world_pos"])).body
-    tree = Figure.of(body, 22).tree
+    tree = BodyMapping.of(body, 22).tree
     ours, theirs = (
         sorted((labels[joint], labels[parent]) for joint, parent in enumerate(parents[1:], 1))
         for labels, parents in ((tree.labels, tree.parents), (given["labels"], given["parents"]))
@@ -98,15 +98,15 @@ def test_encoding(rig):
         world[:, joint] = world[:, parent] @ world[:, joint]
     rotations = world @ inverse(matrices(skeleton["rest_global_quat"]))
     root = tree.scale * (given["raw_root_pos"] - given["raw_root_pos"][0] * HORIZONTAL)
-    root -= tree.posed(rotations, root)[..., 1].min() * UP
+    root -= tree.forward_kinematics(rotations, root)[..., 1].min() * UP
 
-    facings = facing_of(tree.posed(rotations, root), tree.pair, tree.is_axial)
-    assert_near(rotate(facings[0], tree.posed(rotations, root)), given["canonical_pos"], 1e-6)
+    facings = facing_of(tree.forward_kinematics(rotations, root), tree.pair, tree.is_axial)
+    assert_near(rotate(facings[0], tree.forward_kinematics(rotations, root)), given["canonical_pos"], 1e-6)
     assert_near(facings @ facings[0].T, given["facing"], 1e-6)
     assert_near(against_parents(tree, facings[0] @ rotations), given["rel_rot"], 1e-6)
     encoded = features.encode(tree, rotations, root)
     assert_near(encoded, given["features"], 1e-6)
-    assert_near(rig.statistics.normalised(encoded), given["features_norm"], 1e-6)
+    assert_near(rig.statistics.normalise(encoded), given["features_norm"], 1e-6)
     assert_near(features.encode(tree, rotations[3:], root[3:]), given["realigned_from_3"], 1e-6)
 
 
@@ -116,7 +116,7 @@ def test_decoding(rig, kind):
     rotations, root = features.decode(tree, given[f"{kind}features"])
     assert_near(against_parents(tree, rotations), given[f"{kind}dec_rot"], 1e-6)
     assert_near(root, given[f"{kind}dec_root"], 1e-6)
-    assert_near(tree.posed(rotations, root), given[f"{kind}dec_pos_fk"], 1e-6)
+    assert_near(tree.forward_kinematics(rotations, root), given[f"{kind}dec_pos_fk"], 1e-6)
     # Rigmate reads no joint's position directly, since that would stretch bones. It does read this facing and root.
     facings, places = features.rotations_in(given[f"{kind}features"])[:, :1], given[f"{kind}features"][..., :3]
     direct = rotate(inverse(facings), places) + root[:, None] * HORIZONTAL
@@ -125,7 +125,7 @@ def test_decoding(rig, kind):
 
 def assert_forward_matches(guided, topology, given):
     network, x, text = guided.network, grid(given["x"]), torch.tensor(given["caption_emb"])[None]
-    t, rows, skeleton = float(given["t"]), given["frame_index"], network.read_skeleton(topology)
+    t, rows, skeleton = float(given["t"]), given["frame_index"], network.encode_skeleton(topology)
     assert_near(skeleton.turn[0][0, 0, 0].chunk(2, -1)[0], np.cos(given["angles"]), 1e-4)
     assert_near(network.embed(x, skeleton)[0, rows], given["tokens_embedded"], 1e-4)
     if "tokens_input" in given:
@@ -163,7 +163,7 @@ def test_forward(tiny, rig):
 def test_forward_with_the_weights_that_were_not_averaged(shared, tiny, rig):
     given, state = rig.forward, torch.load(latest_checkpoint(shared / "unimate" / "tiny"), weights_only=True)
     weights = {name: tensor for name, tensor in state["model_state_dict"].items() if ALIAS not in name}
-    guided = GuidedNetwork(network_of(tiny.solver.network.network.config, weights), CPU)
+    guided = GuidedNetwork(build_network(tiny.solver.network.network.config, weights), CPU)
     velocity = guided.velocity(rig.topology, torch.tensor(given["caption_emb"])[None], 1.0, [])
     assert_near(velocity(grid(given["x"]), float(given["t"])), grid(given["out_cond_raw_weights"]), 1e-4)
 
@@ -181,7 +181,7 @@ def recipe_weights(name, shape):
 
 def test_forward_at_full_size(shared, vectors, tiny):
     released = json.loads((shared / "unimate" / "tensors.json").read_text())["parameters"]
-    network = network_of(TaditConfig(), {name: torch.tensor(recipe_weights(name, size)) for name, size in released})
+    network = build_network(TaditConfig(), {name: torch.tensor(recipe_weights(name, size)) for name, size in released})
     assert list(network.state_dict()) == [name for name, _ in released]
     assert_forward_matches(GuidedNetwork(network, CPU), Rig("biped", vectors, tiny).topology, vectors("full_forward"))
 
@@ -201,9 +201,9 @@ def test_sampling(tiny, rig, kind):
 def test_the_terms_of_the_released_loss(tiny, rig):
     given, t = rig.sample, float(rig.sample["loss_t"])
     data, noise, text = grid(given["known"]), grid(given["noise"]), torch.tensor(given["caption_emb"])[None]
-    x = flow.noised(data, noise, torch.tensor([t]))
+    x = flow.add_noise(data, noise, torch.tensor([t]))
     velocity = tiny.solver.network.velocity(rig.topology, text, 1.0, [t])(x, t)
-    estimate, truth = (rig.statistics.restored(each[0].numpy()) for each in (x + (1 - t) * velocity, data))
+    estimate, truth = (rig.statistics.denormalise(each[0].numpy()) for each in (x + (1 - t) * velocity, data))
     cosines = ((features.rotations_in(estimate) * features.rotations_in(truth)).sum((-1, -2)) - 1) / 2
     angle, jerk = np.arccos(cosines.clip(1e-6 - 1, 1 - 1e-6)).mean(), np.diff(estimate[..., features.STEP], axis=0)
     assert_allclose([(velocity - data + noise).square().mean(), angle, (jerk**2).mean()], given["losses"], rtol=1e-4)
@@ -211,7 +211,7 @@ def test_the_terms_of_the_released_loss(tiny, rig):
 
 def test_text(tiny, vectors):
     given = vectors("text")
-    assert_near(tiny.embedded(given["texts"].tolist()), given["pooled"], 1e-5)
+    assert_near(tiny.embed(given["texts"].tolist()), given["pooled"], 1e-5)
     tokens = tiny.prepare()._tokenizer(given["texts"].tolist(), padding=True)
     assert_array_equal(tokens["input_ids"], given["input_ids"])
 

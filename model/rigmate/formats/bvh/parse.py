@@ -12,7 +12,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import FileError
 from ...core.limits import MAX_JOINTS
-from ..text import EncodingError, decode, split_lines
+from ..text import EncodingError, decode_text, split_lines
 from .document import POSITION_CHANNELS, ROTATION_CHANNELS, Document, Joint
 
 USUAL_FPS = 30.0
@@ -54,7 +54,7 @@ class _Words:
             self.rest_of_line.popleft()
 
     def number(self) -> float:
-        return _number(self.take("a number"), self.line_number)
+        return _parse_number(self.take("a number"), self.line_number)
 
     def name(self) -> tuple[str, bytes]:
         """The name to show, and its bytes. Reads through the opening brace: names may hold spaces."""
@@ -83,7 +83,7 @@ def parse(content: bytes, encoding: str | None = None) -> Document:
     """Only the names need the file's `encoding`. Without it they keep their bytes, and are shown with escapes."""
     form = json.detect_encoding(content)
     try:
-        text = decode(content, encoding)
+        text = decode_text(content, encoding)
     except EncodingError:
         if encoding or not form.startswith("utf-8"):
             raise
@@ -93,15 +93,15 @@ def parse(content: bytes, encoding: str | None = None) -> Document:
     if words.exhausted():
         raise FileError("the file is empty")
     words.expect("HIERARCHY")
-    joints = _hierarchy(words)
+    joints = _parse_hierarchy(words)
     if not joints:
         raise words.error("the hierarchy has no ROOT")
     width = sum(len(joint.channels) for joint in joints)
-    fps, frames = (USUAL_FPS, np.zeros((0, width))) if words.exhausted() else _motion(words, width)
+    fps, frames = (USUAL_FPS, np.zeros((0, width))) if words.exhausted() else _parse_motion(words, width)
     return Document(joints, fps, frames, words.unreadable_line)
 
 
-def _hierarchy(words: _Words) -> list[Joint]:
+def _parse_hierarchy(words: _Words) -> list[Joint]:
     """Reads through the word MOTION, if there is one."""
     joints: list[Joint] = []
     open_joints: list[int] = []
@@ -116,15 +116,15 @@ def _hierarchy(words: _Words) -> list[Joint]:
                 joints.append(Joint(name or f"joint_{len(joints)}", parent, name_bytes=name_bytes))
                 open_joints.append(len(joints) - 1)
             case "OFFSET", True:
-                joints[open_joints[-1]].offset = _vector(words)
+                joints[open_joints[-1]].offset = _parse_vector(words)
             case "CHANNELS", True:
                 if open_joints[-1] != len(joints) - 1:
                     raise words.error("a joint's CHANNELS must come before its children")
-                joints[-1].channels = _channels(words)
+                joints[-1].channels = _parse_channels(words)
             case "END" | "ENDSITE" | "END_SITE", True:
                 words.name()
                 words.expect("OFFSET")
-                joints[open_joints[-1]].end_site = _vector(words)
+                joints[open_joints[-1]].end_site = _parse_vector(words)
                 words.expect("}")
             case "}", True:
                 open_joints.pop()
@@ -140,11 +140,11 @@ def _hierarchy(words: _Words) -> list[Joint]:
     return joints
 
 
-def _vector(words: _Words) -> Floats:
+def _parse_vector(words: _Words) -> Floats:
     return np.array([words.number() for _ in range(3)])
 
 
-def _channels(words: _Words) -> tuple[str, ...]:
+def _parse_channels(words: _Words) -> tuple[str, ...]:
     count = words.number()
     if count not in range(10):
         raise words.error(f"a joint cannot have {count:g} channels")
@@ -157,7 +157,7 @@ def _channels(words: _Words) -> tuple[str, ...]:
     return channels
 
 
-def _motion(words: _Words, width: int) -> tuple[float, Floats]:
+def _parse_motion(words: _Words, width: int) -> tuple[float, Floats]:
     """The frames that are there count, whatever number the header states."""
     words.expect("Frames")
     stated = words.number()
@@ -168,14 +168,14 @@ def _motion(words: _Words, width: int) -> tuple[float, Floats]:
     frame_time = words.number()
     lines = [" ".join(words.rest_of_line), *words.lines[words.line_number :]]
     rows = {number: line for number, line in enumerate(lines, words.line_number) if _has_values(line)}
-    frames = _table(rows, width, stated)
+    frames = _parse_table(rows, width, stated)
     if not 1e-6 <= frame_time <= 1:  # zero, or a rate in its place; the skeleton is of use all the same
         return USUAL_FPS if len(frames) < 2 else math.nan, frames
     fps = 1 / frame_time  # 0.033333 means 30 a second, and must not drift over a long clip
     return (round(fps) if math.isclose(fps, round(fps), rel_tol=5e-4) else fps), frames
 
 
-def _table(rows: dict[int, str], width: int, stated_frames: float) -> Floats:
+def _parse_table(rows: dict[int, str], width: int, stated_frames: float) -> Floats:
     if not rows:
         return np.zeros((0, width))
     with suppress(ValueError):
@@ -183,7 +183,7 @@ def _table(rows: dict[int, str], width: int, stated_frames: float) -> Floats:
         if table.shape[1] == width and np.isfinite(table).all():
             return table
     # Slow, but finds the faulty line.
-    values = {number: [_number(word, number) for word in line.split()] for number, line in rows.items()}
+    values = {number: [_parse_number(word, number) for word in line.split()] for number, line in rows.items()}
     count = sum(map(len, values.values()))
     if count != stated_frames * width or count % width:  # if the total is right, the lines are merely wrapped
         for number, row in values.items():
@@ -193,7 +193,7 @@ def _table(rows: dict[int, str], width: int, stated_frames: float) -> Floats:
     return np.concatenate(list(values.values())).reshape(-1, width)
 
 
-def _number(word: str, line_number: int) -> float:
+def _parse_number(word: str, line_number: int) -> float:
     try:
         if math.isfinite(value := float(word)):
             return value

@@ -15,16 +15,16 @@ def to_bytes(document: Document, size: float) -> bytes:
     decimals = max(6, 7 - int(np.floor(np.log10(size))))
     lines = [
         "HIERARCHY",
-        *_hierarchy(document.joints, decimals),
+        *_format_hierarchy(document.joints, decimals),
         "MOTION",
         f"Frames: {len(document.frames)}",
         f"Frame Time: {1 / document.fps:.9f}",
-        *(_numbers(frame, decimals) for frame in document.frames),
+        *(_format_numbers(frame, decimals) for frame in document.frames),
     ]
     return "\n".join([*lines, ""]).encode(BYTE_FOR_BYTE)
 
 
-def _hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
+def _format_hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
     open_joints: list[int] = []
 
     def indented(*lines: str) -> list[str]:
@@ -33,7 +33,7 @@ def _hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
     def close_down_to(parent: int) -> Iterator[str]:
         while open_joints and open_joints[-1] != parent:
             if (end_site := joints[open_joints[-1]].end_site) is not None:
-                yield from indented("End Site", "{", f"\tOFFSET {_numbers(end_site, decimals)}", "}")
+                yield from indented("End Site", "{", f"\tOFFSET {_format_numbers(end_site, decimals)}", "}")
             open_joints.pop()
             yield from indented("}")
 
@@ -43,9 +43,9 @@ def _hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
         yield from indented(f"{'JOINT' if open_joints else 'ROOT'} {name}", "{")
         open_joints.append(index)
         channels = " ".join([str(len(joint.channels)), *joint.channels])
-        yield from indented(f"OFFSET {_numbers(joint.offset, decimals)}", f"CHANNELS {channels}")
+        yield from indented(f"OFFSET {_format_numbers(joint.offset, decimals)}", f"CHANNELS {channels}")
     yield from close_down_to(-1)
 
 
-def _numbers(values: Floats, decimals: int) -> str:
+def _format_numbers(values: Floats, decimals: int) -> str:
     return " ".join(f"{value:z.{decimals}f}" for value in values.tolist())

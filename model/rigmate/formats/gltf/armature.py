@@ -8,8 +8,8 @@ from ...core.limits import MAX_JOINTS
 from ...core.skeleton import Skeleton
 from .bind_pose import rest_pose
 from .document import Document
-from .flesh import flesh_by_joint
 from .nodes import NodeTree
+from .skin_weights import read_joint_vertices
 from .vrm import humanoid_nodes, swinging_nodes
 
 
@@ -30,14 +30,14 @@ class Armature:
             raise FileError(f"it has {len(self.nodes)} joints; the limit is {MAX_JOINTS}")
         self.joint_of = {node: joint for joint, node in enumerate(self.nodes)}
         self.tree = NodeTree(document)
-        flesh = flesh_by_joint(document, self.tree, self.joint_of)
-        self.rest = rest_pose(document, self.tree, self.nodes if flesh is None else flesh)
+        vertices = read_joint_vertices(document, self.tree, self.joint_of)
+        self.rest = rest_pose(document, self.tree, self.nodes if vertices is None else vertices)
         self.rest_world = self.tree.worlds(self.rest)
 
         parents = [self._parent_joint(node) for node in self.nodes]
-        weights = np.full(len(self.nodes), np.nan if flesh is None else 0.0)
+        weights = np.full(len(self.nodes), np.nan if vertices is None else 0.0)
         tips = np.full((len(self.nodes), 3), np.nan)
-        for node, moved in (flesh or {}).items():
+        for node, moved in (vertices or {}).items():
             joint = self.joint_of[node]
             weights[joint] = moved.weights.sum()
             if joint not in parents and np.isfinite(moved.points).all():

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import Floats, length
 from ...core.errors import FileError
 from .document import Document
-from .nodes import ORIGIN, Local, NodeTree, World
+from .nodes import ORIGIN, LocalTransform, NodeTree, WorldTransform
 
 SCALE_TOLERANCE = np.log(1.25)
 
@@ -24,14 +24,14 @@ def inverse_binds(document: Document, skin: int) -> dict[int, Floats]:
     return dict(zip(joints, matrices[: len(joints)], strict=True))
 
 
-def rest_pose(document: Document, tree: NodeTree, weighted: Collection[int]) -> dict[int, Local]:
+def rest_pose(document: Document, tree: NodeTree, weighted: Collection[int]) -> dict[int, LocalTransform]:
     """Every node's transform at rest, parents first. A node with no bind matrix rides on its parent as stored."""
     bound = _bound_joints(document, tree, weighted)
     pose, worlds = {}, {-1: ORIGIN}
     for node in tree.order:
         parent, local = worlds[tree.parents[node]], tree.stored[node]
         if node in bound and _invertible(parent.matrix):
-            local = Local.nearest(np.linalg.solve(parent.matrix, bound[node]), local.signs)
+            local = LocalTransform.nearest(np.linalg.solve(parent.matrix, bound[node]), local.signs)
         pose[node], worlds[node] = local, parent.child(local)
     return pose
 
@@ -39,7 +39,7 @@ def rest_pose(document: Document, tree: NodeTree, weighted: Collection[int]) -> 
 def _bound_joints(document: Document, tree: NodeTree, weighted: Collection[int]) -> dict[int, Floats]:
     """World matrices at rest. Where skins disagree, the one with the most joints decides."""
     stored = tree.worlds(tree.stored)
-    skins = [_meaningful(inverse_binds(document, skin), tree, weighted) for skin in range(len(document.all("skins")))]
+    skins = [_drop_unbound(inverse_binds(document, skin), tree, weighted) for skin in range(len(document.all("skins")))]
     bound: dict[int, Floats] = {}
     for skin, inverses in sorted(enumerate(skins), key=lambda pair: -len(pair[1])):
         if not inverses:
@@ -51,12 +51,12 @@ def _bound_joints(document: Document, tree: NodeTree, weighted: Collection[int])
         else:
             meshes = [index for index, node in enumerate(document.all("nodes")) if node.get("skin") == skin]
             holders = [-1, *meshes, *tree.ancestors(next(iter(inverses)))]
-            placement = _placement(inverses, stored, [stored[node].matrix for node in holders])
+            placement = _find_placement(inverses, stored, [stored[node].matrix for node in holders])
         bound = {node: placement @ np.linalg.inv(inverse) for node, inverse in inverses.items()} | bound
     return bound
 
 
-def _meaningful(inverses: dict[int, Floats], tree: NodeTree, weighted: Collection[int]) -> dict[int, Floats]:
+def _drop_unbound(inverses: dict[int, Floats], tree: NodeTree, weighted: Collection[int]) -> dict[int, Floats]:
     """Parents first, and without the identities that exporters write for joints that they did not bind."""
     blank = {node for node, inverse in inverses.items() if np.array_equal(inverse, np.eye(4))}
     if len(blank) == len(inverses):
@@ -66,7 +66,7 @@ def _meaningful(inverses: dict[int, Floats], tree: NodeTree, weighted: Collectio
     return {node: inverses[node] for node in tree.order if node in usable}
 
 
-def _placement(inverses: dict[int, Floats], stored: dict[int, World], candidates: list[Floats]) -> Floats:
+def _find_placement(inverses: dict[int, Floats], stored: dict[int, WorldTransform], candidates: list[Floats]) -> Floats:
     """Where the undeformed mesh stands in the world in which the clips play.
 
     The file does not say. Exporters bind in world space, the mesh node's or the armature's: these are the

@@ -15,7 +15,7 @@ MAX_DEPTH = 2 * MAX_JOINTS
 
 
 @dataclass(frozen=True)
-class Local:
+class LocalTransform:
     """A node's transform in its parent: translation (..., 3), rotation (..., 3, 3) and scale (..., 3)."""
 
     translation: Floats
@@ -23,27 +23,27 @@ class Local:
     scale: Floats
 
     @staticmethod
-    def of(node: Json) -> "Local":
+    def of(node: Json) -> "LocalTransform":
         if "matrix" in node:
             matrix = np.array(node["matrix"], float).reshape(4, 4).T
-            return Local.nearest(matrix, np.array([-1.0 if np.linalg.det(matrix) < 0 else 1.0, 1.0, 1.0]))
+            return LocalTransform.nearest(matrix, np.array([-1.0 if np.linalg.det(matrix) < 0 else 1.0, 1.0, 1.0]))
         quaternion = np.array(node.get("rotation", (0, 0, 0, 1)), float)
         if not 1e-6 < length(quaternion) < 1e6:
             raise FileError(f"the rotation {quaternion.tolist()} of a node is not a unit quaternion")
-        return Local(
+        return LocalTransform(
             np.array(node.get("translation", (0, 0, 0)), float).reshape(3),
             from_quaternions(quaternion),
             np.array(node.get("scale", (1, 1, 1)), float).reshape(3),
         )
 
     @staticmethod
-    def nearest(matrix: Floats, signs: Floats) -> "Local":
+    def nearest(matrix: Floats, signs: Floats) -> "LocalTransform":
         """A 4 by 4 matrix without its shear, mirrored along the axes where `signs` is -1."""
         if not np.isfinite(matrix).all():
             raise FileError("a node's transform is not finite")
         left, _, right = np.linalg.svd(matrix[:3, :3] * signs)
         left[:, 2] *= np.sign(np.linalg.det(left @ right))
-        return Local(matrix[:3, 3], left @ right, np.linalg.norm(matrix[:3, :3], axis=0) * signs)
+        return LocalTransform(matrix[:3, 3], left @ right, np.linalg.norm(matrix[:3, :3], axis=0) * signs)
 
     @property
     def signs(self) -> Floats:
@@ -51,7 +51,7 @@ class Local:
 
 
 @dataclass(frozen=True)
-class World:
+class WorldTransform:
     """A node's place in the world.
 
     matrix  (..., 4, 4) its full transform
@@ -62,18 +62,18 @@ class World:
     matrix: Floats
     axes: Floats
 
-    def child(self, local: Local) -> "World":
+    def child(self, local: LocalTransform) -> "WorldTransform":
         linear = local.rotation * local.scale[..., None, :]
         matrix = np.zeros((*np.broadcast_shapes(linear.shape[:-2], local.translation.shape[:-1]), 4, 4))
         matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = linear, local.translation, 1
-        return World(self.matrix @ matrix, self.axes @ (local.rotation * local.signs[..., None, :]))
+        return WorldTransform(self.matrix @ matrix, self.axes @ (local.rotation * local.signs[..., None, :]))
 
     @property
     def position(self) -> Floats:
         return self.matrix[..., :3, 3]
 
 
-ORIGIN = World(np.eye(4), np.eye(3))
+ORIGIN = WorldTransform(np.eye(4), np.eye(3))
 
 
 class NodeTree:
@@ -97,7 +97,7 @@ class NodeTree:
             depths |= dict.fromkeys(children, depths[parent] + 1)
         if len(self.order) < len(nodes):
             raise FileError("its nodes form a cycle")
-        self.stored = {index: Local.of(nodes[index]) for index in self.order}
+        self.stored = {index: LocalTransform.of(nodes[index]) for index in self.order}
 
     def ancestors(self, node: int) -> list[int]:
         """Nearest first."""
@@ -114,7 +114,7 @@ class NodeTree:
                 needed.add(self.parents[node])
         return [node for node in self.order if node in needed]
 
-    def worlds(self, transforms: Mapping[int, Local]) -> dict[int, World]:
+    def worlds(self, transforms: Mapping[int, LocalTransform]) -> dict[int, WorldTransform]:
         """`transforms` must list parents first."""
         worlds = {-1: ORIGIN}
         for node, local in transforms.items():

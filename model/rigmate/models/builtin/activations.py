@@ -1,4 +1,4 @@
-"""What the built-in denoiser makes of a body or a clip inside itself, after AnyTop."""
+"""The built-in denoiser's activations, as features for matching bones and for cutting clips, after AnyTop."""
 
 from functools import cache
 
@@ -11,7 +11,7 @@ from ...anatomy.body import Body
 from ...anatomy.groups import limbs_of
 from ...core.arrays import Floats, length, unit
 from ..features import CHANNELS
-from ..sampling.conditioning import Keys
+from ..sampling.conditioning import KeyCondition
 from ..store import BUILT_IN, find_model
 from . import spline
 from .checkpoint import read_model
@@ -24,7 +24,7 @@ BLOCKS_FOR_FRAMES, TIME_FOR_FRAMES = 4, 0.5
 STILL_FRAMES, WINDOW = 36, 72
 
 
-def bone_likeness(source: Body, target: Body) -> Floats:
+def compare_bones(source: Body, target: Body) -> Floats:
     """(target's bones, source's bones). Whole limbs are paired off first, or four legs would all choose a person's two.
 
     To the network, a person's leg is as much a foreleg as a hind one. So where a limb starts counts too.
@@ -49,8 +49,8 @@ def frame_features(body: Body, clip: Floats, step: int) -> Floats:
     limbs, frames = limbs_of(body), np.arange(0, len(clip), step)
 
     def by_limb(window: Floats) -> Floats:
-        inner = unit(inner_features(body, window[None], TIME_FOR_FRAMES, BLOCKS_FOR_FRAMES)[0])
-        return np.hstack([inner[:, bones].mean(axis=1) for bones in limbs]) / len(limbs) ** 0.5
+        activations = unit(compute_activations(body, window[None], TIME_FOR_FRAMES, BLOCKS_FOR_FRAMES)[0])
+        return np.hstack([activations[:, bones].mean(axis=1) for bones in limbs]) / len(limbs) ** 0.5
 
     still = by_limb(np.zeros((WINDOW, *clip.shape[1:])))
     sums, weights = np.zeros((len(frames), still.shape[1])), np.zeros((len(frames), 1))
@@ -64,16 +64,18 @@ def frame_features(body: Body, clip: Floats, step: int) -> Floats:
 
 
 @torch.no_grad()
-def inner_features(body: Body, windows: Floats, time: float, blocks: int) -> Floats:
+def compute_activations(body: Body, windows: Floats, time: float, blocks: int) -> Floats:
     """(N, rows, B, width) after so many blocks, for windows (N, F, B, channels) that are faded to that time.
 
     The noise is left at its mean of zero, so the answer is always the same.
     """
-    denoiser, (count, frames, bones, _) = _denoiser(), windows.shape
-    no_keys = Keys.taken_from(windows[0], np.zeros((frames, bones), bool), np.zeros(frames, bool))
+    denoiser, (count, frames, bones, _) = _load_denoiser(), windows.shape
+    no_keys = KeyCondition.from_features(windows[0], np.zeros((frames, bones), bool), np.zeros(frames, bool))
     x = time * spline.to_tokens(torch.tensor(windows, dtype=torch.float32))
     keys, times = KeyTokens.of([no_keys] * count, x.device), x.new_full((count,), time)
-    grid: Tensor = denoiser.inner(x, times, x.new_zeros(count, CODE_SIZE), denoiser.read_body(body), keys, blocks)
+    grid: Tensor = denoiser.activations(
+        x, times, x.new_zeros(count, CODE_SIZE), denoiser.encode_body(body), keys, blocks
+    )
     return grid.double().numpy()
 
 
@@ -84,8 +86,8 @@ def _bone_features(body: Body) -> Floats:
     """
     still = np.zeros((1, STILL_FRAMES, len(body), CHANNELS))
     own, mirrored = (
-        inner_features(each, still, TIME_FOR_BONES, BLOCKS_FOR_BONES)[0].mean(axis=0)
-        for each in (body, body.mirrored())
+        compute_activations(each, still, TIME_FOR_BONES, BLOCKS_FOR_BONES)[0].mean(axis=0)
+        for each in (body, body.mirror())
     )
     common, sided = own + mirrored, own - mirrored
     common = unit((common - common.mean(axis=0)) / (common.std(axis=0) + 1e-6))
@@ -99,5 +101,5 @@ def _sockets(body: Body, limbs: list[list[int]]) -> Floats:
 
 
 @cache
-def _denoiser() -> Denoiser:
+def _load_denoiser() -> Denoiser:
     return read_model(find_model(BUILT_IN))[0].eval()

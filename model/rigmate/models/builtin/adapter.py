@@ -15,7 +15,7 @@ from ...anatomy.body import Body
 from ...core.arrays import Floats, unit
 from ...core.errors import ModelError
 from ...core.progress import Progress, silent
-from ...formats.disk import blaming, make_folder, write_atomically
+from ...formats.disk import as_file_error, make_folder, write_atomically
 from ...network.lora import merge
 from .. import store
 from ..sampling.conditioning import TextCondition
@@ -33,7 +33,7 @@ ARRAYS = ("embedding", "usual_code", "code")
 
 @dataclass(frozen=True, eq=False)
 class LearnedPrompt:
-    """A prompt that was taught: how the built-in model reads it, and the code under which it was learned."""
+    """A prompt that was taught: how the built-in model encodes it, and the code under which it was learned."""
 
     prompt: str
     is_known: bool
@@ -53,7 +53,7 @@ class LearnedPrompt:
 @dataclass(frozen=True, eq=False)
 class Adapter:
     base: str  # the SHA-256 of the weights that it changes
-    cues: list[LearnedPrompt]
+    learned_prompts: list[LearnedPrompt]
     factors: dict[str, Tensor]
     finished: float  # the share of its training that there was time for
 
@@ -65,10 +65,21 @@ class Adapter:
 
     def write(self, folder: Path) -> None:
         make_folder(folder)
-        tensors = {f"cues.{name}": torch.tensor(np.stack([getattr(cue, name) for cue in self.cues])) for name in ARRAYS}
+        tensors = {
+            f"cues.{name}": torch.tensor(np.stack([getattr(learned, name) for learned in self.learned_prompts]))
+            for name in ARRAYS
+        }
         halved = {name: each.half() for name, each in (tensors | self.factors).items()}
-        cues = [{name: value for name, value in vars(cue).items() if name not in ARRAYS} for cue in self.cues]
-        index = {"format_version": FORMAT_VERSION, "base": self.base, "finished": self.finished, "cues": cues}
+        learned_prompts = [
+            {name: value for name, value in vars(learned).items() if name not in ARRAYS}
+            for learned in self.learned_prompts
+        ]
+        index = {
+            "format_version": FORMAT_VERSION,
+            "base": self.base,
+            "finished": self.finished,
+            "cues": learned_prompts,
+        }
         write_tensors(folder / TENSORS, halved)
         write_atomically(folder / store.ADAPTER, (json.dumps(index, indent=2) + "\n").encode())
 
@@ -82,20 +93,20 @@ class Adapter:
             factors = file.tensors
             file.check_zero_runs([name for name in factors if name.endswith(".up")])
             arrays = zip(*(factors.pop(f"cues.{name}").double().numpy() for name in ARRAYS), strict=True)
-            cues = [
+            learned_prompts = [
                 LearnedPrompt(
-                    str(cue["prompt"]),
-                    bool(cue["is_known"]),
-                    bool(cue["is_mirrored"]),
-                    float(cue["tempo"]),
+                    str(learned["prompt"]),
+                    bool(learned["is_known"]),
+                    bool(learned["is_mirrored"]),
+                    float(learned["tempo"]),
                     embedding,
                     usual_code,
                     code,
-                    bool(cue.get("is_reversed")),
+                    bool(learned.get("is_reversed")),
                 )
-                for cue, (embedding, usual_code, code) in zip(index["cues"], arrays, strict=True)
+                for learned, (embedding, usual_code, code) in zip(index["cues"], arrays, strict=True)
             ]
-            return cls(bytes.fromhex(index["base"]).hex(), cues, factors, float(index["finished"]))
+            return cls(bytes.fromhex(index["base"]).hex(), learned_prompts, factors, float(index["finished"]))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError(f"The adapter in {folder} is damaged. Remove it, and teach it again.") from error
 
@@ -106,7 +117,11 @@ class AdaptedModel(BuiltInModel):
         bases = [
             each for each in (shipped, _kept_base(adapter.base)) if each.is_dir() and hash_of(each) == adapter.base
         ]
-        base, self.cues, self._warnings = next(iter(bases), shipped), adapter.cues, adapter.warnings
+        base, self.learned_prompts, self._warnings = (
+            next(iter(bases), shipped),
+            adapter.learned_prompts,
+            adapter.warnings,
+        )
         if not bases and (kept := _kept_base(adapter.base)).is_dir():
             raise damage_error(kept / WEIGHTS)
         if not bases:
@@ -122,25 +137,25 @@ class AdaptedModel(BuiltInModel):
     def warnings(self) -> list[str]:
         return [*self._warnings, *super().warnings]
 
-    def read(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition:
-        usual = super().read(prompt, body, progress)
+    def encode_prompt(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition:
+        usual = super().encode_prompt(prompt, body, progress)
         if not prompt.strip():
             return usual
         embedding = self.embedding_of(prompt)
-        meant = [cue for cue in self.cues if cue.is_meant_by(embedding, usual)]
+        meant = [learned for learned in self.learned_prompts if learned.is_meant_by(embedding, usual)]
         if not meant:
             return usual
-        cue = max(meant, key=lambda cue: float(cue.embedding @ embedding))
+        learned = max(meant, key=lambda learned: float(learned.embedding @ embedding))
         return TextCondition(
-            cue.code,
-            usual.tempo / cue.tempo,
-            is_mirrored=usual.is_mirrored != cue.is_mirrored,
-            is_reversed=usual.is_reversed != cue.is_reversed,
+            learned.code,
+            usual.tempo / learned.tempo,
+            is_mirrored=usual.is_mirrored != learned.is_mirrored,
+            is_reversed=usual.is_reversed != learned.is_reversed,
         )
 
 
 def hash_of(model: Path) -> str:
-    with blaming(model / WEIGHTS):
+    with as_file_error(model / WEIGHTS):
         return hashlib.sha256((model / WEIGHTS).read_bytes()).hexdigest()
 
 
@@ -151,7 +166,7 @@ def keep_base(model: Path) -> str:
         shutil.rmtree(kept, ignore_errors=True)  # a damaged copy
     if not kept.is_dir():
         make_folder(kept.parent)
-        with blaming(kept, "write"), TemporaryDirectory(dir=kept.parent) as scratch:
+        with as_file_error(kept, "write"), TemporaryDirectory(dir=kept.parent) as scratch:
             Path(shutil.copytree(model, Path(scratch, digest))).rename(kept)
     return digest
 

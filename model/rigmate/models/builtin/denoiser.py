@@ -11,9 +11,9 @@ from ...anatomy.body import Body
 from ...network.config import TaditConfig
 from ...network.layers import mlp
 from ...network.tadit import SkeletonContext, Tadit
-from ...network.tensors import moved
+from ...network.tensors import to_device
 from .. import features
-from ..sampling.conditioning import Keys
+from ..sampling.conditioning import KeyCondition
 from . import spline
 
 TOKEN_SIZE = spline.POINTS_PER_TOKEN * features.CHANNELS
@@ -22,7 +22,7 @@ HINT_SIZE = spline.POINTS_PER_TOKEN * (len(features.PATH) + 1)
 EMBEDDING_SIZE, CODE_SIZE = 768, 128
 MIN_ROWS, MAX_ROWS = 6, 15  # the windows that it is trained on
 INPUT_SIZE = 3 * TOKEN_SIZE + FLAG_SIZE + HINT_SIZE + MAX_ROWS
-CLOCK_STRENGTH = 5.0
+ROW_ONE_HOT_SCALE = 5.0
 
 
 def network_config(width: int, blocks: int, heads: int, expansion: int = 3) -> TaditConfig:
@@ -50,7 +50,7 @@ class KeyTokens:
     leeway: Tensor  # (N, rows, B, TOKEN_SIZE)
 
     @classmethod
-    def of(cls, keys: Sequence[Keys], device: torch.device) -> "KeyTokens":
+    def of(cls, keys: Sequence[KeyCondition], device: torch.device) -> "KeyTokens":
         def stacked(field: str) -> Tensor:
             return torch.tensor(np.stack([getattr(each, field) for each in keys]), dtype=torch.float32, device=device)
 
@@ -90,19 +90,25 @@ class Denoiser(nn.Module):
     def device(self) -> torch.device:
         return self.tadit.cond_embedder.weight.device
 
-    def read_body(self, body: Body) -> SkeletonContext:
-        return self.tadit.read_skeleton(moved(features.topology_of(body, self.tadit.config.eigenvectors), self.device))
+    def encode_body(self, body: Body) -> SkeletonContext:
+        return self.tadit.encode_skeleton(
+            to_device(features.topology_of(body, self.tadit.config.eigenvectors), self.device)
+        )
 
     def forward(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens) -> Tensor:
         """The clean tokens behind the noisy tokens x."""
         return self.tadit(self._inputs(x, keys), t, text, body)
 
-    def inner(self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens, blocks: int) -> Tensor:
+    def activations(
+        self, x: Tensor, t: Tensor, text: Tensor, body: SkeletonContext, keys: KeyTokens, blocks: int
+    ) -> Tensor:
         """(N, rows, B, width) after so many blocks."""
         modulations = self.tadit.modulations(t, text, body.summary)
         return self.tadit.after_blocks(self.tadit.embed(self._inputs(x, keys), body), modulations[:blocks], body)[:, 1:]
 
     def _inputs(self, x: Tensor, keys: KeyTokens) -> Tensor:
-        # Rotary angles tell only how far apart two rows are, and a strike must know when it is due.
-        clock = CLOCK_STRENGTH * torch.eye(x.shape[1], MAX_ROWS, device=x.device)[:, None].expand(*x.shape[:-1], -1)
-        return torch.cat([x, keys.guide, keys.flags, keys.hints, (keys.leeway - 1) * x, clock], -1)
+        # Rotary angles tell only how far apart two rows are, so a one-hot gives each row its absolute time.
+        row_one_hot = ROW_ONE_HOT_SCALE * torch.eye(x.shape[1], MAX_ROWS, device=x.device)[:, None].expand(
+            *x.shape[:-1], -1
+        )
+        return torch.cat([x, keys.guide, keys.flags, keys.hints, (keys.leeway - 1) * x, row_one_hot], -1)

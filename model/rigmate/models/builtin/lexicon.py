@@ -16,7 +16,7 @@ from ..tensor_file import read_tensors, write_tensors
 
 FAMILIAR = 1.16  # of 2: a prompt's likeness to an action, as a code plus as an embedding
 AS_NEAR = 0.3  # two actions this close in likeness are both what a loose wording means
-APT = 0.55  # an embedding this near an action's centre means that action
+SAME_MEANING = 0.55  # an embedding this near an action's centre means that action
 SETTLED = 0.9  # a code that is less near than this to every action's lies between them
 SAME_GAIT = 0.55  # codes this near are of one gait, as a trot and a run are
 ROUND_A_BEND = " and turn right"  # after the name of a gait
@@ -75,12 +75,12 @@ class Lexicon:
     def _is_settled(self, code: Floats) -> bool:
         return bool((unit(self.codes) @ unit(code)).max() > SETTLED)
 
-    def read(self, prompt: str, embedding: Floats, words: Floats, code: Floats, plan: Plan) -> TextCondition:
+    def interpret(self, prompt: str, embedding: Floats, words: Floats, code: Floats, plan: Plan) -> TextCondition:
         """From the embeddings of the prompt (E,) and of its words (W, E), and the adapter's code for it."""
         codes, by_words, is_own = unit(self.codes), unit(self.centres) @ embedding, self.plans[:, plan]
         action = int((codes @ code).argmax())
         best_own = int(np.where(is_own, by_words + EVERYDAY * np.log(self.weights), -1).argmax())
-        if not is_own[action] and is_own[best_own] and by_words[best_own] > max(APT, by_words[action] - 0.05):
+        if not is_own[action] and is_own[best_own] and by_words[best_own] > max(SAME_MEANING, by_words[action] - 0.05):
             action, code = best_own, codes[best_own] * length(code)  # "walks" is also what a snake does
         likeness = codes @ unit(code) + by_words
         own = [each for each in np.argsort(-likeness) if is_own[each]]
@@ -88,7 +88,7 @@ class Lexicon:
         if is_known and own[0] == action and not self._is_settled(code):
             code = codes[action] * length(code)  # between two kinds of walk, the network may well stand still
 
-        side, goes_ahead = round(_opinion(self.side_probe, embedding, words)), self.ahead[action]
+        side, goes_ahead = round(_run_probe(self.side_probe, embedding, words)), self.ahead[action]
         if side and goes_ahead and GOES_ASIDE.search(prompt):
             turning = is_own * self._likeness_to_bends(code)
             if turning.max() > SAME_GAIT:
@@ -101,7 +101,7 @@ class Lexicon:
             code = code + self.codes[self.mirrors[action]] - self.codes[action]
         return TextCondition(
             code=code - abs(side) * self.left_code,
-            tempo=self._tempo(_opinion(self.pace_probe, embedding, words), action),
+            tempo=self._tempo(_run_probe(self.pace_probe, embedding, words), action),
             is_known=is_known,
             nearest=tuple(self.names[each] for each in own[:SUGGESTIONS]),
             is_mirrored=bool(side > 0),
@@ -135,7 +135,7 @@ class Lexicon:
         )
 
 
-def without_direction(prompt: str) -> str:
+def strip_direction(prompt: str) -> str:
     return GOES_ASIDE.sub("", prompt).strip() or prompt
 
 
@@ -143,7 +143,7 @@ def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"\w+", text.lower())))[:MOST_WORDS]
 
 
-def _opinion(probe: Floats, embedding: Floats, words: Floats) -> float:
+def _run_probe(probe: Floats, embedding: Floats, words: Floats) -> float:
     """From -1 to 1. One word hardly shows in a sentence's embedding, so words that leave no doubt go first."""
     rows = np.pad(np.vstack([embedding, words]), [(0, 0), (0, 1)], constant_values=1)
     opinions = softmax(rows @ probe.T, axis=1) @ [-1, 0, 1]

@@ -12,7 +12,7 @@ import torch
 from ...anatomy.body import Body
 from ...core.arrays import Floats
 from ...core.progress import Progress, silent
-from ...network.cpu_inference import pack
+from ...network.cpu_inference import pack_for_cpu
 from ...network.device import explain_fallback
 from .. import features
 from ..base import Model
@@ -21,7 +21,7 @@ from ..sampling.conditioning import TextCondition
 from ..text_encoder import load_encoder
 from .checkpoint import ModelInfo
 from .denoiser import Denoiser
-from .lexicon import Lexicon, without_direction, words_of
+from .lexicon import Lexicon, strip_direction, words_of
 from .sampler import KeyedSampler
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class BuiltInModel(Model):
         self.denoiser = self._cpu_denoiser = denoiser.eval().requires_grad_(False)
         self._fallback_warning: str | None = None
         if device.type == "cpu":
-            pack(denoiser.tadit)
+            pack_for_cpu(denoiser.tadit)
         else:
             try:
                 self.denoiser = copy.deepcopy(denoiser).to(device)
@@ -62,7 +62,7 @@ class BuiltInModel(Model):
                 torch.cuda.empty_cache()
         return work()
 
-    def read(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition:
+    def encode_prompt(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition:
         if not prompt.strip():
             return TextCondition(np.zeros(self.denoiser.tadit.config.text_size))
         with self._encoder_lock:
@@ -70,11 +70,11 @@ class BuiltInModel(Model):
         code = self._code_of(embeddings[0])
         if self.lexicon is None:
             return TextCondition(code)
-        if (bare := without_direction(prompt)) != prompt:
+        if (bare := strip_direction(prompt)) != prompt:
             embedding = torch.from_numpy(self.embedding_of(bare)).float()
             if self.lexicon.is_better_bare(code, bare_code := self._code_of(embedding)):
                 embeddings[0], code = embedding, bare_code
-        return self.lexicon.read(prompt, embeddings[0].numpy(), embeddings[1:].numpy(), code, body.plan)
+        return self.lexicon.interpret(prompt, embeddings[0].numpy(), embeddings[1:].numpy(), code, body.plan)
 
     def embedding_of(self, prompt: str) -> Floats:
         with self._encoder_lock:
@@ -91,9 +91,9 @@ class BuiltInModel(Model):
         if not (warning := explain_fallback(error)):
             raise error
         if self._fallback_warning is None:
-            pack(self._cpu_denoiser.tadit)
+            pack_for_cpu(self._cpu_denoiser.tadit)
             self.denoiser, self._fallback_warning = self._cpu_denoiser, warning
 
-    def _is_free(self, body: Body, draft: FeatureBuffer) -> bool | None:
-        freedom = draft.features[draft.made][:, features.freedom_bones(body), features.CONTACT]
+    def _is_free(self, body: Body, buffer: FeatureBuffer) -> bool | None:
+        freedom = buffer.features[buffer.sampled][:, features.flight_flag_bones(body), features.CONTACT]
         return bool(freedom.mean() > 0.5) if freedom.size else None

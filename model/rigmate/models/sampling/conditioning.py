@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Bools, Floats
-from ...core.bending import alike_columns
+from ...core.curve_correction import group_columns
 from ..features import CONTACT, PATH, Trajectory
 
 FADE = 6.0  # frames over which the guide dies away before the first key and after the last
@@ -26,7 +26,7 @@ class TextCondition:
 
 
 @dataclass(frozen=True)
-class Keys:
+class KeyCondition:
     """One mechanism for key poses, runs of context frames, kept bones and root paths.
 
     The network generates a residual of about unit size: features = guide + leeway * residual. Near a key the leeway
@@ -44,10 +44,10 @@ class Keys:
     path: Bools
 
     @classmethod
-    def taken_from(cls, features: Floats, poses: Bools, path: Bools) -> "Keys":
+    def from_features(cls, features: Floats, poses: Bools, path: Bools) -> "KeyCondition":
         """Reveals nothing of `features` but the keyed poses, and the trajectory at its keyed frames."""
         guide, leeway = np.zeros(features.shape), np.ones(features.shape)
-        for keyed, bones in alike_columns(poses):
+        for keyed, bones in group_columns(poses):
             shares = (_interpolation(keyed) + _momentum(keyed)) * _fade(keyed)
             guide[:, bones] = np.tensordot(shares, features[keyed][:, bones], axes=1)
             leeway[:, bones] = _leeway(keyed)[:, None, None]

@@ -16,60 +16,60 @@ from .windows import CONTEXT, PromptSegment, Sampler, fill_buffer
 
 SPARE = 30  # frames made beyond the loop's length, to choose its ends from
 RETIMING_COST, DELAY_COST = 2.0, 0.002  # against a misfit: for the square of a tempo's logarithm; for a frame's delay
-SNUG = 0.2  # a misfit, in the features' units, that needs no new motion to close it
+CLOSED_MISFIT = 0.2  # a misfit, in the features' units, that needs no new motion to close it
 BRIDGE = 30  # frames
 LEAST_TURN = np.radians(25)  # a lap that turns less was meant to go straight
 LEAST_TRAVEL = 0.25  # and one that goes less far, in hip heights, to stay where it is
 
 
 def fill_loop(
-    sampler: Sampler, sketch: KnownMotion, cues: Sequence[PromptSegment], progress: Progress
+    sampler: Sampler, known_motion: KnownMotion, segments: Sequence[PromptSegment], progress: Progress
 ) -> FeatureBuffer:
-    period, given = len(sketch) - 1, FeatureBuffer.of(sampler.body, sketch)
-    only_last = given.posed[period] & ~given.posed[0]
-    given.features[0, only_last], given.posed[0, only_last] = given.features[period, only_last], True
-    is_bound = sketch.placed.any() or sketch.posed.any() or len(cues) > 1
-    draft = given.at(np.arange(period + 1 + (CONTEXT if is_bound else SPARE)))
-    fill_buffer(sampler, draft, cues, sketch.likeness, part_of(progress, 0, 2))
+    period, given = len(known_motion) - 1, FeatureBuffer.of(sampler.body, known_motion)
+    only_last = given.pose_mask[period] & ~given.pose_mask[0]
+    given.features[0, only_last], given.pose_mask[0, only_last] = given.features[period, only_last], True
+    is_bound = known_motion.root_mask.any() or known_motion.pose_mask.any() or len(segments) > 1
+    buffer = given.at(np.arange(period + 1 + (CONTEXT if is_bound else SPARE)))
+    fill_buffer(sampler, buffer, segments, known_motion.likeness, part_of(progress, 0, 2))
     if not is_bound:
-        draft = _best_lap(draft, period)
+        buffer = _choose_lap(buffer, period)
 
     # Past its end, the clip must do what it did at its start. What leads up to that is open again.
     frames = np.arange(period + CONTEXT)
-    ring = draft.at(np.where(frames < period, frames, frames % period))
-    turn, end = draft.heading[period] - draft.heading[0], draft.ground[period]
-    if given.placed.any() and not given.placed[period]:  # clean-up may not straighten a lap that has keys
+    ring = buffer.at(np.where(frames < period, frames, frames % period))
+    turn, end = buffer.heading[period] - buffer.heading[0], buffer.ground[period]
+    if given.root_mask.any() and not given.root_mask[period]:  # clean-up may not straighten a lap that has keys
         turn *= abs(turn) > LEAST_TURN
-        end = end if length(end - draft.ground[0]) > LEAST_TRAVEL else draft.ground[0]
+        end = end if length(end - buffer.ground[0]) > LEAST_TRAVEL else buffer.ground[0]
     for lap in range(period, len(ring), period):
-        ring.ground[lap:] = end + rotate(about_y(turn), ring.ground[lap:] - draft.ground[0])
+        ring.ground[lap:] = end + rotate(about_y(turn), ring.ground[lap:] - buffer.ground[0])
         ring.heading[lap:] += turn
     tail = np.arange(period - min(BRIDGE, period // 2), period)
-    ring.posed[tail], ring.placed[tail], ring.made[tail] = given.posed[tail], given.placed[tail], False
-    if _misfits(draft.features)[0, period] < SNUG:
-        ring = ring.filled_with(draft.features[: len(ring)])
+    ring.pose_mask[tail], ring.root_mask[tail], ring.sampled[tail] = given.pose_mask[tail], given.root_mask[tail], False
+    if _measure_misfits(buffer.features)[0, period] < CLOSED_MISFIT:
+        ring = ring.merge(buffer.features[: len(ring)])
     else:
-        fill_buffer(sampler, ring, cues, None, part_of(progress, 1, 2))
+        fill_buffer(sampler, ring, segments, None, part_of(progress, 1, 2))
     return ring.at(np.arange(period + 1))
 
 
-def _best_lap(draft: FeatureBuffer, period: int) -> FeatureBuffer:
+def _choose_lap(buffer: FeatureBuffer, period: int) -> FeatureBuffer:
     """The stretch whose ends agree best, retimed to the period: a gait's steps rarely divide the length asked for."""
-    misfits = _misfits(draft.features)[:SPARE, :-2]
+    misfits = _measure_misfits(buffer.features)[:SPARE, :-2]
     starts, stops = np.indices(misfits.shape)
     tempos = np.maximum(stops - starts, 1e-3) / period
     costs = misfits + RETIMING_COST * np.log(tempos) ** 2 + DELAY_COST * starts
     best = np.unravel_index(costs.argmin(), costs.shape)
-    times = np.minimum(starts[best] + tempos[best] * np.arange(period + CONTEXT), len(draft) - 1)
-    lap = draft.at(np.zeros(len(times), int))
-    lap.features = CubicSpline(np.arange(len(draft)), draft.features)(times)
+    times = np.minimum(starts[best] + tempos[best] * np.arange(period + CONTEXT), len(buffer) - 1)
+    lap = buffer.at(np.zeros(len(times), int))
+    lap.features = CubicSpline(np.arange(len(buffer)), buffer.features)(times)
     lap.features[:, 0, PATH] *= tempos[best]
     path = Trajectory.of(lap.features)
     lap.ground, lap.heading = path.ground, path.heading
     return lap
 
 
-def _misfits(features: Floats) -> Floats:
+def _measure_misfits(features: Floats) -> Floats:
     """(starts, F): how unlike each of the first frames is to every frame, in pose and speed."""
     poses = features[..., POSITION].reshape(len(features), -1)
     states = np.concatenate([poses, 4 * np.gradient(poses, axis=0)], axis=1)

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from ...core.errors import FileError
-from ...formats.disk import blaming
+from ...formats.disk import as_file_error
 from ...network.config import TaditConfig
 from ...network.tadit import Tadit
 from .features import CHANNELS, Statistics
@@ -55,15 +55,15 @@ def is_released_layout(folder: Path) -> bool:
 
 def read_checkpoint(folder: Path) -> Checkpoint:
     """Of several checkpoints, the latest; and of its two sets of weights, the averaged ones."""
-    with blaming(folder / CONFIG):
+    with as_file_error(folder / CONFIG):
         config = json.loads((folder / CONFIG).read_bytes())
-        sizes = _sizes(config)
+        sizes = _parse_sizes(config)
         joints, guidance = int(config["dataset"]["max_joints"]), float(config["sampling"]["cfg_scale"])
         if not (joints > 1 and np.isfinite(guidance)):
             raise FileError("its max_joints or cfg_scale is out of range")
     statistics, path = read_statistics(folder / STATISTICS), latest_checkpoint(folder)
-    with blaming(path):
-        return Checkpoint(network_of(sizes, _averaged_weights(path)), joints, guidance, statistics)
+    with as_file_error(path):
+        return Checkpoint(build_network(sizes, _read_ema_weights(path)), joints, guidance, statistics)
 
 
 def latest_checkpoint(folder: Path) -> Path:
@@ -73,7 +73,7 @@ def latest_checkpoint(folder: Path) -> Path:
     return files[max(files)]
 
 
-def network_of(sizes: TaditConfig, weights: dict[str, Tensor]) -> Tadit:
+def build_network(sizes: TaditConfig, weights: dict[str, Tensor]) -> Tadit:
     if sizes.blocks > len(weights):
         raise FileError("it has fewer blocks than the config says")
     if not all(tensor.isfinite().all() for tensor in weights.values()):
@@ -88,14 +88,14 @@ def network_of(sizes: TaditConfig, weights: dict[str, Tensor]) -> Tadit:
 
 
 def read_statistics(path: Path) -> dict[str, Statistics]:
-    with blaming(path), path.open("rb") as file:
+    with as_file_error(path), path.open("rb") as file:
         version = np.lib.format.read_magic(file)
         (np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0)(file)
         try:
             families = _ArraysOnly(file).load().item()
         except pickle.UnpicklingError as error:
             raise FileError(f"it is damaged ({error})") from error
-        return statistics_of(
+        return parse_statistics(
             {
                 name: [[own[f"{x}_{of}"] for of in ("root", "local")] for x in ("mean", "std")]
                 for name, own in families.items()
@@ -103,7 +103,7 @@ def read_statistics(path: Path) -> dict[str, Statistics]:
         )
 
 
-def statistics_of(tables: dict[str, Any]) -> dict[str, Statistics]:
+def parse_statistics(tables: dict[str, Any]) -> dict[str, Statistics]:
     arrays = {str(name): np.array(table, float) for name, table in tables.items()}
     if not arrays or any(each.shape != (2, 2, CHANNELS) or not np.isfinite(each).all() for each in arrays.values()):
         raise FileError(f"its statistics are not {CHANNELS} finite numbers each")
@@ -119,7 +119,7 @@ class _ArraysOnly(pickle.Unpickler):
         raise FileError(f"it asks to run {module}.{name}, which statistics have no need of")
 
 
-def _sizes(config: dict[str, Any]) -> TaditConfig:
+def _parse_sizes(config: dict[str, Any]) -> TaditConfig:
     for section, fields in REQUIRED.items():
         for name, wanted in fields.items():
             if (found := config[section][name]) != wanted:
@@ -140,7 +140,7 @@ def _sizes(config: dict[str, Any]) -> TaditConfig:
     return TaditConfig(**sizes)
 
 
-def _averaged_weights(path: Path) -> dict[str, Tensor]:
+def _read_ema_weights(path: Path) -> dict[str, Tensor]:
     """They are stored without names, in the order of the plain ones."""
     try:
         with zipfile.ZipFile(path) as archive:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...core.errors import FileError
-from ...formats.disk import blaming, write_atomically
+from ...formats.disk import as_file_error, write_atomically
 from ...network.config import TaditConfig
 from ..store import INDEX
 from ..tensor_file import DamagedFileError, read_tensors, write_tensors
@@ -14,10 +14,10 @@ from .checkpoint import (
     CONFIG,
     STATISTICS,
     Checkpoint,
+    build_network,
     is_released_layout,
-    network_of,
+    parse_statistics,
     read_checkpoint,
-    statistics_of,
 )
 
 FORMAT_VERSION = 1
@@ -47,16 +47,16 @@ def write_converted(folder: Path, checkpoint: Checkpoint) -> None:
 
 
 def read_converted(folder: Path) -> Checkpoint:
-    with blaming(folder / INDEX):
+    with as_file_error(folder / INDEX):
         index = json.loads((folder / INDEX).read_bytes())
         if index["format_version"] != FORMAT_VERSION:
             raise FileError(f"it has format version {index['format_version']}. Update Rigmate to use it")
-        sizes, statistics = TaditConfig(**index["network"]), statistics_of(index["statistics"])
+        sizes, statistics = TaditConfig(**index["network"]), parse_statistics(index["statistics"])
         joints, guidance = int(index["joints"]), float(index["guidance"])
-    with blaming(folder / WEIGHTS):
+    with as_file_error(folder / WEIGHTS):
         try:
             weights = read_tensors(folder / WEIGHTS)
             weights.check_zero_runs(zero_initialised=weights.tensors)  # any layer of theirs may be unused
         except DamagedFileError as error:
             raise FileError("it is damaged. Remove the model, and install it again") from error
-        return Checkpoint(network_of(sizes, weights.tensors), joints, guidance, statistics)
+        return Checkpoint(build_network(sizes, weights.tensors), joints, guidance, statistics)

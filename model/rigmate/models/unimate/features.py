@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import HORIZONTAL, UP, Floats, unit, walked
+from ...core.arrays import HORIZONTAL, UP, Floats, accumulate_steps, unit
 from ...core.rotations import inverse, rotate, to_columns
 from .tree import JointTree, facing_of
 
@@ -26,14 +26,14 @@ class Statistics:
     means: Floats
     spreads: Floats
 
-    def normalised(self, features: Floats) -> Floats:
+    def normalise(self, features: Floats) -> Floats:
         rows = np.minimum(np.arange(features.shape[-2]), 1)
         with np.errstate(all="ignore"):
             values = np.nan_to_num((features - self.means[rows]) / self.spreads[rows], posinf=0, neginf=0)
         values[..., 0, CONSTANT] *= self.spreads[0, CONSTANT] > 1e-6  # or rounding errors are blown up
         return values
 
-    def restored(self, values: Floats) -> Floats:
+    def denormalise(self, values: Floats) -> Floats:
         rows = np.minimum(np.arange(values.shape[-2]), 1)
         return values * self.spreads[rows] + self.means[rows]
 
@@ -43,8 +43,8 @@ def at_rest(tree: JointTree) -> Floats:
 
 
 def encode(tree: JointTree, rotations: Floats, root: Floats) -> Floats:
-    """F frames from F + 1 poses, as `tree.posed` takes them. The clip is turned so that it starts facing +Z."""
-    positions = tree.posed(rotations, root)
+    """F frames from F + 1 poses, as `tree.forward_kinematics` takes them. The clip is turned to start facing +Z."""
+    positions = tree.forward_kinematics(rotations, root)
     facings = facing_of(positions, tree.pair, tree.is_axial)[:, None]
     local = inverse(rotations[:, tree.parents]) @ rotations
     local[:, :1] = facings[0] @ rotations[:, :1]
@@ -61,7 +61,7 @@ def rotations_in(features: Floats) -> Floats:
 
 
 def decode(tree: JointTree, features: Floats) -> tuple[Floats, Floats]:
-    """Rotations and the root's path, as `tree.posed` takes them. A leaf turns with its parent."""
+    """Rotations and the root's path, as `tree.forward_kinematics` takes them. A leaf turns with its parent."""
     slots = rotations_in(features)
     last_children = {parent: joint for joint, parent in enumerate(tree.parents)}
     rotations = np.empty_like(slots)
@@ -69,4 +69,4 @@ def decode(tree: JointTree, features: Floats) -> tuple[Floats, Floats]:
         local = slots[:, last_children[joint]] if joint in last_children else np.eye(3)
         rotations[:, joint] = rotations[:, parent] @ local if joint else local
     steps = rotate(inverse(slots[1:, 0]), features[:-1, 0, STEP] * HORIZONTAL)
-    return rotations, walked(steps * HORIZONTAL) + features[:, 0, 1:2] * UP
+    return rotations, accumulate_steps(steps * HORIZONTAL) + features[:, 0, 1:2] * UP

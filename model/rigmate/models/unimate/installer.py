@@ -21,7 +21,7 @@ def pull(name: str, progress: Progress = silent) -> None:
 
     check_release(name)
     release, fetched = RELEASES[name], download_folder(name)
-    with installing(name) as draft:
+    with installing(name) as temporary:
         for file, sha256 in release.files.items():
             url = hf_hub_url(REPOSITORY, f"{release.folder}/{file}", revision=release.revision)
             download(url, fetched / file, sha256, partial(progress, f"Downloading {Path(file).name}"))
@@ -31,7 +31,7 @@ def pull(name: str, progress: Progress = silent) -> None:
         except FileError as error:
             retry_while_in_use(partial(shutil.rmtree, fetched))
             raise ModelError(f"What was downloaded is not a model, and has been deleted. {error}") from error
-        write_converted(draft, checkpoint)
+        write_converted(temporary, checkpoint)
         progress("Converting", 1)  # the last chance to cancel
     shutil.rmtree(fetched, ignore_errors=True)
 
@@ -40,11 +40,11 @@ def install(source: Path, name: str) -> None:
     """From a folder in UniMate's released layout, or one that was installed on another computer."""
     from .converted import read_either_layout, write_converted
 
-    with installing(name) as draft:
+    with installing(name) as temporary:
         checkpoint = read_either_layout(source)
         if name in RELEASES:
             _require_release(source, name)
-        write_converted(draft, checkpoint)
+        write_converted(temporary, checkpoint)
     shutil.rmtree(download_folder(name), ignore_errors=True)
 
 

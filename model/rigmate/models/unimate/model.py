@@ -16,14 +16,14 @@ from ..base import Model
 from ..sampling.conditioning import TextCondition
 from ..text_encoder import load_encoder
 from . import features
+from .body_mapping import BodyMapping
+from .captions import make_caption
 from .checkpoint import TEXT_ENCODER, TEXT_REVISION, Checkpoint
-from .figure import Figure
-from .sampling import ReleasedSampler, Solver
+from .sampler import Solver, UniMateSampler
 from .tree import JointTree
-from .wording import caption_for
 
 
-class ReleasedModel(Model):
+class UniMateModel(Model):
     def __init__(
         self, name: str, checkpoint: Checkpoint, device: torch.device, steps: int | None, precision: Precision
     ) -> None:
@@ -40,30 +40,30 @@ class ReleasedModel(Model):
     def warnings(self) -> list[str]:
         return self.solver.network.warnings
 
-    def read(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition:
+    def encode_prompt(self, prompt: str, body: Body, progress: Progress = silent) -> TextCondition:
         self.prepare(progress)  # for the labels, if not for the prompt
-        return TextCondition(self.embedded([caption_for(prompt) if prompt.strip() else ""])[0])
+        return TextCondition(self.embed([make_caption(prompt) if prompt.strip() else ""])[0])
 
-    def doubts_about(self, body: Body) -> list[str]:
+    def warnings_for(self, body: Body) -> list[str]:
         is_stranger = set(self.checkpoint.statistics) == {"mixamo"} and body.plan != Plan.HUMANOID
         return [f"{self.name} was trained on people alone, and this rig is not built like one."] * is_stranger
 
-    def embedded(self, texts: list[str]) -> Floats:
+    def embed(self, texts: list[str]) -> Floats:
         with self._encoder_lock:
             return self.prepare().means(texts).numpy() * np.array(list(map(bool, texts)))[:, None]
 
     def topology_of(self, tree: JointTree, statistics: features.Statistics) -> Topology:
         if new := sorted(set(tree.labels) - set(self._labels)):
-            self._labels |= zip(new, self.embedded(new), strict=True)
-        rest, labels = statistics.normalised(features.at_rest(tree)), np.stack([self._labels[x] for x in tree.labels])
+            self._labels |= zip(new, self.embed(new), strict=True)
+        rest, labels = statistics.normalise(features.at_rest(tree)), np.stack([self._labels[x] for x in tree.labels])
         return Topology.of_tree(tree.parents, rest, labels, self.checkpoint.network.config.eigenvectors)
 
-    def sampler(self, body: Body, generator: torch.Generator) -> ReleasedSampler:
-        figure, families = Figure.of(body, self.checkpoint.joints), self.checkpoint.statistics
+    def sampler(self, body: Body, generator: torch.Generator) -> UniMateSampler:
+        mapping, families = BodyMapping.of(body, self.checkpoint.joints), self.checkpoint.statistics
         is_animal = body.legs or body.bones_of(Part.TAIL)
         family = "mixamo" if body.plan == Plan.HUMANOID else "truebones" if is_animal else "objaverse"
         statistics = families.get(family) or next(iter(families.values()))
-        return ReleasedSampler(self.solver, figure, statistics, self.topology_of(figure.tree, statistics), generator)
+        return UniMateSampler(self.solver, mapping, statistics, self.topology_of(mapping.tree, statistics), generator)
 
     def _warm_up(self) -> None:
         """A GPU loads its kernels on first use, which takes seconds."""

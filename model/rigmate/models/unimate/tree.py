@@ -47,7 +47,7 @@ class JointTree:
         ground, names = float(rest[:, 1].min()), tuple(labels[joint] for joint in order)
         return cls(order, new_parents, names, rest - ground * UP, pair, is_axial, turn, scale, ground)
 
-    def posed(self, rotations: Floats, root: Floats) -> Floats:
+    def forward_kinematics(self, rotations: Floats, root: Floats) -> Floats:
         """(F, J, 3), from each joint's change from rest in world axes (F, J, 3, 3), and the root's path."""
         positions = np.repeat(root[:, None], len(self), axis=1)
         for joint, parent in enumerate(self.parents[1:], 1):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...cleanup.outline import Outline
+from ...cleanup.collider import Collider
 from ...core.arrays import Floats
-from ...core.bending import EXACT, correction
+from ...core.curve_correction import EXACT, fit_correction
 from ...models.sampling.known_motion import KnownMotion
 
 FLAT = np.cos(np.radians(12))
@@ -12,15 +12,15 @@ HIGHEST_JUMP = 1.0  # in hip heights
 FREE_RISE = 0.3  # of a body without legs
 
 
-def floor_under(outline: Outline, sketch: KnownMotion) -> tuple[float, Floats]:
-    """The floor's height; and (F,) how far to lower the sketch, which is more where it rises high above that."""
-    body, motion = outline.body, sketch.motion
-    is_known = sketch.posed[:, body.soles or [0]].all(axis=1) | (sketch.likeness is not None)
+def find_floor(collider: Collider, known_motion: KnownMotion) -> tuple[float, Floats]:
+    """The floor's height; and (F,) how far to lower the known motion, which is more where it rises high above that."""
+    body, motion = collider.body, known_motion.motion
+    is_known = known_motion.pose_mask[:, body.soles or [0]].all(axis=1) | (known_motion.likeness is not None)
     if not is_known.any():
-        return 0.0, np.zeros(len(sketch))
+        return 0.0, np.zeros(len(known_motion))
     if body.legs:
-        feet = outline.clearances(motion)
-        rises = np.minimum(feet.min(axis=1), -outline.depths(motion)[:, outline.on_trunk].max(axis=1))
+        feet = collider.clearances(motion)
+        rises = np.minimum(feet.min(axis=1), -collider.depths(motion)[:, collider.on_trunk].max(axis=1))
         soles = np.array([leg.soles[-1] for leg in body.legs])[feet.argmin(axis=1)]
         is_flat = motion.rotations[np.arange(len(motion)), soles, 1, 1] > FLAT
         lowest = np.percentile(rises[is_known], 10, method="lower")
@@ -29,4 +29,4 @@ def floor_under(outline: Outline, sketch: KnownMotion) -> tuple[float, Floats]:
     else:
         rises = motion.hips[:, 1] - body.tips[0, 1]
         floor, allowance = float(rises[is_known].min()), FREE_RISE
-    return floor, floor + correction(np.maximum(rises - floor - allowance, 0), EXACT * is_known)
+    return floor, floor + fit_correction(np.maximum(rises - floor - allowance, 0), EXACT * is_known)

@@ -1,4 +1,4 @@
-"""Completes keys that hold a joint but not what it hangs from, such as a hand alone, by reaching for them."""
+"""Completes keys on a joint but not on its parents, such as a hand alone, by inverse kinematics."""
 
 from dataclasses import dataclass
 from itertools import takewhile
@@ -6,7 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from ...anatomy.binding import Binding
-from ...anatomy.local_poses import against_links
+from ...anatomy.local_poses import to_local
 from ...anatomy.tree import NO_PARENT
 from ...core.arrays import HORIZONTAL, Bools, Floats, length
 from ...core.motion import GroundPath, Motion
@@ -22,21 +22,25 @@ LIMB_GIVE, TRUNK_GIVE = 1.0, 0.08  # how readily each turns; and the hips slide:
 HIPS_GIVE = np.array([0.03, 0.005, 0.03])
 
 
-def is_loose(binding: Binding, held: Keyframes) -> Bools:
-    """(K,): the keys that say nothing until the rest of the body is known."""
+def find_partial_keys(binding: Binding, keyframes: Keyframes) -> Bools:
+    """(K,): the keys that leave out a keyed joint's parent, or the hips."""
     links = binding.links
-    return (held.is_held & ~held.is_held[:, links] & (links != NO_PARENT)).any(axis=1) | ~held.is_held[:, binding.top]
+    return (keyframes.is_keyed & ~keyframes.is_keyed[:, links] & (links != NO_PARENT)).any(
+        axis=1
+    ) | ~keyframes.is_keyed[:, binding.top]
 
 
-def completed(binding: Binding, held: Keyframes, made: Motion, ground: GroundPath, progress: Progress) -> Keyframes:
-    """The joints between the hips and each held one are held too: as they were `made`, and bent to reach it."""
-    rotations, positions, is_held = held.rotations.copy(), held.positions.copy(), held.is_held.copy()
-    patterns = np.unique(held.is_held[is_loose(binding, held)], axis=0)
+def complete_keys(
+    binding: Binding, keyframes: Keyframes, made: Motion, ground: GroundPath, progress: Progress
+) -> Keyframes:
+    """The joints between the hips and each keyed one are keyed too: as they were `made`, and bent to reach it."""
+    rotations, positions, is_keyed = keyframes.rotations.copy(), keyframes.positions.copy(), keyframes.is_keyed.copy()
+    patterns = np.unique(keyframes.is_keyed[find_partial_keys(binding, keyframes)], axis=0)
     for number, pattern in enumerate(patterns):
-        keys = np.flatnonzero((held.is_held == pattern).all(axis=1))
-        frames, given = held.frames[keys], (held.rotations[keys], held.positions[keys])
+        keys = np.flatnonzero((keyframes.is_keyed == pattern).all(axis=1))
+        frames, given = keyframes.frames[keys], (keyframes.rotations[keys], keyframes.positions[keys])
         turns, places = from_quaternions(made.rotations[frames]), made.positions[frames]
-        chains = {joint: _loose_chain(binding, pattern, joint) for joint in np.flatnonzero(pattern).tolist()}
+        chains = {joint: _find_unkeyed_chain(binding, pattern, joint) for joint in np.flatnonzero(pattern).tolist()}
         added = {joint for chain in chains.values() for joint in chain}
         root = next((joint for joint in binding.skeleton.ancestors(binding.top) if pattern[joint]), None)
         if root is not None and not pattern[binding.top]:  # a keyed root carries the body
@@ -51,18 +55,18 @@ def completed(binding: Binding, held: Keyframes, made: Motion, ground: GroundPat
             {joint: chain for joint, chain in chains.items() if chain}, part_of(progress, number, len(patterns))
         )
         own = np.ix_(keys, np.array(list(added), int))
-        rotations[own], positions[own], is_held[own] = poses.turns[:, list(added)], poses.places[:, list(added)], True
-    return Keyframes(held.frames, rotations, positions, is_held)
+        rotations[own], positions[own], is_keyed[own] = poses.turns[:, list(added)], poses.places[:, list(added)], True
+    return Keyframes(keyframes.frames, rotations, positions, is_keyed)
 
 
-def _loose_chain(binding: Binding, is_held: Bools, joint: int) -> list[int]:
-    """The joints above it, up to the first that is held."""
-    return list(takewhile(lambda each: not is_held[each], ancestors_of(binding.links, joint)))
+def _find_unkeyed_chain(binding: Binding, is_keyed: Bools, joint: int) -> list[int]:
+    """The joints above it, up to the first that is keyed."""
+    return list(takewhile(lambda each: not is_keyed[each], ancestors_of(binding.links, joint)))
 
 
 @dataclass(frozen=True, eq=False)
 class _Poses:
-    """K poses in which the held joints are where they must be, and the others hang from their links."""
+    """K poses in which the keyed joints are where they must be, and the others hang from their links."""
 
     binding: Binding
     turns: Floats
@@ -71,20 +75,20 @@ class _Poses:
 
     @classmethod
     def of(
-        cls, binding: Binding, turns: Floats, places: Floats, is_held: Bools, held_turns: Floats, held_places: Floats
+        cls, binding: Binding, turns: Floats, places: Floats, is_keyed: Bools, keyed_turns: Floats, keyed_places: Floats
     ) -> "_Poses":
-        own_turns, offsets = against_links(binding.links, turns, places)
+        own_turns, offsets = to_local(binding.links, turns, places)
         poses = cls(binding, turns.copy(), places.copy(), offsets)
         for joint in binding.leaders:
-            if is_held[joint]:
-                poses.turns[:, joint], poses.places[:, joint] = held_turns[:, joint], held_places[:, joint]
+            if is_keyed[joint]:
+                poses.turns[:, joint], poses.places[:, joint] = keyed_turns[:, joint], keyed_places[:, joint]
             elif (link := binding.links[joint]) != NO_PARENT:
                 poses.turns[:, joint] = poses.turns[:, link] @ own_turns[:, joint]
                 poses.places[:, joint] = poses._hanging(joint)
         return poses
 
     def reach(self, chains: dict[int, list[int]], progress: Progress) -> None:
-        """Damped least squares, for each held joint in turn, on the loose chain above it."""
+        """Damped least squares, for each keyed joint in turn, on the unkeyed chain above it."""
         top, below = self.binding.top, dict[int, set[int]]()
         for chain in chains.values():
             for place, joint in enumerate(chain):

@@ -8,11 +8,11 @@ import numpy as np
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
-from ...anatomy.local_poses import against_links, along_links
+from ...anatomy.local_poses import to_local, to_world
 from ...anatomy.tree import NO_PARENT
 from ...core.arrays import Bools, Floats, Ints, length
-from ...core.bending import EXACT, alike_columns, correction
 from ...core.constraints import Constraints, Key
+from ...core.curve_correction import EXACT, fit_correction, group_columns
 from ...core.motion import Motion
 from ...core.rotations import from_quaternions, inverse, rotate, to_quaternions
 from ...models.sampling.known_motion import WAYPOINT_FRAMES, KnownMotion
@@ -30,32 +30,32 @@ class Keyframes:
     frames     (K,)
     rotations  (K, J, 3, 3) and
     positions  (K, J, 3) mean something only where the joint
-    is_held    (K, J)
+    is_keyed   (K, J)
     """
 
     frames: Ints
     rotations: Floats
     positions: Floats
-    is_held: Bools
+    is_keyed: Bools
 
     @classmethod
     def of_keys(cls, keys: Sequence[Key], joints: int) -> "Keyframes":
         keys = sorted(keys, key=lambda key: key.frame)
         quaternions, positions = np.tile([0.0, 0, 0, 1], (len(keys), joints, 1)), np.zeros((len(keys), joints, 3))
-        is_held = np.zeros((len(keys), joints), bool)
+        is_keyed = np.zeros((len(keys), joints), bool)
         for number, key in enumerate(keys):
             own = number, list(key.joints or range(joints))
-            quaternions[own], positions[own], is_held[own] = key.rotations, key.positions, True
-        return cls(np.array([key.frame for key in keys], int), from_quaternions(quaternions), positions, is_held)
+            quaternions[own], positions[own], is_keyed[own] = key.rotations, key.positions, True
+        return cls(np.array([key.frame for key in keys], int), from_quaternions(quaternions), positions, is_keyed)
 
     @classmethod
     def of_motion(cls, motion: Motion, joints: Bools) -> "Keyframes":
-        is_held = np.tile(joints, (len(motion), 1))
-        return cls(np.arange(len(motion)), from_quaternions(motion.rotations), motion.positions, is_held)
+        is_keyed = np.tile(joints, (len(motion), 1))
+        return cls(np.arange(len(motion)), from_quaternions(motion.rotations), motion.positions, is_keyed)
 
-    def with_pauses(self, unit: float, fps: float, count: int) -> "Keyframes":
-        """A snap from one frame to the next is no speed to carry into a gap. So the pose beside it is held a moment."""
-        both = self.is_held[1:] & self.is_held[:-1]
+    def pause_after_snaps(self, unit: float, fps: float, count: int) -> "Keyframes":
+        """Repeats the pose beside a snap between two keys, or the model would carry the snap's speed into the gap."""
+        both = self.is_keyed[1:] & self.is_keyed[:-1]
         speeds = (length(np.diff(self.positions, axis=0)) * both).sum(axis=1) / np.maximum(both.sum(axis=1), 1)
         speeds = np.pad(np.where(np.diff(self.frames) == 1, speeds * fps / unit, np.nan), 2, constant_values=np.nan)
         keys = dict(zip(self.frames.tolist(), range(len(self.frames)), strict=True))
@@ -68,42 +68,59 @@ class Keyframes:
                         keys[each] = key
         frames = sorted(keys)
         order = np.array([keys[frame] for frame in frames], int)
-        return Keyframes(np.array(frames, int), self.rotations[order], self.positions[order], self.is_held[order])
+        return Keyframes(np.array(frames, int), self.rotations[order], self.positions[order], self.is_keyed[order])
 
 
-def sketch_of(binding: Binding, held: Keyframes, constraints: Constraints, clock: Timeline) -> KnownMotion:
+def build_known_motion(
+    binding: Binding, keyframes: Keyframes, constraints: Constraints, timeline: Timeline
+) -> KnownMotion:
     """The constraints on the rig, as poses of its body at the model's frames."""
-    body, frames = binding.body, np.arange(clock.frames)
-    sketch = KnownMotion.blank(body, clock.frames)
+    body, frames = binding.body, np.arange(timeline.frames)
+    known_motion = KnownMotion.blank(body, timeline.frames)
     if variation := constraints.variation:
-        source = binding.to_body(variation.motion).at(frames, clock.times)
+        source = binding.to_body(variation.motion).at(frames, timeline.times)
         waypoints = (frames % WAYPOINT_FRAMES == 0) | (frames == frames[-1])
-        sketch = KnownMotion(source, sketch.posed, waypoints, 1 - variation.strength)
-    rotations, hips, posed = sketch.motion.rotations.copy(), sketch.motion.hips.copy(), sketch.posed.copy()
-    if len(held.frames):
-        poses, bones, times = _on_the_body(binding, held), _held_bones(binding, held), clock.times[held.frames]
-        for run in _runs(times, bones):
+        known_motion = KnownMotion(source, known_motion.pose_mask, waypoints, 1 - variation.strength)
+    rotations, hips, pose_mask = (
+        known_motion.motion.rotations.copy(),
+        known_motion.motion.hips.copy(),
+        known_motion.pose_mask.copy(),
+    )
+    if len(keyframes.frames):
+        poses, bones, times = (
+            _to_body_poses(binding, keyframes),
+            _find_keyed_bones(binding, keyframes),
+            timeline.times[keyframes.frames],
+        )
+        for run in _group_into_runs(times, bones):
             own = frames[round(times[run[0]]) : round(times[run[-1]]) + 1]
             part, place = poses[run].at(own, times[run]), np.ix_(own, bones[run[0]])
-            rotations[place], posed[place] = part.rotations[:, bones[run[0]]], True
+            rotations[place], pose_mask[place] = part.rotations[:, bones[run[0]]], True
             hips[own] = part.hips if bones[run[0], 0] else hips[own]
     in_place = not binding.is_fixed and (constraints.in_place or not binding.can_travel)
-    placed = sketch.placed | posed[:, 0]
-    return KnownMotion(body.posed(rotations, hips), posed, placed, sketch.likeness, constraints.loop, in_place)
+    root_mask = known_motion.root_mask | pose_mask[:, 0]
+    return KnownMotion(
+        body.forward_kinematics(rotations, hips),
+        pose_mask,
+        root_mask,
+        known_motion.likeness,
+        constraints.loop,
+        in_place,
+    )
 
 
-def apply_keyframes(binding: Binding, motion: Motion, held: Keyframes, loop: bool = False) -> Motion:
-    """Gives each held joint its pose against its link. So it is exactly as held wherever its links are held too.
+def apply_keyframes(binding: Binding, motion: Motion, keyframes: Keyframes, loop: bool = False) -> Motion:
+    """Gives each keyed joint its local pose. So its world pose is exact wherever the joints above it are keyed too.
 
     What the motion misses is spread between the keys. For joints that the model does not move, that is all of their
     motion, and so they are interpolated.
     """
-    if not held.is_held.any():
+    if not keyframes.is_keyed.any():
         return motion
-    links, frames = binding.links, held.frames
-    turns, offsets = against_links(links, from_quaternions(motion.rotations), motion.positions)
-    wanted_turns, wanted_offsets = against_links(links, held.rotations, held.positions)
-    for pattern, joints in alike_columns(held.is_held):
+    links, frames = binding.links, keyframes.frames
+    turns, offsets = to_local(links, from_quaternions(motion.rotations), motion.positions)
+    wanted_turns, wanted_offsets = to_local(links, keyframes.rotations, keyframes.positions)
+    for pattern, joints in group_columns(keyframes.is_keyed):
         own, keyed = np.ix_(pattern, joints), frames[pattern]
         made = np.ix_(keyed, joints)
         misses, weights = np.zeros((len(motion), joints.sum(), 7)), np.zeros(len(motion))
@@ -112,18 +129,18 @@ def apply_keyframes(binding: Binding, motion: Motion, held: Keyframes, loop: boo
         if loop:
             ends = [end for end in (0, -1) if not weights[end]]
             misses[ends], weights[ends] = misses[keyed[0 if weights[0] or not weights[-1] else -1]], EXACT
-        spread = correction(misses, weights, STIFF_SECONDS * motion.fps)
+        spread = fit_correction(misses, weights, STIFF_SECONDS * motion.fps)
         spread[weights > 0] = misses[weights > 0]
         turns[:, joints] = from_quaternions(spread[..., :4]) @ turns[:, joints]
         offsets[:, joints] += spread[..., 4:]
-    return along_links(binding, turns, offsets, motion.fps)
+    return to_world(binding, turns, offsets, motion.fps)
 
 
-def _on_the_body(binding: Binding, held: Keyframes) -> BodyMotion:
-    """A joint that is not held stays rigid with its leader, or else with the top of the body."""
-    rotations, positions, rest = held.rotations.copy(), held.positions.copy(), binding.skeleton.positions
+def _to_body_poses(binding: Binding, keyframes: Keyframes) -> BodyMotion:
+    """A joint that is not keyed stays rigid with its leader, or else with the top of the body."""
+    rotations, positions, rest = keyframes.rotations.copy(), keyframes.positions.copy(), binding.skeleton.positions
     for joint in binding.leaders:
-        leader, open_ = binding.links[joint], ~held.is_held[:, joint]
+        leader, open_ = binding.links[joint], ~keyframes.is_keyed[:, joint]
         leader = binding.top if leader == NO_PARENT else leader
         positions[open_, joint] = positions[open_, leader] + rotate(
             rotations[open_, leader], rest[joint] - rest[leader]
@@ -132,17 +149,17 @@ def _on_the_body(binding: Binding, held: Keyframes) -> BodyMotion:
     return binding.to_body(Motion(1, to_quaternions(rotations), positions))
 
 
-def _held_bones(binding: Binding, held: Keyframes) -> Bools:
+def _find_keyed_bones(binding: Binding, keyframes: Keyframes) -> Bools:
     """(K, B). A bone's place is known only if those between it and the hips are."""
-    is_held = held.is_held | binding.core.excluded
-    bones = np.stack([is_held[:, list(segment.joints)].all(axis=1) for segment in binding.core.segments], axis=1)
-    bones[:, 0] = held.is_held[:, binding.core.hips]
+    is_keyed = keyframes.is_keyed | binding.core.excluded
+    bones = np.stack([is_keyed[:, list(segment.joints)].all(axis=1) for segment in binding.core.segments], axis=1)
+    bones[:, 0] = keyframes.is_keyed[:, binding.core.hips]
     for bone in range(1, len(binding.body)):
         bones[:, bone] &= bones[:, binding.body.parents[bone]]
     return bones
 
 
-def _runs(times: Floats, bones: Bools) -> list[np.ndarray]:
-    """Keys that follow closely on each other, and hold the same bones."""
+def _group_into_runs(times: Floats, bones: Bools) -> list[np.ndarray]:
+    """Keys that follow closely on each other, and key the same bones."""
     breaks = (np.diff(times) > NEAR) | (bones[1:] != bones[:-1]).any(axis=1)
     return np.split(np.arange(len(times)), np.flatnonzero(breaks) + 1)

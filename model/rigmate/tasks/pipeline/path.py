@@ -1,4 +1,4 @@
-"""Sets a clip on a path, at the pace and in the direction that its prompts go of themselves."""
+"""Sets a clip on a path, at the speed and in the direction that the model gives its prompts when left free."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +8,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...anatomy.binding import Binding
 from ...cleanup.clean import clean
-from ...cleanup.outline import Outline
+from ...cleanup.collider import Collider
 from ...core import limits
-from ...core.arrays import HORIZONTAL, Floats, eased, length, walked
+from ...core.arrays import HORIZONTAL, Floats, accumulate_steps, length, smoothstep
 from ...core.constraints import Path
 from ...core.errors import InputError
 from ...core.progress import Progress, part_of
@@ -25,9 +25,9 @@ from .timeline import Timeline
 TURN_SPEED = 2.2  # radians a second
 START_FRAMES = 15.0  # to get going, and to stop at a target
 CORNER_FRAMES = 4.0
-NO_WAY = 0.02  # hip heights
+LEAST_DISTANCE = 0.02  # hip heights
 TRIAL_FRAMES = 48
-STROLL = np.array([0.0, 0.0, 1.2])  # hip heights a second, where no prompt sets a pace
+DEFAULT_VELOCITY = np.array([0.0, 0.0, 1.2])  # hip heights a second, where no prompt sets a pace
 SLOWEST = 0.2
 COMFORTABLE = (0.5, 1.6)  # times a gait's own pace
 
@@ -56,7 +56,7 @@ class Route:
         stops = len(points) == 1
         if departure:
             points = np.vstack([departure.ground, points])
-        return cls(points, walked(length(np.diff(points * HORIZONTAL, axis=0))), departure, stops)
+        return cls(points, accumulate_steps(length(np.diff(points * HORIZONTAL, axis=0))), departure, stops)
 
     @property
     def length(self) -> float:
@@ -68,34 +68,34 @@ class Route:
         is_slow = self.departure is not None and self.departure.speed * FPS < 0.3
         return (is_slow * self._start_frames(0.0) + self.stops * START_FRAMES) / 2
 
-    def timed(self, steps: Floats) -> tuple[Trajectory, Floats, float]:
-        """From the steps (F, 3) that the body would take of itself: its path, its heights, and how it is hurried."""
+    def schedule(self, steps: Floats) -> tuple[Trajectory, Floats, float]:
+        """From the steps (F, 3) that the body would take of itself: its path, its heights, and its speed factor."""
         first = self.departure.frame if self.departure else 0
         since, own = np.arange(len(steps) - 1) - first, length(steps[:-1])
         bearings = np.unwrap(np.arctan2(steps[:, 0], steps[:, 2]))  # a body may go backwards or sideways
         bearings = gaussian_filter1d(np.pi / 2 * (bearings / (np.pi / 2)).round(), START_FRAMES / 2)
         start_frames = min(self._start_frames(bearings[first]), max(1, since[-1] + 1))
-        started = eased((since + 1) / start_frames) if self.departure else np.ones(len(since))
+        started = smoothstep((since + 1) / start_frames) if self.departure else np.ones(len(since))
         coasting = (self.departure.speed if self.departure else 0.0) * (1 - started) * (since >= 0)
         coasting = coasting * min(1.0, 0.5 * self.length / (coasting.sum() + 1e-12))
-        driven = own * started * (eased((since[-1] - since + 0.5) / START_FRAMES) if self.stops else 1)
-        hurry = (self.length - coasting.sum()) / (driven.sum() + 1e-12)
-        gone = walked(coasting + hurry * driven)
+        driven = own * started * (smoothstep((since[-1] - since + 0.5) / START_FRAMES) if self.stops else 1)
+        speed_factor = (self.length - coasting.sum()) / (driven.sum() + 1e-12)
+        gone = accumulate_steps(coasting + speed_factor * driven)
 
         margin = round(4 * CORNER_FRAMES)
         continued = np.pad(self._at(gone), [(margin, margin), (0, 0)], mode="reflect", reflect_type="odd")
         places = gaussian_filter1d(continued, CORNER_FRAMES, axis=0)[margin:-margin]
         heading = gaussian_filter1d(self._headings(gone), CORNER_FRAMES, mode="nearest") - bearings
         if self.departure:
-            turn = np.angle(np.exp(1j * (heading[first] - self.departure.heading))) * (self.length > NO_WAY)
+            turn = np.angle(np.exp(1j * (heading[first] - self.departure.heading))) * (self.length > LEAST_DISTANCE)
             heading += self.departure.heading - heading[first] + turn * np.append(0, started)
-        return Trajectory(places * HORIZONTAL, heading), places[:, 1], float(hurry)
+        return Trajectory(places * HORIZONTAL, heading), places[:, 1], float(speed_factor)
 
     def _at(self, distances: Floats) -> Floats:
         return np.column_stack([np.interp(distances, self.distances, column) for column in self.points.T])
 
     def _headings(self, distances: Floats) -> Floats:
-        ways = self._at(distances + 5 * NO_WAY) - self._at(distances - 5 * NO_WAY)
+        ways = self._at(distances + 5 * LEAST_DISTANCE) - self._at(distances - 5 * LEAST_DISTANCE)
         return np.unwrap(np.arctan2(ways[:, 0], ways[:, 2]))
 
     def _start_frames(self, bearing: float) -> float:
@@ -104,7 +104,7 @@ class Route:
 
 
 @dataclass(frozen=True, eq=False)
-class Following:
+class PathFollower:
     binding: Binding
     points: Floats  # in the body's space
     velocities: Floats  # (steps, 3) in the heading's frame, in hip heights for each of the model's frames
@@ -115,69 +115,69 @@ class Following:
         model: Model,
         binding: Binding,
         path: Path,
-        readings: Sequence[TextCondition],
+        conditions: Sequence[TextCondition],
         seed: int,
         progress: Progress,
-    ) -> "Following":
+    ) -> "PathFollower":
         if binding.is_fixed or not binding.can_travel:
             raise InputError("This rig cannot travel, so it cannot follow a path.")
-        outline, velocities = Outline.of_rig(binding), np.tile(STROLL / model.fps, (len(readings), 1))
-        for number, reading in enumerate(readings):
-            if reading.code.any():
-                blank, part = KnownMotion.blank(binding.body, TRIAL_FRAMES), part_of(progress, number, len(readings))
+        collider, velocities = Collider.of_rig(binding), np.tile(DEFAULT_VELOCITY / model.fps, (len(conditions), 1))
+        for number, condition in enumerate(conditions):
+            if condition.code.any():
+                blank, part = KnownMotion.blank(binding.body, TRIAL_FRAMES), part_of(progress, number, len(conditions))
                 trial = clean(
-                    outline, model.sample(binding.body, [PromptSegment.of(reading)], blank, seed, progress=part)
+                    collider, model.sample(binding.body, [PromptSegment.of(condition)], blank, seed, progress=part)
                 )
                 unturn = inverse(about_y(heading_of(trial.rotations[:-1, 0])))
                 velocities[number] = rotate(unturn, np.diff(trial.hips * HORIZONTAL, axis=0)).mean(axis=0)
         travels = length(velocities) * model.fps > SLOWEST
-        velocities = velocities * travels[:, None] if travels.any() else 0 * velocities + STROLL / model.fps
+        velocities = velocities * travels[:, None] if travels.any() else 0 * velocities + DEFAULT_VELOCITY / model.fps
         return cls(binding, binding.to_body_space(path.points), velocities)
 
-    def seconds_needed(self, sketch: KnownMotion, clock: Timeline) -> float:
+    def seconds_needed(self, known_motion: KnownMotion, timeline: Timeline) -> float:
         """At the gaits' own pace, if the steps keep their shares of the time."""
-        route, steps = self._route(sketch), self._steps(clock)
+        route, steps = self._route(known_motion), self._steps(timeline)
         waiting = route.lost_frames + (route.departure.frame if route.departure else 0)
-        seconds = (route.length / max(length(steps).mean(), 1e-9) + waiting) / clock.rate
+        seconds = (route.length / max(length(steps).mean(), 1e-9) + waiting) / timeline.rate
         if seconds > limits.MAX_SECONDS:
             raise InputError(f"The path would take {seconds:,.0f} s; a clip's limit is {limits.MAX_SECONDS:g} s.")
         return float(seconds)
 
-    def applied(self, sketch: KnownMotion, clock: Timeline) -> tuple[KnownMotion, list[str]]:
+    def apply(self, known_motion: KnownMotion, timeline: Timeline) -> tuple[KnownMotion, list[str]]:
         """The known motion with the path's waypoints and heights; and any warning."""
-        route = self._route(sketch)
-        path, heights, hurry = route.timed(self._steps(clock))
-        if max(length(np.diff(path.ground, axis=0)).max() * clock.rate, hurry) > limits.MAX_PATH_SPEED:
+        route = self._route(known_motion)
+        path, heights, speed_factor = route.schedule(self._steps(timeline))
+        if max(length(np.diff(path.ground, axis=0)).max() * timeline.rate, speed_factor) > limits.MAX_PATH_SPEED:
             raise InputError(
                 "The path is far too long for the clip. Make the clip longer, or go at the gait's own pace."
             )
         warnings = []
-        if route.length > NO_WAY and not COMFORTABLE[0] < hurry < COMFORTABLE[1]:
-            speed, advice = ("fast", "longer") if hurry > 1 else ("slow", "shorter")
+        if route.length > LEAST_DISTANCE and not COMFORTABLE[0] < speed_factor < COMFORTABLE[1]:
+            speed, advice = ("fast", "longer") if speed_factor > 1 else ("slow", "shorter")
             warnings.append(
-                f"The path is too {speed} for this gait ({hurry:.1f} times its pace). Make the clip {advice}."
+                f"The path is too {speed} for this gait ({speed_factor:.1f} times its pace). Make the clip {advice}."
             )
-        first = route.departure.frame + 5 if sketch.placed.any() and route.departure else 0
+        first = route.departure.frame + 5 if known_motion.root_mask.any() and route.departure else 0
         heights -= route.points[0, 1] if route.departure else self.binding.body.tips[0, 1]
         path = Trajectory(path.ground - rotate(about_y(path.heading), self._lead), path.heading)
-        sketch = sketch.along(self.binding.body, path, np.arange(len(sketch)) >= first)
-        return replace(sketch, heights=heights), warnings
+        known_motion = known_motion.add_waypoints(self.binding.body, path, np.arange(len(known_motion)) >= first)
+        return replace(known_motion, heights=heights), warnings
 
     @property
     def _lead(self) -> Floats:
         """From the body's hips to the rig's own hip joint, which is what an animator sees on the path."""
         return self.binding.to_body_space(self.binding.skeleton.positions[[self.binding.core.hips]])[0] * HORIZONTAL
 
-    def _route(self, sketch: KnownMotion) -> Route:
-        frames = np.flatnonzero(sketch.placed)[-2:] if sketch.placed.any() else np.zeros(1, int)
-        last = sketch.motion[frames]
+    def _route(self, known_motion: KnownMotion) -> Route:
+        frames = np.flatnonzero(known_motion.root_mask)[-2:] if known_motion.root_mask.any() else np.zeros(1, int)
+        last = known_motion.motion[frames]
         speed = length((last.hips[-1] - last.hips[0]) * HORIZONTAL) / max(1, np.ptp(frames))
         heading = heading_of(last.rotations[:, 0])[-1]
         here = Departure(int(frames[-1]), last.hips[-1] + rotate(about_y(heading), self._lead), heading, float(speed))
-        is_point = length(np.ptp(self.points * HORIZONTAL, axis=0)) < NO_WAY
+        is_point = length(np.ptp(self.points * HORIZONTAL, axis=0)) < LEAST_DISTANCE
         return Route.of(
-            self.points[-1:] if is_point else self.points, here if is_point or sketch.placed.any() else None
+            self.points[-1:] if is_point else self.points, here if is_point or known_motion.root_mask.any() else None
         )
 
-    def _steps(self, clock: Timeline) -> Floats:
-        return self.velocities[np.searchsorted(clock.starts, np.arange(clock.frames), side="right") - 1]
+    def _steps(self, timeline: Timeline) -> Floats:
+        return self.velocities[np.searchsorted(timeline.starts, np.arange(timeline.frames), side="right") - 1]

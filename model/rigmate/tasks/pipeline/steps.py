@@ -20,7 +20,7 @@ _DURATION = re.compile(
 LEAST_SECONDS = 1.0  # that are kept for a step without a duration
 
 
-def steps_of(prompt: str | Sequence[Step], seconds: float) -> list[Step]:
+def parse_steps(prompt: str | Sequence[Step], seconds: float) -> list[Step]:
     """Text is split where it says "then", and fills `seconds`. Steps stand as they are."""
     if isinstance(prompt, str):
         _check([Step(prompt, seconds)])
@@ -31,7 +31,7 @@ def steps_of(prompt: str | Sequence[Step], seconds: float) -> list[Step]:
     return steps
 
 
-def frames_of(steps: Sequence[Step], fps: float) -> int:
+def count_frames(steps: Sequence[Step], fps: float) -> int:
     return round(round(sum(step.seconds for step in steps), 12) * fps) + 1
 
 
@@ -39,7 +39,7 @@ def _split(text: str, seconds: float) -> list[Step]:
     parts = [part for part in (_LOOSE_ENDS.sub("", part) for part in _THEN.split(text)) if part]
     if len(parts) < 2:
         return [Step(text, seconds)]
-    stated = [_duration(part) for part in parts]
+    stated = [_parse_duration(part) for part in parts]
     spare = max((seconds - sum(stated)) / max(1, stated.count(0)), LEAST_SECONDS)
     lengths = [duration or spare for duration in stated]
     return [
@@ -48,7 +48,7 @@ def _split(text: str, seconds: float) -> list[Step]:
     ]
 
 
-def _duration(part: str) -> float:
+def _parse_duration(part: str) -> float:
     """0 if none is stated."""
     if not (found := _DURATION.search(part)):
         return 0

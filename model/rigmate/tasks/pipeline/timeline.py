@@ -1,4 +1,4 @@
-"""Relates a clip's frames to the model's. The network keeps its own time; played faster, it is faster."""
+"""Relates a clip's frames to the model's. The network has a fixed frame rate, so a tempo is made by resampling."""
 
 import math
 from collections.abc import Sequence

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...anatomy.body import BodyMotion
-from ...cleanup.outline import Outline
-from ...core.arrays import HORIZONTAL, Floats, length, walked
-from ...core.bending import EXACT, correction
+from ...cleanup.collider import Collider
+from ...core.arrays import HORIZONTAL, Floats, accumulate_steps, length
+from ...core.curve_correction import EXACT, fit_correction
 from ...core.rotations import about_y, inverse, rotate
 from ...models.features import FPS, Trajectory, heading_of
 from ...models.sampling.known_motion import KnownMotion
@@ -19,36 +19,36 @@ LONGEST_STEP = 30  # frames
 STEADY_FRAMES = 20.0
 
 
-def is_on_a_treadmill(outline: Outline, sketch: KnownMotion) -> bool:
+def is_on_a_treadmill(collider: Collider, known_motion: KnownMotion) -> bool:
     """The hips stay; yet from key to key, mostly, no foot does, and they go to and fro."""
-    body = outline.body
-    frames = np.flatnonzero(sketch.posed[:, body.soles].all(axis=1) | (sketch.likeness is not None))
+    body = collider.body
+    frames = np.flatnonzero(known_motion.pose_mask[:, body.soles].all(axis=1) | (known_motion.likeness is not None))
     if not body.legs or len(frames) < 2:
         return False
-    keys, seconds = sketch.motion[frames], np.diff(frames) / FPS
+    keys, seconds = known_motion.motion[frames], np.diff(frames) / FPS
     places = keys.hips * HORIZONTAL
     if length(np.ptp(places, axis=0)) > ON_THE_SPOT or length(places[-1] - places[0]) > DRIFT * seconds.sum():
         return False
-    is_low = outline.clearances(keys) < LOW
-    speeds = outline.slides(keys) * HORIZONTAL / seconds[:, None, None]
+    is_low = collider.clearances(keys) < LOW
+    speeds = collider.slides(keys) * HORIZONTAL / seconds[:, None, None]
     stands = (is_low[1:] & is_low[:-1] & (length(speeds) < CREEP + SLIP / seconds[:, None])).any(axis=1)
     strides = np.abs((speeds * keys.rotations[1:, :1, :, 2]).sum(axis=2)).max(axis=1) > STRIDING
     strides &= (is_low[1:] | is_low[:-1]).any(axis=1) & (keys.rotations[1:, 0, 1, 1] > 0.7)
     return bool(seconds[~stands & strides & (seconds <= LONGEST_STEP / FPS)].sum() > 0.45 * seconds.sum())
 
 
-def keyed_path(sketch: KnownMotion) -> Trajectory:
-    """Smoothly through the sketch's places, and still beyond them."""
-    headings = np.zeros(len(sketch))
-    headings[sketch.placed] = heading_of(sketch.motion.rotations[sketch.placed, 0], blur=0)
-    weights = EXACT * sketch.placed
-    return Trajectory(correction(sketch.motion.hips * HORIZONTAL, weights), correction(headings, weights))
+def interpolate_keyed_path(known_motion: KnownMotion) -> Trajectory:
+    """Smoothly through the keyed root positions, and still beyond them."""
+    headings = np.zeros(len(known_motion))
+    headings[known_motion.root_mask] = heading_of(known_motion.motion.rotations[known_motion.root_mask, 0], blur=0)
+    weights = EXACT * known_motion.root_mask
+    return Trajectory(fit_correction(known_motion.motion.hips * HORIZONTAL, weights), fit_correction(headings, weights))
 
 
-def belt_under(keyed: Trajectory, free: BodyMotion, is_steady: bool) -> Floats:
+def estimate_travel(keyed: Trajectory, free: BodyMotion, is_steady: bool) -> Floats:
     """(F, 3): the travel to add to keys, given a take through their poses that was free to go where it would."""
     facing = about_y(keyed.heading[:-1])
     wanted = rotate(inverse(about_y(heading_of(free.rotations[:-1, 0]))), np.diff(free.hips * HORIZONTAL, axis=0))
     lacks = wanted - rotate(inverse(facing), np.diff(keyed.ground, axis=0))
     lacks = lacks.mean(axis=0) if is_steady else gaussian_filter1d(lacks, STEADY_FRAMES, axis=0)
-    return walked(rotate(facing, lacks))
+    return accumulate_steps(rotate(facing, lacks))

@@ -13,22 +13,22 @@ def kept_bones(body: Body, removed: Collection[Chain]) -> list[int]:
     return [bone for chain in body.chains if chain not in removed for bone in chain.bones]
 
 
-def without(body: Body, removed: Collection[Chain]) -> Body:
+def remove_chains(body: Body, removed: Collection[Chain]) -> Body:
     """What hung from the removed chains hangs from their parents, and the remaining pairs are counted anew."""
-    rest = _only(body, kept_bones(body, removed))
+    rest = _keep_bones(body, kept_bones(body, removed))
     ranks = sorted({chain.rank for chain in rest.chains if chain.part == Part.LEG})
     chains = (replace(c, rank=ranks.index(c.rank)) if c.part in (Part.LEG, Part.FOOT) else c for c in rest.chains)
     return replace(rest, chains=tuple(chains))
 
 
-def pooled(body: Body, bone: int) -> Body:
+def pool_bones(body: Body, bone: int) -> Body:
     """The bone and the next one of its chain as one."""
     tips = body.tips.copy()
     tips[bone] = tips[bone + 1]
-    return _only(replace(body, tips=tips), [each for each in range(len(body)) if each != bone + 1])
+    return _keep_bones(replace(body, tips=tips), [each for each in range(len(body)) if each != bone + 1])
 
 
-def split(body: Body, bone: int, joint: Floats) -> Body:
+def split_bone(body: Body, bone: int, joint: Floats) -> Body:
     """The bone as two, which meet at `joint`."""
 
     def renumbered(chain: Chain) -> Chain:
@@ -40,7 +40,7 @@ def split(body: Body, bone: int, joint: Floats) -> Body:
     return Body(body.plan, tuple(map(renumbered, body.chains)), parents, heads, tips)
 
 
-def grown(body: Body, like: Chain, parent: int, points: Floats) -> Body:
+def add_chain(body: Body, like: Chain, parent: int, points: Floats) -> Body:
     """With one more chain, labelled as `like` is, through the points."""
     bones = range(len(body), len(body) + len(points) - 1)
     parents = np.concatenate([body.parents, [parent], bones[:-1]]).astype(int)
@@ -48,7 +48,7 @@ def grown(body: Body, like: Chain, parent: int, points: Floats) -> Body:
     return Body(body.plan, (*body.chains, replace(like, bones=tuple(bones))), parents, heads, tips)
 
 
-def _only(body: Body, kept: list[int]) -> Body:
+def _keep_bones(body: Body, kept: list[int]) -> Body:
     numbers = np.full(len(body), -1)
     for bone in range(len(body)):
         numbers[bone] = kept.index(bone) if bone in kept else numbers[body.parents[bone]]

@@ -11,13 +11,13 @@ GAP_FRAMES = (3, 14, 48)  # the least, the likeliest and the most
 LIMBS = {Part.FOOT: Part.LEG, Part.COLLAR: Part.ARM, Part.HAND: Part.ARM, Part.NECK: Part.HEAD}
 
 
-def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]:
+def draw_key_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]:
     """(F, B) for the poses and (F,) for the path."""
     kind = rng.choice(list(KINDS), p=list(KINDS.values()))
     whole, path = np.zeros((2, frames), bool)
     poses = np.zeros((frames, len(body)), bool)
     if kind == "gaps":
-        whole = _between_gaps(frames, rng)
+        whole = _draw_gaps(frames, rng)
     elif kind == "range":
         whole[-rng.choice([1, rng.integers(2, 13)]) :] = True
     elif kind == "poses":
@@ -25,7 +25,7 @@ def random_masks(body: Body, frames: int, rng: Generator) -> tuple[Bools, Bools]
         whole[[0, -1]] |= rng.random() < 0.6 or not whole.any()  # also how a loop's ends are given
     elif kind == "bones":
         keyed = rng.integers(frames, size=3) if rng.random() < 0.3 else np.arange(frames)
-        poses[keyed] = _some_bones(body, rng)
+        poses[keyed] = _draw_bones(body, rng)
         path[keyed] = poses[keyed[0], 0]
     elif kind == "path":
         path[:: rng.choice([1, 10, 10, frames - 1])] = True
@@ -44,7 +44,7 @@ def keyed_ends(poses: Bools, path: Bools) -> tuple[int, int]:
     return (opening, closing) if opening + closing == (poses.any(axis=1) | path).sum() else (0, 0)
 
 
-def _some_bones(body: Body, rng: Generator) -> Bools:
+def _draw_bones(body: Body, rng: Generator) -> Bools:
     """Mostly as an animator selects them: whole limbs, and both of a pair."""
     by_limb, by_pair = rng.random() < 0.8, rng.random() < 0.6
     follows_hips = (Part.LEG, Part.FOOT) if rng.random() < 0.6 else ()
@@ -57,7 +57,7 @@ def _some_bones(body: Body, rng: Generator) -> Bools:
     return bones
 
 
-def _between_gaps(frames: int, rng: Generator) -> Bools:
+def _draw_gaps(frames: int, rng: Generator) -> Bools:
     """Runs of context and lone poses, with gaps between them."""
     keyed, frame = np.zeros(frames, bool), 0
     while frame < frames:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...anatomy.body import Body, BodyMotion, Part
-from ...core.arrays import Bools, Floats, eased
+from ...core.arrays import Bools, Floats, smoothstep
 from ...core.rotations import about_y, from_columns, from_vectors, inverse, to_columns
 from ...models.features import CONTACT, FPS, PATH, PATH_UNITS, decode_poses, encode_poses
 
@@ -20,16 +20,16 @@ QUICKEST, SLOWEST = 9, 24  # frames that the change takes, from like poses to un
 STILL_CHANCE = 0.2  # the opening is a held pose, as an animator's often is
 
 
-def turning_left(features: Floats, body: Body) -> Floats:
-    return _steered(features, body, np.full(len(features), _curvature(features, body, TURN_RATE)))
+def steer_left(features: Floats, body: Body) -> Floats:
+    return _steer(features, body, np.full(len(features), _curvature(features, body, TURN_RATE)))
 
 
-def weaving(features: Floats, body: Body, rng: Generator) -> Floats:
+def weave(features: Floats, body: Body, rng: Generator) -> Floats:
     phases = 2 * np.pi * (rng.random() + np.arange(len(features)) / rng.uniform(*WEAVE_FRAMES))
-    return _steered(features, body, rng.uniform(0.2, 1) * _curvature(features, body, SHARPEST_RATE) * np.sin(phases))
+    return _steer(features, body, rng.uniform(0.2, 1) * _curvature(features, body, SHARPEST_RATE) * np.sin(phases))
 
 
-def restyled(window: Floats, body: Body, rng: Generator) -> Floats:
+def restyle(window: Floats, body: Body, rng: Generator) -> Floats:
     """With other postures and other amounts of swing. An animator's keys are seldom poses that the corpus has."""
     if not _is_up(window, body):
         return window
@@ -41,18 +41,18 @@ def restyled(window: Floats, body: Body, rng: Generator) -> Floats:
         postures[bones] = rng.normal(0, POSTURE_SPREAD[chain.part] / len(bones) ** 0.5, (len(bones), 3))
     columns = to_columns(_bends(window, body))
     swung = from_columns(columns.mean(axis=0) + swings * (columns - columns.mean(axis=0)))
-    return _with_bends(window, body, from_vectors(rng.random() * postures) @ swung)
+    return _apply_bends(window, body, from_vectors(rng.random() * postures) @ swung)
 
 
-def grafted(window: Floats, other: Floats, kept: Bools, body: Body) -> Floats:
+def graft(window: Floats, other: Floats, kept: Bools, body: Body) -> Floats:
     """The kept bones do as in `other`: an edit gives some bones a new action, and leaves the rest at the old one."""
     if len(set(kept[_is_bearing(body)])) > 1 or not (_is_up(window, body) and _is_up(other, body)):
         return window
     bends = np.where(kept[:, None, None], _bends(other, body), _bends(window, body))
-    return _with_bends(other if kept[0] else window, body, bends)
+    return _apply_bends(other if kept[0] else window, body, bends)
 
 
-def spliced(before: Floats, after: Floats, opening: int, rng: Generator) -> Floats:
+def splice(before: Floats, after: Floats, opening: int, rng: Generator) -> Floats:
     """As long as `after`: `opening` frames from `before`, then a blend into `after`, where their steps agree best."""
     if rng.random() < STILL_CHANCE:
         before = np.repeat(before[rng.integers(len(before))][None], len(before), axis=0)
@@ -63,14 +63,14 @@ def spliced(before: Floats, after: Floats, opening: int, rng: Generator) -> Floa
     best = int((misfits * rng.uniform(1, 1.1, len(misfits))).argmin())
 
     frames = np.arange(len(after)) - opening
-    share = eased((frames + 1) / np.interp(misfits[best], [0.4, 2.0], [QUICKEST, SLOWEST]))[:, None, None]
+    share = smoothstep((frames + 1) / np.interp(misfits[best], [0.4, 2.0], [QUICKEST, SLOWEST]))[:, None, None]
     old, new = before.take(starts[best] + frames, axis=0, mode="clip"), after.take(frames, axis=0, mode="clip")
     return old + share * (new - old)
 
 
-def closed_with(window: Floats, other: Floats, closing: int, rng: Generator) -> Floats:
+def splice_ending(window: Floats, other: Floats, closing: int, rng: Generator) -> Floats:
     """The window blends into `other`, from which its last `closing` frames are."""
-    return spliced(other[::-1], np.roll(window[::-1], -closing, axis=0), closing, rng)[::-1].copy()
+    return splice(other[::-1], np.roll(window[::-1], -closing, axis=0), closing, rng)[::-1].copy()
 
 
 def _curvature(features: Floats, body: Body, rate: float) -> float:
@@ -79,7 +79,7 @@ def _curvature(features: Floats, body: Body, rate: float) -> float:
     return float(1 / max(speed / rate, np.ptp(body.tips[:, 2]), 0.7))
 
 
-def _steered(features: Floats, body: Body, curvatures: Floats) -> Floats:
+def _steer(features: Floats, body: Body, curvatures: Floats) -> Floats:
     """Bends the floor's forward lines into arcs, and the body with them. Planted feet stay planted."""
     poses = decode_poses(body, features)
     x, y, z = np.moveaxis(poses.tips, -1, 0)
@@ -110,12 +110,12 @@ def _bends(window: Floats, body: Body) -> Floats:
     return inverse(rotations[:, body.parents]) @ rotations
 
 
-def _with_bends(window: Floats, body: Body, bends: Floats) -> Floats:
+def _apply_bends(window: Floats, body: Body, bends: Floats) -> Floats:
     """The hips and the legs, and whatever carries them, stay as they are."""
     poses, bearing = decode_poses(body, window), _is_bearing(body)
     rotations = poses.rotations.copy()
     for bone in np.flatnonzero(~bearing):
         rotations[:, bone] = rotations[:, body.parents[bone]] @ bends[:, bone]
-    result = encode_poses(body, body.posed(rotations, poses.hips))
+    result = encode_poses(body, body.forward_kinematics(rotations, poses.hips))
     result[:, bearing], result[..., CONTACT] = window[:, bearing], window[..., CONTACT]
     return result

@@ -9,7 +9,7 @@ from ...anatomy.body import MIRROR, Body, Chain, Part, Plan
 from ...anatomy.understand import body_unit
 from ...core.arrays import length
 from ...core.rotations import from_vectors, rotate
-from .bone_edits import grown, pooled, split, without
+from .bone_edits import add_chain, pool_bones, remove_chains, split_bone
 
 # Spreads of a part's length (as a logarithm) and of its bones' pitch (in radians).
 LENGTH_SPREAD = {Part.NECK: 0.3, Part.HEAD: 0.3, Part.TAIL: 0.35, Part.FOOT: 0.25, Part.COLLAR: 0.25, Part.HAND: 0.3}
@@ -19,27 +19,29 @@ RECOUNT_CHANCE = 0.2  # of one bone more in a chain, and of one fewer
 TAIL_CHANCE, WINGS_CHANCE = 0.08, 0.03
 
 
-def reshaped(body: Body, rng: Generator) -> Body:
+def reshape_body(body: Body, rng: Generator) -> Body:
     chances = DROP_CHANCE if body.legs else {Part.ARM: 0.2 * bool(body.bones_of(Part.TAIL))}  # a fish keeps its tail
     for part in [part for part, chance in chances.items() if rng.random() < chance]:
         parts = (Part.COLLAR, Part.ARM, Part.HAND) if part == Part.ARM else (part,)
-        body = without(body, [chain for chain in body.chains if chain.part in parts])
+        body = remove_chains(body, [chain for chain in body.chains if chain.part in parts])
     for part in (Part.SPINE, Part.NECK, Part.TAIL, Part.FOOT, Part.ARM):
         if not (part == Part.ARM and body.plan == Plan.HUMANOID):
-            body = _recounted(body, part, rng)
+            body = _vary_bone_count(body, part, rng)
     for rank in range(len(body.legs) // 2):
         if body.plan != Plan.HUMANOID and len(body.bones_of(Part.LEG, 1, rank)) < 3 and rng.random() < 0.5:
-            body = _with_jointed_legs(body, rank, rng)
+            body = _add_leg_joints(body, rank, rng)
     if body.plan == Plan.HUMANOID:
-        body = _with_appendages(body, rng)
-    return _standing(_with_other_proportions(body, rng))
+        body = _add_appendages(body, rng)
+    return _stand_on_floor(_vary_proportions(body, rng))
 
 
-def as_torso(person: Body, rng: Generator) -> Body:
+def make_legless(person: Body, rng: Generator) -> Body:
     """A ghost, which keeps the person's arms; or a stalk, bent like a lamp, which does not."""
     if rng.random() < 0.3:
-        legless = without(person, [c for c in person.chains if c.part in (Part.LEG, Part.FOOT, Part.NECK, Part.TAIL)])
-        return _standing(replace(legless, plan=Plan.LEGLESS))
+        legless = remove_chains(
+            person, [c for c in person.chains if c.part in (Part.LEG, Part.FOOT, Part.NECK, Part.TAIL)]
+        )
+        return _stand_on_floor(replace(legless, plan=Plan.LEGLESS))
     count = int(rng.integers(2, 10))
     pitches = rng.normal(0, rng.uniform(0, 0.7 if count < 6 else 0.3), count) + np.linspace(
         0, rng.uniform(0, 1.5), count
@@ -47,24 +49,24 @@ def as_torso(person: Body, rng: Generator) -> Body:
     bones = np.exp(rng.normal(0, 0.25, (count, 1))) * np.stack([0 * pitches, np.cos(pitches), np.sin(pitches)], axis=1)
     points = np.cumsum([[0, rng.uniform(0.1, 1), 0], *bones], axis=0)
     base = Body(Plan.LEGLESS, person.chains[:1], person.parents[:1], np.zeros((1, 3)), np.zeros((1, 3)))
-    stalk = grown(base, Chain(Part.SPINE, ()), 0, points[:-1])
-    return _standing(grown(stalk, Chain(Part.HEAD, ()), len(stalk) - 1, points[-2:]))
+    stalk = add_chain(base, Chain(Part.SPINE, ()), 0, points[:-1])
+    return _stand_on_floor(add_chain(stalk, Chain(Part.HEAD, ()), len(stalk) - 1, points[-2:]))
 
 
-def _recounted(body: Body, part: Part, rng: Generator) -> Body:
+def _vary_bone_count(body: Body, part: Part, rng: Generator) -> Body:
     """One bone more or fewer in the part, alike on both sides."""
     change, place, along = rng.random(), rng.random(), rng.uniform(0.35, 0.65)
     for number in (number for number, chain in enumerate(body.chains) if chain.part == part):
         bones = body.chains[number].bones
         if change < RECOUNT_CHANCE and len(bones) > 1:
-            body = pooled(body, bones[int(place * (len(bones) - 1))])
+            body = pool_bones(body, bones[int(place * (len(bones) - 1))])
         elif change > 1 - RECOUNT_CHANCE and part != Part.FOOT:
             bone = max(bones, key=lambda bone: float(length(body.vectors[bone])))
-            body = split(body, bone, body.heads[bone] + along * body.vectors[bone])
+            body = split_bone(body, bone, body.heads[bone] + along * body.vectors[bone])
     return body
 
 
-def _with_jointed_legs(body: Body, rank: int, rng: Generator) -> Body:
+def _add_leg_joints(body: Body, rank: int, rng: Generator) -> Body:
     """Splits the upper bones of a pair of legs: knees point forwards, elbows back, and a bug's joints up."""
     along, bend = rng.uniform(0.4, 0.6), rng.uniform(0.05, 0.3)
     outwards = np.array([0, 1, 0] if body.plan == Plan.MANY_LEGS else [0, 0, -1 if rank else 1])
@@ -72,22 +74,24 @@ def _with_jointed_legs(body: Body, rank: int, rng: Generator) -> Body:
         bones = body.bones_of(Part.LEG, side, rank)
         if body.plan != Plan.MANY_LEGS or len(bones) == 1:
             vector = body.vectors[bones[0]]
-            body = split(body, bones[0], body.heads[bones[0]] + along * vector + bend * length(vector) * outwards)
+            body = split_bone(body, bones[0], body.heads[bones[0]] + along * vector + bend * length(vector) * outwards)
     return body
 
 
-def _with_appendages(body: Body, rng: Generator) -> Body:
+def _add_appendages(body: Body, rng: Generator) -> Body:
     if rng.random() < TAIL_CHANCE and not body.bones_of(Part.TAIL):
         end = rng.uniform(0.3, 1) * np.array([0, rng.uniform(-0.7, 0.3), -1])
-        body = grown(body, Chain(Part.TAIL, ()), 0, body.heads[0] + np.linspace([0, 0, -0.1], end, rng.integers(3, 6)))
+        body = add_chain(
+            body, Chain(Part.TAIL, ()), 0, body.heads[0] + np.linspace([0, 0, -0.1], end, rng.integers(3, 6))
+        )
     if rng.random() < WINGS_CHANCE and (spine := body.bones_of(Part.SPINE)) and not body.bones_of(Part.ARM, 1, 1):
         line = np.linspace([0.08, -0.1, -0.12], rng.uniform(0.6, 1.3) * np.array([0.6, -0.8, -0.1]), 3)
         for side in (1, -1):
-            body = grown(body, Chain(Part.ARM, (), side, 1), spine[-1], body.tips[spine[-1]] + line * [side, 1, 1])
+            body = add_chain(body, Chain(Part.ARM, (), side, 1), spine[-1], body.tips[spine[-1]] + line * [side, 1, 1])
     return body
 
 
-def _with_other_proportions(body: Body, rng: Generator) -> Body:
+def _vary_proportions(body: Body, rng: Generator) -> Body:
     stretches, pitches = np.ones(len(body)), np.zeros(len(body))
     by_part = {part: rng.normal(0, LENGTH_SPREAD.get(part, 0.15)) for part in Part}
     for chain in body.chains:
@@ -112,7 +116,7 @@ def _with_other_proportions(body: Body, rng: Generator) -> Body:
     return replace(body, heads=heads * width, tips=heads * width + vectors * width)
 
 
-def _standing(body: Body) -> Body:
+def _stand_on_floor(body: Body) -> Body:
     """Stretches the legs to one floor, and restores the body's unit."""
     heads, tips = body.heads.copy(), body.tips.copy()
     floor = tips[:, 1].min()

@@ -1,7 +1,7 @@
-"""Lines up the clips of one action, so that it happens at the same time and on the same side in all of them.
+"""Aligns the clips of one action, so that it happens at the same time and on the same side in all of them.
 
-Cut anywhere and mirrored at random, a hundred punches average to a held guard, and that is what a small network learns
-first. Lined up, they average to a punch.
+Windows are aligned on the event, such as a punch's strike. Cut anywhere and mirrored at random, they would average to
+a still pose, and a small network learns that mean first.
 """
 
 from collections.abc import Sequence
@@ -27,24 +27,26 @@ LEG_SCALE = 0.5  # legs are measured in smaller units than arms
 
 
 @dataclass(frozen=True)
-class Moment:
+class AlignedStart:
+    """Where to start a window of a clip, so that it is aligned with the others."""
+
     start: int  # the frame of the clip, which may lie before its first
     is_mirrored: bool
 
 
 @dataclass(frozen=True)
-class Lineup:
-    moments: list[Moment]
+class Alignment:
+    aligned_starts: list[AlignedStart]
     likeness: float  # to the action's most typical clip, up to 1
     vigour: float  # how far it swings the way that one does
 
 
-def has_moments(action: Action) -> bool:
+def needs_alignment(action: Action) -> bool:
     """A gait or an idle is much the same at any time."""
     return action.kind == "event" or not (action.travel or action.free or "idle" in action.name)
 
 
-def line_up(clips: Sequence[Clip], weights: Sequence[float], action: Action) -> list[Lineup]:
+def align_clips(clips: Sequence[Clip], weights: Sequence[float], action: Action) -> list[Alignment]:
     """The clip whose liveliest stretch the others can best match sets the time; the busier side is the right."""
     mirrors = [False] if side_of(action.name) else [False, True]
     starts = [_starts(clip) for clip in clips]
@@ -55,7 +57,7 @@ def line_up(clips: Sequence[Clip], weights: Sequence[float], action: Action) -> 
     swings = [_swings(each) for each in windows]
     leads = np.stack(
         [
-            max(swing[:, _liveliest(window[0], each, action)], key=_rightness).ravel()
+            max(swing[:, _find_liveliest(window[0], each, action)], key=_rightness).ravel()
             for window, swing, each in zip(windows, swings, starts, strict=True)
         ]
     )
@@ -64,7 +66,7 @@ def line_up(clips: Sequence[Clip], weights: Sequence[float], action: Action) -> 
     matches = [each @ unit(leads).T / np.sqrt(length(each) + 1e-6)[..., None] for each in flat]
     lead = int((np.asarray(weights) @ [each.max(axis=(0, 1)) for each in matches] * length(leads) ** 0.25).argmax())
     return [
-        _lineup(match[..., lead], swing, leads[lead], each)
+        _align_clip(match[..., lead], swing, leads[lead], each)
         for match, swing, each in zip(matches, flat, starts, strict=True)
     ]
 
@@ -79,7 +81,7 @@ def _starts(clip: Clip) -> Ints:
 def _windows(clip: Clip, starts: Ints, is_mirrored: bool, action: Action) -> Floats:
     """(starts, frames, values)."""
     poses, body = clip.features.astype(np.float32), clip.body
-    outline = _outline(features.mirrored(poses), body.mirrored()) if is_mirrored else _outline(poses, body)
+    outline = _summarise_poses(features.mirror(poses), body.mirror()) if is_mirrored else _summarise_poses(poses, body)
     times = starts[:, None] + FRAMES
     windows = outline[times % len(outline) if clip.beyond_ends == "loop" else times.clip(0, len(outline) - 1)]
     if "turn" in action.name:  # then the heading itself counts, and not just its rate
@@ -87,7 +89,7 @@ def _windows(clip: Clip, starts: Ints, is_mirrored: bool, action: Action) -> Flo
     return windows
 
 
-def _outline(poses: Floats, body: Body) -> Floats:
+def _summarise_poses(poses: Floats, body: Body) -> Floats:
     """(F, values), alike for any body: the ends of its left limbs, of its right ones, its head and its hips."""
 
     def end_of(part: Part, side: int = 0, rank: int = 0) -> Floats:
@@ -102,7 +104,7 @@ def _swings(windows: Floats) -> Floats:
     return (windows - windows.mean(axis=-2, keepdims=True)) * EMPHASIS[:, None].astype(np.float32)
 
 
-def _liveliest(windows: Floats, starts: Ints, action: Action) -> int:
+def _find_liveliest(windows: Floats, starts: Ints, action: Action) -> int:
     """An event sets out from about the clip's first pose: to bow is to go down, not to come up."""
     away = ((windows - windows[:, :1]) ** 2).sum(axis=-1) @ EMPHASIS / EMPHASIS.sum()
     if action.kind != "event":
@@ -116,12 +118,12 @@ def _rightness(swing: Floats) -> float:
     return float(right - left)
 
 
-def _lineup(matches: Floats, swings: Floats, lead: Floats, starts: Ints) -> Lineup:
+def _align_clip(matches: Floats, swings: Floats, lead: Floats, starts: Ints) -> Alignment:
     """From the matches (mirrors, starts) of one clip's windows."""
     around = np.pad(matches, [(0, 0), (1, 1)], constant_values=-np.inf)
     best = matches.max()
     is_peak = (matches >= around[:, :-2]) & (matches >= around[:, 2:]) & (matches >= min(best, AS_GOOD * best))
-    moments = [Moment(int(starts[number]), bool(mirror)) for mirror, number in np.argwhere(is_peak)]
+    aligned_starts = [AlignedStart(int(starts[number]), bool(mirror)) for mirror, number in np.argwhere(is_peak)]
     cosine = float((unit(swings[is_peak]) @ unit(lead)).max())
     vigour = max(0.0, float((swings[is_peak] @ unit(lead)).max()))
-    return Lineup(moments, max(LEAST_LIKENESS, cosine * abs(cosine)), vigour)
+    return Alignment(aligned_starts, max(LEAST_LIKENESS, cosine * abs(cosine)), vigour)

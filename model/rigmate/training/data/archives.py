@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import FileError
-from ...formats.disk import blaming, write_atomically
+from ...formats.disk import as_file_error, write_atomically
 
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
@@ -18,7 +18,7 @@ def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    with blaming(path), path.open("rb") as file:
+    with as_file_error(path), path.open("rb") as file:
         try:
             return dict(np.load(file))
         except (zipfile.BadZipFile, EOFError) as error:

@@ -10,10 +10,10 @@ from numpy.random import Generator
 
 from ...anatomy.body import Body, Part, Plan
 from ...core.arrays import Floats, length
-from .alignment import Lineup, has_moments, line_up
+from .alignment import Alignment, align_clips, needs_alignment
 from .catalogue import Action
 from .clips import Clip
-from .synthetic import borrowed_actions, on_six_legs
+from .synthetic import derive_missing_actions, derive_six_legged
 from .windows import fits
 
 T = TypeVar("T")
@@ -35,9 +35,9 @@ EXEMPLARS = 3
 GAIT_FOCUS = 0.6  # gaits are quickly learned, and help one another
 
 
-class Kind:
+class BodyGroup:
     def __init__(self, clips: list[Clip], actions: dict[str, Action]) -> None:
-        self.actions, self._lineups = actions, dict[Clip, Lineup]()
+        self.actions, self._alignments = actions, dict[Clip, Alignment]()
         self.by_action: dict[str, list[Clip]] = defaultdict(list)
         for clip in clips:
             self.by_action[clip.action].append(clip)
@@ -45,10 +45,13 @@ class Kind:
             _focus(actions[name]) * found[0].weight * min(1.0, sum(map(_quality, found)) / 4) ** 0.5
             for name, found in self.by_action.items()
         ]
-        self.clip_weights = {name: _balanced(found) for name, found in self.by_action.items()}
-        self.builds = {name: np.array([_build(clip.body) for clip in found]) for name, found in self.by_action.items()}
+        self.clip_weights = {name: _balance_families(found) for name, found in self.by_action.items()}
+        self.builds = {
+            name: np.array([_measure_proportions(clip.body) for clip in found])
+            for name, found in self.by_action.items()
+        }
         self.models = list({clip.body: clip for clip in clips}.values())  # one clip for each body
-        self.model_weights = _balanced(self.models)
+        self.model_weights = _balance_families(self.models)
         self.size = sum(_quality(clip) * clip.weight for clip in clips)
 
     def draw_body(self, rng: Generator) -> Body:
@@ -58,44 +61,44 @@ class Kind:
         """Mostly from bodies of a similar build: a chibi's walk looks wrong on an athlete."""
         name = choose(list(self.by_action), self.action_weights, rng)
         clips = self.by_action[name]
-        likeness = 0.01 + np.exp(-((length(self.builds[name] - _build(body)) / BUILD_TOLERANCE) ** 2))
+        likeness = 0.01 + np.exp(-((length(self.builds[name] - _measure_proportions(body)) / BUILD_TOLERANCE) ** 2))
         weights = likeness * self.clip_weights[name] * [fits(clip, frames) for clip in clips]
-        if has_moments(self.actions[name]):
-            weights *= [self.lineup_of(clip).likeness for clip in clips]
+        if needs_alignment(self.actions[name]):
+            weights *= [self.alignment_of(clip).likeness for clip in clips]
         return choose(clips, weights.tolist(), rng) if weights.any() else None
 
     def draw_exemplar(self, clip: Clip, frames: int, rng: Generator) -> Clip:
         """One of the few clearest clips of that clip's action. Among many styles, the action itself is lost."""
 
         def clarity(each: Clip) -> float:
-            lineup = self.lineup_of(each)
-            return lineup.likeness * lineup.vigour * _quality(each) ** 0.5 + 1e-9
+            alignment = self.alignment_of(each)
+            return alignment.likeness * alignment.vigour * _quality(each) ** 0.5 + 1e-9
 
         clearest = nlargest(EXEMPLARS, (each for each in self.by_action[clip.action] if fits(each, frames)), clarity)
         return choose(clearest, list(map(clarity, clearest)), rng)
 
-    def lineup_of(self, clip: Clip) -> Lineup:
-        if clip not in self._lineups:
+    def alignment_of(self, clip: Clip) -> Alignment:
+        if clip not in self._alignments:
             clips, weights = self.by_action[clip.action], self.clip_weights[clip.action]
-            self._lineups.update(zip(clips, line_up(clips, weights, self.actions[clip.action]), strict=True))
-        return self._lineups[clip]
+            self._alignments.update(zip(clips, align_clips(clips, weights, self.actions[clip.action]), strict=True))
+        return self._alignments[clip]
 
 
-def sort_into_kinds(clips: list[Clip], actions: dict[str, Action]) -> dict[str, Kind]:
+def group_by_body(clips: list[Clip], actions: dict[str, Action]) -> dict[str, BodyGroup]:
     sorted_clips: dict[str, list[Clip]] = defaultdict(list)
-    insects = [insect for spider in clips for insect in on_six_legs(spider)]
+    insects = [insect for spider in clips for insect in derive_six_legged(spider)]
     for clip in clips + insects:
-        sorted_clips[kind_of(clip)].append(clip)
-    return {name: Kind([*own, *borrowed_actions(own)], actions) for name, own in sorted_clips.items()}
+        sorted_clips[body_group_of(clip)].append(clip)
+    return {name: BodyGroup([*own, *derive_missing_actions(own)], actions) for name, own in sorted_clips.items()}
 
 
-def shares_of(kinds: dict[str, Kind]) -> list[float]:
-    others = sum(kind.size**0.7 for name, kind in kinds.items() if name not in SHARES)
+def shares_of(groups: dict[str, BodyGroup]) -> list[float]:
+    others = sum(group.size**0.7 for name, group in groups.items() if name not in SHARES)
     rest = 1 - sum(SHARES.values())
-    return [SHARES.get(name) or rest * kind.size**0.7 / others for name, kind in kinds.items()]
+    return [SHARES.get(name) or rest * group.size**0.7 / others for name, group in groups.items()]
 
 
-def kind_of(clip: Clip) -> str:
+def body_group_of(clip: Clip) -> str:
     body, legs, blocky = clip.body, len(clip.body.legs), _is_blocky(clip.body)
     has_arms = bool(body.bones_of(Part.ARM, 1))
     match clip.morphology, body.plan:
@@ -138,7 +141,7 @@ def _quality(clip: Clip) -> float:
     return BLOCKY_WEIGHT ** _is_blocky(clip.body) * INFERRED_WEIGHT**inferred * CAPTURED_WEIGHT**clip.captured
 
 
-def _build(body: Body) -> Floats:
+def _measure_proportions(body: Body) -> Floats:
     """How large the body is for its legs, how folded they are, and how large its head is, as logarithms."""
     if not body.legs:  # then how upright it is
         return np.array([np.ptp(np.concatenate([body.heads, body.tips])[:, 1]) * 0.4, 0, 0])
@@ -148,7 +151,7 @@ def _build(body: Body) -> Floats:
     return np.log([np.ptp(body.tips[:, 1:], axis=0).max() + 1e-3, straightness + 1e-3, 1 + head])
 
 
-def _balanced(clips: list[Clip]) -> list[float]:
+def _balance_families(clips: list[Clip]) -> list[float]:
     """A family of n clips is drawn with weight √n, as UniMate draws skeletons."""
     counts = Counter(clip.family for clip in clips)
     return [_quality(clip) / counts[clip.family] ** 0.5 for clip in clips]

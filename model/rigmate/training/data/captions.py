@@ -45,13 +45,13 @@ class Captioner:
         actions = sorted(catalogue.actions.values(), key=lambda action: -action.weight)
         self._plain = {form: base for action in actions for base, *forms, _ in phrases_of(action) for form in forms}
         self._plain |= {form: word for word, forms in SPELLINGS.items() for form in forms.split()}
-        self._telling = {word for name in catalogue.actions for word in self._cleaned(name.split())}
+        self._telling = {word for name in catalogue.actions for word in self._clean(name.split())}
         self._by_wording: dict[Key, list[Action]] = {}
         wordings = [(action.name, action) for action in actions]
         wordings += [(label, action) for action in actions for label in action.labels]
         wordings += [(f"{base} {rest}", action) for action in actions for base, *_, rest in phrases_of(action)]
         for wording, action in wordings:
-            self._by_wording.setdefault(_key(self._cleaned(re.findall(r"\w+", wording))), []).append(action)
+            self._by_wording.setdefault(_key(self._clean(re.findall(r"\w+", wording))), []).append(action)
 
     def caption(self, names: Sequence[str], morphology: str) -> str:
         """From the first of the names that the catalogue knows; else the words of the first that has any."""
@@ -61,12 +61,12 @@ class Captioner:
 
     def known(self, words: list[str], morphology: str) -> str | None:
         """A caption that the catalogue sorts into an action, or skips as a fragment."""
-        for reading in filter(None, self._readings(words)):
-            caption = " ".join(reading)
+        for simplified in filter(None, self._simplify(words)):
+            caption = " ".join(simplified)
             action = self._catalogue.classify(caption, morphology)
             if action is None or (action.match and _suits(action, morphology)):
                 return caption
-            for action in self._by_wording.get(_key(reading), ()):
+            for action in self._by_wording.get(_key(simplified), ()):
                 if _suits(action, morphology):
                     return action.name
         return None
@@ -75,16 +75,16 @@ class Captioner:
         spelled = (self._plain.get(word, word) if len(word) <= 3 else word for word in words)
         return " ".join(word for word in spelled if word in FILLERS or not NOISE.fullmatch(word))
 
-    def _readings(self, words: list[str]) -> Iterator[list[str]]:
+    def _simplify(self, words: list[str]) -> Iterator[list[str]]:
         """Ever barer. A word that says nothing of motion is taken for the name of a character or a project."""
         yield words
-        yield (cleaned := self._cleaned(words))
+        yield (cleaned := self._clean(words))
         yield from (cleaned[start:] for start in range(1, len(cleaned)) if not any(map(self._tells, cleaned[:start])))
         yield (telling := list(filter(self._tells, cleaned)))
         yield [word for word in telling if word not in ("forward", "in", "place")]
         yield [word for word in telling if word != "idle"]  # an attack or a turn from a standstill
 
-    def _cleaned(self, words: list[str]) -> list[str]:
+    def _clean(self, words: list[str]) -> list[str]:
         plain = (self._plain.get(word, word) for word in words if word not in FILLERS)
         return [word for word in plain if not NOISE.fullmatch(word)]
 

@@ -40,7 +40,7 @@ class Clip:
     weight: float = 1.0
 
 
-def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> tuple[Floats, str]:
+def prepare_clip(body: Body, motion: BodyMotion, action: Action, captured: bool) -> tuple[Floats, str]:
     """The clip's features, and what lies beyond its ends."""
     if len(motion) < 8:
         raise UnusableClip("too short")
@@ -49,12 +49,12 @@ def prepare(body: Body, motion: BodyMotion, action: Action, captured: bool) -> t
     if length(np.diff(motion.tips, axis=0)).max() > 2.5 or np.abs(motion.tips - motion.hips[:, None]).max() > 12:
         raise UnusableClip("implausible")
     if captured and body.plan == Plan.HUMANOID:
-        motion = _with_straighter_knees(body, motion)
+        motion = _straighten_knees(body, motion)
     if body.legs and not action.free:
-        motion = _grounded(body, motion, captured)
+        motion = _put_on_floor(body, motion, captured)
         if action.name == "jump" and (clearance(body, motion).max() < 0.1 or np.ptp(motion.hips[:, 1]) < 0.2):
             raise UnusableClip("a jump with no height")
-    encoded, ends = _captured(body, motion, action) if captured else _keyframed(body, motion, action)
+    encoded, ends = _encode_captured(body, motion, action) if captured else _encode_keyframed(body, motion, action)
     if np.mean(encoded**2) > MOST_ENERGY:
         raise UnusableClip("implausible")
     if action.travel and encoded[..., features.ROTATION].std(axis=0).max() < 0.1:
@@ -74,7 +74,7 @@ def clearance(body: Body, motion: BodyMotion) -> Floats:
     return (motion.tips[:, body.soles, 1] - body.tips[body.soles, 1]).min(axis=1)
 
 
-def _with_straighter_knees(body: Body, motion: BodyMotion) -> BodyMotion:
+def _straighten_knees(body: Body, motion: BodyMotion) -> BodyMotion:
     """Fitted to markers, many skeletons never straighten a knee, and so seem to creep. Real deep bends stay."""
     rotations = motion.rotations.copy()
     for thigh, shin in (leg.upper for leg in body.legs if len(leg.upper) == 2):
@@ -85,26 +85,26 @@ def _with_straighter_knees(body: Body, motion: BodyMotion) -> BodyMotion:
         eased = np.minimum(bends, excess * np.clip((np.radians(75) - bends) / np.radians(45), 0, 1))
         turn = from_vectors(unit(np.cross(upper, lower)) * eased[:, None] / 2)
         rotations[:, thigh], rotations[:, shin] = turn @ rotations[:, thigh], inverse(turn) @ rotations[:, shin]
-    before, after = (body.posed(each, motion.hips).tips for each in (motion.rotations, rotations))
+    before, after = (body.forward_kinematics(each, motion.hips).tips for each in (motion.rotations, rotations))
     return BodyMotion(rotations, motion.tips + after - before)
 
 
-def _grounded(body: Body, motion: BodyMotion, captured: bool) -> BodyMotion:
+def _put_on_floor(body: Body, motion: BodyMotion, captured: bool) -> BodyMotion:
     """A file's floor need not be its rest pose's, so take it from where the feet come down."""
     upright = motion.rotations[:, 0, 1, 1] > 0.7
     if upright.sum() > 3:
         floor = np.percentile(clearance(body, motion)[upright], 12 if captured else 5)
     else:
         floor = np.percentile(motion.tips[..., 1].min(axis=1), 20) if captured else 0.0
-    return motion.moved(np.array([0, -floor, 0]))
+    return motion.translate(np.array([0, -floor, 0]))
 
 
-def _keyframed(body: Body, motion: BodyMotion, action: Action) -> tuple[Floats, str]:
+def _encode_keyframed(body: Body, motion: BodyMotion, action: Action) -> tuple[Floats, str]:
     travel = (motion.hips[-1] - motion.hips[0]) * HORIZONTAL
     if action.travel and length(travel) < 0.15:
         direction = np.array(DIRECTIONS[action.travel], float)
         step = _stance_speed(body, motion, direction) if body.legs and not action.free else LEGLESS_SPEED / FPS
-        motion = motion.moved(np.arange(len(motion))[:, None] * step * direction)
+        motion = motion.translate(np.arange(len(motion))[:, None] * step * direction)
         travel = travel + (len(motion) - 1) * step * direction
     if action.kind != "cycle":
         return features.encode(body, motion), "cut" if action.travel else "hold"
@@ -132,19 +132,19 @@ def _stance_speed(body: Body, motion: BodyMotion, direction: Floats) -> float:
     return float(min(np.percentile(backwards, 55), TOP_SPEED / FPS))
 
 
-def _captured(body: Body, motion: BodyMotion, action: Action) -> tuple[Floats, str]:
+def _encode_captured(body: Body, motion: BodyMotion, action: Action) -> tuple[Floats, str]:
     encoded = features.encode(body, motion)
     speed = length(encoded[:, 0, PATH[:2]])
     if action.kind == "cycle" and action.travel:
         first, last = np.flatnonzero(speed >= 0.6 * np.percentile(speed, 75))[[0, -1]]
         encoded = encoded[first : last + 1]  # without the standing before and after
-        if len(encoded) < LONGEST_WINDOW and (cycle := _best_cycle(encoded)) is not None:
+        if len(encoded) < LONGEST_WINDOW and (cycle := _find_best_cycle(encoded)) is not None:
             return cycle, "loop"
         return encoded, "cut"
     return encoded, "hold" if max(speed[:3].mean(), speed[-3:].mean()) < 0.8 else "cut"
 
 
-def _best_cycle(encoded: Floats) -> Floats | None:
+def _find_best_cycle(encoded: Floats) -> Floats | None:
     """The stretch whose ends match best, with the remaining mismatch spread over it."""
     if len(encoded) < SHORTEST_CYCLE + 2:
         return None

@@ -13,13 +13,13 @@ from ...anatomy.understand import understand
 from ...core.errors import FileError
 from ...core.progress import Progress
 from ...formats import RigFile, read_rig
-from ...formats.disk import blaming
+from ...formats.disk import as_file_error
 from ...formats.rig_file import INPUT_SUFFIXES
 from ...models.features import FPS
 from .captions import Captioner
 from .catalogue import Catalogue
-from .clips import Clip, UnusableClip, prepare
-from .sources import TABLE, ClipEntry, infer_sources, list_sources, unlisted_files
+from .clips import Clip, UnusableClip, prepare_clip
+from .sources import TABLE, ClipEntry, infer_entries, list_entries, unlisted_files
 
 TO_EXPORT = (".fbx", ".blend")
 UNREADABLE_FILE, UNREADABLE_CLIP = "a file that cannot be read", "a clip that cannot be read"
@@ -31,7 +31,7 @@ PLANS = {  # a rig that was understood as anything else would teach the wrong th
 }
 
 
-class Intake:
+class ClipCollector:
     """A faulty table, or a folder with nothing to read, is refused at once. `run` does the long work."""
 
     def __init__(self, folder: Path, warn: Callable[[str], None], allow_folders: Sequence[Path] = ()) -> None:
@@ -43,8 +43,8 @@ class Intake:
         self._bindings: dict[str, Binding] = {}  # a thousand captures share one skeleton
 
         self._listed: dict[Path, list[ClipEntry]] = defaultdict(list)
-        for source in list_sources(folder):
-            self._listed[source.path].append(source)
+        for entry in list_entries(folder):
+            self._listed[entry.path].append(entry)
         unlisted = unlisted_files(folder)
         self._paths = sorted({*self._listed, *(p for p in unlisted if p.name.lower().endswith(INPUT_SUFFIXES))})
         if others := [path for path in unlisted if path.suffix.lower() in TO_EXPORT]:
@@ -62,25 +62,25 @@ class Intake:
                 self._warn(str(error))
                 self.left_out[UNREADABLE_FILE] += len(self._listed.get(path, [path]))
                 continue
-            for source in self._listed.get(path, ()):
-                self._take(source, rig, binding)
+            for entry in self._listed.get(path, ()):
+                self._take(entry, rig, binding)
             if path not in self._listed:
-                for source in infer_sources(rig, binding, self._captioner):
-                    self.inferred[source] = self._take(source, rig, binding)
+                for entry in infer_entries(rig, binding, self._captioner):
+                    self.inferred[entry] = self._take(entry, rig, binding)
                 if not rig.clip_names:
                     self.left_out["a file with no animation"] += 1
 
     def _binding(self, rig: RigFile) -> Binding:
         shape = json.dumps(vars(rig.skeleton), default=np.ndarray.tolist)
         if shape not in self._bindings:
-            with blaming(rig.path, "understand the rig in"):
+            with as_file_error(rig.path, "understand the rig in"):
                 self._bindings[shape] = understand(rig.skeleton)
         return self._bindings[shape]
 
-    def _take(self, source: ClipEntry, rig: RigFile, binding: Binding) -> str:
+    def _take(self, entry: ClipEntry, rig: RigFile, binding: Binding) -> str:
         """Says what became of it."""
         try:
-            clip = self.clips[source] = self._clip(source, rig, binding)
+            clip = self.clips[entry] = self._clip(entry, rig, binding)
             return f"action: {clip.action}" if clip.action in self._catalogue.actions else "an action of its own"
         except UnusableClip as error:
             reason = str(error)
@@ -90,18 +90,20 @@ class Intake:
         self.left_out[reason] += 1
         return f"left out: {reason}"
 
-    def _clip(self, source: ClipEntry, rig: RigFile, binding: Binding) -> Clip:
-        body, action = binding.body, self._catalogue.classify(source.caption, source.morphology)
+    def _clip(self, entry: ClipEntry, rig: RigFile, binding: Binding) -> Clip:
+        body, action = binding.body, self._catalogue.classify(entry.caption, entry.morphology)
         if action is None:
             raise UnusableClip("a fragment, or no caption")
-        if body.plan not in PLANS.get(source.morphology, Plan) or len(body) < FEWEST_BONES:
+        if body.plan not in PLANS.get(entry.morphology, Plan) or len(body) < FEWEST_BONES:
             raise UnusableClip("a rig that was not understood")
         names = {name.strip(): name for name in rig.clip_names}  # a table's cells lose their outer spaces
-        motion = rig.clip(names.get(source.animation, source.animation), FPS)
-        with blaming(rig.path, f"prepare the clip {source.animation!r} of"):
+        motion = rig.clip(names.get(entry.animation, entry.animation), FPS)
+        with as_file_error(rig.path, f"prepare the clip {entry.animation!r} of"):
             whole = binding.to_body(motion)
-            span = slice(round(source.start * FPS), None if source.end is None else round(source.end * FPS) + 1)
-            features, ends = prepare(body, BodyMotion(whole.rotations[span], whole.tips[span]), action, source.captured)
-        is_free = action.free or (source.morphology in ("marine", "avian") and not body.legs)
-        facts = source.family, source.morphology, source.captured, ends, is_free
+            span = slice(round(entry.start * FPS), None if entry.end is None else round(entry.end * FPS) + 1)
+            features, ends = prepare_clip(
+                body, BodyMotion(whole.rotations[span], whole.tips[span]), action, entry.captured
+            )
+        is_free = action.free or (entry.morphology in ("marine", "avian") and not body.legs)
+        facts = entry.family, entry.morphology, entry.captured, ends, is_free
         return Clip(body, features.astype(np.float16), action.name, *facts)

@@ -14,17 +14,17 @@ from ...anatomy.body import Body, Chain, Part, Plan
 from ...core.arrays import Floats
 from ...core.errors import FileError
 from ...core.progress import Progress, silent
-from ...formats.disk import blaming, make_folder, write_atomically
+from ...formats.disk import as_file_error, make_folder, write_atomically
 from ...models.builtin.checkpoint import TEXT_ENCODER
 from ...models.builtin.lexicon import words_of
 from .archives import read_arrays, write_arrays
 from .catalogue import Action, Catalogue, side_of, swap_sides
 from .clips import Clip
-from .collector import Intake
+from .collector import ClipCollector
 from .holdout import choose_held_out
 from .sources import write_table
 from .synthetic import RECIPES
-from .text_embeddings import embeddings_of
+from .text_embeddings import embed_texts
 
 FORMAT_VERSION = 2
 INDEX, FEATURES, TEXTS = "corpus.json", "features.npz", "texts.npz"
@@ -56,24 +56,24 @@ def build_corpus(
     warn: Callable[[str], None] = warnings.warn,
     allow_folders: Sequence[Path] = (),
 ) -> Report:
-    intake = Intake(source_folder, warn, allow_folders)
+    collector = ClipCollector(source_folder, warn, allow_folders)
     make_folder(folder)
-    intake.run(progress)
-    held_out = {source for source in intake.clips if source.held_out} or choose_held_out(intake.clips)
-    if intake.inferred:
-        notes = {replace(source, held_out=source in held_out): note for source, note in intake.inferred.items()}
+    collector.run(progress)
+    held_out = {entry for entry in collector.clips if entry.held_out} or choose_held_out(collector.clips)
+    if collector.inferred:
+        notes = {replace(entry, held_out=entry in held_out): note for entry, note in collector.inferred.items()}
         write_table(folder / INFERRED, notes, source_folder)
-    trained = [clip for source, clip in intake.clips.items() if source not in held_out]
+    trained = [clip for entry, clip in collector.clips.items() if entry not in held_out]
     if not trained:
-        reasons = intake.left_out + Counter({"held out": len(held_out)})
+        reasons = collector.left_out + Counter({"held out": len(held_out)})
         counts = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common())
-        advice = f" Each clip is in {folder / INFERRED}." if intake.inferred else ""
+        advice = f" Each clip is in {folder / INFERRED}." if collector.inferred else ""
         raise FileError(f"No clip in {source_folder} can be trained on: {counts}.{advice}")
     if not held_out:
         warn("No clip is held out, so `rigmate evaluate` will not run. It needs two clips of one action.")
-    _save(trained, [clip for source, clip in intake.clips.items() if source in held_out], folder)
+    _save(trained, [clip for entry, clip in collector.clips.items() if entry in held_out], folder)
     load_corpus(folder, progress)  # embeds the captions now, and proves that it loads
-    return Report(len(trained), len(held_out), intake.left_out, folder / INFERRED if intake.inferred else None)
+    return Report(len(trained), len(held_out), collector.left_out, folder / INFERRED if collector.inferred else None)
 
 
 def load_corpus(folder: Path, progress: Progress = silent) -> Corpus:
@@ -89,7 +89,7 @@ def load_corpus(folder: Path, progress: Progress = silent) -> Corpus:
     texts = {name: catalogue.wordings(action) for name, action in actions.items()}
     captions = [text for each in texts.values() for text in each]
     words = sorted({word for caption in captions for word in words_of(caption)})
-    known = embeddings_of(captions + words, TEXT_ENCODER, folder / TEXTS, progress)
+    known = embed_texts(captions + words, TEXT_ENCODER, folder / TEXTS, progress)
     wordings = {name: np.stack([known[text] for text in each]) for name, each in texts.items()}
     sides = {name: list(map(side_of, each)) for name, each in texts.items()}
     return Corpus(clips, held_out, actions, wordings, sides, {word: known[word] for word in words})
@@ -109,12 +109,12 @@ def _save(trained: list[Clip], held_out: list[Clip], folder: Path) -> None:
 
 
 def _load_clips(folder: Path) -> tuple[list[Clip], list[Clip]]:
-    with blaming(folder / INDEX):
+    with as_file_error(folder / INDEX):
         index = json.loads((folder / INDEX).read_bytes())
         if index["format_version"] != FORMAT_VERSION:
             raise FileError("it is from another version of Rigmate")
     features = read_arrays(folder / FEATURES)
-    with blaming(folder / INDEX):
+    with as_file_error(folder / INDEX):
         bodies = [_body_from(entry) for entry in index["bodies"]]
         clips = [
             Clip(**entry | {"body": bodies[entry["body"]], "features": features[f"arr_{number}"]})

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ...core.arrays import Floats, length, unit
 from ...models.features import FPS, ROTATION
-from .body_groups import kind_of
+from .body_groups import body_group_of
 from .clips import Clip
 from .sources import ClipEntry
 from .windows import fits
@@ -24,13 +24,13 @@ def choose_held_out(clips: dict[ClipEntry, Clip]) -> set[ClipEntry]:
 
     A clip's copies on other rigs go with it, or the model would be measured on what it has seen.
     """
-    groups = {source: (kind_of(clip), clip.action) for source, clip in clips.items() if fits(clip, SHORTEST)}
+    groups = {entry: (body_group_of(clip), clip.action) for entry, clip in clips.items() if fits(clip, SHORTEST)}
     left = Counter(groups.values())
     chosen: set[ClipEntry] = set()
-    for copies in sorted(_group_copies(clips), key=lambda copies: (len(copies), min(map(_lot, copies)))):
-        taken = Counter(groups[source] for source in copies if source in groups)
+    for copies in sorted(_group_copies(clips), key=lambda copies: (len(copies), min(map(_hash_name, copies)))):
+        taken = Counter(groups[entry] for entry in copies if entry in groups)
         is_spare = bool(taken) and all(left[group] > count for group, count in taken.items())
-        if len(chosen) < SHARE * len(clips) and is_spare and all(source.held_out is None for source in copies):
+        if len(chosen) < SHARE * len(clips) and is_spare and all(entry.held_out is None for entry in copies):
             left -= taken
             chosen.update(copies)
     return chosen
@@ -38,15 +38,15 @@ def choose_held_out(clips: dict[ClipEntry, Clip]) -> set[ClipEntry]:
 
 def _group_copies(clips: dict[ClipEntry, Clip]) -> list[list[ClipEntry]]:
     """Copies have one action and length, and move in one rhythm, whatever their bones."""
-    rhythms = {source: _measure_rhythm(clip) for source, clip in clips.items()}
+    rhythms = {entry: _measure_rhythm(clip) for entry, clip in clips.items()}
     alike: dict[tuple[str, int], list[ClipEntry]] = defaultdict(list)
-    for source, clip in clips.items():
-        alike[clip.action, len(clip.features)].append(source)
+    for entry, clip in clips.items():
+        alike[clip.action, len(clip.features)].append(entry)
     groups = []
-    for sources in alike.values():
-        stacked = np.stack([rhythms[source] for source in sources])
+    for entries in alike.values():
+        stacked = np.stack([rhythms[entry] for entry in entries])
         count, labels = connected_components(stacked @ stacked.T > SAME_RHYTHM, directed=False)
-        groups += [[sources[index] for index in np.flatnonzero(labels == label)] for label in range(count)]
+        groups += [[entries[index] for index in np.flatnonzero(labels == label)] for label in range(count)]
     return groups
 
 
@@ -57,6 +57,6 @@ def _measure_rhythm(clip: Clip) -> Floats:
     return unit(distances - distances.mean())
 
 
-def _lot(source: ClipEntry) -> int:
+def _hash_name(entry: ClipEntry) -> int:
     """By name, so that the choice mostly stands when clips are added or the folder is moved."""
-    return zlib.crc32(ascii((source.path.name, source.animation, source.start)).encode())
+    return zlib.crc32(ascii((entry.path.name, entry.animation, entry.start)).encode())

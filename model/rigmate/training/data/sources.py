@@ -13,12 +13,12 @@ from pathlib import Path
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import Part, Plan
-from ...anatomy.names import Hint
+from ...anatomy.name_hints import Hint
 from ...core.errors import FileError
 from ...core.skeleton import Skeleton
 from ...formats import RigFile
-from ...formats.disk import blaming, write_atomically
-from ...formats.text import decode, read_table
+from ...formats.disk import as_file_error, write_atomically
+from ...formats.text import decode_text, read_table
 from .captions import Captioner, words_in
 
 HELD_OUT_FAMILIES = frozenset(
@@ -50,9 +50,9 @@ class ClipEntry:
         return ".bvh" in map(str.lower, self.path.suffixes)
 
 
-def list_sources(folder: Path) -> list[ClipEntry]:
+def list_entries(folder: Path) -> list[ClipEntry]:
     """What every clips.csv in the folder lists, at any depth."""
-    return [source for table in _tables(folder) for source in _collection(table)]
+    return [entry for table in _tables(folder) for entry in _read_entries(table)]
 
 
 def unlisted_files(folder: Path) -> list[Path]:
@@ -61,21 +61,21 @@ def unlisted_files(folder: Path) -> list[Path]:
     return [path for path in _files(folder) if covered.isdisjoint(path.parents)]
 
 
-def infer_sources(rig: RigFile, binding: Binding, captioner: Captioner) -> list[ClipEntry]:
+def infer_entries(rig: RigFile, binding: Binding, captioner: Captioner) -> list[ClipEntry]:
     """Works out, for a file that no table lists, what a table would have said."""
     stem = _stem(rig.path)
-    morphology, family = morphology_of(binding, [stem, *rig.clip_names]), family_of(rig.skeleton)
-    sources = []
+    morphology, family = infer_morphology(binding, [stem, *rig.clip_names]), family_of(rig.skeleton)
+    entries = []
     for clip in rig.clip_names:
         # A file of several clips is named after its character, not after what it does.
         caption = captioner.caption([clip, stem] if len(rig.clip_names) == 1 else [clip], morphology)
         for name in (stem, rig.path.parent.name):
             caption = caption or captioner.known(words_in(name), morphology) or ""
-        sources.append(ClipEntry(rig.path, clip, 0.0, None, caption, morphology, family))
-    return sources
+        entries.append(ClipEntry(rig.path, clip, 0.0, None, caption, morphology, family))
+    return entries
 
 
-def morphology_of(binding: Binding, names: list[str]) -> str:
+def infer_morphology(binding: Binding, names: list[str]) -> str:
     """By its build. Without legs, a fish, a bird and a snake can be built alike, so the clips' `names` have a say."""
     body, tree = binding.body, binding.core.tree
     hints = [tree.hints[joint] for joint in tree.parents]
@@ -108,10 +108,10 @@ def family_of(skeleton: Skeleton) -> str:
 def write_table(table: Path, notes: dict[ClipEntry, str], folder: Path) -> None:
     """Whole animations, as a clips.csv for `folder`."""
     rows = [[*COLUMNS, "family", "held_out", "note"]]
-    for source, note in notes.items():
-        held_out = {True: "yes", False: "no", None: ""}[source.held_out]
-        stretch = [source.path.relative_to(folder).as_posix(), source.animation, "", ""]
-        rows.append([*stretch, source.morphology, source.caption, "name", source.family, held_out, note])
+    for entry, note in notes.items():
+        held_out = {True: "yes", False: "no", None: ""}[entry.held_out]
+        stretch = [entry.path.relative_to(folder).as_posix(), entry.animation, "", ""]
+        rows.append([*stretch, entry.morphology, entry.caption, "name", entry.family, held_out, note])
     csv.writer(text := io.StringIO()).writerows(rows)
     write_atomically(table, text.getvalue().encode("utf-8-sig", "replace"))  # Excel needs the mark
 
@@ -132,31 +132,33 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if is_new and not name.startswith("."))
 
 
-def _collection(table: Path) -> list[ClipEntry]:
+def _read_entries(table: Path) -> list[ClipEntry]:
     rigs = table.with_name("rigs.csv")
-    families = {row["file"]: row["family"] for row in _rows(rigs, ("file", "family"))} if rigs.exists() else {}
-    sources: dict[tuple[Path, str, float, float | None], ClipEntry] = {}
-    for row in _rows(table, COLUMNS):
+    families = {row["file"]: row["family"] for row in _read_rows(rigs, ("file", "family"))} if rigs.exists() else {}
+    entries: dict[tuple[Path, str, float, float | None], ClipEntry] = {}
+    for row in _read_rows(table, COLUMNS):
         path, morphology = table.parent / row["file"].replace("\\", "/"), row["morphology"].lower()
-        key = (path, row["action"], *_span(table, row))
+        key = (path, row["action"], *_parse_span(table, row))
         if morphology not in MORPHOLOGIES:
             raise FileError(f"{table}: the morphology of {row['file']!r} must be one of {', '.join(MORPHOLOGIES)}.")
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
             raise FileError(f"{table} lists {row['file']!r}, which is not in its folder.")
-        if key not in sources or row["caption_by"].lower() in MODEL_LABELLED:  # those are plainer than the publishers'
+        if key not in entries or row["caption_by"].lower() in MODEL_LABELLED:  # those are plainer than the publishers'
             family = row.get("family") or families.get(row["file"], table.absolute().parent.name)
-            sources[key] = ClipEntry(*key, row["caption"], morphology, family, _held_out(table, row, path, family))
-    return list(sources.values())
+            entries[key] = ClipEntry(
+                *key, row["caption"], morphology, family, _parse_held_out(table, row, path, family)
+            )
+    return list(entries.values())
 
 
-def _held_out(table: Path, row: dict[str, str], path: Path, family: str) -> bool | None:
+def _parse_held_out(table: Path, row: dict[str, str], path: Path, family: str) -> bool | None:
     if (answer := row.get("held_out", "").lower()) not in ANSWERS:
         raise FileError(f"{table}: held_out for {row['file']!r} must be yes, no or empty, not {answer!r}.")
     is_cmu_test = path.parent.name.startswith("cmu") and path.name.partition(".")[0].endswith("7")
     return True if not answer and (family in HELD_OUT_FAMILIES or is_cmu_test) else ANSWERS[answer]
 
 
-def _span(table: Path, row: dict[str, str]) -> tuple[float, float | None]:
+def _parse_span(table: Path, row: dict[str, str]) -> tuple[float, float | None]:
     with suppress(ValueError):
         start, end = float(row["start_s"] or 0), float(row["end_s"]) if row["end_s"] else None
         if 0 <= start <= (start if end is None else end) < math.inf:
@@ -167,9 +169,9 @@ def _span(table: Path, row: dict[str, str]) -> tuple[float, float | None]:
     )
 
 
-def _rows(table: Path, columns: tuple[str, ...]) -> list[dict[str, str]]:
-    with blaming(table):
-        header, lines = read_table(decode(table.read_bytes()), columns[0])
+def _read_rows(table: Path, columns: tuple[str, ...]) -> list[dict[str, str]]:
+    with as_file_error(table):
+        header, lines = read_table(decode_text(table.read_bytes()), columns[0])
     if missing := [column for column in columns if column not in header]:
         raise FileError(f"{table} has no column {missing[0]!r}. Its first line must name {', '.join(columns)}.")
     return [dict(zip_longest(header, row, fillvalue="")) for _, row in lines]

@@ -23,7 +23,7 @@ SIDE_STRENGTH = 0.4
 FEWEST_STEPS, MOST_STEPS, FIT_BATCH = 100, 4000, 256
 
 
-def embeddings_of(texts: Sequence[str], encoder: str, cache: Path, progress: Progress) -> dict[str, Floats]:
+def embed_texts(texts: Sequence[str], encoder: str, cache: Path, progress: Progress) -> dict[str, Floats]:
     known: dict[str, Floats] = {}
     with suppress(FileError):  # a missing or damaged cache is made again
         stored = read_arrays(cache)
@@ -41,7 +41,7 @@ def left_code(size: int) -> Floats:
     return SIDE_STRENGTH * (-1.0) ** np.arange(size)
 
 
-def blurred(embeddings: Tensor, noise: Tensor, blur: float = BLUR) -> Tensor:
+def blur_embeddings(embeddings: Tensor, noise: Tensor, blur: float = BLUR) -> Tensor:
     """Stand-ins for wordings that no caption has. Zeros stay zeros."""
     return embeddings + blur * noise / noise.shape[-1] ** 0.5 * embeddings.any(-1, keepdim=True)
 
@@ -61,7 +61,7 @@ def fit_adapter(adapter: TextAdapter, groups: Sequence[Floats], weights: Sequenc
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=steps, pct_start=0.1)
     for _ in range(steps):
         drawn = torch.multinomial(chances, min(FIT_BATCH, len(chances)), replacement=True)
-        outputs = adapter(blurred(embeddings[drawn], torch.randn_like(embeddings[drawn]), FIT_BLUR))
+        outputs = adapter(blur_embeddings(embeddings[drawn], torch.randn_like(embeddings[drawn]), FIT_BLUR))
         torch.cosine_similarity(outputs, codes[drawn]).mean().neg().backward()
         optimizer.step()
         schedule.step()

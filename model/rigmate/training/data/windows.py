@@ -12,7 +12,7 @@ from .catalogue import Action
 from .clips import SLOWEST_TEMPO, Clip
 
 TEMPO_SPREAD, KEYED_TEMPO_SPREAD = 0.07, 0.14  # keys and paths set a pace of their own
-MOMENT_TEMPO_SPREAD, MOMENT_SPREAD = 0.03, 0.7  # the second in frames
+ALIGNED_TEMPO_SPREAD, START_SPREAD = 0.03, 0.7  # the second in frames
 
 
 def fits(clip: Clip, frames: int) -> bool:
@@ -30,18 +30,18 @@ def cut_window(clip: Clip, action: Action, frames: int, is_keyed: bool, rng: Gen
         # A short action begins soon, and its last pose is held. A steady start makes a quick strike easier to learn.
         start = rng.uniform(spare, 0.5 * count) if is_keyed else max(spare, -rng.uniform(3, 8))
     elif action.kind == "event" and count < 2 * frames and action.travel is None:
-        start = min(spare, _lively_start(clip, action, frames, rng) * rng.uniform(0.5, 1))
+        start = min(spare, _draw_lively_start(clip, action, frames, rng) * rng.uniform(0.5, 1))
     else:
-        start = min(spare, _lively_start(clip, action, frames, rng))
-    return _played(clip, start, tempo, frames, rng)
+        start = min(spare, _draw_lively_start(clip, action, frames, rng))
+    return _resample(clip, start, tempo, frames, rng)
 
 
-def window_from(clip: Clip, start: float, frames: int, rng: Generator) -> Floats:
+def cut_window_at(clip: Clip, start: float, frames: int, rng: Generator) -> Floats:
     """From very near that frame, if the clip is long enough."""
-    tempo, start = _tempo(clip, frames, MOMENT_TEMPO_SPREAD, rng), start + rng.normal(0, MOMENT_SPREAD)
+    tempo, start = _tempo(clip, frames, ALIGNED_TEMPO_SPREAD, rng), start + rng.normal(0, START_SPREAD)
     if clip.beyond_ends == "cut":
         start = np.clip(start, 0, len(clip.features) - 1 - tempo * (frames - 1))
-    return _played(clip, start, tempo, frames, rng)
+    return _resample(clip, start, tempo, frames, rng)
 
 
 def _tempo(clip: Clip, frames: int, spread: float, rng: Generator) -> float:
@@ -49,7 +49,7 @@ def _tempo(clip: Clip, frames: int, spread: float, rng: Generator) -> float:
     return min(tempo, (len(clip.features) - 1) / frames) if clip.beyond_ends == "cut" else tempo
 
 
-def _played(clip: Clip, start: float, tempo: float, frames: int, rng: Generator) -> Floats:
+def _resample(clip: Clip, start: float, tempo: float, frames: int, rng: Generator) -> Floats:
     times = start + tempo * np.arange(frames)
     before = np.floor(times).astype(int)
     mode: Literal["wrap", "clip"] = "wrap" if clip.beyond_ends == "loop" else "clip"
@@ -63,7 +63,7 @@ def _played(clip: Clip, start: float, tempo: float, frames: int, rng: Generator)
     return window
 
 
-def _lively_start(clip: Clip, action: Action, frames: int, rng: Generator) -> float:
+def _draw_lively_start(clip: Clip, action: Action, frames: int, rng: Generator) -> float:
     """A caption describes a whole take, most of which may be waiting; so favour the busy stretches."""
     activity = np.convolve(_activity(clip), np.hanning(min(frames, len(clip.features))), mode="valid")
     focus = 4 if action.kind == "event" else 0 if action.travel else -2 if action.name == "idle" else 1.5

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from rigmate.core.errors import FileError
-from rigmate.formats.disk import blaming, write_atomically
+from rigmate.formats.disk import as_file_error, write_atomically
 
 from .migration import OldContent, identify_rigs, migrate
 from .records import Content, Entry, Record, Request, hash_file
@@ -20,7 +20,7 @@ class Journal:
     def __init__(self, folder: Path, listing: Path) -> None:
         self.folder, self._path = folder, folder / NAME
         self.listing = self.to_key(listing)
-        with blaming(self._path):
+        with as_file_error(self._path):
             self._saved = self._path.read_bytes() if self._path.exists() else None
             try:
                 content: Content | OldContent = TypeAdapter(Content | OldContent).validate_json(

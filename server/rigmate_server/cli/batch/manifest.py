@@ -11,8 +11,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from rigmate.core.errors import FileError, InputError
-from rigmate.formats.disk import blaming
-from rigmate.formats.text import EncodingError, check_encoding, column_name, decode, read_table
+from rigmate.formats.disk import as_file_error
+from rigmate.formats.text import EncodingError, check_encoding, column_name, decode_text, read_table
 
 from ...schemas import Settings
 from ...validation import fault_of
@@ -60,12 +60,12 @@ class Row:
 
 def read_rows(path: Path, encoding: str | None = None) -> list[Row]:
     check_encoding(encoding)
-    with blaming(path):
+    with as_file_error(path):
         content = path.read_bytes()
         if content.startswith(WORKBOOK_MARKS):
             raise FileError("it is a workbook; save it as CSV")
         try:
-            text = decode(content, encoding)
+            text = decode_text(content, encoding)
         except EncodingError as error:
             raise FileError(f'{error} ("CSV UTF-8" in Excel), or name its encoding, as in --encoding cp1252') from error
         rows = _entries(text) if path.suffix.lower() == ".json" else _lines(text)

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from rigmate.formats import RigFile
-from rigmate.formats.disk import blaming
+from rigmate.formats.disk import as_file_error
 
 Stamp = tuple[int, int]  # a file's size, and when it was last changed
 
@@ -45,13 +45,13 @@ class Content(BaseModel):
 
 
 def hash_file(path: Path) -> str:
-    with blaming(path), path.open("rb") as file:
+    with as_file_error(path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def hash_rig(rig: RigFile, suffix: str) -> str:
     """Of all that goes into such an output. Without the paths, so that a project can be moved."""
-    with blaming(rig.path):
+    with as_file_error(rig.path):
         files = rig.list_files_read(suffix)
         used = [hash_file(file) for file in files if rig.folders.contains(file) and file.is_file()]
     return hashlib.sha256(" ".join([hash_file(rig.path), *used]).encode()).hexdigest()

@@ -16,7 +16,7 @@ from rigmate.core.rotations import from_quaternions, rotate
 from rigmate.core.skeleton import Skeleton
 from rigmate.formats import RigFile, read_rig
 from rigmate.formats.access import ReadableFolders, is_on_network
-from rigmate.formats.disk import blaming, check_destination, is_same_file
+from rigmate.formats.disk import as_file_error, check_destination, is_same_file
 from rigmate.formats.rig_file import COMMON_OUTPUTS, INPUT_SUFFIXES, as_new_bvh, check_bvh_options, check_source
 
 from ... import console
@@ -38,7 +38,7 @@ class BlenderFile(RigFile):
 
     def __init__(self, path: Path, armature: str | None, allow_folders: Iterable[str | Path] = ()) -> None:
         self.path, self.folders = path, ReadableFolders(path, allow_folders)
-        with blaming(path):
+        with as_file_error(path):
             path.open("rb").close()  # the system names a missing or forbidden file better, and sooner
             found = run_in_blender("describe", source=str(path.absolute()), armature=armature)
             self._links: dict[str, list[str]] = found["files"]
@@ -80,7 +80,7 @@ class BlenderFile(RigFile):
             if is_on_network(file) or os.path.exists(file):  # noqa: PTH110 - never raises
                 self.folders.require(file, str(file))
 
-    def _play(self, clip: int, fps: float) -> Motion:
+    def _import_motion(self, clip: int, fps: float) -> Motion:
         raise FileError("clips are not read from .fbx and .blend files")
 
     def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
@@ -111,7 +111,7 @@ class BlenderFile(RigFile):
 
 def check_blender_output(source: Path, output: Path) -> None:
     check_destination(output, (*COMMON_OUTPUTS, source.suffix.lower()))
-    with blaming(output, "write"):
+    with as_file_error(output, "write"):
         if is_same_file(output, source):
             raise FileError("it is the rig's own file, which is never changed; choose another name")
 

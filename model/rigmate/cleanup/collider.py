@@ -1,0 +1,99 @@
+"""The points of a body that can touch the floor."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..anatomy.binding import Binding
+from ..anatomy.body import Body, BodyMotion, Part
+from ..core.arrays import Bools, Floats, Ints
+from ..core.rotations import rotate
+
+SOLE_HEIGHT = 0.17  # in hip heights; a bird's ankle is higher than this, and never bears weight
+THICKNESS = {Part.HIPS: 0.09, Part.SPINE: 0.09, Part.NECK: 0.06, Part.HEAD: 0.06}  # between a bone and the floor
+LIMB_THICKNESS = 0.035
+TRUNK = (Part.HIPS, Part.SPINE)
+
+
+@dataclass(frozen=True, eq=False)
+class Collider:
+    """P points, each fixed to a bone: every bone's tip, and the rig's own heels, toes, muzzles and feathers.
+
+    bones    (P,)
+    offsets  (P, 3) from the bone's tip, in the neutral stance
+    keyed    (P,) the lowest that an animator has put each
+    """
+
+    body: Body
+    bones: Ints
+    offsets: Floats
+    keyed: Floats | float = np.inf
+
+    @classmethod
+    def of_body(cls, body: Body) -> "Collider":
+        return cls(body, np.arange(len(body)), np.zeros((len(body), 3)))
+
+    @classmethod
+    def of_rig(cls, binding: Binding) -> "Collider":
+        core, tree = binding.core, binding.core.tree
+        bones, offsets = list(range(len(core.body))), [np.zeros(3)] * len(core.body)
+        for bone, segment in enumerate(core.segments):
+            joints = [j for j in tree.parents if core.bone_of[core.hosts[j]] == bone and tree.weights[j] != 0]
+            points = np.concatenate([tree.heads[[j for j in joints if j != segment.joints[0]]], tree.tips[joints]])
+            if bone and len(points):
+                own = (points - segment.points[-1]) @ binding.facing @ binding.to_neutral[bone].T / binding.unit
+                outermost = np.unique([own.argmin(axis=0), own.argmax(axis=0)])
+                bones += [bone] * len(outermost)
+                offsets += list(own[outermost])
+        return cls(core.body, np.array(bones), np.array(offsets))
+
+    def allow_keyed_depths(self, motion: BodyMotion, pose_mask: Bools) -> "Collider":
+        return replace(self, keyed=np.where(pose_mask[:, self.bones], self.points(motion)[..., 1], np.inf).min(axis=0))
+
+    @cached_property
+    def heights(self) -> Floats:
+        """(P,) in the neutral stance."""
+        return self.body.tips[self.bones, 1] + self.offsets[:, 1]
+
+    @cached_property
+    def lowest_allowed(self) -> Floats:
+        """(P,): the body's thickness above the floor; or where the point was built or keyed, if that is lower."""
+        thickness = np.array(
+            [THICKNESS.get(chain.part, LIMB_THICKNESS) for chain in self.body.chains for _ in chain.bones]
+        )
+        return np.minimum(np.minimum(self.heights, self.keyed), thickness[self.bones])
+
+    @cached_property
+    def on_trunk(self) -> Bools:
+        return np.isin(self.bones, [bone for chain in self.body.chains if chain.part in TRUNK for bone in chain.bones])
+
+    @cached_property
+    def soles(self) -> list[Ints]:
+        """For each leg, the points that it stands on."""
+        on_feet = [np.flatnonzero(np.isin(self.bones, leg.soles)) for leg in self.body.legs]
+        return [points[self.heights[points] < self.heights[points].min() + SOLE_HEIGHT] for points in on_feet]
+
+    def points(self, motion: BodyMotion) -> Floats:
+        """(F, P, 3)"""
+        return motion.tips[:, self.bones] + rotate(motion.rotations[:, self.bones], self.offsets)
+
+    def clearances(self, motion: BodyMotion) -> Floats:
+        """(F, legs): how far each foot's lowest point is above its neutral height."""
+        rises = self.points(motion)[..., 1] - self.heights
+        return np.stack([rises[:, sole].min(axis=1) for sole in self.soles], axis=1)
+
+    def slides(self, motion: BodyMotion) -> Floats:
+        """(F - 1, legs, 3): each frame's step of the point that bears the weight, as a foot rolls from heel to toe."""
+        points = self.points(motion)
+        steps, rises = np.diff(points, axis=0), points[..., 1] - self.heights
+        slides = []
+        for sole in self.soles:
+            heights = np.maximum(rises[1:, sole], rises[:-1, sole])
+            bearing = np.exp(-(heights - heights.min(axis=1, keepdims=True)) / 0.004)[..., None]
+            slides.append((steps[:, sole] * bearing).sum(axis=1) / bearing.sum(axis=1))
+        return np.stack(slides, axis=1)
+
+    def depths(self, motion: BodyMotion) -> Floats:
+        """(F, P): how far each point is too low. Negative above the floor."""
+        return self.lowest_allowed - self.points(motion)[..., 1]

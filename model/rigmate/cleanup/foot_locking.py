@@ -1,0 +1,137 @@
+"""Keeps planted feet still and on the floor, for any number of legs.
+
+The hips and each foot get a shift over time. All are solved together: planted feet must not move, and the legs should
+change as little and as smoothly as they can. So what the feet slide in common ends up in the body's travel.
+"""
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt, gaussian_filter1d
+
+from ..anatomy.body import Body, BodyMotion
+from ..anatomy.leg_ik import place_ankles, sockets_of
+from ..core.arrays import UP, Bools, Floats, accumulate_steps, find_short_gaps, length, smoothstep, unit
+from ..core.curve_correction import EXACT, fit_correction
+from ..models.base import Sample
+from .collider import Collider
+from .contacts import planted_frames, release_keyed_feet
+from .smoothing import LeastSquaresCurves, envelope
+
+FIRM = 300.0  # the weight of what must hold; keeping a leg as it was has weight 1
+KEYED, ON_PATH = 10 * FIRM, 3.0  # the weights of a key, and of a waypoint
+LEVEL_SECONDS, KEY_SECONDS = 0.5, 0.2  # for which a key's floor holds, and its leg is left as it is
+LEG_SECONDS, SPIN_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
+TRAVEL_SECONDS = 0.25  # any quicker, and a body lurches with each step
+STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
+PEEL_SECONDS, SHORT_GAP_SECONDS = 0.07, 1.5
+STRAIGHTEST = 0.999  # of a leg's length; a knee that locks, pops
+DEEPEST_DIP = 0.06  # of the hips, towards the one foot that bears them
+SPARE_DIP = 0.015  # towards any other; more would turn a walk into a creep
+STANDING_SPEED = 0.3
+
+
+def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion:
+    """`planted` is (F - 1, legs)."""
+    body, fps = collider.body, sample.fps
+    is_keyed = sample.pose_mask[:, [*body.ankles, 0]] & sample.root_mask[:, None]
+    planted = release_keyed_feet(collider, sample.motion, planted, is_keyed[:, :-1])
+    down, may_turn = planted_frames(planted), np.cumsum(sample.root_mask[::-1])[::-1][:-1] == 0
+    motion = _remove_spin(body, sample.motion, planted, may_turn, fps)
+    slides, clearances = collider.slides(motion)[..., [0, 2]], collider.clearances(motion)
+    shifts = np.zeros((len(motion), len(body.legs) + 1, 3))  # the last is the hips'
+    shifts[..., [0, 2]] = _solve_horizontal_shifts(slides, planted, is_keyed, sample.root_mask, fps)
+    shifts[..., [1]] = _solve_vertical_shifts(clearances, down, is_keyed, fps)
+
+    speeds = length(slides + np.diff(shifts[:, :-1, [0, 2]], axis=0)) * fps
+    key_fade = _fade_near_keys(is_keyed, fps)
+    shifts[:, :-1, 1] += key_fade[:, :-1] * _compute_swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
+    ankles = motion.tips[:, body.ankles] + shifts[:, :-1]
+    return _reach_ankles(body, motion.translate(shifts[:, -1]), ankles, down, key_fade, fps)
+
+
+def _fade_near_keys(is_keyed: Bools, fps: float) -> Floats:
+    """0 at a key, and 1 well away from any. Squared, since a straight knee bends as the root of its foot's lift."""
+    distances = [distance_transform_edt(~each) if each.any() else np.full(len(each), np.inf) for each in is_keyed.T]
+    return smoothstep(np.stack(distances, axis=1) / (KEY_SECONDS * fps)) ** 2
+
+
+def _remove_spin(body: Body, motion: BodyMotion, planted: Bools, may_turn: Bools, fps: float) -> BodyMotion:
+    """A body that stands on two or more feet cannot turn without them; small errors of heading would add up."""
+    weights, steps = planted[..., None], np.diff(motion.hips, axis=0)
+    feet = motion.tips[:, body.ankles]
+    spokes = feet[:-1] - (feet[:-1] * weights).sum(1, keepdims=True) / np.maximum(weights.sum(1, keepdims=True), 1)
+    turning = (np.cross(spokes, np.diff(feet, axis=0))[..., 1] * planted).sum(axis=1)
+    spins = turning / ((length(spokes) ** 2 * planted).sum(axis=1) + 0.002)
+    spins = gaussian_filter1d(spins * (length(steps) * fps < STANDING_SPEED), SPIN_SECONDS * fps) * may_turn
+    return body.veer(motion, -accumulate_steps(spins))
+
+
+def _solve_horizontal_shifts(slides: Floats, planted: Bools, is_keyed: Bools, root_mask: Bools, fps: float) -> Floats:
+    curves, hips = _start_leg_problem(planted_frames(planted), is_keyed, fps, axes=2), planted.shape[1]
+    for leg in range(hips):
+        curves.add_term({leg: 1}, 1, FIRM * planted[:, leg], -slides[:, leg])
+    holds = ON_PATH * root_mask
+    for start, stop in find_short_gaps(is_keyed[:, -1], SHORT_GAP_SECONDS * fps):
+        holds[start:stop] = ON_PATH  # here the keys tell more of the body's way than its feet do
+    holds[np.flatnonzero(root_mask)[[0, -1]] if root_mask.any() else 0] = FIRM
+    curves.add_term({hips: 1}, 0, holds)
+    curves.add_term({hips: 1}, 1, 0.5)
+    curves.add_term({hips: 1}, 2, (TRAVEL_SECONDS * fps) ** 2)
+    return curves.solve()
+
+
+def _solve_vertical_shifts(clearances: Floats, down: Bools, is_keyed: Bools, fps: float) -> Floats:
+    curves, hips = _start_leg_problem(down, is_keyed, fps, axes=1), down.shape[1]
+    for leg in range(hips):
+        # A foot that was keyed a little above the floor, or in it, is planted there.
+        level = fit_correction(clearances[:, leg], EXACT * (is_keyed[:, leg] & down[:, leg]), fade=LEVEL_SECONDS * fps)
+        curves.add_term({leg: 1}, 0, FIRM * down[:, leg], (level - clearances[:, leg])[:, None])
+    curves.add_term({hips: 1}, 0, 0.2)
+    curves.add_term({hips: 1}, 1, HEIGHT_SECONDS * fps)
+    curves.add_term({hips: 1}, 2, (HEIGHT_SECONDS * fps) ** 2)
+    return curves.solve()
+
+
+def _compute_swing_lifts(clearances: Floats, speeds: Floats, down: Bools, fps: float) -> Floats:
+    """A moving foot does not scrape the floor. In a walk it may peel off slowly; in a run it must be off at once."""
+    speeds = np.pad(speeds, [(1, 1), (0, 0)], mode="edge")
+    wanted = STEP_HEIGHT * np.clip(np.maximum(speeds[1:], speeds[:-1]) / STEPPING_SPEED, 0, 1)
+    peeled = np.clip(1 - 2.2 * gaussian_filter1d(1.0 * down, PEEL_SECONDS * fps, axis=0), 0, 1)
+    wanted *= np.where(down.any(axis=1, keepdims=True), peeled, 1)
+    return np.maximum(envelope(wanted - clearances, 0.07 * fps) * peeled, np.maximum(wanted - clearances, 0)) * ~down
+
+
+def _start_leg_problem(down: Bools, is_keyed: Bools, fps: float, axes: int) -> LeastSquaresCurves:
+    frames, hips = down.shape
+    curves = LeastSquaresCurves(hips + 1, frames, axes)
+    for leg in range(hips):
+        curves.add_term({leg: 1, hips: -1}, 0, np.where(down[:, leg], 1, 0.5))
+        curves.add_term({leg: 1, hips: -1}, 2, (LEG_SECONDS * fps) ** 2)
+    for curve in np.flatnonzero(is_keyed.any(axis=0)):
+        curves.add_term({curve: 1}, 0, KEYED * is_keyed[:, curve])
+    return curves
+
+
+def _reach_ankles(
+    body: Body, motion: BodyMotion, ankles: Floats, down: Bools, key_fade: Floats, fps: float
+) -> BodyMotion:
+    """A leg straightens ever more slowly towards its full length, and the hips come down for what it lacks."""
+    full = np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
+    made = length(motion.tips[:, body.ankles] - sockets_of(body, motion))
+    easy = made - key_fade[:, :-1] * np.maximum(made - 0.997 * full, 0)
+    room = np.maximum(STRAIGHTEST * full - easy, 0) + 1e-9
+
+    def reached(motion: BodyMotion) -> tuple[Floats, Floats]:
+        spans = ankles - sockets_of(body, motion)
+        beyond = np.maximum(length(spans) - easy, 0)
+        return ankles - (lack := beyond - room * np.tanh(beyond / room))[..., None] * unit(spans), lack
+
+    lacks = 1.1 * reached(motion)[1]
+    least, most = np.where(down, lacks, np.inf).min(axis=1), (lacks * down).max(axis=1)
+    dip = envelope(np.minimum(most, np.clip(least, SPARE_DIP, DEEPEST_DIP)), 0.25 * fps)
+    motion = motion.translate(-dip[:, None] * key_fade[:, -1:] * UP)
+    solved = place_ankles(body, motion, reached(motion)[0])
+    sunk = ((ankles - solved.tips[:, body.ankles])[..., 1] * down).max(axis=1)
+    if sunk.max() < SPARE_DIP:
+        return solved
+    motion = motion.translate(envelope(sunk, 0.15 * fps)[:, None] * key_fade[:, -1:] * UP)  # a leg folds only so far
+    return place_ankles(body, motion, reached(motion)[0])

@@ -1,0 +1,69 @@
+"""A model's error when it fills in the rest of a partly keyed clip, beside that of a baseline."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial.transform import Rotation, Slerp
+
+from ..anatomy.body import Body, BodyMotion, Part
+from ..cleanup.collider import Collider
+from ..cleanup.contacts import measure_skating
+from ..core.arrays import Bools, Floats, length
+from ..core.rotations import inverse
+from ..models.base import Model
+from ..models.sampling.known_motion import KnownMotion
+from ..tasks.pipeline.synthesis import Synthesizer
+from ..tasks.pipeline.timeline import Timeline
+
+FRAMES = 42
+GAPS = {"5-frame gap": (10, 5), "15-frame gap": (10, 15), "30-frame gap": (10, 30), "two bare keys, 30 frames": (1, 30)}
+
+
+def measure_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> Iterator[tuple[str, float, float]]:
+    """For each kind of key: the model's mean position error, and the baseline's. There is no prompt."""
+
+    def filled(pose_mask: Bools) -> BodyMotion:
+        synthesizer = Synthesizer(
+            model,
+            Collider.of_body(body),
+            [model.encode_prompt("", body)],
+            Timeline.plain(len(pose_mask), model.fps),
+            seed,
+        )
+        return synthesizer.synthesize(KnownMotion(truth[: len(pose_mask)], pose_mask, pose_mask[:, 0])).motion
+
+    for name, (context, frames) in GAPS.items():
+        pose_mask = np.ones((context + frames + 1, len(body)), bool)
+        pose_mask[context:-1] = False
+        real = truth[context - 1 : len(pose_mask)]
+        made, plain = filled(pose_mask)[context - 1 :], _interpolate(body, real)
+        yield name, _distance(made.tips[1:-1], real.tips[1:-1]), _distance(plain.tips[1:-1], real.tips[1:-1])
+        if body.legs and frames == 30 and context > 1:
+            yield (
+                "foot skating in that gap",
+                measure_skating(Collider.of_body(body), made, model.fps),
+                measure_skating(Collider.of_body(body), plain, model.fps),
+            )
+
+    is_leg = np.isin(range(len(body)), [b for c in body.chains if c.part in (Part.LEG, Part.FOOT) for b in c.bones])
+    if is_leg.any():  # the baseline is the same model, given the hips alone
+        masks = (np.tile(given, (FRAMES, 1)) for given in (~is_leg, np.arange(len(body)) == 0))
+        with_all, with_hips = (
+            _distance(filled(pose_mask).tips[:, is_leg], truth.tips[:, is_leg]) for pose_mask in masks
+        )
+        yield "legs, given all other bones", with_all, with_hips
+
+
+def _interpolate(body: Body, motion: BodyMotion) -> BodyMotion:
+    """From its first pose to its last: the hips in a straight line, and each joint by slerp."""
+    shares, ends = np.linspace(0, 1, len(motion)), motion.rotations[[0, -1]]
+    rotations = np.empty_like(motion.rotations)
+    for bone, parent in enumerate(body.parents):
+        local = inverse(ends[:, parent]) @ ends[:, bone] if bone else ends[:, bone]
+        turns = Slerp([0, 1], Rotation.from_matrix(local))(shares).as_matrix()
+        rotations[:, bone] = rotations[:, parent] @ turns if bone else turns
+    return body.forward_kinematics(rotations, motion.hips[0] + shares[:, None] * (motion.hips[-1] - motion.hips[0]))
+
+
+def _distance(points: Floats, others: Floats) -> float:
+    return float(length(points - others).mean())
