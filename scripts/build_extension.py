@@ -62,8 +62,8 @@ def _own_wheel() -> Path:
 
 def _digest_of_sources() -> str:
     project = ROOT / "pyproject.toml"
-    packages = tomllib.loads(project.read_text(encoding="utf-8"))["tool"]["hatch"]["build"]["targets"]["wheel"]
-    found = (path for package in packages["packages"] for path in (ROOT / package).rglob("*"))
+    wheel = tomllib.loads(project.read_text(encoding="utf-8"))["tool"]["hatch"]["build"]["targets"]["wheel"]
+    found = (path for folder in wheel["only-include"] for path in (ROOT / folder).rglob("*"))
     sources = sorted(path for path in found if path.is_file() and "__pycache__" not in path.parts)
     digest = hashlib.sha256()
     for source in (project, ROOT / "README.md", ROOT / "LICENSE", *sources):

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..arrays import Floats
+from ..errors import RigError
 from .graph import chain, reach
 from .links import Effect
 from .pairing import Pairing
@@ -41,6 +42,8 @@ class Body:
         pairing = Pairing.of(graph, deforming)
         # What no control steers, the server must not try to animate.
         bones = sorted(set(pairing.paired.values()))
+        if not bones:
+            raise RigError(f"'{rig.name}' has no control that moves a deforming bone.")
         parents, flipped = (dict(enumerate(rest.parents)), set()) if graph.is_plain else _tree(graph, pairing, bones)
         joints = {bone: joint for joint, bone in enumerate(bones)}
         is_flipped = np.array([[bone in flipped] for bone in bones])
@@ -63,6 +66,11 @@ class Body:
         """The joint that a bone is, or that it controls."""
         bone = bone if bone in self.bones else self.pairing.paired.get(bone, -1)
         return self.bones.index(bone) if bone in self.bones else None
+
+    def carrying_joint(self, graph: RigGraph, bone: int) -> int | None:
+        """The joint that a bone is, or that it moves with."""
+        carrier = _carrier(graph, self.pairing, self.bones, bone)
+        return None if carrier is None else self.bones.index(carrier)
 
     def ancestry(self, joint: int | None) -> list[int]:
         """The joint, its parent, and so on."""
@@ -124,6 +132,12 @@ def _tree(graph: RigGraph, pairing: Pairing, bones: list[int]) -> tuple[dict[int
     return parents, flipped
 
 
+def _carrier(graph: RigGraph, pairing: Pairing, bones: list[int], bone: int) -> int | None:
+    """The nearest of `bones` that a bone hangs from, in effect, or that its control rides on."""
+    carriers = (each if each in bones else pairing.paired.get(each) for each in graph.holders(bone))
+    return next((each for each in carriers if each is not None), None)
+
+
 def _with_carried_weights(
     graph: RigGraph, pairing: Pairing, bones: list[int], weights: list[float | None]
 ) -> list[float | None]:
@@ -131,6 +145,5 @@ def _with_carried_weights(
     extra: defaultdict[int | None, float] = defaultdict(float)
     for bone in set(range(len(weights))) - set(bones):
         if weight := weights[bone]:
-            carriers = (each if each in bones else pairing.paired.get(each) for each in graph.holders(bone))
-            extra[next((each for each in carriers if each is not None), None)] += weight
+            extra[_carrier(graph, pairing, bones, bone)] += weight
     return [None if (weight := weights[bone]) is None else weight + extra[bone] for bone in bones]

@@ -52,6 +52,12 @@ def names_without_joint(rig: Object) -> set[str]:
     return {name for bone, name in enumerate(rest.names) if body.joint_of(bone) is None}
 
 
+def ignored_marks(rig: Object, body: Body) -> list[str]:
+    """The names of the marked bones that stand for no joint."""
+    marked = sorted({bone for mark in MARKS for bone in _marked(rig, mark)})
+    return [rig.pose.bones[bone].name for bone in marked if body.joint_of(bone) is None]
+
+
 def _marked(rig: Object, mark: str) -> list[int]:
     return [number for number, bone in enumerate(rig.pose.bones) if getattr(bone, mark)]
 

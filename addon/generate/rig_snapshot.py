@@ -1,4 +1,8 @@
-"""A rig as the server is told about it, with the animator's corrections."""
+"""A rig as the server is told about it, with the animator's corrections.
+
+The command line reads .blend and FBX files with this module too, in a Blender where the add-on is not installed. So it
+may import nothing from the bundled wheels, and of the add-on's properties it may use only those of `corrections`.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -27,6 +31,10 @@ AXES = {
 }
 STEEPEST_FACING = 0.95  # sine
 IS_FIXED = {"AUTO": None, "FIXED": True, "FREE": False}
+
+
+class FacingError(RigError):
+    """The facing saved with the rig points up or down."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,5 +71,5 @@ def _forward(rig: Object, placement: Placement) -> list[float] | None:
         return None
     axis = unit(rotate(placement.to_server, np.array(AXES[rig.rigmate_facing], dtype=float)))
     if abs(axis[1]) > STEEPEST_FACING:
-        raise RigError(f"The facing chosen for '{rig.name}' points up or down. Choose another in the Rig panel.")
+        raise FacingError(f"The facing chosen for '{rig.name}' points up or down. Choose another in the Rig panel.")
     return rotate(about(Y, rig.rigmate_facing_turn), unit(axis * [1, 0, 1])).tolist()

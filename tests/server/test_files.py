@@ -67,7 +67,8 @@ def test_the_skeleton_is_the_rest_pose_in_the_world(hero):
     hips, shin = skeleton.names.index("Hips"), skeleton.names.index("Shin.L")
     assert len(skeleton) == 6
     assert skeleton.positions[hips] == pytest.approx([3 if hero.path.suffix == ".blend" else 0, 1, 0], abs=1e-5)
-    assert skeleton.tips[shin] - skeleton.positions[hips] == pytest.approx([0.1, -1, 0], abs=1e-5)
+    # The skin ends half way down the shin, and overrules the tail.
+    assert skeleton.tips[shin] - skeleton.positions[hips] == pytest.approx([0.1, -0.75, 0.01], abs=1e-5)
     assert skeleton.weights == pytest.approx([3] * 6)
 
 
@@ -83,7 +84,7 @@ def test_its_own_format_gains_an_action_that_moves_the_skin(hero, files, tmp_pat
     in_bpy(EXAMINE, tmp_path, output, "tumbles", str(motion.seconds))
     found = json.loads((tmp_path / "found.json").read_text())
     shin = skeleton.names.index("Shin.R")
-    half_bone = (skeleton.tips[shin] - skeleton.positions[shin]) / 2
+    half_bone = [0, -0.25, -0.01]
     x, y, z = motion.positions[-1, shin] + from_quaternions(motion.rotations[-1, shin]) @ half_bone
     assert np.mean(found["points"][-3:], axis=0) == pytest.approx([x, -z, y], abs=1e-4)
     assert found["scale"] == pytest.approx([0.01] * 3)

@@ -24,6 +24,15 @@ class NamedCorrections:
     ) -> "NamedCorrections":
         return cls(None if facing is None else _degrees(facing), hips, excluded or [], fixed)
 
+    @classmethod
+    def from_indices(cls, corrections: Corrections, skeleton: Skeleton) -> "NamedCorrections":
+        return cls(
+            None if corrections.yaw is None else math.degrees(corrections.yaw),
+            None if corrections.hips is None else skeleton.names[corrections.hips],
+            [skeleton.names[joint] for joint in corrections.excluded],
+            corrections.fixed,
+        )
+
     def over(self, saved: "NamedCorrections") -> "NamedCorrections":
         """These, with the saved ones wherever these say nothing."""
         return NamedCorrections(

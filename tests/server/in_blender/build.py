@@ -36,7 +36,7 @@ def character(name, bones=BONES, skinned=True):
     for roll, (label, parent, head, tail) in enumerate(bones):
         bone = rig.data.edit_bones.new(label)
         bone.head, bone.tail, bone.roll, bone.parent = head, tail, roll, rig.data.edit_bones.get(parent or "")
-        bone.use_connect, bone.use_deform = label.startswith("Shin"), not label.startswith("ORG")
+        bone.use_connect, bone.use_deform = label.startswith("Shin"), not label.startswith(("ORG", "torso"))
     bpy.ops.object.mode_set(mode="OBJECT")
     if skinned:
         mesh = add(name + " body", bpy.data.meshes.new("Body"))
@@ -98,9 +98,10 @@ picture = bpy.data.images.new("skin", 1, 1)
 picture.source, picture.filepath, picture.use_fake_user = "FILE", "//skin.png", True
 bpy.ops.wm.save_as_mainfile(filepath=str(Path("hero's $(é).blend").resolve()), relative_remap=False)
 
-# As Rigify builds them: the thighs hang from a helper, which the hips copy.
+# As Rigify builds them: the thighs hang from a helper, which follows a control and which the hips copy.
 bpy.ops.wm.read_factory_settings(use_empty=True)
-bones = [("ORG-Hips", *BONES[0][1:]), *((n, "ORG-Hips" if "Thigh" in n else p, *ends) for n, p, *ends in BONES)]
+bones = [("torso", *BONES[0][1:]), ("ORG-Hips", "torso", *BONES[0][2:])]
+bones += [(n, "ORG-Hips" if "Thigh" in n else p, *ends) for n, p, *ends in BONES]
 rig = character("Controlled", bones)
 copy = rig.pose.bones["Hips"].constraints.new("COPY_TRANSFORMS")
 copy.target, copy.subtarget = rig, "ORG-Hips"
@@ -119,7 +120,7 @@ hat.data.vertices.add(3)
 hat.parent, hat.parent_type, hat.parent_bone = rig, "BONE", BONES[1][0]
 corrections.register_properties()
 rig.rigmate_facing, rig.rigmate_facing_turn, rig.rigmate_base = "POS_X", np.pi / 2, "FREE"
-rig.pose.bones["ORG-Hips"].rigmate_hips = True
+rig.pose.bones["torso"].rigmate_hips = True
 rig.pose.bones["Shin.L"].rigmate_excluded = rig.pose.bones["ORG-Pole"].rigmate_excluded = True
 bpy.ops.wm.save_as_mainfile(filepath=str(Path("corrected.blend").resolve()))
 

@@ -4,10 +4,21 @@ import json
 import os
 import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any
 
 OLDEST_BLENDER = (4, 2)
+
+
+def mount_addon() -> None:
+    """Makes the add-on's modules importable as `addon`, without its `__init__`, which imports the UI and httpx."""
+    packages = Path(__file__).absolute().parents[3]
+    in_wheel, in_checkout = packages / "rigmate_addon", packages.parent / "addon"
+    spec = ModuleSpec("addon", loader=None, is_package=True)
+    spec.submodule_search_locations = [str(in_wheel if in_wheel.is_dir() else in_checkout)]
+    sys.modules[spec.name] = module_from_spec(spec)
 
 
 def answer(job: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -16,6 +27,7 @@ def answer(job: str, arguments: dict[str, Any]) -> dict[str, Any]:
     if bpy.app.version < OLDEST_BLENDER:
         return {"refusal": f"Blender {bpy.app.version_string} is too old; set RIGMATE_BLENDER to 4.2 or later"}
     sys.path.insert(0, str(Path(__file__).parent))  # Blender's own Python does not have Rigmate installed
+    mount_addon()
     jobs = import_module("in_blender.jobs")
     try:
         return {"result": getattr(jobs, job)(**arguments)}

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from rigmate import Corrections, formats
-from rigmate.core.arrays import length
 from rigmate.core.errors import FileError, InputError
 from rigmate.core.motion import Motion
-from rigmate.core.rotations import from_quaternions, rotate
+from rigmate.core.rotations import from_quaternions
 from rigmate.core.skeleton import Skeleton
 from rigmate.formats import RigFile, read_rig
 from rigmate.formats.access import ReadableFolders, is_on_network
@@ -20,11 +19,12 @@ from rigmate.formats.disk import as_file_error, check_destination, is_same_file
 from rigmate.formats.rig_file import COMMON_OUTPUTS, INPUT_SUFFIXES, as_new_bvh, check_bvh_options, check_source
 
 from ... import console
+from ...schemas import JointBody, SkeletonBody
 from ..corrections import NamedCorrections
+from .bone_motion import Bone, match_exported_bones, move_bones
 from .process import run_in_blender
 
 BLENDER_SUFFIXES = (".fbx", ".blend")
-REST_TOLERANCE = 1e-3  # of the rig's size
 
 
 class BlenderFile(RigFile):
@@ -43,15 +43,16 @@ class BlenderFile(RigFile):
             found = run_in_blender("describe", source=str(path.absolute()), armature=armature)
             self._links: dict[str, list[str]] = found["files"]
             self._require_readable("libraries")
-            self.skeleton = Skeleton(**found["skeleton"])
+            self.skeleton = _to_skeleton(found["skeleton"]["joints"])
         files = map(Path, self._links["all"])
         self.files = tuple(file for file in files if not is_on_network(file) or self.folders.contains(file))
         self._missing: set[str] = set()
         self.armature: str = found["armature"]
         self.fps: float = found["fps"]
-        self.corrections = NamedCorrections(**found["corrections"])
+        self.corrections = NamedCorrections.from_indices(Corrections(**found["corrections"]), self.skeleton)
         self.warnings: list[str] = found["warnings"]
-        self._placement = found["placement"]
+        self._bones = {name: Bone(**bone) for name, bone in found["bones"].items()}
+        self._world = found["world"]
 
     def list_files_read(self, suffix: str) -> list[Path]:
         taken_in = {".glb": self._links["exported"], ".blend": self._links["packed"]}.get(suffix, [])
@@ -90,14 +91,16 @@ class BlenderFile(RigFile):
         with TemporaryDirectory(prefix="rigmate-") as folder:
             draft = Path(folder, f"draft{suffix}")
             if suffix == ".glb":
-                for warning in self._run("export_glb", draft, placement=self._placement):
+                for warning in self._run("export_glb", draft, world=self._world):
                     console.warn(f"{self.path}: {warning}")
                 exported = read_rig(draft)
-                exported.save(draft, _carried_over(self.skeleton, motion, exported.skeleton), name)
+                bones = match_exported_bones(self.skeleton, self._bones, exported.skeleton)
+                exported.save(draft, move_bones(self.skeleton, motion, bones), name)
             else:
                 arrays = Path(folder, "motion.npz")
+                heads = move_bones(self.skeleton, motion, [self._bones[bone] for bone in self.skeleton.names]).positions
                 turns = from_quaternions(motion.rotations)
-                np.savez(arrays, names=self.skeleton.names, turns=turns, heads=motion.positions, fps=motion.fps)
+                np.savez(arrays, names=self.skeleton.names, turns=turns, heads=heads, fps=motion.fps)
                 home = str(path.absolute().parent)
                 more = {"textures": self._links["all"]} if suffix == ".fbx" else {}
                 self._run(f"animate_{suffix[1:]}", draft, motion=str(arrays), name=name, home=home, **more)
@@ -109,32 +112,16 @@ class BlenderFile(RigFile):
         )
 
 
+def _to_skeleton(joints: list[dict[str, Any]]) -> Skeleton:
+    """Not validated as a request, so that a rig beyond the limits gets the library's own message."""
+    return SkeletonBody.model_construct(joints=[JointBody.model_construct(**joint) for joint in joints]).to_skeleton()
+
+
 def check_blender_output(source: Path, output: Path) -> None:
     check_destination(output, (*COMMON_OUTPUTS, source.suffix.lower()))
     with as_file_error(output, "write"):
         if is_same_file(output, source):
             raise FileError("it is the rig's own file, which is never changed; choose another name")
-
-
-def _carried_over(source: Skeleton, motion: Motion, target: Skeleton) -> Motion:
-    """The motion on the same bones as Blender exported them. Those that `source` leaves out follow their parents."""
-    joint_of = {name: joint for joint, name in enumerate(source.names)}
-    if lost := set(source.names) - set(target.names):
-        raise FileError(f"Blender's glTF exporter left out the bone {min(lost)!r}")
-    rotations = np.tile([0.0, 0.0, 0.0, 1.0], (len(motion), len(target), 1))
-    positions = np.tile(target.positions, (len(motion), 1, 1))
-    for joint in target.order:
-        name, parent, rest = target.names[joint], target.parents[joint], target.positions[joint]
-        if name in joint_of:
-            if length(rest - source.positions[joint_of[name]]) > REST_TOLERANCE * source.size:
-                raise FileError(f"Blender's glTF exporter moved the bone {name!r}; apply the armature's transform")
-            rotations[:, joint] = motion.rotations[:, joint_of[name]]
-            positions[:, joint] = motion.positions[:, joint_of[name]]
-        elif parent >= 0:
-            rotations[:, joint] = rotations[:, parent]
-            offset = rotate(from_quaternions(rotations[:, parent]), rest - target.positions[parent])
-            positions[:, joint] = positions[:, parent] + offset
-    return Motion(motion.fps, rotations, positions)
 
 
 def open_rig(

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from addon.errors import RigError
+from addon.generate.corrections import register_properties
 from mathutils import Matrix
 
 from . import blend, fbx_take, fbx_textures, fbx_tree, shape_keys
-from .bones import Y_UP, placement_of, skeleton_of
-from .corrections import saved_corrections
+from .armature import read_armature
 from .linked_files import list_files
 from .poses import Poses, check_shown
 from .refusal import Refusal
@@ -18,25 +19,17 @@ __all__ = ["Refusal", "animate_blend", "animate_fbx", "describe", "export_glb"]
 
 
 def describe(source: str, armature: str | None) -> dict[str, Any]:
+    register_properties()  # before loading, or a library override would lose its corrections
     load(source)
     rig = choose_armature(armature)
     files = list_files(rig)
-    with on_stage(rig) as stage:
-        placement = placement_of(rig, stage)
-        skeleton = skeleton_of(rig, placement, has_true_tails=not source.lower().endswith(".fbx"))
-        corrections, warnings = saved_corrections(rig, placement, skeleton["names"])
-        return {
-            "armature": rig.name,
-            "fps": scene_fps(),
-            "placement": [list(row) for row in placement],
-            "skeleton": skeleton,
-            "corrections": corrections,
-            "warnings": warnings,
-            "files": files,
-        }
+    try:
+        return {"armature": rig.name, "fps": scene_fps(), "files": files, **read_armature(rig)}
+    except RigError as error:
+        raise Refusal(f"the armature {str(error).removesuffix('.')}") from error
 
 
-def export_glb(source: str, armature: str, output: str, placement: list[list[float]]) -> list[str]:
+def export_glb(source: str, armature: str, output: str, world: list[list[float]]) -> list[str]:
     """The armature and what it carries, with the clips that it has. The server adds the new one. Returns warnings."""
     load(source, with_clips=True)
     rig = choose_armature(armature)
@@ -51,7 +44,7 @@ def export_glb(source: str, armature: str, output: str, placement: list[list[flo
         candidate.select_set(candidate in character)
     if source.lower().endswith(".fbx"):  # `describe` saw it without its takes, one of which has now moved it
         blend.unassign_action(rig)
-        rig.matrix_world = Y_UP.inverted() @ Matrix(placement)
+        rig.matrix_world = Matrix(world)
     bpy.ops.export_scene.gltf(
         filepath=output, use_selection=True, use_active_scene=True, export_apply=True, export_current_frame=True
     )

@@ -10,7 +10,7 @@ from bpy.types import Object, Scene
 from mathutils import Euler, Matrix
 from numpy.typing import NDArray
 
-from .bones import placement_of, steered_bones
+from .armature import read_placement
 from .refusal import Refusal, listed
 from .scene import evaluated
 
@@ -38,7 +38,7 @@ class Poses:
         if lost := [name for name in asked if name not in rig.data.bones]:
             raise Refusal(f"it has changed since it was read, and no longer has {listed(lost)}")
         # Heads go through the placement's full inverse, but turns through its axes alone, or the root would be scaled.
-        placement = np.array(placement_of(rig, stage))
+        placement = read_placement(rig, stage).to_server
         left, _, right = np.linalg.svd(placement[:3, :3])
         turns = (left @ right).T @ turns @ (left @ right)
         heads = (heads - placement[:3, 3]) @ np.linalg.inv(placement[:3, :3]).T
@@ -88,9 +88,17 @@ def check_shown(rig: Object, stage: Scene, poses: Poses, frames: Floats) -> None
 
 
 def _cause(rig: Object, stage: Scene) -> str:
-    scales = np.abs(placement_of(rig, stage).to_scale())
-    if steered_bones(rig):
+    if _has_constraints_or_drivers(rig):
         return "constraints or drivers keep"
-    if scales.max() > 1.001 * scales.min():
+    if read_placement(rig, stage).is_stretched:
         return "the armature's uneven scale keeps"
     return "connected or scaled bones, or a solo NLA track, keep"
+
+
+def _has_constraints_or_drivers(rig: Object) -> bool:
+    curves = rig.animation_data.drivers if rig.animation_data else []
+    driven = {curve.data_path.rpartition(".")[0] for curve in curves if not curve.mute}
+    return any(
+        bone.path_from_id() in driven or any(constraint.enabled for constraint in bone.constraints)
+        for bone in rig.pose.bones
+    )
