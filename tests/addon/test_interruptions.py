@@ -84,7 +84,7 @@ def test_new_motion_in_an_action_goes_with_a_rig_that_is_moved_meanwhile(blender
             goal.name, goal.location.y = 'Goal', -1
             rig = block(add_rig(), [1, 11], travel={travel!r})
             key_rotation(rig.pose.bones['hips'], (0, 1.5, 0), 11)
-            rig.parent, finish = parent if {moved} is parent else None, Run.finish
+            rig.parent, finish = parent if {moved} is parent else None, KeyingJob.finish
             place = np.eye(4)
 
             def move_and_finish(self, scene):
@@ -93,7 +93,7 @@ def test_new_motion_in_an_action_goes_with_a_rig_that_is_moved_meanwhile(blender
                 place[:] = {moved}.matrix_basis
                 return finish(self, scene)
 
-            with mock.patch.object(Run, 'finish', move_and_finish):
+            with mock.patch.object(KeyingJob, 'finish', move_and_finish):
                 succeed({call})
             return (np.linalg.inv(place) @ world_matrices(rig, range(1, 24)))[..., :3, 3]
     """)

@@ -73,11 +73,11 @@ def test_a_download_shows_its_progress_and_survives_a_break_and_a_cancel(blender
 
     has_stalled, may_go_on, append = threading.Event(), threading.Event(), download._append
 
-    def stalling(url, part, report):
+    def stalling(url, part, headers, report):
         report(0.5)
         has_stalled.set()
         may_go_on.wait()
-        append(url, part, report)
+        return append(url, part, headers, report)
 
     monkeypatch.setattr(download, "_append", stalling)
     blender(DOWNLOAD)

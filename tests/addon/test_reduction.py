@@ -11,9 +11,9 @@ ONE_CURVE = """
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     holder = bpy.data.objects.new('Holder', None)
     holder.keyframe_insert('location', index=0)
-    sheet = addon.curves.transaction.CurveTransaction(addon.rig.actions.active_owner(holder), contextlib.ExitStack())
+    transaction = addon.curves.transaction.CurveTransaction(addon.rig.actions.active_owner(holder), contextlib.ExitStack())
     channel = 'location', 0
-    played = lambda frames: K.keyed_values(sheet.curves[channel], frames)
+    played = lambda frames: K.keyed_values(transaction.curves[channel], frames)
 """
 
 
@@ -24,9 +24,9 @@ def test_blender_plays_a_fitted_curve_within_the_tolerance(blender_process, step
     miss, ends = blender_process(
         """
         frames, values = np.arange(len(steps), dtype=float), np.cumsum(np.cumsum(steps)) / 20
-        dense = K.generated_keys(frames, values)
-        (keys,) = fitting.thinned([dense], [(0, frames[-1])], np.array([[0, tolerance]]), is_loop)
-        sheet.write(channel, keys)
+        dense = K.make_generated_keys(frames, values)
+        (keys,) = fitting.reduce_keys([dense], [(0, frames[-1])], np.array([[0, tolerance]]), is_loop)
+        transaction.write(channel, keys)
         np.abs(played(frames) - values).max() - 1e-5 * np.abs(values).max(), keys['co'][[0, -1], 0]
         """,
         steps=steps,
@@ -48,15 +48,15 @@ def test_filling_a_gap_changes_nothing_outside_it(blender_process, points, start
     change = blender_process(
         """
         spacing, values, interpolations = np.array(points).T
-        keys = K.generated_keys(np.cumsum(spacing), values)
+        keys = K.make_generated_keys(np.cumsum(spacing), values)
         keys['interpolation'] = interpolations
-        sheet.write(channel, keys)
+        transaction.write(channel, keys)
         outside = np.concatenate([gap[0] - np.arange(0, 40, 0.7), gap[1] + np.arange(0, 40, 0.7)])
-        before, keys = played(outside), sheet.keys(channel)
+        before, keys = played(outside), transaction.keys(channel)
         for frame, value in zip(gap, played(gap)):
-            keys = splicing.with_key_at(keys, frame, value)
-        keys = splicing.filled(keys, [gap], K.generated_keys([gap[0] + 1], [9]))
-        sheet.write_keeping(channel, keys, splicing.shaping_handles(keys, [gap]))
+            keys = splicing.insert_key_at(keys, frame, value)
+        keys = splicing.fill_gaps(keys, [gap], K.make_generated_keys([gap[0] + 1], [9]))
+        transaction.write_keeping(channel, keys, splicing.shaping_handles(keys, [gap]))
         np.abs(played(outside) - before).max()
         """,
         points=points,
