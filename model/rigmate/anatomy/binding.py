@@ -151,9 +151,8 @@ class Binding:
     def _slides(self, motion: BodyMotion) -> dict[int, Floats]:
         """(F, 3) for the first joint of each bone that can translate: its move against its leader."""
         body, core, above_hips = self.body, self.core, self.core.tree.ancestors(self.core.hips)
-        at_tips = (
-            self.unit * (motion.tips - body.forward_kinematics(motion.rotations, motion.hips).tips) @ self.facing.T
-        )
+        rigid = body.forward_kinematics(motion.rotations, motion.hips)
+        at_tips = self.unit * (motion.tips - rigid.tips) @ self.facing.T
         continues = np.isclose(body.heads, body.tips[body.parents]).all(axis=1) & (body.parents > 0)
         at_heads = np.where(continues[:, None], at_tips[:, body.parents], at_tips)
         return {

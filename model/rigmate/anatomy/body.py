@@ -163,9 +163,8 @@ class BodyMotion:
         if len(self) == 1:
             return self[np.zeros(len(frames), int)]
         known = np.arange(len(self)) if own_frames is None else own_frames
-        spline = (
-            CubicSpline if own_frames is None else PchipInterpolator
-        )  # an animator's keys may snap, and must not overshoot
+        # An animator's keys may snap, and must not overshoot.
+        spline = CubicSpline if own_frames is None else PchipInterpolator
         columns = spline(known, to_columns(self.rotations))(frames)
         return BodyMotion(from_columns(columns), spline(known, self.tips)(frames))
 

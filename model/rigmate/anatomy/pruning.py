@@ -48,14 +48,14 @@ def _drop_false_tips(skeleton: Skeleton) -> Skeleton:
 
 
 def _find_skinned(skeleton: Skeleton, hints: tuple[Hint, ...], allowed: Bools) -> Bools:
-    def hinted(any_of: Hint) -> Bools:
+    def has_hint(any_of: Hint) -> Bools:
         return np.array([bool(hint & any_of) for hint in hints])
 
     # Where weights are unknown, all but the obvious controls count as skinned.
-    marks_its_deform_bones = min(hinted(Hint.DEFORM).sum(), hinted(CONTROLS).sum()) > 8
-    named_controls = ~hinted(Hint.DEFORM) if marks_its_deform_bones else hinted(CONTROLS)
+    marks_its_deform_bones = min(has_hint(Hint.DEFORM).sum(), has_hint(CONTROLS).sum()) > 8
+    named_controls = ~has_hint(Hint.DEFORM) if marks_its_deform_bones else has_hint(CONTROLS)
     controls = np.where(np.isnan(skeleton.weights), named_controls, skeleton.weights == 0)
-    skinned = allowed & ~controls & ~hinted(ACCESSORIES)
+    skinned = allowed & ~controls & ~has_hint(ACCESSORIES)
     points = np.concatenate([skeleton.positions[skinned], skeleton.tips[skinned]])
     if skinned.sum() < 2 or (np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max() < 1e-3 * skeleton.size:
         skinned = allowed

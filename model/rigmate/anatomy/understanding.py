@@ -55,12 +55,12 @@ class Understanding:
 
 
 def describe(binding: Binding) -> Understanding:
-    skeleton, limbs = binding.skeleton, tuple(_limbs(binding))
+    skeleton, limbs = binding.skeleton, tuple(_list_limbs(binding))
     roles = find_roles(binding)
     roots = [joint for joint in skeleton.order if roles[joint] == Role.ROOT and skeleton.can_translate[joint]]
     return Understanding(
         plan="fixed" if binding.is_fixed else binding.body.plan.name.lower(),
-        summary=_summary(binding, limbs),
+        summary=_summarise(binding, limbs),
         forward=tuple((binding.facing[:, 2].round(9) + 0.0).tolist()),
         floor=float(binding.origin[1]) if skeleton.floor is None else skeleton.floor,
         scale=binding.unit,
@@ -68,11 +68,11 @@ def describe(binding: Binding) -> Understanding:
         root=roots[0] if roots else None,
         joints=tuple(JointRole(role, _side(binding, j), _is_animated(binding, j)) for j, role in enumerate(roles)),
         limbs=limbs,
-        warnings=tuple(_warnings(binding)),
+        warnings=tuple(_list_warnings(binding)),
     )
 
 
-def _limbs(binding: Binding) -> Iterator[Limb]:
+def _list_limbs(binding: Binding) -> Iterator[Limb]:
     core = binding.core
     for chain in core.body.chains:
         if chain.part in (Part.HIPS, Part.FOOT, Part.COLLAR, Part.HAND):
@@ -82,7 +82,7 @@ def _limbs(binding: Binding) -> Iterator[Limb]:
             yield Limb(role_of_chain(binding, chain), SIDES[chain.side], kept, chain.part == Part.LEG)
 
 
-def _summary(binding: Binding, limbs: tuple[Limb, ...]) -> str:
+def _summarise(binding: Binding, limbs: tuple[Limb, ...]) -> str:
     if binding.is_fixed:
         return "An object on a fixed base."
     counts = Counter(limb.kind for limb in limbs)
@@ -111,7 +111,7 @@ def _is_animated(binding: Binding, joint: int) -> bool:
     return joint in binding.turning or joint == binding.carrier or is_adopted
 
 
-def _warnings(binding: Binding) -> Iterator[str]:
+def _list_warnings(binding: Binding) -> Iterator[str]:
     if len(binding.body) < FEWEST_BONES:
         yield "No spine or limbs were found in this rig, so the model has little to go on."
     if not binding.facing_is_sure:

@@ -120,18 +120,18 @@ def _reach_ankles(
     easy = made - key_fade[:, :-1] * np.maximum(made - 0.997 * full, 0)
     room = np.maximum(STRAIGHTEST * full - easy, 0) + 1e-9
 
-    def reached(motion: BodyMotion) -> tuple[Floats, Floats]:
+    def reach(motion: BodyMotion) -> tuple[Floats, Floats]:
         spans = ankles - sockets_of(body, motion)
         beyond = np.maximum(length(spans) - easy, 0)
         return ankles - (lack := beyond - room * np.tanh(beyond / room))[..., None] * unit(spans), lack
 
-    lacks = 1.1 * reached(motion)[1]
+    lacks = 1.1 * reach(motion)[1]
     least, most = np.where(down, lacks, np.inf).min(axis=1), (lacks * down).max(axis=1)
     dip = envelope(np.minimum(most, np.clip(least, SPARE_DIP, DEEPEST_DIP)), 0.25 * fps)
     motion = motion.translate(-dip[:, None] * key_fade[:, -1:] * UP)
-    solved = place_ankles(body, motion, reached(motion)[0])
+    solved = place_ankles(body, motion, reach(motion)[0])
     sunk = ((ankles - solved.tips[:, body.ankles])[..., 1] * down).max(axis=1)
     if sunk.max() < SPARE_DIP:
         return solved
     motion = motion.translate(envelope(sunk, 0.15 * fps)[:, None] * key_fade[:, -1:] * UP)  # a leg folds only so far
-    return place_ankles(body, motion, reached(motion)[0])
+    return place_ankles(body, motion, reach(motion)[0])

@@ -66,9 +66,8 @@ def evaluate(
         alike = peers[body_group_of(clip), clip.action]
         peer = alike[rng.integers(len(alike))]
         others.append(summarise_motion(clip.body, retarget_features(_window(corpus, peer, rng), peer.body, clip.body)))
-    metrics = _measure_likeness(corpus, clips, made, real, np.array(others), rng) | _measure_artifacts(
-        clips, made, real
-    )
+    metrics = _measure_likeness(corpus, clips, made, real, np.array(others), rng)
+    metrics |= _measure_artifacts(clips, made, real)
     return Evaluation(
         len(clips), metrics, _measure_inbetweening(model, corpus, clips, rng, progress) if with_keys else {}
     )

@@ -22,7 +22,7 @@ GAPS = {"5-frame gap": (10, 5), "15-frame gap": (10, 15), "30-frame gap": (10, 3
 def measure_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> Iterator[tuple[str, float, float]]:
     """For each kind of key: the model's mean position error, and the baseline's. There is no prompt."""
 
-    def filled(pose_mask: Bools) -> BodyMotion:
+    def fill_in(pose_mask: Bools) -> BodyMotion:
         synthesizer = Synthesizer(
             model,
             Collider.of_body(body),
@@ -36,7 +36,7 @@ def measure_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> It
         pose_mask = np.ones((context + frames + 1, len(body)), bool)
         pose_mask[context:-1] = False
         real = truth[context - 1 : len(pose_mask)]
-        made, plain = filled(pose_mask)[context - 1 :], _interpolate(body, real)
+        made, plain = fill_in(pose_mask)[context - 1 :], _interpolate(body, real)
         yield name, _distance(made.tips[1:-1], real.tips[1:-1]), _distance(plain.tips[1:-1], real.tips[1:-1])
         if body.legs and frames == 30 and context > 1:
             yield (
@@ -49,7 +49,7 @@ def measure_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> It
     if is_leg.any():  # the baseline is the same model, given the hips alone
         masks = (np.tile(given, (FRAMES, 1)) for given in (~is_leg, np.arange(len(body)) == 0))
         with_all, with_hips = (
-            _distance(filled(pose_mask).tips[:, is_leg], truth.tips[:, is_leg]) for pose_mask in masks
+            _distance(fill_in(pose_mask).tips[:, is_leg], truth.tips[:, is_leg]) for pose_mask in masks
         )
         yield "legs, given all other bones", with_all, with_hips
 

@@ -46,11 +46,11 @@ def contact_sheet(rows: Sequence[tuple[str, Skeleton, Motion]], columns: int = 8
         top = row * (LABEL_HEIGHT + height)
         renderer = Renderer(build_figure(skeleton, motion), motion.fps, CELL_SIZE)
         for column, frame in enumerate(np.linspace(0, len(motion) - 1, columns).round().astype(int)):
-            sheet.paste(renderer.picture(frame), (column * width, top + LABEL_HEIGHT))
+            sheet.paste(renderer.render(frame), (column * width, top + LABEL_HEIGHT))
             draw.text((column * width + MARGIN, top + LABEL_HEIGHT), f"{frame / motion.fps:.2f} s", TIME_COLOUR, small)
         if row:
             draw.line([0, top, sheet.width, top], GRID)
-        _label(sheet, label, top)
+        _draw_label(sheet, label, top)
     return sheet
 
 
@@ -60,7 +60,7 @@ def _save_gif(content: io.BytesIO, skeleton: Skeleton, motion: Motion, caption: 
     frames = range(0, len(motion), step)
 
     def picture(frame: int) -> Image.Image:
-        return _label(renderer.picture(frame), caption, top=4)
+        return _draw_label(renderer.render(frame), caption, top=4)
 
     # One palette for all frames keeps still areas from flickering.
     samples = np.vstack([np.asarray(picture(frame)) for frame in frames[:: math.ceil(len(frames) / 4)]])
@@ -73,7 +73,7 @@ def _save_gif(content: io.BytesIO, skeleton: Skeleton, motion: Motion, caption: 
     )
 
 
-def _label(picture: Image.Image, text: str, top: int) -> Image.Image:
+def _draw_label(picture: Image.Image, text: str, top: int) -> Image.Image:
     """Writes one line, shortened to fit."""
     font, text = ImageFont.load_default(15), " ".join(text.split())[:300]
     while len(text) > 3 and font.getlength(text) > picture.width - 2 * MARGIN:

@@ -33,7 +33,7 @@ def build_figure(skeleton: Skeleton, motion: Motion) -> PreviewFigure:
     if not weighted.any():
         weighted = ~weighted
     has_tip = np.isfinite(skeleton.tips[:, 0])
-    bones, tipped = _bones(skeleton, motion, weighted), np.flatnonzero(weighted & has_tip)
+    bones, tipped = _find_bones(skeleton, motion, weighted), np.flatnonzero(weighted & has_tip)
     if not len(bones) and not len(tipped):
         bones = np.array([(joint if up < 0 else up, joint) for joint, up in enumerate(skeleton.parents)])
 
@@ -45,10 +45,10 @@ def build_figure(skeleton: Skeleton, motion: Motion) -> PreviewFigure:
 
     size = float(np.ptp(rest, axis=(0, 1)).max()) or skeleton.size
     girths = np.clip(length(rest[:, 1] - rest[:, 0]) / (0.1 * size), 0.4, 1)
-    return PreviewFigure(sticks, _sides(rest[:, 1], size), girths, size, _floor(skeleton, rest, sticks))
+    return PreviewFigure(sticks, _find_sides(rest[:, 1], size), girths, size, _find_floor(skeleton, rest, sticks))
 
 
-def _bones(skeleton: Skeleton, motion: Motion, weighted: Bools) -> Ints:
+def _find_bones(skeleton: Skeleton, motion: Motion, weighted: Bools) -> Ints:
     """(parent, child) for the links that are part of the body, not wires to controls or from a root on the floor."""
     carries, carried = weighted.copy(), weighted.copy()  # has skin at or below it; at or above it
     for joint in reversed(skeleton.order):
@@ -74,7 +74,7 @@ def _bones(skeleton: Skeleton, motion: Motion, weighted: Bools) -> Ints:
     return np.array(bones, int).reshape(-1, 2)
 
 
-def _sides(points: Floats, size: float) -> Ints:
+def _find_sides(points: Floats, size: float) -> Ints:
     """Splits along X or Z, whichever mirrors the body better."""
     centred = points - (points.min(axis=0) + points.max(axis=0)) / 2
     tree = KDTree(centred)
@@ -84,7 +84,7 @@ def _sides(points: Floats, size: float) -> Ints:
     return (np.sign(across) * (np.abs(across) > 0.02 * size)).astype(int)
 
 
-def _floor(skeleton: Skeleton, rest: Floats, sticks: Floats) -> float:
+def _find_floor(skeleton: Skeleton, rest: Floats, sticks: Floats) -> float:
     """Under the feet at rest, unless the clip stands on y = 0, as a BVH's does whose rest pose hangs below it."""
     if skeleton.floor is not None:
         return skeleton.floor

@@ -33,13 +33,13 @@ class Renderer:
         low, high = seen.min(axis=0), seen.max(axis=0)
         self.zoom = float((np.array(size) * 0.8 / np.maximum(high - low, 0.5)).min())
         self.origin = np.array(size) / 2 - self.zoom * (low + high) / 2
-        self.floor_mask = self._floor_mask()
+        self.floor_mask = self._draw_floor_mask()
 
-    def picture(self, frame: int) -> Image.Image:
+    def render(self, frame: int) -> Image.Image:
         picture = Image.new("RGB", self.size, PAPER)
-        picture.paste(GRID, mask=ImageChops.multiply(self._grid(frame), self.floor_mask))
-        picture.paste(INK, mask=self._shadow(frame))
-        body = self._body(frame)
+        picture.paste(GRID, mask=ImageChops.multiply(self._draw_grid(frame), self.floor_mask))
+        picture.paste(INK, mask=self._draw_shadow(frame))
+        body = self._draw_body(frame)
         picture.paste(body, mask=body)
         return picture
 
@@ -55,7 +55,7 @@ class Renderer:
     def _canvas(self, mode: str) -> Image.Image:
         return Image.new(mode, (self.size[0] * OVERSAMPLING, self.size[1] * OVERSAMPLING))
 
-    def _floor_mask(self) -> Image.Image:
+    def _draw_floor_mask(self) -> Image.Image:
         """A disc that fades towards its rim."""
         mask = self._canvas("L")
         draw = ImageDraw.Draw(mask)
@@ -65,7 +65,7 @@ class Renderer:
             draw.polygon(outline.ravel().tolist(), fill=round(255 * (1 - share**2) ** 2))
         return mask.reduce(OVERSAMPLING)
 
-    def _grid(self, frame: int) -> Image.Image:
+    def _draw_grid(self, frame: int) -> Image.Image:
         """Fixed to the world, so it passes under a figure that travels."""
         mask = self._canvas("L")
         draw = ImageDraw.Draw(mask)
@@ -76,7 +76,7 @@ class Renderer:
                 draw.line(self._pixels(line).ravel().tolist(), fill=255, width=OVERSAMPLING)
         return mask.reduce(OVERSAMPLING)
 
-    def _shadow(self, frame: int) -> Image.Image:
+    def _draw_shadow(self, frame: int) -> Image.Image:
         """Cast straight down, and darkest under what touches the floor."""
         mask = Image.new("L", self.size)
         draw = ImageDraw.Draw(mask)
@@ -88,7 +88,7 @@ class Renderer:
             _draw_capsule(draw, ends[stick], 1.3 * STICK_RADIUS * self.zoom, darkness)
         return mask.filter(ImageFilter.GaussianBlur(0.012 * self.zoom))
 
-    def _body(self, frame: int) -> Image.Image:
+    def _draw_body(self, frame: int) -> Image.Image:
         """Far sticks first, paler and thinner."""
         layer = self._canvas("RGBA")
         draw = ImageDraw.Draw(layer)

@@ -50,13 +50,13 @@ def read_table(text: str, key_column: str) -> tuple[list[str], list[Line]]:
     lines = io.StringIO(text, newline="").readlines()
     for skipped, line in enumerate(lines[:MOST_TITLE_LINES]):
         delimiter = max(DELIMITERS, key=line.count)  # spreadsheets choose by country
-        header = [column_name(cell) for _, cells in _lines([line], delimiter, skipped + 1) for cell in cells]
+        header = [column_name(cell) for _, cells in _parse_lines([line], delimiter, skipped + 1) for cell in cells]
         if key_column in header:
-            return header, _lines(lines[skipped + 1 :], delimiter, skipped + 2)
+            return header, _parse_lines(lines[skipped + 1 :], delimiter, skipped + 2)
     raise FileError(f"it has no column {key_column!r}")
 
 
-def _lines(lines: list[str], delimiter: str, first: int) -> list[Line]:
+def _parse_lines(lines: list[str], delimiter: str, first: int) -> list[Line]:
     reader, found, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [], first
     try:
         for cells in reader:

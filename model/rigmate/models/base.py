@@ -75,27 +75,20 @@ class Model(ABC):
         return work()
 
     def sample(
-        self,
-        body: Body,
-        segments: Sequence[PromptSegment],
-        known_motion: KnownMotion,
-        seed: int,
-        progress: Progress = silent,
+        self, body: Body, segments: Sequence[PromptSegment], known: KnownMotion, seed: int, progress: Progress = silent
     ) -> Sample:
         """As long as the known motion. Where that has no root key, the body starts at the origin, facing +Z."""
 
         def sample_buffer() -> FeatureBuffer:
             sampler = self.sampler(body, torch.Generator().manual_seed(seed))
-            return (fill_loop if known_motion.loop else fill_clip)(sampler, known_motion, segments, progress)
+            return (fill_loop if known.loop else fill_clip)(sampler, known, segments, progress)
 
         buffer = self.run_with_fallback(sample_buffer)
         return Sample(
-            motion=snap_to_keys(
-                body, buffer.motion(body), known_motion.motion, known_motion.pose_mask, known_motion.root_mask
-            ),
+            motion=snap_to_keys(body, buffer.motion(body), known.motion, known.pose_mask, known.root_mask),
             fps=self.fps,
-            pose_mask=known_motion.pose_mask,
-            root_mask=known_motion.root_mask,
+            pose_mask=known.pose_mask,
+            root_mask=known.root_mask,
             contacts=features.contacts(body, buffer.features),
             is_free=self._is_free(body, buffer),
         )

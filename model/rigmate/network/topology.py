@@ -63,12 +63,12 @@ class Topology:
 
     @classmethod
     def stack(cls, trees: Sequence["Topology"], joints: int) -> "Topology":
-        def filled(name: str, *axes: int) -> Tensor:
+        def pad_and_join(name: str, *axes: int) -> Tensor:
             return torch.cat([pad_to(getattr(tree, name), joints, *axes) for tree in trees])
 
         return cls(
-            **{name: filled(name, 1) for name in ("rest", "labels", "parents", "depths", "spectrum")},
-            **{name: filled(name, 1, 2) for name in ("distances", "relations")},
+            **{name: pad_and_join(name, 1) for name in ("rest", "labels", "parents", "depths", "spectrum")},
+            **{name: pad_and_join(name, 1, 2) for name in ("distances", "relations")},
             padding=torch.stack([torch.arange(joints) >= tree.parents.shape[1] for tree in trees]),
         )
 

@@ -136,26 +136,24 @@ class _Generation:
     def run(self, keyframes: Keyframes, progress: Progress) -> Take:
         binding, body, constraints = self.binding, self.binding.body, self.constraints
         timeline = self._make_timeline(keyframes)
-        known_motion, warnings = build_known_motion(binding, keyframes, constraints, timeline), list[str]()
+        known, warnings = build_known_motion(binding, keyframes, constraints, timeline), list[str]()
         if constraints.path:
             follower = PathFollower.of(
                 self.model, binding, constraints.path, self.conditions, self.seed, part_of(progress, 0, 4)
             )
             if constraints.path.own_pace:
-                timeline = self._make_timeline(keyframes, follower.seconds_needed(known_motion, timeline))
-                known_motion = build_known_motion(binding, keyframes, constraints, timeline)
-            known_motion, warnings = follower.apply(known_motion, timeline)
+                timeline = self._make_timeline(keyframes, follower.seconds_needed(known, timeline))
+                known = build_known_motion(binding, keyframes, constraints, timeline)
+            known, warnings = follower.apply(known, timeline)
             progress = part_of(progress, 1 / 3, 4 / 3)
 
         synthesizer = Synthesizer(self.model, Collider.of_rig(binding), self.conditions, timeline, self.seed)
-        synthesis = synthesizer.synthesize(known_motion, progress)
+        synthesis = synthesizer.synthesize(known, progress)
         motion = space_arms(body, synthesis.motion, self.arm_spacing)
         motion = fix_base(body, motion) if binding.is_fixed else motion
         on_rig = binding.to_rig(motion, self.fps, self.fingers)
         if constraints.variation:
-            is_root = (binding.links == NO_PARENT) & known_motion.in_place | (
-                np.arange(len(binding.links)) == binding.carrier
-            )
+            is_root = (binding.links == NO_PARENT) & known.in_place | (np.arange(len(binding.links)) == binding.carrier)
             is_own = ~binding.is_driven & ~is_root
             on_rig = apply_keyframes(binding, on_rig, Keyframes.of_motion(constraints.variation.motion, is_own))
         on_rig = apply_keyframes(binding, on_rig, keyframes, constraints.loop)
@@ -164,13 +162,8 @@ class _Generation:
 
         travel, understanding = extract_ground_path(motion, self.fps, constraints.loop), describe(binding)
         path = GroundPath(binding.to_rig_space(travel.ground + synthesis.floor * UP), travel.heading)
-        warnings = [
-            *understanding.warnings,
-            *self._list_warnings(),
-            *warnings,
-            *synthesis.warnings,
-            *self.model.warnings,
-        ]
+        warnings = [*understanding.warnings, *self._list_warnings(), *warnings]
+        warnings += [*synthesis.warnings, *self.model.warnings]
         return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding)
 
     def _make_timeline(self, keyframes: Keyframes, total: float | None = None) -> Timeline:

@@ -83,10 +83,10 @@ class ExampleSource:
             clips = [_draw_clips(each, count, frames, rng) for each in subjects]
             pairs = list(zip(subjects, clips, strict=True))
             if all(clips):
-                return [self._examples(subject, found, frames, rng) for subject, found in pairs]
+                return [self._draw_examples(subject, found, frames, rng) for subject, found in pairs]
             subjects = [subject if found else self.subject(rng) for subject, found in pairs]
 
-    def _examples(self, subject: TrainingBody, clips: list[Clip], frames: int, rng: Generator) -> Examples:
+    def _draw_examples(self, subject: TrainingBody, clips: list[Clip], frames: int, rng: Generator) -> Examples:
         windows, keys, texts, sides = [], [], [], []
         for clip in clips:
             poses, path = draw_key_masks(subject.body, frames, rng)
@@ -94,7 +94,7 @@ class ExampleSource:
             has_prompt = rng.random() > (KEYS_ALONE_CHANCE if is_led else NO_PROMPT_CHANCE)
             other = clips[rng.integers(len(clips))]
             overrules = has_prompt and other.action != clip.action and rng.random() < CHANGE_CHANCE[bool(is_led)]
-            window, label = self._keyed_window(subject, clip, other if overrules else None, poses, path, rng)
+            window, label = self._draw_keyed_window(subject, clip, other if overrules else None, poses, path, rng)
             windows.append(window)
             keys.append(KeyCondition.from_features(window, poses, path))
             wording = rng.integers(len(self.corpus.wordings[label.action]))
@@ -102,20 +102,20 @@ class ExampleSource:
             sides.append((label.side or self.corpus.sides[label.action][wording]) * has_prompt)
         return Examples(subject.body, np.stack(windows), keys, np.stack(texts), sides)
 
-    def _keyed_window(
+    def _draw_keyed_window(
         self, subject: TrainingBody, clip: Clip, other: Clip | None, poses: Bools, path: Bools, rng: Generator
     ) -> tuple[Floats, Label]:
         """Where they leave room for the clip's action, the keys are from the other clip, if one is given."""
         body, frames, (opening, closing) = subject.body, len(path), keyed_ends(poses, path)
         if other and opening and (not closing or frames - opening - closing >= ROOM_FOR_AN_ACTION):
-            window, label = self._window(subject, clip, frames, False, rng)
-            around = self._window(subject, other, frames, True, rng)[0]
+            window, label = self._draw_window(subject, clip, frames, False, rng)
+            around = self._draw_window(subject, other, frames, True, rng)[0]
             window = splice(around, window, opening, rng)
             return splice_ending(window, around, closing, rng) if closing else window, label
 
-        window, label = self._window(subject, clip, frames, bool(poses.any() or path.any()), rng)
+        window, label = self._draw_window(subject, clip, frames, bool(poses.any() or path.any()), rng)
         if other and (kept := poses.all(axis=0)).any():
-            window = graft(window, self._window(subject, other, frames, True, rng)[0], kept, body)
+            window = graft(window, self._draw_window(subject, other, frames, True, rng)[0], kept, body)
         if poses[frames // 2 :].all(axis=1).any() and rng.random() < RESTYLE_CHANCE:
             window = restyle(window, body, rng)
         is_steered = path[frames // 2 :].any() and self.corpus.actions[clip.action].travel
@@ -123,7 +123,7 @@ class ExampleSource:
             window = weave(window, body, rng)
         return window, label
 
-    def _window(
+    def _draw_window(
         self, subject: TrainingBody, clip: Clip, frames: int, is_keyed: bool, rng: Generator
     ) -> tuple[Floats, Label]:
         """On that body, and perhaps mirrored."""

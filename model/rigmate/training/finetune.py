@@ -165,14 +165,14 @@ class _TrainingSet:
         lengths = [rows * FRAMES_PER_TOKEN for rows in range(MIN_ROWS, MAX_ROWS + 1)]
         body, frames = leader.body, int(rng.choice([each for each in lengths if fits(leader, each)]))
         count = max(2, round(TOKENS / (len(body) * (frames / FRAMES_PER_TOKEN + 1))))
-        windows, codes = zip(*(self._window(body, frames, rng) for _ in range(count)), strict=True)
+        windows, codes = zip(*(self._draw_window(body, frames, rng) for _ in range(count)), strict=True)
         keys = [KeyCondition.from_features(window, *_draw_masks(body, frames, rng)) for window in windows]
         batch = Batch.of([Examples(body, np.stack(windows), keys, np.zeros((count, EMBEDDING_SIZE)), [0] * count)])
         blurred = np.stack(codes) + TEXT_NOISE * rng.normal(size=(count, CODE_SIZE))
         # Without a text, what is added to its code is the whole code.
         return replace(batch, sides=torch.tensor(blurred * (rng.random((count, 1)) > NO_PROMPT_CHANCE)).float())
 
-    def _window(self, body: Body, frames: int, rng: Generator) -> tuple[Floats, Floats]:
+    def _draw_window(self, body: Body, frames: int, rng: Generator) -> tuple[Floats, Floats]:
         if self.rehearsals and body is self.lessons[0].clip.body and rng.random() < REHEARSAL_CHANCE:
             take, code = self.rehearsals[rng.integers(len(self.rehearsals))]
             return take[:frames], code

@@ -93,7 +93,7 @@ class Noise:
 
 
 class _Steps(Dataset[list[Batch]]):
-    """Random draws depend on the step and the batch's number alone, so neither resuming nor more processes change a run."""
+    """The seed depends only on the step and the batch's number, so resuming or more processes change nothing."""
 
     def __init__(self, source: ExampleSource, recipe: Recipe, numbers: range) -> None:
         self.source, self.recipe, self.numbers = source, recipe, numbers
@@ -152,7 +152,7 @@ def _by_bone(examples: Examples) -> list[Tensor]:
 
 
 def _bridges(keys: KeyCondition) -> tuple[Floats, Floats]:
-    """In a short gap between whole poses, the errors of the steps add up, less what bending to the next key mends."""
+    """In a short gap between whole poses, the errors of the steps add up, less what the next key corrects."""
     frames = len(keys.path)
     bridges = np.zeros((frames, frames))
     for start, stop in find_short_gaps(keys.poses.all(axis=1) & keys.path, LONGEST_BRIDGE):

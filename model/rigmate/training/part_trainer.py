@@ -41,11 +41,9 @@ def train_codec(
     matrices = [each for name, each in network.named_parameters() if _is_for_muon(name, each)]
     others = [each for name, each in network.named_parameters() if not _is_for_muon(name, each)]
     optimizers = [*make_muons(matrices, RATE, 0.02), torch.optim.AdamW(others, RATE, (0.9, 0.98), fused=True)]
-    examples, kept, saved = (
-        PartExamples(corpus),
-        deque[tuple[BodyWindows, BodyWindows]](maxlen=KEPT_BATCHES),
-        time.monotonic(),
-    )
+    examples = PartExamples(corpus)
+    kept = deque[tuple[BodyWindows, BodyWindows]](maxlen=KEPT_BATCHES)
+    saved = time.monotonic()
     attention_weight = ATTENTION_WEIGHT * (has_attention_loss and network.config.parts == len(Group))
     losses: list[float] = []
     for step in range(steps):

@@ -16,8 +16,8 @@ from rigmate.models import features
 from rigmate.training.data.captions import Captioner
 from rigmate.training.data.catalogue import Catalogue, swap_sides
 from rigmate.training.data.clips import UnusableClip, clearance, prepare_clip
-from rigmate.training.data.collector import UNREADABLE_FILE, ClipCollector
-from rigmate.training.data.corpus import FEATURES, INDEX, UNREADABLE_CLIP, Report, build_corpus, load_corpus
+from rigmate.training.data.collector import UNREADABLE_CLIP, UNREADABLE_FILE, ClipCollector
+from rigmate.training.data.corpus import FEATURES, INDEX, Report, build_corpus, load_corpus
 from rigmate.training.data.holdout import choose_held_out
 from rigmate.training.data.sources import (
     COLUMNS,

@@ -29,7 +29,7 @@ class _Words:
         self.line_number = 0
         self.rest_of_line: deque[str] = deque()
 
-    def exhausted(self) -> bool:
+    def is_exhausted(self) -> bool:
         while not self.rest_of_line and self.line_number < len(self.lines):
             line = self.lines[self.line_number]
             self.line_number += 1
@@ -38,7 +38,7 @@ class _Words:
         return not self.rest_of_line
 
     def take(self, expected: str) -> str:
-        if self.exhausted():
+        if self.is_exhausted():
             raise self.error(f"the file ends where {expected} should follow")
         return self.rest_of_line.popleft()
 
@@ -61,7 +61,7 @@ class _Words:
         words, line_number = [], self.line_number
         while self.rest_of_line and self.rest_of_line[0] != "{":
             words.append(self.rest_of_line.popleft())
-        if words and words[-1].endswith("{") and not self.exhausted() and self.rest_of_line[0] != "{":
+        if words and words[-1].endswith("{") and not self.is_exhausted() and self.rest_of_line[0] != "{":
             words[-1] = words[-1][:-1]  # it was no half of a character after all
         else:
             self.expect("{")
@@ -90,14 +90,14 @@ def parse(content: bytes, encoding: str | None = None) -> Document:
         text = content.removeprefix(codecs.BOM_UTF8).decode("ascii", "surrogateescape")
     lines = split_lines(text.rstrip("\0\x1a").rstrip())  # padding, and the end mark of DOS
     words = _Words(lines, encoding if encoding and form == "utf-8" else "utf-8")
-    if words.exhausted():
+    if words.is_exhausted():
         raise FileError("the file is empty")
     words.expect("HIERARCHY")
     joints = _parse_hierarchy(words)
     if not joints:
         raise words.error("the hierarchy has no ROOT")
     width = sum(len(joint.channels) for joint in joints)
-    fps, frames = (USUAL_FPS, np.zeros((0, width))) if words.exhausted() else _parse_motion(words, width)
+    fps, frames = (USUAL_FPS, np.zeros((0, width))) if words.is_exhausted() else _parse_motion(words, width)
     return Document(joints, fps, frames, words.unreadable_line)
 
 
@@ -105,7 +105,7 @@ def _parse_hierarchy(words: _Words) -> list[Joint]:
     """Reads through the word MOTION, if there is one."""
     joints: list[Joint] = []
     open_joints: list[int] = []
-    while open_joints or not words.exhausted():
+    while open_joints or not words.is_exhausted():
         word = words.take("a closing brace")
         match word.upper(), bool(open_joints):
             case ("ROOT", False) | ("JOINT", True):
@@ -161,7 +161,7 @@ def _parse_motion(words: _Words, width: int) -> tuple[float, Floats]:
     """The frames that are there count, whatever number the header states."""
     words.expect("Frames")
     stated = words.number()
-    if stated == 0 and words.exhausted():
+    if stated == 0 and words.is_exhausted():
         return USUAL_FPS, np.zeros((0, width))
     words.expect("Frame")
     words.expect("Time")

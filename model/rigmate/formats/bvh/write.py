@@ -27,23 +27,23 @@ def to_bytes(document: Document, size: float) -> bytes:
 def _format_hierarchy(joints: list[Joint], decimals: int) -> Iterator[str]:
     open_joints: list[int] = []
 
-    def indented(*lines: str) -> list[str]:
+    def indent(*lines: str) -> list[str]:
         return ["\t" * len(open_joints) + line for line in lines]
 
     def close_down_to(parent: int) -> Iterator[str]:
         while open_joints and open_joints[-1] != parent:
             if (end_site := joints[open_joints[-1]].end_site) is not None:
-                yield from indented("End Site", "{", f"\tOFFSET {_format_numbers(end_site, decimals)}", "}")
+                yield from indent("End Site", "{", f"\tOFFSET {_format_numbers(end_site, decimals)}", "}")
             open_joints.pop()
-            yield from indented("}")
+            yield from indent("}")
 
     for index, joint in enumerate(joints):
         yield from close_down_to(joint.parent)
         name = (joint.name_bytes or joint.name.encode(errors="replace")).decode(BYTE_FOR_BYTE)
-        yield from indented(f"{'JOINT' if open_joints else 'ROOT'} {name}", "{")
+        yield from indent(f"{'JOINT' if open_joints else 'ROOT'} {name}", "{")
         open_joints.append(index)
         channels = " ".join([str(len(joint.channels)), *joint.channels])
-        yield from indented(f"OFFSET {_format_numbers(joint.offset, decimals)}", f"CHANNELS {channels}")
+        yield from indent(f"OFFSET {_format_numbers(joint.offset, decimals)}", f"CHANNELS {channels}")
     yield from close_down_to(-1)
 
 

@@ -30,7 +30,7 @@ def rest_pose(document: Document, tree: NodeTree, weighted: Collection[int]) -> 
     pose, worlds = {}, {-1: ORIGIN}
     for node in tree.order:
         parent, local = worlds[tree.parents[node]], tree.stored[node]
-        if node in bound and _invertible(parent.matrix):
+        if node in bound and _is_invertible(parent.matrix):
             local = LocalTransform.nearest(np.linalg.solve(parent.matrix, bound[node]), local.signs)
         pose[node], worlds[node] = local, parent.child(local)
     return pose
@@ -62,7 +62,7 @@ def _drop_unbound(inverses: dict[int, Floats], tree: NodeTree, weighted: Collect
     if len(blank) == len(inverses):
         return {}
     unbound = {node for node in blank if node not in weighted and tree.parents[node] in inverses}
-    usable = {node for node, inverse in inverses.items() if node not in unbound and _invertible(inverse)}
+    usable = {node for node, inverse in inverses.items() if node not in unbound and _is_invertible(inverse)}
     return {node: inverses[node] for node in tree.order if node in usable}
 
 
@@ -91,19 +91,19 @@ def _find_placement(inverses: dict[int, Floats], stored: dict[int, WorldTransfor
     if fitting := [matrix for matrix in candidates if abs(np.log(_scale(matrix) / scale)) < SCALE_TOLERANCE]:
         return min(fitting, key=mismatch)
 
-    def refitted(candidate: Floats) -> Floats:
+    def refit(candidate: Floats) -> Floats:
         """For quantised meshes, whose bind matrices hide a scale and a shift: keeps the first joint in place."""
         placement = np.eye(4)
         placement[:3, :3] = candidate[:3, :3] * scale / _scale(candidate)
         placement[:3, 3] = (worlds[0] - placement @ binds[0])[:3, 3]
         return placement
 
-    return min((refitted(matrix) for matrix in candidates if _invertible(matrix)), key=mismatch)
+    return min((refit(matrix) for matrix in candidates if _is_invertible(matrix)), key=mismatch)
 
 
 def _scale(matrices: Floats) -> Floats:
     return np.cbrt(np.abs(np.linalg.det(matrices[..., :3, :3])))
 
 
-def _invertible(matrix: Floats) -> bool:
+def _is_invertible(matrix: Floats) -> bool:
     return bool(np.isfinite(matrix).all() and abs(np.linalg.det(matrix)) > 1e-30)

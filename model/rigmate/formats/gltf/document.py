@@ -89,7 +89,7 @@ def load(path: Path, allow_folders: Iterable[str | Path] = ()) -> Document:
     content, folders = path.read_bytes(), ReadableFolders(path, allow_folders)
     if not content:
         raise FileError("the file is empty")
-    chunks, other_chunks = _chunks(content) if content.startswith(GLB_MAGIC) else ({JSON_CHUNK: content}, [])
+    chunks, other_chunks = _split_chunks(content) if content.startswith(GLB_MAGIC) else ({JSON_CHUNK: content}, [])
     try:
         tree = json.loads(chunks.get(JSON_CHUNK, b"").rstrip(b"\0"))
     except (RecursionError, ValueError) as error:
@@ -114,7 +114,7 @@ def load(path: Path, allow_folders: Iterable[str | Path] = ()) -> Document:
     return Document(tree, buffers, folders, tuple(other_chunks))
 
 
-def _chunks(content: bytes) -> tuple[dict[bytes, bytes], list[Chunk]]:
+def _split_chunks(content: bytes) -> tuple[dict[bytes, bytes], list[Chunk]]:
     """The JSON and the binary chunk, and all others."""
     if len(content) < 20:
         raise FileError("the file is cut short inside its header")

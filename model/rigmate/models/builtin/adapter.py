@@ -117,11 +117,9 @@ class AdaptedModel(BuiltInModel):
         bases = [
             each for each in (shipped, _kept_base(adapter.base)) if each.is_dir() and hash_of(each) == adapter.base
         ]
-        base, self.learned_prompts, self._warnings = (
-            next(iter(bases), shipped),
-            adapter.learned_prompts,
-            adapter.warnings,
-        )
+        base = next(iter(bases), shipped)
+        self.learned_prompts = adapter.learned_prompts
+        self._warnings = adapter.warnings
         if not bases and (kept := _kept_base(adapter.base)).is_dir():
             raise damage_error(kept / WEIGHTS)
         if not bases:

@@ -51,15 +51,15 @@ class KeyTokens:
 
     @classmethod
     def of(cls, keys: Sequence[KeyCondition], device: torch.device) -> "KeyTokens":
-        def stacked(field: str) -> Tensor:
+        def stack(field: str) -> Tensor:
             return torch.tensor(np.stack([getattr(each, field) for each in keys]), dtype=torch.float32, device=device)
 
-        poses = stacked("poses")
+        poses = stack("poses")
         by_frame = spline.pack(
-            torch.stack([poses, stacked("path")[..., None].expand_as(poses)], -1), spline.FRAMES_PER_TOKEN
+            torch.stack([poses, stack("path")[..., None].expand_as(poses)], -1), spline.FRAMES_PER_TOKEN
         )
         has_any = poses.amax(1, keepdim=True)[..., None].expand(*by_frame.shape[:-1], 1)
-        guide, leeway = stacked("guide"), stacked("leeway")
+        guide, leeway = stack("guide"), stack("leeway")
         hints = torch.cat([guide[:, :, :1, features.PATH].expand(*poses.shape, -1), 1 - leeway[..., 1:2]], -1)
         return cls(spline.to_tokens(guide), torch.cat([by_frame, has_any], -1), *map(spline.to_tokens, (hints, leeway)))
 

@@ -64,10 +64,10 @@ class Lexicon:
 
     def is_better_bare(self, code: Floats, bare: Floats) -> bool:
         """Given a prompt's codes with and without its "to the left", which can drown the verb."""
-        is_gait = self._likeness_to_bends(bare).max() > SETTLED
+        is_gait = self._likeness_to_turning_gaits(bare).max() > SETTLED
         return self._is_settled(bare) and bool(is_gait or not self._is_settled(code))
 
-    def _likeness_to_bends(self, code: Floats) -> Floats:
+    def _likeness_to_turning_gaits(self, code: Floats) -> Floats:
         """(A,): for each action that is a gait round a bend, how near the code is to that gait going straight."""
         near = dict(zip(self.names, unit(self.codes) @ unit(code), strict=True))
         return np.array([near.get(each.removesuffix(ROUND_A_BEND), 0) * each.endswith(ROUND_A_BEND) for each in near])
@@ -90,7 +90,7 @@ class Lexicon:
 
         side, goes_ahead = round(_run_probe(self.side_probe, embedding, words)), self.ahead[action]
         if side and goes_ahead and GOES_ASIDE.search(prompt):
-            turning = is_own * self._likeness_to_bends(code)
+            turning = is_own * self._likeness_to_turning_gaits(code)
             if turning.max() > SAME_GAIT:
                 action, code = int(turning.argmax()), codes[turning.argmax()] * length(code)
             else:

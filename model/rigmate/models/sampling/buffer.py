@@ -36,21 +36,16 @@ class FeatureBuffer:
         return len(self.root_mask)
 
     @classmethod
-    def of(cls, body: Body, known_motion: KnownMotion) -> "FeatureBuffer":
-        is_given = known_motion.pose_mask[:, 0] | known_motion.root_mask | (known_motion.likeness is not None)
-        heading = np.zeros(len(known_motion))
+    def of(cls, body: Body, known: KnownMotion) -> "FeatureBuffer":
+        is_given = known.pose_mask[:, 0] | known.root_mask | (known.likeness is not None)
+        heading = np.zeros(len(known))
         for start, stop in find_runs(is_given):
-            heading[start:stop] = features.heading_of(known_motion.motion.rotations[start:stop, 0])
+            heading[start:stop] = features.heading_of(known.motion.rotations[start:stop, 0])
         heading[is_given] = np.unwrap(heading[is_given])
-        path = Trajectory(known_motion.motion.hips * HORIZONTAL, heading)
-        encoded = features.encode(body, known_motion.motion, path)
+        path = Trajectory(known.motion.hips * HORIZONTAL, heading)
+        encoded = features.encode(body, known.motion, path)
         return cls(
-            encoded,
-            path.ground,
-            heading,
-            known_motion.pose_mask.copy(),
-            known_motion.root_mask.copy(),
-            np.zeros_like(is_given),
+            encoded, path.ground, heading, known.pose_mask.copy(), known.root_mask.copy(), np.zeros_like(is_given)
         )
 
     def motion(self, body: Body) -> BodyMotion:

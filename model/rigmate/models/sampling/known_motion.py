@@ -68,10 +68,10 @@ def snap_to_keys(body: Body, motion: BodyMotion, goal: BodyMotion, pose_mask: Bo
     return body.forward_kinematics(from_columns(columns), hips)
 
 
-def blend_with_source(body: Body, motion: BodyMotion, known_motion: KnownMotion) -> BodyMotion:
+def blend_with_source(body: Body, motion: BodyMotion, known: KnownMotion) -> BodyMotion:
     """A faint variation is blended with its source: the least noise, and clean-up, would change that too much."""
-    if known_motion.likeness is None or known_motion.pose_mask.any():
+    if known.likeness is None or known.pose_mask.any():
         return motion
-    share, source = min(1.0, (1 - known_motion.likeness) / FAINT), known_motion.motion
+    share, source = min(1.0, (1 - known.likeness) / FAINT), known.motion
     columns = to_columns(source.rotations + share * (motion.rotations - source.rotations))
     return body.forward_kinematics(from_columns(columns), source.hips + share * (motion.hips - source.hips))

@@ -23,14 +23,14 @@ LEAST_TRAVEL = 0.25  # and one that goes less far, in hip heights, to stay where
 
 
 def fill_loop(
-    sampler: Sampler, known_motion: KnownMotion, segments: Sequence[PromptSegment], progress: Progress
+    sampler: Sampler, known: KnownMotion, segments: Sequence[PromptSegment], progress: Progress
 ) -> FeatureBuffer:
-    period, given = len(known_motion) - 1, FeatureBuffer.of(sampler.body, known_motion)
+    period, given = len(known) - 1, FeatureBuffer.of(sampler.body, known)
     only_last = given.pose_mask[period] & ~given.pose_mask[0]
     given.features[0, only_last], given.pose_mask[0, only_last] = given.features[period, only_last], True
-    is_bound = known_motion.root_mask.any() or known_motion.pose_mask.any() or len(segments) > 1
+    is_bound = known.root_mask.any() or known.pose_mask.any() or len(segments) > 1
     buffer = given.at(np.arange(period + 1 + (CONTEXT if is_bound else SPARE)))
-    fill_buffer(sampler, buffer, segments, known_motion.likeness, part_of(progress, 0, 2))
+    fill_buffer(sampler, buffer, segments, known.likeness, part_of(progress, 0, 2))
     if not is_bound:
         buffer = _choose_lap(buffer, period)
 

@@ -87,10 +87,10 @@ class Window:
 
 
 def fill_clip(
-    sampler: Sampler, known_motion: KnownMotion, segments: Sequence[PromptSegment], progress: Progress = silent
+    sampler: Sampler, known: KnownMotion, segments: Sequence[PromptSegment], progress: Progress = silent
 ) -> FeatureBuffer:
-    buffer = FeatureBuffer.of(sampler.body, known_motion)
-    fill_buffer(sampler, buffer, segments, known_motion.likeness, progress)
+    buffer = FeatureBuffer.of(sampler.body, known)
+    fill_buffer(sampler, buffer, segments, known.likeness, progress)
     return buffer
 
 

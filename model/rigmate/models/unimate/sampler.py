@@ -41,17 +41,20 @@ class Solver:
         """The takes (N, F, J, 12) for the texts (N, size). From a `start` above 0, they are variations of `known`."""
         times = np.linspace(start, 1, self.steps + 1).tolist() if self.steps else []
 
-        def solved(noise: Tensor, known: Tensor, is_known: Tensor) -> Tensor:
+        def integrate(noise: Tensor, known: Tensor, is_known: Tensor) -> Tensor:
             free = self.network.velocity(topology, text, self.guidance, times)
 
-            def reporting(x: Tensor, t: float) -> Tensor:
+            def velocity_with_progress(x: Tensor, t: float) -> Tensor:
                 progress("Generating", (t - start) / (1 - start))
                 return free(x, t)
 
-            velocity, x = flow.replace_known(reporting, known, is_known, noise), torch.lerp(noise, known, start)
+            velocity = flow.replace_known(velocity_with_progress, known, is_known, noise)
+            x = torch.lerp(noise, known, start)
             return (flow.euler(velocity, x, times) if times else flow.dopri5(velocity, x, start)).cpu()
 
-        return self.network.run_within_memory(lambda: solved(*to_device((noise, known, is_known), self.network.device)))
+        return self.network.run_within_memory(
+            lambda: integrate(*to_device((noise, known, is_known), self.network.device))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +98,8 @@ class UniMateSampler:
             is_chain_known[:, joint] = is_chain_known[:, parent] & turned[:, parent]
         fixed = is_chain_known & buffer.root_mask[:, None]
         known = np.zeros((*turned.shape, features.CHANNELS), bool)
-        known[..., features.POSITION], known[..., features.ROTATION] = (
-            is_chain_known[..., None],
-            turned[:, parents, None],
-        )
+        known[..., features.POSITION] = is_chain_known[..., None]
+        known[..., features.ROTATION] = turned[:, parents, None]
         known[:, 0, features.ROTATION] = buffer.root_mask[:, None]
         known[:-1, :, features.STEP] = (fixed[:-1] & fixed[1:])[..., None]
         # The root's place is the sum of its steps. Left free between two places, the legs would not go the distance.

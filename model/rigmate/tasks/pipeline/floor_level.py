@@ -12,12 +12,12 @@ HIGHEST_JUMP = 1.0  # in hip heights
 FREE_RISE = 0.3  # of a body without legs
 
 
-def find_floor(collider: Collider, known_motion: KnownMotion) -> tuple[float, Floats]:
+def find_floor(collider: Collider, known: KnownMotion) -> tuple[float, Floats]:
     """The floor's height; and (F,) how far to lower the known motion, which is more where it rises high above that."""
-    body, motion = collider.body, known_motion.motion
-    is_known = known_motion.pose_mask[:, body.soles or [0]].all(axis=1) | (known_motion.likeness is not None)
+    body, motion = collider.body, known.motion
+    is_known = known.pose_mask[:, body.soles or [0]].all(axis=1) | (known.likeness is not None)
     if not is_known.any():
-        return 0.0, np.zeros(len(known_motion))
+        return 0.0, np.zeros(len(known))
     if body.legs:
         feet = collider.clearances(motion)
         rises = np.minimum(feet.min(axis=1), -collider.depths(motion)[:, collider.on_trunk].max(axis=1))

@@ -24,10 +24,8 @@ HIPS_GIVE = np.array([0.03, 0.005, 0.03])
 
 def find_partial_keys(binding: Binding, keyframes: Keyframes) -> Bools:
     """(K,): the keys that leave out a keyed joint's parent, or the hips."""
-    links = binding.links
-    return (keyframes.is_keyed & ~keyframes.is_keyed[:, links] & (links != NO_PARENT)).any(
-        axis=1
-    ) | ~keyframes.is_keyed[:, binding.top]
+    links, is_keyed = binding.links, keyframes.is_keyed
+    return (is_keyed & ~is_keyed[:, links] & (links != NO_PARENT)).any(axis=1) | ~is_keyed[:, binding.top]
 
 
 def complete_keys(

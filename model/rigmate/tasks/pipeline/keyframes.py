@@ -76,36 +76,27 @@ def build_known_motion(
 ) -> KnownMotion:
     """The constraints on the rig, as poses of its body at the model's frames."""
     body, frames = binding.body, np.arange(timeline.frames)
-    known_motion = KnownMotion.blank(body, timeline.frames)
+    known = KnownMotion.blank(body, timeline.frames)
     if variation := constraints.variation:
         source = binding.to_body(variation.motion).at(frames, timeline.times)
         waypoints = (frames % WAYPOINT_FRAMES == 0) | (frames == frames[-1])
-        known_motion = KnownMotion(source, known_motion.pose_mask, waypoints, 1 - variation.strength)
-    rotations, hips, pose_mask = (
-        known_motion.motion.rotations.copy(),
-        known_motion.motion.hips.copy(),
-        known_motion.pose_mask.copy(),
-    )
+        known = KnownMotion(source, known.pose_mask, waypoints, 1 - variation.strength)
+    rotations = known.motion.rotations.copy()
+    hips = known.motion.hips.copy()
+    pose_mask = known.pose_mask.copy()
     if len(keyframes.frames):
-        poses, bones, times = (
-            _to_body_poses(binding, keyframes),
-            _find_keyed_bones(binding, keyframes),
-            timeline.times[keyframes.frames],
-        )
+        poses = _to_body_poses(binding, keyframes)
+        bones = _find_keyed_bones(binding, keyframes)
+        times = timeline.times[keyframes.frames]
         for run in _group_into_runs(times, bones):
             own = frames[round(times[run[0]]) : round(times[run[-1]]) + 1]
             part, place = poses[run].at(own, times[run]), np.ix_(own, bones[run[0]])
             rotations[place], pose_mask[place] = part.rotations[:, bones[run[0]]], True
             hips[own] = part.hips if bones[run[0], 0] else hips[own]
     in_place = not binding.is_fixed and (constraints.in_place or not binding.can_travel)
-    root_mask = known_motion.root_mask | pose_mask[:, 0]
+    root_mask = known.root_mask | pose_mask[:, 0]
     return KnownMotion(
-        body.forward_kinematics(rotations, hips),
-        pose_mask,
-        root_mask,
-        known_motion.likeness,
-        constraints.loop,
-        in_place,
+        body.forward_kinematics(rotations, hips), pose_mask, root_mask, known.likeness, constraints.loop, in_place
     )
 
 

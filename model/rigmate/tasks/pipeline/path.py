@@ -134,18 +134,18 @@ class PathFollower:
         velocities = velocities * travels[:, None] if travels.any() else 0 * velocities + DEFAULT_VELOCITY / model.fps
         return cls(binding, binding.to_body_space(path.points), velocities)
 
-    def seconds_needed(self, known_motion: KnownMotion, timeline: Timeline) -> float:
+    def seconds_needed(self, known: KnownMotion, timeline: Timeline) -> float:
         """At the gaits' own pace, if the steps keep their shares of the time."""
-        route, steps = self._route(known_motion), self._steps(timeline)
+        route, steps = self._route(known), self._steps(timeline)
         waiting = route.lost_frames + (route.departure.frame if route.departure else 0)
         seconds = (route.length / max(length(steps).mean(), 1e-9) + waiting) / timeline.rate
         if seconds > limits.MAX_SECONDS:
             raise InputError(f"The path would take {seconds:,.0f} s; a clip's limit is {limits.MAX_SECONDS:g} s.")
         return float(seconds)
 
-    def apply(self, known_motion: KnownMotion, timeline: Timeline) -> tuple[KnownMotion, list[str]]:
+    def apply(self, known: KnownMotion, timeline: Timeline) -> tuple[KnownMotion, list[str]]:
         """The known motion with the path's waypoints and heights; and any warning."""
-        route = self._route(known_motion)
+        route = self._route(known)
         path, heights, speed_factor = route.schedule(self._steps(timeline))
         if max(length(np.diff(path.ground, axis=0)).max() * timeline.rate, speed_factor) > limits.MAX_PATH_SPEED:
             raise InputError(
@@ -157,26 +157,26 @@ class PathFollower:
             warnings.append(
                 f"The path is too {speed} for this gait ({speed_factor:.1f} times its pace). Make the clip {advice}."
             )
-        first = route.departure.frame + 5 if known_motion.root_mask.any() and route.departure else 0
+        first = route.departure.frame + 5 if known.root_mask.any() and route.departure else 0
         heights -= route.points[0, 1] if route.departure else self.binding.body.tips[0, 1]
         path = Trajectory(path.ground - rotate(about_y(path.heading), self._lead), path.heading)
-        known_motion = known_motion.add_waypoints(self.binding.body, path, np.arange(len(known_motion)) >= first)
-        return replace(known_motion, heights=heights), warnings
+        known = known.add_waypoints(self.binding.body, path, np.arange(len(known)) >= first)
+        return replace(known, heights=heights), warnings
 
     @property
     def _lead(self) -> Floats:
         """From the body's hips to the rig's own hip joint, which is what an animator sees on the path."""
         return self.binding.to_body_space(self.binding.skeleton.positions[[self.binding.core.hips]])[0] * HORIZONTAL
 
-    def _route(self, known_motion: KnownMotion) -> Route:
-        frames = np.flatnonzero(known_motion.root_mask)[-2:] if known_motion.root_mask.any() else np.zeros(1, int)
-        last = known_motion.motion[frames]
+    def _route(self, known: KnownMotion) -> Route:
+        frames = np.flatnonzero(known.root_mask)[-2:] if known.root_mask.any() else np.zeros(1, int)
+        last = known.motion[frames]
         speed = length((last.hips[-1] - last.hips[0]) * HORIZONTAL) / max(1, np.ptp(frames))
         heading = heading_of(last.rotations[:, 0])[-1]
         here = Departure(int(frames[-1]), last.hips[-1] + rotate(about_y(heading), self._lead), heading, float(speed))
         is_point = length(np.ptp(self.points * HORIZONTAL, axis=0)) < LEAST_DISTANCE
         return Route.of(
-            self.points[-1:] if is_point else self.points, here if is_point or known_motion.root_mask.any() else None
+            self.points[-1:] if is_point else self.points, here if is_point or known.root_mask.any() else None
         )
 
     def _steps(self, timeline: Timeline) -> Floats:

@@ -38,69 +38,57 @@ class Synthesizer:
     timeline: Timeline
     seed: int
 
-    def synthesize(self, known_motion: KnownMotion, progress: Progress = silent) -> Synthesis:
-        body, heights, warnings = self.collider.body, known_motion.heights, []
-        floor, lowering = find_floor(self.collider, known_motion)
-        known_motion, shift = known_motion.translate(-lowering[:, None] * UP), lowering[:, None] * UP
-        is_placed = bool(known_motion.root_mask.any())
-        if not known_motion.in_place and heights is None and is_on_a_treadmill(self.collider, known_motion):
-            known_motion = replace(known_motion, in_place=True)
+    def synthesize(self, known: KnownMotion, progress: Progress = silent) -> Synthesis:
+        body, heights, warnings = self.collider.body, known.heights, []
+        floor, lowering = find_floor(self.collider, known)
+        known, shift = known.translate(-lowering[:, None] * UP), lowering[:, None] * UP
+        is_placed = bool(known.root_mask.any())
+        if not known.in_place and heights is None and is_on_a_treadmill(self.collider, known):
+            known = replace(known, in_place=True)
             warnings.append("The poses look like a cycle in place, so the feet slide as on a treadmill.")
-        if known_motion.in_place and known_motion.likeness is not None and not known_motion.pose_mask.any():
-            travel = extract_ground_path(known_motion.motion, self.timeline.rate).ground
-            known_motion = known_motion.translate(travel[0] - travel)
-        if known_motion.in_place and is_placed:
-            known_motion, belt = self._add_travel(known_motion, part_of(progress, 0, 2))
+        if known.in_place and known.likeness is not None and not known.pose_mask.any():
+            travel = extract_ground_path(known.motion, self.timeline.rate).ground
+            known = known.translate(travel[0] - travel)
+        if known.in_place and is_placed:
+            known, belt = self._add_travel(known, part_of(progress, 0, 2))
             shift, progress = shift - belt, part_of(progress, 1, 2)
 
-        motion, is_free = self._sample_and_clean(known_motion, progress)
+        motion, is_free = self._sample_and_clean(known, progress)
         motion = motion.translate(shift if heights is None or not is_free else shift + heights[:, None] * UP)
-        motion = motion if is_placed else self._settle_travel(motion, known_motion)
-        motion = (
-            loops.extend_loop(motion).at(self.timeline.times + loops.MARGIN)
-            if known_motion.loop
-            else motion.at(self.timeline.times)
-        )
+        motion = motion if is_placed else self._settle_travel(motion, known)
+        times = self.timeline.times
+        motion = loops.extend_loop(motion).at(times + loops.MARGIN) if known.loop else motion.at(times)
         return Synthesis(body.forward_kinematics(motion.rotations, motion.hips), floor, warnings)
 
-    def _add_travel(self, known_motion: KnownMotion, progress: Progress) -> tuple[KnownMotion, Floats]:
+    def _add_travel(self, known: KnownMotion, progress: Progress) -> tuple[KnownMotion, Floats]:
         """Keys that were made in place, given the travel that their poses call for; and that travel."""
-        keyed, unplaced = (
-            interpolate_keyed_path(known_motion),
-            replace(known_motion, root_mask=np.zeros_like(known_motion.root_mask)),
-        )
-        belt = estimate_travel(keyed, self._sample_and_clean(unplaced, progress)[0], is_steady=known_motion.loop)
-        first, last = np.flatnonzero(known_motion.root_mask)[[0, -1]]
-        beyond = ~np.isin(np.arange(len(known_motion)), range(first - 5, last + 6))
-        return known_motion.translate(belt).add_waypoints(
-            self.collider.body, Trajectory(keyed.ground + belt, keyed.heading), beyond
-        ), belt
+        keyed = interpolate_keyed_path(known)
+        unplaced = replace(known, root_mask=np.zeros_like(known.root_mask))
+        belt = estimate_travel(keyed, self._sample_and_clean(unplaced, progress)[0], is_steady=known.loop)
+        first, last = np.flatnonzero(known.root_mask)[[0, -1]]
+        beyond = ~np.isin(np.arange(len(known)), range(first - 5, last + 6))
+        path = Trajectory(keyed.ground + belt, keyed.heading)
+        return known.translate(belt).add_waypoints(self.collider.body, path, beyond), belt
 
-    def _settle_travel(self, motion: BodyMotion, known_motion: KnownMotion) -> BodyMotion:
+    def _settle_travel(self, motion: BodyMotion, known: KnownMotion) -> BodyMotion:
         """Straightens or removes the travel of a motion whose root has no key."""
-        if known_motion.loop:
-            return (
-                loops.make_loop_in_place(motion)
-                if known_motion.in_place
-                else loops.straighten(self.collider.body, motion)
-            )
-        return make_in_place(motion, self.timeline.rate) if known_motion.in_place else motion
+        if known.loop:
+            return loops.make_loop_in_place(motion) if known.in_place else loops.straighten(self.collider.body, motion)
+        return make_in_place(motion, self.timeline.rate) if known.in_place else motion
 
-    def _sample_and_clean(self, known_motion: KnownMotion, progress: Progress) -> tuple[BodyMotion, bool]:
+    def _sample_and_clean(self, known: KnownMotion, progress: Progress) -> tuple[BodyMotion, bool]:
         """The motion, and whether it flies or swims."""
         body = self.collider.body
         steps = zip(self.timeline.starts, self.conditions, strict=True)
         segments = [PromptSegment.of(each, frame) for frame, each in steps]
-        sample = replace(self.model.sample(body, segments, known_motion, self.seed, progress), fps=self.timeline.rate)
-        if known_motion.likeness is None:  # an animator's own wrists may roll as far as they like
+        sample = replace(self.model.sample(body, segments, known, self.seed, progress), fps=self.timeline.rate)
+        if known.likeness is None:  # an animator's own wrists may roll as far as they like
             sample = replace(sample, motion=limit_arm_roll(body, sample.motion, sample.pose_mask))
         is_free = not body.legs if sample.is_free is None else sample.is_free
-        if not known_motion.loop:
-            return blend_with_source(body, clean(self.collider, sample), known_motion), is_free
+        if not known.loop:
+            return blend_with_source(body, clean(self.collider, sample), known), is_free
         cleaned = clean(
             self.collider, loops.extend_sample(replace(sample, motion=loops.close_seam(body, sample.motion)))
         )
         lap = cleaned[loops.MARGIN : -loops.MARGIN]
-        return loops.close_seam(
-            body, lap if known_motion.root_mask.any() else loops.align_start(lap, sample.motion)
-        ), is_free
+        return loops.close_seam(body, lap if known.root_mask.any() else loops.align_start(lap, sample.motion)), is_free

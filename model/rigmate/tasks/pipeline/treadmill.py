@@ -19,13 +19,13 @@ LONGEST_STEP = 30  # frames
 STEADY_FRAMES = 20.0
 
 
-def is_on_a_treadmill(collider: Collider, known_motion: KnownMotion) -> bool:
+def is_on_a_treadmill(collider: Collider, known: KnownMotion) -> bool:
     """The hips stay; yet from key to key, mostly, no foot does, and they go to and fro."""
     body = collider.body
-    frames = np.flatnonzero(known_motion.pose_mask[:, body.soles].all(axis=1) | (known_motion.likeness is not None))
+    frames = np.flatnonzero(known.pose_mask[:, body.soles].all(axis=1) | (known.likeness is not None))
     if not body.legs or len(frames) < 2:
         return False
-    keys, seconds = known_motion.motion[frames], np.diff(frames) / FPS
+    keys, seconds = known.motion[frames], np.diff(frames) / FPS
     places = keys.hips * HORIZONTAL
     if length(np.ptp(places, axis=0)) > ON_THE_SPOT or length(places[-1] - places[0]) > DRIFT * seconds.sum():
         return False
@@ -37,12 +37,12 @@ def is_on_a_treadmill(collider: Collider, known_motion: KnownMotion) -> bool:
     return bool(seconds[~stands & strides & (seconds <= LONGEST_STEP / FPS)].sum() > 0.45 * seconds.sum())
 
 
-def interpolate_keyed_path(known_motion: KnownMotion) -> Trajectory:
+def interpolate_keyed_path(known: KnownMotion) -> Trajectory:
     """Smoothly through the keyed root positions, and still beyond them."""
-    headings = np.zeros(len(known_motion))
-    headings[known_motion.root_mask] = heading_of(known_motion.motion.rotations[known_motion.root_mask, 0], blur=0)
-    weights = EXACT * known_motion.root_mask
-    return Trajectory(fit_correction(known_motion.motion.hips * HORIZONTAL, weights), fit_correction(headings, weights))
+    headings = np.zeros(len(known))
+    headings[known.root_mask] = heading_of(known.motion.rotations[known.root_mask, 0], blur=0)
+    weights = EXACT * known.root_mask
+    return Trajectory(fit_correction(known.motion.hips * HORIZONTAL, weights), fit_correction(headings, weights))
 
 
 def estimate_travel(keyed: Trajectory, free: BodyMotion, is_steady: bool) -> Floats:

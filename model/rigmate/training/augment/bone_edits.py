@@ -31,13 +31,13 @@ def pool_bones(body: Body, bone: int) -> Body:
 def split_bone(body: Body, bone: int, joint: Floats) -> Body:
     """The bone as two, which meet at `joint`."""
 
-    def renumbered(chain: Chain) -> Chain:
+    def renumber(chain: Chain) -> Chain:
         first, last = chain.bones[0], chain.bones[-1]
         return replace(chain, bones=tuple(range(first + (first > bone), last + (last >= bone) + 1)))
 
     parents = np.insert(body.parents + (body.parents >= bone), bone + 1, bone)
     heads, tips = np.insert(body.heads, bone + 1, joint, axis=0), np.insert(body.tips, bone, joint, axis=0)
-    return Body(body.plan, tuple(map(renumbered, body.chains)), parents, heads, tips)
+    return Body(body.plan, tuple(map(renumber, body.chains)), parents, heads, tips)
 
 
 def add_chain(body: Body, like: Chain, parent: int, points: Floats) -> Body:

@@ -57,7 +57,7 @@ class Captioner:
         """From the first of the names that the catalogue knows; else the words of the first that has any."""
         spoken = [words for name in names if (words := words_in(name))]
         known = (caption for words in spoken if (caption := self.known(words, morphology)))
-        return next(known, None) or next(map(self._own, spoken), "")
+        return next(known, None) or next(map(self._spell_out, spoken), "")
 
     def known(self, words: list[str], morphology: str) -> str | None:
         """A caption that the catalogue sorts into an action, or skips as a fragment."""
@@ -71,7 +71,7 @@ class Captioner:
                     return action.name
         return None
 
-    def _own(self, words: list[str]) -> str:
+    def _spell_out(self, words: list[str]) -> str:
         spelled = (self._plain.get(word, word) if len(word) <= 3 else word for word in words)
         return " ".join(word for word in spelled if word in FILLERS or not NOISE.fullmatch(word))
 
@@ -79,8 +79,10 @@ class Captioner:
         """Ever barer. A word that says nothing of motion is taken for the name of a character or a project."""
         yield words
         yield (cleaned := self._clean(words))
-        yield from (cleaned[start:] for start in range(1, len(cleaned)) if not any(map(self._tells, cleaned[:start])))
-        yield (telling := list(filter(self._tells, cleaned)))
+        yield from (
+            cleaned[start:] for start in range(1, len(cleaned)) if not any(map(self._is_motion_word, cleaned[:start]))
+        )
+        yield (telling := list(filter(self._is_motion_word, cleaned)))
         yield [word for word in telling if word not in ("forward", "in", "place")]
         yield [word for word in telling if word != "idle"]  # an attack or a turn from a standstill
 
@@ -88,7 +90,7 @@ class Captioner:
         plain = (self._plain.get(word, word) for word in words if word not in FILLERS)
         return [word for word in plain if not NOISE.fullmatch(word)]
 
-    def _tells(self, word: str) -> bool:
+    def _is_motion_word(self, word: str) -> bool:
         return word in self._telling or bool(QUALIFIERS.fullmatch(word))
 
 

@@ -57,30 +57,30 @@ class ClipCollector:
             progress("Preparing clips", number / len(self._paths))
             try:
                 rig = read_rig(path, allow_folders=self._readable)
-                binding = self._binding(rig)
+                binding = self._understand(rig)
             except FileError as error:
                 self._warn(str(error))
                 self.left_out[UNREADABLE_FILE] += len(self._listed.get(path, [path]))
                 continue
             for entry in self._listed.get(path, ()):
-                self._take(entry, rig, binding)
+                self._collect(entry, rig, binding)
             if path not in self._listed:
                 for entry in infer_entries(rig, binding, self._captioner):
-                    self.inferred[entry] = self._take(entry, rig, binding)
+                    self.inferred[entry] = self._collect(entry, rig, binding)
                 if not rig.clip_names:
                     self.left_out["a file with no animation"] += 1
 
-    def _binding(self, rig: RigFile) -> Binding:
+    def _understand(self, rig: RigFile) -> Binding:
         shape = json.dumps(vars(rig.skeleton), default=np.ndarray.tolist)
         if shape not in self._bindings:
             with as_file_error(rig.path, "understand the rig in"):
                 self._bindings[shape] = understand(rig.skeleton)
         return self._bindings[shape]
 
-    def _take(self, entry: ClipEntry, rig: RigFile, binding: Binding) -> str:
+    def _collect(self, entry: ClipEntry, rig: RigFile, binding: Binding) -> str:
         """Says what became of it."""
         try:
-            clip = self.clips[entry] = self._clip(entry, rig, binding)
+            clip = self.clips[entry] = self._prepare(entry, rig, binding)
             return f"action: {clip.action}" if clip.action in self._catalogue.actions else "an action of its own"
         except UnusableClip as error:
             reason = str(error)
@@ -90,7 +90,7 @@ class ClipCollector:
         self.left_out[reason] += 1
         return f"left out: {reason}"
 
-    def _clip(self, entry: ClipEntry, rig: RigFile, binding: Binding) -> Clip:
+    def _prepare(self, entry: ClipEntry, rig: RigFile, binding: Binding) -> Clip:
         body, action = binding.body, self._catalogue.classify(entry.caption, entry.morphology)
         if action is None:
             raise UnusableClip("a fragment, or no caption")
