@@ -1,4 +1,4 @@
-"""The JSON that crosses the wire."""
+"""The JSON of requests and replies: first for generating, then for the routes that bring an animator's own clips."""
 
 import math
 from enum import StrEnum
@@ -22,29 +22,30 @@ MAX_FRAMES = round(limits.MAX_SECONDS * limits.MAX_FPS) + 1
 
 Vector = Annotated[list[float], Field(min_length=3, max_length=3)]
 Quaternion = Annotated[list[float], Field(min_length=4, max_length=4)]
+Part = Literal["head", "spine", "tail", "arms", "left_arm", "right_arm", "legs"]
 JointIndex = Annotated[int, Field(ge=0, lt=limits.MAX_JOINTS)]
 T = TypeVar("T")
-# Without `fail_fast`, a long list of wrong entries would become a far larger list of findings.
+# Without `fail_fast`, a long list of wrong entries would become a far larger list of errors.
 ByJoint = Annotated[list[T], Field(max_length=limits.MAX_JOINTS, fail_fast=True)]
 ByFrame = Annotated[list[T], Field(max_length=MAX_FRAMES, fail_fast=True)]
 
 
-class Input(BaseModel):
+class StrictModel(BaseModel):
     """Nothing is guessed: a misspelt field, a number in quotes and NaN are all refused."""
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
-    def _with_one_unknown_field(cls, given: Any) -> Any:
-        """What `fail_fast` is to a list."""
+    def _keep_one_unknown_field(cls, given: Any) -> Any:
+        """Keeps only the first unknown field, or a huge object would give an error for each."""
         if not isinstance(given, dict) or len(given) <= len(known := cls.model_fields):
             return given
         unknown = next(name for name in given if name not in known)
         return {name: given[name] for name in (*known, unknown) if name in given}
 
 
-class JointBody(Input):
+class JointBody(StrictModel):
     name: str = Field(default="", max_length=MAX_NAME_CHARACTERS)
     parent: JointIndex | None = Field(default=None, description="Index of the parent; null for a root.")
     position: Vector = Field(description="The joint at rest.")
@@ -53,7 +54,7 @@ class JointBody(Input):
     can_translate: bool = Field(default=True, description="False for a connected bone.")
 
 
-class SkeletonBody(Input):
+class SkeletonBody(StrictModel):
     """Joints in any order, in world space: right-handed, Y up, any unit, any facing."""
 
     joints: ByJoint[JointBody]
@@ -72,7 +73,7 @@ class SkeletonBody(Input):
         )
 
 
-class CorrectionsBody(Input):
+class CorrectionsBody(StrictModel):
     """What the animator says about the rig. Null leaves the matter to Rigmate."""
 
     forward: Vector | None = Field(default=None, description="The direction in which the rig faces at rest.")
@@ -82,18 +83,18 @@ class CorrectionsBody(Input):
     )
     fixed: bool | None = Field(default=None, description="True for an object whose base stays where it is.")
 
-    def checked_for(self, skeleton: Skeleton) -> Corrections:
+    def to_corrections(self, skeleton: Skeleton) -> Corrections:
         corrections = Corrections(**self.model_dump())
         corrections.check(skeleton)
         return corrections
 
 
-class InspectRequest(Input):
+class InspectRequest(StrictModel):
     skeleton: SkeletonBody
     corrections: CorrectionsBody = CorrectionsBody()
 
 
-class KeyBody(Input):
+class KeyBody(StrictModel):
     """A pose to pass through: a value for every joint, or for those listed in `joints`."""
 
     frame: int = Field(ge=0)
@@ -102,19 +103,19 @@ class KeyBody(Input):
     joints: ByJoint[JointIndex] | None = None
 
 
-class StepBody(Input):
+class StepBody(StrictModel):
     prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS)
     seconds: float = Field(gt=0, le=limits.MAX_SECONDS)
 
 
-class RouteBody(Input):
+class RouteBody(StrictModel):
     """A line to follow, or one point to go to."""
 
     points: list[Vector] = Field(min_length=1, max_length=limits.MAX_PATH_POINTS)
     own_pace: bool = Field(default=False, description="The clip is as long as the gait takes.")
 
 
-class VariationBody(Input):
+class VariationBody(StrictModel):
     """A clip to make another take of, frame for frame."""
 
     rotations: ByFrame[ByJoint[Quaternion]]
@@ -126,7 +127,7 @@ class VariationBody(Input):
         return Variation(Motion(fps, *arrays), self.strength)
 
 
-class Styling(Input):
+class StyleSettings(StrictModel):
     in_place: bool = False
     fingers: Literal["rest", "relaxed", "fist"] = "relaxed"
     arm_spacing: float = Field(
@@ -137,7 +138,7 @@ class Styling(Input):
     )
 
 
-class Settings(Styling):
+class Settings(StyleSettings):
     """What to generate, apart from the rig. The command line checks its options with this too."""
 
     prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS)
@@ -154,12 +155,12 @@ class GenerateRequest(Settings, InspectRequest):
     path: RouteBody | None = None
     variation: VariationBody | None = None
 
-    def steps(self) -> list[Step]:
+    def to_steps(self) -> list[Step]:
         if self.sequence and (clash := sorted(self.model_fields_set & {"prompt", "seconds"})):
             raise InputError(f"A sequence has its own prompts and seconds. Leave '{clash[0]}' out.")
         return parse_steps([Step(each.prompt, each.seconds) for each in self.sequence] or self.prompt, self.seconds)
 
-    def constraints_for(self, skeleton: Skeleton, steps: list[Step]) -> Constraints:
+    def to_constraints(self, skeleton: Skeleton, steps: list[Step]) -> Constraints:
         constraints = Constraints(
             keys=[Key(key.frame, key.rotations, key.positions, key.joints) for key in self.keys],
             path=Path(self.path.points, self.path.own_pace) if self.path else None,
@@ -170,12 +171,12 @@ class GenerateRequest(Settings, InspectRequest):
         constraints.check(len(skeleton), count_frames(steps, self.fps))
         return constraints
 
-    def settings(self) -> Settings:
+    def to_settings(self) -> Settings:
         """A copy without the joints, which are bulky to keep in a queue."""
         return Settings(**self.model_dump(include=set(Settings.model_fields)))
 
 
-class BatchRequest(Input):
+class BatchRequest(StrictModel):
     requests: list[GenerateRequest] = Field(min_length=1, max_length=MAX_BATCH_REQUESTS, fail_fast=True)
 
 
@@ -254,10 +255,7 @@ class HealthReply(BaseModel):
 LIMITS = Limits()
 
 
-Part = Literal["head", "spine", "tail", "arms", "left_arm", "right_arm", "legs"]
-
-
-class GivenMotion(Input):
+class GivenMotion(StrictModel):
     """As in a reply."""
 
     fps: float = Field(ge=limits.MIN_FPS, le=limits.MAX_FPS)
@@ -271,7 +269,7 @@ class SourceBody(InspectRequest):
     def to_source(self, name: str) -> Source:
         try:
             skeleton = self.skeleton.to_skeleton()
-            corrections = self.corrections.checked_for(skeleton)
+            corrections = self.corrections.to_corrections(skeleton)
         except InputError as error:
             raise type(error)(f"In {name}: {error}") from error
         arrays = (
@@ -282,7 +280,7 @@ class SourceBody(InspectRequest):
         return source
 
 
-class PairBody(Input):
+class PairBody(StrictModel):
     target: JointIndex
     source: JointIndex | None = Field(description="Null lets the joint move with its parent.")
 
@@ -291,7 +289,7 @@ class MixBody(SourceBody):
     parts: list[Part] = Field(min_length=1, max_length=16, description="The target's parts that follow this clip.")
 
 
-class TransferSettings(Styling):
+class TransferSettings(StyleSettings):
     method: Literal["auto", "direct", "parts"] = "auto"
 
 
@@ -331,7 +329,7 @@ class PhasesReply(BaseModel):
     phases: list[PhaseBody]
 
 
-class LessonBody(Input):
+class LessonBody(StrictModel):
     name: str = Field(default="", max_length=MAX_NAME_CHARACTERS)
     prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS, description="Empty to go by the name.")
     motion: GivenMotion
@@ -341,6 +339,6 @@ class LearnRequest(InspectRequest):
     clips: list[LessonBody] = Field(min_length=1, max_length=limits.MAX_LESSONS, fail_fast=True)
     minutes: float = Field(default=limits.LEARNING_MINUTES, gt=0, le=limits.MAX_LEARNING_MINUTES)
 
-    def sources(self) -> list[Source]:
+    def to_sources(self) -> list[Source]:
         bodies = (SourceBody(skeleton=self.skeleton, corrections=self.corrections, motion=c.motion) for c in self.clips)
         return [body.to_source(f"clip {number}") for number, body in enumerate(bodies)]

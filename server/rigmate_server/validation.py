@@ -1,4 +1,4 @@
-"""Pydantic's findings, reworded for an animator."""
+"""Pydantic's validation errors, reworded for an animator."""
 
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 from rigmate.core.errors import InputError, SkeletonError
 
-Finding = Mapping[str, Any]
+ErrorDetail = Mapping[str, Any]  # one entry of ValidationError.errors()
 Location = Sequence[str | int]
 
 FAULTS = {
@@ -31,28 +31,33 @@ FAULTS = {
     "too_long": "must have at most {max_length:,} entries",
 }
 
-quoting = reprlib.Repr()
-quoting.maxstring = 80  # a message repeats the client's text, which may be megabytes long
+_short = reprlib.Repr()
+_short.maxstring = 80
 
 
-def fault_of(finding: Finding) -> str:
+def quote(text: str) -> str:
+    """Shortened, since a message repeats the client's text, which may be megabytes long."""
+    return _short.repr(text)
+
+
+def describe_fault(detail: ErrorDetail) -> str:
     """The end of a sentence whose subject is the field."""
-    if template := FAULTS.get(finding["type"]):
-        return template.format(**finding.get("ctx", {}))
-    return f"is not valid ({finding['msg']})"
+    if template := FAULTS.get(detail["type"]):
+        return template.format(**detail.get("ctx", {}))
+    return f"is not valid ({detail['msg']})"
 
 
-def explain(finding: Finding, location: Location, body: Any) -> InputError:
+def explain_error(detail: ErrorDetail, location: Location, body: Any) -> InputError:
     """An error that names the field at `location` in `body`, and its joint if it has one."""
-    fault = fault_of(finding)
+    fault = describe_fault(detail)
     match location:
         case []:
             return InputError(f"The request {fault}.")
         case ["requests", int(number), *within]:
-            error = explain(finding, within, body["requests"][number])
+            error = explain_error(detail, within, body["requests"][number])
             return type(error)(f"Request {number}: {error}")
         case ["source" | "mix" as field, "skeleton", _, *_]:
-            error = explain(finding, location[1:], body[field])
+            error = explain_error(detail, location[1:], body[field])
             return type(error)(f"In the {field}: {error}")
         case ["skeleton", "joints", int(index)]:
             return SkeletonError(f"{name_joint(body, index)} {fault}.")
@@ -66,10 +71,10 @@ def explain(finding: Finding, location: Location, body: Any) -> InputError:
 def name_joint(body: Any, index: int) -> str:
     match body["skeleton"]["joints"][index]:
         case {"name": str(name)}:
-            return f"Joint {index} ({quoting.repr(name)})"
+            return f"Joint {index} ({quote(name)})"
     return f"Joint {index}"
 
 
 def name_field(location: Location) -> str:
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location)
-    return quoting.repr(path.removeprefix("."))
+    return quote(path.removeprefix("."))

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from rigmate.core.errors import FileError
 from rigmate.core.motion import Motion
 from rigmate.formats import read_rig
-from rigmate_server.cli.blender import corrections_for, open_rig, process
+from rigmate_server.cli.blender import open_rig, process, resolve_corrections
 from rigmate_server.cli.corrections import NamedCorrections
 from rigmate_server.schemas import InspectRequest
 
@@ -75,7 +75,7 @@ def test_one_blend_gives_one_skeleton(blender, tmp_path, kind):
     for name in ("parents", "positions", "tips", "weights", "can_translate"):
         assert_allclose(getattr(rig.skeleton, name), getattr(expected, name), atol=1e-5, err_msg=name)
 
-    found, marked = corrections_for(rig, NamedCorrections()), request.corrections
+    found, marked = resolve_corrections(rig, NamedCorrections()), request.corrections
     assert (found.hips, sorted(found.excluded), found.fixed) == (marked.hips, marked.excluded, marked.fixed)
     assert_allclose(found.forward or np.nan, marked.forward or np.nan, atol=1e-6)
 

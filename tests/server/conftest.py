@@ -43,7 +43,7 @@ def joints():
 
 @pytest.fixture
 def body(joints):
-    """A request that takes little work."""
+    """A request that is quick to sample."""
     return {"skeleton": {"joints": joints}, "prompt": "walks forward", "seconds": 0.5, "seed": 7}
 
 

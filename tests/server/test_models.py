@@ -13,7 +13,7 @@ from rigmate.models import store
 from rigmate.models.unimate import installer
 from rigmate_server.api.jobs import JobQueue, JobSpec
 from rigmate_server.api.model_cache import ModelCache
-from rigmate_server.api.model_routes import model_routes
+from rigmate_server.api.model_routes import create_model_router
 from rigmate_server.cli import animate
 from rigmate_server.cli import models as model_commands
 
@@ -69,12 +69,12 @@ def test_an_import_is_named_after_any_folder(tiny, tmp_path):
 
 def test_a_model_that_was_replaced_is_loaded_again(tiny):
     installer.install(tiny, "mine")
-    shelf = ModelCache(str(tiny), rigmate.load_model)
-    first = shelf.model("mine", silent)
-    assert shelf.model("mine", silent) is first
+    cache = ModelCache(str(tiny), rigmate.load_model)
+    first = cache.get("mine", silent)
+    assert cache.get("mine", silent) is first
     store.remove("mine")
     installer.install(tiny, "mine")
-    assert shelf.model("mine", silent) is not first
+    assert cache.get("mine", silent) is not first
 
 
 def test_a_model_is_loaded_ahead_of_its_first_clip_but_after_the_clips_that_wait(tiny, wait_until):
@@ -90,10 +90,12 @@ def test_a_model_is_loaded_ahead_of_its_first_clip_but_after_the_clips_that_wait
         return model
 
     installer.install(tiny, "mine")
-    app.include_router(model_routes(ModelCache(str(tiny), load), queue := JobQueue(lambda _: done.append("start"))))
+    app.include_router(
+        create_model_router(ModelCache(str(tiny), load), queue := JobQueue(lambda _: done.append("start")))
+    )
     with TestClient(app) as client:
         assert client.post("/v1/models/mine/load").status_code == 202
-    queue.submit([JobSpec(label="clip", work=clip, held_bytes=0)])
+    queue.submit([JobSpec(label="clip", run=clip, held_bytes=0)])
     queue.worker.start()
     wait_until(lambda: done == ["start", "clip", "mine"])
     queue.close()
@@ -101,17 +103,17 @@ def test_a_model_is_loaded_ahead_of_its_first_clip_but_after_the_clips_that_wait
 
 def test_a_clip_in_a_file_is_named_after_any_model_but_the_built_in_one():
     settings = animate.parse_settings(prompt="trots")
-    assert [animate.clip_name(settings, model) for model in ("built-in", "mine")] == ["trots", "trots (mine)"]
-    long = animate.clip_name(animate.parse_settings(prompt="é" * 60), "mine")
+    assert [animate.name_clip(settings, model) for model in ("built-in", "mine")] == ["trots", "trots (mine)"]
+    long = animate.name_clip(animate.parse_settings(prompt="é" * 60), "mine")
     assert long.endswith("é (mine)") and len(long.encode()) <= 63
 
 
 def test_the_servers_own_model_is_marked_and_stays(tiny):
     installer.install(tiny, "mine")
-    shelf = ModelCache("mine", rigmate.load_model)
+    cache = ModelCache("mine", rigmate.load_model)
     with pytest.raises(InputError, match="own model"):
-        shelf.remove("mine")
-    assert {name: shelf.is_non_commercial(name) for name in shelf.names()} == {"mine": True, "built-in": False}
+        cache.remove("mine")
+    assert {name: cache.is_non_commercial(name) for name in cache.names()} == {"mine": True, "built-in": False}
 
 
 def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny, monkeypatch, wait_until):
@@ -123,7 +125,7 @@ def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny
         installer.install(tiny, name)
 
     monkeypatch.setattr(installer, "pull", pull)
-    app.include_router(model_routes(ModelCache(str(tiny), rigmate.load_model), JobQueue(print)))
+    app.include_router(create_model_router(ModelCache(str(tiny), rigmate.load_model), JobQueue(print)))
     with TestClient(app) as client:
         client.post(path, json={"accept_licence": True})
         assert client.delete(path).json()["download"] is None

@@ -1,4 +1,4 @@
-"""The HTTP routes, and the job that each request becomes."""
+"""The FastAPI app and its routes."""
 
 import asyncio
 from typing import Any
@@ -7,10 +7,7 @@ from fastapi import FastAPI, Request, Response
 
 import rigmate
 from rigmate.core.errors import InputError
-from rigmate.core.progress import Progress
-from rigmate.tasks.transfer import check_transfer
 
-from ..generate import finite, generate_take
 from ..schemas import (
     LIMITS,
     BatchRequest,
@@ -26,54 +23,16 @@ from ..schemas import (
     PhasesReply,
     PhasesRequest,
     TransferRequest,
-    TransferSettings,
 )
-from ..validation import quoting
+from .error_handlers import add_error_handlers
 from .errors import JobCancelledError
+from .job_specs import build_generate_spec, build_transfer_spec
 from .jobs import JobQueue, JobSpec
-from .middleware import BodyLimit, CountingRoute, LoopbackOnly, TokenOnly
+from .json_limits import JsonLimitRoute
+from .middleware import BodyLimit, LoopbackOnly, TokenOnly
 from .model_cache import ModelCache
-from .model_routes import model_routes
-from .responses import add_error_handlers, error_response, job_response, summarise, take_response
-
-POSE_BYTES = 7 * 8  # of one joint
-
-
-def order_for(body: GenerateRequest, shelf: ModelCache) -> JobSpec:
-    skeleton = body.skeleton.to_skeleton()
-    corrections = body.corrections.checked_for(skeleton)
-    steps = body.steps()
-    constraints = body.constraints_for(skeleton, steps)
-    name, settings = body.model, body.settings()
-    shelf.check(name)
-
-    def work(progress: Progress) -> "rigmate.Take":
-        model = shelf.model(name, progress)
-        return generate_take(model, skeleton, settings, progress, corrections, steps, constraints)
-
-    label = f"{quoting.repr(', then '.join(step.prompt for step in steps))} on {len(skeleton)} joints"
-    poses = [key.rotations for key in body.keys] + (body.variation.rotations if body.variation else [])
-    return JobSpec(work, label, POSE_BYTES * sum(map(len, poses)))
-
-
-def order_for_transfer(body: TransferRequest) -> JobSpec:
-    skeleton, source = body.skeleton.to_skeleton(), body.source.to_source("the source")
-    corrections = body.corrections.checked_for(skeleton)
-    mix = rigmate.Mix(body.mix.to_source("the second clip"), body.mix.parts) if body.mix else None
-    bone_map, settings = (
-        {pair.target: pair.source for pair in body.bone_map},
-        body.model_dump(include=set(TransferSettings.model_fields)),
-    )
-    check_transfer(source, skeleton, body.method, bone_map, mix)
-
-    def work(progress: Progress) -> "rigmate.Take":
-        options = {"bone_map": bone_map, "mix": mix, "corrections": corrections, **settings}
-        return finite(rigmate.transfer(source, skeleton, **options, progress=progress))
-
-    clips = [source, mix.source] if mix else [source]
-    label = f"a transfer from {len(source.skeleton)} joints to {len(skeleton)}"
-    return JobSpec(work, label, POSE_BYTES * sum(len(clip.motion) * len(clip.skeleton) for clip in clips))
-
+from .model_routes import create_model_router
+from .responses import error_response, job_response, summarise_job, take_response
 
 ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": ErrorReply, "description": "The request was refused"},
@@ -81,53 +40,60 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(shelf: ModelCache, queue: JobQueue, token: str | None = None) -> FastAPI:
+def create_app(cache: ModelCache, queue: JobQueue, token: str | None = None) -> FastAPI:
     # The interactive documentation pages are off: they load scripts from the internet.
     app = FastAPI(title="Rigmate", version=rigmate.__version__, responses=ERRORS, docs_url=None, redoc_url=None)
-    app.router.route_class = CountingRoute
+    app.router.route_class = JsonLimitRoute
     app.add_middleware(BodyLimit, max_bytes=LIMITS.max_request_bytes)
     if token:
         app.add_middleware(TokenOnly, token=token)
     else:
         app.add_middleware(LoopbackOnly)
     add_error_handlers(app)
-    app.include_router(model_routes(shelf, queue))
+    app.include_router(create_model_router(cache, queue))
 
     @app.get("/v1/health")
     async def health() -> HealthReply:
         """What this server runs, and what it accepts."""
-        device = str(shelf.default.device)
-        return HealthReply(version=rigmate.__version__, device=device, models=shelf.names(), limits=LIMITS)
+        device = str(cache.default.device)
+        return HealthReply(version=rigmate.__version__, device=device, models=cache.names(), limits=LIMITS)
 
     @app.post("/v1/inspect")
     def inspect(body: InspectRequest) -> rigmate.Understanding:
         """How the rig is understood. It runs on a pool thread, and does not wait for the queue."""
         skeleton = body.skeleton.to_skeleton()
-        return rigmate.inspect(skeleton, body.corrections.checked_for(skeleton))
+        return rigmate.inspect(skeleton, body.corrections.to_corrections(skeleton))
 
     @app.post("/v1/generate", response_model=GenerateReply)
     async def generate(body: GenerateRequest, request: Request) -> Response:
         """Generate a clip and wait for it. Hanging up cancels the work."""
-        return await _waited_for(order_for(body, shelf), queue, request)
+        return await _submit_and_wait(build_generate_spec(body, cache), queue, request)
 
     @app.post("/v1/transfer", response_model=GenerateReply)
     async def transfer(body: TransferRequest, request: Request) -> Response:
         """Move a clip onto another rig and wait for it. The reply's `model` is the method that was used."""
-        return await _waited_for(await asyncio.to_thread(order_for_transfer, body), queue, request)
+        return await _submit_and_wait(await asyncio.to_thread(build_transfer_spec, body), queue, request)
 
     @app.post("/v1/transfers", status_code=202)
     def submit_transfer(body: TransferRequest) -> JobReply:
         """Queue a transfer and return at once. From here on it is a job like any other."""
-        [(job, _)] = queue.submit([order_for_transfer(body)])
-        return summarise(job)
+        [(job, _)] = queue.submit([build_transfer_spec(body)])
+        return summarise_job(job)
 
     @app.post("/v1/match")
     def match(body: MatchRequest) -> MatchReply:
         """Which of the source's joints the target's would follow. It does not wait for the queue."""
         source, target = body.source.skeleton.to_skeleton(), body.skeleton.to_skeleton()
-        theirs, ours = body.source.corrections.checked_for(source), body.corrections.checked_for(target)
+        source_corrections, target_corrections = (
+            body.source.corrections.to_corrections(source),
+            body.corrections.to_corrections(target),
+        )
         pairs = rigmate.match(
-            source, target, source_corrections=theirs, corrections=ours, features_only=body.features_only
+            source,
+            target,
+            source_corrections=source_corrections,
+            corrections=target_corrections,
+            features_only=body.features_only,
         )
         return MatchReply.model_validate({"pairs": pairs}, from_attributes=True)
 
@@ -140,26 +106,26 @@ def create_app(shelf: ModelCache, queue: JobQueue, token: str | None = None) -> 
     @app.post("/v1/jobs", status_code=202)
     def submit_job(body: GenerateRequest) -> JobReply:
         """Queue a clip and return at once."""
-        [(job, _)] = queue.submit([order_for(body, shelf)])
-        return summarise(job)
+        [(job, _)] = queue.submit([build_generate_spec(body, cache)])
+        return summarise_job(job)
 
     @app.post("/v1/batches", status_code=202)
     def submit_batch(body: BatchRequest) -> JobsReply:
         """Queue several clips, all or none, to be sampled together. From here on each is a job like any other."""
-        if len({request.model or shelf.default.name for request in body.requests}) > 1:
+        if len({request.model or cache.default.name for request in body.requests}) > 1:
             raise InputError("The requests of one batch must be for one model.")
-        orders = []
+        specs = []
         for number, request in enumerate(body.requests):
             try:
-                orders.append(order_for(request, shelf))
+                specs.append(build_generate_spec(request, cache))
             except InputError as error:
                 raise type(error)(f"Request {number}: {error}") from error
-        return JobsReply(jobs=[summarise(job) for job, _ in queue.submit(orders)])
+        return JobsReply(jobs=[summarise_job(job) for job, _ in queue.submit(specs)])
 
     @app.get("/v1/jobs")
     async def list_jobs() -> JobsReply:
         """Every job that the server remembers, oldest first, without results."""
-        return JobsReply(jobs=[summarise(job) for job in queue.all()])
+        return JobsReply(jobs=[summarise_job(job) for job in queue.all()])
 
     @app.get("/v1/jobs/{job_id}", response_model=JobReply)
     async def get_job(job_id: str) -> Response:
@@ -174,16 +140,16 @@ def create_app(shelf: ModelCache, queue: JobQueue, token: str | None = None) -> 
     return app
 
 
-async def _waited_for(order: JobSpec, queue: JobQueue, request: Request) -> Response:
-    [(job, ending)] = queue.submit([order])
-    hang_up = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
-    events: list[asyncio.Future[Any]] = [asyncio.wrap_future(ending), hang_up]
+async def _submit_and_wait(spec: JobSpec, queue: JobQueue, request: Request) -> Response:
+    [(job, future)] = queue.submit([spec])
+    disconnect = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
+    events: list[asyncio.Future[Any]] = [asyncio.wrap_future(future), disconnect]
     try:
         await asyncio.wait(events, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        hang_up.cancel()
+        disconnect.cancel()
         queue.discard(job.id)
-    job = ending.result()
+    job = future.result()
     if job.take:
         return take_response(job.take)
     if job.failure:

@@ -1,4 +1,4 @@
-"""What can go wrong in the server, and how each failure is told to a client."""
+"""The server's exceptions, and the status, code and message that a client gets for each."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ class PortError(RigmateError):
 
 
 class RequestError(RigmateError):
-    """A refusal that has its own HTTP status."""
+    """An error that has its own HTTP status."""
 
     status = 400
 

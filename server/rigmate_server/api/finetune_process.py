@@ -1,4 +1,4 @@
-"""Fine-tuning for the server. It runs in a process of its own, which can be stopped at once and frees all it took."""
+"""Fine-tuning for the server. It runs in a process of its own, which can be killed, and frees its memory."""
 
 import json
 import pickle
@@ -15,34 +15,36 @@ import rigmate
 from rigmate.core.errors import ModelError, RigmateError
 from rigmate.core.progress import Progress
 
-LISTENING_SECONDS = 0.3
+POLL_SECONDS = 0.3
 
 
-def learn(lessons: Sequence["rigmate.Lesson"], name: str, minutes: float, device: str, progress: Progress) -> None:
+def run_finetune(
+    lessons: Sequence["rigmate.Lesson"], name: str, minutes: float, device: str, progress: Progress
+) -> None:
     """Raise from `progress` to stop it."""
     with TemporaryDirectory(prefix="rigmate-") as folder:
-        (order := Path(folder, "order")).write_bytes(pickle.dumps((lessons, name, minutes, device)))
+        (arguments := Path(folder, "arguments.pickle")).write_bytes(pickle.dumps((lessons, name, minutes, device)))
         # -P, or a file in the folder that the server was started in could stand in for a library.
-        command = [sys.executable, "-P", "-m", __name__, str(order)]
+        command = [sys.executable, "-P", "-m", __name__, str(arguments)]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
             try:
-                _follow(process, progress)
+                _relay_progress(process, progress)
             finally:
                 process.kill()
 
 
-def _follow(process: subprocess.Popen[bytes], progress: Progress) -> None:
+def _relay_progress(process: subprocess.Popen[bytes], progress: Progress) -> None:
     lines, latest = SimpleQueue[bytes](), {"stage": "Starting", "share": 0.0}
 
-    def listen() -> None:
+    def read_lines() -> None:
         for line in process.stdout or ():
             lines.put(line)
         lines.put(b"")
 
-    threading.Thread(target=listen, name="learning", daemon=True).start()
+    threading.Thread(target=read_lines, name="finetune", daemon=True).start()
     while True:
         with suppress(Empty, ValueError):  # a library may print something
-            if not (line := lines.get(timeout=LISTENING_SECONDS)):
+            if not (line := lines.get(timeout=POLL_SECONDS)):
                 break
             latest = json.loads(line)
         match latest:
@@ -54,9 +56,9 @@ def _follow(process: subprocess.Popen[bytes], progress: Progress) -> None:
         raise ModelError(f"Learning stopped with code {code}. It may have run out of memory; see the server's log.")
 
 
-def _tell(**news: object) -> None:
-    """It fails once the server is gone, which ends the work."""
-    print(json.dumps(news), flush=True)
+def _print_json(**fields: object) -> None:
+    """It raises once the server is gone, which ends this process."""
+    print(json.dumps(fields), flush=True)
 
 
 def main() -> None:
@@ -67,10 +69,10 @@ def main() -> None:
             name,
             minutes=minutes,
             device=device,
-            progress=lambda stage, share: _tell(stage=stage, share=float(share)),
+            progress=lambda stage, share: _print_json(stage=stage, share=float(share)),
         )
     except RigmateError as error:
-        _tell(error=str(error))
+        _print_json(error=str(error))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The job queue, and the one thread that does all the model's work."""
+"""The job queue, and the one thread that runs the model."""
 
 import logging
 import threading
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Work = Callable[[Progress], "Take"]
-
 WAITING = "Waiting in the queue"
 SHUTTING_DOWN = "The server is shutting down."
 MAX_QUEUED_BYTES = 512 * 2**20
@@ -31,7 +29,9 @@ MAX_QUEUED_BYTES = 512 * 2**20
 
 @dataclass(frozen=True)
 class JobSpec:
-    work: Work
+    """What a job is to do."""
+
+    run: Callable[[Progress], "Take"]
     label: str  # for the log
     held_bytes: int = 0  # of the poses that it keeps in memory while it waits
 
@@ -62,34 +62,34 @@ class Job:
 
 
 class JobQueue:
-    """Runs `warm_up` and then the jobs, a batch at a time, first come first served. All methods are thread-safe."""
+    """Runs `warm_up`, and then the jobs, a batch at a time, first come first served. All methods are thread-safe."""
 
     def __init__(self, warm_up: Callable[[Progress], None], retention: Retention | None = None) -> None:
-        self._warm_up = warm_up
-        self._idle_work: Callable[[Progress], None] | None = None
+        self._first_warm_up = warm_up
+        self._pending_warm_up: Callable[[Progress], None] | None = None
         self._retention = retention or Retention()
         self._changed = threading.Condition()
         self._jobs: dict[str, Job] = {}
         self._queued: dict[str, tuple[JobSpec, str]] = {}  # with the id of its batch, oldest first
-        self._endings: dict[str, Future[Job]] = {}  # of the jobs that are queued or running
+        self._futures: dict[str, Future[Job]] = {}  # of the jobs that are queued or running
         self._finished_at: dict[str, float] = {}  # oldest first
-        self._waiting_for = (WAITING, 0.0)
+        self._warm_up_progress = (WAITING, 0.0)
         self._closed = False
         # A daemon, so that a stalled download cannot keep the process alive.
-        self.worker = threading.Thread(target=self._work, name="model", daemon=True)
+        self.worker = threading.Thread(target=self._run_worker, name="model", daemon=True)
 
-    def submit(self, orders: Sequence[JobSpec]) -> list[tuple[Job, Future[Job]]]:
-        """Takes all or none, to be sampled together. Gives each new job, with a future of how it ends."""
+    def submit(self, specs: Sequence[JobSpec]) -> list[tuple[Job, Future[Job]]]:
+        """Takes all or none, to be sampled together. Returns each new job, with a future of its final state."""
         with self._changed:
-            self._check_room(len(orders), sum(order.held_bytes for order in orders))
+            self._check_capacity(len(specs), sum(spec.held_bytes for spec in specs))
             batch = uuid.uuid4().hex
             self._changed.notify()
-            return [self._add(order, batch) for order in orders]
+            return [self._add(spec, batch) for spec in specs]
 
-    def warm_up(self, work: Callable[[Progress], None]) -> None:
-        """Once no job is waiting. It takes the place of one that has not begun."""
+    def submit_warm_up(self, warm_up: Callable[[Progress], None]) -> None:
+        """It runs once no job is waiting, and replaces an earlier warm-up that has not begun."""
         with self._changed:
-            self._idle_work = work
+            self._pending_warm_up = warm_up
             self._changed.notify()
 
     def get(self, job_id: str) -> Job:
@@ -103,7 +103,7 @@ class JobQueue:
             return list(self._jobs.values())
 
     def cancel(self, job_id: str) -> Job:
-        """Takes effect at once; running work stops at its next report. A finished job stays as it is."""
+        """Takes effect at once; a running job stops at its next progress report. A finished job stays as it is."""
         with self._changed:
             self._finish(job_id, JobState.CANCELLED)
             return self.get(job_id)
@@ -119,26 +119,26 @@ class JobQueue:
         """Fail every unfinished job, and let the worker end."""
         with self._changed:
             self._closed = True
-            for job_id in list(self._endings):
+            for job_id in list(self._futures):
                 self._finish(job_id, JobState.FAILED, failure=Failure.of(ShutdownError(SHUTTING_DOWN)))
             self._changed.notify()
 
-    def _check_room(self, jobs: int, held_bytes: int) -> None:
+    def _check_capacity(self, jobs: int, held_bytes: int) -> None:
         if self._closed:
             raise ShutdownError(SHUTTING_DOWN)
-        held_bytes += sum(order.held_bytes for order, _ in self._queued.values())
+        held_bytes += sum(spec.held_bytes for spec, _ in self._queued.values())
         if len(self._queued) + jobs > LIMITS.max_queued_jobs or (self._queued and held_bytes > MAX_QUEUED_BYTES):
             raise QueueFullError(f"The server already has {len(self._queued)} jobs waiting. Try again shortly.")
 
-    def _add(self, order: JobSpec, batch: str) -> tuple[Job, Future[Job]]:
-        ending: Future[Job] = Future()
-        ending.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel the future
-        job = Job(uuid.uuid4().hex, stage=self._waiting_for[0], progress=self._waiting_for[1])
-        self._jobs[job.id], self._queued[job.id], self._endings[job.id] = job, (order, batch), ending
-        return job, ending
+    def _add(self, spec: JobSpec, batch: str) -> tuple[Job, Future[Job]]:
+        future: Future[Job] = Future()
+        future.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel the future
+        job = Job(uuid.uuid4().hex, stage=self._warm_up_progress[0], progress=self._warm_up_progress[1])
+        self._jobs[job.id], self._queued[job.id], self._futures[job.id] = job, (spec, batch), future
+        return job, future
 
-    def _work(self) -> None:
-        self._run_warm_up(self._warm_up)
+    def _run_worker(self) -> None:
+        self._run_warm_up(self._first_warm_up)
         while runs := self._claim_next():
             if len(runs) == 1:
                 runs[0]()
@@ -148,32 +148,32 @@ class JobQueue:
 
     def _claim_next(self) -> list[Callable[[], None]]:
         with self._changed:
-            while not (self._queued or self._idle_work or self._closed):
+            while not (self._queued or self._pending_warm_up or self._closed):
                 self._changed.wait(timeout=min(60, self._retention.seconds))  # results expire on an idle server too
                 self._expire()
             if self._closed:
                 return []
-            if not self._queued and (work := self._idle_work):
-                self._idle_work = None
-                return [partial(self._run_warm_up, work)]
+            if not self._queued and (warm_up := self._pending_warm_up):
+                self._pending_warm_up = None
+                return [partial(self._run_warm_up, warm_up)]
             _, oldest = next(iter(self._queued.values()))
             claimed = [job_id for job_id, (_, batch) in self._queued.items() if batch == oldest]
             self._jobs.update((job_id, Job(job_id, JobState.RUNNING, stage="Starting")) for job_id in claimed)
             return [partial(self._run, job_id, self._queued.pop(job_id)[0]) for job_id in claimed]
 
-    def _run_warm_up(self, work: Callable[[Progress], None]) -> None:
+    def _run_warm_up(self, warm_up: Callable[[Progress], None]) -> None:
         try:
-            work(self._report_warm_up)
+            warm_up(self._report_warm_up)
         except ShutdownError:
             return
         except Exception as error:  # each job tries again, so the user can mend the cause without a restart
             log.warning("The model is not ready. %s", error, exc_info=not isinstance(error, RigmateError))
-        self._show_waiting(WAITING, 0.0)
+        self._set_waiting_progress(WAITING, 0.0)
 
-    def _run(self, job_id: str, order: JobSpec) -> None:
-        started, label = time.monotonic(), order.label
+    def _run(self, job_id: str, spec: JobSpec) -> None:
+        started, label = time.monotonic(), spec.label
         try:
-            take = order.work(partial(self._report, job_id))
+            take = spec.run(partial(self._report, job_id))
         except JobCancelledError:
             log.info("Cancelled %s", label)
         except Exception as error:
@@ -185,32 +185,32 @@ class JobQueue:
 
     def _report(self, job_id: str, stage: str, share: float) -> None:
         with self._changed:
-            if job_id not in self._endings:
+            if job_id not in self._futures:
                 raise JobCancelledError
             self._jobs[job_id] = Job(job_id, JobState.RUNNING, stage, share)
 
     def _report_warm_up(self, stage: str, share: float) -> None:
         if self._closed:
             raise ShutdownError(SHUTTING_DOWN)
-        self._show_waiting(stage, share)
+        self._set_waiting_progress(stage, share)
 
-    def _show_waiting(self, stage: str, share: float) -> None:
+    def _set_waiting_progress(self, stage: str, share: float) -> None:
         with self._changed:
-            self._waiting_for = stage, share
+            self._warm_up_progress = stage, share
             for job_id in self._queued:
                 self._jobs[job_id] = replace(self._jobs[job_id], stage=stage, progress=share)
 
     def _finish(self, job_id: str, state: JobState, take: "Take | None" = None, failure: Failure | None = None) -> None:
-        """The first ending wins: work that completes after it was cancelled stays cancelled."""
+        """The first call wins: a job that completes after it was cancelled stays cancelled."""
         with self._changed:
-            if (ending := self._endings.pop(job_id, None)) is None:
+            if (future := self._futures.pop(job_id, None)) is None:
                 return
             progress = 1.0 if state is JobState.DONE else self._jobs[job_id].progress
             job = self._jobs[job_id] = Job(job_id, state, state.capitalize(), progress, take, failure)
             self._queued.pop(job_id, None)
             self._finished_at[job_id] = time.monotonic()
             self._expire()
-            ending.set_result(job)
+            future.set_result(job)
 
     def _expire(self) -> None:
         """Forget finished jobs, oldest first. The newest result is kept for its full time, however large."""

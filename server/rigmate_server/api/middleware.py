@@ -1,21 +1,13 @@
-"""Refuses a request before any work or memory is spent on it."""
+"""Middleware that refuses a request before any time or memory is spent on it."""
 
-import gc
-import json
 import re
 import secrets
-from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
 
-from fastapi import Request, Response
-from fastapi.routing import APIRoute
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..schemas import LIMITS
 from .errors import Failure, ForbiddenError, TooLargeError, UnauthorizedError
 from .responses import error_response
 
@@ -26,7 +18,7 @@ LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 class LoopbackOnly:
     """Keeps web pages out, which can reach loopback through the user's browser.
 
-    A page on another site gives itself away by its Origin; one whose name was rebound to 127.0.0.1, by its Host.
+    The Origin header shows a page on another site, and the Host header shows DNS rebinding.
     """
 
     app: ASGIApp
@@ -45,18 +37,18 @@ def is_local(headers: Headers) -> bool:
 
 @dataclass
 class TokenOnly:
-    """Answers under any name, but only those who know the token. A web page does not."""
+    """Accepts any Host, but only with the bearer token, which a web page does not have."""
 
     app: ASGIApp
     token: str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or self._is_known(Headers(scope=scope)):
+        if scope["type"] != "http" or self._has_token(Headers(scope=scope)):
             return await self.app(scope, receive, send)
         error = UnauthorizedError("This server asks for its token, which was missing or wrong.")
         await error_response(Failure.of(error), {"WWW-Authenticate": "Bearer"})(scope, receive, send)
 
-    def _is_known(self, headers: Headers) -> bool:
+    def _has_token(self, headers: Headers) -> bool:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         return scheme.lower() == "bearer" and secrets.compare_digest(given.strip().encode(), self.token.encode())
 
@@ -87,35 +79,3 @@ class BodyLimit:
         if size > self.max_bytes:
             # FastAPI turns any other exception from reading a body into a 400.
             raise HTTPException(TooLargeError.status, f"The request is larger than {self.max_bytes >> 20} MB.")
-
-
-# The largest valid request has 153,000: 8 for each joint, and 5 for a key on each frame.
-MOST_TEXTS_AND_OBJECTS = 200_000
-MOST_LISTS = LIMITS.max_request_bytes // len("[0,0,0],")
-TEXT_OR_OBJECT = re.compile(rb'\{|"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-
-
-class CountingRoute(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def handle_counted(request: Request) -> Response:
-            return await handle(_CountedRequest(request.scope, request.receive))
-
-        return handle_counted
-
-
-class _CountedRequest(Request):
-    async def json(self) -> Any:
-        return parse(await self.body())
-
-
-def parse(body: bytes) -> Any:
-    if body.count(b"[") > MOST_LISTS or any(islice(TEXT_OR_OBJECT.finditer(body), MOST_TEXTS_AND_OBJECTS, None)):
-        advice = f"A rig has at most {LIMITS.max_joints:,} joints, and a frame at most one key."
-        raise HTTPException(TooLargeError.status, f"The request has too many entries. {advice}")
-    gc.disable()  # JSON has no cycles, and looking for them would take longer than parsing
-    try:
-        return json.loads(body)
-    finally:
-        gc.enable()

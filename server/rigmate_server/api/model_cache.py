@@ -9,8 +9,7 @@ from rigmate.models import store
 from rigmate.models.loading import is_non_commercial
 from rigmate.models.releases import RELEASES
 
-Edition = tuple[str, int]  # a name, and when it was installed: the same name may be given to other weights
-
+CacheKey = tuple[str, int]  # a name, and when it was installed: the same name may be given to other weights
 Loader = Callable[[str | None], "rigmate.Model"]
 
 
@@ -20,7 +19,7 @@ class ModelCache:
     def __init__(self, name_or_folder: str | None, load: Loader) -> None:
         self._load = load
         self.default = load(name_or_folder)
-        self._other: tuple[Edition, rigmate.Model] | None = None
+        self._other: tuple[CacheKey, rigmate.Model] | None = None
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([self.default.name, *store.installed()]))
@@ -41,21 +40,21 @@ class ModelCache:
         store.remove(name)
 
     def check(self, name: str | None) -> None:
-        """A request can name no folder."""
+        """A request may name an installed model, but never a folder."""
         if name is not None and name not in self.names():
             raise store.not_installed(name)
 
     def prepare(self, name: str, progress: Progress) -> None:
-        self.model(name, progress).prepare(progress)
+        self.get(name, progress).prepare(progress)
 
-    def model(self, name: str | None, progress: Progress) -> "rigmate.Model":
-        """For the worker's thread alone."""
+    def get(self, name: str | None, progress: Progress) -> "rigmate.Model":
+        """Loads it if need be. Only the worker thread may call this."""
         self.check(name)
         if name is None or name == self.default.name:
             return self.default
-        edition, other = (name, store.find_model(name).stat().st_mtime_ns), self._other
-        if other is None or other[0] != edition:
+        key, other = (name, store.find_model(name).stat().st_mtime_ns), self._other
+        if other is None or other[0] != key:
             progress("Loading the model", 0)
             self._other = other = None  # first, so that both need not fit in memory
-            self._other = other = edition, self._load(name)
+            self._other = other = key, self._load(name)
         return other[1]

@@ -1,26 +1,21 @@
-"""Takes, jobs and errors as HTTP responses. Every error, the framework's included, has one shape.
+"""Takes, jobs and errors as HTTP responses.
 
 A long clip holds tens of millions of numbers. Building the reply as one object would take gigabytes and hold the
 interpreter lock for seconds, so it is written a slice at a time, on a pool thread, as fast as the client reads.
 """
 
 import math
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
 from pydantic_core import to_json
-from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from rigmate.core.arrays import Floats
-from rigmate.core.errors import RigmateError
 
 from ..schemas import ErrorBody, ErrorReply, JobReply
-from ..validation import explain, quoting
-from .errors import Failure, MalformedBodyError, MethodError, NotFoundError, QueueFullError, TooLargeError
+from .errors import Failure, QueueFullError
 from .jobs import Job
 
 if TYPE_CHECKING:
@@ -44,11 +39,11 @@ def take_response(take: "Take") -> Response:
 
 def job_response(job: Job) -> Response:
     if job.take is None:
-        return Response(summarise(job).model_dump_json(), media_type=JSON)
+        return Response(summarise_job(job).model_dump_json(), media_type=JSON)
     return StreamingResponse(write_done_job(job, job.take), media_type=JSON)
 
 
-def summarise(job: Job) -> JobReply:
+def summarise_job(job: Job) -> JobReply:
     """The job without its result."""
     error = error_body(job.failure) if job.failure else None
     return JobReply(id=job.id, state=job.state, stage=job.stage, progress=job.progress, error=error, result=None)
@@ -59,7 +54,7 @@ def error_body(failure: Failure) -> ErrorBody:
 
 
 def write_done_job(job: Job, take: "Take") -> Iterator[bytes]:
-    yield open_object(summarise(job).model_dump(exclude={"result"})) + b'"result":'
+    yield open_object(summarise_job(job).model_dump(exclude={"result"})) + b'"result":'
     yield from write_take(take)
     yield b"}"
 
@@ -67,8 +62,8 @@ def write_done_job(job: Job, take: "Take") -> Iterator[bytes]:
 def write_take(take: "Take") -> Iterator[bytes]:
     motion = take.motion
     path = {"positions": take.path.positions.tolist(), "headings": take.path.headings.tolist()}
-    facts = {"seed": take.seed, "model": take.model, "warnings": take.warnings, "understanding": take.understanding}
-    yield open_object(facts | {"path": path}) + b'"motion":'
+    fields = {"seed": take.seed, "model": take.model, "warnings": take.warnings, "understanding": take.understanding}
+    yield open_object(fields | {"path": path}) + b'"motion":'
     yield open_object({"fps": motion.fps}) + b'"rotations":'
     yield from write_frames(motion.rotations, DECIMALS)
     yield b',"positions":'
@@ -93,55 +88,3 @@ def position_decimals(pose: Floats) -> int:
 def open_object(fields: Mapping[str, object]) -> bytes:
     """A JSON object that is ready for one more member."""
     return to_json(fields)[:-1] + b","
-
-
-Handler = Callable[[Request, Any], Awaitable[Response]]
-
-
-def add_error_handlers(app: FastAPI) -> None:
-    app.exception_handler(RequestValidationError)(releasing(answer_invalid_body))
-    app.exception_handler(HTTPException)(releasing(answer_http_error))
-    app.exception_handler(RigmateError)(releasing(answer_error))
-    app.exception_handler(Exception)(answer_error)  # unlike the others, this one is also logged with its traceback
-
-
-def releasing(answer: Handler) -> Handler:
-    """An error and its frames refer to each other, which would keep a refused body in memory until a collection."""
-
-    async def answer_and_release(request: Request, error: Exception) -> Response:
-        error.__traceback__ = error.__cause__ = error.__context__ = None
-        return await answer(request, error)
-
-    return answer_and_release
-
-
-async def answer_error(request: Request, error: Exception) -> Response:
-    return error_response(Failure.of(error))
-
-
-async def answer_invalid_body(request: Request, invalid: RequestValidationError) -> Response:
-    finding = invalid.errors()[0]
-    location = finding["loc"][1:]  # past "body"
-    error: RigmateError
-    if finding["type"] == "json_invalid":
-        error = MalformedBodyError(f"The request is not valid JSON: the fault is at character {location[0]}.")
-    elif not isinstance(invalid.body, dict):
-        error = MalformedBodyError("The request must be a JSON object, sent with Content-Type: application/json.")
-    else:
-        error = explain(finding, location, invalid.body)
-    return error_response(Failure.of(error))
-
-
-async def answer_http_error(request: Request, refusal: HTTPException) -> Response:
-    path = quoting.repr(request.scope["path"])
-    error: RigmateError
-    match refusal.status_code:
-        case NotFoundError.status:
-            error = NotFoundError(f"This version of Rigmate has nothing at {path}.")
-        case MethodError.status:
-            error = MethodError(f"{path} does not take {request.method} requests.")
-        case TooLargeError.status:
-            error = TooLargeError(refusal.detail)
-        case _:  # the parser gave up: not UTF-8, or nested too deeply
-            error = MalformedBodyError("The request cannot be read as JSON.")
-    return error_response(Failure.of(error), refusal.headers)

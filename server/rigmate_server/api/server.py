@@ -1,4 +1,4 @@
-"""The server's life: take the port, load the model, answer, stop."""
+"""Starts and stops the server: uvicorn, the model's warm-up and the worker thread."""
 
 import logging
 import os
@@ -17,18 +17,18 @@ from rigmate.core.progress import Progress
 from .. import console
 from .app import create_app
 from .jobs import JobQueue
-from .listener import Listener, address_of
+from .listener import Listener, url_of
 from .model_cache import Loader, ModelCache
 
 STOP_SECONDS = 3
 
 
 class Server(uvicorn.Server):
-    def __init__(self, shelf: ModelCache, address: str, token: str | None) -> None:
-        model = shelf.default
+    def __init__(self, cache: ModelCache, address: str, token: str | None) -> None:
+        model = cache.default
         self.queue = JobQueue(warm_up=partial(warm_up, model))
         self._greeting = f"Rigmate {rigmate.__version__} is at {address} with {model.name} on {model.device}."
-        app = create_app(shelf, self.queue, token)
+        app = create_app(cache, self.queue, token)
         super().__init__(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=STOP_SECONDS))
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -41,19 +41,19 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run_server(door: Listener, model_name: str | None, load: Loader, until_stdin_closes: bool = False) -> None:
+def run_server(listener: Listener, model_name: str | None, load: Loader, until_stdin_closes: bool = False) -> None:
     """Serve until Ctrl-C or SIGTERM."""
-    with door.open() as listener:
-        server = Server(ModelCache(model_name, load), address_of(listener), door.token)
+    with listener.open() as sock:
+        server = Server(ModelCache(model_name, load), url_of(sock), listener.token)
         if until_stdin_closes:
             stop_when_stdin_closes(server)
         log_to_console()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has shut down
-            server.run([listener])
+            server.run([sock])
     console.say("Stopped.")
     if server.queue.worker.is_alive():
-        end_worker(server.queue)
+        stop_worker(server.queue)
 
 
 def stop_when_stdin_closes(server: Server) -> None:
@@ -91,8 +91,8 @@ def log_to_console() -> None:
     logger.propagate = False
 
 
-def end_worker(queue: JobQueue) -> None:
-    """Python aborts if it exits while a thread is inside torch, so a worker that will not stop is cut off."""
+def stop_worker(queue: JobQueue) -> None:
+    """Python aborts if it exits while a thread is inside torch, so a worker that will not stop needs a hard exit."""
     with suppress(KeyboardInterrupt):
         queue.worker.join(STOP_SECONDS)
     if queue.worker.is_alive():

@@ -1,4 +1,4 @@
-"""From a rig file to an animated one."""
+"""`rigmate animate`, and the saving of a take, which `transfer` shares."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,10 +16,10 @@ from rigmate.models.store import BUILT_IN
 from .. import console
 from ..generate import generate_take
 from ..schemas import Settings
-from ..validation import fault_of
-from .blender import check_output, corrections_for, open_rig
+from ..validation import describe_fault
+from .blender import check_output, open_rig, resolve_corrections
 from .corrections import NamedCorrections
-from .outputs import Inputs, check_outputs
+from .outputs import InputFiles, check_outputs
 
 NAME_BYTES = 59  # Blender keeps 63, of which a taken name needs 4
 UNPROMPTED_CLIP_NAME = "Rigmate"
@@ -29,12 +29,12 @@ def parse_settings(**options: object) -> Settings:
     try:
         return Settings.model_validate(options)
     except ValidationError as error:
-        finding = error.errors()[0]
-        option = str(finding["loc"][0]).replace("_", "-")
-        raise InputError(f"--{option} {fault_of(finding)}.") from error
+        detail = error.errors()[0]
+        option = str(detail["loc"][0]).replace("_", "-")
+        raise InputError(f"--{option} {describe_fault(detail)}.") from error
 
 
-def clip_name(settings: Settings, model: str) -> str:
+def name_clip(settings: Settings, model: str) -> str:
     """Another model's licence may bind the clip, and a name is the one record that survives every importer."""
     name = settings.prompt.strip() or UNPROMPTED_CLIP_NAME
     if model == BUILT_IN:
@@ -61,10 +61,10 @@ class TakeWriter:
     def check(self, rig: RigFile, sources: Sequence[RigFile] = ()) -> None:
         """Before the take is made. The rig's own file may be the output if it only gains a clip."""
         rig.check_output(self.output)
-        inputs = Inputs()
+        inputs = InputFiles()
         for source in sources:
             inputs.add_files_of(source)
-        inputs.refuse(self.output)
+        inputs.check_not_input(self.output)
         inputs.add_rig(rig, "the rig")
         for source in sources:
             inputs.add(source.path, "the source")
@@ -88,15 +88,15 @@ def animate_file(
     source: Path,
     writer: TakeWriter,
     settings: Settings,
-    named: NamedCorrections,
+    typed_corrections: NamedCorrections,
     load_model: Callable[[], "rigmate.Model"],
-    **reading: Any,
+    **read_options: Any,
 ) -> None:
     writer.check_names(source)
-    rig = open_rig(source, **reading)
-    corrections = corrections_for(rig, named)
+    rig = open_rig(source, **read_options)
+    corrections = resolve_corrections(rig, typed_corrections)
     writer.check(rig)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
         take = generate_take(load_model(), rig.skeleton, settings, progress, corrections)
-    writer.save(rig, take, clip_name(settings, take.model), f"seed {take.seed}")
+    writer.save(rig, take, name_clip(settings, take.model), f"seed {take.seed}")

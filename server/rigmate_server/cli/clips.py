@@ -29,7 +29,7 @@ from .options import (
     UpOption,
 )
 
-ABOUT_THE_SOURCE = "Reading the source"
+SOURCE_PANEL = "Reading the source"
 SourceArgument = Annotated[Path, typer.Argument(help="An animated glTF, GLB, VRM or BVH file.")]
 TargetArgument = Annotated[Path, typer.Argument(help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")]
 ActionOption = Annotated[str | None, typer.Option(help="Which clip, if the source has several.")]
@@ -57,12 +57,10 @@ def transfer(
     overwrite: OverwriteOption = False,
     fingers: FingersOption = "relaxed",
     arm_spacing: ArmSpacingOption = 0,
-    source_facing: Annotated[str | None, typer.Option(help="As --facing.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
-    source_up: Annotated[str | None, typer.Option(help="As --up.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
-    source_rest: Annotated[str | None, typer.Option(help="As --rest.", rich_help_panel=ABOUT_THE_SOURCE)] = None,
-    source_encoding: Annotated[
-        str | None, typer.Option(help="As --encoding.", rich_help_panel=ABOUT_THE_SOURCE)
-    ] = None,
+    source_facing: Annotated[str | None, typer.Option(help="As --facing.", rich_help_panel=SOURCE_PANEL)] = None,
+    source_up: Annotated[str | None, typer.Option(help="As --up.", rich_help_panel=SOURCE_PANEL)] = None,
+    source_rest: Annotated[str | None, typer.Option(help="As --rest.", rich_help_panel=SOURCE_PANEL)] = None,
+    source_encoding: Annotated[str | None, typer.Option(help="As --encoding.", rich_help_panel=SOURCE_PANEL)] = None,
     facing: FacingOption = None,
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
@@ -75,36 +73,34 @@ def transfer(
 ) -> None:
     """Move a clip onto another rig. No bone map is needed."""
     from .animate import TakeWriter
-    from .blender import corrections_for, open_rig
-    from .clip_inputs import bone_map_of, open_source, read_source
+    from .blender import open_rig, resolve_corrections
+    from .clip_inputs import open_source, parse_bone_map, read_source
     from .corrections import NamedCorrections
 
     if bool(mix) != bool(mix_source or mix_action is not None):
         raise InputError("To mix, give the parts with --mix, and the second clip with --mix-action or --mix-source.")
-    named, theirs = (
-        NamedCorrections.parse(facing, hips, exclude, fixed),
-        NamedCorrections.parse(source_facing, None, None, None),
-    )
+    target_corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
+    source_corrections = NamedCorrections.parse(source_facing, None, None, None)
     writer, allowed = TakeWriter(output, preview, overwrite), allow_folder or ()
     writer.check_names(target)
     sources = [open_source(source, up=source_up, rest=source_rest, encoding=source_encoding, allow_folders=allowed)]
-    name, given = read_source(sources[0], action, fps, theirs)
+    name, clip = read_source(sources[0], action, fps, source_corrections)
     second = None
     if mix and mix_source:
         sources.append(open_source(mix_source, allow_folders=allowed))
         second = read_source(sources[1], mix_action, fps)[1]
     elif mix:
-        second = read_source(sources[0], mix_action, fps, theirs)[1]
+        second = read_source(sources[0], mix_action, fps, source_corrections)[1]
     rig = open_rig(target, armature, up=up, rest=rest, encoding=encoding, allow_folders=allowed)
     writer.check(rig, sources)
     take = rigmate.transfer(
-        given,
+        clip,
         rig.skeleton,
         method=method,
-        bone_map=bone_map_of(pair or [], given.skeleton, rig.skeleton),
+        bone_map=parse_bone_map(pair or [], clip.skeleton, rig.skeleton),
         mix=rigmate.Mix(second, [part.strip() for part in mix.split(",")]) if mix and second else None,
         in_place=in_place,
-        corrections=corrections_for(rig, named),
+        corrections=resolve_corrections(rig, target_corrections),
         fingers=fingers,
         arm_spacing=arm_spacing,
     )
@@ -118,18 +114,22 @@ def match(
     allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show which of the source's bones each of the target's would follow."""
-    from .blender import corrections_for, open_rig
+    from .blender import open_rig, resolve_corrections
     from .corrections import NamedCorrections
 
-    theirs, ours = (open_rig(path, allow_folders=allow_folder or ()) for path in (source, target))
-    saved = [corrections_for(rig, NamedCorrections()) for rig in (theirs, ours)]
+    source_rig, target_rig = (open_rig(path, allow_folders=allow_folder or ()) for path in (source, target))
+    saved = [resolve_corrections(rig, NamedCorrections()) for rig in (source_rig, target_rig)]
     pairs = rigmate.match(
-        theirs.skeleton, ours.skeleton, source_corrections=saved[0], corrections=saved[1], features_only=features_only
+        source_rig.skeleton,
+        target_rig.skeleton,
+        source_corrections=saved[0],
+        corrections=saved[1],
+        features_only=features_only,
     )
-    width = max(len(ours.skeleton.names[pair.target]) for pair in pairs)
+    width = max(len(target_rig.skeleton.names[pair.target]) for pair in pairs)
     for pair in pairs:
-        found = "-" if pair.source is None else f"{theirs.skeleton.names[pair.source]}  (by {pair.by})"
-        console.say(f"{ours.skeleton.names[pair.target]:{width}}  {found}")
+        found = "-" if pair.source is None else f"{source_rig.skeleton.names[pair.source]}  (by {pair.by})"
+        console.say(f"{target_rig.skeleton.names[pair.target]:{width}}  {found}")
 
 
 def phases(
@@ -172,10 +172,10 @@ def finetune(
 
     if (destination := name or output) is None or (name and output):
         raise InputError("Give either --name, to install the adapter, or --output, to write it to a folder.")
-    reading = {"up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
-    lessons = read_lessons(files, action or [], NamedCorrections.parse(facing, hips, exclude, fixed), **reading)
+    read_options = {"up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
+    lessons = read_lessons(files, action or [], NamedCorrections.parse(facing, hips, exclude, fixed), **read_options)
     with console.show_progress() as progress:
-        taught = rigmate.finetune(lessons, destination, minutes=minutes, device=device, progress=progress)
-    for warning in taught.warnings:
+        result = rigmate.finetune(lessons, destination, minutes=minutes, device=device, progress=progress)
+    for warning in result.warnings:
         console.warn(warning)
-    console.say(f"Learned {', '.join(map(repr, taught.prompts))}. Use it with --model {destination}")
+    console.say(f"Learned {', '.join(map(repr, result.prompts))}. Use it with --model {destination}")

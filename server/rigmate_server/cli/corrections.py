@@ -13,6 +13,8 @@ AXES = {"+z": 0.0, "+x": 90.0, "-z": 180.0, "-x": -90.0}
 
 @dataclass(frozen=True)
 class NamedCorrections:
+    """With bones by name, and the facing in degrees from +z towards +x. Batch journals store these fields."""
+
     degrees: float | None = None
     hips: str | None = None
     excluded: list[str] = field(default_factory=list)
@@ -22,7 +24,7 @@ class NamedCorrections:
     def parse(
         cls, facing: str | None, hips: str | None, excluded: list[str] | None, fixed: bool | None
     ) -> "NamedCorrections":
-        return cls(None if facing is None else _degrees(facing), hips, excluded or [], fixed)
+        return cls(None if facing is None else _parse_facing(facing), hips, excluded or [], fixed)
 
     @classmethod
     def from_indices(cls, corrections: Corrections, skeleton: Skeleton) -> "NamedCorrections":
@@ -33,7 +35,7 @@ class NamedCorrections:
             corrections.fixed,
         )
 
-    def over(self, saved: "NamedCorrections") -> "NamedCorrections":
+    def override(self, saved: "NamedCorrections") -> "NamedCorrections":
         """These, with the saved ones wherever these say nothing."""
         return NamedCorrections(
             saved.degrees if self.degrees is None else self.degrees,
@@ -42,19 +44,19 @@ class NamedCorrections:
             saved.fixed if self.fixed is None else self.fixed,
         )
 
-    def for_skeleton(self, skeleton: Skeleton) -> Corrections:
+    def to_corrections(self, skeleton: Skeleton) -> Corrections:
         yaw = None if self.degrees is None else math.radians(self.degrees)
         corrections = Corrections(
             forward=None if yaw is None else (math.sin(yaw), 0, math.cos(yaw)),
-            hips=None if self.hips is None else joints_named(self.hips, skeleton)[0],
-            excluded=[joint for name in self.excluded for joint in joints_named(name, skeleton)],
+            hips=None if self.hips is None else find_joints(self.hips, skeleton)[0],
+            excluded=[joint for name in self.excluded for joint in find_joints(name, skeleton)],
             fixed=self.fixed,
         )
         corrections.check(skeleton)
         return corrections
 
 
-def _degrees(facing: str) -> float:
+def _parse_facing(facing: str) -> float:
     for axis, degrees in AXES.items():
         if facing.lower() in (axis, axis.removeprefix("+")):
             return degrees
@@ -64,7 +66,7 @@ def _degrees(facing: str) -> float:
     raise InputError(f"--facing must be one of {', '.join(AXES)} (Y is up) or a number of degrees, not {facing!r}.")
 
 
-def joints_named(name: str, skeleton: Skeleton) -> list[int]:
+def find_joints(name: str, skeleton: Skeleton) -> list[int]:
     if joints := [joint for joint, each in enumerate(skeleton.names) if each == name]:
         return joints
     near = [each for each in skeleton.names if name.casefold() in each.casefold()] or get_close_matches(

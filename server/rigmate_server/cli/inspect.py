@@ -1,4 +1,4 @@
-"""How a rig file is understood, as text."""
+"""`rigmate inspect`: how a rig file is understood, as text."""
 
 import io
 import json
@@ -14,24 +14,29 @@ from rigmate.anatomy.diagram import draw_understanding
 from rigmate.formats.disk import check_destination, write_atomically
 
 from .. import console
-from .blender import corrections_for, open_rig
+from .blender import open_rig, resolve_corrections
 from .corrections import AXES, NamedCorrections
-from .outputs import Inputs, check_outputs
+from .outputs import InputFiles, check_outputs
 
 LISTED_BONES = 8
 
 
 def inspect_file(
-    source: Path, picture: Path | None, overwrite: bool, as_json: bool, named: NamedCorrections, **reading: Any
+    source: Path,
+    picture: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    typed_corrections: NamedCorrections,
+    **read_options: Any,
 ) -> None:
     if picture:
         check_destination(picture, (".png",))
-    rig = open_rig(source, **reading)
-    (inputs := Inputs()).add_rig(rig, "the rig")
+    rig = open_rig(source, **read_options)
+    (inputs := InputFiles()).add_rig(rig, "the rig")
     replaceable = check_outputs([picture] if picture else [], inputs, overwrite)
     skeleton = rig.skeleton
-    understanding = rigmate.inspect(skeleton, corrections_for(rig, named))
-    for line in [json.dumps(asdict(understanding))] if as_json else _lines(skeleton, understanding):
+    understanding = rigmate.inspect(skeleton, resolve_corrections(rig, typed_corrections))
+    for line in [json.dumps(asdict(understanding))] if as_json else _format_lines(skeleton, understanding):
         console.say(line)
     for warning in understanding.warnings:
         console.warn(warning)
@@ -40,7 +45,7 @@ def inspect_file(
         write_atomically(picture, content.getvalue(), overwrite=picture in replaceable)
 
 
-def _lines(skeleton: rigmate.Skeleton, understood: rigmate.Understanding) -> Iterator[str]:
+def _format_lines(skeleton: rigmate.Skeleton, understood: rigmate.Understanding) -> Iterator[str]:
     degrees = round(math.degrees(math.atan2(understood.forward[0], understood.forward[2])))
     facing = next((axis for axis, angle in AXES.items() if (degrees - angle) % 360 == 0), f"{degrees} degrees from +z")
     yield understood.summary

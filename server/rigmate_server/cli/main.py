@@ -72,11 +72,11 @@ def serve(
     """Run the server that the Blender add-on talks to."""
     from ..api.listener import TOKEN_VARIABLE, Listener
 
-    door = Listener(host, port, os.environ.get(TOKEN_VARIABLE) or None)
+    listener = Listener(host, port, os.environ.get(TOKEN_VARIABLE) or None)
     from ..api.server import run_server
 
     load = partial(rigmate.load_model, device=device, solver=solver, precision=precision)
-    run_server(door, model, load, until_stdin_closes)
+    run_server(listener, model, load, until_stdin_closes)
 
 
 @app.command()
@@ -126,13 +126,19 @@ def animate(
     def load() -> "rigmate.Model":
         return rigmate.load_model(model, device, solver=solver, precision=precision)
 
-    reading = {"armature": armature, "up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
-    animate_file(rig, TakeWriter(output, preview, overwrite), settings, corrections, load, **reading)
+    read_options = {
+        "armature": armature,
+        "up": up,
+        "rest": rest,
+        "encoding": encoding,
+        "allow_folders": allow_folder or (),
+    }
+    animate_file(rig, TakeWriter(output, preview, overwrite), settings, corrections, load, **read_options)
 
 
 @app.command()
 def batch(
-    listing: Annotated[Path, typer.Argument(metavar="LIST", help="A .csv or .json of rigs and prompts.")],
+    manifest: Annotated[Path, typer.Argument(metavar="LIST", help="A .csv or .json of rigs and prompts.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The clips' folder.", show_default="animated, beside LIST")
     ] = None,
@@ -149,12 +155,12 @@ def batch(
 ) -> None:
     """Animate a list of rig files. Run it again to go on after an interruption, or to retry what failed."""
     from .animate import parse_settings
-    from .batch.runner import Batch
+    from .batch.runner import BatchRunner
 
     defaults = parse_settings(prompt=prompt, seconds=seconds, fps=fps)
-    folder = output or listing.parent / "animated"
-    work = Batch(listing, folder, defaults, model or "built-in", overwrite, encoding, allow_folder or ())
-    if not work.run(lambda: rigmate.load_model(model, device, solver=solver, precision=precision)):
+    folder = output or manifest.parent / "animated"
+    runner = BatchRunner(manifest, folder, defaults, model or "built-in", overwrite, encoding, allow_folder or ())
+    if not runner.run(lambda: rigmate.load_model(model, device, solver=solver, precision=precision)):
         raise typer.Exit(1)
 
 
@@ -179,8 +185,14 @@ def inspect(
     from .inspect import inspect_file
 
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
-    reading = {"armature": armature, "up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
-    inspect_file(rig, picture, overwrite, as_json, corrections, **reading)
+    read_options = {
+        "armature": armature,
+        "up": up,
+        "rest": rest,
+        "encoding": encoding,
+        "allow_folders": allow_folder or (),
+    }
+    inspect_file(rig, picture, overwrite, as_json, corrections, **read_options)
 
 
 app.command()(clips.transfer)

@@ -1,4 +1,4 @@
-"""`rigmate models`."""
+"""`rigmate models`: listing, downloading, importing and removing models."""
 
 import re
 import sys
@@ -57,7 +57,7 @@ def import_model(
     """Install a UniMate model that is on this computer already. The folder is not needed afterwards."""
     from rigmate.models.unimate import installer
 
-    name = name or _name_for(folder)
+    name = name or _derive_name(folder)
     with console.show_progress() as progress:
         progress("Converting", 0)
         installer.install(folder, name)
@@ -74,7 +74,7 @@ def remove(name: str) -> None:
     console.say(f"Removed {name}.")
 
 
-def _name_for(folder: Path) -> str:
+def _derive_name(folder: Path) -> str:
     from rigmate.models import store
 
     own = folder.resolve().name.lower()

@@ -25,40 +25,44 @@ PreviewOption = Annotated[Path | None, typer.Option(help="Also draw the clip, as
 FingersOption = Annotated[str, typer.Option(metavar="relaxed|fist|rest", help="The pose of the fingers.")]
 ArmSpacingOption = Annotated[float, typer.Option(help="Degrees by which hanging arms keep clear of the body.")]
 
-READING, CORRECTING = "Reading the file", "Correcting how the rig is understood"
+READING_PANEL, CORRECTIONS_PANEL = "Reading the file", "Correcting how the rig is understood"
 ArmatureOption = Annotated[
-    str | None, typer.Option(help="Which armature, if a .fbx or .blend has several.", rich_help_panel=READING)
+    str | None, typer.Option(help="Which armature, if a .fbx or .blend has several.", rich_help_panel=READING_PANEL)
 ]
 UpOption = Annotated[
-    str | None, typer.Option(metavar="y|z", help="A BVH file's up axis, if it is misjudged.", rich_help_panel=READING)
+    str | None,
+    typer.Option(metavar="y|z", help="A BVH file's up axis, if it is misjudged.", rich_help_panel=READING_PANEL),
 ]
 RestOption = Annotated[
-    str | None, typer.Option(metavar="offsets|first-frame", help="A BVH file's rest pose.", rich_help_panel=READING)
+    str | None,
+    typer.Option(metavar="offsets|first-frame", help="A BVH file's rest pose.", rich_help_panel=READING_PANEL),
 ]
 EncodingOption = Annotated[
-    str | None, typer.Option(help="A BVH file's, such as cp1252, if it is not UTF-8.", rich_help_panel=READING)
+    str | None, typer.Option(help="A BVH file's, such as cp1252, if it is not UTF-8.", rich_help_panel=READING_PANEL)
 ]
 AllowFolderOption = Annotated[
     list[Path] | None,
-    typer.Option(metavar="FOLDER", help="Rigs may use files there, too. Repeatable.", rich_help_panel=READING),
+    typer.Option(metavar="FOLDER", help="Rigs may use files there, too. Repeatable.", rich_help_panel=READING_PANEL),
 ]
 FacingOption = Annotated[
     str | None,
     typer.Option(
         metavar="AXIS_OR_DEGREES",
         help="+x, -x, +z or -z, with Y up; or degrees from +z towards +x.",
-        rich_help_panel=CORRECTING,
+        rich_help_panel=CORRECTIONS_PANEL,
     ),
 ]
 HipsOption = Annotated[
-    str | None, typer.Option(metavar="BONE", help="The bone that the body moves about.", rich_help_panel=CORRECTING)
+    str | None,
+    typer.Option(metavar="BONE", help="The bone that the body moves about.", rich_help_panel=CORRECTIONS_PANEL),
 ]
 ExcludeOption = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="BONE", help="No part of the body, with all below it. Repeatable.", rich_help_panel=CORRECTING
+        metavar="BONE", help="No part of the body, with all below it. Repeatable.", rich_help_panel=CORRECTIONS_PANEL
     ),
 ]
 FixedOption = Annotated[
-    bool | None, typer.Option("--fixed/--free", help="Whether its base stays where it is.", rich_help_panel=CORRECTING)
+    bool | None,
+    typer.Option("--fixed/--free", help="Whether its base stays where it is.", rich_help_panel=CORRECTIONS_PANEL),
 ]

@@ -14,8 +14,8 @@ from rigmate.formats.disk import identify
 from .. import console
 
 
-class Inputs:
-    """The files that a command reads, under whatever name an output reaches them."""
+class InputFiles:
+    """The files that a command reads, recognised under any path or link."""
 
     def __init__(self) -> None:
         self._roles: dict[Hashable, str] = {}
@@ -32,16 +32,16 @@ class Inputs:
         for file in rig.files:
             self.add(file, f"a file that {rig.path} uses")
 
-    def refuse(self, output: Path) -> None:
+    def check_not_input(self, output: Path) -> None:
         if role := self._roles.get(identify(output)):
             raise FileError(f"Cannot write {output}: it is {role}, and would be lost. Choose another name.")
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Inputs, overwrite: bool) -> set[Path]:
-    """For use before the long work. Returns the outputs that may be replaced when their turn comes."""
+def check_outputs(outputs: Iterable[Path], inputs: InputFiles, overwrite: bool) -> set[Path]:
+    """Call it before the slow step. Returns the outputs that may be replaced."""
     named: dict[Hashable, Path] = {}
     for output in outputs:
-        inputs.refuse(output)
+        inputs.check_not_input(output)
         if (file := identify(output)) in named:
             raise FileError(f"Cannot write both {named[file]} and {output}: they are one file.")
         named[file] = output

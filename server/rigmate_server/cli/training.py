@@ -28,9 +28,9 @@ def corpus(
     from rigmate.training.data.corpus import FEATURES, INDEX, INFERRED, TEXTS, build_corpus
     from rigmate.training.data.sources import TABLE
 
-    from .outputs import Inputs, check_outputs
+    from .outputs import InputFiles, check_outputs
 
-    inputs = Inputs()
+    inputs = InputFiles()
     for table in (*source.rglob(TABLE), *source.rglob("rigs.csv")):
         inputs.add(table, f"the table {table}")
     check_outputs([output / name for name in (INDEX, FEATURES, TEXTS, INFERRED)], inputs, overwrite)
@@ -75,9 +75,11 @@ def train(
     if without not in (None, *ABLATIONS):
         raise InputError(f"--without must be one of {', '.join(ABLATIONS)}, not {without!r}.")
     base = replace(RECIPES[recipe], without=without, compiled=compiled or RECIPES[recipe].compiled)
-    plan = replace(base, width=width or base.width, blocks=blocks or base.blocks, heads=heads or base.heads, seed=seed)
-    if plan.width % (4 * plan.heads):
-        raise InputError(f"--width must be a multiple of four times --heads ({4 * plan.heads}), not {plan.width}.")
+    chosen = replace(
+        base, width=width or base.width, blocks=blocks or base.blocks, heads=heads or base.heads, seed=seed
+    )
+    if chosen.width % (4 * chosen.heads):
+        raise InputError(f"--width must be a multiple of four times --heads ({4 * chosen.heads}), not {chosen.width}.")
     if not all(map(find_spec, ("accelerate", "matplotlib", "threadpoolctl"))):
         raise InputError("Training needs more packages: pip install 'rigmate[train]'")
     from rigmate.models.store import find_model
@@ -86,13 +88,13 @@ def train(
     from rigmate.training.monitor import CURVES, SAMPLES
     from rigmate.training.trainer import CHECKPOINT, MODEL, Trainer
 
-    from .outputs import Inputs, check_outputs
+    from .outputs import InputFiles, check_outputs
 
     if not (run / MODEL).exists():  # or else the run goes on, and these are its own
-        check_outputs([run / name for name in (CHECKPOINT, CURVES, SAMPLES)], Inputs(), overwrite)
-    origin, chosen = find_model(start) if start else None, choose_device(device)
+        check_outputs([run / name for name in (CHECKPOINT, CURVES, SAMPLES)], InputFiles(), overwrite)
+    start_folder, torch_device = find_model(start) if start else None, choose_device(device)
     with console.show_progress() as progress:
-        trainer = Trainer(load_corpus(corpus, progress), run, plan, chosen, origin)
+        trainer = Trainer(load_corpus(corpus, progress), run, chosen, torch_device, start_folder)
         trainer.train(minutes, decay_minutes, progress, steps or math.inf)
     console.say(f"Trained for {trainer.info.trained_steps} steps in all. Try it with --model {run / MODEL}")
 
@@ -113,10 +115,10 @@ def train_parts(
     from rigmate.training.data.corpus import load_corpus
     from rigmate.training.part_trainer import train_codec
 
-    from .outputs import Inputs, check_outputs
+    from .outputs import InputFiles, check_outputs
 
     if not (run / CONFIG).exists():  # or else the run goes on from them
-        check_outputs([run / WEIGHTS], Inputs(), overwrite)
+        check_outputs([run / WEIGHTS], InputFiles(), overwrite)
     torch.set_num_threads(1)  # its matrices are too small to share
     with console.show_progress() as progress:
         clips = load_corpus(corpus, progress)

@@ -1,1 +1,1 @@
-"""`rigmate batch`: a list of rig files and prompts, worked off."""
+"""`rigmate batch`: animates a list of rig files and prompts, and resumes after an interruption."""

@@ -10,23 +10,25 @@ from pydantic import TypeAdapter, ValidationError
 from rigmate.core.errors import FileError
 from rigmate.formats.disk import as_file_error, write_atomically
 
-from .migration import OldContent, identify_rigs, migrate
-from .records import Content, Entry, Record, Request, hash_file
+from .migration import OldJournalData, identify_rigs, migrate
+from .records import ClipRequest, Entry, JournalData, Record, hash_file
 
-NAME = "rigmate-batch.json"
+JOURNAL_FILE = "rigmate-batch.json"
 
 
 class Journal:
-    def __init__(self, folder: Path, listing: Path) -> None:
-        self.folder, self._path = folder, folder / NAME
-        self.listing = self.to_key(listing)
+    def __init__(self, folder: Path, manifest: Path) -> None:
+        self.folder, self._path = folder, folder / JOURNAL_FILE
+        self.manifest_key = self.to_key(manifest)
         with as_file_error(self._path):
             self._saved = self._path.read_bytes() if self._path.exists() else None
             try:
-                content: Content | OldContent = TypeAdapter(Content | OldContent).validate_json(
+                content: JournalData | OldJournalData = TypeAdapter(JournalData | OldJournalData).validate_json(
                     "{}" if self._saved is None else self._saved
                 )
-                self._content = migrate(content, folder, self.to_key) if isinstance(content, OldContent) else content
+                self._content = (
+                    migrate(content, folder, self.to_key) if isinstance(content, OldJournalData) else content
+                )
             except ValidationError as error:
                 raise FileError("it is damaged, or from a later Rigmate; choose another folder") from error
 
@@ -43,19 +45,19 @@ class Journal:
             key = whole.as_posix()
         return key.encode(errors="backslashreplace").decode()  # a file's name need not be text
 
-    def identify_rigs(self, rigs: dict[tuple[Path, str], Request]) -> None:
+    def identify_rigs(self, rigs: dict[tuple[Path, str], ClipRequest]) -> None:
         identify_rigs(self._content, rigs)
 
-    def note_listed(self, keys: set[str], faulty_rigs: Iterable[Path]) -> None:
+    def mark_listed(self, keys: set[str], faulty_rigs: Iterable[Path]) -> None:
         """These are the clips that the list has rows for now. Its others are never replaced."""
         in_doubt = set(map(self.to_key, faulty_rigs))  # a row that could not be read has not been deleted
         for key, entry in self.entries.items():
             if key in keys:
-                entry.listing, entry.is_listed = self.listing, True
+                entry.listing, entry.is_listed = self.manifest_key, True
             elif entry.request.rig in in_doubt or entry.request.rig_stamp:
                 continue
-            elif entry.listing in (None, self.listing):
-                entry.listing, entry.is_listed = self.listing, False
+            elif entry.listing in (None, self.manifest_key):
+                entry.listing, entry.is_listed = self.manifest_key, False
         if self.entries:
             self._save()
 
@@ -66,11 +68,11 @@ class Journal:
             return False
         return hash_file(output) in [record.sha256 for record in (entry, *entry.earlier)]
 
-    def write(self, output: Path, content: bytes, request: Request, seed: int) -> None:
+    def write(self, output: Path, content: bytes, request: ClipRequest, seed: int) -> None:
         """Notes the clip beforehand, since the run may be killed just after it is written."""
         key = self.to_key(output)
         digest, old = sha256(content).hexdigest(), self.entries.get(key)
-        entry = Entry(request=request, seed=seed, sha256=digest, is_finished=False, listing=self.listing)
+        entry = Entry(request=request, seed=seed, sha256=digest, is_finished=False, listing=self.manifest_key)
         if old:
             records = [*old.earlier, Record(request=old.request, seed=old.seed, sha256=old.sha256)]
             entry.earlier = [each for each in records if (each.request, each.sha256) != (request, digest)]

@@ -1,4 +1,4 @@
-"""Journals of format 1, which knew a file by its size and time and a rig by its name."""
+"""Upgrades journals of format 1, which identified a file by its size and time and a rig by its name."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,36 +7,36 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ... import console
-from .records import Content, Entry, Request, Stamp, hash_file
+from .records import ClipRequest, Entry, FileStamp, JournalData, hash_file
 
 
 class OldEntry(BaseModel):
     asked: dict[str, object]
     seed: int
-    written: Stamp | None
+    written: FileStamp | None
 
 
-class OldContent(BaseModel):
+class OldJournalData(BaseModel):
     format_version: Literal[1] = 1
     outputs: dict[str, OldEntry] = {}
 
 
-def migrate(old: OldContent, folder: Path, to_key: Callable[[Path], str]) -> Content:
+def migrate(old: OldJournalData, folder: Path, to_key: Callable[[Path], str]) -> JournalData:
     """`to_key` is for outputs outside the folder, which had absolute paths."""
     outputs = {folder / key: entry for key, entry in old.outputs.items()}
-    return Content(outputs={to_key(path): _migrate_entry(entry, path) for path, entry in outputs.items()})
+    return JournalData(outputs={to_key(path): _migrate_entry(entry, path) for path, entry in outputs.items()})
 
 
 def _migrate_entry(old: OldEntry, output: Path) -> Entry:
     settings = dict(old.asked)
     own = {name: settings.pop(name, None) for name in ("rig", "rig_stamp", "seed")}
-    request = Request.model_validate(own | {"rig_sha256": "", "settings": settings})
+    request = ClipRequest.model_validate(own | {"rig_sha256": "", "settings": settings})
     is_untouched = output.is_file() and _read_stamp(output) == old.written
     sha256 = hash_file(output) if is_untouched else None
     return Entry(request=request, seed=old.seed, sha256=sha256, is_finished=old.written is not None, listing=None)
 
 
-def identify_rigs(content: Content, rigs: dict[tuple[Path, str], Request]) -> None:
+def identify_rigs(content: JournalData, rigs: dict[tuple[Path, str], ClipRequest]) -> None:
     """Ties migrated entries to the list's rigs. There is a request for each rig and suffix of output."""
     doubtful = set()
     for key, entry in content.outputs.items():
@@ -59,6 +59,6 @@ def identify_rigs(content: Content, rigs: dict[tuple[Path, str], Request]) -> No
         )
 
 
-def _read_stamp(path: Path) -> Stamp:
+def _read_stamp(path: Path) -> FileStamp:
     status = path.stat()
     return status.st_size, status.st_mtime_ns

@@ -1,4 +1,4 @@
-"""What a batch's journal holds."""
+"""The records that a batch's journal stores, and the hashes in them."""
 
 import hashlib
 from pathlib import Path
@@ -9,23 +9,23 @@ from pydantic import BaseModel
 from rigmate.formats import RigFile
 from rigmate.formats.disk import as_file_error
 
-Stamp = tuple[int, int]  # a file's size, and when it was last changed
+FileStamp = tuple[int, int]  # a file's size, and when it was last changed
 
 
-class Request(BaseModel):
+class ClipRequest(BaseModel):
     """All that decides a clip, but for a seed that is drawn at random."""
 
     rig: str  # its path from the journal's folder
     rig_sha256: str  # of its content, and that of its files that go into the clip
     seed: int | None  # the row's own
     settings: dict[str, object]  # with the model, the corrections and how the rig is read
-    rig_stamp: Stamp | None = None  # from format 1, until the rig is met again; `rig` is then only its name
+    rig_stamp: FileStamp | None = None  # from format 1, until the rig is met again; `rig` is then only its name
 
 
 class Record(BaseModel):
     """One clip that was written."""
 
-    request: Request
+    request: ClipRequest
     seed: int
     sha256: str | None  # of the file; None if format 1 left that in doubt
 
@@ -39,7 +39,7 @@ class Entry(Record):
     earlier: list[Record] = []
 
 
-class Content(BaseModel):
+class JournalData(BaseModel):
     format_version: Literal[2] = 2
     outputs: dict[str, Entry] = {}  # by path from the journal's folder
 

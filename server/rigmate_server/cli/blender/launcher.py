@@ -21,24 +21,24 @@ def mount_addon() -> None:
     sys.modules[spec.name] = module_from_spec(spec)
 
 
-def answer(job: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def run_command(command: str, arguments: dict[str, Any]) -> dict[str, Any]:
     import bpy
 
     if bpy.app.version < OLDEST_BLENDER:
-        return {"refusal": f"Blender {bpy.app.version_string} is too old; set RIGMATE_BLENDER to 4.2 or later"}
+        return {"error": f"Blender {bpy.app.version_string} is too old; set RIGMATE_BLENDER to 4.2 or later"}
     sys.path.insert(0, str(Path(__file__).parent))  # Blender's own Python does not have Rigmate installed
     mount_addon()
-    jobs = import_module("in_blender.jobs")
+    commands = import_module("in_blender.commands")
     try:
-        return {"result": getattr(jobs, job)(**arguments)}
-    except jobs.Refusal as refusal:
-        return {"refusal": str(refusal)}
+        return {"result": getattr(commands, command)(**arguments)}
+    except commands.BlenderFileError as error:
+        return {"error": str(error)}
     except Exception as error:  # an operator's error holds a whole traceback, with the cause near its end
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
-        return {"refusal": f"Blender reports: {lines[-1].removeprefix('Error: ') if lines else repr(error)}"}
+        return {"error": f"Blender reports: {lines[-1].removeprefix('Error: ') if lines else repr(error)}"}
 
 
 if __name__ == "__main__":
     request, reply = map(Path, sys.argv[-2:])
-    reply.write_text(json.dumps(answer(**json.loads(request.read_text(encoding="utf-8")))), encoding="utf-8")
+    reply.write_text(json.dumps(run_command(**json.loads(request.read_text(encoding="utf-8")))), encoding="utf-8")
     os._exit(0)  # bpy can hang or crash while shutting down

@@ -1,4 +1,4 @@
-"""Finding Blender, and running one job in it."""
+"""Finding Blender, and running one command in it."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from rigmate.core.errors import FileError
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
 TIMEOUT_SECONDS = 600
-# Factory settings keep the user's add-ons, and their trust in embedded scripts, out of the job.
+# Factory settings keep the user's add-ons, and their trust in embedded scripts, out of this process.
 HEADLESS = ("--background", "--factory-startup", "--disable-autoexec", "--python-exit-code", "1", "--python")
 USUAL_PLACES = (
     (Path("/Applications"), "Blender*.app/Contents/MacOS/Blender"),
@@ -29,12 +29,12 @@ USUAL_PLACES = (
 )
 
 
-def run_in_blender(job: str, **arguments: Any) -> Any:
-    """Calls the function of that name in `in_blender.jobs`. Arguments and result cross as JSON files."""
+def run_in_blender(function: str, **arguments: Any) -> Any:
+    """Calls the function of that name in `in_blender.commands`. Arguments and result cross as JSON files."""
     command = blender_command()
     with TemporaryDirectory(prefix="rigmate-") as folder:
         request, reply = Path(folder, "request.json"), Path(folder, "reply.json")
-        request.write_text(json.dumps({"job": job, "arguments": arguments}), encoding="utf-8")
+        request.write_text(json.dumps({"command": function, "arguments": arguments}), encoding="utf-8")
         try:
             run = subprocess.run(
                 [*command, "--", str(request), str(reply)],
@@ -49,12 +49,12 @@ def run_in_blender(job: str, **arguments: Any) -> Any:
         except OSError as error:
             raise FileError(f"{command[0]} cannot be started: {error.strerror}") from error
         if not reply.exists():
-            last_words = run.stdout.decode(errors="replace").strip().rpartition("\n")[2] or "no message"
-            raise FileError(f"Blender ({command[0]}) stopped with status {run.returncode}: {last_words}")
-        answer = json.loads(reply.read_text(encoding="utf-8"))
-    if "refusal" in answer:
-        raise FileError(answer["refusal"])
-    return answer["result"]
+            last_line = run.stdout.decode(errors="replace").strip().rpartition("\n")[2] or "no message"
+            raise FileError(f"Blender ({command[0]}) stopped with status {run.returncode}: {last_line}")
+        outcome = json.loads(reply.read_text(encoding="utf-8"))
+    if "error" in outcome:
+        raise FileError(outcome["error"])
+    return outcome["result"]
 
 
 def blender_command() -> list[str]:
@@ -64,7 +64,7 @@ def blender_command() -> list[str]:
             raise FileError(f"RIGMATE_BLENDER is {chosen!r}, which is not a program; set it to Blender's executable")
     elif find_spec("bpy"):
         return [sys.executable, str(LAUNCHER)]
-    elif not (executable := shutil.which("blender") or _newest_installed()):
+    elif not (executable := shutil.which("blender") or _find_newest_installed()):
         raise FileError(
             "this kind of file needs Blender 4.2 or later, and none was found. Install it from "
             "https://www.blender.org/download/, or set RIGMATE_BLENDER to its executable"
@@ -72,6 +72,6 @@ def blender_command() -> list[str]:
     return [str(executable), *HEADLESS, str(LAUNCHER)]
 
 
-def _newest_installed() -> str | None:
+def _find_newest_installed() -> str | None:
     found = (str(path) for folder, pattern in USUAL_PLACES for path in folder.expanduser().glob(pattern))
     return max(filter(shutil.which, found), key=lambda path: list(map(int, re.findall(r"\d+", path))), default=None)

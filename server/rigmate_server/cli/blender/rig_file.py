@@ -40,29 +40,29 @@ class BlenderFile(RigFile):
         self.path, self.folders = path, ReadableFolders(path, allow_folders)
         with as_file_error(path):
             path.open("rb").close()  # the system names a missing or forbidden file better, and sooner
-            found = run_in_blender("describe", source=str(path.absolute()), armature=armature)
-            self._links: dict[str, list[str]] = found["files"]
+            description = run_in_blender("describe", source=str(path.absolute()), armature=armature)
+            self._links: dict[str, list[str]] = description["files"]
             self._require_readable("libraries")
-            self.skeleton = _to_skeleton(found["skeleton"]["joints"])
+            self.skeleton = _to_skeleton(description["skeleton"]["joints"])
         files = map(Path, self._links["all"])
         self.files = tuple(file for file in files if not is_on_network(file) or self.folders.contains(file))
         self._missing: set[str] = set()
-        self.armature: str = found["armature"]
-        self.fps: float = found["fps"]
-        self.corrections = NamedCorrections.from_indices(Corrections(**found["corrections"]), self.skeleton)
-        self.warnings: list[str] = found["warnings"]
-        self._bones = {name: Bone(**bone) for name, bone in found["bones"].items()}
-        self._world = found["world"]
+        self.armature: str = description["armature"]
+        self.fps: float = description["fps"]
+        self.corrections = NamedCorrections.from_indices(Corrections(**description["corrections"]), self.skeleton)
+        self.warnings: list[str] = description["warnings"]
+        self._bones = {name: Bone(**bone) for name, bone in description["bones"].items()}
+        self._world = description["world"]
 
     def list_files_read(self, suffix: str) -> list[Path]:
-        taken_in = {".glb": self._links["exported"], ".blend": self._links["packed"]}.get(suffix, [])
-        return sorted(map(Path, {*self._links["libraries"], *taken_in}))
+        embedded = {".glb": self._links["exported"], ".blend": self._links["packed"]}.get(suffix, [])
+        return sorted(map(Path, {*self._links["libraries"], *embedded}))
 
     def _check_destination(self, path: Path) -> None:
-        check_blender_output(self.path, path)
+        _check_blender_output(self.path, path)
 
     def _check_content(self, suffix: str) -> None:
-        """A .fbx or .blend only points to its other files, unless it packs them. A .glb takes them in."""
+        """A .fbx or .blend only points to its other files, unless it packs them. A .glb embeds them."""
         if suffix == ".blend":
             self._require_readable("packed")
         if suffix != ".glb":
@@ -76,7 +76,7 @@ class BlenderFile(RigFile):
                 console.warn(f"{self.path} uses {file}, which is missing. The .glb will be without it.")
 
     def _require_readable(self, kind: str) -> None:
-        """A path that leads nowhere, as one from another computer does, gives nothing away."""
+        """A missing file, as from another computer, is allowed: nothing can leak from it."""
         for file in map(Path, self._links[kind]):
             if is_on_network(file) or os.path.exists(file):  # noqa: PTH110 - never raises
                 self.folders.require(file, str(file))
@@ -89,39 +89,27 @@ class BlenderFile(RigFile):
         if suffix == ".bvh":
             return as_new_bvh(self.skeleton, motion)
         with TemporaryDirectory(prefix="rigmate-") as folder:
-            draft = Path(folder, f"draft{suffix}")
+            temporary = Path(folder, f"draft{suffix}")
             if suffix == ".glb":
-                for warning in self._run("export_glb", draft, world=self._world):
+                for warning in self._run("export_glb", temporary, world=self._world):
                     console.warn(f"{self.path}: {warning}")
-                exported = read_rig(draft)
+                exported = read_rig(temporary)
                 bones = match_exported_bones(self.skeleton, self._bones, exported.skeleton)
-                exported.save(draft, move_bones(self.skeleton, motion, bones), name)
+                exported.save(temporary, move_bones(self.skeleton, motion, bones), name)
             else:
                 arrays = Path(folder, "motion.npz")
                 heads = move_bones(self.skeleton, motion, [self._bones[bone] for bone in self.skeleton.names]).positions
-                turns = from_quaternions(motion.rotations)
-                np.savez(arrays, names=self.skeleton.names, turns=turns, heads=heads, fps=motion.fps)
-                home = str(path.absolute().parent)
-                more = {"textures": self._links["all"]} if suffix == ".fbx" else {}
-                self._run(f"animate_{suffix[1:]}", draft, motion=str(arrays), name=name, home=home, **more)
-            return draft.read_bytes()
+                rotations = from_quaternions(motion.rotations)
+                np.savez(arrays, names=self.skeleton.names, rotations=rotations, heads=heads, fps=motion.fps)
+                arguments = {"motion": str(arrays), "name": name, "output_folder": str(path.absolute().parent)}
+                textures = {"textures": self._links["all"]} if suffix == ".fbx" else {}
+                self._run(f"animate_{suffix[1:]}", temporary, **arguments, **textures)
+            return temporary.read_bytes()
 
-    def _run(self, job: str, output: Path, **arguments: Any) -> Any:
+    def _run(self, function: str, output: Path, **arguments: Any) -> Any:
         return run_in_blender(
-            job, source=str(self.path.absolute()), armature=self.armature, output=str(output), **arguments
+            function, source=str(self.path.absolute()), armature=self.armature, output=str(output), **arguments
         )
-
-
-def _to_skeleton(joints: list[dict[str, Any]]) -> Skeleton:
-    """Not validated as a request, so that a rig beyond the limits gets the library's own message."""
-    return SkeletonBody.model_construct(joints=[JointBody.model_construct(**joint) for joint in joints]).to_skeleton()
-
-
-def check_blender_output(source: Path, output: Path) -> None:
-    check_destination(output, (*COMMON_OUTPUTS, source.suffix.lower()))
-    with as_file_error(output, "write"):
-        if is_same_file(output, source):
-            raise FileError("it is the rig's own file, which is never changed; choose another name")
 
 
 def open_rig(
@@ -143,20 +131,20 @@ def open_rig(
     return formats.read_rig(path, up=up, rest=rest, encoding=encoding, allow_folders=allow_folders)
 
 
-def corrections_for(rig: formats.RigFile, typed: NamedCorrections) -> Corrections:
-    """What was typed, over what the file has saved. Warns of saved corrections that cannot be used."""
+def resolve_corrections(rig: formats.RigFile, typed: NamedCorrections) -> Corrections:
+    """Those that were typed override those that the file has saved. Warns of saved corrections that cannot be used."""
     if not isinstance(rig, BlenderFile):
-        return typed.for_skeleton(rig.skeleton)
+        return typed.to_corrections(rig.skeleton)
     for warning in rig.warnings:
         console.warn(warning)
-    return typed.over(rig.corrections).for_skeleton(rig.skeleton)
+    return typed.override(rig.corrections).to_corrections(rig.skeleton)
 
 
 def check_output(source: str | Path, output: str | Path) -> None:
     """Refuses, without opening the rig in `source`, an output of the wrong kind or in a place that takes none."""
     source, output = Path(source), Path(output)
     if _needs_blender(source):
-        check_blender_output(source, output)
+        _check_blender_output(source, output)
     else:
         formats.check_output(source, output)
 
@@ -164,3 +152,15 @@ def check_output(source: str | Path, output: str | Path) -> None:
 def _needs_blender(path: Path) -> bool:
     check_source(path, INPUT_SUFFIXES + BLENDER_SUFFIXES)
     return path.suffix.lower() in BLENDER_SUFFIXES
+
+
+def _to_skeleton(joints: list[dict[str, Any]]) -> Skeleton:
+    """Not validated as a request, so that a rig beyond the limits gets the library's own message."""
+    return SkeletonBody.model_construct(joints=[JointBody.model_construct(**joint) for joint in joints]).to_skeleton()
+
+
+def _check_blender_output(source: Path, output: Path) -> None:
+    check_destination(output, (*COMMON_OUTPUTS, source.suffix.lower()))
+    with as_file_error(output, "write"):
+        if is_same_file(output, source):
+            raise FileError("it is the rig's own file, which is never changed; choose another name")

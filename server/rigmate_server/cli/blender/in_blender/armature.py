@@ -16,8 +16,8 @@ from addon.rig.space import Placement
 from addon.stored import FORMAT_VERSION
 from bpy.types import Object, Scene
 
-from .refusal import listed
-from .scene import evaluated, on_stage
+from .errors import format_names
+from .scene import evaluate, scratch_scene
 
 
 def read_armature(rig: Object) -> dict[str, Any]:
@@ -29,8 +29,8 @@ def read_armature(rig: Object) -> dict[str, Any]:
     warnings               about saved corrections that cannot be used
     """
     bring_up_to_date(bpy.context, rig)
-    with on_stage(rig) as stage:
-        world = np.array(evaluated(rig, stage).matrix_world)
+    with scratch_scene(rig) as scratch:
+        world = np.array(evaluate(rig, scratch).matrix_world)
     is_newer = rig.rigmate_format_version > FORMAT_VERSION  # before reading, which may set it
     skin, warnings = Skin.of(rig), []
     try:
@@ -40,7 +40,9 @@ def read_armature(rig: Object) -> dict[str, Any]:
         rig.rigmate_facing = "AUTO"
         snapshot = RigSnapshot.of(rig, skin, world)
     if ignored := ignored_marks(rig, snapshot.body):
-        warnings.append(f"The saved mark on {listed(ignored)} was ignored: no deforming bone lies on that control.")
+        warnings.append(
+            f"The saved mark on {format_names(ignored)} was ignored: no deforming bone lies on that control."
+        )
     skeleton = snapshot.skeleton
     if is_newer:
         skeleton = replace(skeleton, corrections=Corrections(forward=None, hips=None, excluded=[], fixed=None))
@@ -48,8 +50,8 @@ def read_armature(rig: Object) -> dict[str, Any]:
     return skeleton.to_json() | {"bones": _list_bones(rig, snapshot), "world": world.tolist(), "warnings": warnings}
 
 
-def read_placement(rig: Object, stage: Scene) -> Placement:
-    return Placement(rig, np.array(evaluated(rig, stage).matrix_world))  # its own is stale if the file hides it
+def read_placement(rig: Object, scratch: Scene) -> Placement:
+    return Placement(rig, np.array(evaluate(rig, scratch).matrix_world))  # its own is stale if the file hides it
 
 
 def _list_bones(rig: Object, snapshot: RigSnapshot) -> dict[str, dict[str, Any]]:

@@ -7,9 +7,9 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Euler, Matrix
 
+from .errors import BlenderFileError, format_names
 from .fbx_tree import NODE_ID, Element, Tree, element, ensure
-from .poses import Floats, Poses, steady_eulers
-from .refusal import Refusal, listed
+from .poses import Floats, Poses, to_continuous_eulers
 
 ROTATION_ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX", "XYZ")
 KEY_VERSION, LINEAR_KEYS = 4008, 1 << 2
@@ -20,9 +20,9 @@ AXES = (b"d|X", b"d|Y", b"d|Z")
 def add_take(tree: Tree, rig: Object, name: str, poses: Poses) -> int:
     """`rig` was imported from a probe of the tree. Returns the take's id."""
     ticks = np.round(np.arange(len(poses)) / poses.fps * tree.ticks_per_second).astype(np.int64)
-    take, layer = _empty_take(tree, name, int(ticks[-1]))
+    take, layer = _add_empty_take(tree, name, int(ticks[-1]))
     if lost := [bone.name for bone in rig.pose.bones if NODE_ID not in bone]:
-        raise Refusal(f"no node of the file could be found for {listed(lost)}")
+        raise BlenderFileError(f"no node of the file could be found for {format_names(lost)}")
     nodes = {bone.name: int(bone[NODE_ID]) for bone in rig.pose.bones}
     properties = {name: tree.properties(node) for name, node in nodes.items()}
     # A node may be stored in any pose. The importer gives the bone what differs from the bind pose.
@@ -34,7 +34,7 @@ def add_take(tree: Tree, rig: Object, name: str, poses: Poses) -> int:
             local = np.linalg.inv(poses.matrices[bone.parent.name]) @ local
         for above in bone.parent_recursive:
             local[:, :3, 3] /= scales[above.name]
-        for channel, values in _channels(properties[bone.name], local, scales[bone.name]).items():
+        for channel, values in _compute_channels(properties[bone.name], local, scales[bone.name]).items():
             _add_curves(tree, layer, nodes[bone.name], channel, ticks, values)
     if NODE_ID in rig:  # held still, or it would stay wherever another take left it
         holder = int(rig[NODE_ID])
@@ -44,7 +44,7 @@ def add_take(tree: Tree, rig: Object, name: str, poses: Poses) -> int:
     return take
 
 
-def _channels(properties: dict[bytes, list[Any]], local: Floats, scale: Floats) -> dict[bytes, Floats]:
+def _compute_channels(properties: dict[bytes, list[Any]], local: Floats, scale: Floats) -> dict[bytes, Floats]:
     def vector(name: bytes) -> Floats:
         return np.array(properties.get(name, [0, 0, 0]), float)
 
@@ -61,12 +61,12 @@ def _channels(properties: dict[bytes, list[Any]], local: Floats, scale: Floats) 
     inner = vector(b"ScalingOffset") + (1 - scale) * vector(b"ScalingPivot") - vector(b"RotationPivot")
     return {
         TRANSLATION: origin - vector(b"RotationOffset") - vector(b"RotationPivot") - axes @ inner,
-        ROTATION: np.degrees(steady_eulers(map(Matrix, before.T @ axes @ after), order)),
+        ROTATION: np.degrees(to_continuous_eulers(map(Matrix, before.T @ axes @ after), order)),
         SCALING: np.tile(scale, (len(local), 1)),
     }
 
 
-def _empty_take(tree: Tree, name: str, last_tick: int) -> tuple[int, int]:
+def _add_empty_take(tree: Tree, name: str, last_tick: int) -> tuple[int, int]:
     """The ids of the take and its layer. It becomes the one that the file opens with."""
     taken, numbered = tree.take_names(), (f"{name}.{number:03}" if number else name for number in count())
     label = next(label for text in numbered if (label := text.encode(errors="replace")) not in taken)
@@ -98,10 +98,10 @@ def _add_curves(tree: Tree, layer: int, node: int, channel: bytes, ticks: Floats
     tree.connect(curves, node, channel)
     for axis, column in zip(AXES, values.T, strict=True):
         keys = sorted({0, len(ticks) - 1}) if np.ptp(column) < 1e-6 else slice(None)
-        tree.connect(tree.add_object(b"AnimationCurve", b"", _curve(ticks[keys], column[keys])), curves, axis)
+        tree.connect(tree.add_object(b"AnimationCurve", b"", _build_curve(ticks[keys], column[keys])), curves, axis)
 
 
-def _curve(ticks: Floats, values: Floats) -> list[Element]:
+def _build_curve(ticks: Floats, values: Floats) -> list[Element]:
     return [
         element(b"Default", "D", float(values[0])),
         element(b"KeyVer", "I", KEY_VERSION),

@@ -85,7 +85,7 @@ class Tree:
         tables = {number: ensure(node, b"Properties70").elems for number, node in self.nodes.items() if as_probe}
         for number, table in tables.items():
             table.append(element(b"P", "SSSSS", NODE_ID.encode(), b"KString", b"", b"U", str(number).encode()))
-        encode_bin.write(path, _encoded(self.root), self.version)
+        encode_bin.write(path, _encode(self.root), self.version)
         for table in tables.values():
             table.pop()
 
@@ -93,9 +93,9 @@ class Tree:
         return ensure(ensure(self.root, b"Definitions"), b"ObjectType", "S", kind)
 
 
-def _encoded(source: Element) -> encode_bin.FBXElem:
+def _encode(source: Element) -> encode_bin.FBXElem:
     target = encode_bin.FBXElem(source.id)
     for letter, value in zip(source.props_type.decode(), source.props, strict=True):
         getattr(target, f"add_{ENCODERS[letter]}")(value)
-    target.elems.extend(map(_encoded, source.elems))
+    target.elems.extend(map(_encode, source.elems))
     return target

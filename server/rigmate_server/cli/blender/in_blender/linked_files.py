@@ -1,4 +1,4 @@
-"""The other files that the open one refers to, and which of them an output would take in."""
+"""The other files that the open one refers to, and which of them an output would embed."""
 
 import glob
 import os
@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
-from .scene import carried_objects
+from .scene import find_carried_objects
 
 TILE = re.compile("<UDIM>|<UVTILE>")
 IMPORT_NODE = "GeometryNodeImport"  # for OBJ, PLY, STL, CSV, VDB and plain text
@@ -26,13 +26,13 @@ def list_files(rig: Object) -> dict[str, list[str]]:
     packed     those that saving a .blend would pack into it
     computed   not paths, but the node groups that work out which file to import
     """
-    used = _find_used([rig, *carried_objects(rig)])
+    used = _find_used([rig, *find_carried_objects(rig)])
     by_block = bpy.data.file_path_map(subset=list(used)) if hasattr(bpy.data, "file_path_map") else {}
     exported = _to_absolute(
         (path, block)
         for block in used
         if not _is_packed(block)
-        for path in (*by_block.get(block, ()), *_paths_in(block))
+        for path in (*by_block.get(block, ()), *_list_paths(block))
     )
     linked = {block.library for block in used if block.library and not getattr(block, "is_linked_packed", False)}
     libraries = _to_absolute((library.filepath, None) for library in linked if not _is_packed(library))
@@ -44,7 +44,7 @@ def list_files(rig: Object) -> dict[str, list[str]]:
         "libraries": libraries,
         "exported": exported,
         "packed": _to_absolute(packed) if bpy.data.use_autopack else [],
-        "computed": sorted(block.name for block in used if any(path.is_linked for path in _import_paths(block))),
+        "computed": sorted(block.name for block in used if any(path.is_linked for path in _list_import_paths(block))),
     }
 
 
@@ -63,15 +63,15 @@ def _find_used(objects: list[Object]) -> set[ID]:
     return used
 
 
-def _paths_in(block: ID) -> Iterator[str]:
+def _list_paths(block: ID) -> Iterator[str]:
     """Blender lists a data-block's paths only from 4.4 on."""
     owners = [block, *getattr(block, "modifiers", ())]
     if getattr(block, "source", None) not in ("GENERATED", "VIEWER"):
         yield from (getattr(owner, "filepath", "") for owner in owners)
-    yield from (path.default_value for path in _import_paths(block))
+    yield from (path.default_value for path in _list_import_paths(block))
 
 
-def _import_paths(block: ID) -> list[Any]:
+def _list_import_paths(block: ID) -> list[Any]:
     nodes = getattr(block, "nodes", ())
     return [node.inputs["Path"] for node in nodes if node.bl_idname.startswith(IMPORT_NODE) and not node.mute]
 

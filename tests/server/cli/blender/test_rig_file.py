@@ -16,7 +16,7 @@ from rigmate.core.motion import Motion
 from rigmate.core.rotations import from_quaternions
 from rigmate.formats import read_rig
 from rigmate.formats.gltf.document import load
-from rigmate_server.cli.blender import check_output, corrections_for, open_rig, process
+from rigmate_server.cli.blender import check_output, open_rig, process, resolve_corrections
 from rigmate_server.cli.corrections import NamedCorrections
 
 needs_bpy = pytest.mark.skipif(not find_spec("bpy"), reason="needs the bpy module")
@@ -127,12 +127,12 @@ def corrected(files):
 @needs_bpy
 def test_the_add_ons_corrections_are_read_and_options_overrule_them(corrected, capsys):
     joint = corrected.skeleton.names.index
-    saved = corrections_for(corrected, NamedCorrections())
+    saved = resolve_corrections(corrected, NamedCorrections())
     assert saved.forward == pytest.approx([0, 0, -1], abs=1e-5)
     assert (saved.hips, saved.excluded, saved.fixed) == (joint("Hips"), [joint("Shin.L")], False)
     assert "'ORG-Pole' was ignored" in capsys.readouterr().err
 
-    typed = corrections_for(corrected, NamedCorrections(degrees=0, excluded=["Shin.R"], fixed=True))
+    typed = resolve_corrections(corrected, NamedCorrections(degrees=0, excluded=["Shin.R"], fixed=True))
     assert typed.forward == pytest.approx([0, 0, 1])
     assert (typed.hips, typed.excluded, typed.fixed) == (joint("Hips"), [joint("Shin.R")], True)
 

@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 from io_scene_fbx import encode_bin, parse_fbx
 
-from rigmate_server.cli.blender.in_blender.fbx_tree import _encoded
+from rigmate_server.cli.blender.in_blender.fbx_tree import _encode
 
-sys.path.append(str(Path(__file__).parents[3]))
+sys.path.append(str(Path(__file__).parents[5]))
 corrections = import_module("addon.generate.corrections")
 
 BONES = [  # name, parent, head, tail; Y up and in centimetres, as Mixamo's are
@@ -85,7 +85,7 @@ for node in objects:
             table[:] = [entry for entry in table if entry.props[0] != values[0]]
             table.append(parse_fbx.FBXElem(b"P", values, bytearray(types), []))
 
-encode_bin.write("maya.fbx", _encoded(tree), version)
+encode_bin.write("maya.fbx", _encode(tree), version)
 
 rig.pose.bones["Thigh.R"].rotation_mode, rig.pose.bones["Shin.R"].rotation_mode = "ZXY", "AXIS_ANGLE"
 rig.data.bones["Shin.L"].use_inherit_rotation = False

@@ -13,8 +13,9 @@ from PIL import Image
 
 from rigmate.core.errors import FileError
 from rigmate.formats import read_rig
-from rigmate_server.cli.batch.journal import NAME, Journal
-from rigmate_server.cli.batch.manifest import ShotReader, read_rows
+from rigmate_server.cli.batch.clip_spec import ClipSpecReader
+from rigmate_server.cli.batch.journal import JOURNAL_FILE, Journal
+from rigmate_server.cli.batch.manifest import read_rows
 from rigmate_server.cli.batch.planning import make_request, plan_rows
 from rigmate_server.cli.batch.records import hash_rig
 from rigmate_server.schemas import Settings
@@ -31,13 +32,13 @@ def project(tmp_path, monkeypatch):
     shutil.copy(FORMAT_1 / "hero.bvh", ".")
 
 
-def plan(*rows, listing="shots.csv", project=Path()):
+def plan(*rows, manifest="shots.csv", project=Path()):
     if rows:
-        (project / listing).write_text("\n".join(["rig,prompt,seconds,seed,output", *rows]))
-    journal, reader = Journal(project / OUT, project / listing), ShotReader(project, project / OUT, Settings())
-    shots = map(reader.read, read_rows(project / listing))
+        (project / manifest).write_text("\n".join(["rig,prompt,seconds,seed,output", *rows]))
+    journal, reader = Journal(project / OUT, project / manifest), ClipSpecReader(project, project / OUT, Settings())
+    specs = map(reader.read, read_rows(project / manifest))
     asked = [
-        (shot, make_request(shot, hash_rig(read_rig(shot.rig), shot.suffix), "built-in", journal)) for shot in shots
+        (spec, make_request(spec, hash_rig(read_rig(spec.rig), spec.suffix), "built-in", journal)) for spec in specs
     ]
     return plan_rows(asked, journal), journal
 
@@ -117,8 +118,8 @@ def test_a_seed_may_be_stated_changed_and_taken_out_again():
 
 def test_another_list_or_rig_of_the_same_name_takes_no_clip_over():
     run("hero.bvh,runs,1", "hero.bvh,jumps,1,,jump")
-    assert list(run("hero.bvh,runs,2", listing="other.csv")) == ["hero-runs.2.bvh"]
-    assert plan("hero.bvh,dies,1,,jump", listing="third.csv")[0][0].entry is None
+    assert list(run("hero.bvh,runs,2", manifest="other.csv")) == ["hero-runs.2.bvh"]
+    assert plan("hero.bvh,dies,1,,jump", manifest="third.csv")[0][0].entry is None
     Path("old").mkdir()
     shutil.copy("hero.bvh", "old")
     change_rig()
@@ -165,34 +166,36 @@ def test_a_failed_save_does_not_claim_the_file():
 
 def test_a_run_killed_while_it_saves_goes_on_but_spares_a_later_file():
     first = run("hero.bvh,runs")
-    (OUT / NAME).write_text((OUT / NAME).read_text().replace('"is_finished": true', '"is_finished": false'))
-    killed = (OUT / NAME).read_text()
+    (OUT / JOURNAL_FILE).write_text(
+        (OUT / JOURNAL_FILE).read_text().replace('"is_finished": true', '"is_finished": false')
+    )
+    killed = (OUT / JOURNAL_FILE).read_text()
     assert run() == first
-    (OUT / NAME).write_text(killed)
+    (OUT / JOURNAL_FILE).write_text(killed)
     (OUT / "hero-runs.bvh").write_text("the animator's own")
     assert not plan()[1].is_untouched(OUT / "hero-runs.bvh")
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"format_version": 3}', '{"format_version": 1, "outputs": {"a": 1}}'])
 def test_a_damaged_or_later_journal_is_left_alone(content):
-    (OUT / NAME).write_text(content)
+    (OUT / JOURNAL_FILE).write_text(content)
     with pytest.raises(FileError, match="damaged, or from a later"):
         plan("hero.bvh,runs")
-    assert (OUT / NAME).read_text() == content
+    assert (OUT / JOURNAL_FILE).read_text() == content
 
 
 @pytest.fixture
 def old_outputs():
     """With the line ends and the times that the files had, neither of which git keeps."""
     shutil.copytree(FORMAT_1, ".", dirs_exist_ok=True)
-    outputs = json.loads((OUT / NAME).read_text())["outputs"]
+    outputs = json.loads((OUT / JOURNAL_FILE).read_text())["outputs"]
     for key, entry in outputs.items():
         for path, (_, time) in ((OUT / key, entry["written"]), (Path("hero.bvh"), entry["asked"]["rig_stamp"])):
             path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n"))
             os.utime(path, ns=(time, time))
             time = path.stat().st_mtime_ns  # as exact as this disk is
             (entry["written"] if path.parent != Path() else entry["asked"]["rig_stamp"])[1] = time
-    (OUT / NAME).write_text(json.dumps({"format_version": 1, "outputs": outputs}))
+    (OUT / JOURNAL_FILE).write_text(json.dumps({"format_version": 1, "outputs": outputs}))
     return outputs
 
 
@@ -204,7 +207,7 @@ def test_a_journal_of_format_1_keeps_its_clips_and_seeds(light_command, old_outp
         done = light_command("batch", tmp_path / "shots.csv")
         assert done.stdout == "Written: 0. Done before: 3. Failed: 0.\n"
         assert ("another date" in done.stderr) == (is_touched and is_first)
-    assert json.loads((OUT / NAME).read_text())["format_version"] == 2
+    assert json.loads((OUT / JOURNAL_FILE).read_text())["format_version"] == 2
     change_rig()
     assert run() == {Path(key).name: entry["seed"] for key, entry in old_outputs.items()}
 

@@ -117,7 +117,7 @@ def test_a_faulty_correction_stops_animate_early(light_command, rig, tmp_path, o
 
 
 def test_a_batch_goes_on_past_faults_and_resumes(heavy_command, rig):
-    listing, folder = rig.with_name("shots.csv"), rig.with_name("animated")
+    manifest, folder = rig.with_name("shots.csv"), rig.with_name("animated")
     rig.with_name("broken.glb").write_text("no rig")
     rows = [
         f"{rig.name},walks,",
@@ -128,8 +128,8 @@ def test_a_batch_goes_on_past_faults_and_resumes(heavy_command, rig):
     ]
 
     def run(*options):
-        listing.write_text("\n".join(["rig,prompt,output", *rows]), encoding="utf-8")
-        return heavy_command("batch", listing, "--seconds", 0.3, *options)
+        manifest.write_text("\n".join(["rig,prompt,output", *rows]), encoding="utf-8")
+        return heavy_command("batch", manifest, "--seconds", 0.3, *options)
 
     folder.mkdir()
     (folder / "mine.bvh").write_text("the animator's own")

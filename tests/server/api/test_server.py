@@ -63,6 +63,6 @@ def test_a_server_with_a_token_that_ends_with_its_parent(start_server, no_text_e
     ("host", "token", "words"),
     [("0.0.0.0", None, "needs a token"), ("0.0.0.0", "short", "at least 16"), ("studio", None, "IP address")],
 )
-def test_no_open_door_without_a_good_token(host, token, words):
+def test_no_other_address_is_served_without_a_good_token(host, token, words):
     with pytest.raises(RigmateError, match=words):
         Listener(host, 0, token)

@@ -28,9 +28,9 @@ def start_queue():
         yield start
 
 
-def finish(queue, work=lambda progress: TAKE):
-    [(_, ending)] = queue.submit([JobSpec(work, "a test")])
-    return ending.result(timeout=60)
+def finish(queue, run=lambda progress: TAKE):
+    [(_, future)] = queue.submit([JobSpec(run, "a test")])
+    return future.result(timeout=60)
 
 
 def test_a_job_that_waits_for_the_warm_up_shows_its_stage(start_queue, wait_until):
@@ -41,12 +41,12 @@ def test_a_job_that_waits_for_the_warm_up_shows_its_stage(start_queue, wait_unti
         downloaded.wait()
 
     queue = start_queue(warm_up)
-    [(job, ending)] = queue.submit([JobSpec(lambda progress: TAKE, "a test")])
+    [(job, future)] = queue.submit([JobSpec(lambda progress: TAKE, "a test")])
     wait_until(lambda: queue.get(job.id).progress)
     job = queue.get(job.id)
     assert (job.state, job.stage, job.progress) == ("queued", "Downloading", 0.25)
     downloaded.set()
-    assert ending.result(timeout=60).take is TAKE
+    assert future.result(timeout=60).take is TAKE
 
 
 def test_a_bug_fails_its_job_and_no_other(start_queue):
@@ -57,17 +57,17 @@ def test_a_bug_fails_its_job_and_no_other(start_queue):
 
 
 @pytest.mark.parametrize("reports_again", [True, False])
-def test_cancelled_work_stops_at_its_next_report_and_stays_cancelled(start_queue, reports_again):
+def test_a_cancelled_job_stops_at_its_next_report_and_stays_cancelled(start_queue, reports_again):
     queue, steps = start_queue(), []
 
-    def work(progress):
+    def run(progress):
         queue.cancel(queue.all()[0].id)
         if reports_again:
             progress("Sampling", 0.5)
             steps.append("one too many")
         return TAKE
 
-    cancelled = finish(queue, work)
+    cancelled = finish(queue, run)
     finish(queue)
     assert queue.get(cancelled.id).state == "cancelled"
     assert not steps
@@ -90,7 +90,7 @@ def test_results_expire_on_an_idle_queue(start_queue, wait_until):
         queue.get(job.id)
 
 
-def test_a_closed_queue_takes_no_work(start_queue):
+def test_a_closed_queue_takes_no_job(start_queue):
     queue = start_queue()
     queue.close()
     with pytest.raises(ShutdownError):

@@ -4,7 +4,7 @@ import math
 import pytest
 from pydantic import ValidationError
 
-from rigmate_server.api.middleware import parse
+from rigmate_server.api.json_limits import parse_json
 from rigmate_server.schemas import MAX_FRAMES, GenerateRequest
 
 JSON = {"Content-Type": "application/json"}
@@ -147,10 +147,10 @@ def test_a_body_of_too_many_entries_is_not_parsed(client, entry, count):
 def test_the_largest_request_is_not_too_many_entries():
     joint = {"name": '{"' * 500, "parent": 0, "position": [], "tip": [], "weight": 0, "can_translate": True}
     request = {"skeleton": {"joints": [joint] * 1000}, "keys": [KEY] * MAX_FRAMES}
-    assert len(parse(json.dumps(request).encode())["keys"]) == MAX_FRAMES
+    assert len(parse_json(json.dumps(request).encode())["keys"]) == MAX_FRAMES
 
 
-def test_many_unknown_fields_make_one_finding(body):
+def test_many_unknown_fields_make_one_error(body):
     with pytest.raises(ValidationError, match="1 validation error"):
         GenerateRequest.model_validate(body | {f"field {number}": 0 for number in range(100)})
 

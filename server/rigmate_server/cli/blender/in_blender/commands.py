@@ -1,4 +1,4 @@
-"""What the server can ask of Blender. Every job opens the source afresh, and none writes to it."""
+"""The functions that `run_in_blender` can call. Each opens the source afresh, and none writes to it."""
 
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,12 @@ from mathutils import Matrix
 
 from . import blend, fbx_take, fbx_textures, fbx_tree, shape_keys
 from .armature import read_armature
+from .errors import BlenderFileError
 from .linked_files import list_files
-from .poses import Poses, check_shown
-from .refusal import Refusal
-from .scene import carried_objects, choose_armature, load, on_stage, scene_fps, show
+from .poses import Poses, check_playback
+from .scene import choose_armature, find_carried_objects, load, scene_fps, scratch_scene, unhide
 
-__all__ = ["Refusal", "animate_blend", "animate_fbx", "describe", "export_glb"]
+__all__ = ["BlenderFileError", "animate_blend", "animate_fbx", "describe", "export_glb"]
 
 
 def describe(source: str, armature: str | None) -> dict[str, Any]:
@@ -26,19 +26,19 @@ def describe(source: str, armature: str | None) -> dict[str, Any]:
     try:
         return {"armature": rig.name, "fps": scene_fps(), "files": files, **read_armature(rig)}
     except RigError as error:
-        raise Refusal(f"the armature {str(error).removesuffix('.')}") from error
+        raise BlenderFileError(f"the armature {str(error).removesuffix('.')}") from error
 
 
 def export_glb(source: str, armature: str, output: str, world: list[list[float]]) -> list[str]:
-    """The armature and what it carries, with the clips that it has. The server adds the new one. Returns warnings."""
+    """The armature and what it carries, with the clips that it has. The caller adds the new one. Returns warnings."""
     load(source, with_clips=True)
     rig = choose_armature(armature)
-    character = [rig, *carried_objects(rig)]
-    show(character)
+    character = [rig, *find_carried_objects(rig)]
+    unhide(character)
     warnings = []
     if keyed := list(filter(shape_keys.needs_baking, character)):
         pose_position, rig.data.pose_position = rig.data.pose_position, "REST"  # a modifier may look at another mesh
-        warnings = [warning for held in keyed for warning in shape_keys.bake_modifiers(held)]
+        warnings = [warning for obj in keyed for warning in shape_keys.bake_modifiers(obj)]
         rig.data.pose_position = pose_position
     for candidate in bpy.context.view_layer.objects:
         candidate.select_set(candidate in character)
@@ -51,20 +51,20 @@ def export_glb(source: str, armature: str, output: str, world: list[list[float]]
     return warnings
 
 
-def animate_blend(source: str, armature: str, output: str, motion: str, name: str, home: str) -> None:
-    """`home` is the folder that the output will be moved to."""
+def animate_blend(source: str, armature: str, output: str, motion: str, name: str, output_folder: str) -> None:
+    """`output_folder` is the one that the output will be moved to."""
     load(source)
     rig = choose_armature(armature)
-    with on_stage(rig) as stage:
-        poses = Poses.load(motion, rig, stage)
+    with scratch_scene(rig) as scratch:
+        poses = Poses.load(motion, rig, scratch)
         frames = poses.frames(bpy.context.scene.frame_start, scene_fps())
         blend.add_action(rig, name, poses, frames)
-        check_shown(rig, stage, poses, frames)
-    blend.save_copy(Path(output), Path(home), last_frame=frames[-1])
+        check_playback(rig, scratch, poses, frames)
+    blend.save_copy(Path(output), Path(output_folder), last_frame=frames[-1])
 
 
 def animate_fbx(
-    source: str, armature: str, output: str, motion: str, name: str, home: str, textures: list[str]
+    source: str, armature: str, output: str, motion: str, name: str, output_folder: str, textures: list[str]
 ) -> None:
     """Adds a take to the file's own tree, because a trip through Blender's exporter would rebuild all the rest."""
     tree = fbx_tree.Tree(source)
@@ -72,15 +72,15 @@ def animate_fbx(
     tree.write(probe, as_probe=True)
     load(probe)
     rig = choose_armature(armature)
-    with on_stage(rig) as stage:
-        poses = Poses.load(motion, rig, stage)
+    with scratch_scene(rig) as scratch:
+        poses = Poses.load(motion, rig, scratch)
     take = fbx_take.add_take(tree, rig, name, poses)
-    fbx_textures.move_textures(tree, Path(source).parent, Path(home), textures)
+    fbx_textures.move_textures(tree, Path(source).parent, Path(output_folder), textures)
     tree.write(output)
 
     tree.keep_only_take(take)
     tree.write(probe)
     load(probe, with_clips=True)
     rig = choose_armature(armature)
-    with on_stage(rig) as stage:
-        check_shown(rig, stage, poses, poses.frames(0, scene_fps()))
+    with scratch_scene(rig) as scratch:
+        check_playback(rig, scratch, poses, poses.frames(0, scene_fps()))

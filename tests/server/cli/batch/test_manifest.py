@@ -9,15 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rigmate.core.errors import InputError
-from rigmate_server.cli.batch.manifest import COLUMNS, ShotReader, read_rows
+from rigmate_server.cli.batch.clip_spec import COLUMNS, ClipSpecReader
+from rigmate_server.cli.batch.manifest import read_rows
 from rigmate_server.schemas import Settings
 
 PROMPT = "walks, à la française"
 
 
-def shots_in(folder, content, name="list.csv", encoding=None):
+def read_specs(folder, content, name="list.csv", encoding=None):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    reader = ShotReader(Path("project"), Path("out"), Settings(prompt="idles"))
+    reader = ClipSpecReader(Path("project"), Path("out"), Settings(prompt="idles"))
     return [reader.read(row) for row in read_rows(folder / name, encoding)]
 
 
@@ -33,9 +34,9 @@ def shots_in(folder, content, name="list.csv", encoding=None):
     ],
 )
 def test_lists_as_they_are_really_saved(tmp_path, name, content):
-    [shot] = shots_in(tmp_path, content, name)
-    assert (shot.rig, shot.output) == (Path("project/rigs/a.glb"), Path("out/a-walks-à-la-française.glb"))
-    assert shot.settings == Settings(prompt=PROMPT, seconds=1.5, seed=7, in_place=True)
+    [spec] = read_specs(tmp_path, content, name)
+    assert (spec.rig, spec.output) == (Path("project/rigs/a.glb"), Path("out/a-walks-à-la-française.glb"))
+    assert spec.settings == Settings(prompt=PROMPT, seconds=1.5, seed=7, in_place=True)
 
 
 @pytest.mark.parametrize(("row", "encoding"), [("a.bvh;turns 90°", "cp1252"), ("кот.bvh;идёт", "cp1251")])
@@ -43,36 +44,36 @@ def test_lists_as_they_are_really_saved(tmp_path, name, content):
 def test_a_code_page_is_named_and_never_guessed(tmp_path, row, encoding, newline):
     text = newline.join(["Shots", "rig;prompt", row])
     with pytest.raises(InputError, match=r"line 3 is not UTF-8 text\. Save the file as UTF-8.*--encoding"):
-        shots_in(tmp_path, text.encode(encoding))
+        read_specs(tmp_path, text.encode(encoding))
     for saved_as in (encoding, "utf-8-sig", "utf-16"):  # a mark goes before the option
-        [shot] = shots_in(tmp_path, text.encode(saved_as), encoding=encoding)
-        assert [shot.rig.name, shot.settings.prompt] == row.split(";")
+        [spec] = read_specs(tmp_path, text.encode(saved_as), encoding=encoding)
+        assert [spec.rig.name, spec.settings.prompt] == row.split(";")
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex", "undefined", "", "\0"])
 def test_an_unknown_encoding_is_refused(tmp_path, encoding):
     with pytest.raises(InputError, match="no encoding named"):
-        shots_in(tmp_path, "rig\na.glb", encoding=encoding)
+        read_specs(tmp_path, "rig\na.glb", encoding=encoding)
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.sampled_from([b"", b"\xef\xbb\xbf", b"\xff\xfe"]), st.binary(max_size=12))
 def test_any_bytes_are_read_or_refused_with_a_cause(tmp_path_factory, mark, content):
     try:
-        assert shots_in(tmp_path_factory.getbasetemp(), mark + b"rig\n" + content)
+        assert read_specs(tmp_path_factory.getbasetemp(), mark + b"rig\n" + content)
     except InputError as error:
         assert "malformed" not in str(error)
 
 
 def test_a_facing_may_be_written_as_other_numbers_are(tmp_path):
-    shots = shots_in(tmp_path, "rig;facing\na.glb;22,5\na.glb;\N{MINUS SIGN}90\na.glb;\N{MINUS SIGN}z")
-    assert [shot.corrections.degrees for shot in shots] == [22.5, -90, 180]
+    specs = read_specs(tmp_path, "rig;facing\na.glb;22,5\na.glb;\N{MINUS SIGN}90\na.glb;\N{MINUS SIGN}z")
+    assert [spec.corrections.degrees for spec in specs] == [22.5, -90, 180]
 
 
 def test_names_stay_in_the_folder(tmp_path):
-    shots = shots_in(tmp_path, f"rig,prompt\na.gltf,\nb/A.glb,\na.bvh.xz,../../up\na.fbx,{'走' * 900}")
-    assert [shot.output.name for shot in shots[:3]] == ["a-idles.glb", "A-idles.glb", "a-up.bvh"]
-    assert all(shot.output.parent == Path("out") and len(shot.output.name.encode()) < 255 for shot in shots)
+    specs = read_specs(tmp_path, f"rig,prompt\na.gltf,\nb/A.glb,\na.bvh.xz,../../up\na.fbx,{'走' * 900}")
+    assert [spec.output.name for spec in specs[:3]] == ["a-idles.glb", "A-idles.glb", "a-up.bvh"]
+    assert all(spec.output.parent == Path("out") and len(spec.output.name.encode()) < 255 for spec in specs)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_names_stay_in_the_folder(tmp_path):
 )
 def test_a_fault_is_named(tmp_path, content, words):
     with pytest.raises(InputError, match=words):
-        shots_in(tmp_path, content)
+        read_specs(tmp_path, content)
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
@@ -105,4 +106,4 @@ def test_any_row_is_read_or_refused(tmp_path_factory, cells):
     cells = {"rig": "a.glb"} | cells
     csv.writer(text := io.StringIO()).writerows([cells, cells.values()])
     with suppress(InputError):
-        assert len(shots_in(tmp_path_factory.getbasetemp(), text.getvalue())) == 1
+        assert len(read_specs(tmp_path_factory.getbasetemp(), text.getvalue())) == 1

@@ -1,0 +1,47 @@
+"""Turns a request into a job for the queue. Whatever can be refused is refused here, before the job waits."""
+
+import rigmate
+from rigmate.core.progress import Progress
+from rigmate.tasks.transfer import check_transfer
+
+from ..generate import finite, generate_take
+from ..schemas import GenerateRequest, TransferRequest, TransferSettings
+from ..validation import quote
+from .jobs import JobSpec
+from .model_cache import ModelCache
+
+POSE_BYTES = 7 * 8  # of one joint: a quaternion and a position, as doubles
+
+
+def build_generate_spec(body: GenerateRequest, cache: ModelCache) -> JobSpec:
+    skeleton = body.skeleton.to_skeleton()
+    corrections = body.corrections.to_corrections(skeleton)
+    steps = body.to_steps()
+    constraints = body.to_constraints(skeleton, steps)
+    name, settings = body.model, body.to_settings()
+    cache.check(name)
+
+    def run(progress: Progress) -> "rigmate.Take":
+        model = cache.get(name, progress)
+        return generate_take(model, skeleton, settings, progress, corrections, steps, constraints)
+
+    label = f"{quote(', then '.join(step.prompt for step in steps))} on {len(skeleton)} joints"
+    poses = [key.rotations for key in body.keys] + (body.variation.rotations if body.variation else [])
+    return JobSpec(run, label, POSE_BYTES * sum(map(len, poses)))
+
+
+def build_transfer_spec(body: TransferRequest) -> JobSpec:
+    skeleton, source = body.skeleton.to_skeleton(), body.source.to_source("the source")
+    corrections = body.corrections.to_corrections(skeleton)
+    mix = rigmate.Mix(body.mix.to_source("the second clip"), body.mix.parts) if body.mix else None
+    bone_map = {pair.target: pair.source for pair in body.bone_map}
+    settings = body.model_dump(include=set(TransferSettings.model_fields))
+    check_transfer(source, skeleton, body.method, bone_map, mix)
+
+    def run(progress: Progress) -> "rigmate.Take":
+        options = {"bone_map": bone_map, "mix": mix, "corrections": corrections, **settings}
+        return finite(rigmate.transfer(source, skeleton, **options, progress=progress))
+
+    clips = [source, mix.source] if mix else [source]
+    label = f"a transfer from {len(source.skeleton)} joints to {len(skeleton)}"
+    return JobSpec(run, label, POSE_BYTES * sum(len(clip.motion) * len(clip.skeleton) for clip in clips))
