@@ -11,7 +11,8 @@ ONE_CURVE = """
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     holder = bpy.data.objects.new('Holder', None)
     holder.keyframe_insert('location', index=0)
-    transaction = addon.curves.transaction.CurveTransaction(addon.rig.actions.active_owner(holder), contextlib.ExitStack())
+    owner = addon.rig.actions.active_owner(holder)
+    transaction = addon.curves.transaction.CurveTransaction(owner, contextlib.ExitStack())
     channel = 'location', 0
     played = lambda frames: K.keyed_values(transaction.curves[channel], frames)
 """
