@@ -93,6 +93,7 @@ def test_the_wheel_carries_the_reader_and_its_licence(blender, extension_zip, tm
     assert save_and_open(blender, tmp_path).corrections.fixed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "warning", "fixed"),
     [("rig.rigmate_facing = 'POS_Z'", "points up or down", True), ("rig.rigmate_format_version = 99", "newer", None)],
