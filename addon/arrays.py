@@ -44,7 +44,7 @@ def compose(linear: Floats, translation: Floats) -> Floats:
     return matrices
 
 
-def moving(linear: Floats, start: Floats, end: Floats) -> Floats:
+def transform_about(linear: Floats, start: Floats, end: Floats) -> Floats:
     """The transform that turns about `start`, and takes that point to `end`."""
     return compose(linear, end - rotate(linear, start))
 
@@ -72,7 +72,7 @@ def rigid(matrices: Floats) -> Floats:
     return compose(rotation_of(matrices), matrices[..., :3, 3])
 
 
-def about(axes: Floats, angles: ArrayLike) -> Floats:
+def rotation_about(axes: Floats, angles: ArrayLike) -> Floats:
     """Rotations about unit axes."""
     halves = np.asarray(angles, dtype=float)[..., None] / 2
     vectors = np.sin(halves) * axes

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from bpy.types import Object
 
-from ..arrays import Floats, Y, about, compose, length, moving, rotate, swing, transform
+from ..arrays import Floats, Y, compose, length, rotate, rotation_about, swing, transform, transform_about
 from .body import Body
 from .graph import reach
 from .ik_limbs import Limb, limbs_of
@@ -92,11 +92,13 @@ class Goals:
         for control, end in self._body.pairing.aims.items():
             if control in wanted and end in self.paired:
                 head, target = wanted[control][:, :3, 3], transform(changes[self.paired[end]], rest.heads[end])
-                wanted[control] = moving(swing(rotate(wanted[control], Y), target - head), head, head) @ wanted[control]
+                wanted[control] = (
+                    transform_about(swing(rotate(wanted[control], Y), target - head), head, head) @ wanted[control]
+                )
         for limb in self.limbs:
             if limb.swivel in wanted:
                 hip = limb.posed_points(changes)[0]
-                wanted[limb.swivel] = moving(limb.twist_to_hinge(changes), hip, hip) @ wanted[limb.swivel]
+                wanted[limb.swivel] = transform_about(limb.twist_to_hinge(changes), hip, hip) @ wanted[limb.swivel]
         for pole, limb in self.poles.items():
             if limb.uses_pole:
                 wanted[pole] = limb.pole_matrix(changes, limb.thigh_turn(changes), rest.heads[pole])
@@ -122,7 +124,7 @@ class Goals:
         for limb in self.limbs:
             if limb.swivel in wanted and limb.hinge is not None and not limb.uses_pole:
                 error = limb.swivel_error(changes, poses[limb.thigh] @ self._rest.inverses[limb.thigh])
-                turn = about(Y, np.where(np.abs(error) > NEGLIGIBLE_SWIVEL, error, 0))
+                turn = rotation_about(Y, np.where(np.abs(error) > NEGLIGIBLE_SWIVEL, error, 0))
                 wanted[limb.swivel] = wanted[limb.swivel] @ compose(turn, np.zeros(3))
 
     def _matchers(self) -> dict[int, int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object
 
-from ..arrays import Floats, about, angle_about, compose, cross, dot, length, rotate, transform, unit
+from ..arrays import Floats, angle_about, compose, cross, dot, length, rotate, rotation_about, transform, unit
 from .links import Effect
 from .rig_graph import RigGraph
 
@@ -37,13 +37,13 @@ class Limb:
         hip, knee, ankle = self.posed_points(changes)
         along = unit(knee - hip)
         if self.hinge is None:
-            return about(along, np.zeros(len(along)))
+            return rotation_about(along, np.zeros(len(along)))
         hinge, bend = unit(rotate(changes[self.deforming[0]], self.hinge)), cross(along, unit(ankle - knee))
         # The hinge must be normal to the plane of thigh and shin, so it is turned about the thigh onto their cross
         # product, the bend: by atan2((hinge x bend) . thigh, hinge . bend).
         # A knee that bends backwards must not spin the thigh half way round: hence the absolute value.
         agreement = np.abs(dot(hinge, bend)) + np.maximum(NEARLY_STRAIGHT - length(bend), 0)
-        return about(along, np.arctan2(dot(cross(hinge, bend), along), agreement))
+        return rotation_about(along, np.arctan2(dot(cross(hinge, bend), along), agreement))
 
     def thigh_turn(self, changes: dict[int, Floats]) -> Floats:
         return self.twist_to_hinge(changes) @ changes[self.deforming[0]][:, :3, :3]

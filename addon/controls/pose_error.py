@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Y, about, angle_between, inverse_rotation, length, rotation_of, twist
+from ..arrays import Floats, Y, angle_between, inverse_rotation, length, rotation_about, rotation_of, twist
 from .body import Body
 from .goals import Clip
 from .graph import chain
@@ -30,7 +30,7 @@ class PoseError:
         self.distances = np.maximum(self.distances, distances.max(axis=1))
         wanted, shown, aimed = rotation_of(wanted), rotation_of(shown), self._only_aimed
         roll = twist(inverse_rotation(shown[aimed]) @ wanted[aimed], axis=1)
-        shown[aimed] = shown[aimed] @ about(Y, np.where(np.abs(roll) < UNSEEN_ROLL, roll, 0))
+        shown[aimed] = shown[aimed] @ rotation_about(Y, np.where(np.abs(roll) < UNSEEN_ROLL, roll, 0))
         self.angles = np.maximum(self.angles, angle_between(shown, wanted).max(axis=1))
 
     @property

@@ -10,7 +10,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, compose, coordinates, inverse_rotation, length, moving, rotate, rotation_of, transform
+from ..arrays import (
+    Floats,
+    compose,
+    coordinates,
+    inverse_rotation,
+    length,
+    rotate,
+    rotation_of,
+    transform,
+    transform_about,
+)
 from ..rig.locks import Locks
 from .goals import Goals
 from .graph import topological_order
@@ -100,7 +110,7 @@ class SolverStep:
         turning, placing = shifts.get(turner, STILL), shifts.get(placer, STILL)
         if turning is placing:
             return placing
-        return moving(turning[..., :3, :3], pose[:, :3, 3], transform(placing, pose[:, :3, 3]))
+        return transform_about(turning[..., :3, :3], pose[:, :3, 3], transform(placing, pose[:, :3, 3]))
 
     def _before_move(self, estimate: PoseEstimate, bone: int, shift: Floats) -> Floats:
         return self._unconstrained(estimate, bone) if bone in self._graph.overridden else shift @ estimate.poses[bone]
@@ -133,7 +143,7 @@ class SolverStep:
         amount = np.maximum(
             np.abs(rotation - old_rotation).max(axis=(1, 2)), length(step) / (TYPICAL_BONE * self._rest.size)
         )
-        return moving(turn * growth, head, head + step), amount
+        return transform_about(turn * growth, head, head + step), amount
 
     def _parent_change(self, estimate: PoseEstimate, bone: int) -> Floats:
         """The parent's D."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..arrays import Floats, Y, about, compose, from_quaternions, moving, rigid, transform
+from ..arrays import Floats, Y, compose, from_quaternions, rigid, rotation_about, transform, transform_about
 from ..blending import Blend
 from ..client.messages import Reply, Understanding
 from ..controls.goals import Clip
@@ -53,7 +53,7 @@ def place_reply(
     body, rest, placement = snapshot.body, snapshot.rest, snapshot.placement
     steps, pivots = lead + span.steps, transform(placement.to_server, body.pivots)
     onto = Blend(np.arange(len(reply.headings), dtype=float), steps, is_eased=False)
-    ground = compose(about(Y, onto.values(np.unwrap(reply.headings))), onto.values(reply.path))
+    ground = compose(rotation_about(Y, onto.values(np.unwrap(reply.headings))), onto.values(reply.path))
 
     def carried(changes: Floats, pivot: Floats) -> Floats:
         """Over the ground, and as it is now on the held frames."""
@@ -81,7 +81,7 @@ def place_reply(
 
 def _sampled(reply: Reply, parents: list[int | None], pivots: Floats, steps: Floats, onto: Blend) -> Floats:
     """(J, F, 4, 4). Between the server's frames, a joint is blended against its parent, so bones keep their length."""
-    changes = moving(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
+    changes = transform_about(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
     if np.allclose(steps, steps.round(), rtol=0, atol=1e-4):
         return changes[:, steps.round().astype(int)]
     sampled = np.empty((len(changes), len(steps), 4, 4))

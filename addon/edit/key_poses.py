@@ -11,10 +11,10 @@ from ..arrays import (
     from_quaternions,
     inverse_rotation,
     length,
-    moving,
     rotation_of,
     to_quaternions,
     transform,
+    transform_about,
 )
 from ..client.messages import MOST_JOINT_POSES, MOST_SECONDS, Key, Poses, Request, Variation
 from ..curves.keys import SAME_FRAME, Gap
@@ -42,7 +42,7 @@ def snapshot_at(rig: Object, skin: Skin, player: Player, frame: Floats) -> RigSn
     if abs(scale - 1) < RESIZED or scale == 0:
         return snapshot
     under = body.pivots[body.ancestry(len(body.bones) // 2)[-1]]
-    return RigSnapshot.of(rig, skin, shown.world[0] @ moving(scale * np.eye(3), under, under))
+    return RigSnapshot.of(rig, skin, shown.world[0] @ transform_about(scale * np.eye(3), under, under))
 
 
 @dataclass(frozen=True)

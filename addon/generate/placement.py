@@ -13,14 +13,14 @@ from bpy.types import Object
 from ..arrays import (
     Floats,
     Y,
-    about,
     angle_about,
     from_quaternions,
     length,
-    moving,
     rotate,
+    rotation_about,
     rotation_of,
     transform,
+    transform_about,
     twist,
     unit,
 )
@@ -59,7 +59,7 @@ class KeptScales:
         for head, scale in self.heads.items():
             pivot = transform(changes[head], pivots[head])
             below = [joint for joint in range(len(changes)) if head in body.ancestry(joint)]
-            changes[below] = moving(scale * np.eye(3), pivot, pivot) @ changes[below]
+            changes[below] = transform_about(scale * np.eye(3), pivot, pivot) @ changes[below]
 
 
 # In heights of the hips.
@@ -116,10 +116,10 @@ class StartPlacement:
         spot = transform(hips, pivot)
         scale = hips_scale * ((np.cbrt(abs(np.linalg.det(present[roots[0]]))) if roots else 1.0) or 1.0)
         if understanding.is_fixed:
-            return cls(moving(scale * rotation_of(hips), pivot, spot), 0.0, scale, feet, False)
-        turn = scale * about(Y, twist(hips[:3, :3], axis=1))
+            return cls(transform_about(scale * rotation_of(hips), pivot, spot), 0.0, scale, feet, False)
+        turn = scale * rotation_about(Y, twist(hips[:3, :3], axis=1))
         if not feet.joints:
-            return cls(moving(turn, pivot, spot), 0.0, scale, feet, False)
+            return cls(transform_about(turn, pivot, spot), 0.0, scale, feet, False)
 
         under_hips = np.array([pivot[0], understanding.floor, pivot[2]])
         grounded = [root for root in roots if pivots[root, 1] - understanding.floor < ON_THE_FLOOR * feet.unit]
@@ -127,7 +127,7 @@ class StartPlacement:
         can_stay_up = feet.is_standing(present, scale) or any(limb.kind == "wing" for limb in understanding.limbs)
         floor, is_dropped = _floor(ground, feet.soles(present, scale).min(), start_pose.heights, can_stay_up)
         spot[1] = understanding.floor + floor * feet.unit
-        return cls(moving(turn, under_hips, spot), floor, scale, feet, is_dropped)
+        return cls(transform_about(turn, under_hips, spot), floor, scale, feet, is_dropped)
 
     def onset(self, path: Path | None, understanding: Understanding) -> Floats:
         """Like `start`, but a clip that follows a line starts at its first point, facing along it."""
@@ -137,9 +137,9 @@ class StartPlacement:
         if not length(offsets).any():
             return self.start
         along = offsets[(length(offsets) > 1e-3 * length(offsets).max()).argmax()]
-        turn = about(Y, angle_about(Y, rotate(self.start, np.array(understanding.forward)), along))
+        turn = rotation_about(Y, angle_about(Y, rotate(self.start, np.array(understanding.forward)), along))
         spot = transform(self.start, self.feet.hips)
-        return moving(turn, spot, np.array([path.points[0, 0], spot[1], path.points[0, 2]])) @ self.start
+        return transform_about(turn, spot, np.array([path.points[0, 0], spot[1], path.points[0, 2]])) @ self.start
 
     def heights_of(self, changes: Floats) -> Heights | None:
         """Of a clip (J, F, 4, 4) that starts here."""
@@ -189,12 +189,12 @@ def place(rig: Object, snapshot: RigSnapshot, start_pose: StartPose, reply: Repl
     roots, sizes = roots_of(body, understanding), KeptScales.of(rig, body, understanding)
     origin = find_start(rig, snapshot, start_pose, understanding)
     start, onset = origin.start, origin.onset(options.path, understanding)
-    ground = moving(about(Y, reply.headings), reply.path[0], reply.path)
+    ground = transform_about(rotation_about(Y, reply.headings), reply.path[0], reply.path)
 
     asked = RootMotion.HIPS if understanding.is_fixed else options.root_motion
     obstacle = obstacle_to(rig, asked, understanding.root)
     carrier = RootMotion.HIPS if obstacle else asked
-    changes = moving(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
+    changes = transform_about(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
     first_sway = placement.changes_for_armature(changes[hips, 0])
     changes = (start @ np.linalg.inv(ground) if carrier is RootMotion.OBJECT else onset) @ changes
     # A root bone that is animated already has the travel: the hips are connected to it.

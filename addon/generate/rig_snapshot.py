@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from bpy.types import Object
 
-from ..arrays import Floats, Y, about, rotate, transform, unit
+from ..arrays import Floats, Y, rotate, rotation_about, transform, unit
 from ..client.messages import Corrections, Joint, Skeleton
 from ..controls.body import Body
 from ..controls.rig_graph import RigGraph
@@ -72,4 +72,4 @@ def _forward(rig: Object, placement: Placement) -> list[float] | None:
     axis = unit(rotate(placement.to_server, np.array(AXES[rig.rigmate_facing], dtype=float)))
     if abs(axis[1]) > STEEPEST_FACING:
         raise FacingError(f"The facing chosen for '{rig.name}' points up or down. Choose another in the Rig panel.")
-    return rotate(about(Y, rig.rigmate_facing_turn), unit(axis * [1, 0, 1])).tolist()
+    return rotate(rotation_about(Y, rig.rigmate_facing_turn), unit(axis * [1, 0, 1])).tolist()

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Euler
 
-from ..arrays import Floats, about, from_quaternions, inverse_rotation, length, rotation_of, unit
+from ..arrays import Floats, from_quaternions, inverse_rotation, length, rotation_about, rotation_of, unit
 from ..blending import Blend
 from .channels import OBJECT_GROUP, object_parts, rotation_attribute, rotation_values
 from .locks import Locks
@@ -92,5 +92,5 @@ def _matrices(values: Floats, mode: str) -> Floats:
     if mode == "QUATERNION":
         return from_quaternions(unit(values))
     if mode == "AXIS_ANGLE":
-        return about(unit(values[:, 1:]), values[:, 0])
+        return rotation_about(unit(values[:, 1:]), values[:, 0])
     return np.array([Euler(angles, mode).to_matrix() for angles in values.tolist()])

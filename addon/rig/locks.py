@@ -7,7 +7,16 @@ import numpy as np
 from bpy.types import PoseBone
 from numpy.typing import NDArray
 
-from ..arrays import Floats, about, from_quaternions, inverse_rotation, rotation_of, to_quaternions, twist, unit
+from ..arrays import (
+    Floats,
+    from_quaternions,
+    inverse_rotation,
+    rotation_about,
+    rotation_of,
+    to_quaternions,
+    twist,
+    unit,
+)
 
 AXES = np.eye(3)
 DESCENT_ROUNDS = 8
@@ -67,7 +76,7 @@ class Locks:
         rotations = AXES
         for axis in map("XYZ".index, axes):
             if angles[..., axis].any():
-                rotations = about(AXES[axis], angles[..., axis]) @ rotations
+                rotations = rotation_about(AXES[axis], angles[..., axis]) @ rotations
         return rotations
 
     def _with_locked_components(self, rotations: Floats, present: Floats) -> Floats:

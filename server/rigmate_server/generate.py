@@ -39,10 +39,10 @@ def generate_take(
         arm_spacing=settings.arm_spacing,
         progress=progress,
     )
-    return finite(take, " Try another seed.")
+    return check_finite(take, " Try another seed.")
 
 
-def finite(take: "rigmate.Take", advice: str = "") -> "rigmate.Take":
+def check_finite(take: "rigmate.Take", advice: str = "") -> "rigmate.Take":
     """JSON has no NaN, and once a reply has begun it is too late to turn it into an error."""
     if not (np.isfinite(take.motion.rotations).all() and np.isfinite(take.motion.positions).all()):
         raise ModelError(f"The model produced a broken motion for this rig.{advice}")

@@ -17,7 +17,7 @@ from rigmate.models.text_encoder import fetch_encoder
 from rigmate.network.device import choose_device, explain_missing_gpu, summarise_error
 
 from . import console
-from .generate import finite
+from .generate import check_finite
 
 TESTING_CPU, TESTING_GPU = "Generating a test clip", "Testing the graphics card"
 
@@ -49,7 +49,7 @@ def build_skeleton() -> rigmate.Skeleton:
 
 
 def generate_test_clip(model: "rigmate.Model") -> None:
-    finite(rigmate.generate(model, build_skeleton(), "walks forward", seconds=1, seed=0))
+    check_finite(rigmate.generate(model, build_skeleton(), "walks forward", seconds=1, seed=0))
 
 
 def try_gpu() -> tuple[str, str | None]:

@@ -4,7 +4,7 @@ import rigmate
 from rigmate.core.progress import Progress
 from rigmate.tasks.transfer import check_transfer
 
-from ..generate import finite, generate_take
+from ..generate import check_finite, generate_take
 from ..schemas import GenerateRequest, TransferRequest, TransferSettings
 from ..validation import quote
 from .jobs import JobSpec
@@ -40,7 +40,7 @@ def build_transfer_spec(body: TransferRequest) -> JobSpec:
 
     def run(progress: Progress) -> "rigmate.Take":
         options = {"bone_map": bone_map, "mix": mix, "corrections": corrections, **settings}
-        return finite(rigmate.transfer(source, skeleton, **options, progress=progress))
+        return check_finite(rigmate.transfer(source, skeleton, **options, progress=progress))
 
     clips = [source, mix.source] if mix else [source]
     label = f"a transfer from {len(source.skeleton)} joints to {len(skeleton)}"
