@@ -126,7 +126,7 @@ def test_decoding(rig, kind):
 def assert_forward_matches(guided, topology, given):
     network, x, text = guided.network, grid(given["x"]), torch.tensor(given["caption_emb"])[None]
     t, rows, skeleton = float(given["t"]), given["frame_index"], network.encode_skeleton(topology)
-    assert_near(skeleton.turn[0][0, 0, 0].chunk(2, -1)[0], np.cos(given["angles"]), 1e-4)
+    assert_near(skeleton.rope[0][0, 0, 0].chunk(2, -1)[0], np.cos(given["angles"]), 1e-4)
     assert_near(network.embed(x, skeleton)[0, rows], given["tokens_embedded"], 1e-4)
     if "tokens_input" in given:
         assert_near(network.embed(x, skeleton)[0, rows] - skeleton.identity, given["tokens_input"], 1e-4)
