@@ -48,7 +48,7 @@ def on_failing_gpu(model, monkeypatch):
 
         folder = store.find_model(store.BUILT_IN)
         loaded = BuiltInModel(*read_model(folder), read_lexicon(folder), torch.device("meta"))
-        loaded.denoiser.read_body = lambda body: torch.zeros(1)
+        loaded.denoiser.encode_body = lambda body: torch.zeros(1)
         loaded.denoiser.register_forward_pre_hook(fail)
         return loaded
 
