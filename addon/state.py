@@ -11,8 +11,8 @@ from .client.http import Address
 from .client.jobs import Status, check_status
 from .client.messages import Health
 from .client.models import Catalogue
+from .generate.base_job import Job
 from .generate.inspection import Inspection
-from .generate.job import Job
 
 STATUS_LIFETIME_SECONDS = 5.0
 PROGRESS_LIFETIME_SECONDS = 0.5  # while a model downloads or learns

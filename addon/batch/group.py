@@ -10,8 +10,8 @@ from bpy.types import Scene
 from ..client.http import Address
 from ..client.jobs import RequestQueue
 from ..errors import RigmateError
-from ..generate.generation import GenerateJob
-from ..generate.job import Outcome, Progress
+from ..generate.base_job import Outcome, Progress
+from ..generate.job import GenerateJob
 from ..generate.options import Options
 
 

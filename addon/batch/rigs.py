@@ -12,8 +12,8 @@ from bpy.types import Collection, Context, Object
 from ..client.http import Address
 from ..controls.pose_check import format_names
 from ..errors import RigmateError
-from ..generate.generation import GenerateJob
-from ..generate.job import Outcome
+from ..generate.base_job import Outcome
+from ..generate.job import GenerateJob
 from ..generate.options import Options, later_seed
 from ..rig.selection import object_with
 from ..rig.skin import armature_of

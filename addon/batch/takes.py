@@ -6,8 +6,8 @@ from bpy.types import Context, Object
 
 from ..client.http import Address
 from ..errors import RigmateError
-from ..generate.generation import GenerateJob
-from ..generate.job import Outcome
+from ..generate.base_job import Outcome
+from ..generate.job import GenerateJob
 from ..generate.options import Options, later_seed
 from ..generate.takes import TakeList
 from ..rig.selection import object_with

@@ -134,7 +134,7 @@ class RequestQueue:
         return self._items[-1]
 
     def start(self) -> None:
-        self._unsent.extend(_batches_of(self._items))
+        self._unsent.extend(_split_into_batches(self._items))
         if self._items:
             run_in_background(self._address, self._work).add_done_callback(self._fail_the_rest)
 
@@ -196,7 +196,7 @@ class RequestQueue:
                 item.reply.set_exception(work.exception() or ServerError("The job was cancelled."))
 
 
-def _batches_of(items: Iterable[QueuedRequest]) -> list[list[QueuedRequest]]:
+def _split_into_batches(items: Iterable[QueuedRequest]) -> list[list[QueuedRequest]]:
     kinds: dict[Hashable, list[QueuedRequest]] = {}
     for item in items:
         joints = tuple((joint.name, joint.parent) for joint in item.request.skeleton.joints)

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..arrays import Floats, angle_between, compose, inverse_rotation, length, rigid, rotation_of, transform
-from ..blending import Blend
+from ..interpolation import Blend
 from ..rig.locks import Locks
 from ..rig.playback import EvaluatedPoses
 from ..rig.span import Span

@@ -7,7 +7,7 @@ context       the held poses, and the animation on either side
 key_poses     those poses, as the server's keys
 apply         the reply, solved for the controls
 curve_writer  the result, written into the animator's curves
-records       what the action remembers of earlier jobs
+record_sync   what the action remembers of earlier jobs
 job           all of that, in order
 inbetweens    Promote and Clear
 """

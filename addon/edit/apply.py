@@ -7,7 +7,6 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..arrays import Floats, Y, compose, from_quaternions, rigid, rotation_about, transform, transform_about
-from ..blending import Blend
 from ..client.messages import Reply, Understanding
 from ..controls.goals import Clip
 from ..controls.graph import topological_order
@@ -19,6 +18,7 @@ from ..curves.transaction import CurveTransaction
 from ..generate.options import RootMotion
 from ..generate.placement import obstacle_to
 from ..generate.rig_snapshot import RigSnapshot
+from ..interpolation import Blend
 from ..rig.channels import rotation_attribute
 from ..rig.continuity import bone_tracks, object_tracks
 from ..rig.nla import StripTime, curves_beneath

@@ -15,7 +15,7 @@ from ..errors import RigError, RigmateError
 from ..generate.takes import TakeList
 from ..rig.actions import active_owner, slot_number
 from ..rig.channels import OBJECT_GROUP
-from .records import InbetweenRecords, Records, has_inbetweens
+from .record_sync import InbetweenRecords, Records, has_inbetweens
 
 
 def refresh_pins(transaction: CurveTransaction, inbetweens: InbetweenRecords, poses: Sequence[float]) -> None:

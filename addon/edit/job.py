@@ -16,7 +16,7 @@ from ..curves.inbetween_record import InbetweenRecord
 from ..curves.keys import SAME_FRAME
 from ..curves.transaction import CurveTransaction
 from ..errors import RigError, RigmateError, ServerError
-from ..generate.job import KeyingJob, Outcome
+from ..generate.base_job import KeyingJob, Outcome
 from ..generate.key_reduction import KeyReduction
 from ..generate.options import Fingers, Options
 from ..generate.provenance import read_credits, record_steps, steps_between, store_credits
@@ -44,7 +44,7 @@ from .curve_writer import CurveWriter
 from .inbetweens import refresh_pins, require_editable
 from .joints import AffectedJoints
 from .key_poses import PoseReader, add_keys, snapshot_at
-from .records import InbetweenRecords, Records
+from .record_sync import InbetweenRecords, Records
 from .scope import Scope, Task
 from .snapshot import ObjectSnapshot, fingerprint, key_changes, unkeyed_changes
 

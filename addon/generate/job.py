@@ -1,110 +1,124 @@
-"""What every kind of run shares: a request that is sent at once, and keys that are written when it is answered."""
+"""One prompt for one rig, from reading its bones to writing a new action."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from collections.abc import Iterator
+from contextlib import ExitStack
+from copy import copy
+from dataclasses import replace
+from typing import Self
 
-from bpy.types import Object, Scene
+import numpy as np
+from bpy.types import Context, Object, Scene
 
-from ..client.http import PATIENT, Address, Client
-from ..client.jobs import QueuedRequest, RemoteJob, RequestQueue, run_in_background
-from ..client.messages import Request
-from ..errors import RigError
+from ..arrays import transform
+from ..client.http import Address
+from ..client.jobs import RequestQueue, inspect
+from ..client.messages import Reply, Request
+from ..controls.pose_check import format_names, pose_warnings
+from ..controls.rig_graph import RigGraph
+from ..controls.solver import Solution, solve
+from ..curves.generated_keys import record_generated_keys
+from ..curves.transaction import CurveTransaction
+from ..rig.actions import active_owner, mark_as_cycle, new_action
+from ..rig.channels import Curve, bone_curves, object_curves
 from ..rig.rest import RestPose
-from ..rig.selection import animatable_rig, object_with, out_of_edit_mode
-from .provenance import Credit
+from ..rig.scratch_scene import bring_up_to_date
+from ..rig.selection import animatable_rig, out_of_edit_mode
+from ..rig.skin import Skin
+from ..stored import Take
+from .base_job import KeyingJob, Outcome
+from .key_reduction import KeyReduction
+from .options import Options
+from .placement import PlacedClip, find_start, place
+from .provenance import Credit, record_steps, store_credits
 from .rig_snapshot import RigSnapshot
-
-Answer = TypeVar("Answer")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    summary: str
-    warnings: list[str]
-    has_keys: bool = True
+from .start_pose import StartPose
+from .takes import TakeList
 
 
-@dataclass(frozen=True)
-class Progress:
-    stage: str
-    share: float
-
-
-class Job(Protocol):
-    """What an operator waits for."""
-
-    @property
-    def is_answered(self) -> bool: ...
-
-    @property
-    def progress(self) -> Progress: ...
-
-    def abandon(self) -> None: ...
-
-    def finish(self, scene: Scene) -> Outcome: ...
-
-
-class ServerCall(Generic[Answer]):
-    """The part of a `Job` that is one call to the server."""
-
-    def __init__(self, address: Address, stage: str, call: Callable[[Client], Answer]) -> None:
-        self.progress, self.answer = Progress(stage, 0.0), run_in_background(address, call, timeout=PATIENT)
-
-    @property
-    def is_answered(self) -> bool:
-        return self.answer.done()
-
-    def abandon(self) -> None:
-        """The answer is dropped when it comes."""
-
-
-class KeyingJob(ABC):
-    """Starts on creation, and changes nothing in Blender until `finish`.
-
-    The animator keeps working meanwhile, so it holds no reference to Blender data: undo would leave it dangling.
-    """
+class GenerateJob(KeyingJob):
+    action_uid = 0  # of its action, once that is written
 
     def __init__(
-        self, rig: Object, snapshot: RigSnapshot, address: Address, request: Request, queue: RequestQueue | None = None
+        self,
+        context: Context,
+        chosen: Object | None,
+        address: Address,
+        options: Options,
+        queue: RequestQueue | None = None,
     ) -> None:
-        """With a `queue`, that is what starts and cancels the job."""
-        self._rig_uid, self._rig_name, self._snapshot = rig.session_uid, rig.name, snapshot
-        self.request = request
-        self.job: RemoteJob | QueuedRequest = queue.add(request) if queue else RemoteJob(address, request)
+        rig, scene = animatable_rig(chosen), context.scene
+        with out_of_edit_mode(rig):
+            bring_up_to_date(context, rig)
+            snapshot = RigSnapshot.of(rig, Skin.of(rig))
+            self._options, self._start_pose = options, StartPose.of(rig, snapshot.rest, scene.frame_current)
+            request = self._request_for(snapshot, scene.render.fps / scene.render.fps_base)
+            if options.path:
+                # The server starts from the rest pose's place, so it is given the way as seen from there.
+                understanding = inspect(address, snapshot.skeleton).result()
+                onset = find_start(rig, snapshot, self._start_pose, understanding).onset(options.path, understanding)
+                points = transform(np.linalg.inv(onset), options.path.points)
+                request = replace(request, path=replace(options.path, points=points))
+        super().__init__(rig, snapshot, address, request, queue)
 
-    @property
-    def is_answered(self) -> bool:
-        return self.job.reply.done()
+    def with_seed(self, seed: int, queue: RequestQueue) -> Self:
+        """Another take, without reading the rig again."""
+        other = copy(self)
+        other.request = replace(self.request, seed=seed)
+        other.job = queue.add(other.request)
+        return other
 
-    @property
-    def progress(self) -> Progress:
-        latest = self.job.latest
-        return Progress(latest.stage, latest.progress) if latest else Progress("Connecting", 0.0)
+    def _request_for(self, snapshot: RigSnapshot, fps: float) -> Request:
+        self._options.require_prompt()
+        return self._options.request(snapshot.skeleton, fps)
 
-    def abandon(self) -> None:
-        if isinstance(self.job, RemoteJob):
-            self.job.cancel()
+    def _credits(self) -> list[Credit]:
+        return [self._credit]
 
-    def finish(self, scene: Scene) -> Outcome:
-        """Wait for the reply and key it, wholly or not at all."""
-        reply = self.job.reply.result()
-        if (rig := object_with(self._rig_uid)) is None:
-            raise RigError(f"'{self._rig_name}' is gone, so its motion was dropped.")
-        with out_of_edit_mode(animatable_rig(rig)):
-            rest = RestPose.of(rig)
-            if not rest.has_same_joints(self._snapshot.rest):
-                raise RigError(f"The bones of '{rig.name}' changed while its motion was being made. Generate again.")
-            outcome = self._key(rig, scene, rest)
-        warnings = reply.warnings + outcome.warnings
-        if self._snapshot.placement.is_stretched:
-            warnings.append(f"'{rig.name}' is scaled unevenly, which distorts the motion. Apply its scale.")
-        return Outcome(outcome.summary, warnings)
+    def _model_of(self, reply: Reply) -> str:
+        return reply.model
 
-    @property
-    def _credit(self) -> Credit:
-        return Credit(self.job.reply.result().model, self.job.model is not None and self.job.model.is_non_commercial)
+    def _describe_method(self, reply: Reply) -> str:
+        """For the summary."""
+        return ""
 
-    @abstractmethod
-    def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome: ...
+    def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome:
+        reply, request, body, first = self.job.reply.result(), self.request, self._snapshot.body, self._start_pose.frame
+        graph = RigGraph(rig, rest)
+        placed = place(rig, self._snapshot, self._start_pose, reply, self._options)
+        solution = solve(rig, scene, graph, body, placed.clip)
+        curves, last = self._build_curves(rig, rest, placed, solution), first + len(placed.clip) - 1
+        frames, reduced = np.arange(first, last + 1.0), ""
+        seconds = (last - first) / request.fps if request.path and request.path.own_pace else request.seconds
+        name = ": ".join(filter(None, [self._options.label, " ".join(request.prompt.split())]))
+        sway, settings = placed.first_sway.ravel().tolist(), self._options.settings
+        take = Take(
+            request.prompt, reply.seed, self._model_of(reply), seconds, request.fps, sway, placed.heights, settings
+        )
+        with TakeList(rig).adding(), new_action(rig, name, curves, first) as action:
+            take.store_in(action)
+            store_credits(action, 0, self._credits())
+            record_steps(action, 0, first, last, self._options.steps, keyed=(first, last))
+            if request.loop:
+                mark_as_cycle(action, first, last)
+            warnings = placed.warnings + pose_warnings(rig, scene, graph, body, placed.clip, frames)
+            transaction = CurveTransaction(active_owner(rig), ExitStack())  # a failure removes the whole action
+            if self._options.tolerance is not None:
+                reduction = KeyReduction(self._options.tolerance, frames, [(first, last)], request.loop)
+                reduced = reduction.apply(rig, scene, self._snapshot, transaction, list(transaction.curves))
+            record_generated_keys(transaction.curves, action, 0)
+        self.action_uid = action.session_uid
+        if solution.unmatched:
+            names = format_names(rest.names[bone] for bone in solution.unmatched)
+            warnings.append(f"IK cannot give the pose of {names}, so switching that limb from FK would change it.")
+        return Outcome(
+            f"Keyed '{action.name}' on frames {first} to {last}{self._describe_method(reply)}. {reduced}".strip(),
+            warnings,
+        )
+
+    def _build_curves(self, rig: Object, rest: RestPose, placed: PlacedClip, solution: Solution) -> Iterator[Curve]:
+        if placed.object_bases is not None:
+            yield from object_curves(rig, placed.object_bases)
+        for bone, bases in solution.bases.items():
+            yield from bone_curves(rig.pose.bones[bone], bases, solution.scales[bone], rest.size)
+        # Or these would stay wherever another action last left them.
+        yield from self._start_pose.held

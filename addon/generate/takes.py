@@ -62,7 +62,7 @@ class TakeList:
 
     @contextmanager
     def revising(self) -> Iterator[Callable[[bool], None]]:
-        """The block changes the active action. It can ask for that to be listed as it was, and whether as kept."""
+        """The block edits the active action. The yielded function lists a copy from before, as kept if given True."""
         animation, requests = self.rig.animation_data, list[bool]()
         handle, earlier = animation.action_slot_handle if HAS_SLOTS else 0, animation.action.copy()
         earlier.name = animation.action.name.partition(EARLIER_SUFFIX)[0] + EARLIER_SUFFIX
@@ -93,7 +93,7 @@ class TakeList:
                 play(self.rig, self.entries[number].action, self.entries[number].slot_handle)
 
     def push_to_nla(self) -> str:
-        """The one that is shown. Returns its name."""
+        """Pushes the shown take to a new NLA track, keeps it, and returns its name."""
         entry = self.entries[self.shown]
         with self._changing():
             push_down(self.rig)

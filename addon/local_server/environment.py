@@ -113,9 +113,9 @@ class Environment:
     def record(self, fingerprint: str | None, gpu: GpuReport | None = None) -> None:
         """None while an update is under way, so that nobody starts a server from half of one."""
         record = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "python": sys.executable}
-        draft = self._record.with_suffix(".part")
-        draft.write_text(json.dumps({**record, "gpu": asdict(gpu or GpuReport())}), encoding="utf-8")
-        retry_while_in_use(partial(draft.replace, self._record))  # each redraw reads it
+        temporary = self._record.with_suffix(".part")
+        temporary.write_text(json.dumps({**record, "gpu": asdict(gpu or GpuReport())}), encoding="utf-8")
+        retry_while_in_use(partial(temporary.replace, self._record))  # each redraw reads it
 
     def version_of(self, package: str) -> str | None:
         """None unless pip has finished installing it."""

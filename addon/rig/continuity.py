@@ -8,7 +8,7 @@ from bpy.types import Object, PoseBone
 from mathutils import Euler
 
 from ..arrays import Floats, from_quaternions, inverse_rotation, length, rotation_about, rotation_of, unit
-from ..blending import Blend
+from ..interpolation import Blend
 from .channels import OBJECT_GROUP, object_parts, rotation_attribute, rotation_values
 from .locks import Locks
 from .span import Span

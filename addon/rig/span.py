@@ -8,7 +8,7 @@ from math import ceil, floor
 import numpy as np
 
 from ..arrays import Floats
-from ..blending import Blend
+from ..interpolation import Blend
 
 CROWDED = 0.1  # a whole frame this near to a key on a subframe gets no key of its own
 

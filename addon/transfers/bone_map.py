@@ -7,7 +7,7 @@ from bpy.types import Context, Object, Scene
 from ..client.http import Address
 from ..client.messages import Pair, Skeleton
 from ..errors import RigError
-from ..generate.job import Outcome, ServerCall
+from ..generate.base_job import Outcome, ServerCall
 from ..generate.rig_snapshot import RigSnapshot
 from ..rig.renames import find_renames, rest_places
 from ..rig.scratch_scene import bring_up_to_date

@@ -13,7 +13,7 @@ from ..client.http import Address, Client
 from ..client.jobs import change_model
 from ..client.messages import MOST_JOINT_POSES, LearningPlan, Lesson
 from ..errors import RigError, ServerError
-from ..generate.job import Outcome, ServerCall
+from ..generate.base_job import Outcome, ServerCall
 from ..generate.provenance import read_credits
 from ..stored import MODELS
 from .sources import Source, fitting_slots, own_slots, rigs_in_scenes

@@ -6,7 +6,7 @@ from bpy.types import Context, Object, Scene
 from ..client.http import Address
 from ..client.messages import Phase
 from ..errors import RigError
-from ..generate.job import Outcome, ServerCall
+from ..generate.base_job import Outcome, ServerCall
 from ..rig.actions import active_owner
 from ..rig.nla import StripTime
 from ..stored import phase_markers, store_phase_markers

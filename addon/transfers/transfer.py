@@ -8,7 +8,7 @@ from bpy.types import Context, Object
 from ..client.http import Address
 from ..client.messages import Reply, Request, TransferRequest
 from ..errors import RigError
-from ..generate.generation import GenerateJob
+from ..generate.job import GenerateJob
 from ..generate.options import Fingers, Options
 from ..generate.provenance import Credit, read_credits
 from ..generate.rig_snapshot import RigSnapshot
@@ -70,5 +70,5 @@ class Transfer(GenerateJob):
     def _model_of(self, reply: Reply) -> str:
         return ""
 
-    def _manner(self, reply: Reply) -> str:
+    def _describe_method(self, reply: Reply) -> str:
         return f", by {METHODS.get(reply.model, reply.model)}"

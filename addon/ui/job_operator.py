@@ -2,7 +2,7 @@
 
 from bpy.types import Context, Event, Operator
 
-from ..generate.job import Job
+from ..generate.base_job import Job
 from .modal_job import ModalJob, finish_job, start_job
 from .reports import enable_unless, obstacle_to_generating
 

@@ -6,7 +6,7 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Action, BlendData, Context, Event, Panel, UILayout, UIList
 
-from ..generate.job import Job
+from ..generate.base_job import Job
 from ..rig.selection import animatable_rig
 from ..state import state
 from ..transfers.learning import LearningJob, actions_of, is_chosen, model_name_for

@@ -8,7 +8,7 @@ from bpy.types import Context, Event, Operator, Timer
 
 from ..batch.group import JobGroup
 from ..errors import RigmateError
-from ..generate.job import Job
+from ..generate.base_job import Job
 from ..state import Level, Notice, state
 from .reports import report_all
 from .widgets import TICK_SECONDS, redraw_sidebars

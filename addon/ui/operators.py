@@ -14,8 +14,8 @@ from ..client.messages import Path
 from ..edit import scope
 from ..edit.job import EditJob
 from ..errors import RigmateError
-from ..generate.generation import GenerateJob
-from ..generate.job import KeyingJob
+from ..generate.base_job import KeyingJob
+from ..generate.job import GenerateJob
 from ..generate.options import Options
 from ..rig.follow_path import points_of
 from ..rig.selection import animatable_rig

@@ -4,7 +4,7 @@ from bpy.types import Context, Panel, UILayout
 
 from ..batch.group import JobGroup
 from ..errors import ServerError
-from ..generate.job import Job
+from ..generate.base_job import Job
 from ..state import Level, state
 from .connection import server_address
 from .modal_job import can_receive_keys

@@ -9,8 +9,8 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import ID, Context, Object, Operator, Panel, PropertyGroup, UILayout, UIList
 
 from ..errors import RigmateError
-from ..generate.generation import GenerateJob
-from ..generate.job import Job
+from ..generate.base_job import Job
+from ..generate.job import GenerateJob
 from ..generate.options import Fingers, Options
 from ..generate.provenance import steps_between
 from ..rig.selection import animatable_rig

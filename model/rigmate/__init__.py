@@ -10,7 +10,7 @@ from .core.motion import Motion
 from .core.skeleton import Skeleton
 
 if TYPE_CHECKING:
-    from .anatomy.understanding import Understanding
+    from .anatomy.report import Understanding
     from .models.base import Model
     from .models.loading import load_model
     from .tasks.edit import edit, extend
@@ -55,7 +55,7 @@ __version__ = metadata.version("rigmate")
 
 # These need SciPy or torch, which take long to import.
 _LAZY = {
-    "Understanding": ".anatomy.understanding",
+    "Understanding": ".anatomy.report",
     "inspect": ".tasks.inspect",
     "Model": ".models.base",
     "load_model": ".models.loading",

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 
 from ..demo.launch import run_in_blender
-from ..pictures.cast import CAST
+from ..pictures.readme_characters import CAST
 
 FEW, MANY = 5, 50
 SECONDS = 2.0

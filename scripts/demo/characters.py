@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Object
 
 from .bodies import Body
-from .flesh import FACES, vertices_of
+from .part_mesh import FACES, vertices_of
 
 
 def add_armature(body: Body) -> Object:

@@ -9,12 +9,12 @@ import rigmate
 from rigmate.core.rotations import from_quaternions
 from rigmate.formats.disk import check_destination, write_atomically
 
-from ..demo.flesh import FACES, vertices_of
+from ..demo.part_mesh import FACES, vertices_of
 from ..demo.preview import Figure, as_gif, captioned, film_of, grid
 from ..demo.skeletons import skeleton_of
 from ..run import ROOT, announce
-from .cast import CAST, Actor
 from .common import TO_Z_UP, new_parser, run
+from .readme_characters import CAST, Actor
 
 FPS = 20  # GIF counts in hundredths of a second, so this rate plays exactly
 TILE, COLUMNS, BORDER = (276, 246), 3, 2  # as wide as GitHub shows a README

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rigmate.anatomy.corrections import Corrections
-from rigmate.anatomy.understanding import Understanding
+from rigmate.anatomy.report import Understanding
 from rigmate.core import limits
 from rigmate.core.constraints import Constraints, Key, Path, Step, Variation, parse_numbers
 from rigmate.core.errors import InputError

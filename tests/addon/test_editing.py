@@ -158,6 +158,7 @@ def test_generating_from_the_pose_starts_in_it_keyed_or_not(blender, setup):
         assert blender("key_frames(result)[:4]") == [0, 6, 12, 13]
 
 
+@pytest.mark.slow
 def test_markers_become_a_sequence(blender):
     blender("""
         rig, scene = add_rig(), bpy.context.scene
@@ -193,6 +194,7 @@ def prompts_of_an_edit(blender, **arguments) -> list:
     return blender("[(step.prompt, round(24 * step.seconds)) for step in request.sequence] or request.prompt")
 
 
+@pytest.mark.slow
 def test_an_edit_without_a_prompt_takes_those_that_made_its_frames(blender):
     blender("rig = add_rig(); generate(); succeed('generate', prompt='jumps', start='END', seconds=0.25)")
     assert prompts_of_an_edit(blender) == [["walks forward", 12], ["jumps", 6]]

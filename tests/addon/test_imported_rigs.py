@@ -36,6 +36,7 @@ def test_a_person_with_false_tails_walks_and_keeps_its_size(blender, skinned, fa
     assert_walks(blender)
 
 
+@pytest.mark.slow
 def test_keys_are_reduced_as_far_with_long_tails_as_with_true_ones(blender):
     counts = []
     for factor in (1, 100):

@@ -145,6 +145,7 @@ def test_a_rerun_reads_the_animators_poses_and_not_its_own_output(blender):
     assert blender("distance(shown(rig, around(11, 21)), before)") < UNCHANGED
 
 
+@pytest.mark.slow
 def test_runs_on_neighbouring_and_overlapping_gaps_leave_one_another_alone(blender):
     blender("rig = block(add_rig(), [0, 30], POSED[:4]); block(rig, [5, 11, 17, 23], POSED[4:], travel=None)")
     blender("original, everywhere = snapshot(rig), shown(rig, np.arange(0, 30, 1.5))")

@@ -93,7 +93,7 @@ def test_a_download_shows_its_progress_and_survives_a_break_and_a_cancel(blender
 
 def test_choosing_a_model_has_the_server_load_it(blender, hub, monkeypatch):
     asked = queue.SimpleQueue()
-    monkeypatch.setattr(JobQueue, "warm_up", lambda _, work: asked.put(work.args))
+    monkeypatch.setattr(JobQueue, "submit_warm_up", lambda _, work: asked.put(work.args))
     blender("menu_items(); bpy.ops.rigmate.choose_model(model='built-in')")
     assert asked.get(timeout=60) == ("built-in",)
 
@@ -106,6 +106,7 @@ def test_every_task_sends_the_chosen_model(blender, call):
     assert blender(f"request_of({call}).to_json()['model']") == "mine"
 
 
+@pytest.mark.slow
 def test_an_action_keeps_the_name_of_every_model_that_wrote_in_it(blender, installed, tmp_path):
     blender("rig = add_rig(); generate(); original = rig.animation_data.action.name")
     assert "was made with built-in " in blender("panel_text()")

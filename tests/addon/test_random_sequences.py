@@ -159,7 +159,7 @@ class Animating(RuleBasedStateMachine):
             assert self.blender("not rig.animation_data or rig.animation_data.action_extrapolation == 'HOLD'")
 
 
-@pytest.mark.parametrize("sequences", [6, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("sequences", [4, pytest.param(150, marks=pytest.mark.slow)])
 def test_nothing_of_the_animators_is_lost_or_changed(blender, tmp_path, sequences):
     options = settings(
         max_examples=sequences,

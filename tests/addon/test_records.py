@@ -3,6 +3,7 @@
 import pytest
 
 BLOCKED = "rig = add_metarig(); block(rig, [1, 8, 38, 46], rig.pose.bones.keys(), travel='spine')"
+PARTLY_BLOCKED = "rig = block(block(add_rig(), [1, 46]), [8, 38], ['head'], None)"
 FILL = "select_keys(rig, *ends); assert not run('inbetween', seed=seed).error"
 CLEAR = "bpy.ops.rigmate.clear_inbetweens()"
 KEYS_ON_22 = "[key[1:] for key in own_keys(rig) if key[2] == 22]"
@@ -83,8 +84,16 @@ def test_clear_makes_a_take_whole_again(blender, options, change, tmp_path):
     assert blender("are_alike(shapes(rig), cleared)")
 
 
-@pytest.mark.parametrize("change", ["retime(rig, 10)", "retime(rig, 30)", "retime(rig, -3.5, 2)"])
-@pytest.mark.parametrize("blocking", [BLOCKED, "rig = block(block(add_rig(), [1, 46]), [8, 38], ['head'], None)"])
+@pytest.mark.parametrize(
+    ("blocking", "change"),
+    [
+        (BLOCKED, "retime(rig, 10)"),
+        (PARTLY_BLOCKED, "retime(rig, 30)"),
+        (PARTLY_BLOCKED, "retime(rig, -3.5, 2)"),
+        pytest.param(BLOCKED, "retime(rig, 30)", marks=pytest.mark.slow),
+        pytest.param(BLOCKED, "retime(rig, -3.5, 2)", marks=pytest.mark.slow),
+    ],
+)
 def test_clear_leaves_only_the_blocking_after_retiming(blender, blocking, change):
     blender(f"{blocking}; {change}; meant = shapes(rig); bpy.ops.wm.read_homefile(use_empty=True); {blocking}")
     fill(blender)

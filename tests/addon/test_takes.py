@@ -153,7 +153,7 @@ def test_examples_suit_the_body(blender):
 def test_the_model_has_learned_every_example_for_its_body(blender, body, first):
     examples = blender(
         """
-        from scripts.pictures.cast import CAST
+        from scripts.pictures.readme_characters import CAST
         add_armature(next(actor.body for actor in CAST if actor.body.name == body))
         inspected()
         examples = list(drawn('RIGMATE_PT_examples').buttons)

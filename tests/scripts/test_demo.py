@@ -5,11 +5,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
+@pytest.mark.slow
 def test_the_demo_leaves_a_blend_and_pictures_of_two_moving_figures(tmp_path):
     subprocess.run([sys.executable, "-m", "scripts.demo", "--output", tmp_path], cwd=ROOT, check=True, timeout=900)
 

@@ -25,6 +25,7 @@ def tiny(shared, tmp_path, monkeypatch):
     return shared / "unimate" / "tiny"
 
 
+@pytest.mark.slow
 def test_the_command_shows_the_licence_before_it_downloads(rigmate_command, release_hub, tmp_path):
     def models(*arguments):
         return rigmate_command("models", *arguments, RIGMATE_MODELS=str(tmp_path), **release_hub.environment)
@@ -41,6 +42,7 @@ def test_the_command_shows_the_licence_before_it_downloads(rigmate_command, rele
     assert not [each for each in tmp_path.iterdir() if each.is_dir()]
 
 
+@pytest.mark.slow
 def test_the_server_downloads_and_removes(start_server, connect, release_hub, wait_until, tmp_path):
     with start_server(RIGMATE_MODELS=str(tmp_path), **release_hub.environment) as server, connect(server.url) as client:
 

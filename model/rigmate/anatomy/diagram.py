@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 from ..core.arrays import UP, Floats
 from ..core.skeleton import Skeleton
 from ..formats.preview_renderer import GRID, INK, PAPER
+from .report import Understanding
 from .roles import Role
-from .understanding import Understanding
 
 COLOURS = {
     Role.SPINE: "#2f6fde",

@@ -10,9 +10,9 @@ from scipy.spatial.distance import pdist
 from ..anatomy.binding import Binding
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
 from ..anatomy.fingers import Fingers
+from ..anatomy.report import Understanding, describe
 from ..anatomy.tree import NO_PARENT
 from ..anatomy.understand import understand
-from ..anatomy.understanding import Understanding, describe
 from ..cleanup.arms import space_arms
 from ..cleanup.collider import Collider
 from ..cleanup.root_motion import extract_ground_path, fix_base

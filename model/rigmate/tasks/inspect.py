@@ -1,8 +1,8 @@
 """How Rigmate understands a rig. It needs no model."""
 
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
+from ..anatomy.report import Understanding, describe
 from ..anatomy.understand import understand
-from ..anatomy.understanding import Understanding, describe
 from ..core.skeleton import Skeleton
 
 

@@ -11,9 +11,9 @@ from ..anatomy.body import BodyMotion
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
 from ..anatomy.fingers import Fingers
 from ..anatomy.local_poses import to_local
+from ..anatomy.report import Understanding, describe
 from ..anatomy.roles import Role
 from ..anatomy.understand import understand
-from ..anatomy.understanding import Understanding, describe
 from ..cleanup import loops
 from ..cleanup.arms import space_arms
 from ..cleanup.collider import Collider

@@ -36,7 +36,7 @@ class PreparedLesson:
 
 
 def prepare_lessons(lessons: Sequence[Lesson]) -> tuple[list[PreparedLesson], list[str]]:
-    """And a warning for each that is left out. Lessons on one rig share a body."""
+    """The usable lessons, and a warning for each that is left out. Lessons on one rig share a body."""
     if not 0 < len(lessons) <= limits.MAX_LESSONS:
         raise InputError(f"There must be from 1 to {limits.MAX_LESSONS} clips to learn from, not {len(lessons)}.")
     catalogue, found, warnings = Catalogue(), list[PreparedLesson](), []

@@ -9,7 +9,7 @@ import numpy as np
 from bl_ext.user_default.rigmate.curves.keys import KEY, read_keys
 from bl_ext.user_default.rigmate.edit.job import EditJob
 from bl_ext.user_default.rigmate.edit.scope import between
-from bl_ext.user_default.rigmate.generate.job import KeyingJob
+from bl_ext.user_default.rigmate.generate.base_job import KeyingJob
 from bl_ext.user_default.rigmate.rig.actions import active_curves
 from bl_ext.user_default.rigmate.state import state
 from helpers import Options, RigmateError, server_address, world_matrices
@@ -50,7 +50,9 @@ def succeed(operator, **arguments):
 
 def request_of(operator, **arguments):
     """What it would send."""
-    with mock.patch("bl_ext.user_default.rigmate.generate.job.RemoteJob", side_effect=RigmateError("Not sent")) as job:
+    with mock.patch(
+        "bl_ext.user_default.rigmate.generate.base_job.RemoteJob", side_effect=RigmateError("Not sent")
+    ) as job:
         assert run(operator, **arguments).error == "Not sent"
     return job.call_args.args[1]
 

@@ -12,7 +12,7 @@ from bl_ext.user_default.rigmate.controls.goals import Clip
 from bl_ext.user_default.rigmate.controls.rig_graph import RigGraph
 from bl_ext.user_default.rigmate.controls.solver import solve
 from bl_ext.user_default.rigmate.errors import RigmateError
-from bl_ext.user_default.rigmate.generate.generation import GenerateJob
+from bl_ext.user_default.rigmate.generate.job import GenerateJob
 from bl_ext.user_default.rigmate.generate.options import Fingers, Options, RootMotion
 from bl_ext.user_default.rigmate.generate.rig_snapshot import RigSnapshot
 from bl_ext.user_default.rigmate.rig.actions import new_action

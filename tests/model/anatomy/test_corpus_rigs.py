@@ -22,6 +22,7 @@ def test_facing_and_legs_are_right_on_95_percent_of_the_legged_families(files, n
     assert len(wrong) <= 0.05 * len(benchmark.LEGS), wrong
 
 
+@pytest.mark.slow
 def test_artists_clips_survive_the_way_to_the_body_and_back(files):
     errors = {
         family: next(benchmark.round_trip_errors(rig, rig.clip_names[-1:]))[0]

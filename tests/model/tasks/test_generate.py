@@ -50,6 +50,7 @@ def test_a_seed_repeats_and_another_differs(model, rigs):
     assert np.abs(first.motion.positions - other.motion.positions).max() > 0.1
 
 
+@pytest.mark.slow
 def test_a_long_walk_keeps_going_without_a_jolt_between_windows(model, rigs):
     hips = rigmate.generate(model, rigs["person"], "is walking", seconds=10, seed=0).motion.positions[:, 0]
     assert np.linalg.norm(np.diff(hips[::30], axis=0), axis=1).min() > 0.4
@@ -57,6 +58,7 @@ def test_a_long_walk_keeps_going_without_a_jolt_between_windows(model, rigs):
     assert jolts.max() < 3 * np.percentile(jolts, 95)
 
 
+@pytest.mark.slow
 def test_after_a_turn_a_long_walk_holds_its_new_course(model, rigs):
     steps = [rigmate.Step("turns left", 2), rigmate.Step("walks forward", 14)]
     hips = rigmate.generate(model, rigs["dog"], steps, seed=0).motion.positions[:, 0]

@@ -147,6 +147,7 @@ def test_an_edit_changes_the_chosen_joints_in_the_chosen_frames(model, rigs, wal
     np.testing.assert_allclose(*wrists, atol=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prompt", ["waves", "punches", "throws"])
 def test_an_arm_follows_its_prompt_between_its_own_keys(model, rigs, walk, jolt, prompt):
     rig = rigs["person"]

@@ -58,12 +58,14 @@ def test_whatever_travels_can_go_backward(model, rigs, rig, verb):
     assert rigmate.generate(model, rigs[rig], f"{verb} backward", seconds=2, seed=0).path.positions[-1, 2] < -0.4
 
 
+@pytest.mark.slow
 def test_a_long_backward_clip_keeps_going_without_a_jolt(model, rigs, jolt):
     take = rigmate.generate(model, rigs["dog"], "trots backward", seconds=5, seed=0)
     assert np.diff(take.path.positions[::30, 2]).max() < -0.3
     assert jolt(take.motion.positions, range(76, 86)) < 1.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("side", "sign"), [("left", 1), ("right", -1)])
 @pytest.mark.parametrize(
     ("rig", "verb"),

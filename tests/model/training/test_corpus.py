@@ -251,6 +251,7 @@ def test_a_clip_is_never_held_out_without_its_copies_on_other_rigs(studio):
     assert len(copies) == 3 and not choose_held_out(copies)
 
 
+@pytest.mark.slow
 def test_the_only_clip_of_an_action_is_not_held_out(built, studio, tmp_path):
     output, warnings = shutil.copytree(built[0], tmp_path / "corpus"), []
     assert build_corpus(studio / "takes" / "nod", output, warn=warnings.append).held_out == 0

@@ -51,6 +51,7 @@ def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path):
     torch.testing.assert_close(resumed.average.state_dict(), unbroken.average.state_dict(), atol=1e-7, rtol=0)
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_from_the_built_in_weights_alone(train, tmp_path):
     before = read_model(find_model(BUILT_IN))[1]
     trainer, _ = train(tmp_path / "more", 1, start=find_model(BUILT_IN))
@@ -92,6 +93,7 @@ def test_about_half_the_windows_have_keys(corpus):
     assert 0.4 < np.mean([each.poses.any() or each.path.any() for each in keys]) < 0.6
 
 
+@pytest.mark.slow
 def test_the_command_trains_a_model_that_animates(built, rigs, tmp_path):
     options = ["--corpus", built[0], "--minutes", "0.005", "--width", "16", "--blocks", "1", "--heads", "2"]
     subprocess.run([sys.executable, "-m", "rigmate_server", "train", tmp_path / "mine", *options], check=True)
@@ -162,6 +164,7 @@ def test_an_ablation_leaves_its_part_without_effect(train, tmp_path, part, layer
     assert read_model(tmp_path / part / MODEL)[0].tadit.config.without == part
 
 
+@pytest.mark.slow
 def test_evaluate_sets_each_figure_beside_that_of_real_clips(built):
     command = [sys.executable, "-m", "rigmate_server", "evaluate", "--corpus", built[0], "--json"]
     found = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)

@@ -179,6 +179,7 @@ def recipe_weights(name, shape):
     return u * np.sqrt(3 / shape[-1]) * (3 if "spectral_encoder" in name else 1)
 
 
+@pytest.mark.slow
 def test_forward_at_full_size(shared, vectors, tiny):
     released = json.loads((shared / "unimate" / "tensors.json").read_text())["parameters"]
     network = build_network(TaditConfig(), {name: torch.tensor(recipe_weights(name, size)) for name, size in released})

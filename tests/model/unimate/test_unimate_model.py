@@ -79,6 +79,7 @@ def test_a_body_fits_the_room_and_comes_back(rigs, name, room):
         np.testing.assert_allclose(joints[:, ends] / mapping.tree.scale, motion.tips[:, mapping.bones[ends]], atol=1e-9)
 
 
+@pytest.mark.slow
 def test_what_is_known_of_a_window_comes_back_before_any_mending(quick, model, rigs):
     body = understand(rigs["dog"]).body
     walk = model.sample(
@@ -93,6 +94,7 @@ def test_what_is_known_of_a_window_comes_back_before_any_mending(quick, model, r
     np.testing.assert_allclose(made.tips - made.hips[0], walk.tips[:30] - walk.hips[0], atol=1e-3)
 
 
+@pytest.mark.slow
 def test_keys_sequences_loops_paths_and_variations_work_as_with_any_model(quick, model, rigs):
     rig = rigs["person"]
     source = rigmate.generate(model, rig, "walks", seconds=3, seed=0).motion

@@ -85,6 +85,7 @@ def test_an_unknown_model_or_device_is_named(heavy_command, rig, tmp_path, optio
     assert "abacus" in error_line(run)
 
 
+@pytest.mark.slow
 def test_without_the_text_encoder_animate_says_what_to_do(rigmate_command, rig, tmp_path, no_text_encoder):
     run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.bvh", **no_text_encoder)
     assert "internet" in error_line(run)

@@ -43,7 +43,7 @@ def read_screen(path: Path) -> Image.Image:
 
 
 def take_tour(blender: str, scratch: Path, environment: dict[str, str]) -> None:
-    start = f"import sys; sys.path.append({str(ROOT)!r}); from scripts.pictures.tour import start; start()"
+    start = f"import sys; sys.path.append({str(ROOT)!r}); from scripts.pictures.screenshot_steps import start; start()"
     geometry = ["--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
     finished = subprocess.run(
         [blender, "--factory-startup", *geometry, "--python-expr", start, "--", str(build_extension(scratch))],
@@ -58,7 +58,7 @@ def take_tour(blender: str, scratch: Path, environment: dict[str, str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m scripts.pictures.window", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m scripts.pictures.screenshots", description=__doc__)
     parser.add_argument("--blender", default="blender", help="the executable (default: %(default)s)")
     parser.add_argument("--output", type=Path, default=ROOT / "docs" / "pictures", help="default: docs/pictures")
     options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""The steps that `window.py` has Blender take. Operators are invoked as their buttons invoke them, from a timer."""
+"""The steps that `screenshots.py` has Blender take. A timer invokes the operators as their buttons do."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ from mathutils import Euler
 from ..blender_process import install_extension
 from ..demo.bodies import HUMAN, QUADRUPED, Body
 from ..demo.characters import add_armature, add_skin
-from .cast import SPIDER
+from .readme_characters import SPIDER
 
 Steps = Iterator[float]  # the seconds for which Blender is left to itself after each
 

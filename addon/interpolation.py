@@ -1,4 +1,4 @@
-"""Between values, rotations or rigid transforms that are known on some frames, along the first axis."""
+"""Interpolates values, rotations or rigid transforms between known frames, along the first axis."""
 
 import numpy as np
 
