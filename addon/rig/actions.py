@@ -62,7 +62,8 @@ def action_digest(action: Action) -> str:
     slots = list(action.slots) if HAS_SLOTS else [None]
     frame_range = action.use_frame_range and (action.frame_start, action.frame_end, action.use_cyclic)
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]
-    settings = action.name, frame_range, markers, sorted(action.keys()), bool(action.asset_data), len(slots)
+    properties = sorted(action.keys()), action.rigmate_prompt  # Blender 5 stores an add-on's apart from the user's
+    settings = action.name, frame_range, markers, properties, bool(action.asset_data), len(slots)
     digest = blake2b(repr(settings).encode(), digest_size=8)
     for curve in (curve for slot in slots if (owner := owner_in(action, slot)) for curve in owner.fcurves):
         flags = [(each.lock, each.mute) for each in (curve, curve.group) if each]
