@@ -213,7 +213,7 @@ def test_the_terms_of_the_released_loss(tiny, rig):
 def test_text(tiny, vectors):
     given = vectors("text")
     assert_near(tiny.embed(given["texts"].tolist()), given["pooled"], 1e-5)
-    tokens = tiny.prepare()._tokenizer(given["texts"].tolist(), padding=True)
+    tokens = tiny.prepare()._network._tokenizer(given["texts"].tolist(), padding=True)
     assert_array_equal(tokens["input_ids"], given["input_ids"])
 
 
