@@ -32,7 +32,8 @@ class Corrections:
     def left_out(self, skeleton: Skeleton) -> Bools:
         left_out = np.isin(np.arange(len(skeleton)), self.excluded)
         for joint in skeleton.order:
-            left_out[list(skeleton.children[joint])] |= left_out[joint]
+            if left_out[joint]:
+                left_out[list(skeleton.children[joint])] = True
         return left_out
 
     def check(self, skeleton: Skeleton) -> None:

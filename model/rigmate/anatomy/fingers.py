@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from ..core.arrays import Floats, length, project_off, unit
+from ..core.arrays import Floats, cross, length, project_off, unit
 from ..core.rotations import from_vectors, rotation_between
 from .body import Chain, Part
 from .core_bones import CoreBones
@@ -54,7 +54,7 @@ class Hand:
             fan = 1 + FAN * (number / max(len(self.fingers) - 1, 1) - 0.5) * (pose == Fingers.RELAXED)
             built = np.diff(np.unwrap(np.arctan2(finger.vectors @ palm, finger.vectors @ along)), prepend=0)
             missing = np.maximum(fan * np.radians(BENDS[pose][len(finger)]) - built, 0)
-            hinge = unit(np.cross(finger.vectors[0], palm))
+            hinge = unit(cross(finger.vectors[0], palm))
             curls |= dict(zip(finger.joints, from_vectors(missing[:, None] * hinge), strict=True))
         return curls
 
@@ -100,7 +100,7 @@ def _find_hand(core: CoreBones, arm: Chain, forward: Floats) -> Hand | None:
     thumbwards = unit(project_off(thumbwards, along))
     if not thumbwards.any():
         return None
-    axes = np.array([along, thumbwards, arm.side * np.cross(along, thumbwards)])
+    axes = np.array([along, thumbwards, arm.side * cross(along, thumbwards)])
     return Hand(sorted(fingers, key=lambda finger: -finger.points[0] @ thumbwards), thumb and thumb[-3:], axes)
 
 
@@ -113,7 +113,8 @@ def _find_digits(core: CoreBones, holders: list[int]) -> list[JointRun]:
             joints.insert(0, parent)
         digit = JointRun(joints, np.concatenate([tree.heads[joints], tree.tips[[end]]]))
         if len(digit) in (2, 3) and not digit.lengths[-1] and Hint.END not in tree.hints[end]:
-            digit.points[-1] += 0.8 * digit.vectors[-2]  # the last bone's tip is unknown
+            tip = digit.points[-1] + 0.8 * digit.vectors[-2]  # the last bone's tip is unknown
+            digit = JointRun(joints, np.array([*digit.points[:-1], tip]))
         if digit.length > 1e-3 * tree.size and Hint.TWIST not in tree.hints[joints[0]]:
             digits.append(digit.drop_empty_bones())
     longest = max((digit.length for digit in digits), default=0)

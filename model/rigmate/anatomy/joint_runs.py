@@ -1,6 +1,7 @@
 """Rows of joints, and how they are cut into the few bones that the model sees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -24,15 +25,15 @@ class JointRun:
         start, stop, _ = span.indices(len(self))
         return JointRun(self.joints[span], self.points[start : stop + 1])
 
-    @property
+    @cached_property
     def vectors(self) -> Floats:
-        return np.diff(self.points, axis=0)
+        return self.points[1:] - self.points[:-1]
 
-    @property
+    @cached_property
     def lengths(self) -> Floats:
         return length(self.vectors)
 
-    @property
+    @cached_property
     def length(self) -> float:
         return float(self.lengths.sum())
 
@@ -45,7 +46,7 @@ class JointRun:
         """1 for straight down, 0 for level."""
         return float(-self.chord[1]) / self.length if self.length else 0.0
 
-    @property
+    @cached_property
     def alignments(self) -> Floats:
         """The cosine of the bend at each joint but the first."""
         directions = unit(self.vectors)

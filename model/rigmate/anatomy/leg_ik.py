@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Floats, length, project_off, unit
+from ..core.arrays import Floats, cross, length, project_off, unit
 from ..core.rotations import from_vectors, inverse, rotate, rotation_between
 from .body import Body, BodyMotion, Plan
 
@@ -44,10 +44,10 @@ def _limit_hinges(vectors: Floats, rotations: Floats, built: Floats) -> Floats:
     """A joint that was built with a clear bend, as an elbow or a hock is, does not bend the other way."""
     vectors = vectors.copy()
     for joint in range(1, built.shape[1]):
-        hinge = np.cross(unit(built[:, joint - 1]), unit(built[:, joint]))
+        hinge = cross(unit(built[:, joint - 1]), unit(built[:, joint]))
         axes = rotate(rotations[:, :, joint - 1], unit(hinge))
         above, below = vectors[:, :, joint - 1], vectors[:, :, joint]
-        bends = np.arctan2((np.cross(above, below) * axes).sum(-1), (above * below).sum(-1))
+        bends = np.arctan2((cross(above, below) * axes).sum(-1), (above * below).sum(-1))
         # Far past straight it is no slip, but a leg that is folded right over.
         lacks = np.interp(bends, np.radians([-150, -60, 6]), np.radians([0, 66, 0])) * (length(hinge) > CLEAR_BEND)
         turn = from_vectors(axes * lacks[..., None] / 2)
@@ -66,8 +66,9 @@ def usual_bends(vectors: Floats) -> Floats:
 def _fold(vectors: Floats, thighs: Floats, built: Floats, reach: Floats, trust: float) -> Floats:
     """The bones (F, legs, bones, 3), with their angles to the leg's line changed until they span `reach`."""
     lengths, line = length(vectors)[..., None], unit(vectors.sum(axis=2, keepdims=True))
-    leans = project_off(unit(vectors), line)
-    angles = unit(leans) * np.arctan2(length(leans), (unit(vectors) * line).sum(-1))[..., None]
+    directions = unit(vectors)
+    leans = project_off(directions, line)
+    angles = unit(leans) * np.arctan2(length(leans), (directions * line).sum(-1))[..., None]
 
     # A leg folds one way all through a clip. Going by each frame alone, a nearly straight one would flip to and fro.
     carried = rotation_between(rotate(thighs, built.sum(axis=1, keepdims=True)), line) @ thighs
@@ -80,7 +81,8 @@ def _fold(vectors: Floats, thighs: Floats, built: Floats, reach: Floats, trust: 
     def at(scale: Floats) -> Floats:
         share = scale[..., None, None]
         scaled = np.minimum(share, 1) * angles + np.maximum(share - 1, 0) * closing
-        return lengths * (np.cos(length(scaled))[..., None] * line + np.sin(length(scaled))[..., None] * unit(scaled))
+        sizes = np.maximum(length(scaled), 1e-30)[..., None]
+        return lengths * np.cos(sizes) * line + lengths * np.sin(sizes) / sizes * scaled
 
     room = np.maximum(DEEPEST_FOLD - length(angles).max(axis=2), 0)
     low, high = np.zeros_like(reach), 1 + room / np.maximum(length(closing).max(axis=2), HABIT_SHARE)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, length, unit
+from ..core.arrays import Bools, Floats, cross, length, unit
 from ..core.skeleton import Skeleton, ancestors_of
 from .name_hints import ACCESSORIES, CONTROLS, Hint, read_hints
 from .tree import NO_PARENT, Tree
@@ -109,7 +109,7 @@ def _points_at(tree: Tree, joint: int, other: int) -> bool:
 def _likely_tip(head: Floats, children: Floats) -> Floats:
     """Among the children; but at the last of them if they lie in a row, as twist bones do."""
     last = children[length(children - head).argmax()]
-    off_axis = length(np.cross(children - head, unit(last - head)))
+    off_axis = length(cross(children - head, unit(last - head)))
     return last if off_axis.max() <= 0.05 * length(last - head) else children.mean(axis=0)
 
 

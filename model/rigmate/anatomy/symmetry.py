@@ -28,6 +28,8 @@ def find_body_axis(tree: Tree) -> float:
 def find_mirror_pairs(tree: Tree, joint: int) -> list[tuple[int, int]]:
     """The joint's children that mirror each other in X, the one at +X first."""
     siblings = _longest(tree, tree.children[joint])
+    if len(siblings) < 2:
+        return []
     centres = {child: _centre(tree, child) for child in siblings}
     candidates = []
     for pair in combinations(siblings, 2):

@@ -1,6 +1,7 @@
 """From a skeleton to its canonical body."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,10 +28,30 @@ from .trunk import has_fixed_base, path_to_far_end
 USUAL_FACING = 0.7  # the head start of +Z, which glTF prescribes and Blender's habit (-Y) comes to
 CONVINCING = 0.5  # a facing that wins by less is reported as a guess
 SOLE_THICKNESS = 0.2  # a floor further below the feet than this, in hip heights, is not where they rest
+REMEMBERED_RIGS = 8
+
+
+@dataclass(frozen=True)
+class _Rig:
+    """Equal to another that has the same content. Each request brings its own copy of a skeleton."""
+
+    skeleton: Skeleton = field(compare=False)
+    corrections: Corrections = field(compare=False)
+    content: tuple[object, ...]
 
 
 def understand(skeleton: Skeleton, corrections: Corrections = NO_CORRECTIONS) -> Binding:
+    """The last few bindings are kept and shared, so their arrays must not be changed."""
     corrections.check(skeleton)
+    arrays = skeleton.parents, skeleton.positions, skeleton.tips, skeleton.weights, skeleton.can_translate
+    corrected = corrections.yaw, corrections.hips, tuple(corrections.excluded), corrections.fixed
+    content = (skeleton.names, skeleton.floor, *(each.tobytes() for each in arrays), *corrected)
+    return _bind(_Rig(skeleton, corrections, content))
+
+
+@lru_cache(REMEMBERED_RIGS)
+def _bind(rig: _Rig) -> Binding:
+    skeleton, corrections = rig.skeleton, rig.corrections
     tree, yaw, is_sure = _face_forward(skeleton, corrections, _find_hidden_joints(skeleton, corrections))
     limbs = find_limbs(tree, corrections.hips)
     fixed = has_fixed_base(tree, limbs) if corrections.fixed is None else corrections.fixed

@@ -38,8 +38,9 @@ class Collider:
     def of_rig(cls, binding: Binding) -> "Collider":
         core, tree = binding.core, binding.core.tree
         bones, offsets = list(range(len(core.body))), [np.zeros(3)] * len(core.body)
+        owners = {joint: core.bone_of[core.hosts[joint]] for joint in tree.parents if tree.weights[joint] != 0}
         for bone, segment in enumerate(core.segments):
-            joints = [j for j in tree.parents if core.bone_of[core.hosts[j]] == bone and tree.weights[j] != 0]
+            joints = [joint for joint, owner in owners.items() if owner == bone]
             points = np.concatenate([tree.heads[[j for j in joints if j != segment.joints[0]]], tree.tips[joints]])
             if bone and len(points):
                 own = (points - segment.points[-1]) @ binding.facing @ binding.to_neutral[bone].T / binding.unit

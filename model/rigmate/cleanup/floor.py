@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep, unit
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate
 from .collider import TRUNK, Collider
 from .smoothing import envelope
@@ -86,7 +86,7 @@ def _forward_turns(collider: Collider, motion: BodyMotion, bone: int, points: Bo
     wanted = np.arcsin(np.clip((above + depths) / (np.hypot(ahead, above) + 1e-9), -1, 0))
     angles = np.clip(wanted - np.arctan2(above, ahead), 0, np.pi / 2) * (depths > 0)
     is_upright = motion.rotations[:, 0, 1, 1] > 0.7
-    return np.cross(forward, UP) * envelope(angles.max(axis=1) * is_upright, EASE_SECONDS * fps)[:, None]
+    return cross(forward, UP) * envelope(angles.max(axis=1) * is_upright, EASE_SECONDS * fps)[:, None]
 
 
 def _lifting_turns(collider: Collider, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
@@ -98,7 +98,7 @@ def _lifting_turns(collider: Collider, motion: BodyMotion, bone: int, points: Bo
     radii = length(spokes) + 1e-9
     angles = np.arcsin(np.clip((spokes[..., 1] + depths) / radii, -1, 0.7)) - np.arcsin(spokes[..., 1] / radii)
     # A bone that points straight down has no way up. Fading the turn out there keeps it from flipping over.
-    axes = np.cross(unit(spokes), UP)
+    axes = cross(unit(spokes), UP)
     angles = np.maximum(angles, 0) * np.clip(4 * length(axes) - 0.4, 0, 1)
     direction = gaussian_filter1d((axes * angles[..., None]).sum(axis=1), EASE_SECONDS * fps / 3, axis=0)
     return unit(direction) * envelope(angles.max(axis=1), EASE_SECONDS * fps)[:, None]

@@ -9,7 +9,7 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.leg_ik import place_ankles, sockets_of
-from ..core.arrays import UP, Bools, Floats, accumulate_steps, find_short_gaps, length, smoothstep, unit
+from ..core.arrays import UP, Bools, Floats, accumulate_steps, cross, find_short_gaps, length, smoothstep, unit
 from ..core.curve_correction import EXACT, fit_correction
 from ..models.base import Sample
 from .collider import Collider
@@ -59,7 +59,7 @@ def _remove_spin(body: Body, motion: BodyMotion, planted: Bools, may_turn: Bools
     weights, steps = planted[..., None], np.diff(motion.hips, axis=0)
     feet = motion.tips[:, body.ankles]
     spokes = feet[:-1] - (feet[:-1] * weights).sum(1, keepdims=True) / np.maximum(weights.sum(1, keepdims=True), 1)
-    turning = (np.cross(spokes, np.diff(feet, axis=0))[..., 1] * planted).sum(axis=1)
+    turning = (cross(spokes, np.diff(feet, axis=0))[..., 1] * planted).sum(axis=1)
     spins = turning / ((length(spokes) ** 2 * planted).sum(axis=1) + 0.002)
     spins = gaussian_filter1d(spins * (length(steps) * fps < STANDING_SPEED), SPIN_SECONDS * fps) * may_turn
     return body.veer(motion, -accumulate_steps(spins))

@@ -1,38 +1,46 @@
 """Smooth corrections over time."""
 
 import numpy as np
-import scipy.sparse as sparse
+from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
-from scipy.sparse.linalg import splu
 
 from ..core.arrays import Floats
+
+DIFFERENCES = ((1,), (-1, 1), (1, -2, 1))  # by their order
 
 
 class LeastSquaresCurves:
     """Several curves over the same frames, found by least squares from terms on their values and differences."""
 
     def __init__(self, count: int, frames: int, axes: int) -> None:
-        self._count, self._frames, self._axes = count, frames, axes
-        self._rows: list[sparse.csr_array] = []
-        self._goals: list[Floats] = []
+        self._count, self._frames = count, frames
+        # The normal equations, whose matrix is banded if the unknowns go frame by frame. These are its lower bands.
+        self._bands = np.zeros((len(DIFFERENCES) * count, frames * count))
+        self._pulls = np.zeros((frames * count, axes))
 
     def add_term(self, mix: dict[int, float], order: int, weights: Floats | float, goals: Floats | float = 0.0) -> None:
         """Pulls the `order`th difference of a sum of curves, each times its share in `mix`, towards `goals`."""
         if order >= self._frames:
             return
-        difference = sparse.eye_array(self._frames, format="csr")
-        for _ in range(order):
-            difference = difference[1:] - difference[:-1]
-        weights = np.broadcast_to(weights, self._frames - order)[:, None]
-        shares = np.array([[mix.get(curve, 0.0) for curve in range(self._count)]])
-        self._rows.append(sparse.kron(difference.multiply(weights), shares, format="csr"))
-        self._goals.append(np.broadcast_to(weights * goals, (len(weights), self._axes)))
+        squares = np.broadcast_to(np.square(weights, dtype=float), self._frames - order)
+        pulls = squares[:, None] * goals
+        # The unknowns of the term's first row, and their factors. Each further row is one frame on.
+        factors = {
+            frame * self._count + curve: step * share
+            for frame, step in enumerate(DIFFERENCES[order])
+            for curve, share in mix.items()
+        }
+        for first, factor in factors.items():
+            unknowns = slice(first, first + len(squares) * self._count, self._count)
+            self._pulls[unknowns] += factor * pulls
+            for other, other_factor in factors.items():
+                if other >= first:
+                    self._bands[other - first, unknowns] += factor * other_factor * squares
 
     def solve(self) -> Floats:
         """(frames, curves, axes)"""
-        rows = sparse.vstack(self._rows)
-        solver = splu((rows.T @ rows).tocsc(), permc_spec="NATURAL")  # it is banded as it stands
-        return solver.solve(rows.T @ np.concatenate(self._goals)).reshape(self._frames, self._count, self._axes)
+        solution = solveh_banded(self._bands[: len(self._pulls)], self._pulls, lower=True, check_finite=False)
+        return solution.reshape(self._frames, self._count, -1)
 
 
 def envelope(values: Floats, frames: float) -> Floats:

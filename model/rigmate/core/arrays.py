@@ -11,6 +11,7 @@ Bools = NDArray[np.bool_]
 
 UP = np.array([0.0, 1.0, 0.0])
 HORIZONTAL = 1 - UP  # multiplies a vector to drop its height
+_NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])  # of each axis
 
 
 def freeze(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
@@ -27,6 +28,11 @@ def length(vectors: Floats) -> Floats:
 def unit(vectors: Floats) -> Floats:
     """The vectors at length 1; zero stays zero."""
     return vectors / np.maximum(length(vectors), 1e-30)[..., None]
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """As `np.cross`, which spends far longer on its options than on a clip's vectors."""
+    return a.take(_NEXT, -1) * b.take(_PREVIOUS, -1) - a.take(_PREVIOUS, -1) * b.take(_NEXT, -1)
 
 
 def project_off(vectors: Floats, line: Floats) -> Floats:

@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from rigmate.core import rotations
 from rigmate.core.arrays import unit
@@ -37,3 +39,14 @@ def test_quaternions_keep_their_sign_through_whole_turns():
     quaternions = rotations.to_quaternions(turns)
     assert np.abs(np.diff(quaternions, axis=0)).max() < 0.2
     np.testing.assert_allclose(rotations.from_quaternions(quaternions), turns, atol=1e-9)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-7, 1e-6, 0.05])
+def test_matrices_convert_as_in_scipy_even_if_they_are_not_quite_rotations(noise):
+    random = np.random.default_rng(0)
+    half_turns = [np.diag([1.0, -1, -1]), np.array([[0.0, -1, 0], [-1, 0, 0], [0, 0, -1]])]
+    matrices = np.array([np.eye(3), *half_turns, *rotations.from_vectors(random.normal(0, 2, (200, 3)))])
+    matrices += random.normal(0, noise, matrices.shape)
+    expected = Rotation.from_matrix(matrices)
+    np.testing.assert_allclose(rotations.to_quaternions(matrices[None])[0], expected.as_quat(True), atol=1e-9)
+    np.testing.assert_allclose(rotations.to_vectors(matrices), expected.as_rotvec(), atol=1e-9)
