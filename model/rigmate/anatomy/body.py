@@ -94,6 +94,11 @@ class Body:
         return [leg.upper[-1] for leg in self.legs]
 
     @cached_property
+    def leg_spans(self) -> Floats:
+        """(legs,): from socket to ankle."""
+        return length(self.tips[self.ankles] - self.heads[[leg.upper[0] for leg in self.legs]])
+
+    @cached_property
     def soles(self) -> list[int]:
         return [bone for leg in self.legs for bone in leg.soles]
 

@@ -43,8 +43,9 @@ def sockets_of(body: Body, motion: BodyMotion) -> Floats:
 def _limit_hinges(vectors: Floats, rotations: Floats, built: Floats) -> Floats:
     """A joint that was built with a clear bend, as an elbow or a hock is, does not bend the other way."""
     vectors = vectors.copy()
-    for joint in range(1, built.shape[1]):
-        hinge = cross(unit(built[:, joint - 1]), unit(built[:, joint]))
+    hinges = cross(unit(built[:, :-1]), unit(built[:, 1:]))
+    for joint in 1 + np.flatnonzero((length(hinges) > CLEAR_BEND).any(axis=0)):
+        hinge = hinges[:, joint - 1]
         axes = rotate(rotations[:, :, joint - 1], unit(hinge))
         above, below = vectors[:, :, joint - 1], vectors[:, :, joint]
         bends = np.arctan2((cross(above, below) * axes).sum(-1), (above * below).sum(-1))

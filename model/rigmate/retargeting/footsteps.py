@@ -43,8 +43,10 @@ def _bend_alike(source: Body, target: Body, theirs: int, ours: int) -> bool:
     legs = source.vectors[list(source.legs[theirs].upper)], target.vectors[list(target.legs[ours].upper)]
     if len(legs[0]) != len(legs[1]):
         return False
+    if source.plan == target.plan == Plan.HUMANOID:
+        return True
     their_bends, our_bends = (unit(usual_bends(leg[None]).ravel()) for leg in legs)
-    return source.plan == target.plan == Plan.HUMANOID or bool(their_bends @ our_bends > ALIKE)
+    return bool(their_bends @ our_bends > ALIKE)
 
 
 def _use_own_bends(
@@ -69,8 +71,7 @@ def _rise(source: Body, given: BodyMotion, target: Body, poses: BodyMotion, ankl
 
     def fullest_reach(body: Body, motion: BodyMotion, ends: Floats) -> float:
         sockets = sockets_of(body, motion)
-        spans = length(body.tips[body.ankles] - body.heads[[leg.upper[0] for leg in body.legs]])
-        return float(np.percentile((length(ends - sockets) / (spans + 1e-6)).max(axis=1), 75))
+        return float(np.percentile((length(ends - sockets) / (body.leg_spans + 1e-6)).max(axis=1), 75))
 
     wanted = fullest_reach(source, given, given.tips[:, source.ankles])
     is_standing = np.median(given.rotations[:, 0, 1, 1]) > 0.7
@@ -84,7 +85,7 @@ def _their_soles(theirs: Leg, ours: Leg) -> list[int]:
 
 
 def _leg_span(body: Body) -> float:
-    return float(np.mean([length(body.tips[leg.upper[-1]] - body.heads[leg.upper[0]]) for leg in body.legs])) + 1e-6
+    return float(body.leg_spans.mean()) + 1e-6
 
 
 def _ankle_path(source: Body, given: BodyMotion, theirs: Leg, target: Body, poses: BodyMotion, ours: Leg) -> Floats:
