@@ -1,7 +1,7 @@
 """Finds a text encoder in Hugging Face's cache, and downloads it on first use.
 
 The hub's own client can neither resume a download nor, through Xet, be cancelled. So the files come by plain HTTP,
-into the cache's documented layout.
+into the cache's documented layout. The HTTP clients are slow to import, so that waits until one is needed.
 """
 
 import re
@@ -10,14 +10,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
-from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub import constants
 
 from ..core.errors import ModelError, TextEncoderError
 from ..core.progress import Progress, silent
 from ..formats.disk import as_file_error, make_folder, write_atomically
 from ..network.text import TextEncoder
-from .download import download
 
 DOWNLOADING = "Downloading the text encoder"
 WEIGHTS = "model.safetensors"
@@ -35,16 +33,28 @@ def fetch_encoder(
     name: str, progress: Progress = silent, revision: str | None = None, partial_folder: Path | None = None
 ) -> Path:
     """Its folder. An unfinished file waits for the next try in `partial_folder`, or else in the cache."""
-    cached = [try_to_load_from_cache(name, file, revision=revision) for file in FILES]
-    if all(isinstance(path, str) for path in cached):
-        return Path(str(cached[0])).parent
+    if folder := _find_snapshot(name, revision or "main"):
+        return folder
     if constants.HF_HUB_OFFLINE:
         raise _unreachable(name, "HF_HUB_OFFLINE is set")
     with _lock(_repository_folder(name), progress):
         return _download(name, revision or "main", progress, partial_folder)
 
 
+def _find_snapshot(name: str, revision: str) -> Path | None:
+    repository = _repository_folder(name)
+    with suppress(OSError, UnicodeError):  # a commit has no such file
+        revision = (repository / "refs" / revision).read_text(encoding="ascii").strip()
+    folder = repository / "snapshots" / revision
+    return folder if all((folder / file).is_file() for file in FILES) else None
+
+
 def _download(name: str, revision: str, progress: Progress, partial_folder: Path | None) -> Path:
+    from huggingface_hub import hf_hub_url
+    from huggingface_hub.utils import build_hf_headers
+
+    from .download import download
+
     commit, sha256 = _look_up(name, revision)
     repository = _repository_folder(name)
     folder = repository / "snapshots" / commit
@@ -69,6 +79,8 @@ def _download(name: str, revision: str, progress: Progress, partial_folder: Path
 
 def _look_up(name: str, revision: str) -> tuple[str, str | None]:
     """The revision's commit, and the SHA-256 of its weights if the hub tells it."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
     timeout = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
     try:
         metadata = get_hf_file_metadata(hf_hub_url(name, WEIGHTS, revision=revision), timeout=timeout)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import torch
-from scipy.integrate import solve_ivp
 from torch import Tensor
 
 from ..core.arrays import Floats
@@ -49,6 +48,7 @@ def adams_bashforth(velocity: Velocity, noise: Tensor, times: Sequence[float]) -
 
 def dopri5(velocity: Velocity, noise: Tensor, start: float = 0.0) -> Tensor:
     """Dormand-Prince steps, with the tolerances of UniMate's code. Their sums are in double precision, on the CPU."""
+    from scipy.integrate import solve_ivp  # slow to import
 
     def slope(t: float, x: Floats) -> Floats:
         return velocity(noise.new_tensor(x).view(noise.shape), float(t)).flatten().cpu().numpy()

@@ -10,7 +10,6 @@ from pydantic import ValidationError
 import rigmate
 from rigmate.core.errors import InputError
 from rigmate.formats import RigFile
-from rigmate.formats.preview import check_preview, write_preview
 from rigmate.models.store import BUILT_IN
 
 from .. import console
@@ -56,6 +55,8 @@ class TakeWriter:
         """Before the rig is opened, which may be slow."""
         check_output(rig, self.output)
         if self.preview:
+            from rigmate.formats.preview import check_preview  # imports Pillow
+
             check_preview(self.preview)
 
     def check(self, rig: RigFile, sources: Sequence[RigFile] = ()) -> None:
@@ -77,6 +78,8 @@ class TakeWriter:
         rig.save(self.output, take.motion, name, overwrite=self.output in self._replaceable)
         console.say(f"Wrote {self.output}: {len(take.motion)} frames at {take.motion.fps:g} fps, {origin}.")
         if self.preview:
+            from rigmate.formats.preview import write_preview
+
             with console.show_progress() as progress:
                 progress("Drawing the preview", 0)
                 overwrite = self.preview in self._replaceable

@@ -14,6 +14,7 @@ from rigmate.core.errors import RigmateError
 
 from .. import console
 from . import clips, models, training
+from .garbage import lasting_objects
 from .options import (
     AllowFolderOption,
     ArmatureOption,
@@ -48,6 +49,13 @@ def print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def load_model(name: str | None, device: str, *, solver: str, precision: str) -> "rigmate.Model":
+    """For a command that loads one model only: `lasting_objects` would keep an earlier one alive."""
+    with lasting_objects():
+        load = rigmate.load_model  # imports torch
+    return load(name, device, solver=solver, precision=precision)
+
+
 @app.callback()
 def root(
     version: Annotated[
@@ -73,9 +81,10 @@ def serve(
     from ..api.listener import TOKEN_VARIABLE, Listener
 
     listener = Listener(host, port, os.environ.get(TOKEN_VARIABLE) or None)
-    from ..api.server import run_server
+    with lasting_objects():
+        from ..api.server import run_server
 
-    load = partial(rigmate.load_model, device=device, solver=solver, precision=precision)
+        load = partial(rigmate.load_model, device=device, solver=solver, precision=precision)
     run_server(listener, model, load, until_stdin_closes)
 
 
@@ -108,8 +117,9 @@ def animate(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Animate a rig file from a prompt."""
-    from .animate import TakeWriter, animate_file, parse_settings
-    from .corrections import NamedCorrections
+    with lasting_objects():
+        from .animate import TakeWriter, animate_file, parse_settings
+        from .corrections import NamedCorrections
 
     settings = parse_settings(
         prompt=prompt,
@@ -122,10 +132,7 @@ def animate(
         arm_spacing=arm_spacing,
     )
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
-
-    def load() -> "rigmate.Model":
-        return rigmate.load_model(model, device, solver=solver, precision=precision)
-
+    load = partial(load_model, model, device, solver=solver, precision=precision)
     read_options = {
         "armature": armature,
         "up": up,
@@ -160,7 +167,7 @@ def batch(
     defaults = parse_settings(prompt=prompt, seconds=seconds, fps=fps)
     folder = output or manifest.parent / "animated"
     runner = BatchRunner(manifest, folder, defaults, model or "built-in", overwrite, encoding, allow_folder or ())
-    if not runner.run(lambda: rigmate.load_model(model, device, solver=solver, precision=precision)):
+    if not runner.run(lambda: load_model(model, device, solver=solver, precision=precision)):
         raise typer.Exit(1)
 
 

@@ -9,7 +9,9 @@ from PIL import Image
 
 import rigmate
 from rigmate.formats import read_rig
+from rigmate.models.builtin.checkpoint import TEXT_ENCODER
 from rigmate.models.store import BUILT_IN, find_model
+from rigmate.models.text_encoder import fetch_encoder
 
 LIST_IMPORTS = {"PYTHONPROFILEIMPORTTIME": "1"}
 
@@ -33,6 +35,14 @@ def test_help_imports_nothing_slow(rigmate_command):
     run = rigmate_command("--help", **LIST_IMPORTS)
     assert "serve" in run.stdout and "animate" in run.stdout
     assert imported(run) & {"typer", "torch", "scipy", "fastapi", "transformers"} == {"typer"}
+
+
+def test_animate_imports_only_what_it_needs(rigmate_command, rig, tmp_path):
+    fetch_encoder(TEXT_ENCODER)
+    run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.bvh", **LIST_IMPORTS)
+    assert run.returncode == 0, run.stderr
+    unneeded = {"transformers", "httpx", "fastapi", "PIL", "scipy.integrate", "scipy.stats", "torch._dynamo"}
+    assert imported(run) & {"torch", *unneeded} == {"torch"}
 
 
 def test_animate_writes_the_clip_and_the_preview_and_tells_the_seed(rigmate_command, heavy_command, rig, tmp_path):
