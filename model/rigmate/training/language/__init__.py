@@ -1,0 +1,1 @@
+"""Trains the prompt reader on sentences drawn from a grammar."""
