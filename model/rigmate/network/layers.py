@@ -85,8 +85,8 @@ class GatedMlp(nn.Module):
 class Modulation(nn.Sequential):
     """AdaLN-Zero: a condition (B, D) gives (B, count, 1, 1, D): vectors that broadcast over the grid of tokens."""
 
-    def __init__(self, width: int, count: int) -> None:
-        super().__init__(nn.SiLU(), zero_init(nn.Linear(width, count * width)))
+    def __init__(self, width: int, count: int, condition_size: int | None = None) -> None:
+        super().__init__(nn.SiLU(), zero_init(nn.Linear(condition_size or width, count * width)))
         self.count = count
 
     def forward(self, condition: Tensor) -> Tensor:
