@@ -10,6 +10,7 @@ channel  the hips                                  every other bone
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -102,9 +103,13 @@ def encode_poses(body: Body, poses: BodyMotion) -> Floats:
 
 def decode_poses(body: Body, features: Floats) -> BodyMotion:
     """The poses in the heading's frame, exactly as stated: tips and rotations need not agree."""
+    return BodyMotion(from_columns(features[..., ROTATION] * ROTATION_UNIT + UNTURNED), decode_tips(body, features))
+
+
+def decode_tips(body: Body, features: Floats) -> Floats:
     tips = features[..., POSITION] * _position_units(body) + body.tips
     tips[:, 0, [0, 2]] = 0
-    return BodyMotion(from_columns(features[..., ROTATION] * ROTATION_UNIT + UNTURNED), tips)
+    return tips
 
 
 def mirror(features: Floats) -> Floats:
@@ -135,6 +140,7 @@ def topology_of(body: Body, eigenvectors: int) -> Topology:
     return Topology.of_tree(body.parents, np.arcsinh(rest), labels, eigenvectors)
 
 
+@lru_cache(maxsize=64)
 def _position_units(body: Body) -> Floats:
     """(B, 1). A long tail swings further than a short one; measured against its length, it swings alike."""
     steps, reach = length(body.tips - body.tips[body.parents]), np.zeros(len(body))

@@ -1,0 +1,76 @@
+"""One step of a prompt, as a model with a library understands it."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ...anatomy.body import Body
+from ...core.arrays import Floats, unit
+from ..language.reading import Reading
+from .library import Library
+from .suitability import measure_misfits
+from .traits import Traits
+
+FAMILIAR = 0.69  # a phrase's likeness to an action, below which it means something else
+NAMED = 0.18  # is added if it has the words of the action's name, which a long subject can drown in an embedding
+BY_CODE = 0.1  # times the cosine of their codes is added too, but only to tell whether it is familiar
+AS_NEAR = 0.2  # an action that this body has may be so much less like the phrase than one that it lacks
+EVERYDAY = 0.03  # the head start of a common action over a rare one
+MISFIT_SHARE = 0.02  # of likeness, for an action whose examples suit the body badly
+SUGGESTIONS, COMMON = 3, 0.3  # how many actions are offered, and their least weight
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A phrase, and the actions that it may mean for a body."""
+
+    phrase: str
+    code: Floats
+    likeness: Floats  # (A,) minus infinity for an action that has no example for the body
+    action: Traits  # the likeliest
+    is_known: bool
+    nearest: tuple[str, ...]
+
+    @classmethod
+    def of(cls, library: Library, body: Body, phrase: str, embedding: Floats, code: Floats) -> "Match":
+        likeness = library.likeness(embedding) + NAMED * library.are_named_in(phrase)
+        misfits = np.full(len(likeness), np.inf)
+        np.minimum.at(misfits, library.action_of, measure_misfits(library, body))
+        own = likeness + EVERYDAY * np.log([action.weight for action in library.actions]) - MISFIT_SHARE * misfits
+        order, best = np.argsort(-own)[: np.isfinite(own).sum()], int(own.argmax())
+        is_familiar = likeness[best] + BY_CODE * library.codes[best] @ unit(code) > FAMILIAR
+        is_known = bool(len(order) and is_familiar and likeness[best] > likeness.max() - AS_NEAR)
+        offered = (
+            library.actions[at] for at in order if (is_known and at == best) or library.actions[at].weight >= COMMON
+        )
+        return cls(
+            phrase,
+            code,
+            own,
+            library.actions[best],
+            is_known,
+            tuple(each.name for each in islice(offered, SUGGESTIONS)),
+        )
+
+    @classmethod
+    def exactly(cls, library: Library, name: str, phrase: str = "") -> "Match":
+        number = library.numbers[name]
+        likeness = np.where(np.arange(len(library.actions)) == number, 0, -np.inf)
+        return cls(
+            phrase or name, library.code_of(library.actions[number]), likeness, library.actions[number], True, ()
+        )
+
+
+@dataclass(frozen=True)
+class Request:
+    reading: Reading
+    actions: tuple[Match, ...]  # one after the other
+    gesture: Match | None = None  # laid over them
+    excluded: Match | None = None
+    is_cartoon: bool = False  # asked to be
+
+    @property
+    def moves_the_body(self) -> bool:
+        """Over the floor, off it, or round."""
+        return any(each.action.travel or each.action.signal in ("airborne", "turning") for each in self.actions)
