@@ -10,6 +10,7 @@ import torch
 from scipy.stats import sem
 
 import rigmate
+from rigmate.core.arrays import Floats
 from rigmate.evaluation.evaluate import evaluate
 from rigmate.network.config import ABLATIONS
 from rigmate.training.data.corpus import load_corpus
@@ -27,6 +28,13 @@ RUNS = {
 }
 
 
+def log_losses(trainer: Trainer, count: int) -> Floats:
+    """One for each batch, as its windows share a body. Every run gets the same windows, with its own prompt codes."""
+    batches = held_out_batches(trainer.monitor.corpus, trainer.monitor.codes, count)
+    logs = np.log(measure_losses(batches, trainer.average)["held_out_loss"])  # or a few falls would outweigh the rest
+    return np.array([each.mean() for each in np.split(logs, np.cumsum([len(batch) for batch in batches])[:-1])])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m scripts.benchmarks.ablation", description=__doc__)
     parser.add_argument("output", type=Path, help="the folder for the runs; those that it holds go on")
@@ -39,12 +47,12 @@ def main() -> None:
     corpus = load_corpus(options.corpus)
     if not corpus.held_out:
         parser.error(f"{options.corpus} has no held-out clips")
-    batches, logs = held_out_batches(corpus, options.batches), {}
+    logs = {}
 
     for name, recipe in RUNS.items():
         trainer = Trainer(corpus, options.output / name, recipe, torch.device("cpu"), None)
         trainer.train(math.inf, 0, steps=options.steps)
-        logs[name] = np.log(measure_losses(batches, trainer.average))  # or a few falls would outweigh all the rest
+        logs[name] = log_losses(trainer, options.batches)
         change = logs[name] - logs["whole"]
         found = evaluate(rigmate.load_model(trainer.folder / MODEL), corpus, with_keys=False)
         print(

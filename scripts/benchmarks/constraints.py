@@ -6,6 +6,7 @@ import tracemalloc
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import torch
 
 import rigmate
 from rigmate import Key, Model, Skeleton
@@ -13,7 +14,6 @@ from rigmate.anatomy.understand import understand
 from rigmate.cleanup import contacts
 from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import HORIZONTAL, Floats, length
-from rigmate.models.builtin.sampler import WINDOW_SIZES
 from rigmate.models.sampling.windows import plan_windows
 
 from ..demo.bodies import HUMAN, QUADRUPED
@@ -30,8 +30,9 @@ def jolt(positions: Floats, frames: Sequence[int]) -> float:
 
 
 def jolts(model: Model, rig: Skeleton, prompt: str) -> Iterator[tuple[str, float]]:
-    source = rigmate.generate(model, rig, prompt, seconds=7, seed=0).motion
-    windows = list(plan_windows(np.zeros((len(source), 1), bool), [0], WINDOW_SIZES))[1:]
+    sizes = model.sampler(understand(rig).body, torch.Generator()).window_sizes
+    source = rigmate.generate(model, rig, prompt, seconds=max(7, 2 * sizes.longest / model.fps), seed=0).motion
+    windows = list(plan_windows(np.zeros((len(source), 1), bool), [0], sizes))[1:]
     yield "window joins", jolt(source.positions, [each.first + step for each in windows for step in (-1, 0)])
 
     for name, frames, edges in (

@@ -64,7 +64,7 @@ def main() -> None:
     with TemporaryDirectory(prefix="rigmate-") as folder:
         taught = rigmate.finetune(lessons, Path(folder))
         size = sum(each.stat().st_size for each in taught.folder.iterdir())
-        print(f"Learned in {(time.monotonic() - began) / 60:.1f} minutes; {size / 1e6:.2f} MB.", *taught.warnings)
+        print(f"Learned in {time.monotonic() - began:.1f} s; {size / 1e6:.2f} MB.", *taught.warnings)
         models = rigmate.load_model(), rigmate.load_model(taught.folder)
 
     def takes(model: rigmate.Model, prompt: str) -> list[rigmate.Motion]:

@@ -11,10 +11,11 @@ import psutil
 
 from ..demo.bodies import HUMAN, QUADRUPED
 from ..demo.launch import running_server
-from .generation import PROMPTS, json_of
+from .request_speed import json_of
 
 CLIENTS = 8
 SECONDS = 0.5
+PROMPTS = ("walks forward", "runs", "jumps", "dies", "stands idle")
 SKELETONS = [json_of(HUMAN), json_of(QUADRUPED)]
 
 

@@ -21,18 +21,24 @@ CELL, MARGIN, HEADROOM = (280, 320), 6, 36  # pixels
 # Mostly from the side, where knees show. The camera stays at the origin, looking down -Z; the poses are turned.
 VIEW = from_vectors(np.radians([12.0, 0, 0])) @ about_y(np.radians(-62.0))
 FLOOR_COLOUR, PAPER = (0.62, 0.66, 0.72, 1), (0.8, 0.8, 0.83)
+ROWS_AT_ONCE = 12  # a larger render takes too much memory
 UNIT = 0.01  # of Blender's, to a pixel
 
 
-def render_poses(glb: Path, clip: str, rows: int, columns: int, body: Understanding) -> Image.Image:
-    """The clip's keys fill the grid row by row. Each row has one scale, and each pose a patch of floor below it."""
+def render_poses(glb: Path, clip: str, rows: int, columns: int, body: Understanding) -> list[Image.Image]:
+    """The clip's keys fill the rows in turn. Each row has one scale, and each pose a patch of floor below it."""
     _import(glb, clip)
-    poses = [_frozen(frame) for frame in range(rows * columns)]
-    bpy.data.batch_remove(list(bpy.data.objects))
-    facing = about_y(-np.arctan2(body.forward[0], body.forward[2]))
-    for row in range(rows):
-        _set_out(poses[row * columns : (row + 1) * columns], row, VIEW @ facing @ TO_Z_UP.T, body)
-    return _render(columns * CELL[0], rows * CELL[1], glb.with_suffix(".png"))
+    poses = [[_frozen(row * columns + column) for column in range(columns)] for row in range(rows)]
+    facing, (width, height) = about_y(-np.arctan2(body.forward[0], body.forward[2])), (columns * CELL[0], CELL[1])
+    strips = []
+    for first in range(0, rows, ROWS_AT_ONCE):
+        bpy.data.batch_remove(list(bpy.data.objects))
+        shown = poses[first : first + ROWS_AT_ONCE]
+        for row, each in enumerate(shown):
+            _set_out(each, row, VIEW @ facing @ TO_Z_UP.T, body)
+        grid = _render(width, len(shown) * height, glb.with_suffix(".png"))
+        strips += [grid.crop((0, row * height, width, (row + 1) * height)) for row in range(len(shown))]
+    return strips
 
 
 def _import(glb: Path, clip: str) -> None:

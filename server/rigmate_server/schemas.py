@@ -198,6 +198,7 @@ class GenerateReply(BaseModel):
     seed: int
     model: str
     warnings: list[str]
+    examples: list[str] = Field(description="The stored clips that the network was given.")
 
 
 class ErrorBody(BaseModel):
@@ -337,7 +338,12 @@ class LessonBody(StrictModel):
 
 class LearnRequest(InspectRequest):
     clips: list[LessonBody] = Field(min_length=1, max_length=limits.MAX_LESSONS, fail_fast=True)
-    minutes: float = Field(default=limits.LEARNING_MINUTES, gt=0, le=limits.MAX_LEARNING_MINUTES)
+    minutes: float = Field(
+        default=limits.LEARNING_MINUTES,
+        gt=0,
+        le=limits.MAX_LEARNING_MINUTES,
+        description="No effect: learning takes seconds.",
+    )
 
     def to_sources(self) -> list[Source]:
         bodies = (SourceBody(skeleton=self.skeleton, corrections=self.corrections, motion=c.motion) for c in self.clips)

@@ -1,11 +1,15 @@
-"""Small rigs of several builds, and the built-in model."""
+"""Small rigs of several builds, made-up clips, and the built-in model."""
 
 import numpy as np
 import pytest
 
 import rigmate
-from rigmate.core.rotations import from_quaternions, rotate
+from rigmate.anatomy.body import Part
+from rigmate.anatomy.understand import understand
+from rigmate.core.arrays import UP, smoothstep
+from rigmate.core.rotations import from_quaternions, from_vectors, rotate
 from rigmate.core.skeleton import Skeleton
+from rigmate.models import features
 
 # Each chain: its name, the bone it hangs from, and its points. A name that ends in ".L" is mirrored.
 RIGS = {
@@ -77,6 +81,105 @@ def build_rig(chains):
 @pytest.fixture(scope="session")
 def rigs():
     return {name: build_rig(chains) for name, chains in RIGS.items()}
+
+
+@pytest.fixture(scope="session")
+def bodies(rigs):
+    return {name: understand(rigs[name]).body for name in ("person", "dog", "beetle", "eel", "lamp")}
+
+
+class Actor:
+    """Makes the features of plain actions. `idle` and `sway` suit any body, and the others a person."""
+
+    def __init__(self, body):
+        self.body = body
+
+    def sway(self, frames, seed=0):
+        """Every bone swings, along a curved path."""
+        rng, time = np.random.default_rng(seed), np.arange(frames) / features.FPS
+        turns = rng.normal(0, 0.2, (len(self.body), 3)) * np.sin(5 * time + 1)[:, None, None]
+        clip = self._pose(turns, lift=0.02 * np.sin(4 * time))
+        clip[:, 0, features.PATH] = rng.normal(0, 0.5, 3) * (1 + 0.5 * np.sin(3 * time))[:, None]
+        return clip
+
+    def idle(self, frames=60):
+        turns = self._unturned(frames)
+        turns[:, self.body.bones_of(Part.SPINE), 0] = 0.02 * np.sin(2 * np.pi * np.arange(frames) / frames)[:, None]
+        return self._pose(turns)
+
+    def walk(self, frames=30):
+        """A lap is 30 frames, at 1.3 hip heights a second."""
+        turns, phase = self._unturned(frames), 2 * np.pi * np.arange(frames)[:, None] / 30
+        for leg, own in zip(self.body.legs, (phase, phase + np.pi), strict=True):
+            turns[:, leg.upper, 0] = 0.3 * np.sin(own) + np.maximum(0, -np.cos(own)) * [-0.5, 0.5]
+        clip = self._pose(turns)
+        clip[:, 0, features.PATH[1]] = 1
+        return clip
+
+    def sit(self, shares, shins=0.0):
+        """Shares of 0 stand, and of 1 sit on a chair. With the shins tilted, it is a crouch."""
+        turns = self._unturned(len(shares))
+        for leg in self.body.legs:
+            turns[:, leg.upper, 0] = np.outer(shares, [-1.5, shins])
+        return self._pose(turns)
+
+    def sit_down(self, frames=40):
+        return self.sit(smoothstep(np.linspace(-0.2, 1.2, frames)))
+
+    def lie(self, frames):
+        turns = self._unturned(frames) + np.array([-np.pi / 2, 0, 0])
+        return self._encode(turns, np.tile(0.12 * UP, (frames, 1)))
+
+    def jump(self, count=1, rest=12):
+        """Each is 20 frames long, and has so many frames of rest on both sides."""
+        lifts = self._bouts(count, rest)
+        return self._pose(self._unturned(len(lifts)), 0.5 * lifts)
+
+    def nod(self, count=2):
+        turns = self._unturned(len(pitches := np.pad(self._bouts(count, 0), 12)))
+        turns[:, self.body.bones_of(Part.HEAD), 0] = 0.5 * pitches[:, None]
+        return self._pose(turns)
+
+    def wave(self, side=-1):
+        time = np.arange(70)
+        raised = smoothstep(np.minimum(time - 6, 63 - time) / 12)
+        turns, arm = self._unturned(70), [*self.body.bones_of(Part.ARM, side), *self.body.bones_of(Part.HAND, side)]
+        turns[:, arm, 2] = (side * raised * (2.2 + 0.3 * np.sin(time / 2)))[:, None]
+        return self._pose(turns)
+
+    def turn(self, degrees=90):
+        clip, rates = self.idle(50), np.pad(np.hanning(30), 10)
+        clip[:, 0, features.PATH[2]] = np.radians(degrees) * rates / rates.sum() / features.PATH_UNITS[2]
+        return clip
+
+    def _bouts(self, count, rest):
+        return np.tile(np.pad(np.hanning(20), rest), count)
+
+    def _unturned(self, frames):
+        return np.zeros((frames, len(self.body), 3))
+
+    def _pose(self, turns, lift=0.0):
+        """With the lowest sole `lift` above the floor."""
+        body, hips = self.body, np.tile(self.body.tips[0], (len(turns), 1))
+        if body.legs:
+            rises = body.forward_kinematics(from_vectors(turns), hips).tips - body.tips
+            hips[:, 1] -= rises[:, body.soles, 1].min(axis=1)
+        hips[:, 1] += lift
+        return self._encode(turns, hips)
+
+    def _encode(self, turns, hips):
+        still = features.Trajectory(0 * hips, np.zeros(len(hips)))
+        return features.encode(self.body, self.body.forward_kinematics(from_vectors(turns), hips), still)
+
+
+@pytest.fixture(scope="session")
+def actors(bodies):
+    return {name: Actor(body) for name, body in bodies.items()}
+
+
+@pytest.fixture(scope="session")
+def actor(actors):
+    return actors["person"]
 
 
 @pytest.fixture(scope="session")

@@ -55,12 +55,26 @@ def test_a_skinned_mesh_is_rendered_in_its_poses(shared, tmp_path):
     assert any((tile != first).mean() > 0.02 for tile in later)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "linux" and not find_library("EGL"), reason="Workbench needs EGL")
+def test_listed_prompts_on_different_rigs_share_a_sheet(shared, tmp_path):
+    (prompts := tmp_path / "list.toml").write_text(
+        'prompts = [{body = "quadruped", seconds = 1, text = "runs"}, {body = "quadruped", seconds = 2, text = "eats"}]'
+    )
+    result = run("first_prompts", shared / "corpus", tmp_path, "--prompts", prompts)
+    assert result.returncode == 0, result.stderr
+    with Image.open(tmp_path / "prompts-01-02.png") as sheet:
+        is_figure = np.asarray(sheet.convert("L")) < 130
+    assert all(tile.mean() > 0.02 for row in np.split(is_figure, 2) for tile in np.split(row, 8, axis=1))
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["readme", "--prompt", "cat", "runs"], "no rig is named 'cat'"),
         (["skinned", "no-such-folder", "out"], "no-such-folder is not a folder"),
         (["actions", "docs", "out"], "nothing to draw"),
+        (["first_prompts", "docs", "out", "--prompts", "pyproject.toml"], "must have `prompts`"),
     ],
 )
 def test_bad_input_is_explained(arguments, message):

@@ -22,6 +22,7 @@ LEVEL_SECONDS, KEY_SECONDS = 0.5, 0.2  # for which a key's floor holds, and its 
 LEG_SECONDS, SPIN_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
 TRAVEL_SECONDS = 0.25  # any quicker, and a body lurches with each step
 STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
+FLIGHT_HEIGHTS = (STEPPING_SPEED, 2.5), (0.0, 0.08)  # likewise, by speed, while no foot is down
 PEEL_SECONDS, SHORT_GAP_SECONDS = 0.07, 1.5
 STRAIGHTEST = 0.999  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP = 0.06  # of the hips, towards the one foot that bears them
@@ -35,7 +36,7 @@ def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion
     is_keyed = sample.pose_mask[:, [*body.ankles, 0]] & sample.root_mask[:, None]
     planted = release_keyed_feet(collider, sample.motion, planted, is_keyed[:, :-1])
     down, may_turn = planted_frames(planted), np.cumsum(sample.root_mask[::-1])[::-1][:-1] == 0
-    motion = _remove_spin(body, sample.motion, planted, may_turn, fps)
+    motion = _remove_spin(body, sample.motion, planted, may_turn & (not sample.has_its_turn), fps)
     slides, clearances = collider.slides(motion)[..., [0, 2]], collider.clearances(motion)
     shifts = np.zeros((len(motion), len(body.legs) + 1, 3))  # the last is the hips'
     shifts[..., [0, 2]] = _solve_horizontal_shifts(slides, planted, is_keyed, sample.root_mask, fps)
@@ -94,9 +95,10 @@ def _solve_vertical_shifts(clearances: Floats, down: Bools, is_keyed: Bools, fps
 def _compute_swing_lifts(clearances: Floats, speeds: Floats, down: Bools, fps: float) -> Floats:
     """A moving foot does not scrape the floor. In a walk it may peel off slowly; in a run it must be off at once."""
     speeds = np.pad(speeds, [(1, 1), (0, 0)], mode="edge")
-    wanted = STEP_HEIGHT * np.clip(np.maximum(speeds[1:], speeds[:-1]) / STEPPING_SPEED, 0, 1)
+    speeds, is_borne = np.maximum(speeds[1:], speeds[:-1]), down.any(axis=1, keepdims=True)
+    wanted = STEP_HEIGHT * np.clip(speeds / STEPPING_SPEED, 0, 1)
     peeled = np.clip(1 - 2.2 * gaussian_filter1d(1.0 * down, PEEL_SECONDS * fps, axis=0), 0, 1)
-    wanted *= np.where(down.any(axis=1, keepdims=True), peeled, 1)
+    wanted = np.where(is_borne, wanted * peeled, np.maximum(wanted, np.interp(speeds, *FLIGHT_HEIGHTS)))
     return np.maximum(envelope(wanted - clearances, 0.07 * fps) * peeled, np.maximum(wanted - clearances, 0)) * ~down
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from ..anatomy.body import Body, BodyMotion
-from ..cleanup.clean import clean
 from ..cleanup.collider import Collider
 from ..cleanup.contacts import measure_skating
 from ..core.arrays import Floats
@@ -15,19 +14,21 @@ from ..core.errors import InputError
 from ..core.progress import Progress, silent
 from ..models import features
 from ..models.base import Model
+from ..models.library.clip import Clip
 from ..models.sampling.known_motion import KnownMotion
-from ..models.sampling.windows import PromptSegment
 from ..retargeting.direct import retarget_features
+from ..tasks.pipeline.synthesis import Synthesis, Synthesizer
+from ..tasks.pipeline.timeline import Timeline
 from ..training.data.body_groups import body_group_of
 from ..training.data.catalogue import Catalogue
-from ..training.data.clips import Clip
 from ..training.data.corpus import Corpus
-from ..training.data.windows import cut_window, fits
-from . import artifacts, inbetweening
+from ..training.shards import Piece
+from . import artifacts, inbetweening, variety
 from .feature_space import FeatureSpace, summarise_motion
 
 FRAMES = 60
 MOST_EXAMPLES = 3000
+VARIETY_CLIPS, NEAR_CLIPS = 40, 4
 
 
 @dataclass(frozen=True)
@@ -48,40 +49,72 @@ def evaluate(
 ) -> Evaluation:
     rng, peers = np.random.default_rng(0), defaultdict(list)
     for clip in corpus.clips:
-        if fits(clip, FRAMES):
+        if clip.fills(FRAMES):
             peers[body_group_of(clip), clip.action].append(clip)
-    usable = [clip for clip in corpus.held_out if fits(clip, FRAMES) and (body_group_of(clip), clip.action) in peers]
+    usable = [clip for clip in corpus.held_out if clip.fills(FRAMES) and (body_group_of(clip), clip.action) in peers]
     if not usable:
         raise InputError("The corpus has no held-out clip whose action and kind of body were trained on.")
     clips = [usable[number] for number in rng.permutation(len(usable))[:most_clips]]
 
-    real, made, others, catalogue = [], [], [], Catalogue()
+    real, made, others, distances, catalogue = [], [], [], [], Catalogue()
     for number, clip in enumerate(clips):
         progress("Generating", number / len(clips))
         real.append(features.decode(clip.body, _window(corpus, clip, rng)))
         prompt = str(rng.choice(catalogue.wordings(corpus.actions[clip.action])))
-        segment = PromptSegment.of(model.encode_prompt(prompt, clip.body))
-        sample = model.sample(clip.body, [segment], KnownMotion.blank(clip.body, FRAMES), seed=number)
-        made.append(clean(Collider.of_body(clip.body), sample))
+        take = _generate(model, clip.body, prompt, number)
+        made.append(take.motion)
         alike = peers[body_group_of(clip), clip.action]
         peer = alike[rng.integers(len(alike))]
         others.append(summarise_motion(clip.body, retarget_features(_window(corpus, peer, rng), peer.body, clip.body)))
+        if number < VARIETY_CLIPS:
+            takes = take, _generate(model, clip.body, prompt, number + len(clips))
+            distances.append(_measure_variety(corpus, clip, takes, alike, rng))
     metrics = _measure_likeness(corpus, clips, made, real, np.array(others), rng)
     metrics |= _measure_artifacts(clips, made, real)
+    between, nearest = (Metric(*each) for each in np.mean(distances, axis=0).tolist())
+    metrics |= {"distance between seeds": between, "distance to a training window": nearest}
     return Evaluation(
         len(clips), metrics, _measure_inbetweening(model, corpus, clips, rng, progress) if with_keys else {}
     )
 
 
 def _window(corpus: Corpus, clip: Clip, rng: Generator, frames: int = FRAMES) -> Floats:
-    return cut_window(clip, corpus.actions[clip.action], frames, False, rng)
+    return Piece.of(clip, corpus.actions[clip.action]).cut(frames, None, rng).astype(float)
+
+
+def _generate(model: Model, body: Body, prompt: str, seed: int) -> Synthesis:
+    conditions, timeline = [model.encode_prompt(prompt, body)], Timeline.plain(FRAMES, model.fps)
+    return Synthesizer(model, Collider.of_body(body), conditions, timeline, seed).synthesize(
+        KnownMotion.blank(body, FRAMES)
+    )
+
+
+def _measure_variety(
+    corpus: Corpus, clip: Clip, takes: tuple[Synthesis, Synthesis], peers: list[Clip], rng: Generator
+) -> list[list[float]]:
+    """Beside the held-out clip's distances to another clip of its action, and to the nearest of the same windows.
+
+    Those are of the take's examples and a few more clips of the action.
+    """
+    body, real, drawn = (
+        clip.body,
+        _window(corpus, clip, rng),
+        [peers[at] for at in rng.permutation(len(peers))[:NEAR_CLIPS]],
+    )
+    one, other = (features.encode(body, take.motion) for take in takes)
+    near = [*drawn, *(each for each in corpus.clips if f"{each.action}: {each.source}" in takes[0].examples)]
+    peer = retarget_features(_window(corpus, drawn[0], rng), drawn[0].body, body)
+    return [
+        [variety.distance_between(body, one, other), variety.distance_between(body, real, peer)],
+        [variety.distance_to_nearest(body, each, near) for each in (one, real)],
+    ]
 
 
 def _measure_likeness(
     corpus: Corpus, clips: list[Clip], made: list[BodyMotion], real: list[BodyMotion], others: Floats, rng: Generator
 ) -> dict[str, Metric]:
     """The FID of real clips is that of training clips of the same actions, re-posed on the same bodies."""
-    examples = [clip for clip in corpus.clips if fits(clip, FRAMES)]
+    examples = [clip for clip in corpus.clips if clip.fills(FRAMES)]
     examples = [examples[number] for number in rng.permutation(len(examples))[:MOST_EXAMPLES]]
     texts = {name: wordings.mean(axis=0) for name, wordings in corpus.wordings.items()}
     space = FeatureSpace.fit(

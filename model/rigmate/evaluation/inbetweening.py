@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation, Slerp
 from ..anatomy.body import Body, BodyMotion, Part
 from ..cleanup.collider import Collider
 from ..cleanup.contacts import measure_skating
-from ..core.arrays import Bools, Floats, length
+from ..core.arrays import Bools, Floats, length, unit
 from ..core.rotations import inverse
 from ..models.base import Model
 from ..models.sampling.known_motion import KnownMotion
@@ -16,6 +16,7 @@ from ..tasks.pipeline.synthesis import Synthesizer
 from ..tasks.pipeline.timeline import Timeline
 
 FRAMES = 42
+WALKING = 0.5  # hip heights in a gap
 GAPS = {"5-frame gap": (10, 5), "15-frame gap": (10, 15), "30-frame gap": (10, 30), "two bare keys, 30 frames": (1, 30)}
 
 
@@ -36,13 +37,22 @@ def measure_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> It
         pose_mask = np.ones((context + frames + 1, len(body)), bool)
         pose_mask[context:-1] = False
         real = truth[context - 1 : len(pose_mask)]
-        made, plain = fill_in(pose_mask)[context - 1 :], _interpolate(body, real)
+        filled = fill_in(pose_mask)
+        made, plain = filled[context - 1 :], _interpolate(body, real)
         yield name, _distance(made.tips[1:-1], real.tips[1:-1]), _distance(plain.tips[1:-1], real.tips[1:-1])
         if body.legs and frames == 30 and context > 1:
             yield (
                 "foot skating in that gap",
                 measure_skating(Collider.of_body(body), made, model.fps),
                 measure_skating(Collider.of_body(body), plain, model.fps),
+            )
+            if length(real.hips[-1] - real.hips[0]) > WALKING:
+                yield "step length, beside the clip's", _step_length(body, made), _step_length(body, real)
+        if frames == 30 and context > 1:
+            yield (
+                "acceleration at keys, likewise",
+                _acceleration(filled, context),
+                _acceleration(truth[: len(filled)], context),
             )
 
     is_leg = np.isin(range(len(body)), [b for c in body.chains if c.part in (Part.LEG, Part.FOOT) for b in c.bones])
@@ -63,6 +73,17 @@ def _interpolate(body: Body, motion: BodyMotion) -> BodyMotion:
         turns = Slerp([0, 1], Rotation.from_matrix(local))(shares).as_matrix()
         rotations[:, bone] = rotations[:, parent] @ turns if bone else turns
     return body.forward_kinematics(rotations, motion.hips[0] + shares[:, None] * (motion.hips[-1] - motion.hips[0]))
+
+
+def _step_length(body: Body, motion: BodyMotion) -> float:
+    """The farthest that the hind feet part along the way, clear of the keys."""
+    left, right = (motion.tips[4:-4, ankle] for ankle in body.ankles[:2])
+    return float(np.abs((left - right) @ unit(motion.hips[-1] - motion.hips[0])).max())
+
+
+def _acceleration(motion: BodyMotion, context: int) -> float:
+    """The bones' mean, as the motion leaves the last key before the gap and comes to the one after it."""
+    return float(length(np.diff(motion.tips, 2, axis=0))[[context - 2, context - 1, -1]].mean())
 
 
 def _distance(points: Floats, others: Floats) -> float:

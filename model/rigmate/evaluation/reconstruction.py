@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
+from ..anatomy.aiming import aim_bones
 from ..anatomy.body import Body
 from ..core.arrays import Floats, length
 from ..core.errors import InputError
 from ..models import features
 from ..models.part_codec import transfer_by_tokens
 from ..network.part_vqvae import PartAutoencoder
-from ..retargeting.ik import aim_bones
 from ..training.data.corpus import Corpus
-from ..training.data.windows import cut_window, fits
+from ..training.shards import Piece
 
 FRAMES = 60
 
@@ -29,8 +29,8 @@ class Errors:
 def reconstruction_errors(network: PartAutoencoder, corpus: Corpus) -> dict[str, Errors]:
     """Beside those of holding the first pose. Each family counts alike, since most clips are of one."""
     rng, by_family = np.random.default_rng(0), dict[str, list[list[Floats]]]()
-    for clip in (clip for clip in corpus.held_out if fits(clip, FRAMES)):
-        body, real = clip.body, cut_window(clip, corpus.actions[clip.action], FRAMES, False, rng)
+    for clip in (clip for clip in corpus.held_out if clip.fills(FRAMES)):
+        body, real = clip.body, Piece.of(clip, corpus.actions[clip.action]).cut(FRAMES, None, rng).astype(float)
         frozen = np.repeat(real[:1], FRAMES, axis=0)
         frozen[:, 0, features.PATH] = 0
         errors = [_errors(body, real, made) for made in (transfer_by_tokens(network, real, body, body), frozen)]

@@ -13,6 +13,7 @@ from ..core.arrays import Bools, Floats
 from ..core.progress import Progress, silent
 from ..network.text import TextEncoder
 from . import features
+from .library.library import Library
 from .sampling.buffer import FeatureBuffer
 from .sampling.conditioning import TextCondition
 from .sampling.known_motion import KnownMotion, snap_to_keys
@@ -32,11 +33,14 @@ class Sample:
     contacts: Floats | None = None  # (F, B) from 0 to 1: how firmly each bone's tip is planted
     is_free: bool | None = None  # whether the body flies or swims
     is_aloft: Bools | None = None  # (F,) where it is meant to be clear of the floor, though it keeps still
+    has_its_turn: bool = False  # it turns as far as was asked, and clean-up must leave that
 
 
 class Model(ABC):
     name: str
     fps = features.FPS
+    library: Library | None = None  # of examples, which it can be given
+    looseness = 0.0  # with which it follows them
 
     def __init__(self, load_encoder: Callable[[Progress], TextEncoder]) -> None:
         self._load_encoder = load_encoder

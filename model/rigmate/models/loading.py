@@ -6,9 +6,11 @@ from ..core.errors import FileError, InputError, ModelError
 from ..network.cpu_inference import Precision
 from ..network.device import choose_device
 from .base import Model
-from .builtin.adapter import AdaptedModel
-from .builtin.checkpoint import read_lexicon, read_model
+from .builtin import adapter, checkpoint
 from .builtin.model import BuiltInModel
+from .format4.adapter import Format4Adapter
+from .format4.checkpoint import read_model
+from .format4.model import Format4Model
 from .store import ADAPTER, BUILT_IN, find_model
 from .unimate.converted import has_either_layout, read_either_layout
 from .unimate.model import UniMateModel
@@ -27,17 +29,19 @@ def load_model(
         raise InputError(f"The precision must be one of {', '.join(Precision)}, not {precision!r}.")
     folder, chosen = find_model(name_or_folder or BUILT_IN), choose_device(device)
     if (folder / ADAPTER).exists():
-        return AdaptedModel(folder, chosen)
+        is_current = adapter.read_adapter_version(folder) == adapter.FORMAT_VERSION
+        return adapter.read_adapter(folder, chosen) if is_current else Format4Adapter(folder, chosen)
     if not has_either_layout(folder):
-        return BuiltInModel(*read_model(folder), read_lexicon(folder), chosen)
+        is_current = checkpoint.read_config(folder)[0] == checkpoint.FORMAT_VERSION
+        return BuiltInModel.read(folder, chosen) if is_current else Format4Model(*read_model(folder), chosen)
     if precision == Precision.INT8 and chosen.type != "cpu":
         raise InputError("int8 is for the CPU. Choose that device, or another precision.")
     try:
-        checkpoint = read_either_layout(folder)
+        converted = read_either_layout(folder)
     except FileError as error:
         raise ModelError(str(error)) from error
     name = (folder if folder.is_symlink() else folder.resolve()).name
-    return UniMateModel(name, checkpoint, chosen, SOLVERS[solver], Precision(precision))
+    return UniMateModel(name, converted, chosen, SOLVERS[solver], Precision(precision))
 
 
 def is_non_commercial(model: Model) -> bool:

@@ -14,8 +14,8 @@ from ..core.errors import ModelError
 from ..formats.disk import make_folder, write_atomically
 from ..network.part_vqvae import PartAutoencoder, PartsConfig, PartSkeleton
 from . import features
-from .builtin.checkpoint import CHECKSUMS, CONFIG, WEIGHTS, damage_error
-from .tensor_file import SETTLING_STEPS, DamagedFileError, find_zero_tensors, read_tensors, write_tensors
+from .builtin.checkpoint import CONFIG, WEIGHTS, damage_error
+from .tensor_file import CHECKSUMS, SETTLING_STEPS, DamagedFileError, find_zero_tensors, read_tensors, write_tensors
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("part_weights")

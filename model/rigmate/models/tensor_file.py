@@ -12,6 +12,7 @@ from torch import Tensor
 from ..formats.disk import write_atomically
 
 CHECKSUM = "crc32"  # in the file's own metadata, so that no interrupted save can part the two
+CHECKSUMS = "checksums"  # in a config, by file name, for files that have none in them
 ZERO_BLOCK = 1024  # values; training leaves no run of zeros as long
 SETTLING_STEPS = 100  # by then, training has reached every row of a layer that started at zero
 

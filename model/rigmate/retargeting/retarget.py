@@ -5,6 +5,7 @@ from enum import StrEnum
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from ..anatomy.aiming import aim_bones
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.groups import NO_GROUP, Group, groups_of
 from ..anatomy.leg_ik import place_ankles
@@ -19,7 +20,6 @@ from ..models.features import FPS, Trajectory
 from ..models.part_codec import load_shipped_codec, transfer_by_tokens
 from .direct import retarget_poses
 from .footsteps import map_contacts, stride_ratio
-from .ik import aim_bones
 from .matching import Matching
 from .postures import differ_in_build, measure_fall
 from .source_clip import SourceClip

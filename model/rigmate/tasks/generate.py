@@ -34,6 +34,7 @@ from .pipeline.timeline import Timeline
 
 BRIEFEST_STEP = 0.8  # seconds
 SEAM = 0.01  # hip heights
+LIKELY_HIP_HEIGHTS, ADULT_HIP_HEIGHT = (0.05, 5.0), 0.92  # metres
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Take:
     warnings: tuple[str, ...]
     path: GroundPath
     understanding: Understanding
+    examples: tuple[str, ...] = ()  # the stored clips that the network was given
 
 
 def generate(
@@ -104,7 +106,7 @@ def generate_constrained(
     steps = parse_steps(prompt, seconds)
     constraints.check(len(skeleton), count_frames(steps, fps))
     binding = understand(skeleton, corrections)
-    conditions = [model.encode_prompt(step.prompt, binding.body, progress) for step in steps]
+    conditions = [_in_body_units(model.encode_prompt(step.prompt, binding.body, progress), binding) for step in steps]
     generation = _Generation(
         model, binding, steps, conditions, constraints, fps, int(seed), Fingers(fingers), arm_spacing
     )
@@ -164,7 +166,7 @@ class _Generation:
         path = GroundPath(binding.to_rig_space(travel.ground + synthesis.floor * UP), travel.heading)
         warnings = [*understanding.warnings, *self._list_warnings(), *warnings]
         warnings += [*synthesis.warnings, *self.model.warnings]
-        return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding)
+        return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding, synthesis.examples)
 
     def _make_timeline(self, keyframes: Keyframes, total: float | None = None) -> Timeline:
         frames = (
@@ -187,9 +189,20 @@ class _Generation:
                 )
                 what = repr(step.prompt[:60]) if is_sequence else "this prompt"
                 warnings.append(f"The model has not learned {what} for this kind of body.{advice}")
+            elif self.binding.is_fixed and condition.request and condition.request.moves_the_body:
+                warnings.append(f"This rig is fixed to its base, so it cannot do all of {step.prompt[:60]!r}.")
         if is_sequence and min(step.seconds for step in self.steps) < BRIEFEST_STEP:
             warnings.append(f"A step of under {BRIEFEST_STEP:g} s may be over before its action shows.")
         return warnings
+
+
+def _in_body_units(condition: TextCondition, binding: Binding) -> TextCondition:
+    """A prompt's speed is in metres. A rig of an unlikely size is taken to be as tall as a person."""
+    if not (request := condition.request) or not request.reading.speed:
+        return condition
+    metres = binding.unit if LIKELY_HIP_HEIGHTS[0] < binding.unit < LIKELY_HIP_HEIGHTS[1] else ADULT_HIP_HEIGHT
+    reading = replace(request.reading, speed=request.reading.speed / metres)
+    return replace(condition, tempo=1.0, request=replace(request, reading=reading))
 
 
 def _is_seamless(binding: Binding, motion: Motion) -> bool:

@@ -20,9 +20,10 @@ from .source import Source
 STEP = 3  # frames of the model between the places at which a phase may start
 SHORTEST = 3  # steps
 LONGEST_STRIDE = 3.0  # seconds
-BLUR = 2.0  # steps; a gait's steps are to be one phase, not many
-WORTH_A_CUT = 0.012  # the squared spread of the features, summed over seconds, that a cut must take away
-ALIKE = 0.12  # the distance between the features of two phases of one kind
+BLUR = 3.5  # steps; a gait's steps are to be one phase, not many
+EDGE = 4  # steps
+WORTH_A_CUT = 0.013  # the squared spread of the features, summed over seconds, that a cut must take away
+ALIKE = 0.2  # the distance between the features of two phases of one kind
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ def phases(source: Source, count: int | None = None) -> list[Phase]:
         return [Phase(0, 0)]
     times = np.linspace(0, len(motion) - 1, max(2, round(motion.seconds * features.FPS) + 1))
     activations = frame_features(binding.body, features.encode(binding.body, given.at(times)), STEP)
-    activations = gaussian_filter1d(activations, BLUR, axis=0, mode="nearest")
+    activations = gaussian_filter1d(activations, BLUR, axis=0, mode="reflect")
+    if len(activations) > 8 * EDGE:  # at the ends, the blur has only half a stride to average
+        activations = activations[np.arange(len(activations)).clip(EDGE, len(activations) - 1 - EDGE)]
     starts, kinds, found = _find_starts(activations, count), list[Floats](), dict[int, int]()
     for start, stop in pairwise([*starts, len(activations)]):
         centre = activations[start:stop].mean(axis=0)
@@ -56,7 +59,9 @@ def phases(source: Source, count: int | None = None) -> list[Phase]:
         if min(distances, default=np.inf) > ALIKE:
             kinds.append(centre)
             distances.append(0.0)
-        found.setdefault(round(times[start * STEP]), int(np.argmin(distances)))
+        kind = int(np.argmin(distances))
+        if count or kind not in list(found.values())[-1:]:  # unless they are asked for, like neighbours are one
+            found.setdefault(round(times[start * STEP]), kind)
     return [Phase(frame, kind) for frame, kind in found.items()]
 
 

@@ -1,160 +1,110 @@
-"""Draws training examples: bodies, and on each a few windows of different actions."""
+"""Draws training windows from a shard, each with what the network is told about it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import cycle, islice
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from ..anatomy.body import Body
+from ..anatomy.body import Body, Part
 from ..core.arrays import Bools, Floats
-from ..models import features
-from ..models.builtin.denoiser import MAX_ROWS, MIN_ROWS
-from ..models.builtin.spline import FRAMES_PER_TOKEN
-from ..models.sampling.conditioning import KeyCondition
-from ..retargeting.direct import retarget_features
+from ..models.builtin.targets import Targets
+from ..models.builtin.text_adapter import CODE_SIZE, combine_codes
+from ..models.features import POSITION
+from ..models.library.signals import find_bouts
+from ..models.library.tracks import Tracks
+from ..models.sampling.conditioning import KeyCondition, Pins
 from .augment.key_masks import draw_key_masks, keyed_ends
-from .augment.motion import graft, restyle, splice, splice_ending, weave
-from .augment.skeleton import make_legless, reshape_body
-from .data.alignment import needs_alignment
-from .data.body_groups import PEOPLE, BodyGroup, choose, group_by_body, shares_of
-from .data.catalogue import side_of, swap_sides
-from .data.clips import Clip
-from .data.corpus import Corpus
-from .data.windows import cut_window, cut_window_at
+from .augment.motion import keep_bones, restyle, splice, splice_ending, weave
+from .augment.roughening import make_example
+from .shards import Piece, Shard
 
 NO_PROMPT_CHANCE = 0.1
-KEYS_ALONE_CHANCE = 0.55  # given a prompt too, the network is slow to learn what keys imply
-# These two are for windows without and with poses in their second half:
-CHANGE_CHANCE = (0.7, 0.55)  # that the keys come from another action, which the prompt must overrule
-WEAVE_CHANCE = (0.7, 0.15)  # that a gait whose path is keyed goes round bends
+KEYS_ALONE_CHANCE = 0.7  # given a prompt too, the network is slow to learn what keys imply
+CHANGE_CHANCE = 0.5  # that the keys come from another action, which the prompt must overrule
+EXAMPLE_CHANCE = 0.55  # of a window with a prompt and room for it
+TARGET_CHANCE = 0.65  # of each measure, in a window with a prompt
+LOOP_CHANCE, PINS_CHANCE = 0.1, 0.08
+WEAVE_CHANCE = 0.5  # that a gait whose path is keyed goes round bends
+RESTYLE_CHANCE = 0.25  # of a window whose keys show its style
 ROOM_FOR_AN_ACTION = 36  # frames
-ALIGN_CHANCE = 0.92  # that a window without keys is aligned with the others of its action
-EXEMPLAR_CHANCE = 0.8  # that it is then from one of the action's clearest clips
-SIDE_CHANCES = (0.76, 0.17, 0.07)  # that its prompt names no side, the left or the right
-ROUND_SIZE = 10
-RESHAPE_CHANCE = 0.85
-RESTYLE_CHANCE = 0.4  # of a window whose keys show its style
-TORSO_CHANCE = 0.04  # a person's motion on a ghost, a lamp or a plant, of which the corpus has none
+PARTIAL_WEIGHT = 0.2  # of a piece that is too long for the window, against one that fits
+TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
 
 
 @dataclass(frozen=True)
-class TrainingBody:
-    group: BodyGroup
-    likeness: Body  # clips are chosen for this body,
-    body: Body  # and re-posed on this one
+class Window:
+    features: Floats
+    keys: KeyCondition
+    code: Floats  # zeros for no prompt
+    targets: Targets
 
 
-@dataclass(frozen=True)
-class Label:
-    action: str
-    side: int  # which the prompt says on top of the action's own wording
+def draw_windows(shard: Shard, codes: Mapping[str, Floats], frames: int, count: int, rng: Generator) -> list[Window]:
+    """`codes` has those of each action's wordings. None are drawn if the shard has no piece that is long enough."""
+    if not (pieces := [piece for piece in shard.pieces if piece.fills(frames)]):
+        return []
+    chances = np.array([1 if piece.fits_in(frames) else PARTIAL_WEIGHT for piece in pieces])
+    drawn = rng.choice(len(pieces), count, replace=count > len(pieces), p=chances / chances.sum())
+    return [
+        _draw_window(shard, pieces[number], pieces[rng.integers(len(pieces))], codes, frames, rng) for number in drawn
+    ]
 
 
-@dataclass(frozen=True)
-class Examples:
-    body: Body
-    windows: Floats  # (N, F, B, channels)
-    keys: list[KeyCondition]
-    texts: Floats  # (N, embedding size); zeros for no prompt
-    sides: list[int]  # whether each prompt says left (1) or right (-1)
+def _draw_window(
+    shard: Shard, piece: Piece, other: Piece, codes: Mapping[str, Floats], frames: int, rng: Generator
+) -> Window:
+    body, (poses, path) = shard.body, draw_key_masks(shard.body, frames, rng)
+    is_led = poses[frames // 2 :].all(axis=1).any()
+    has_prompt = rng.random() > (KEYS_ALONE_CHANCE if is_led else NO_PROMPT_CHANCE)
+    has_example = has_prompt and rng.random() < EXAMPLE_CHANCE
+    is_loop = piece.beyond_ends == "loop" and len(piece.features) < 1.3 * frames and rng.random() < LOOP_CHANCE
+    window = piece.cut_laps(frames, rng) if is_loop else piece.cut(frames, shard.idle, rng, is_aligned=has_prompt)
+    around = other.cut(frames, shard.idle, rng, is_aligned=False)
+    if has_prompt and not is_loop and rng.random() < CHANGE_CHANCE:
+        window = _take_keys_from(around, window, body, poses, path, rng)
+    if is_led and rng.random() < RESTYLE_CHANCE:
+        window = restyle(window, body, rng)
+    if path[frames // 2 :].any() and not is_led and piece.actions[0].travel and rng.random() < WEAVE_CHANCE:
+        window = weave(window, body, rng)
+
+    example = make_example(window, around, body, poses, rng) if has_example else None
+    keys = KeyCondition.from_features(window, poses, path, example)
+    if rng.random() < PINS_CHANCE:
+        keys = replace(keys, pins=Pins(window[..., POSITION], _draw_pinned(body, frames, rng) & ~poses))
+    if not has_prompt:
+        return Window(window, keys, np.zeros(CODE_SIZE), Targets(loop=is_loop))
+    code = combine_codes([rng.choice(codes[action.name]) for action in piece.actions])
+    code = code + TEXT_NOISE * rng.normal(size=CODE_SIZE)
+    is_shown = piece.fits_in(frames) or has_example or poses.any()
+    return Window(window, keys, code * is_shown, replace(_draw_targets(Tracks(body, window), piece, rng), loop=is_loop))
 
 
-class ExampleSource:
-    def __init__(self, clips: list[Clip], corpus: Corpus) -> None:
-        self.corpus = corpus
-        self.body_groups = group_by_body(clips, corpus.actions)
-        self.shares = shares_of(self.body_groups)
-
-    def subject(self, rng: Generator) -> TrainingBody:
-        name = choose(list(self.body_groups), self.shares, rng)
-        body = self.body_groups[name].draw_body(rng)
-        body = reshape_body(body, rng) if rng.random() < RESHAPE_CHANCE else body
-        is_torso = name == PEOPLE and rng.random() < TORSO_CHANCE
-        return TrainingBody(self.body_groups[name], body, make_legless(body, rng) if is_torso else body)
-
-    def draw(self, subjects: Sequence[TrainingBody], tokens: int, rng: Generator) -> list[Examples]:
-        """Equally many and equally long for each body. Their tokens are about so many, so batches cost alike."""
-        while True:
-            rows = int(rng.integers(MIN_ROWS, MAX_ROWS + 1))
-            frames, bones = rows * FRAMES_PER_TOKEN, padded_size([each.body for each in subjects])
-            count = max(1, round(tokens / ((rows + 1) * max(bones, 12) * len(subjects))))
-            clips = [_draw_clips(each, count, frames, rng) for each in subjects]
-            pairs = list(zip(subjects, clips, strict=True))
-            if all(clips):
-                return [self._draw_examples(subject, found, frames, rng) for subject, found in pairs]
-            subjects = [subject if found else self.subject(rng) for subject, found in pairs]
-
-    def _draw_examples(self, subject: TrainingBody, clips: list[Clip], frames: int, rng: Generator) -> Examples:
-        windows, keys, texts, sides = [], [], [], []
-        for clip in clips:
-            poses, path = draw_key_masks(subject.body, frames, rng)
-            is_led = poses[frames // 2 :].any()
-            has_prompt = rng.random() > (KEYS_ALONE_CHANCE if is_led else NO_PROMPT_CHANCE)
-            other = clips[rng.integers(len(clips))]
-            overrules = has_prompt and other.action != clip.action and rng.random() < CHANGE_CHANCE[bool(is_led)]
-            window, label = self._draw_keyed_window(subject, clip, other if overrules else None, poses, path, rng)
-            windows.append(window)
-            keys.append(KeyCondition.from_features(window, poses, path))
-            wording = rng.integers(len(self.corpus.wordings[label.action]))
-            texts.append(self.corpus.wordings[label.action][wording] * has_prompt)
-            sides.append((label.side or self.corpus.sides[label.action][wording]) * has_prompt)
-        return Examples(subject.body, np.stack(windows), keys, np.stack(texts), sides)
-
-    def _draw_keyed_window(
-        self, subject: TrainingBody, clip: Clip, other: Clip | None, poses: Bools, path: Bools, rng: Generator
-    ) -> tuple[Floats, Label]:
-        """Where they leave room for the clip's action, the keys are from the other clip, if one is given."""
-        body, frames, (opening, closing) = subject.body, len(path), keyed_ends(poses, path)
-        if other and opening and (not closing or frames - opening - closing >= ROOM_FOR_AN_ACTION):
-            window, label = self._draw_window(subject, clip, frames, False, rng)
-            around = self._draw_window(subject, other, frames, True, rng)[0]
-            window = splice(around, window, opening, rng)
-            return splice_ending(window, around, closing, rng) if closing else window, label
-
-        window, label = self._draw_window(subject, clip, frames, bool(poses.any() or path.any()), rng)
-        if other and (kept := poses.all(axis=0)).any():
-            window = graft(window, self._draw_window(subject, other, frames, True, rng)[0], kept, body)
-        if poses[frames // 2 :].all(axis=1).any() and rng.random() < RESTYLE_CHANCE:
-            window = restyle(window, body, rng)
-        is_steered = path[frames // 2 :].any() and self.corpus.actions[clip.action].travel
-        if is_steered and rng.random() < WEAVE_CHANCE[bool(poses[frames // 2 :].any())]:
-            window = weave(window, body, rng)
-        return window, label
-
-    def _draw_window(
-        self, subject: TrainingBody, clip: Clip, frames: int, is_keyed: bool, rng: Generator
-    ) -> tuple[Floats, Label]:
-        """On that body, and perhaps mirrored."""
-        body, name = subject.body, clip.action
-        action, is_mirrored, side = self.corpus.actions[name], rng.random() < 0.5, 0
-        if not is_keyed and needs_alignment(action) and rng.random() < ALIGN_CHANCE:
-            clip = subject.group.draw_exemplar(clip, frames, rng) if rng.random() < EXEMPLAR_CHANCE else clip
-            aligned_starts = subject.group.alignment_of(clip).aligned_starts
-            aligned = aligned_starts[rng.integers(len(aligned_starts))]
-            window = cut_window_at(clip, aligned.start, frames, rng)
-            if not side_of(name):
-                side = choose((0, 1, -1), SIDE_CHANCES, rng)
-                is_mirrored = aligned.is_mirrored != (side > 0)
-        else:
-            window = cut_window(clip, action, frames, is_keyed, rng)
-        if side_of(name) and not is_keyed:  # left is sampled as right in a mirror, so it would only confuse
-            is_mirrored = side_of(name) > 0
-        source = clip.body
-        if is_mirrored:
-            window, source, name = features.mirror(window), source.mirror(), swap_sides(name)
-        window = retarget_features(window, source, body)
-        window[:, features.flight_flag_bones(body), features.CONTACT] = clip.is_free
-        return window, Label(name, side)
+def _take_keys_from(around: Floats, window: Floats, body: Body, poses: Bools, path: Bools, rng: Generator) -> Floats:
+    """Where they leave room for the window's own action."""
+    opening, closing = keyed_ends(poses, path)
+    if opening and (not closing or len(window) - opening - closing >= ROOM_FOR_AN_ACTION):
+        window = splice(around, window, opening, rng)
+        return splice_ending(window, around, closing, rng) if closing else window
+    return keep_bones(window, around, kept, body) if (kept := poses.all(axis=0)).any() else window
 
 
-def padded_size(bodies: Sequence[Body]) -> int:
-    """Several bodies are filled up to a round number of bones, so that a GPU meets few shapes."""
-    return len(bodies[0]) if len(bodies) == 1 else -(-max(map(len, bodies)) // ROUND_SIZE) * ROUND_SIZE
+def _draw_targets(tracks: Tracks, piece: Piece, rng: Generator) -> Targets:
+    action = piece.actions[0]
+    bouts = find_bouts(tracks, action.signal if action.kind == "event" or action.bones else None) or []
+    sides = {bout.side for bout in bouts}
+    whole = replace(
+        Targets.of(tracks), side=sides.pop() if len(sides) == 1 else 0, count=len(bouts), is_cartoon=piece.is_cartoon
+    )
+    return Targets(**{name: value for name, value in vars(whole).items() if rng.random() < TARGET_CHANCE})
 
 
-def _draw_clips(subject: TrainingBody, count: int, frames: int, rng: Generator) -> list[Clip]:
-    """`count` of them, or none if the body's group has few that are long enough."""
-    drawn = (subject.group.draw_clip(subject.likeness, frames, rng) for _ in range(3 * count))
-    return list(islice(cycle(filter(None, drawn)), count))
+def _draw_pinned(body: Body, frames: int, rng: Generator) -> Bools:
+    """Mostly hands and feet, for a moment or for a long while."""
+    pinned = np.zeros((frames, len(body)), bool)
+    ends = [chain.bones[-1] for chain in body.chains if chain.part in (Part.ARM, Part.LEG, Part.HEAD)]
+    for _ in range(rng.integers(1, 4)):
+        bone = rng.choice(ends) if ends and rng.random() < 0.8 else rng.integers(1, len(body))
+        start = rng.integers(frames)
+        pinned[start : start + rng.choice([2, rng.integers(2, frames)]), bone] = True
+    return pinned

@@ -1,6 +1,7 @@
 """An animator's own clips, made ready to be learned."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +12,12 @@ from ..cleanup.collider import Collider
 from ..core import limits
 from ..core.errors import InputError
 from ..models.features import FPS
+from ..models.library.clip import Clip, PackedMotion
 from ..retargeting.source_clip import estimate_belt_step
 from ..tasks.source import Source
 from .data.captions import Captioner
 from .data.catalogue import Action, Catalogue
-from .data.clips import Clip, UnusableClip, prepare_clip
+from .data.clips import UnusableClip, prepare_keyframed
 from .data.sources import infer_morphology
 
 
@@ -66,17 +68,23 @@ def _prepare_lesson(lesson: Lesson, catalogue: Catalogue, captioner: Captioner, 
         raise UnusableClip("its name says nothing of what it does, so it needs a prompt")
 
     motion = binding.to_body(given).at(np.linspace(0, len(given) - 1, max(2, round(given.seconds * FPS) + 1)))
-    action = catalogue.classify(caption, morphology) or Action(prompt)
-    try:
-        if body.legs and not action.travel:
-            motion = motion.translate(
-                np.outer(np.arange(len(motion)), estimate_belt_step(Collider.of_body(body), motion, FPS))
-            )
-        features, ends = prepare_clip(body, motion, action, captured=False)
-    except UnusableClip:  # it fails the known action's checks, so it is learned as a new one
-        features, ends = prepare_clip(body, motion, action := Action(prompt, free=action.free), captured=False)
+    known_actions = catalogue.candidates(caption, morphology) or [Action(prompt)]
+    if body.legs and not known_actions[0].travel:
+        motion = motion.translate(
+            np.outer(np.arange(len(motion)), estimate_belt_step(Collider.of_body(body), motion, FPS))
+        )
+    for action in known_actions:
+        with suppress(UnusableClip):
+            features, ends = prepare_keyframed(body, motion, action)
+            break
+    else:  # it fails the known actions' checks, so it is learned as a new one
+        action = Action(prompt, kind=known_actions[0].kind, free=known_actions[0].free)
+        features, ends = prepare_keyframed(body, motion, action)
     is_free = action.free or (morphology in ("marine", "avian") and not body.legs)
-    return PreparedLesson(Clip(body, features, action.name, "", "", False, ends, is_free), action, prompt)
+    clip = Clip(
+        body, PackedMotion.of(body, features), action.name, lesson.name or prompt, beyond_ends=ends, is_free=is_free
+    )
+    return PreparedLesson(clip, action, prompt)
 
 
 def _are_alike(one: Body, other: Body) -> bool:

@@ -5,41 +5,44 @@ from torch import Tensor
 
 from ..models.builtin import spline
 from ..models.builtin.denoiser import Denoiser
-from ..models.features import CONTACT, HEIGHT, LEG_UNIT, PATH, PATH_UNITS, ROTATION_UNIT
+from ..models.features import CONTACT, HEIGHT, LEG_UNIT, PATH, PATH_UNITS, POSITION, ROTATION_UNIT
 from ..network import flow
 from ..network.device import prefers_bfloat16
-from ..network.tensors import map_tensors
-from .data.text_embeddings import blur_embeddings
-from .loader import Batch, Noise
+from .batch import Batch, Noise
 
-TEXT_NOISE = 0.25  # so that a wording near a caption does what the caption does
 CHANGE_WEIGHT = 6.0  # of frame-to-frame differences
-ROOT_DRIFT_WEIGHT = 2.0  # a root that drifts in a gap puts every bone wrong
+DISTANCE_WEIGHT = 2.0
 STEP_SIZES = (PATH_UNITS / [LEG_UNIT, LEG_UNIT, ROTATION_UNIT]).tolist()
 QUIET = 0.1  # a loss below which a window gains no more weight
 
 
 def flow_loss(denoiser: Denoiser, batch: Batch, noise: Noise) -> Tensor:
-    windows, keys = map_tensors(Tensor.float, (batch.residuals, batch.keys))
-    with torch.no_grad():
-        codes = denoiser.text_adapter(blur_embeddings(batch.texts, noise.texts))
-        codes = codes + TEXT_NOISE * noise.codes * codes.any(-1, keepdim=True) + batch.sides
+    return window_losses(denoiser, batch, noise).mean()
 
-    noisy = flow.add_noise(spline.to_tokens(windows), noise.tokens, noise.t)
+
+def window_losses(denoiser: Denoiser, batch: Batch, noise: Noise) -> Tensor:
+    """(N,)"""
+    noisy = flow.add_noise(spline.to_tokens(batch.residuals), noise.tokens, noise.t)
     with torch.autocast(noisy.device.type, torch.bfloat16, enabled=prefers_bfloat16(noisy.device)):
-        estimate = denoiser(noisy, noise.t, codes, denoiser.tadit.encode_skeleton(batch.bodies), keys)
-    error = spline.to_frames(estimate.float()) - windows
-    values = (batch.weights * error.square()).mean((1, 2, 3))
-    changes = (batch.weights * error.diff(dim=1).square())[..., :CONTACT].mean((1, 2, 3))
-    values = values + ROOT_DRIFT_WEIGHT * _root_drift_loss(batch, error[:, :, 0])
+        estimate = denoiser(noisy, noise.t, denoiser.encode_bodies(batch.bodies), batch.given)
+    error = spline.to_frames(estimate.float()) - batch.residuals
+    weights = batch.weights[:, 0]
+    values = (weights * error.square().mean(1)).mean((1, 2))
+    changes = (weights * error.diff(dim=1).square().mean(1))[..., :CONTACT].mean((1, 2))
     # Between the plain error of the clean motion, and that of the velocity, which is 1 / (1 - t)^2 times it.
-    losses = (values + CHANGE_WEIGHT * changes) / (1 - noise.t).clamp(min=0.3) ** 1.5
-    # The value is the plain mean. The gradient is that of the root, or a fall's errors would drown a wave's.
-    rooted = 2 * (losses + QUIET).sqrt().mean()
-    return losses.mean().detach() + rooted - rooted.detach()
+    squares = (values + CHANGE_WEIGHT * changes) / (1 - noise.t).clamp(min=0.3) ** 1.5
+    # By the root, or a fall's errors would drown a wave's.
+    return 2 * (squares + QUIET).sqrt() + DISTANCE_WEIGHT * _distance_in_gaps(batch, error) * (noise.t == 0)
 
 
-def _root_drift_loss(batch: Batch, error: Tensor) -> Tensor:
-    """(N,): the square of how far the hips are from their true place and heading, given the error of their residual."""
-    steps = torch.stack([size * error[..., channel] for channel, size in zip(PATH, STEP_SIZES, strict=True)], -1)
-    return ((batch.bridges.float() @ steps).square().sum(-1) + (batch.lifts * error[..., HEIGHT]).square()).mean(1)
+def _distance_in_gaps(batch: Batch, error: Tensor) -> Tensor:
+    """(N,): how far the bones are from their true places, the root's drift included. Its minimum is the median."""
+    steps = torch.stack([size * error[:, :, 0, channel] for channel, size in zip(PATH, STEP_SIZES, strict=True)], -1)
+    sideways, forward, turn = (batch.bridges.float() @ steps).unbind(-1)
+    drift = torch.stack([sideways, torch.zeros_like(turn), forward], -1)[:, :, None]
+    misses = batch.lifts.float()[..., None, None] * error[:, :, 1:, POSITION] + drift
+    is_bone = (batch.weights[:, :, 1:, HEIGHT] > 0).float()
+    distances = ((misses.square().sum(-1) + 1e-4).sqrt() * is_bone).sum(-1) / is_bone.sum(-1)
+    height = batch.lifts.float() * error[:, :, 0, HEIGHT]
+    in_gap = (batch.lifts > 0).float()
+    return ((distances + 0.3 * (turn.abs() + height.abs())) * in_gap).sum(1) / in_gap.sum(1).clamp(min=1)

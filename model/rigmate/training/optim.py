@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from ..models.builtin.denoiser import Denoiser
 from ..network.device import prefers_bfloat16
-from ..network.tadit import Tadit
 from .recipe import Recipe
 
-MAIN_PATH = ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0.", "adaLN", "cond_")
+MAIN_PATH = ("qkv.", ".proj.", ".mlp.w", "_x_embedder.", "_out.0.", "modulation", "condition")
 
 
 class Muon(torch.optim.Optimizer):
@@ -20,7 +20,7 @@ class Muon(torch.optim.Optimizer):
     """
 
     def __init__(
-        self, matrices: Iterable[Tensor], lr: float, momentum: float = 0.95, weight_decay: float = 0.01
+        self, matrices: Iterable[Tensor], lr: float, momentum: float = 0.9, weight_decay: float = 0.01
     ) -> None:
         super().__init__(matrices, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
 
@@ -36,11 +36,13 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5)
 
 
-def make_optimizers(network: Tadit, recipe: Recipe) -> list[torch.optim.Optimizer]:
+def make_optimizers(network: Denoiser, recipe: Recipe) -> list[torch.optim.Optimizer]:
     """Muon for the matrices that the tokens and the prompt pass through; AdamW for the rest."""
     matrices: list[Tensor] = []
     rest: list[Tensor] = []
     for name, parameter in network.named_parameters():
+        if not parameter.requires_grad:
+            continue
         is_for_muon = parameter.ndim == 2 and any(layer in name for layer in MAIN_PATH)
         (matrices if is_for_muon else rest).append(parameter)
     adam = torch.optim.AdamW(rest, recipe.adam_rate, (0.9, 0.98), weight_decay=0.01, fused=True)
@@ -56,12 +58,18 @@ def make_muons(matrices: Iterable[Tensor], rate: float, weight_decay: float) -> 
 
 
 def _orthogonalise(matrices: Tensor) -> Tensor:
-    """Five steps of Keller Jordan's quintic Newton-Schulz iteration."""
+    """Four steps of Keller Jordan's quintic Newton-Schulz iteration.
+
+    The Gram matrix bounds the largest singular value more tightly than the matrix's own norm, which saves the fifth.
+    """
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalise(matrices.mT).mT
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
     x = x.bfloat16() if prefers_bfloat16(x.device) else x
-    for _ in range(5):
+    for step in range(4):
         gram = x @ x.mT
+        if not step:
+            bound = gram.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
+            x, gram = x * bound.rsqrt(), gram / bound
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x

@@ -18,7 +18,7 @@ from ..retargeting.matching import Matching
 from .augment.skeleton import reshape_body
 from .data.body_groups import choose, group_by_body, shares_of
 from .data.corpus import Corpus
-from .data.windows import cut_window
+from .shards import Piece
 
 CLIPS_PER_BATCH, WINDOWS_PER_CLIP = 4, 2
 RESHAPE_CHANCE = 0.6
@@ -59,7 +59,8 @@ class PartExamples:
         while len(windows) < CLIPS_PER_BATCH:
             clips = body_group.by_action[choose(list(body_group.by_action), body_group.action_weights, rng)]
             clip = clips[rng.integers(len(clips))]
-            window = cut_window(clip, self._corpus.actions[clip.action], WINDOWS_PER_CLIP * WINDOW, True, rng)
+            piece = Piece.of(clip, self._corpus.actions[clip.action])
+            window = piece.cut(WINDOWS_PER_CLIP * WINDOW, None, rng, is_aligned=False).astype(float)
             body = clip.body
             if rng.random() < 0.5:
                 window, body = features.mirror(window), body.mirror()

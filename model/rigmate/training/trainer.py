@@ -7,7 +7,7 @@ import time
 import zipfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -20,26 +20,28 @@ from torch import Tensor, nn
 from ..core.errors import InputError, ModelError
 from ..core.progress import Progress, silent
 from ..formats.disk import make_folder, write_atomically
-from ..models.builtin.checkpoint import LEXICON, ModelInfo, read_model, write_model
-from ..models.builtin.denoiser import Denoiser, network_config
+from ..models.builtin.checkpoint import LIBRARY, ModelInfo, read_model, write_model
+from ..models.builtin.denoiser import Denoiser, DenoiserConfig
+from ..models.builtin.text_adapter import CODE_SIZE
 from ..network.cuda_graphs import CudaGraphed
 from ..network.tensors import to_device
+from .batch import Batch, Noise
 from .data.corpus import Corpus
-from .data.text_embeddings import fit_adapter
-from .dataset import ExampleSource
-from .lexicon import fit_lexicon
-from .loader import Batch, Noise, load_batches, repeat_while_waiting
+from .data.text_embeddings import encode_wordings, fit_adapter
+from .library import build_library
+from .loader import load_batches, repeat_while_waiting
 from .loss import flow_loss
 from .monitor import Monitor
 from .optim import make_optimizers
 from .recipe import Recipe
+from .shards import ShardSource
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 CHECKPOINT, MODEL = "checkpoint.pt", "model"
 WARM_UP_STEPS = 60
 COMPILING_STEPS = 3
-AVERAGE_DECAY = 0.997
-SAVE_SECONDS = 120
+AVERAGE_DECAY = 0.995
+SAVE_SECONDS = 180
 
 
 class Trainer:
@@ -58,9 +60,11 @@ class Trainer:
         origin = folder / MODEL if (folder / MODEL).exists() else start
         self.denoiser, self.info = read_model(origin) if origin else (_make_untrained(corpus, recipe), ModelInfo(""))
         self.average = copy.deepcopy(self.denoiser.to(self.accelerator.device)).requires_grad_(False)
-        self.optimizers = make_optimizers(self.denoiser.tadit, recipe)
-        self.parameters: list[Tensor] = list(self.denoiser.tadit.parameters())
-        self.averaged_parameters: list[Tensor] = list(self.average.tadit.parameters())
+        self.denoiser.text_adapter.requires_grad_(False)
+        self.optimizers = make_optimizers(self.denoiser, recipe)
+        trained = [name for name, parameter in self.denoiser.named_parameters() if parameter.requires_grad]
+        self.parameters: list[Tensor] = list(map(self.denoiser.get_parameter, trained))
+        self.averaged_parameters: list[Tensor] = list(map(self.average.get_parameter, trained))
         self.gradient = _flatten_gradients(self.parameters)
         self._loss_and_gradient = CudaGraphed[Batch, Noise, tuple[Tensor, Tensor]](
             partial(_compute_gradient, self.denoiser, self.parameters)
@@ -69,19 +73,20 @@ class Trainer:
         if origin == folder / MODEL and (folder / CHECKPOINT).exists():
             self._restore()
         self.info = replace(self.info, name=folder.resolve().name)
-        self.monitor = Monitor(corpus, folder)
+        codes = encode_wordings(self.average.text_adapter, corpus.wordings)
+        self.library = build_library(corpus, codes) if self.accelerator.is_main_process else None
+        self.monitor = Monitor(corpus, codes, folder)
         self.accelerator.wait_for_everyone()  # before the first process writes what the others are reading
 
         self.numbers = range(self.accelerator.process_index, recipe.batches_per_step, processes)
         workers = 1 if device.type == "cpu" else max(1, (os.cpu_count() or 1) // processes - 1)
-        source = ExampleSource(corpus.clips, corpus)
-        self.lexicon = fit_lexicon(self.average.text_adapter, corpus, source.body_groups.values())
-        self.feed = load_batches(source, recipe, self.info.trained_steps, self.numbers, workers)
+        source = ShardSource(corpus.clips, corpus.actions)
+        self.feed = load_batches(source, codes, recipe, self.info.trained_steps, self.numbers, workers)
         if device.type == "cuda":
             torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a kernel for every shape
             device = self.denoiser.device
             self.feed = repeat_while_waiting(self.feed, device, torch.cuda.get_device_properties(device).total_memory)
-        for block in self.denoiser.tadit.transformer_blocks if recipe.compiled else ():
+        for block in (*self.denoiser.trunk.blocks, *self.denoiser.tadit.transformer_blocks) if recipe.compiled else ():
             block.compile(dynamic=True)
         self._steps_to_compile = COMPILING_STEPS * recipe.compiled
 
@@ -143,10 +148,10 @@ class Trainer:
 
     def save(self, losses: list[float], is_last: bool = False) -> None:
         """The averaged weights as a model folder, the whole state as a checkpoint, and how the run is doing."""
-        if not self.accelerator.is_main_process:
+        if self.library is None:  # in all processes but the first
             return
         write_model(self.folder / MODEL, self.average, self.info)
-        self.lexicon.write(self.folder / MODEL / LEXICON)
+        self.library.write(self.folder / MODEL / LIBRARY)
         state = {
             "format_version": FORMAT_VERSION,
             "info": vars(self.info),
@@ -209,10 +214,9 @@ def _flatten_gradients(parameters: Sequence[Tensor]) -> Tensor:
 
 def _make_untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:
     torch.manual_seed(recipe.seed)
-    config = network_config(recipe.width, recipe.blocks, recipe.heads, recipe.expansion)
-    denoiser = Denoiser(replace(config, without=recipe.without))
+    denoiser = Denoiser(DenoiserConfig(**{field.name: getattr(recipe, field.name) for field in fields(DenoiserConfig)}))
     unseen = {clip.action for clip in corpus.held_out} - {clip.action for clip in corpus.clips}
     actions = [action for action in corpus.actions.values() if action.match or action.name not in unseen]
     wordings, weights = [corpus.wordings[action.name] for action in actions], [action.weight for action in actions]
-    fit_adapter(denoiser.text_adapter, wordings, weights, config.text_size)
+    fit_adapter(denoiser.text_adapter, wordings, weights, CODE_SIZE)
     return denoiser

@@ -105,7 +105,10 @@ def create_model_router(cache: ModelCache, queue: JobQueue) -> APIRouter:
 
     @router.post("/{name}/learning", status_code=202)
     def start_learning(name: str, body: LearnRequest) -> LearningReply:
-        """Teach a new model of that name a rig's own clips. Returns at once; the list of models shows how it goes."""
+        """Make a model of that name, with a rig's own clips as its examples. Nothing is trained, so it takes seconds.
+
+        Returns at once; the list of models shows how it goes.
+        """
         store.check_new_name(name)
         lessons = [
             rigmate.Lesson(each, clip.name, clip.prompt)

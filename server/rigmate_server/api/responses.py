@@ -63,6 +63,7 @@ def write_take(take: "Take") -> Iterator[bytes]:
     motion = take.motion
     path = {"positions": take.path.positions.tolist(), "headings": take.path.headings.tolist()}
     fields = {"seed": take.seed, "model": take.model, "warnings": take.warnings, "understanding": take.understanding}
+    fields["examples"] = take.examples
     yield open_object(fields | {"path": path}) + b'"motion":'
     yield open_object({"fps": motion.fps}) + b'"rotations":'
     yield from write_frames(motion.rotations, DECIMALS)

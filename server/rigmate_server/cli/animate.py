@@ -77,6 +77,8 @@ class TakeWriter:
             console.warn(warning)
         rig.save(self.output, take.motion, name, overwrite=self.output in self._replaceable)
         console.say(f"Wrote {self.output}: {len(take.motion)} frames at {take.motion.fps:g} fps, {origin}.")
+        for example in take.examples:
+            console.say(f"Drew on {example}.")
         if self.preview:
             from rigmate.formats.preview import write_preview
 

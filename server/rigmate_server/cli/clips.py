@@ -14,7 +14,6 @@ from .options import (
     AllowFolderOption,
     ArmatureOption,
     ArmSpacingOption,
-    DeviceOption,
     EncodingOption,
     ExcludeOption,
     FacingOption,
@@ -155,7 +154,9 @@ def finetune(
         list[str] | None,
         typer.Option(metavar="CLIP[=PROMPT]", help="Learn this clip. Repeatable.", show_default="all, by their names"),
     ] = None,
-    minutes: Annotated[float, typer.Option(help="The most that it may take.")] = limits.LEARNING_MINUTES,
+    minutes: Annotated[
+        float, typer.Option(help="No effect: learning takes seconds.", show_default=False)
+    ] = limits.LEARNING_MINUTES,
     facing: FacingOption = None,
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
@@ -164,9 +165,9 @@ def finetune(
     rest: RestOption = None,
     encoding: EncodingOption = None,
     allow_folder: AllowFolderOption = None,
-    device: DeviceOption = "auto",
+    device: Annotated[str, typer.Option(help="No effect: learning needs no GPU.", show_default=False)] = "auto",
 ) -> None:
-    """Teach Rigmate a creature from a few of its clips. The built-in model stays as it is."""
+    """Teach Rigmate a creature in seconds, by storing a few of its clips as examples. The built-in model stays."""
     from .clip_inputs import read_lessons
     from .corrections import NamedCorrections
 

@@ -210,6 +210,7 @@ app.add_typer(models.app, name="models")
 app.command()(training.corpus)
 app.command()(training.train)
 app.command()(training.train_parts)
+app.command()(training.train_gaps)
 app.command()(training.evaluate)
 
 

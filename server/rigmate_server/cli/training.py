@@ -1,4 +1,4 @@
-"""`rigmate corpus`, `train`, `train-parts` and `evaluate`."""
+"""`rigmate corpus`, `train`, `train-parts`, `train-gaps` and `evaluate`."""
 
 import json
 import math
@@ -25,7 +25,7 @@ def corpus(
 ) -> None:
     """Prepare motion files and their captions for training."""
     from rigmate.formats.access import check_folders
-    from rigmate.training.data.corpus import FEATURES, INDEX, INFERRED, TEXTS, build_corpus
+    from rigmate.training.data.corpus import CLIPS, INFERRED, TEXTS, build_corpus
     from rigmate.training.data.sources import TABLE
 
     from .outputs import InputFiles, check_outputs
@@ -33,7 +33,7 @@ def corpus(
     inputs = InputFiles()
     for table in (*source.rglob(TABLE), *source.rglob("rigs.csv")):
         inputs.add(table, f"the table {table}")
-    check_outputs([output / name for name in (INDEX, FEATURES, TEXTS, INFERRED)], inputs, overwrite)
+    check_outputs([output / name for name in (CLIPS, TEXTS, INFERRED)], inputs, overwrite)
     with console.show_progress() as progress:
         report = build_corpus(source, output, progress, console.warn, check_folders(allow_folder or ()))
     console.say(f"Wrote {output}. Clips to train on: {report.kept}. Held out: {report.held_out}.")
@@ -126,6 +126,23 @@ def train_parts(
     console.say(f"{'Error over the longest path':30}{'pose':>9}{'whole':>9}")
     for name, errors in reconstruction_errors(network, clips).items():
         console.say(f"{name:30}{errors.pose:9.4f}{errors.whole:9.4f}")
+
+
+def train_gaps(
+    run: Annotated[Path, typer.Argument(help="The run's folder. If it holds weights, training goes on from them.")],
+    corpus: Annotated[Path, typer.Option(help="The folder that `rigmate corpus` wrote.")] = Path("runs/corpus"),
+    minutes: Annotated[float, typer.Option(min=0, max=100_000, help="How long to train this time.")] = 30,
+) -> None:
+    """Train the network that fills short gaps between keys."""
+    import torch
+
+    from rigmate.training.data.corpus import load_corpus
+    from rigmate.training.gap_trainer import train_gaps
+
+    torch.set_num_threads(1)  # its matrices are too small to share
+    with console.show_progress() as progress:
+        steps = train_gaps(load_corpus(corpus, progress), run, minutes, progress)
+    console.say(f"Trained for {steps} steps in all.")
 
 
 def evaluate(

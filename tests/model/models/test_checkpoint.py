@@ -7,7 +7,9 @@ import torch
 
 import rigmate
 from rigmate.core.errors import ModelError
-from rigmate.models.builtin.checkpoint import CONFIG, LEXICON, WEIGHTS
+from rigmate.models.builtin.checkpoint import CONFIG, LIBRARY, WEIGHTS
+from rigmate.models.format4.adapter import BASE
+from rigmate.models.format4.checkpoint import LEXICON
 from rigmate.models.store import BUILT_IN, find_model
 
 
@@ -31,7 +33,7 @@ def test_a_later_format_asks_for_an_update(folder):
         rigmate.load_model(folder)
 
 
-@pytest.mark.parametrize("file", [CONFIG, WEIGHTS])
+@pytest.mark.parametrize("file", [CONFIG, WEIGHTS, LIBRARY])
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:99])])
 def test_a_damaged_folder_is_named(folder, file, damage):
     damage(folder / file)
@@ -39,7 +41,17 @@ def test_a_damaged_folder_is_named(folder, file, damage):
         rigmate.load_model(folder)
 
 
-def test_the_lexicon_may_be_missing_but_not_damaged(folder, rigs):
+@pytest.mark.parametrize("sizes", [{"heads": 0}, {"width": 8}, {"blocks": "5"}, {"depth": 3}])
+def test_sizes_that_do_not_fit_the_weights_are_refused(folder, sizes):
+    config = json.loads((folder / CONFIG).read_text())
+    (folder / CONFIG).write_text(json.dumps(config | {"network": config["network"] | sizes}))
+    with pytest.raises(ModelError, match=r"^[^\n]*my model cannot be read[^\n]*$"):
+        rigmate.load_model(folder)
+
+
+def test_an_earlier_models_lexicon_may_be_missing_but_not_damaged(model, rigs, tmp_path, monkeypatch):
+    monkeypatch.setattr("rigmate.models.builtin.fallback.load_encoder", lambda *_: model.prepare())
+    folder = shutil.copytree(BASE, tmp_path / "earlier")
     (folder / LEXICON).write_bytes((folder / LEXICON).read_bytes()[:99])
     with pytest.raises(ModelError, match=LEXICON):
         rigmate.load_model(folder)

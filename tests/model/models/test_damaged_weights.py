@@ -1,25 +1,28 @@
-"""Each kind of weights is tried as it is written now, and as it was stored before files had checksums."""
+"""Each kind of weights is tried as it is written now, and, if it is that old, as it was before files had checksums."""
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.torch
-import torch
 
 import rigmate
 from rigmate.core.errors import ModelError
-from rigmate.models.builtin.adapter import TENSORS, Adapter, LearnedPrompt, hash_of, keep_base
-from rigmate.models.builtin.checkpoint import CONFIG, LEXICON, WEIGHTS, ModelInfo, read_lexicon, read_model, write_model
-from rigmate.models.builtin.denoiser import Denoiser, network_config
+from rigmate.models.builtin import gaps
+from rigmate.models.builtin.checkpoint import CONFIG, LIBRARY, WEIGHTS, ModelInfo, read_model, write_model
+from rigmate.models.builtin.denoiser import Denoiser, DenoiserConfig
+from rigmate.models.builtin.model import read_library
+from rigmate.models.format4 import checkpoint as format4
+from rigmate.models.format4.adapter import BASE, TENSORS
+from rigmate.models.format4.denoiser import Denoiser as Format4Denoiser
 from rigmate.models.part_codec import DEFAULT_CONFIG, SHIPPED, read_codec, write_codec
 from rigmate.models.store import BUILT_IN, find_model
-from rigmate.models.tensor_file import read_tensors
+from rigmate.models.tensor_file import read_tensors, write_tensors
 from rigmate.models.unimate.checkpoint import CHANNELS, Checkpoint, parse_statistics
 from rigmate.models.unimate.converted import write_converted
 from rigmate.network.config import TaditConfig
-from rigmate.network.lora import add_factors
 from rigmate.network.part_vqvae import PartAutoencoder
 from rigmate.network.tadit import Tadit
 
@@ -28,10 +31,13 @@ def load(folder):
     return rigmate.load_model(folder, "cpu")
 
 
-def write_adapter(folder):
-    factors = {name: torch.randn_like(each) / 100 for name, each in add_factors(read_model(BASE)[0].tadit, 8).items()}
-    learned = LearnedPrompt("walks", True, False, 1.0, np.ones(768), np.ones(128), np.ones(128))
-    Adapter(hash_of(BASE), [learned], factors, 1.0).write(folder)
+def copy_of(source):
+    return lambda folder: shutil.copytree(source, folder)
+
+
+def write_format4_adapter(folder):
+    shutil.copytree(Path(__file__).with_name("release_0_1_0") / "learned", folder)
+    write_tensors(folder / TENSORS, read_tensors(folder / TENSORS).tensors)
 
 
 def write_unimate(folder):
@@ -41,21 +47,24 @@ def write_unimate(folder):
 
 
 def write_trained(folder):
-    write_model(folder, *read_model(BASE))
-    read_lexicon(BASE).write(folder / LEXICON)
+    write_model(folder, Denoiser(DenoiserConfig(width=16, blocks=1, heads=2)), ModelInfo("young"))
 
 
-BASE = find_model(BUILT_IN)
 KINDS = {  # how it is made, the file to damage, and how it is read
-    "built-in": (lambda folder: shutil.copytree(BASE, folder), WEIGHTS, read_model),
-    "built-in lexicon": (lambda folder: shutil.copytree(BASE, folder), LEXICON, read_lexicon),
-    "shipped parts": (lambda folder: shutil.copytree(SHIPPED, folder), WEIGHTS, read_codec),
+    "built-in": (copy_of(find_model(BUILT_IN)), WEIGHTS, read_model),
+    "library": (copy_of(find_model(BUILT_IN)), LIBRARY, read_library),
+    "gaps": (copy_of(gaps.SHIPPED), WEIGHTS, gaps.read_network),
     "trained": (write_trained, WEIGHTS, read_model),
-    "trained lexicon": (write_trained, LEXICON, read_lexicon),
+}
+OLD_KINDS = {
+    "format 4": (copy_of(BASE), WEIGHTS, format4.read_model),
+    "format 4 lexicon": (copy_of(BASE), format4.LEXICON, format4.read_model),
+    "format 4 adapter": (write_format4_adapter, TENSORS, load),
+    "shipped parts": (copy_of(SHIPPED), WEIGHTS, read_codec),
     "trained parts": (lambda folder: write_codec(folder, *read_codec(SHIPPED)), WEIGHTS, read_codec),
-    "adapter": (write_adapter, TENSORS, Adapter.read),
     "unimate": (write_unimate, WEIGHTS, load),
 }
+KINDS |= OLD_KINDS
 
 
 def remove_checksums(folder):
@@ -73,8 +82,9 @@ def assert_damaged(read, folder):
     assert "\n" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("has_checksum", [True, False])
+@pytest.mark.parametrize(
+    ("kind", "has_checksum"), [*((kind, True) for kind in KINDS), *((kind, False) for kind in OLD_KINDS)]
+)
 def test_overwritten_weights_are_refused(tmp_path, kind, has_checksum):
     (make, name, read), folder = KINDS[kind], tmp_path / "model"
     make(folder)
@@ -92,24 +102,21 @@ def test_overwritten_weights_are_refused(tmp_path, kind, has_checksum):
         assert_damaged(read, folder)
 
 
+@pytest.mark.parametrize("kind", ["trained", "library"])
+def test_a_file_of_a_kind_that_always_had_a_checksum_is_refused_without(tmp_path, kind):
+    (make, name, read), folder = KINDS[kind], tmp_path / "model"
+    make(folder)
+    (folder / name).write_bytes((folder / name).read_bytes().replace(b'"crc32"', b'"crc33"', 1))
+    assert_damaged(read, folder)
+
+
 def test_layers_that_start_at_zero_are_no_damage(tmp_path):
-    denoiser = Denoiser(network_config(64, 1, 2, 2))
-    write_model(tmp_path / "model", denoiser, ModelInfo("young"))
+    config = json.loads((BASE / CONFIG).read_text()) | {"name": "young", "trained_steps": 0}
+    config["network"] |= {"width": 64, "blocks": 1, "heads": 2}
+    (tmp_path / CONFIG).write_text(json.dumps(config))
+    write_tensors(tmp_path / WEIGHTS, Format4Denoiser(TaditConfig(**config["network"])).state_dict())
     write_codec(tmp_path / "parts", PartAutoencoder(DEFAULT_CONFIG), 0)
-    remove_checksums(tmp_path / "model")
+    remove_checksums(tmp_path)
     remove_checksums(tmp_path / "parts")
-    assert read_model(tmp_path / "model")[1].name == "young"
+    assert format4.read_model(tmp_path)[1].name == "young"
     assert read_codec(tmp_path / "parts")[1] == 0
-
-
-def test_a_damaged_copy_of_an_adapters_base_is_named_and_can_be_mended(tmp_path, monkeypatch):
-    monkeypatch.setenv("RIGMATE_MODELS", str(tmp_path / "home"))
-    write_trained(tmp_path / "earlier")
-    Adapter(keep_base(tmp_path / "earlier"), [LearnedPrompt("a", True, False, 1, *np.ones((3, 4)))], {}, 1).write(
-        tmp_path / "a"
-    )
-    [kept] = (tmp_path / "home").rglob(WEIGHTS)
-    kept.write_bytes(kept.read_bytes()[:-4096] + bytes(4096))
-    assert_damaged(load, tmp_path / "a")
-    keep_base(tmp_path / "earlier")
-    assert not load(tmp_path / "a").warnings

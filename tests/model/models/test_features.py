@@ -7,7 +7,7 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.rotations import about_y, from_vectors
 from rigmate.models import features
 from rigmate.models.builtin import spline
-from rigmate.models.sampling.conditioning import KeyCondition
+from rigmate.models.sampling.conditioning import Example, KeyCondition
 
 FRAMES = 48
 
@@ -77,3 +77,26 @@ def test_the_guide_leaves_a_run_of_keys_at_its_speed_and_the_leeway_opens_from_t
     assert np.abs(after - before).mean() < 0.3 * np.abs((encoded[40, 1:] - encoded[9, 1:]) / 31 - before).mean()
     assert (np.diff(keys.leeway[9:24, 1, 0]) > 0).all() and keys.leeway[40, 1, 0] < 0.1
     np.testing.assert_allclose(keys.features_of(keys.residual_of(encoded)), encoded, atol=1e-12)
+
+
+def test_with_an_example_keys_still_reveal_nothing_between(body):
+    encoded, rng = features.encode(body, swaying_along_a_curve(body)), np.random.default_rng(0)
+    poses, path = rng.random(encoded.shape[:2]) < 0.1, np.zeros(FRAMES, bool)
+    example = Example(rng.normal(size=encoded.shape), rng.random(poses.shape) < 0.5, 0.3)
+    keys = KeyCondition.from_features(encoded, poses, path, example)
+    np.testing.assert_array_equal(keys.guided, example.mask & ~poses)
+    for mask, shown in ((poses, encoded), (keys.guided, example.features)):
+        np.testing.assert_allclose(keys.guide[mask][:, features.ROTATION], shown[mask][:, features.ROTATION])
+    np.testing.assert_allclose(keys.leeway[keys.guided].max(), 0.3)
+
+    encoded[~poses] = encoded[:, 0, features.PATH] = encoded[..., features.CONTACT] = 99
+    example.features[~example.mask] = 99
+    again = KeyCondition.from_features(encoded, poses, path, example)
+    np.testing.assert_array_equal([again.guide, again.leeway], [keys.guide, keys.leeway])
+
+
+def test_a_keyed_path_overrules_an_examples(body):
+    encoded = features.encode(body, swaying_along_a_curve(body))
+    poses, path = np.zeros(encoded.shape[:2], bool), np.ones(FRAMES, bool)
+    keys = KeyCondition.from_features(encoded, poses, path, Example(0 * encoded, ~poses, 0.3))
+    np.testing.assert_allclose(keys.guide[:, 0, features.PATH], encoded[:, 0, features.PATH], atol=1e-6)

@@ -31,8 +31,9 @@ def test_windows_cover_all_that_is_open_each_under_one_prompt(frames, runs, chan
 
 
 def test_a_far_key_is_come_upon_with_room_to_spare():
-    posed = np.isin(np.arange(200), [0, 95, 199])[:, None]
+    keys = (WINDOW_SIZES.longest + 5, 2 * WINDOW_SIZES.longest + 19)
+    posed = np.isin(np.arange(keys[-1] + 1), [0, *keys])[:, None]
     windows = list(plan_windows(posed, [0], WINDOW_SIZES))
-    for key in (95, 199):
+    for key in keys:
         window = next(each for each in windows if each.start + each.kept > key)
         assert key - window.first > 30

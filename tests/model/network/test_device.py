@@ -1,7 +1,5 @@
 """Choosing a device, and leaving one that fails. PyTorch's `meta` device stands in for a GPU."""
 
-import importlib
-import threading
 from functools import partial
 from types import SimpleNamespace
 
@@ -12,7 +10,6 @@ import torch
 import rigmate
 from rigmate.core.errors import ModelError
 from rigmate.models import store
-from rigmate.models.builtin.checkpoint import read_lexicon, read_model
 from rigmate.models.builtin.denoiser import Denoiser
 from rigmate.models.builtin.model import BuiltInModel
 from rigmate.network.device import ON_THE_CPU, choose_device, prefers_bfloat16
@@ -21,7 +18,6 @@ from rigmate.network.topology import Topology
 from rigmate_server import setup_check
 
 NO_KERNEL = RuntimeError("CUDA error: no kernel image is available for execution on the device\nCompile with DSA")
-finetuning = importlib.import_module("rigmate.training.finetune")
 
 
 @pytest.fixture
@@ -40,14 +36,13 @@ def old_driver(monkeypatch):
 @pytest.fixture
 def on_failing_gpu(model, monkeypatch):
     """Makes the built-in model on a device where every pass raises an error."""
-    monkeypatch.setattr("rigmate.models.builtin.model.load_encoder", lambda *_: model.prepare())
+    monkeypatch.setattr("rigmate.models.builtin.fallback.load_encoder", lambda *_: model.prepare())
 
     def load(error):
         def fail(*_):
             raise error
 
-        folder = store.find_model(store.BUILT_IN)
-        loaded = BuiltInModel(*read_model(folder), read_lexicon(folder), torch.device("meta"))
+        loaded = BuiltInModel.read(store.find_model(store.BUILT_IN), torch.device("meta"))
         loaded.denoiser.encode_body = lambda body: torch.zeros(1)
         loaded.denoiser.register_forward_pre_hook(fail)
         return loaded
@@ -93,9 +88,10 @@ def test_bfloat16_is_not_taken_where_it_is_emulated(monkeypatch, generation, is_
 )
 def test_a_take_that_the_gpu_fails_is_made_on_the_cpu(on_failing_gpu, model, rigs, error, reason):
     take = walk(fallen := on_failing_gpu(error), rigs["person"])
-    np.testing.assert_array_equal(take.motion.positions, walk(model, rigs["person"]).motion.positions)
+    usual = walk(model, rigs["person"])
+    np.testing.assert_array_equal(take.motion.positions, usual.motion.positions)
     assert fallen.device.type == "cpu"
-    assert len(take.warnings) == 1 and take.warnings[0].endswith(reason)
+    assert take.warnings[:-1] == usual.warnings and take.warnings[-1].endswith(reason)
 
 
 def test_takes_that_are_sampled_together_all_fall_back(on_failing_gpu, model, rigs):
@@ -126,28 +122,6 @@ def test_set_up_is_told_why_the_gpu_made_no_clip(on_failing_gpu, monkeypatch, er
     monkeypatch.setattr(rigmate, "load_model", lambda: on_failing_gpu(error))
     device, fault = setup_check.try_gpu()
     assert device == "cpu" and reason in fault
-
-
-def test_learning_uses_a_gpu_from_one_thread_and_leaves_one_that_is_full(model, rigs, monkeypatch, tmp_path):
-    threads = []
-
-    def move(nest, device):
-        if device.type == "meta":
-            threads.append(threading.current_thread())
-            raise torch.OutOfMemoryError
-        return nest
-
-    class OnGpu(BuiltInModel):
-        device = torch.device("meta")
-
-    monkeypatch.setattr("rigmate.models.builtin.model.load_encoder", lambda *_: model.prepare())
-    monkeypatch.setattr(finetuning, "BuiltInModel", OnGpu)
-    monkeypatch.setattr(finetuning, "REHEARSALS", 0)
-    monkeypatch.setattr(finetuning, "to_device", move)
-    source = rigmate.Source(rigs["person"], rigmate.generate(model, rigs["person"], "walks", seed=0).motion)
-    taught = rigmate.finetune([rigmate.Lesson(source, "walk")], tmp_path / "adapter", steps=1, device="cpu")
-    assert threads == [threading.current_thread()]
-    assert taught.warnings == (ON_THE_CPU,)
 
 
 def test_a_tree_of_32_bit_parents_is_read_like_any_other(model):

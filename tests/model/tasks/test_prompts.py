@@ -3,7 +3,6 @@ import pytest
 
 import rigmate
 from rigmate.anatomy.understand import understand
-from rigmate.core.arrays import unit
 
 
 @pytest.fixture(scope="module")
@@ -22,20 +21,16 @@ def test_subject_case_and_tense_do_not_matter(read, prompt, action):
 
 @pytest.mark.parametrize("rig", ["person", "dog"])
 @pytest.mark.parametrize("verb", ["walks", "walking", "runs", "jumps", "attacks", "crawls", "idles"])
-def test_a_bare_verb_means_what_this_body_does(model, rigs, read, rig, verb):
-    action = (unit(model.lexicon.codes) @ read(verb, rig).code).argmax()
-    assert model.lexicon.plans[action, understand(rigs[rig]).body.plan], model.lexicon.names[action]
-    assert verb[:4] != "walk" or model.lexicon.names[action] == "walk"
+def test_a_bare_verb_means_what_this_body_does(read, rig, verb):
+    condition = read(verb, rig)
+    assert condition.is_known
+    assert condition.nearest[0][:3] == verb[:3]
+    assert verb[:4] != "walk" or condition.nearest[0] == "walk"
 
 
 @pytest.mark.parametrize("verb", ["waves", "dances", "sneaks", "punches"])
 def test_any_action_can_be_slow_or_fast(read, verb):
     assert read(f"{verb} slowly").tempo < 0.85 < read(verb).tempo < 1.15 < read(f"{verb} quickly").tempo
-
-
-@pytest.mark.parametrize("prompt", ["walks slowly", "walks forward fast", "walks carefully", "the monster attacks"])
-def test_a_wording_between_two_actions_means_one_of_them(model, read, prompt):
-    assert (unit(model.lexicon.codes) @ unit(read(prompt).code)).max() > 0.99
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -47,8 +42,10 @@ def test_a_slow_walk_goes_somewhere_and_a_fast_one_further(model, rigs, seed):
     assert 0.6 < slow < fast
 
 
-def test_a_fast_run_is_faster_than_a_run_and_a_fast_walk_is_not_hurried_twice(read):
-    assert [read(prompt).tempo > 1.2 for prompt in ("runs", "runs fast", "walks fast")] == [False, True, False]
+def test_a_fast_run_is_faster_than_a_run_and_a_fast_walk_is_not_hurried_twice(model, rigs, read):
+    run, fast = (rigmate.generate(model, rigs["person"], how, seconds=2, seed=0) for how in ("runs", "runs fast"))
+    assert fast.path.positions[-1, 2] > 1.15 * run.path.positions[-1, 2]
+    assert read("walks fast").tempo == 1
 
 
 @pytest.mark.parametrize(
@@ -76,9 +73,11 @@ def test_a_gait_goes_to_the_side_that_was_named(model, rigs, rig, verb, side, si
     assert min(sign * take.path.positions[-1, 0] for take in takes) > 0.2
 
 
-def test_a_direction_does_not_drown_the_verb_and_one_that_cannot_be_followed_is_doubted(read):
-    assert read("looks to the right").nearest[0] == "look around"
-    assert (read("swims left").is_known, read("limps on the left leg").is_known) == (False, True)
+def test_a_direction_does_not_drown_the_verb(read):
+    assert [read(prompt).nearest[0] for prompt in ("looks to the right", "limps on the left leg")] == [
+        "look aside",
+        "limp",
+    ]
 
 
 def test_a_slow_clip_is_as_long_as_any(model, rigs):
@@ -105,9 +104,32 @@ def test_the_limb_that_was_named_is_raised(model, rigs, side, sign, prompt, kind
 @pytest.mark.parametrize(("rig", "prompt"), [("person", "files a tax return"), ("eel", "does jumping jacks")])
 def test_what_was_not_learned_gets_a_warning_with_what_was(model, rigs, rig, prompt):
     (warning,) = rigmate.generate(model, rigs[rig], prompt, seconds=0.5).warnings
-    assert set(warning.partition("knows: ")[2].rstrip(".").split(", ")) <= set(model.lexicon.names)
+    assert set(warning.partition("knows: ")[2].rstrip(".").split(", ")) <= set(model.library.numbers)
 
 
 @pytest.mark.parametrize(("rig", "prompt"), [("dog", "attacks"), ("eel", "swims"), ("lamp", "nods"), ("dog", "")])
 def test_what_was_learned_gets_none(read, rig, prompt):
     assert read(prompt, rig).is_known
+
+
+@pytest.mark.parametrize("degrees", [45, 90, 160])
+def test_a_turn_on_the_spot_keeps_its_angle_through_clean_up(model, rigs, degrees):
+    take = rigmate.generate(model, rigs["person"], f"turns right {degrees} degrees", seconds=3, seed=0)
+    assert np.degrees(take.path.headings[-1]) == pytest.approx(-degrees, abs=10)
+
+
+def test_a_fixed_rig_is_told_that_it_cannot_travel(model, rigs):
+    assert "fixed to its base" in rigmate.generate(model, rigs["lamp"], "jumps", seconds=1, seed=0).warnings[0]
+
+
+@pytest.mark.parametrize(("prompt", "action"), [("stands still", "idle"), ("walks", "walk")])
+def test_an_empty_prompt_goes_on_as_the_clip_did_even_in_place(model, rigs, prompt, action):
+    before = rigmate.generate(model, rigs["person"], prompt, seconds=1, seed=0, in_place=True).motion
+    take = rigmate.extend(model, rigs["person"], before, seconds=2, seed=0, in_place=True)
+    assert take.examples[0].startswith(f"{action}:")
+
+
+def test_sitting_down_at_the_end_of_a_path_does_not_turn_the_body_round(model, rigs):
+    path = rigmate.Path(np.array([[0, 1, 0], [0, 1, 5.0]]))
+    take = rigmate.generate(model, rigs["person"], "runs, then sits down", seconds=4, seed=0, path=path)
+    assert abs(take.path.headings[-1]) < 0.6

@@ -197,6 +197,11 @@ def test_phases_start_where_the_action_changes(source):
     assert rigmate.phases(Source(source.skeleton, still)) == [rigmate.Phase(0, 0)]
 
 
+def test_a_long_walk_is_one_phase_and_not_one_for_each_step(model, rigs):
+    walk = rigmate.generate(model, rigs["person"], "walks", seconds=6, seed=0).motion
+    assert len(rigmate.phases(Source(rigs["person"], walk))) == 1
+
+
 def test_a_foot_is_not_planted_while_it_lands_or_leaves():
     speeds = np.array([[3, 1.3, 0.1, 0, 0.9, 0, 0.1, 1, 3], [2, 2, 2, 2.2, 2, 2, 1.9, 2, 2]]).T
     planted = np.tile(np.array([0, 1, 1, 1, 1, 1, 1, 1, 0], bool)[:, None], 2)

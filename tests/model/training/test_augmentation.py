@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,12 +7,15 @@ from rigmate.anatomy.body import Part, Plan
 from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import length
 from rigmate.models import features
+from rigmate.models.library.clip import Clip, PackedMotion
+from rigmate.models.library.editing import graft
 from rigmate.retargeting.direct import retarget_features
 from rigmate.training.augment.key_masks import draw_key_masks, keyed_ends
-from rigmate.training.augment.motion import graft, restyle, splice, splice_ending, weave
+from rigmate.training.augment.motion import restyle, splice, splice_ending, weave
+from rigmate.training.augment.roughening import make_example
 from rigmate.training.augment.skeleton import make_legless, reshape_body
 from rigmate.training.data.catalogue import Catalogue
-from rigmate.training.data.clips import Clip, clearance, prepare_clip
+from rigmate.training.data.clips import clearance, prepare_keyframed
 from rigmate.training.data.synthetic import RECIPES, derive_missing_actions
 
 
@@ -49,8 +50,8 @@ def test_joints_are_removed_added_and_pooled(rigs):
 @pytest.fixture(scope="module")
 def borrowed(treadmill):
     body, motion = treadmill
-    encoded, ends = prepare_clip(body, motion, Catalogue().actions["walk"], captured=False)
-    walk = Clip(body, encoded, "walk", "family", "biped", False, ends)
+    encoded, ends = prepare_keyframed(body, motion, Catalogue().actions["walk"])
+    walk = Clip(body, PackedMotion.of(body, encoded), "walk", beyond_ends=ends)
     return {clip.action: clip for clip in (walk, *derive_missing_actions([walk]))}
 
 
@@ -60,13 +61,13 @@ def sliding(clip):
     return length(np.diff(tips, axis=0))[planted[1:] & planted[:-1]].mean()
 
 
-@pytest.mark.parametrize("action", ["walk backward", "walk and turn left"])
+@pytest.mark.parametrize("action", ["walk backward", "turn"])
 def test_a_variant_keeps_its_feet_planted(borrowed, action):
     assert sliding(borrowed[action]) < sliding(borrowed["walk"]) + 0.002
 
 
 def test_variants_go_where_their_names_say(borrowed):
-    back, left = (features.Trajectory.of(borrowed[name].features) for name in ("walk backward", "walk and turn left"))
+    back, left = (features.Trajectory.of(borrowed[name].features) for name in ("walk backward", "turn"))
     assert back.ground[-1, 2] < -1
     assert left.ground[-1, 0] > 0.2 and left.heading[-1] > 0.4
     assert {
@@ -91,7 +92,7 @@ def test_a_spliced_window_opens_in_one_action_and_ends_in_the_other():
 
 def test_a_weaving_walk_turns_and_keeps_its_feet_planted(borrowed):
     walk = borrowed["walk"]
-    woven = replace(walk, features=weave(walk.features.astype(float), walk.body, np.random.default_rng(2)))
+    woven = walk.with_features(weave(walk.features.astype(float), walk.body, np.random.default_rng(2)))
     assert np.ptp(features.Trajectory.of(woven.features).heading) > 0.2
     assert sliding(woven) < sliding(walk) + 0.002
 
@@ -118,7 +119,18 @@ def test_new_arms_leave_the_legs_as_they_were(treadmill):
     is_arm = np.isin(range(len(body)), [bone for c in body.chains if c.part == Part.ARM for bone in c.bones])
     is_leg = np.isin(range(len(body)), [bone for leg in body.legs for bone in (*leg.upper, *leg.foot)])
     posing = restyle(0 * walk, body, np.random.default_rng(0))
-    both = graft(posing, walk, ~is_arm, body)
+    both = graft(walk, posing, body, is_arm[None])
     assert not posing[:, is_leg].any()
     np.testing.assert_array_equal(both[:, is_leg], walk[:, is_leg])
     assert np.abs(both - walk)[:, is_arm].max() > 0.1
+
+
+@pytest.mark.parametrize("name", ["person", "eel"])
+def test_an_example_is_near_its_window_but_no_copy_and_keeps_clear_of_keys(actors, name):
+    actor, rng = actors[name], np.random.default_rng(0)
+    window, other, poses = actor.sway(60), actor.sway(60, seed=1), np.zeros((60, len(actor.body)), bool)
+    poses[30], before = True, window.copy()
+    example = make_example(window, other, actor.body, poses, rng)
+    assert 0.01 < np.abs(example.features - window).mean() < np.abs(other - window).mean()
+    assert example.mask.any() and not example.mask[25:36].any()
+    np.testing.assert_array_equal(window, before)

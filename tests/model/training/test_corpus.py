@@ -13,11 +13,15 @@ from rigmate.core.errors import FileError
 from rigmate.core.progress import silent
 from rigmate.formats import read_rig
 from rigmate.models import features
+from rigmate.models.library.editing import GESTURE_PARTS
+from rigmate.models.library.postures import NAMED
+from rigmate.models.library.signals import SIGNALS
+from rigmate.models.tensor_file import compute_checksum, read_tensors
 from rigmate.training.data.captions import Captioner
-from rigmate.training.data.catalogue import Catalogue, swap_sides
-from rigmate.training.data.clips import UnusableClip, clearance, prepare_clip
+from rigmate.training.data.catalogue import Catalogue
+from rigmate.training.data.clips import UnusableClip, clearance, cut_excerpts, prepare_captured, prepare_keyframed
 from rigmate.training.data.collector import UNREADABLE_CLIP, UNREADABLE_FILE, ClipCollector
-from rigmate.training.data.corpus import FEATURES, INDEX, Report, build_corpus, load_corpus
+from rigmate.training.data.corpus import CLIPS, Report, build_corpus, load_corpus
 from rigmate.training.data.holdout import choose_held_out
 from rigmate.training.data.sources import (
     COLUMNS,
@@ -79,12 +83,11 @@ def test_a_faulty_table_is_explained(tmp_path, table, message):
         list_entries(tmp_path)
 
 
-@pytest.mark.parametrize("file", [INDEX, FEATURES])
 @pytest.mark.parametrize("kept", [0, 99])
-def test_a_damaged_corpus_says_how_to_mend_it(built, tmp_path, file, kept):
+def test_a_damaged_corpus_says_how_to_mend_it(built, tmp_path, kept):
     folder = shutil.copytree(built[0], tmp_path / "corpus")
-    (folder / file).write_bytes((folder / file).read_bytes()[:kept])
-    with pytest.raises(FileError, match=f"{file}.*rigmate corpus"):
+    (folder / CLIPS).write_bytes((folder / CLIPS).read_bytes()[:kept])
+    with pytest.raises(FileError, match=f"{CLIPS}.*rigmate corpus"):
         load_corpus(folder)
 
 
@@ -98,24 +101,24 @@ def test_spaces_and_capitals_in_a_table_do_no_harm(collections, tmp_path, delimi
 
 def test_a_gait_too_short_for_any_window_is_dropped(treadmill):
     body, motion = treadmill
+    walk = motion.translate(np.arange(len(motion))[:, None] * [0, 0, 0.05])
+    assert [len(cut_excerpts(body, prepare_captured(body, walk[:frames]), WALK)) for frames in (12, 31)] == [0, 1]
     with pytest.raises(UnusableClip, match="too short"):
-        prepare_clip(
-            body, motion.at(np.arange(12)).translate(np.arange(12)[:, None] * [0, 0, 0.05]), WALK, captured=True
-        )
+        prepare_captured(body, walk[:7])
 
 
-def test_every_action_has_wordings_and_a_mirror_image():
+def test_every_action_has_wordings_and_names_measures_that_exist():
     catalogue = Catalogue()
     for name, action in catalogue.actions.items():
         wordings = catalogue.wordings(action)
         assert len(wordings) >= 4, name
-        assert swap_sides(name) in catalogue.actions
-        assert swap_sides(name) != name or [swap_sides(text) for text in wordings] == wordings, name
+        assert action.signal in (None, *SIGNALS) and action.bones in (None, *GESTURE_PARTS), name
+        assert {action.start, action.end} <= {None, *NAMED}, name
 
 
 def test_a_walk_in_place_travels_as_fast_as_its_feet_push(treadmill):
     body, motion = treadmill
-    encoded, ends = prepare_clip(body, motion, WALK, captured=False)
+    encoded, ends = prepare_keyframed(body, motion, WALK)
     assert (ends, len(encoded)) == ("loop", 30)
     assert 1.2 < features.Trajectory.of(encoded).ground[-1, 2] < 0.3 * 2 * np.pi
 
@@ -123,7 +126,7 @@ def test_a_walk_in_place_travels_as_fast_as_its_feet_push(treadmill):
 def test_a_walk_whose_feet_push_the_wrong_way_is_dropped(treadmill):
     body, motion = treadmill
     with pytest.raises(UnusableClip, match="do not push"):
-        prepare_clip(body, BodyMotion(motion.rotations[::-1], motion.tips[::-1]), WALK, captured=False)
+        prepare_keyframed(body, BodyMotion(motion.rotations[::-1], motion.tips[::-1]), WALK)
 
 
 def action_of(name, morphology="biped"):
@@ -138,14 +141,14 @@ def action_of(name, morphology="biped"):
         ("walkFwd", "walk"),
         ("A_Hero_Walk_Bwd_Loop", "walk backward"),
         ("knight@Dying", "die"),
-        ("Left Turn", "turn left"),
-        ("Run_R", "strafe run right"),
+        ("Left Turn", "turn"),
+        ("Run_R", "strafe run"),
         ("Crouched Walking", "crouch walk"),
         ("Sit To Stand", "stand up"),
         ("Stand To Sit", "sit down"),
         ("1H_Melee_Attack_Chop", "sword slash"),
         ("Rifle Walk", "rifle walk"),  # not to blur the plain walk
-        ("Walk_L", "walk left"),
+        ("Walk_L", "sidestep"),
         ("Idle_HitReact1", "get hit"),
         ("Taunt_02", "taunt"),
         ("Wolf_Jump_Start", None),
@@ -158,12 +161,14 @@ def test_terse_names_reach_their_actions(name, action):
 
 
 def test_a_name_means_what_it_does_for_that_body():
-    assert [action_of("Walk", kind) for kind in ("quadruped", "serpentine", "marine")] == ["walk", "slither", "swim"]
+    assert [action_of("Walk", kind) for kind in ("quadruped", "serpentine")] == ["walk", "slither"]
+    swims = CATALOGUE.candidates(CAPTIONER.caption(["Walk"], "marine"), "marine")
+    assert [action.name for action in swims[:2]] == ["swim like a whale", "swim"]  # its tail's beat decides
 
 
 @seeded
 @given(
-    action=st.sampled_from(["walk", "walk backward", "run", "idle", "turn left", "sit down", "die", "jump forward"]),
+    action=st.sampled_from(["walk", "walk backward", "run", "idle", "turn", "sit down", "die", "jump forward"]),
     prefix=st.sampled_from(["", "Armature|", "Wolf_", "rig|SK_Orc_", "hero@"]),
     case=st.sampled_from([str.lower, str.upper, str.title]),
     separator=st.sampled_from("_-. "),
@@ -226,10 +231,10 @@ def test_a_bare_folder_becomes_a_corpus_and_a_table_that_gives_it_again(built, s
     assert ["Run.fbx" in warnings[0], "broken.glb" in warnings[1]] == [True, True]
     assert {clip.action for clip in load_corpus(output).clips} == {"nod"}
 
-    index = (output / INDEX).read_bytes()
+    checksum = compute_checksum(read_tensors(output / CLIPS).tensors, {})
     shutil.copy(report.inferred, studio / TABLE)
     assert build_corpus(studio, output).inferred is None
-    assert (output / INDEX).read_bytes() == index
+    assert compute_checksum(read_tensors(output / CLIPS).tensors, {}) == checksum
 
 
 def test_a_clip_that_a_table_misnames_is_reported_and_skipped(studio):
@@ -246,8 +251,9 @@ def test_a_clip_is_never_held_out_without_its_copies_on_other_rigs(studio):
     (studio / "Giant_Nod.bvh").write_text((studio / "Hero_Nod_01.BVH").read_text().replace("0 55 0", "0 80 0"))
     shutil.copy(studio / "Héro.glb", studio / "Twin.glb")
     (intake := ClipCollector(studio, lambda _: None)).run(silent)
-    assert {source.path.name for source in choose_held_out(intake.clips)} == {"Héro.glb", "Twin.glb"}
-    copies = {source: clip for source, clip in intake.clips.items() if source.captured}
+    clips = {source: own[0] for source, own in intake.clips.items()}
+    assert {source.path.name for source in choose_held_out(clips)} == {"Héro.glb", "Twin.glb"}
+    copies = {source: clip for source, clip in clips.items() if source.captured}
     assert len(copies) == 3 and not choose_held_out(copies)
 
 

@@ -1,3 +1,4 @@
+import copy
 import json
 import multiprocessing
 import os
@@ -5,7 +6,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -15,20 +16,38 @@ from PIL import Image
 import rigmate
 from rigmate.core.errors import FileError, ModelError
 from rigmate.models.builtin.checkpoint import read_model
-from rigmate.models.builtin.denoiser import Denoiser, network_config
+from rigmate.models.builtin.denoiser import Denoiser, DenoiserConfig
+from rigmate.models.format4.adapter import BASE
 from rigmate.models.store import BUILT_IN, find_model
-from rigmate.training.dataset import ExampleSource
-from rigmate.training.loader import Noise
-from rigmate.training.loss import flow_loss
+from rigmate.network.config import TaditConfig
+from rigmate.training import trainer as training
+from rigmate.training.batch import Noise
+from rigmate.training.loss import QUIET, flow_loss
 from rigmate.training.monitor import CURVES, LOG, SAMPLES
 from rigmate.training.recipe import RECIPES, Recipe
 from rigmate.training.trainer import CHECKPOINT, MODEL, Trainer
 
-TINY = Recipe(width=16, blocks=1, heads=2, batches_per_step=2, tokens_per_batch=200)
+TINY = Recipe(width=16, blocks=1, heads=2, batches_per_step=2, rows_per_batch=20)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return {}
 
 
 @pytest.fixture
-def train(corpus):
+def train(corpus, fitted, monkeypatch):
+    """The text adapter and the library take far longer than a few steps, so each is made once."""
+    make_untrained, build_library = training._make_untrained, training.build_library
+
+    def once(key, make, *arguments):
+        if key not in fitted:
+            fitted[key] = make(*arguments)
+        return copy.deepcopy(fitted[key])
+
+    monkeypatch.setattr(training, "_make_untrained", lambda *given: once(given[1], make_untrained, *given))
+    monkeypatch.setattr(training, "build_library", lambda *given: once("library", build_library, *given))
+
     def run(folder, steps, start=None, recipe=TINY):
         trainer = Trainer(corpus, folder, recipe, torch.device("cpu"), start)
         with ThreadPoolExecutor(2) as pool:
@@ -42,7 +61,8 @@ def train(corpus):
 @pytest.mark.slow
 def test_the_loss_falls(train, tmp_path):
     _, losses = train(tmp_path, 120)
-    assert np.mean(losses[-20:]) < 0.8 * np.mean(losses[:20])
+    squares = (np.array(losses) / 2) ** 2 - QUIET  # the loss is their root, and cannot reach zero
+    assert squares[-20:].mean() < 0.8 * squares[:20].mean()
 
 
 def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path):
@@ -56,6 +76,20 @@ def test_a_run_goes_on_from_the_built_in_weights_alone(train, tmp_path):
     before = read_model(find_model(BUILT_IN))[1]
     trainer, _ = train(tmp_path / "more", 1, start=find_model(BUILT_IN))
     assert (trainer.info.name, trainer.info.trained_steps) == ("more", before.trained_steps + 1)
+
+
+def test_a_run_leaves_a_model_that_animates_from_its_own_clips(train, model, rigs, tmp_path, monkeypatch):
+    monkeypatch.setattr("rigmate.models.builtin.fallback.load_encoder", lambda *_: model.prepare())
+    train(tmp_path, 1)
+    take = rigmate.generate(
+        rigmate.load_model(tmp_path / MODEL, "cpu"), rigs["person"], "nods in agreement", seconds=1, seed=0
+    )
+    assert [each.partition(",")[0] for each in take.examples] == ["nod in agreement: cmu/01_01"]
+
+
+def test_a_model_of_the_earlier_network_is_not_trained_further(train, tmp_path):
+    with pytest.raises(ModelError, match="cannot be trained further"):
+        train(tmp_path, 1, start=BASE)
 
 
 def test_a_damaged_checkpoint_says_how_to_go_on(train, tmp_path):
@@ -87,19 +121,14 @@ def test_a_trainer_that_is_dropped_takes_its_workers_along(train, tmp_path):
     assert set(multiprocessing.active_children()) <= before
 
 
-def test_about_half_the_windows_have_keys(corpus):
-    source, rng = ExampleSource(corpus.clips, corpus), np.random.default_rng(0)
-    keys = [keys for _ in range(30) for keys in source.draw([source.subject(rng)], 1000, rng)[0].keys]
-    assert 0.4 < np.mean([each.poses.any() or each.path.any() for each in keys]) < 0.6
-
-
 @pytest.mark.slow
 def test_the_command_trains_a_model_that_animates(built, rigs, tmp_path):
     options = ["--corpus", built[0], "--minutes", "0.005", "--width", "16", "--blocks", "1", "--heads", "2"]
     subprocess.run([sys.executable, "-m", "rigmate_server", "train", tmp_path / "mine", *options], check=True)
     take = rigmate.generate(rigmate.load_model(tmp_path / "mine" / MODEL), rigs["person"], seconds=1)
     assert (take.model, len(take.motion)) == ("mine", 31)
-    assert json.loads((tmp_path / "mine" / LOG).read_text()).keys() == {"step", "minutes", "loss", "held_out_loss"}
+    logged = json.loads((tmp_path / "mine" / LOG).read_text()).keys()
+    assert logged - {"in_gaps", "with_example", "without_example"} == {"step", "minutes", "loss", "held_out_loss"}
     assert all(len(Image.open(tmp_path / "mine" / name).getcolors(10**6)) > 10 for name in (CURVES, SAMPLES))
 
 
@@ -138,11 +167,12 @@ def test_two_processes_train_as_one_does(built, train, tmp_path):
         torch.testing.assert_close(together.tadit.state_dict()[name], halved[name], rtol=0.01, atol=1e-6)
 
 
-def test_the_paper_recipe_has_the_papers_size():
-    paper = RECIPES["paper"]
+def test_the_paper_recipe_has_a_trunk_of_the_papers_width_and_depth():
+    sizes = {field.name: getattr(RECIPES["paper"], field.name) for field in fields(DenoiserConfig)}
     with torch.device("meta"):
-        network = Denoiser(network_config(paper.width, paper.blocks, paper.heads, paper.expansion)).tadit
-    assert 70e6 < sum(parameter.numel() for parameter in network.parameters()) < 76e6
+        trunk = Denoiser(DenoiserConfig(**sizes)).trunk
+    paper = TaditConfig()
+    assert (trunk.config.width, len(trunk.blocks), trunk.config.heads) == (paper.width, paper.blocks, paper.heads)
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from rigmate.core.arrays import UP
 from rigmate.core.rotations import about_y, from_vectors
 from rigmate.models import features
 from rigmate.models.sampling.buffer import FeatureBuffer
+from rigmate.models.sampling.conditioning import TextCondition
 from rigmate.models.sampling.known_motion import KnownMotion
 from rigmate.models.sampling.windows import PromptSegment, SamplerStart
 from rigmate.models.unimate.body_mapping import BodyMapping
@@ -83,13 +84,13 @@ def test_a_body_fits_the_room_and_comes_back(rigs, name, room):
 def test_what_is_known_of_a_window_comes_back_before_any_mending(quick, model, rigs):
     body = understand(rigs["dog"]).body
     walk = model.sample(
-        body, [PromptSegment(0, model.encode_prompt("walks", body).code)], KnownMotion.blank(body, 60), 0
+        body, [PromptSegment(0, model.encode_prompt("walks", body))], KnownMotion.blank(body, 60), 0
     ).motion
     posed = np.tile(np.arange(60)[:, None] < 30, len(body))
     buffer = FeatureBuffer.of(body, KnownMotion(walk.rotate(about_y(2.0)), posed, posed[:, 0]))
     sampler = replace(quick.sampler(body, torch.Generator()), mapping=(mapping := BodyMapping.of(body, 71)))
     sampler = replace(sampler, topology=quick.topology_of(mapping.tree, sampler.statistics))
-    made = features.decode(body, sampler.window(buffer, np.zeros(768), SamplerStart()))[:30]
+    made = features.decode(body, sampler.window(buffer, TextCondition(np.zeros(768)), SamplerStart()))[:30]
     made = made.rotate(walk.rotations[0, 0] @ made.rotations[0, 0].T)
     np.testing.assert_allclose(made.tips - made.hips[0], walk.tips[:30] - walk.hips[0], atol=1e-3)
 

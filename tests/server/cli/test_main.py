@@ -61,6 +61,16 @@ def test_animate_writes_the_clip_and_the_preview_and_tells_the_seed(rigmate_comm
     assert again.read_text() == output.read_text()
 
 
+def test_animate_and_batch_name_the_examples(heavy_command, rig, tmp_path):
+    run = heavy_command("animate", rig, "--prompt", "walks", "--seconds", 1, "--seed", 0, "-o", tmp_path / "out.bvh")
+    examples = re.findall(r"^Drew on (.+)\.$", run.stdout, re.MULTILINE)
+    assert examples and examples[0].startswith("walk")
+
+    (shots := tmp_path / "shots.csv").write_text(f"rig,prompt,seconds,seed\n{rig.name},walks,1,0\n", encoding="utf-8")
+    run = heavy_command("batch", shots, "-o", tmp_path / "animated")
+    assert f"seed 0. Drew on {'; '.join(examples)}." in run.stdout
+
+
 @pytest.mark.parametrize(
     ("option", "value", "words"),
     [

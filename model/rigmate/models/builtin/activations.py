@@ -10,18 +10,18 @@ from torch import Tensor
 from ...anatomy.body import Body
 from ...anatomy.groups import limbs_of
 from ...core.arrays import Floats, length, unit
-from ..features import CHANNELS
 from ..sampling.conditioning import KeyCondition
 from ..store import BUILT_IN, find_model
 from . import spline
 from .checkpoint import read_model
-from .denoiser import CODE_SIZE, Denoiser, KeyTokens
+from .denoiser import BodyContext, Conditions, Denoiser
+from .targets import Targets
+from .text_adapter import CODE_SIZE
 
-BLOCKS_FOR_BONES, TIME_FOR_BONES = 1, 0.5
 SIDE_WEIGHT, SOCKET_WEIGHT = 1.5, 0.4
 PAIRED = 10.0  # more than any likeness
-BLOCKS_FOR_FRAMES, TIME_FOR_FRAMES = 4, 0.5
-STILL_FRAMES, WINDOW = 36, 72
+BLOCKS_FOR_FRAMES, TIME_FOR_FRAMES = 1, 0.5
+WINDOW = 72
 
 
 def compare_bones(source: Body, target: Body) -> Floats:
@@ -42,20 +42,21 @@ def compare_bones(source: Body, target: Body) -> Floats:
 
 
 def frame_features(body: Body, clip: Floats, step: int) -> Floats:
-    """(frames, width) for every so many frames of a clip (F, B, channels): the mean over each limb, side by side.
+    """(frames, width) for every so many frames of a clip (F, B, channels).
 
     Windows overlap, and what the network makes of a still clip is taken off: it also knows each row's time.
     """
-    limbs, frames = limbs_of(body), np.arange(0, len(clip), step)
+    frames = np.arange(0, len(clip), step)
 
-    def by_limb(window: Floats) -> Floats:
-        activations = unit(compute_activations(body, window[None], TIME_FOR_FRAMES, BLOCKS_FOR_FRAMES)[0])
-        return np.hstack([activations[:, bones].mean(axis=1) for bones in limbs]) / len(limbs) ** 0.5
+    @torch.no_grad()
+    def by_row(window: Floats) -> Floats:
+        rows = _load_denoiser().body_activations(*_inputs(body, window, TIME_FOR_FRAMES), BLOCKS_FOR_FRAMES)
+        return unit(rows[0].double().numpy())
 
-    still = by_limb(np.zeros((WINDOW, *clip.shape[1:])))
+    still = by_row(np.zeros((WINDOW, *clip.shape[1:])))
     sums, weights = np.zeros((len(frames), still.shape[1])), np.zeros((len(frames), 1))
     for start in range(-WINDOW // 4, len(clip) - WINDOW // 4, WINDOW // 2):
-        rows = by_limb(clip.take(np.arange(start, start + WINDOW), axis=0, mode="clip")) - still
+        rows = by_row(clip.take(np.arange(start, start + WINDOW), axis=0, mode="clip")) - still
         middles = start + spline.FRAMES_PER_TOKEN * (np.arange(len(rows)) + 0.5)
         shares = np.maximum(1 - np.abs(frames[:, None] - middles) / spline.FRAMES_PER_TOKEN, 0)
         sums += shares @ rows
@@ -63,32 +64,22 @@ def frame_features(body: Body, clip: Floats, step: int) -> Floats:
     return sums / np.maximum(weights, 1e-9)
 
 
+def _inputs(body: Body, window: Floats, time: float) -> tuple[Tensor, Tensor, BodyContext, Conditions]:
+    """For a window (F, B, channels) that is faded to that time. The noise is left at zero, so nothing is random."""
+    no_keys = KeyCondition.from_features(window, np.zeros(window.shape[:2], bool), np.zeros(len(window), bool))
+    x = time * spline.to_tokens(torch.tensor(window[None], dtype=torch.float32))
+    given = Conditions.of([no_keys], [np.zeros(CODE_SIZE)], [Targets()])
+    return x, x.new_full((1,), time), _load_denoiser().encode_body(body), given
+
+
 @torch.no_grad()
-def compute_activations(body: Body, windows: Floats, time: float, blocks: int) -> Floats:
-    """(N, rows, B, width) after so many blocks, for windows (N, F, B, channels) that are faded to that time.
-
-    The noise is left at its mean of zero, so the answer is always the same.
-    """
-    denoiser, (count, frames, bones, _) = _load_denoiser(), windows.shape
-    no_keys = KeyCondition.from_features(windows[0], np.zeros((frames, bones), bool), np.zeros(frames, bool))
-    x = time * spline.to_tokens(torch.tensor(windows, dtype=torch.float32))
-    keys, times = KeyTokens.of([no_keys] * count, x.device), x.new_full((count,), time)
-    grid: Tensor = denoiser.activations(
-        x, times, x.new_zeros(count, CODE_SIZE), denoiser.encode_body(body), keys, blocks
-    )
-    return grid.double().numpy()
-
-
 def _bone_features(body: Body) -> Floats:
     """What a bone has in common with its mirror image says what it is; the rest, on which side.
 
     What all of a body's bones share says only what creature it is, and is taken off.
     """
-    still = np.zeros((1, STILL_FRAMES, len(body), CHANNELS))
-    own, mirrored = (
-        compute_activations(each, still, TIME_FOR_BONES, BLOCKS_FOR_BONES)[0].mean(axis=0)
-        for each in (body, body.mirror())
-    )
+    skeletons = (_load_denoiser().encode_body(each).skeleton for each in (body, body.mirror()))
+    own, mirrored = ((each.identity + each.rest)[0].double().numpy() for each in skeletons)
     common, sided = own + mirrored, own - mirrored
     common = unit((common - common.mean(axis=0)) / (common.std(axis=0) + 1e-6))
     return np.hstack([common, SIDE_WEIGHT * sided / (length(sided).max() + 1e-6)])

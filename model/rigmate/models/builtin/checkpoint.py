@@ -1,19 +1,20 @@
-"""A model folder: config.json, weights.safetensors and, if it has one, lexicon.safetensors."""
+"""A model folder: config.json, weights.safetensors and library.safetensors."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from ...core.errors import ModelError
 from ...formats.disk import make_folder, write_atomically
-from ...network.config import TaditConfig
-from ..tensor_file import SETTLING_STEPS, DamagedFileError, find_zero_tensors, read_tensors, write_tensors
-from .denoiser import Denoiser
-from .lexicon import Lexicon
+from ..tensor_file import DamagedFileError, read_tensors, write_tensors
+from .denoiser import Denoiser, DenoiserConfig
 
-FORMAT_VERSION = 4  # also fixes the features: see features.py, sampling/conditioning.py and spline.py
-CONFIG, WEIGHTS, LEXICON = "config.json", "weights.safetensors", "lexicon.safetensors"
-CHECKSUMS = "checksums"  # in the config, by file name, for files that have none in them
+FORMAT_VERSION = 5  # also fixes the features: see features.py, sampling/conditioning.py, slots.py and spline.py
+OLDEST_FORMAT = 4
+CONFIG, WEIGHTS, LIBRARY = "config.json", "weights.safetensors", "library.safetensors"
 TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 
 
@@ -24,45 +25,50 @@ class ModelInfo:
     trained_steps: int = 0
     trained_windows: int = 0
     trained_minutes: float = 0.0
+    looseness: float = 0.3  # of examples; with 0 the network is given only their measures
 
 
 def write_model(folder: Path, denoiser: Denoiser, info: ModelInfo) -> None:
     """Weights are stored in half precision."""
     make_folder(folder)
-    config = {"format_version": FORMAT_VERSION, **asdict(info), "network": asdict(denoiser.tadit.config)}
+    config = {"format_version": FORMAT_VERSION, **asdict(info), "network": asdict(denoiser.config)}
     write_tensors(folder / WEIGHTS, {name: tensor.half() for name, tensor in denoiser.state_dict().items()})
     write_atomically(folder / CONFIG, (json.dumps(config, indent=2) + "\n").encode())
 
 
 def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
+    version, config = read_config(folder)
+    if version != FORMAT_VERSION:
+        raise ModelError(f"The model in {folder} has an earlier network. It generates, but cannot be trained further.")
+    with reading_model(folder):
+        denoiser = Denoiser(DenoiserConfig(**config.pop("network")))
+        if not (weights := read_tensors(folder / WEIGHTS)).is_verified:
+            raise DamagedFileError("it has lost its checksum")
+        denoiser.load_state_dict(weights.tensors)
+        return denoiser, ModelInfo(**config)
+
+
+def read_config(folder: Path) -> tuple[int, dict[str, Any]]:
+    """The format's version, and the rest."""
     if not (folder / CONFIG).is_file():
         raise ModelError(f"{folder} is not a model folder: it has no {CONFIG}.")
-    try:
+    with reading_model(folder):
         config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
-        if (version := config.pop("format_version")) != FORMAT_VERSION:
-            cure = "It is too old: train it again" if version in range(FORMAT_VERSION) else "Update Rigmate to use it"
+        if (version := config.pop("format_version")) not in range(OLDEST_FORMAT, FORMAT_VERSION + 1):
+            cure = "It is too old: train it again" if version in range(OLDEST_FORMAT) else "Update Rigmate to use it"
             raise ModelError(f"The model in {folder} has format version {version}. {cure}.")
-        denoiser = Denoiser(TaditConfig(**config.pop("network")))
-        checksum, info = config.pop(CHECKSUMS, {}).get(WEIGHTS), ModelInfo(**config)
-        weights = read_tensors(folder / WEIGHTS, checksum)
-        weights.check_zero_runs(find_zero_tensors(denoiser), info.trained_steps >= SETTLING_STEPS)
-        denoiser.load_state_dict(weights.tensors)
-        return denoiser, info
+        return version, config
+
+
+@contextmanager
+def reading_model(folder: Path, file: str = WEIGHTS) -> Iterator[None]:
+    try:
+        yield
     except DamagedFileError as error:
-        raise damage_error(folder / WEIGHTS) from error
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
+        raise damage_error(folder / file) from error
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, ArithmeticError, RuntimeError) as error:
         cause = f"{CONFIG} lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"The model in {folder} cannot be read: {cause}") from error
-
-
-def read_lexicon(folder: Path) -> Lexicon | None:
-    if not (folder / LEXICON).exists():
-        return None
-    try:
-        checksums = json.loads((folder / CONFIG).read_text(encoding="utf-8")).get(CHECKSUMS, {})
-        return Lexicon.from_file(folder / LEXICON, checksums.get(LEXICON))
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise damage_error(folder / LEXICON) from error
 
 
 def damage_error(file: Path) -> ModelError:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 FRAMES_PER_TOKEN = 6
 POINTS_PER_TOKEN = 3
+FRAMES_PER_POINT = FRAMES_PER_TOKEN // POINTS_PER_TOKEN
 
 
 def to_tokens(frames: Tensor) -> Tensor:
@@ -18,8 +19,7 @@ def to_tokens(frames: Tensor) -> Tensor:
 
 
 def to_frames(tokens: Tensor) -> Tensor:
-    points = tokens.unflatten(-1, (POINTS_PER_TOKEN, -1)).transpose(2, 3).flatten(1, 2)
-    return torch.einsum("fp,npbc->nfbc", _matrices(tokens.shape[1], tokens.device)[0], points)
+    return torch.einsum("fp,npbc->nfbc", _matrices(tokens.shape[1], tokens.device)[0], unpack(tokens))
 
 
 def pack(values: Tensor, per_token: int) -> Tensor:
@@ -27,11 +27,16 @@ def pack(values: Tensor, per_token: int) -> Tensor:
     return values.unflatten(1, (-1, per_token)).transpose(2, 3).flatten(3)
 
 
+def unpack(tokens: Tensor) -> Tensor:
+    """(N, rows, B, 3 C) to (N, control points, B, C)."""
+    return tokens.unflatten(-1, (POINTS_PER_TOKEN, -1)).transpose(2, 3).flatten(1, 2)
+
+
 @cache
 def _matrices(rows: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """From control points to frames, and back."""
-    count, spacing = rows * POINTS_PER_TOKEN, FRAMES_PER_TOKEN / POINTS_PER_TOKEN
-    places = (np.arange(rows * FRAMES_PER_TOKEN) + 0.5) / spacing - 0.5
+    count = rows * POINTS_PER_TOKEN
+    places = (np.arange(rows * FRAMES_PER_TOKEN) + 0.5) / FRAMES_PER_POINT - 0.5
     wide = BSpline.design_matrix(places, np.arange(-4.0, count + 4), 3).toarray()
     # Two more points beyond each end continue the line through the last two, so the ends do not slow down.
     extended = np.pad(np.eye(count), [(2, 2), (0, 0)], mode="reflect", reflect_type="odd")

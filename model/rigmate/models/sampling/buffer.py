@@ -9,7 +9,7 @@ from ...core.arrays import HORIZONTAL, Bools, Floats, Ints, find_runs, length
 from ...core.curve_correction import EXACT, bend_through, group_columns
 from .. import features
 from ..features import CONTACT, PATH, Trajectory
-from .conditioning import KeyCondition
+from .conditioning import Example, KeyCondition
 from .known_motion import KnownMotion
 
 POSE_FADE = 12.0  # frames over which the correction of a missed key fades
@@ -57,9 +57,6 @@ class FeatureBuffer:
         is_inside = frames < len(self)
         return replace(part, pose_mask=part.pose_mask & is_inside[:, None], root_mask=part.root_mask & is_inside)
 
-    def reverse(self) -> "FeatureBuffer":
-        return replace(self.at(np.arange(len(self))[::-1]), features=features.reverse(self.features))
-
     def window(self, start: int, frames: int) -> "FeatureBuffer":
         """If the next known place lies beyond the window, its last frame is placed on the way there."""
         window, last = self.at(np.arange(start, start + frames)), start + frames - 1
@@ -82,10 +79,10 @@ class FeatureBuffer:
         path = np.column_stack([np.interp(frames, frames[self.root_mask], column) for column in columns])
         return Trajectory(path[:, :3], path[:, 3])
 
-    def keys(self) -> KeyCondition:
+    def keys(self, example: Example | None = None) -> KeyCondition:
         known = self.features.copy()
         known[:, 0, PATH] = self.interpolate_path().to_channels()
-        return KeyCondition.from_features(known, self.pose_mask, self.root_mask)
+        return KeyCondition.from_features(known, self.pose_mask, self.root_mask, example)
 
     def merge(self, sampled: Floats) -> "FeatureBuffer":
         """The network's features, bent so that they pass through all that is known here."""

@@ -1,12 +1,14 @@
 """What a network is conditioned on: an encoded prompt, and the known parts of a motion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
-from ...core.arrays import Bools, Floats
+from ...core.arrays import Bools, Floats, Ints
 from ...core.curve_correction import group_columns
 from ..features import CONTACT, PATH, Trajectory
+from ..library.request import Request
 
 FADE = 6.0  # frames over which the guide dies away before the first key and after the last
 MOMENTUM = 8.0  # frames over which it forgets the speed of a run of keys
@@ -22,50 +24,113 @@ class TextCondition:
     is_known: bool = True  # whether the model has learned it for this kind of body
     nearest: tuple[str, ...] = ()  # the known actions that are most like it
     is_mirrored: bool = False  # the code is for the motion's mirror image
-    is_reversed: bool = False  # the code is for the motion played from its end
+    side: int = 0  # of the limb that acts: 1 for left, -1 for right
+    request: Request | None = None  # for a model with a library
+
+
+@dataclass(frozen=True)
+class Example:
+    """Motion for a take to resemble.
+
+    features   (F, B, 10), valid only under the
+    mask       (F, B)
+    looseness  the leeway under the mask: about how far the take may stray, as a share of how far it would without
+    """
+
+    features: Floats
+    mask: Bools
+    looseness: float
+
+    def at(self, frames: Ints) -> "Example":
+        """Its last frame goes on past its end."""
+        mask = self.mask.take(frames, axis=0, mode="clip")
+        return Example(self.features.take(frames, axis=0, mode="clip"), mask, self.looseness)
+
+    def away_from(self, poses: Bools, margin: int) -> "Example":
+        """Without the frames near each bone's keys, in which the network finds a way from the one to the other."""
+        return replace(self, mask=self.mask & ~maximum_filter1d(poses, 2 * margin + 1, axis=0))
+
+
+@dataclass(frozen=True)
+class Pins:
+    positions: Floats  # (F, B, 3) of bones' tips, as features
+    mask: Bools  # (F, B)
 
 
 @dataclass(frozen=True)
 class KeyCondition:
-    """One mechanism for key poses, runs of context frames, kept bones and root paths.
+    """One mechanism for key poses, runs of context frames, kept bones, root paths and examples.
 
     The network generates a residual of about unit size: features = guide + leeway * residual. Near a key the leeway
     is small, so the network's errors are small there too, and a short gap counts as much in the loss as a long one.
 
-    guide   (F, B, 10) the features interpolated between the keys
+    guide   (F, B, 10) the features interpolated between the keys and the example
     leeway  (F, B, 10)
     poses   (F, B) where a bone's pose is known
     path    (F,) where the body's place and heading are known
+    guided  (F, B) where there is an example
     """
 
     guide: Floats
     leeway: Floats
     poses: Bools
     path: Bools
+    guided: Bools
+    pins: Pins | None = None
 
     @classmethod
-    def from_features(cls, features: Floats, poses: Bools, path: Bools) -> "KeyCondition":
+    def from_features(
+        cls, features: Floats, poses: Bools, path: Bools, example: Example | None = None
+    ) -> "KeyCondition":
         """Reveals nothing of `features` but the keyed poses, and the trajectory at its keyed frames."""
+        guided = np.zeros_like(poses) if example is None else example.mask & ~poses
+        values = features if example is None else np.where(guided[..., None], example.features, features)
         guide, leeway = np.zeros(features.shape), np.ones(features.shape)
+        for known, bones in group_columns(poses | guided):
+            guide[:, bones] = _interpolate(values[:, bones], known)
         for keyed, bones in group_columns(poses):
-            shares = (_interpolation(keyed) + _momentum(keyed)) * _fade(keyed)
-            guide[:, bones] = np.tensordot(shares, features[keyed][:, bones], axes=1)
             leeway[:, bones] = _leeway(keyed)[:, None, None]
         guide[..., CONTACT], leeway[..., CONTACT] = 0, 1  # a pose does not say whether a foot is moving
-        guide[:, 0, PATH] = 0
+        guide[:, 0, PATH], has_step = _guide_path(features, path)
         leeway[:, 0, PATH] = _leeway(path & np.append(path[1:], path[-2:].all()))[:, None]  # a step takes two keys
-        if path.sum() > 1:
-            known, shares = Trajectory.of(features), _interpolation(path)
-            steps = Trajectory(shares @ known.ground[path], shares @ known.heading[path]).to_channels()
-            first, last = np.flatnonzero(path)[[0, -1]]
-            guide[:, 0, PATH] = steps[np.clip(np.arange(len(path)), first, last - 1)] * _fade(path)
-        return cls(guide, leeway, poses, path)
+        if example is not None:
+            guide[:, 1:, CONTACT] = (example.features[..., CONTACT] * guided)[:, 1:]
+            stays = leeway[:, 0, PATH]
+            for known, bones in group_columns(guided):
+                leeway[:, bones] = np.minimum(leeway[:, bones], _loosen(known, example.looseness)[:, None, None])
+            if (is_led := guided[:, 0] & ~has_step).any():
+                steps = np.where(has_step[:, None], guide[:, 0, PATH], example.features[:, 0, PATH])
+                guide[:, 0, PATH] = _interpolate(steps, has_step | is_led)
+                stays = np.minimum(stays, _loosen(is_led, example.looseness)[:, None])
+            leeway[:, 0, PATH] = stays
+        return cls(guide, leeway, poses, path, guided)
 
     def residual_of(self, features: Floats) -> Floats:
         return (features - self.guide) / self.leeway
 
     def features_of(self, residual: Floats) -> Floats:
         return self.guide + self.leeway * residual
+
+
+def _interpolate(values: Floats, known: Bools) -> Floats:
+    if known.all():
+        return values
+    return np.tensordot((_interpolation(known) + _momentum(known)) * _fade(known), values[known], axes=1)
+
+
+def _guide_path(features: Floats, path: Bools) -> tuple[Floats, Bools]:
+    """The steps (F, 3) that lead straight from each known place to the next, and the frames that take them."""
+    frames = np.arange(len(path))
+    if path.sum() < 2:
+        return np.zeros((len(path), len(PATH))), np.zeros_like(path)
+    known, shares = Trajectory.of(features), _interpolation(path)
+    steps = Trajectory(shares @ known.ground[path], shares @ known.heading[path]).to_channels()
+    first, last = np.flatnonzero(path)[[0, -1]]
+    return steps[np.clip(frames, first, last - 1)] * _fade(path), (first <= frames) & (frames <= last)
+
+
+def _loosen(guided: Bools, looseness: float) -> Floats:
+    return looseness + (1 - looseness) * (_leeway(guided) - LEAST_LEEWAY) / (1 - LEAST_LEEWAY)
 
 
 def _interpolation(keyed: Bools) -> Floats:

@@ -9,6 +9,7 @@ from ...core.arrays import Bools, Floats
 from ...core.curve_correction import EXACT, fit_correction, group_columns
 from ...core.rotations import about_y, from_columns, to_columns
 from ..features import Trajectory
+from .conditioning import Example
 
 FADE = 4.0  # frames
 FAINT = 0.3  # a variation's strength
@@ -26,6 +27,7 @@ class KnownMotion:
     loop       whether the last frame must be the first, a lap further on
     in_place   whether the travel is taken out afterwards
     heights    (F,) of a path, for a body that turns out to fly or swim
+    example    what the rest is to resemble
     """
 
     motion: BodyMotion
@@ -35,6 +37,7 @@ class KnownMotion:
     loop: bool = False
     in_place: bool = False
     heights: Floats | None = None
+    example: Example | None = None
 
     def __len__(self) -> int:
         return len(self.root_mask)

@@ -30,7 +30,8 @@ def fill_loop(
     given.features[0, only_last], given.pose_mask[0, only_last] = given.features[period, only_last], True
     is_bound = known.root_mask.any() or known.pose_mask.any() or len(segments) > 1
     buffer = given.at(np.arange(period + 1 + (CONTEXT if is_bound else SPARE)))
-    fill_buffer(sampler, buffer, segments, known.likeness, part_of(progress, 0, 2))
+    example = known.example and known.example.at(np.arange(len(buffer)) % period)
+    fill_buffer(sampler, buffer, segments, known.likeness, example, part_of(progress, 0, 2))
     if not is_bound:
         buffer = _choose_lap(buffer, period)
 
@@ -49,7 +50,7 @@ def fill_loop(
     if _measure_misfits(buffer.features)[0, period] < CLOSED_MISFIT:
         ring = ring.merge(buffer.features[: len(ring)])
     else:
-        fill_buffer(sampler, ring, segments, None, part_of(progress, 1, 2))
+        fill_buffer(sampler, ring, segments, None, example and example.at(frames % period), part_of(progress, 1, 2))
     return ring.at(np.arange(period + 1))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -10,9 +10,9 @@ import numpy as np
 from ...anatomy.body import Body
 from ...core.arrays import Bools, Floats, find_runs
 from ...core.progress import Progress, part_of, silent
-from ..features import FPS, PATH, PATH_UNITS, reverse
+from ..features import FPS, PATH, PATH_UNITS
 from .buffer import FeatureBuffer
-from .conditioning import TextCondition
+from .conditioning import Example, TextCondition
 from .known_motion import KnownMotion
 
 CONTEXT = 12  # frames that a window takes over from what lies before it
@@ -20,21 +20,14 @@ LATEST_START = 0.6  # the highest t that a variation starts from; beyond it, the
 # Between near keys the likeliest way is wanted, not a surprising one; unless a prompt or a variation asks for more.
 GAP_FRAMES, LEAST_DIVERSITY_IF_ASKED = (30, 75), 0.3
 DRIFT, SLOWEST_TURN = 6.0, 12.0  # degrees a second
-SHORTEST_GESTURE, LEAD = 30, 9  # frames of an edit that has room for one; and for the way into it, or out
 
 
 @dataclass(frozen=True)
 class PromptSegment:
-    """From this frame on, the motion follows this code of a prompt."""
+    """From this frame on, the motion follows this prompt."""
 
     frame: int
-    code: Floats
-    is_mirrored: bool = False
-    is_reversed: bool = False
-
-    @classmethod
-    def of(cls, condition: TextCondition, frame: int = 0) -> "PromptSegment":
-        return cls(frame, condition.code, condition.is_mirrored, condition.is_reversed)
+    condition: TextCondition
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,8 @@ class SamplerStart:
     diversity: float = 1.0
     source: Floats | None = None  # features, which are mixed into the noise
     likeness: float = 0.0
-    is_mirrored: bool = False  # as the prompt's segment says
+    example: Example | None = None
+    kept: int | None = None  # the frames that are wanted; any more only fill the window up
 
     @property
     def time(self) -> float:
@@ -72,8 +66,10 @@ class Sampler(Protocol):
     @property
     def window_sizes(self) -> WindowSizes: ...
 
-    def window(self, buffer: FeatureBuffer, code: Floats, start: SamplerStart, progress: Progress) -> Floats:
-        """Features that come near all that is known in the buffer. `code` is a prompt's; zeros for none."""
+    def window(
+        self, buffer: FeatureBuffer, condition: TextCondition, start: SamplerStart, progress: Progress
+    ) -> Floats:
+        """Features that come near all that is known in the buffer."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +86,7 @@ def fill_clip(
     sampler: Sampler, known: KnownMotion, segments: Sequence[PromptSegment], progress: Progress = silent
 ) -> FeatureBuffer:
     buffer = FeatureBuffer.of(sampler.body, known)
-    fill_buffer(sampler, buffer, segments, known.likeness, progress)
+    fill_buffer(sampler, buffer, segments, known.likeness, known.example, progress)
     return buffer
 
 
@@ -99,6 +95,7 @@ def fill_buffer(
     buffer: FeatureBuffer,
     segments: Sequence[PromptSegment],
     likeness: float | None,
+    example: Example | None,
     progress: Progress,
 ) -> None:
     windows, source = (
@@ -108,16 +105,16 @@ def fill_buffer(
     for number, window in enumerate(windows):
         part, report = buffer.window(window.start, window.frames), part_of(progress, number, len(windows))
         segment = next(segment for segment in reversed(segments) if segment.frame <= window.first)
-        like = source.take(window.start + np.arange(window.frames), axis=0, mode="clip")
-        diversity = _choose_diversity(
-            part.pose_mask[: window.kept], LEAST_DIVERSITY_IF_ASKED * bool(segment.code.any() or likeness is not None)
-        )
-        start = SamplerStart(diversity, like, likeness or 0.0)
-        if likeness is None and segment.code.any() and (gesture := _find_room_for_gesture(sampler.body, part)).any():
-            part, report = _add_gesture(sampler, part, segment, gesture, part_of(report, 0, 2)), part_of(report, 1, 2)
-        sampled = _sample_window(sampler, part, segment, start, report)
+        frames = window.start + np.arange(window.frames)
+        like = source.take(frames, axis=0, mode="clip")
+        is_asked = segment.condition.code.any() or likeness is not None
+        diversity = _choose_diversity(part.pose_mask[: window.kept], LEAST_DIVERSITY_IF_ASKED * bool(is_asked))
+        start = SamplerStart(diversity, like, likeness or 0.0, example and example.at(frames), window.kept)
+        sampled = sampler.window(part, segment.condition, start, report)
         if likeness is None and not part.root_mask[window.first - window.start :].any():
-            sampled = _remove_drift(sampled, slice(window.first - window.start, window.kept))
+            new = slice(window.first - window.start, window.kept)
+            is_led = start.example is not None and start.example.mask[new, 0].any()
+            sampled = _turn_as(start.example, sampled, new) if start.example and is_led else _remove_drift(sampled, new)
         buffer.put(window.start, part.merge(sampled).at(np.arange(window.kept)))
 
 
@@ -148,37 +145,12 @@ def plan_windows(pose_mask: Bools, cue_frames: Sequence[int], window_sizes: Wind
         is_open[:kept] = False
 
 
-def _sample_window(
-    sampler: Sampler, part: FeatureBuffer, segment: PromptSegment, start: SamplerStart, progress: Progress
-) -> Floats:
-    start = replace(start, is_mirrored=segment.is_mirrored)
-    if not segment.is_reversed:
-        return sampler.window(part, segment.code, start, progress)
-    start = replace(start, source=None if start.source is None else reverse(start.source))
-    return reverse(sampler.window(part.reverse(), segment.code, start, progress))
-
-
-def _find_room_for_gesture(body: Body, part: FeatureBuffer) -> Bools:
-    """(F, B): bones that are open for long while the hips are kept, less the ways from and to their own keys."""
-    room = np.zeros_like(part.pose_mask)
-    is_leg = body.in_legs(np.ones((1, len(body.legs)), bool))[0]  # a leg needs its keys, to stay in step
-    for first, stop in find_runs(part.pose_mask[:, 0] & ~part.pose_mask.all(axis=1)):
-        bones = ~part.pose_mask[first:stop].any(axis=0) & ~is_leg
-        keyed = part.pose_mask[:, bones].any(axis=1) & ~part.sampled
-        if stop - first >= SHORTEST_GESTURE and keyed.any():
-            room[first + LEAD * keyed[:first].any() : stop - LEAD * keyed[stop:].any(), bones] = True
-    return room
-
-
-def _add_gesture(
-    sampler: Sampler, part: FeatureBuffer, segment: PromptSegment, room: Bools, progress: Progress
-) -> FeatureBuffer:
-    """Between its own keys a limb carries on as it was, whatever the prompt. So it is first made without them."""
-    unkeyed = replace(part, pose_mask=part.pose_mask & ~(room.any(axis=0) & ~part.sampled[:, None]))
-    free = unkeyed.merge(_sample_window(sampler, unkeyed, segment, SamplerStart(), progress))
-    return replace(
-        part, features=np.where(room[..., None], free.features, part.features), pose_mask=part.pose_mask | room
-    )
+def _turn_as(example: Example, sampled: Floats, new: slice) -> Floats:
+    """The example turns as far as was asked. What the take lacks of that is added where the example turns."""
+    sampled, wanted = sampled.copy(), example.features[new, 0, PATH[-1]]
+    shares = np.abs(wanted) + 0.05
+    sampled[new, 0, PATH[-1]] += (wanted - sampled[new, 0, PATH[-1]]).sum() * shares / shares.sum()
+    return sampled
 
 
 def _remove_drift(sampled: Floats, new: slice) -> Floats:

@@ -15,6 +15,7 @@ from ...network.tensors import to_device
 from ...network.topology import Topology
 from .. import features as common
 from ..sampling.buffer import FeatureBuffer
+from ..sampling.conditioning import TextCondition
 from ..sampling.windows import SamplerStart, WindowSizes
 from . import features
 from .body_mapping import BodyMapping
@@ -74,13 +75,15 @@ class UniMateSampler:
         frames = self.solver.network.network.config.max_rows
         return WindowSizes(frames, frames, frames)
 
-    def window(self, buffer: FeatureBuffer, code: Floats, start: SamplerStart, progress: Progress = silent) -> Floats:
+    def window(
+        self, buffer: FeatureBuffer, condition: TextCondition, start: SamplerStart, progress: Progress = silent
+    ) -> Floats:
         is_known = self._known_entries(buffer)
         known = self._encode(common.decode(self.body, buffer.features, buffer.interpolate_path()))
         if start.source is not None and start.time:
             known = np.where(is_known, known, self._encode(common.decode(self.body, start.source)))
         noise = torch.randn((1, *known.shape), generator=self.generator)
-        text, given = noise.new_tensor(code[None]), noise.new_tensor(known[None])
+        text, given = noise.new_tensor(condition.code[None]), noise.new_tensor(known[None])
         take = self.solver.solve(self.topology, text, noise, given, torch.from_numpy(is_known), start.time, progress)
         made = features.decode(self.mapping.tree, self.statistics.denormalise(take[0].double().numpy()))
         return common.encode(self.body, self.mapping.to_body(*made))

@@ -20,6 +20,7 @@ from ...models.features import FPS, Trajectory, heading_of
 from ...models.sampling.conditioning import TextCondition
 from ...models.sampling.known_motion import KnownMotion
 from ...models.sampling.windows import PromptSegment
+from .guided_sampling import sample_guided
 from .timeline import Timeline
 
 TURN_SPEED = 2.2  # radians a second
@@ -123,10 +124,13 @@ class PathFollower:
             raise InputError("This rig cannot travel, so it cannot follow a path.")
         collider, velocities = Collider.of_rig(binding), np.tile(DEFAULT_VELOCITY / model.fps, (len(conditions), 1))
         for number, condition in enumerate(conditions):
-            if condition.code.any():
+            if condition.request and all(each.action.is_transition for each in condition.request.actions):
+                velocities[number] = 0  # sitting down shifts the hips, but is no way to travel
+            elif condition.code.any():
                 blank, part = KnownMotion.blank(binding.body, TRIAL_FRAMES), part_of(progress, number, len(conditions))
                 trial = clean(
-                    collider, model.sample(binding.body, [PromptSegment.of(condition)], blank, seed, progress=part)
+                    collider,
+                    sample_guided(model, binding.body, [PromptSegment(0, condition)], blank, seed, part).sample,
                 )
                 unturn = inverse(about_y(heading_of(trial.rotations[:-1, 0])))
                 velocities[number] = rotate(unturn, np.diff(trial.hips * HORIZONTAL, axis=0)).mean(axis=0)

@@ -13,12 +13,13 @@ from ...cleanup.collider import Collider
 from ...cleanup.root_motion import extract_ground_path, make_in_place
 from ...core.arrays import UP, Floats
 from ...core.progress import Progress, part_of, silent
-from ...models.base import Model
+from ...models.base import Model, Sample
 from ...models.features import Trajectory
 from ...models.sampling.conditioning import TextCondition
 from ...models.sampling.known_motion import KnownMotion, blend_with_source
 from ...models.sampling.windows import PromptSegment
 from .floor_level import find_floor
+from .guided_sampling import GuidedSample, sample_guided
 from .timeline import Timeline
 from .treadmill import estimate_travel, interpolate_keyed_path, is_on_a_treadmill
 
@@ -28,6 +29,7 @@ class Synthesis:
     motion: BodyMotion
     floor: float = 0.0
     warnings: list[str] = field(default_factory=list)
+    examples: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,18 +55,26 @@ class Synthesizer:
             known, belt = self._add_travel(known, part_of(progress, 0, 2))
             shift, progress = shift - belt, part_of(progress, 1, 2)
 
-        motion, is_free = self._sample_and_clean(known, progress)
+        guided = self._sample(known, progress)
+        motion, is_free = self._clean(guided.sample, known)
         motion = motion.translate(shift if heights is None or not is_free else shift + heights[:, None] * UP)
         motion = motion if is_placed else self._settle_travel(motion, known)
         times = self.timeline.times
         motion = loops.extend_loop(motion).at(times + loops.MARGIN) if known.loop else motion.at(times)
-        return Synthesis(body.forward_kinematics(motion.rotations, motion.hips), floor, warnings)
+        return Synthesis(
+            body.forward_kinematics(motion.rotations, motion.hips),
+            floor,
+            [*warnings, *guided.warnings],
+            guided.examples,
+        )
 
     def _add_travel(self, known: KnownMotion, progress: Progress) -> tuple[KnownMotion, Floats]:
         """Keys that were made in place, given the travel that their poses call for; and that travel."""
         keyed = interpolate_keyed_path(known)
         unplaced = replace(known, root_mask=np.zeros_like(known.root_mask))
-        belt = estimate_travel(keyed, self._sample_and_clean(unplaced, progress)[0], is_steady=known.loop)
+        belt = estimate_travel(
+            keyed, self._clean(self._sample(unplaced, progress).sample, unplaced)[0], is_steady=known.loop
+        )
         first, last = np.flatnonzero(known.root_mask)[[0, -1]]
         beyond = ~np.isin(np.arange(len(known)), range(first - 5, last + 6))
         path = Trajectory(keyed.ground + belt, keyed.heading)
@@ -76,12 +86,13 @@ class Synthesizer:
             return loops.make_loop_in_place(motion) if known.in_place else loops.straighten(self.collider.body, motion)
         return make_in_place(motion, self.timeline.rate) if known.in_place else motion
 
-    def _sample_and_clean(self, known: KnownMotion, progress: Progress) -> tuple[BodyMotion, bool]:
+    def _sample(self, known: KnownMotion, progress: Progress) -> GuidedSample:
+        segments = list(map(PromptSegment, self.timeline.starts, self.conditions))
+        return sample_guided(self.model, self.collider.body, segments, known, self.seed, progress)
+
+    def _clean(self, sample: Sample, known: KnownMotion) -> tuple[BodyMotion, bool]:
         """The motion, and whether it flies or swims."""
-        body = self.collider.body
-        steps = zip(self.timeline.starts, self.conditions, strict=True)
-        segments = [PromptSegment.of(each, frame) for frame, each in steps]
-        sample = replace(self.model.sample(body, segments, known, self.seed, progress), fps=self.timeline.rate)
+        body, sample = self.collider.body, replace(sample, fps=self.timeline.rate)
         if known.likeness is None:  # an animator's own wrists may roll as far as they like
             sample = replace(sample, motion=limit_arm_roll(body, sample.motion, sample.pose_mask))
         is_free = not body.legs if sample.is_free is None else sample.is_free

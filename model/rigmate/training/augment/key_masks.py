@@ -6,8 +6,8 @@ from numpy.random import Generator
 from ...anatomy.body import Body, Part
 from ...core.arrays import Bools
 
-KINDS = {"none": 0.54, "opening": 0.09, "range": 0.07, "gaps": 0.14, "poses": 0.05, "bones": 0.07, "path": 0.04}
-GAP_FRAMES = (3, 14, 48)  # the least, the likeliest and the most
+KINDS = {"none": 0.47, "opening": 0.16, "range": 0.08, "gaps": 0.07, "poses": 0.07, "bones": 0.08, "path": 0.07}
+GAP_FRAMES = (3, 20, 50)  # the least, the likeliest and the most
 LIMBS = {Part.FOOT: Part.LEG, Part.COLLAR: Part.ARM, Part.HAND: Part.ARM, Part.NECK: Part.HEAD}
 
 

@@ -6,12 +6,13 @@ Sequences and edits are made of changes of action, and no clip has one.
 import numpy as np
 from numpy.random import Generator
 
-from ...anatomy.body import Body, BodyMotion, Part
+from ...anatomy.body import Body, Part
 from ...core.arrays import Bools, Floats, smoothstep
-from ...core.rotations import about_y, from_columns, from_vectors, inverse, to_columns
-from ...models.features import CONTACT, FPS, PATH, PATH_UNITS, decode_poses, encode_poses
+from ...core.rotations import from_columns, from_vectors, to_columns
+from ...models.features import CONTACT, FPS, PATH, PATH_UNITS, decode_tips
+from ...models.library.editing import apply_bends, bends_of, graft, steer
 
-TURN_RATE, SHARPEST_RATE = 0.7, 1.6  # radians a second
+SHARPEST_RATE = 1.6  # radians a second
 WEAVE_FRAMES = (70, 250)  # of a whole S
 SWING_SPREAD = 0.3  # as a logarithm
 POSTURE_SPREAD = {Part.SPINE: 0.1, Part.NECK: 0.2, Part.HEAD: 0.2, Part.TAIL: 0.3, Part.ARM: 0.35, Part.HAND: 0.3}
@@ -20,13 +21,13 @@ QUICKEST, SLOWEST = 9, 24  # frames that the change takes, from like poses to un
 STILL_CHANCE = 0.2  # the opening is a held pose, as an animator's often is
 
 
-def steer_left(features: Floats, body: Body) -> Floats:
-    return _steer(features, body, np.full(len(features), _curvature(features, body, TURN_RATE)))
+def curve(features: Floats, body: Body, rng: Generator) -> Floats:
+    return steer(features, body, np.full(len(features), rng.uniform(-1, 1) * _curvature(features, body, SHARPEST_RATE)))
 
 
 def weave(features: Floats, body: Body, rng: Generator) -> Floats:
     phases = 2 * np.pi * (rng.random() + np.arange(len(features)) / rng.uniform(*WEAVE_FRAMES))
-    return _steer(features, body, rng.uniform(0.2, 1) * _curvature(features, body, SHARPEST_RATE) * np.sin(phases))
+    return steer(features, body, rng.uniform(0.2, 1) * _curvature(features, body, SHARPEST_RATE) * np.sin(phases))
 
 
 def restyle(window: Floats, body: Body, rng: Generator) -> Floats:
@@ -39,17 +40,16 @@ def restyle(window: Floats, body: Body, rng: Generator) -> Floats:
         bones = list(chain.bones)
         swings[bones] = swing_of[chain.part]
         postures[bones] = rng.normal(0, POSTURE_SPREAD[chain.part] / len(bones) ** 0.5, (len(bones), 3))
-    columns = to_columns(_bends(window, body))
+    columns = to_columns(bends_of(window, body))
     swung = from_columns(columns.mean(axis=0) + swings * (columns - columns.mean(axis=0)))
-    return _apply_bends(window, body, from_vectors(rng.random() * postures) @ swung)
+    return apply_bends(window, body, from_vectors(rng.random() * postures) @ swung, ~_is_bearing(body))
 
 
-def graft(window: Floats, other: Floats, kept: Bools, body: Body) -> Floats:
+def keep_bones(window: Floats, other: Floats, kept: Bools, body: Body) -> Floats:
     """The kept bones do as in `other`: an edit gives some bones a new action, and leaves the rest at the old one."""
     if len(set(kept[_is_bearing(body)])) > 1 or not (_is_up(window, body) and _is_up(other, body)):
         return window
-    bends = np.where(kept[:, None, None], _bends(other, body), _bends(window, body))
-    return _apply_bends(other if kept[0] else window, body, bends)
+    return graft(other, window, body, ~kept[None]) if kept[0] else graft(window, other, body, kept[None])
 
 
 def splice(before: Floats, after: Floats, opening: int, rng: Generator) -> Floats:
@@ -79,22 +79,8 @@ def _curvature(features: Floats, body: Body, rate: float) -> float:
     return float(1 / max(speed / rate, np.ptp(body.tips[:, 2]), 0.7))
 
 
-def _steer(features: Floats, body: Body, curvatures: Floats) -> Floats:
-    """Bends the floor's forward lines into arcs, and the body with them. Planted feet stay planted."""
-    poses = decode_poses(body, features)
-    x, y, z = np.moveaxis(poses.tips, -1, 0)
-    angles = curvatures[:, None] * z
-    chords = z * np.sinc(angles / (2 * np.pi))
-    tips = [x * np.cos(angles) + chords * np.sin(angles / 2), y, chords * np.cos(angles / 2) - x * np.sin(angles)]
-    turns = about_y(curvatures[:, None] * (z - body.vectors[:, 2] / 2))
-    bent = encode_poses(body, BodyMotion(turns @ poses.rotations, np.stack(tips, axis=-1)))
-    bent[..., CONTACT], bent[:, 0, PATH] = features[..., CONTACT], features[:, 0, PATH]
-    bent[:, 0, PATH[2]] += curvatures * features[:, 0, PATH[1]] * PATH_UNITS[1] / PATH_UNITS[2]
-    return bent
-
-
 def _is_up(window: Floats, body: Body) -> bool:
-    return not body.legs or bool(decode_poses(body, window).hips[:, 1].min() > LOW_HIPS)
+    return not body.legs or bool(decode_tips(body, window)[:, 0, 1].min() > LOW_HIPS)
 
 
 def _is_bearing(body: Body) -> Bools:
@@ -102,20 +88,3 @@ def _is_bearing(body: Body) -> Bools:
     for bone in range(len(body) - 1, 0, -1):
         bearing[body.parents[bone]] |= bearing[bone]
     return bearing
-
-
-def _bends(window: Floats, body: Body) -> Floats:
-    """Each bone's rotation against its parent's."""
-    rotations = decode_poses(body, window).rotations
-    return inverse(rotations[:, body.parents]) @ rotations
-
-
-def _apply_bends(window: Floats, body: Body, bends: Floats) -> Floats:
-    """The hips and the legs, and whatever carries them, stay as they are."""
-    poses, bearing = decode_poses(body, window), _is_bearing(body)
-    rotations = poses.rotations.copy()
-    for bone in np.flatnonzero(~bearing):
-        rotations[:, bone] = rotations[:, body.parents[bone]] @ bends[:, bone]
-    result = encode_poses(body, body.forward_kinematics(rotations, poses.hips))
-    result[:, bearing], result[..., CONTACT] = window[:, bearing], window[..., CONTACT]
-    return result

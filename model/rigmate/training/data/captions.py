@@ -22,6 +22,7 @@ SPELLINGS = {
     "slow": "slowly",
     "fast": "quick quickly",
 }
+STRAFE = re.compile(r"^walk (left|right)$")  # as the name of a clip; in a capture's caption, it may be a bend
 FILLERS = {"a", "an", "the"}
 # With the words of the actions' names, these change what a clip is, and so are never passed over.
 QUALIFIERS = re.compile(r"begin|end|enter|exit|from|gun|injured|intro|ladder|out|outro|pistol|prone|rifle|wounded")
@@ -62,12 +63,12 @@ class Captioner:
     def known(self, words: list[str], morphology: str) -> str | None:
         """A caption that the catalogue sorts into an action, or skips as a fragment."""
         for simplified in filter(None, self._simplify(words)):
-            caption = " ".join(simplified)
+            caption = STRAFE.sub(r"walk sideways to the \1", " ".join(simplified))
             action = self._catalogue.classify(caption, morphology)
-            if action is None or (action.match and _suits(action, morphology)):
+            if action is None or (action.match and action.suits(morphology)):
                 return caption
             for action in self._by_wording.get(_key(simplified), ()):
-                if _suits(action, morphology):
+                if action.suits(morphology):
                     return action.name
         return None
 
@@ -104,7 +105,3 @@ def phrases_of(action: Action) -> Iterator[list[str]]:
 def _key(words: list[str]) -> Key:
     """`Left Turn` is `Turn Left`, but `Sit To Stand` is not `Stand To Sit`."""
     return tuple(words if "to" in words else sorted(words))
-
-
-def _suits(action: Action, morphology: str) -> bool:
-    return not action.morphologies or morphology in action.morphologies

@@ -3,34 +3,40 @@
 import random
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from importlib.resources import files
+
+from ...models.library.traits import Traits
 
 SUBJECTS_PER_PHRASE = 2
 _FAST = re.compile(r"\b(quick|fast|rapid|hurr|speed|brisk|swift)")
 _SLOW = re.compile(r"\b(slow|sluggish|unhurried|leisurely)")
-_SIDE = re.compile(r"\b(left|right)")
+_SIDE = re.compile(r"( to the)? (left|right)$")
 
 
 @dataclass(frozen=True)
-class Action:
+class Action(Traits):
     """The fields are explained in actions.toml."""
 
-    name: str
     match: str = ""
-    weight: float = 0.1
-    kind: str = "cycle"
+    search: str = ""
     morphologies: tuple[str, ...] = ()
-    travel: str | None = None
-    free: bool = False
     phrases: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(*(getattr(self, field.name) for field in fields(Traits)))
+
+    def suits(self, morphology: str) -> bool:
+        return not self.morphologies or morphology in self.morphologies
 
 
 class Catalogue:
     def __init__(self) -> None:
         table = tomllib.loads((files("rigmate.training") / "actions.toml").read_text(encoding="utf-8"))
         self._skip = re.compile(table["skip"])
+        self._measured = re.compile(table["measured"])
         self._subjects: dict[str, list[str]] = table["subjects"]
         self._paces: dict[int, list[str]] = {-1: table["slow"], 1: table["fast"]}
         self._own_pace: list[str] = table["own_pace"]
@@ -38,14 +44,25 @@ class Catalogue:
         self.actions = {entry["name"]: Action(**entry) for entry in table["action"]}
 
     def classify(self, caption: str, morphology: str) -> Action | None:
-        """The clip's action; one of its own if none matches; None if it is not to be trained on."""
+        """The first of its `candidates`."""
+        return next(iter(self.candidates(caption, morphology)), None)
+
+    def candidates(self, caption: str, morphology: str) -> list[Action]:
+        """The actions that the caption may mean; one of its own if none matches; none if it is not to be trained on."""
         caption = caption.lower().strip()
         if self._skip.search(caption):
-            return None
-        for action in self.actions.values():
-            if (not action.morphologies or morphology in action.morphologies) and re.search(action.match, caption):
-                return action
-        return self.named(caption)
+            return []
+        suited, bare = (
+            [each for each in self.actions.values() if each.suits(morphology)],
+            self._measured.sub("", caption),
+        )
+        found = [each for text in dict.fromkeys([caption, bare]) for each in suited if re.search(each.match, text)]
+        return found or [self.named(_SIDE.sub("", bare))]
+
+    def sought_in(self, caption: str, morphology: str) -> list[Action]:
+        """Other actions that a clip with this caption may hold a stretch of."""
+        suited = (each for each in self.actions.values() if each.search and each.suits(morphology))
+        return [each for each in suited if re.search(each.search, caption.lower().strip())]
 
     def named(self, name: str) -> Action:
         return self.actions.get(name) or Action(name, labels=(name,))
@@ -74,13 +91,3 @@ class Catalogue:
     def pace_of(self, wording: str) -> int:
         """1 if it says fast, -1 if it says slow."""
         return bool(_FAST.search(wording)) - bool(_SLOW.search(wording))
-
-
-def side_of(text: str) -> int:
-    """1 for left, -1 for right, 0 for neither or both."""
-    found = set(_SIDE.findall(text))
-    return ("left" in found) - ("right" in found)
-
-
-def swap_sides(text: str) -> str:
-    return _SIDE.sub(lambda side: "right" if side[0] == "left" else "left", text)

@@ -8,10 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 from ...core.arrays import Floats, length, unit
 from ...models.features import FPS, ROTATION
+from ...models.library.clip import Clip
 from .body_groups import body_group_of
-from .clips import Clip
 from .sources import ClipEntry
-from .windows import fits
 
 SHARE = 0.1
 SAME_RHYTHM = 0.95  # a correlation
@@ -24,7 +23,7 @@ def choose_held_out(clips: dict[ClipEntry, Clip]) -> set[ClipEntry]:
 
     A clip's copies on other rigs go with it, or the model would be measured on what it has seen.
     """
-    groups = {entry: (body_group_of(clip), clip.action) for entry, clip in clips.items() if fits(clip, SHORTEST)}
+    groups = {entry: (body_group_of(clip), clip.action) for entry, clip in clips.items() if clip.fills(SHORTEST)}
     left = Counter(groups.values())
     chosen: set[ClipEntry] = set()
     for copies in sorted(_group_copies(clips), key=lambda copies: (len(copies), min(map(_hash_name, copies)))):

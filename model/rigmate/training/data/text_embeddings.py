@@ -1,6 +1,6 @@
 """Caption embeddings: their cache, and the fitting of the adapter that brings out the action in them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,15 +12,14 @@ from torch import Tensor
 from ...core.arrays import Floats, unit
 from ...core.errors import FileError
 from ...core.progress import Progress
-from ...models.builtin.denoiser import TextAdapter
+from ...models.builtin.text_adapter import TextAdapter
 from ...models.text_encoder import load_encoder
 from .archives import read_arrays, write_arrays
 
 SHRINKAGE = 0.6  # towards equal variance in all directions, so that unseen wordings are not blown up
-BLUR, FIT_BLUR = 0.6, 1.2  # length of the noise added to an embedding, which has length 1
-OWN_SHARE = 0.4  # a random part of each code, since the encoder barely tells "left" from "right"
-SIDE_STRENGTH = 0.4
-FEWEST_STEPS, MOST_STEPS, FIT_BATCH = 100, 4000, 256
+BLUR = 1.2  # length of the noise added to an embedding, which has length 1
+OWN_SHARE = 0.4  # a random part of each code, so that kindred actions can still be told apart
+FEWEST_STEPS, MOST_STEPS, FIT_BATCH = 100, 3000, 256
 
 
 def embed_texts(texts: Sequence[str], encoder: str, cache: Path, progress: Progress) -> dict[str, Floats]:
@@ -36,14 +35,15 @@ def embed_texts(texts: Sequence[str], encoder: str, cache: Path, progress: Progr
     return known
 
 
-def left_code(size: int) -> Floats:
-    """A direction among the codes that is kept for left against right, which the adapter hardly tells apart."""
-    return SIDE_STRENGTH * (-1.0) ** np.arange(size)
+@torch.no_grad()
+def encode_wordings(adapter: TextAdapter, wordings: Mapping[str, Floats]) -> dict[str, Floats]:
+    device = next(adapter.parameters()).device
+    return {name: adapter(torch.tensor(each, device=device)).cpu().numpy() for name, each in wordings.items()}
 
 
-def blur_embeddings(embeddings: Tensor, noise: Tensor, blur: float = BLUR) -> Tensor:
+def blur_embeddings(embeddings: Tensor, noise: Tensor) -> Tensor:
     """Stand-ins for wordings that no caption has. Zeros stay zeros."""
-    return embeddings + blur * noise / noise.shape[-1] ** 0.5 * embeddings.any(-1, keepdim=True)
+    return embeddings + BLUR * noise / noise.shape[-1] ** 0.5 * embeddings.any(-1, keepdim=True)
 
 
 def fit_adapter(adapter: TextAdapter, groups: Sequence[Floats], weights: Sequence[float], size: int) -> None:
@@ -61,7 +61,7 @@ def fit_adapter(adapter: TextAdapter, groups: Sequence[Floats], weights: Sequenc
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=steps, pct_start=0.1)
     for _ in range(steps):
         drawn = torch.multinomial(chances, min(FIT_BATCH, len(chances)), replacement=True)
-        outputs = adapter(blur_embeddings(embeddings[drawn], torch.randn_like(embeddings[drawn]), FIT_BLUR))
+        outputs = adapter(blur_embeddings(embeddings[drawn], torch.randn_like(embeddings[drawn])))
         torch.cosine_similarity(outputs, codes[drawn]).mean().neg().backward()
         optimizer.step()
         schedule.step()

@@ -148,7 +148,8 @@ class BatchRunner:
         content = rig.encode(plan.output, take.motion, name_clip(plan.spec.settings, take.model))
         self._check_may_write(plan, journal)  # hours may have passed since the first look
         journal.write(plan.output, content, plan.request, take.seed)
-        console.say(f"{plan.spec.label}: wrote {plan.output}, {len(take.motion)} frames, seed {take.seed}.")
+        examples = f" Drew on {'; '.join(take.examples)}." if take.examples else ""
+        console.say(f"{plan.spec.label}: wrote {plan.output}, {len(take.motion)} frames, seed {take.seed}.{examples}")
         self._counts["written"] += 1
 
     @contextmanager

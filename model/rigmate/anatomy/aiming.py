@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..anatomy.body import Body, BodyMotion
-from ..anatomy.leg_ik import place_ankles
 from ..core.arrays import length
 from ..core.rotations import rotate, rotation_between, scale_angles
+from .body import Body, BodyMotion
+from .leg_ik import place_ankles
 
 SHORT_BONE = 0.15  # where a bone this short points, its tip's place tells no better than its stated rotation
 

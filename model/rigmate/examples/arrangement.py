@@ -1,0 +1,215 @@
+"""Lays the examples of all the steps out over a take, around its keys and along its path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator
+
+from ..anatomy.body import Body
+from ..core.arrays import Floats, find_runs, length
+from ..models.builtin.gaps import LONGEST_GAP
+from ..models.builtin.text_adapter import combine_codes
+from ..models.features import FPS, PATH, PATH_UNITS
+from ..models.library.editing import graft, join, keep_stance
+from ..models.library.library import Entry, Library
+from ..models.library.measures import TRAVELLING
+from ..models.library.postures import Posture, find_postures
+from ..models.library.request import Match, Request
+from ..models.library.signals import SIDED
+from ..models.library.tracks import Tracks
+from ..models.sampling.buffer import FeatureBuffer
+from ..models.sampling.conditioning import Example, TextCondition
+from ..models.sampling.known_motion import KnownMotion
+from ..models.sampling.windows import PromptSegment
+from .aims import Aims
+from .choice import Choice, Chooser
+from .fitting import BRAKING, add_turns
+from .inference import request_anything, request_gait, request_idle
+from .moves import MoveMaker
+from .planning import Arrival, Planned, plan_step
+
+SHORTEST = 30  # frames between keys that have room for an action
+SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
+CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
+CALM = 0.5  # the activity of a body that is only idling
+LEAD_IN = 15  # frames in which a path or a root key must begin, to say where a move goes
+OWN_LOOSENESS = 0.6  # times the usual: an animator wants their own clip, and the network has never seen it
+
+
+@dataclass(frozen=True)
+class Move:
+    """What frames `start` to `stop` of the take must show."""
+
+    start: int
+    stop: int
+    match: Match
+    choice: Choice
+    aims: Aims
+    excluded: Match | None = None
+    is_gesture: bool = False  # it is laid over another move
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    segments: Sequence[PromptSegment]
+    example: Example | None = None
+    moves: Sequence[Move] = ()
+    sources: tuple[str, ...] = ()  # the names of the clips that the example is made of
+
+
+def arrange(
+    library: Library,
+    body: Body,
+    segments: Sequence[PromptSegment],
+    known: KnownMotion,
+    looseness: float,
+    rng: Generator,
+    avoided: frozenset[Entry] = frozenset(),
+) -> Arrangement:
+    maker = MoveMaker(Chooser(library, body, rng, avoided), known.loop and len(segments) == 1)
+    arranger = _Arranger(maker, FeatureBuffer.of(body, known))
+    for segment, stop in zip(segments, [*(each.frame for each in segments[1:]), len(known)], strict=True):
+        arranger.add_step(segment, stop)
+    if not arranger.moves:
+        return Arrangement(segments)
+    looseness *= OWN_LOOSENESS if any(choice.entry.is_own for choice in maker.used) else 1
+    sources = tuple(dict.fromkeys(choice.name for choice in maker.used)) if looseness else ()
+    return Arrangement(arranger.segments, Example(arranger.features, arranger.mask, looseness), arranger.moves, sources)
+
+
+@dataclass
+class _Arranger:
+    maker: MoveMaker
+    given: FeatureBuffer
+    segments: list[PromptSegment] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.chooser, self.body = self.maker.chooser, self.maker.chooser.body
+        self.features, self.mask = self.given.features.copy(), np.zeros_like(self.given.pose_mask)
+        self.is_keyed = self.given.pose_mask.all(axis=1)
+        self.is_filled = self.is_keyed.copy()
+        channels = self.given.interpolate_path().to_channels()
+        self.path = channels * PATH_UNITS
+        # Frames that are not given lie at the origin. The leap between there and a key is no travel.
+        is_posed = self.given.pose_mask[:, 0]
+        is_travel = self.given.root_mask.any() | (is_posed & np.append(is_posed[1:], True))
+        self.features[:, 0, PATH] = channels * is_travel[:, None]
+
+    def add_step(self, segment: PromptSegment, stop: int) -> None:
+        """Near keys say more than an example can. So an event goes in a step's longest gap, a cycle in long ones."""
+        self.segments.append(segment)
+        gaps = [
+            (segment.frame + first, segment.frame + last)
+            for first, last in find_runs(~self.is_keyed[segment.frame : stop])
+        ]
+        request = segment.condition.request
+        is_event = request is not None and any(each.action.kind == "event" for each in request.actions)
+        for start, end in [max(gaps, key=lambda gap: gap[1] - gap[0])] if gaps and is_event else gaps:
+            is_closed = end < len(self.given) and self.is_keyed[end]
+            least = 2 if not is_closed else SHORTEST if is_event or (len(gaps) == 1 and request) else LONGEST_GAP + 1
+            if end - start >= least and (own := request or self._infer(start, end)):
+                self._add_gap(int(start), int(end), own, segment)
+
+    def _add_gap(self, start: int, stop: int, request: Request, segment: PromptSegment) -> None:
+        speed = float(length(self.path[start:stop, :2]).mean() * FPS) if self._is_placed(start, stop) else None
+        request = self._with_open_side(request, start, stop)
+        planned = plan_step(self.chooser, request, self._arrival_at(start), speed, stop - start)
+        for (first, last), each in zip(pairwise(_share_time(planned, start, stop)), planned, strict=True):
+            if last - first > 1:
+                is_first = not self.moves or self.moves[-1].start < segment.frame
+                condition = self._add_move(first, last, each, request, segment.condition)
+                if is_first:
+                    self.segments[-1] = PromptSegment(segment.frame, condition)
+                else:
+                    self.segments.append(PromptSegment(first, condition))
+
+    def _with_open_side(self, request: Request, start: int, stop: int) -> Request:
+        """An edit of the left arm alone waves with that arm, unless it is told otherwise."""
+        is_open = ~self.given.pose_mask[start:stop].all(axis=0)
+        sides = {chain.side for chain in self.body.chains if is_open[list(chain.bones)].any()} - {0}
+        signal = (request.gesture or request.actions[0]).action.signal
+        if request.reading.side or len(sides) != 1 or signal not in SIDED - {"head turned"}:
+            return request
+        return replace(request, reading=replace(request.reading, side=sides.pop()))
+
+    def _infer(self, start: int, stop: int) -> Request | None:
+        """What the keys and the path around a gap call for, where no prompt says."""
+        if self.given.pose_mask[start:stop].any():
+            return None
+        is_placed, first = self._is_placed(start, stop), max(int(self.is_filled.argmax()), start - LEAD_IN)
+        if not (is_placed or self.is_keyed.any() or start):
+            return request_anything(self.chooser)
+        lead_up = Tracks(self.body, self.features[first:start]) if start - first > 2 else None
+        velocity = (
+            self.path[start:stop, :2].mean(axis=0) * FPS if is_placed else lead_up.stride_velocity if lead_up else None
+        )
+        if velocity is not None and length(velocity) > TRAVELLING:
+            return request_gait(self.chooser, velocity)
+        ends = [frame for frame in (start - 1, stop) if 0 <= frame < len(self.given) and self.is_filled[frame]]
+        postures = set(find_postures(Tracks(self.body, self.features[ends]))) if ends else set()
+        is_calm = lead_up is None or lead_up.activity[:-1].mean() < CALM
+        return request_idle(self.chooser, Posture(postures.pop())) if len(postures) == 1 and is_calm else None
+
+    def _add_move(
+        self, start: int, stop: int, planned: Planned, request: Request, condition: TextCondition
+    ) -> TextCondition:
+        """Returns what the network is to be told there."""
+        choice, aims, frames, library = planned.choice, planned.aims, stop - start, self.chooser.library
+        before = self.features[max(0, start - 3) : start] if start and self.is_filled[start - 1] else None
+        motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.stays_down)
+        if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
+            motion = keep_stance(motion, self.body, before[-1])
+        self.moves.append(Move(start, stop, planned.match, choice, aims, request.excluded))
+        codes = [library.code_of(choice.action)]
+        if (gesture := request.gesture) and planned.is_asked:
+            aims = Aims.of(request.reading, gesture.action, self.chooser.rng, is_gesture=True)
+            if second := self.chooser.choose(gesture, aims, frames):
+                motion = self.maker.lay_over(motion, second, aims, lasts=True)
+                self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True))
+                codes.append(library.code_of(second.action))
+        self._put(start, self._follow_keys(motion, start, stop))
+        return replace(condition, code=combine_codes(codes), side=aims.side)
+
+    def _follow_keys(self, motion: Floats, start: int, stop: int) -> Floats:
+        """Onto the bones that are kept, or along the path that is given."""
+        kept = self.given.pose_mask[start:stop].all(axis=0)
+        if kept[0]:
+            return graft(self.given.features[start:stop], motion, self.body, ~kept[None])
+        if self._is_placed(start, stop):
+            return add_turns(motion, self.body, self.path[start:stop, 2] - motion[:, 0, PATH[2]].mean() * PATH_UNITS[2])
+        return motion
+
+    def _put(self, start: int, motion: Floats) -> None:
+        stop = start + len(motion)
+        self.features[start:stop], self.mask[start:stop], self.is_filled[start:stop] = motion, True, True
+        if start and self.mask[start - 1].any():
+            first = max(self.moves[0].start, start - SEAM_BLEND)
+            self.features[first:stop] = join(self.features[first:start], motion, SEAM_BLEND)
+            self.mask[max(first, start - SEAM_HOLE) : start + SEAM_HOLE] = False
+            self.mask[stop - 1] = True
+
+    def _is_placed(self, start: int, stop: int) -> bool:
+        return bool(self.given.root_mask[: start + LEAD_IN].any() and self.given.root_mask[(start + stop) // 2 :].any())
+
+    def _arrival_at(self, frame: int) -> Arrival:
+        if not frame or not self.is_filled[frame - 1]:
+            return Arrival()
+        lead_up = self.features[max(0, frame - SEAM_BLEND) : frame][self.is_filled[max(0, frame - SEAM_BLEND) : frame]]
+        tracks = Tracks(self.body, lead_up)
+        speed = float(length(tracks.rates[:-1, :2].mean(axis=0))) if len(lead_up) > 2 else 0.0
+        return Arrival(Posture(find_postures(tracks)[-1]), speed)
+
+
+def _share_time(planned: list[Planned], start: int, stop: int) -> list[int]:
+    """The frames at which they begin, and the end. Spare time goes to the first cycle, or else to the last of all."""
+
+    def claim(each: Planned) -> float:
+        return BRAKING if each.aims.is_braking else CYCLE_FRAMES if each.choice.loops else len(each.choice.entry.clip)
+
+    claims = np.array(list(map(claim, planned)), float)
+    if planned and (spare := stop - start - claims.sum()) > 0:
+        claims[next((at for at, each in enumerate(planned) if each.choice.loops), -1)] += spare
+    return (start + np.cumsum([0, *claims]) / max(claims.sum(), 1) * (stop - start)).round().astype(int).tolist()

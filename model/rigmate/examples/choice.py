@@ -1,0 +1,122 @@
+"""Chooses an example by the words and the measures together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from ..anatomy.body import Body
+from ..core.arrays import Floats
+from ..models import features
+from ..models.library.evidence import BEARINGS
+from ..models.library.library import Entry, Library
+from ..models.library.measures import Measures, angle_between
+from ..models.library.postures import Posture
+from ..models.library.request import Match
+from ..models.library.signals import QUICK
+from ..models.library.suitability import measure_misfits
+from ..models.library.traits import Traits
+from .aims import Aims
+from .animals import retarget_example
+
+WORDS_WEIGHT, WORDS_RANGE = 20.0, 0.4  # the cost of a unit of likeness; and how far from the best an action may be
+SYNONYM = 0.03  # unless a direction is asked for, another action must be this near to stand in
+KEYFRAMED = 1.2  # the cost of keyframed motion where there is captured motion for such a build
+CHANCE = 0.25  # the spread of the noise on the costs, by which seeds differ
+WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
+
+
+@dataclass(frozen=True)
+class Choice:
+    entry: Entry
+    action: Traits
+    is_mirrored: bool
+
+    @property
+    def measures(self) -> Measures:
+        return self.entry.measures.mirror() if self.is_mirrored else self.entry.measures
+
+    @property
+    def loops(self) -> bool:
+        return self.entry.clip.beyond_ends == "loop"
+
+    @property
+    def name(self) -> str:
+        return f"{self.action.name}: {self.entry.clip.source}"
+
+    def retarget(self, body: Body) -> Floats:
+        clip = self.entry.clip
+        motion, source = clip.features.astype(float), clip.body
+        if self.is_mirrored:
+            motion, source = features.mirror(motion), source.mirror()
+        motion = retarget_example(motion, source, body)
+        motion[:, features.flight_flag_bones(body), features.CONTACT] = clip.is_free
+        return motion
+
+
+@dataclass(frozen=True)
+class Chooser:
+    library: Library
+    body: Body
+    rng: Generator
+    avoided: frozenset[Entry] = frozenset()  # they have been tried, and the take missed
+
+    def choose(self, match: Match, aims: Aims, frames: int) -> Choice | None:
+        """None if the library has nothing for this body."""
+        if not np.isfinite(best := match.likeness.max()):
+            return None
+        distances = (best - match.likeness)[self.library.action_of]
+        costs = WORDS_WEIGHT * distances + measure_misfits(self.library, self.body)
+        options: dict[Choice, float] = {}
+        reach = WORDS_RANGE if aims.direction or (aims.start is not None and match.action.is_transition) else SYNONYM
+        for number in np.flatnonzero(np.isfinite(costs) & (distances <= reach)):
+            entry, action = self.library.entries[number], self.library.actions[self.library.action_of[number]]
+            if reach == SYNONYM and action.kind != match.action.kind and distances[number]:
+                continue  # "sits" is worded like being seated, but is not the same
+            is_keyframed = not (entry.clip.captured or entry.is_own or action.isolated)
+            cost = (
+                costs[number] + entry.flaw + KEYFRAMED * (is_keyframed != aims.is_cartoon) + 3 * (entry in self.avoided)
+            )
+            cost -= CHANCE * self.rng.gumbel()
+            for is_mirrored in (False, True):
+                choice = Choice(entry, action, is_mirrored)
+                unasked = 0.5 * is_mirrored if entry.is_own else 0.01 * self.rng.random()
+                options[choice] = cost + unasked + _measure_miss(choice, aims, frames)
+        return min(options, key=options.__getitem__, default=None)
+
+    def named(self, name: str, aims: Aims, frames: int) -> Choice | None:
+        return self.choose(Match.exactly(self.library, name), aims, frames) if name in self.library.numbers else None
+
+
+def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
+    found, action, cost = choice.measures, choice.action, 0.0
+    cost -= 1.0 * (choice.entry.clip.body is aims.source)
+    if aims.side:
+        cost += WRONG_SIDE * abs(found.side - aims.side)
+    elif action.bones == "arms" and not choice.entry.is_own:
+        cost += 0.5 * (found.side > 0)  # right-handed unless told otherwise
+    if action.kind == "event" and found.count and action.signal not in QUICK:
+        cost += 0.8 * abs(np.log(found.count / (aims.count or 1)))
+    if action.isolated:
+        return cost
+    if aims.turn and (action.signal == "turning" or not action.travel):
+        cost += 1.5 * abs(np.log(max(found.turn / aims.turn, 0.1))) * (not choice.loops or found.turn * aims.turn <= 0)
+    elif action.signal != "turning":
+        cost += min(2.0, abs(found.turn) / 45)
+    if aims.direction is not None:
+        cost += (float(angle_between(found.direction, aims.direction)) if found.speed > 0.1 else 120) / 18
+    elif found.travels:
+        cost += float(angle_between(abs(found.direction), BEARINGS.get(action.travel or "", 0))) / 60
+        cost += 0.5 * (not action.travel)
+    if aims.speed and found.travels:
+        cost += 3 * abs(np.log(found.speed / aims.speed))
+    if aims.amount:
+        cost -= 0.8 * aims.amount * np.log(found.strength or found.activity + 0.1)
+    usual = None if action.start or action.travel else Posture.STANDING
+    start = usual if aims.start is None else aims.start
+    cost += WRONG_POSTURE * (start is not None and found.start != start)
+    cost += WRONG_POSTURE * (aims.end is not None and found.end != aims.end)
+    if action.kind == "event":
+        repeats = max(1.0, (aims.count or 1) / max(found.count, 1)) if action.signal not in QUICK else 1
+        cost += TOO_LONG * max(0.0, np.log(len(choice.entry.clip) * repeats / (1.2 * frames)))
+    return float(cost)

@@ -1,0 +1,49 @@
+"""Requests that stand in for an empty prompt. Nobody asked for them, so their takes are not checked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..models.language.reading import Reading
+from ..models.library.postures import Posture
+from ..models.library.request import Match, Request
+from ..models.library.suitability import BORROWED, measure_misfits
+from .choice import Chooser
+from .moves import IDLES
+
+GAITS = ("walk", "jog", "run", "sidestep")
+EVERYDAY = 3.0  # the least weight of an action that may be drawn
+
+
+def request_anything(chooser: Chooser) -> Request | None:
+    """A common action of this kind of body."""
+    library = chooser.library
+    own = [
+        library.actions[at] for at in np.unique(library.action_of[measure_misfits(library, chooser.body) < BORROWED])
+    ]
+    least = min(EVERYDAY, max((each.weight for each in own), default=0))
+    if not (common := [each for each in own if each.weight >= least and not each.is_transition]):
+        return None
+    weights = np.array([each.weight for each in common])
+    return _request(chooser, common[chooser.rng.choice(len(common), p=weights / weights.sum())].name)
+
+
+def request_gait(chooser: Chooser, velocity: Floats) -> Request | None:
+    """The one that goes at that velocity, sideways and forward."""
+    if not (request := _request(chooser, "walk")):
+        return None
+    likeness = np.where([each.name in GAITS for each in chooser.library.actions], 0, -np.inf)
+    direction = 90.0 * round(np.degrees(np.arctan2(*velocity)) / 90)
+    reading = Reading(direction=direction, speed=float(np.hypot(*velocity)))
+    return Request(reading, (replace(request.actions[0], likeness=likeness),))
+
+
+def request_idle(chooser: Chooser, posture: Posture) -> Request | None:
+    return None if posture == Posture.ON_THE_GROUND else _request(chooser, IDLES.get(posture, "idle"))
+
+
+def _request(chooser: Chooser, name: str) -> Request | None:
+    if name not in chooser.library.numbers:
+        return None
+    return Request(Reading(), (replace(Match.exactly(chooser.library, name), is_known=False),))

@@ -1,0 +1,49 @@
+"""Measures a finished take against what was asked for."""
+
+from dataclasses import replace
+
+from ..anatomy.body import Body
+from ..core.arrays import Floats
+from ..models.library.evidence import OFF_COURSE, find_fault
+from ..models.library.measures import Measures, angle_between
+from ..models.library.signals import SIDED, find_bouts
+from ..models.library.tracks import Tracks
+from .arrangement import Move
+
+FAINT = 0.75  # a signal that reaches this still shows
+FAINT_TURN = 45.0  # degrees; a smaller turn may not raise its signal, and is judged by its angle alone
+TURN_TOLERANCE, SPEED_TOLERANCE = 25.0, 0.2
+SIDE_NAMES = {1: "left", -1: "right"}
+
+
+def find_miss(body: Body, take: Floats, move: Move) -> str | None:
+    """In words that follow "it". Keys and paths overrule a prompt's travel, so the caller leaves such moves out."""
+    window, action, aims = take[move.start : move.stop], move.match.action, move.aims
+    if not move.match.is_known or move.choice.entry.is_own or len(window) < 8:
+        return None
+    if move.choice.action.is_transition:  # it may be one of several that lead to where the prompt ends
+        action = move.choice.action
+    if move.is_gesture or action.bones or aims.turn or aims.direction is not None or action.kind == "event":
+        action = replace(action, travel=None, stays=False)
+    if not action.is_transition and aims.start is not None:
+        action = replace(action, start=None)
+    is_by_angle = action.signal == "turning" and 0 < abs(aims.turn or 0) < FAINT_TURN
+    if fault := find_fault(body, window, replace(action, signal=None) if is_by_angle else action, FAINT):
+        return fault
+    found, tracks = Measures.of(body, window, action.signal), Tracks(body, window)
+    bouts = find_bouts(tracks, action.signal, FAINT)
+    if aims.side and bouts and action.signal in SIDED and max(bouts, key=lambda each: each.strength).side == -aims.side:
+        return f"is not on the {SIDE_NAMES[aims.side]}"
+    if aims.count and bouts and action.signal != "turning" and aims.count not in range(found.count, len(bouts) + 1):
+        return f"happens {max(found.count, 1)} times, not {aims.count}"
+    if aims.turn is not None and abs(found.turn - aims.turn) > max(TURN_TOLERANCE, 0.15 * abs(aims.turn)):
+        return f"turns {found.turn:.0f}°, not {aims.turn:.0f}°"
+    if aims.direction is not None and (
+        found.speed < 0.03 or angle_between(found.direction, aims.direction) > OFF_COURSE
+    ):
+        return "does not go in that direction"
+    if aims.speed and abs(found.speed / aims.speed - 1) > SPEED_TOLERANCE:
+        return f"goes at {found.speed / aims.speed:.0%} of that speed"
+    if (excluded := move.excluded) and excluded.is_known and excluded.action.signal != action.signal:
+        return f"still shows {excluded.action.name!r}" if find_bouts(tracks, excluded.action.signal) else None
+    return None

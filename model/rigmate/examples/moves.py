@@ -1,0 +1,143 @@
+"""Makes the example for one action of a take: the chosen clip, fitted, with whatever must fill the time around it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..anatomy.body import Body, Plan
+from ..core.arrays import Floats, length, smoothstep
+from ..models.features import PATH
+from ..models.library.editing import gesture_bones, graft, join, relax, retime, scale_swing, settle
+from ..models.library.measures import TRAVELLING
+from ..models.library.postures import Posture
+from ..models.library.signals import find_bouts
+from ..models.library.tracks import Tracks
+from .aims import Aims
+from .choice import Choice, Chooser
+from .fitting import BLEND, fit_count, fit_cycle, fit_length, fit_reach, fit_speed, fit_stop, fit_turn, prolong
+
+TEMPO_SPREAD = 0.05
+LEAD = (2, 10)  # frames before an event, where there is room
+SMALL, LARGE = 0.7, 1.2  # a gesture's size when it is asked to be
+SMALL_TURN = 0.7  # of the example's; below it the steps shrink too, or the feet would turn the body all the way
+GESTURE_FADE = 5  # frames
+UNDER_WAY = 2 * TRAVELLING
+GAITS = ("walk", "jog", "run")
+IDLES = {Posture.SEATED: "sit idle", Posture.CROUCHED: "crouch idle", Posture.LYING: "sleep"}
+
+
+@dataclass
+class MoveMaker:
+    chooser: Chooser
+    whole_laps: bool = False  # the take is a loop
+    used: list[Choice] = field(default_factory=list)
+
+    def make(self, choice: Choice, aims: Aims, frames: int, before: Floats | None, on_an_idle: bool = False) -> Floats:
+        """`before` is the motion that leads up to it."""
+        body, action = self.chooser.body, choice.action
+        idle = self.idle(aims.start or Posture.STANDING) if on_an_idle or self._needs_a_base(choice) else None
+        if idle is not None:
+            return self.lay_over(self._cycle(idle, frames, before), choice, aims, lasts=action.isolated)
+        motion = self._load(choice, aims)
+        if choice.loops and not (aims.count and action.signal):
+            motion = fit_speed(motion, body, aims.speed) if aims.speed and choice.measures.travels else motion
+            motion = self._cycle(motion, frames, before, action.signal)
+            return fit_turn(motion, body, aims.turn, _corner(frames, aims.turn)) if aims.turn and frames > 2 else motion
+        motion = fit_stop(motion, body, before) if aims.is_braking else motion
+        event = self._fit_event(motion, choice, aims, frames)
+        return self._surround(event, choice, frames, is_first=before is None)
+
+    def lay_over(self, base: Floats, choice: Choice, aims: Aims, lasts: bool = False) -> Floats:
+        """The gesture, on the bones that make it."""
+        body, frames, motion = self.chooser.body, len(base), self._load(choice, aims)
+        side = choice.measures.side if choice.action.signal else 0
+        shares = np.tile(1.0 * gesture_bones(body, choice.action.bones or "arms", side), (frames, 1))
+        if choice.loops and not (aims.count and choice.action.signal):
+            return graft(base, self._cycle(motion, frames, None, choice.action.signal), body, shares)
+        event = self._fit_event(motion, choice, aims, frames)
+        if lasts and not aims.count:
+            event = prolong(event, body, choice.action, frames)
+        lead = min(LEAD[1], (frames - len(event)) // 2)
+        since = np.arange(frames) - lead
+        shares *= smoothstep((lead + np.minimum(since, len(event) - since)) / (lead + GESTURE_FADE))[:, None]
+        return graft(base, settle(event, None, lead, frames), body, shares)
+
+    def idle(self, posture: Posture, source: Body | None = None) -> Floats | None:
+        """A loop. The `source` body's own clips are preferred."""
+        choice = self.chooser.named(IDLES.get(posture, "idle"), Aims(start=posture, source=source), 0)
+        return self._load(choice, Aims()) if choice and choice.loops else None
+
+    def _needs_a_base(self, choice: Choice) -> bool:
+        """A gesture that is borrowed from another kind of body, or cut from the middle of something else."""
+        action, clip = choice.action, choice.entry.clip
+        if not action.bones or not self.chooser.body.legs or choice.entry.is_own:
+            return False
+        bouts = None if choice.loops else find_bouts(Tracks(clip.body, clip.features.astype(float)), action.signal)
+        is_cut = bouts and (bouts[0].start < BLEND // 2 or clip.beyond_ends == "cut") and action.signal != "hand out"
+        return clip.body.plan != self.chooser.body.plan or bool(is_cut) or action.isolated
+
+    def _load(self, choice: Choice, aims: Aims) -> Floats:
+        self.used.append(choice)
+        body, motion = self.chooser.body, choice.retarget(self.chooser.body)
+        motion = motion if choice.entry.is_own else fit_reach(motion, body, choice.action, choice.measures.strength)
+        if aims.amount and choice.action.bones:
+            bones = gesture_bones(body, choice.action.bones)
+            motion = scale_swing(motion, LARGE if aims.amount > 0 else SMALL, bones, motion[:1])
+        spread = TEMPO_SPREAD * (not choice.entry.is_own)
+        return retime(motion, float(np.exp(self.chooser.rng.normal(0, spread))), choice.loops)
+
+    def _cycle(self, loop: Floats, frames: int, before: Floats | None, signal: str | None = None) -> Floats:
+        """A lap may be longer than the take, so one with a signal starts just before that shows."""
+        phase = self.chooser.rng.random()
+        if signal and len(loop) > frames / 2 and (bouts := find_bouts(Tracks(self.chooser.body, loop), signal)):
+            phase = (max(bouts, key=lambda bout: bout.strength).start - (1 + phase) * LEAD[1]) / len(loop)
+        return fit_cycle(loop, frames, before, phase, self.whole_laps)
+
+    def _fit_event(self, motion: Floats, choice: Choice, aims: Aims, frames: int) -> Floats:
+        body, action, turn = self.chooser.body, choice.action, choice.measures.turn
+        if aims.turn and action.signal == "turning" and abs(turn) > 10:
+            for _ in range(min(3, round(aims.turn / turn - 0.2) - 1)):
+                motion = join(motion, self._load(choice, aims), BLEND)
+            if 0 < (share := aims.turn / turn) < SMALL_TURN:
+                motion = scale_swing(motion, share, np.ones(len(body), bool), motion[:1])
+                motion[:, 0, PATH] *= share
+        elif aims.count and not action.is_transition:
+            motion = fit_count(np.concatenate([motion] * (1 + choice.loops)), body, action, aims.count)
+        motion = fit_length(motion, body, action, frames)
+        return fit_turn(motion, body, aims.turn) if aims.turn and len(motion) > 2 else motion
+
+    def _surround(self, event: Floats, choice: Choice, frames: int, is_first: bool) -> Floats:
+        """An event that ends under way goes on in a gait. One that ends at rest goes on breathing."""
+        spare, body = frames - len(event), self.chooser.body
+        if not spare:
+            return event
+        speed = float(length(Tracks(body, event[-BLEND:]).rates[:, :2].mean(axis=0)))
+        if choice.entry.clip.beyond_ends == "cut" and speed > UNDER_WAY and (gait := self._gait(speed)) is not None:
+            return join(event, fit_cycle(gait, spare, event, 0.0), BLEND)
+        event = event.copy()
+        event[:, 0, PATH] *= smoothstep(np.arange(len(event), 0, -1) / (BLEND if speed > TRAVELLING else 1))[:, None]
+        may_wait = is_first and choice.entry.clip.beyond_ends != "cut"
+        lead = min(int(self.chooser.rng.integers(*LEAD)), spare // 2) * may_wait
+        is_alive = choice.action.end != "down" and spare > BLEND
+        idle = self.idle(choice.measures.end, choice.entry.clip.body) if is_alive else None
+        motion = settle(event, idle, lead, frames)
+        # A capture may end anywhere, and a transition short of its rest. An artist's strike ends in its own stance.
+        is_unfinished = choice.entry.clip.captured or choice.action.is_transition
+        if idle is not None and is_unfinished and not choice.entry.is_own and self._can_relax(choice.measures.end):
+            return relax(motion, body, idle, lead + len(event) - BLEND // 2)
+        return motion
+
+    def _can_relax(self, posture: Posture) -> bool:
+        """An animal may settle lower on its haunches, but a chair keeps its height."""
+        return posture == Posture.STANDING or (posture == Posture.SEATED and self.chooser.body.plan != Plan.HUMANOID)
+
+    def _gait(self, speed: float) -> Floats | None:
+        aims = Aims(speed=speed, direction=0.0)
+        choices = [each for name in GAITS if (each := self.chooser.named(name, aims, 0)) and each.loops]
+        best = min(choices, key=lambda each: abs(np.log((each.measures.speed + 0.01) / speed)), default=None)
+        return fit_speed(self._load(best, Aims()), self.chooser.body, speed) if best else None
+
+
+def _corner(frames: int, degrees: float) -> Floats:
+    """Relative rates of turning: a circle is steady, and a smaller turn has a straight before and after."""
+    return np.ones(frames) if abs(degrees) > 200 else np.minimum(np.hanning(frames), 0.6) + 1e-6

@@ -1,0 +1,148 @@
+"""Chooses the examples of one step: its actions in turn, with the changes of posture that they need."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..models.library.library import Library
+from ..models.library.postures import Posture, is_posture
+from ..models.library.request import Match, Request
+from .aims import Aims
+from .choice import Choice, Chooser
+
+TRANSITIONS = ("sit down", "stand up", "lie down", "get up", "crouch")
+TRANSITION_FRAMES, ROOM_TO_STOP = 60, 60
+PLAIN_TURN = 45.0  # degrees
+WALKING, RUNNING = 0.7, 2.2  # hip heights a second
+
+
+@dataclass(frozen=True)
+class Planned:
+    match: Match
+    choice: Choice
+    aims: Aims
+    is_asked: bool = True  # or else it only leads to an action that is
+
+    @property
+    def keeps_stance(self) -> bool:
+        """A gesture or an idle needs no step, and no other chair."""
+        action, found = self.choice.action, self.choice.measures
+        is_at_rest = action.bones or (action.start and not action.is_transition)
+        return self.stays_down or (
+            bool(is_at_rest) and not found.travels and self.aims.start == found.start != Posture.LYING
+        )
+
+    @property
+    def stays_down(self) -> bool:
+        """Someone who sits, and is told to wave, stays seated."""
+        is_down = self.aims.start in (Posture.SEATED, Posture.CROUCHED)
+        return bool(self.choice.action.bones) and is_down and self.aims.start != self.choice.measures.start
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """How the body comes into a step."""
+
+    posture: Posture | None = None
+    speed: float = 0.0  # hip heights a second
+
+
+def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float | None, frames: int) -> list[Planned]:
+    """`speed` is that of a given path."""
+    planned: list[Planned] = []
+    posture = arrival.posture
+    for number, match in enumerate(request.actions):
+        match = _without(match, request.excluded, chooser.library)
+        coming = planned[-1].choice.measures.speed if planned else arrival.speed
+        match = _on_the_run(match, chooser.library) if coming > RUNNING else match
+        aims = replace(_share_out(request, number, chooser), start=posture, is_cartoon=request.is_cartoon)
+        aims = aims if speed is None else replace(aims, speed=speed if speed > 0.1 else None, turn=None)
+        if not (choice := chooser.choose(match, _with_a_plain_turn(aims), frames // len(request.actions))):
+            return []
+        step, action = Planned(match, choice, aims), choice.action
+        if step.stays_down:
+            planned.append(step)
+            continue
+        if coming > WALKING and not choice.measures.travels and speed is None and frames >= ROOM_TO_STOP:
+            planned += _stop(chooser, coming)
+        if posture is None and action.is_transition and is_posture(Posture.STANDING, action.start):
+            posture = Posture.STANDING  # one lies down from standing, though the example may start half way
+        if posture is not None and not (action.travel and posture <= Posture.CROUCHED):  # a gait rises as it goes
+            planned += _route(chooser, posture, choice.measures.start)
+        planned.append(step)
+        posture = choice.measures.end
+        if action.is_transition and is_posture(Posture.STANDING, action.end):
+            planned, posture = planned + _route(chooser, posture, Posture.STANDING), Posture.STANDING
+    return planned
+
+
+def _route(chooser: Chooser, start: Posture, end: Posture) -> list[Planned]:
+    """The one or two transitions that lead from one posture to the other, if the library has them."""
+
+    def step(first: Posture, last: Posture) -> list[Planned]:
+        aims = Aims(start=first, end=last)
+        for name in TRANSITIONS:
+            choice = chooser.named(name, aims, TRANSITION_FRAMES)
+            if choice and (choice.measures.start, choice.measures.end) == (first, last):
+                return [Planned(Match.exactly(chooser.library, name), choice, aims, is_asked=False)]
+        return []
+
+    if start == end:
+        return []
+    ways = ((step(start, by), step(by, end)) for by in Posture if by not in (start, end))
+    return step(start, end) or next((first + second for first, second in ways if first and second), [])
+
+
+def _with_a_plain_turn(aims: Aims) -> Aims:
+    """Every example is so far from a turn of 5° that one to the wrong side would seem as near."""
+    return replace(aims, turn=float(np.copysign(max(abs(aims.turn), PLAIN_TURN), aims.turn))) if aims.turn else aims
+
+
+def _stop(chooser: Chooser, speed: float) -> list[Planned]:
+    name, aims = "run and stop" if speed > RUNNING else "walk and stop", Aims(direction=0.0)
+    choice = chooser.named(name, aims, 3 * TRANSITION_FRAMES)
+    return (
+        [Planned(Match.exactly(chooser.library, name), choice, Aims(is_braking=True), is_asked=False)] if choice else []
+    )
+
+
+def _on_the_run(match: Match, library: Library) -> Match:
+    """A body that runs into a jump makes the kind that travels."""
+    if match.action.kind != "event" or match.action.travel or match.action.signal != "airborne":
+        return match
+    travels = [
+        each.kind == "event" and each.signal == match.action.signal and bool(each.travel) for each in library.actions
+    ]
+    return replace(
+        match, likeness=np.where(travels & np.isfinite(match.likeness), match.likeness.max() + 1, match.likeness)
+    )
+
+
+def _without(match: Match, excluded: Match | None, library: Library) -> Match:
+    """Nor any other action that shows the same sign."""
+    if excluded is None or not excluded.is_known or match.action == excluded.action:
+        return match
+    signal = excluded.action.signal
+    is_out = [each == excluded.action or (bool(signal) and each.signal == signal) for each in library.actions]
+    return replace(match, likeness=np.where(is_out, -np.inf, match.likeness))
+
+
+def _share_out(request: Request, number: int, chooser: Chooser) -> Aims:
+    """A reading does not say which of two actions a measure is for, so it goes to the one that can have it."""
+    own = request.actions[number].action
+    aims = Aims.of(request.reading, own, chooser.rng)
+    if gesture := request.gesture:
+        is_the_gestures = gesture.action.signal == "head turned" and not request.reading.turn_side
+        aims = replace(aims, turn=None) if is_the_gestures and own.signal != "turning" else aims
+        return replace(aims, side=0, count=None if gesture.action.signal else aims.count, amount=0)
+    if len(request.actions) == 1:
+        return aims
+    other = request.actions[1 - number].action
+    can_turn = own.signal == "turning" or (bool(own.travel) and other.signal != "turning")
+    return replace(
+        aims,
+        turn=aims.turn if can_turn else None,
+        direction=aims.direction if own.travel or not other.travel else None,
+        side=aims.side if own.signal and other.signal != "turning" else 0,
+        count=aims.count if own.kind == "event" and (own.signal or not other.signal) else None,
+    )

@@ -1,0 +1,111 @@
+"""From the words of one step to what a model with a library is asked for."""
+
+import re
+from dataclasses import dataclass
+
+import torch
+
+from ...anatomy.body import Body
+from ...core.arrays import Floats
+from ...network.text import TextEncoder
+from ..language.reader import Reader
+from ..language.reading import Reading
+from ..library.library import Library
+from ..library.request import Match, Request
+from ..sampling.conditioning import TextCondition
+from .text_adapter import TextAdapter, combine_codes
+
+TEMPO = 1.35  # how much faster "quickly" is, and how much slower "slowly"
+CARTOON = re.compile(r"cartoon|\btoon", re.IGNORECASE)
+ONE_ACTION = 0.7  # the likeness of two phrases together to an action, at which they name that action
+IDLE, OWN = "stands still", "yours"
+SAME_WORDS, SIMILAR_WORDS = 0.97, 0.7  # between a phrase and a taught prompt; the second if its action was unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Taught:
+    """An animator's own action, which is in the library under `name`."""
+
+    name: str
+    embedding: Floats
+    replaces: str | None  # the built-in action that its prompt names, if any
+
+
+@dataclass(frozen=True, eq=False)
+class Interpreter:
+    library: Library
+    adapter: TextAdapter
+    reader: Reader
+    encoder: TextEncoder
+    taught: tuple[Taught, ...] = ()
+
+    def interpret(self, prompt: str, body: Body) -> TextCondition:
+        request = self._read(prompt, body)
+        matches = [*request.actions, *filter(None, [request.gesture])]
+        unknown = next((match for match in (*matches, request.excluded) if match and not match.is_known), None)
+        pace = request.reading.pace * all(match.action.pace != request.reading.pace for match in matches)
+        return TextCondition(
+            code=combine_codes([match.code for match in matches]),
+            tempo=TEMPO**pace,
+            is_known=unknown is None,
+            nearest=(unknown or matches[0]).nearest,
+            request=request,
+        )
+
+    def match(self, phrase: str, body: Body) -> Match:
+        embedding = self.encoder.embed([phrase])[0]
+        with torch.no_grad():
+            code = self.adapter(embedding).numpy()
+        usual = Match.of(self.library, body, phrase, embedding.numpy(), code)
+        cosines = {each: float(each.embedding @ embedding.numpy()) for each in self.taught}
+        is_named = self.library.are_named_in(f"{phrase} {OWN}")
+        meant = [
+            each
+            for each, cosine in cosines.items()
+            if cosine > (SAME_WORDS if each.replaces else SIMILAR_WORDS)
+            or (usual.is_known and usual.action.name == each.replaces)
+            or (not each.replaces and is_named[self.library.numbers[each.name]])
+        ]
+        # An animator's walk for a person does not replace the dog's own.
+        meant = [each for each in meant if not usual.is_known or not each.replaces or self._is_made_for(each, body)]
+        return Match.exactly(self.library, max(meant, key=cosines.__getitem__).name, phrase) if meant else usual
+
+    def _is_made_for(self, taught: Taught, body: Body) -> bool:
+        return any(
+            each.clip.action == taught.name and each.clip.body.plan == body.plan for each in self.library.entries
+        )
+
+    def _read(self, prompt: str, body: Body) -> Request:
+        if self.taught and (whole := self.match(prompt, body)).action.name.casefold() == own_name(prompt).casefold():
+            return Request(Reading((prompt,)), (whole,))  # its sides and numbers describe the clip as it is
+        reading = self.reader.read(prompt, self.encoder.word_vectors)
+        matches = [self.match(phrase, body) for phrase in reading.actions or (IDLE if reading.excluded else prompt,)]
+        excluded = self.match(reading.excluded, body) if reading.excluded else None
+        gesture = None
+        if len(matches) == 2:
+            matches, gesture = self._combine(matches, reading, body)
+        return Request(reading, tuple(matches), gesture, excluded, bool(CARTOON.search(prompt)))
+
+    def _combine(self, pair: list[Match], reading: Reading, body: Body) -> tuple[list[Match], Match | None]:
+        """Two phrases are a gesture on top of an action, one action, or two in turn."""
+        first, second = pair
+        if first.action == second.action:
+            return [first], None
+        for base, gesture in ((first, second), (second, first)):
+            is_lasting = base.action.kind == "cycle" and base.action.bones != gesture.action.bones
+            if gesture.action.bones and gesture.is_known and (is_lasting or reading.is_simultaneous):
+                return [base], gesture
+        phrase = f"{first.phrase} and {second.phrase}"
+        both, embedding = self.match(phrase, body), self.encoder.embed([phrase])[0].numpy()
+        is_named = self.library.likeness(embedding)[self.library.numbers[both.action.name]] > ONE_ACTION
+        if both.is_known and is_named and both.action not in (first.action, second.action):
+            return [both], None
+        for gait, turn in ((first, second), (second, first)):
+            if gait.action.travel and turn.action.signal == "turning":
+                return [gait], None  # the reading has the turn
+        return pair, None
+
+
+def own_name(prompt: str) -> str:
+    """Apart from the built-in actions' names."""
+    return f"{prompt.strip()} ({OWN})"

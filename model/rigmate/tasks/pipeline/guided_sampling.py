@@ -1,0 +1,68 @@
+"""Samples a take with examples from the model's library, and tries again if it misses the request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...anatomy.body import Body
+from ...core.progress import Progress, silent
+from ...examples.arrangement import Arrangement, Move, arrange
+from ...examples.facing import aim_ahead
+from ...examples.misses import find_miss
+from ...models import features
+from ...models.base import Model, Sample
+from ...models.library.library import Entry
+from ...models.sampling.known_motion import KnownMotion
+from ...models.sampling.windows import PromptSegment
+
+TRIES = 3
+LONGEST_RETRIED = 20 * features.FPS  # frames
+
+
+@dataclass(frozen=True)
+class GuidedSample:
+    sample: Sample
+    examples: tuple[str, ...] = ()  # the clips that the network was given
+    warnings: tuple[str, ...] = ()
+
+
+def sample_guided(
+    model: Model,
+    body: Body,
+    segments: Sequence[PromptSegment],
+    known: KnownMotion,
+    seed: int,
+    progress: Progress = silent,
+) -> GuidedSample:
+    if model.library is None or known.likeness:
+        return GuidedSample(model.sample(body, segments, known, seed, progress))
+    tries, avoided = list[GuidedSample](), frozenset[Entry]()
+    for number in range(TRIES if len(known) <= LONGEST_RETRIED else 1):
+        rng = np.random.default_rng([seed, number])
+        arranged = arrange(model.library, body, segments, known, model.looseness, rng, avoided)
+        own_seed = int(rng.integers(2**31)) if number else seed
+        # A later try reports no share of its own, or the progress would run backwards.
+        report = (lambda stage, _: progress(stage, 1.0)) if number else progress
+        sample = model.sample(body, arranged.segments, replace(known, example=arranged.example), own_seed, report)
+        if len(arranged.moves) == 1 and not (known.root_mask.any() or known.pose_mask.any()):
+            sample = replace(sample, motion=aim_ahead(body, sample.motion, arranged.moves[0]))
+        sample = replace(sample, has_its_turn=any(move.aims.turn for move in arranged.moves))
+        misses = _find_misses(body, sample, known, arranged)
+        warnings = tuple(f"This take may not show {move.match.phrase[:60]!r}: it {miss}." for move, miss in misses)
+        tries.append(GuidedSample(sample, arranged.sources, tuple(dict.fromkeys(warnings))))
+        if not misses:
+            break
+        avoided |= {move.choice.entry for move, _ in misses}
+    return min(tries, key=lambda each: len(each.warnings))
+
+
+def _find_misses(body: Body, sample: Sample, known: KnownMotion, arranged: Arrangement) -> list[tuple[Move, str]]:
+    """Where keys or a path have a say, they overrule the prompt."""
+    free = [
+        move
+        for move in arranged.moves
+        if not (known.root_mask[move.start + 1 : move.stop + 1].any() or known.pose_mask[move.start : move.stop].any())
+    ]
+    take = features.encode(body, sample.motion) if free else np.zeros(0)
+    return [(move, miss) for move in free if (miss := find_miss(body, take, move))]

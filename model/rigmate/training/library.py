@@ -1,0 +1,129 @@
+"""Chooses the few clips of each action that a model keeps as examples."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.arrays import Floats, unit
+from ..models import features
+from ..models.features import PATH
+from ..models.library.clip import Clip
+from ..models.library.editing import find_loop
+from ..models.library.evidence import find_fault
+from ..models.library.library import Entry, Library
+from ..models.library.measures import Measures
+from ..models.library.signals import QUICK
+from ..models.library.traits import Traits
+from ..models.library.vocabulary import Vocabulary
+from .data.body_groups import sort_by_body
+from .data.corpus import Corpus
+from .flaws import compare_flaws, measure_own_flaws
+
+GAIT_FRAMES, CYCLE_FRAMES = (16, 100), (60, 135)  # the shortest and longest loops
+SEAM, VEERING, REVERSED = 1.5, 0.7, 1.5  # the flaws of a loop's mismatch, of its turn, and of being played backwards
+MOST_CANDIDATES = 50  # of one action and kind of body, from each family
+
+
+def build_library(corpus: Corpus, codes: Mapping[str, Floats]) -> Library:
+    entries: list[Entry] = []
+    for clips in sort_by_body(corpus.clips).values():
+        alike: dict[tuple[str, bool], list[Clip]] = defaultdict(list)
+        for clip in clips:
+            alike[clip.action, clip.captured].append(clip)
+        for (name, _), found in alike.items():
+            chosen = list(_choose(_rate(_thin_out(found), corpus.actions[name]), corpus.actions[name]))
+            entries += [*chosen, *_derive_backward(chosen, corpus.actions[name])]
+    if not entries:  # a tiny corpus may have no clip that passes, and a library needs one
+        entries = [make_entry(clip, corpus.actions[clip.action]) for clip in corpus.clips]
+    names = sorted({entry.clip.action for entry in entries})
+    return Library(
+        [corpus.actions[name].traits for name in names],
+        unit(np.stack([unit(codes[name]).mean(axis=0) for name in names])),
+        Vocabulary.fit([corpus.wordings[name] for name in names], [corpus.actions[name].weight for name in names]),
+        entries,
+    )
+
+
+def make_entry(clip: Clip, action: Traits, flaw: float = 0.0) -> Entry:
+    return Entry(clip, Measures.of(clip.body, clip.features.astype(float), action.signal), flaw)
+
+
+def _thin_out(clips: list[Clip]) -> list[Clip]:
+    by_family: dict[str, list[Clip]] = defaultdict(list)
+    for clip in clips:
+        by_family[clip.family].append(clip)
+    return [clip for own in by_family.values() for clip in own[:: -(-len(own) // MOST_CANDIDATES)]]
+
+
+def _rate(clips: list[Clip], action: Traits) -> list[Entry]:
+    """The best first."""
+    entries = [entry for clip in clips if (entry := _prepare(clip, action))]
+    flaws = compare_flaws(entries, action).tolist() if entries else []
+    rated = (replace(entry, flaw=flaw) for entry, flaw in zip(entries, flaws, strict=True))
+    return sorted(rated, key=lambda entry: entry.flaw)
+
+
+def _prepare(clip: Clip, action: Traits) -> Entry | None:
+    """A cycle is made into a straight loop, so that it can go on for any time. None if the result lacks the action."""
+    flaw, motion = 0.0, clip.features.astype(float)
+    if action.kind == "cycle" and clip.beyond_ends == "cut":
+        travels = Measures.of(clip.body, motion).travels
+        shortest, longest = GAIT_FRAMES if travels and not action.bones else CYCLE_FRAMES
+        if not (loop := find_loop(motion, min(shortest, len(motion) * 2 // 3), longest)):
+            return None
+        motion, drift = loop[0], loop[0][:, 0, PATH].mean(axis=0)
+        motion[:, 0, PATH] -= drift * [not travels, not travels, True]
+        clip, flaw = replace(clip.with_features(motion), beyond_ends="loop"), SEAM * loop[1] + VEERING * abs(drift[2])
+    laps = np.concatenate([motion] * (3 if clip.beyond_ends == "loop" else 1))
+    if action.signal != "turning" and find_fault(clip.body, laps, action):  # an animal turns by walking round
+        return None
+    entry = make_entry(clip, action)
+    return replace(entry, flaw=float(flaw) + measure_own_flaws(entry, action))
+
+
+def _choose(entries: list[Entry], action: Traits) -> Iterator[Entry]:
+    """The best few of each kind. The more common the action, the more."""
+    taken: dict[Hashable, int] = defaultdict(int)
+    most = 1 if action.weight < 0.3 else 2 if action.weight < 2 else 4
+    # Some trials are in the corpus twice, and overlapping rows give the same loop.
+    for entry in sorted({_fingerprint(each): each for each in entries[::-1]}.values(), key=lambda each: each.flaw):
+        kind = _kind_of(entry, action) if action.weight >= 0.3 else None
+        room = most if kind is None or entry.clip.captured else 1
+        if taken[kind] < room and sum(taken.values()) < (6 if action.signal == "turning" else 4) * most:
+            taken[kind] += 1
+            yield entry
+
+
+def _derive_backward(entries: list[Entry], action: Traits) -> Iterator[Entry]:
+    """Few gaits and jumps were made going backward, so the best that goes forward is also kept in reverse."""
+    travelling = [entry for entry in entries if entry.measures.travels]
+    can_reverse = (action.travel and action.kind == "cycle") or action.signal == "airborne"
+    if (
+        travelling
+        and can_reverse
+        and action.weight >= 0.5
+        and max(abs(each.measures.direction) for each in travelling) < 90
+    ):
+        clip = travelling[0].clip
+        yield make_entry(clip.with_features(features.reverse(clip.features)), action, travelling[0].flaw + REVERSED)
+
+
+def _fingerprint(entry: Entry) -> Hashable:
+    trial = entry.clip.source.partition("/")[2].partition(",")[0] if entry.clip.captured else entry.clip.source
+    return (
+        trial,
+        len(entry.clip) // 6,
+        round(entry.measures.direction / 30) * entry.measures.travels,
+        entry.measures.side,
+    )
+
+
+def _kind_of(entry: Entry, action: Traits) -> Hashable:
+    """Clips of one kind can stand in for one another. Mirror images count as one."""
+    found = entry.measures
+    direction = round(abs(found.direction) / 45) if found.travels else None
+    turn = round(abs(found.turn) / 45) if action.signal == "turning" else round(abs(found.turn) / 180)
+    count = min(found.count, 3) if action.kind == "event" and action.signal not in QUICK else 0
+    return found.start, found.end, direction, turn, count, None if entry.clip.captured else entry.clip.body

@@ -1,0 +1,99 @@
+"""What is made of a corpus besides the main network, from one made-up clip or a few."""
+
+from dataclasses import astuple
+from itertools import count
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from rigmate.evaluation.evaluate import evaluate
+from rigmate.models import features
+from rigmate.models.builtin import gaps
+from rigmate.models.library.clip import Clip, PackedMotion
+from rigmate.models.library.library import Library
+from rigmate.training import gap_trainer
+from rigmate.training.data.catalogue import Action
+from rigmate.training.data.corpus import Corpus
+from rigmate.training.library import build_library
+from rigmate.training.monitor import held_out_batches
+from rigmate.training.part_dataset import PartExamples
+
+ACTIONS = {
+    "walk": Action("walk", 8, travel="forward"),
+    "jump": Action("jump", 5, "event", signal="airborne"),
+    "sway": Action("sway", labels=("sways",)),
+}
+CODES = {name: np.eye(2, 128, 2 * number) for number, name in enumerate(ACTIONS)}
+
+
+def make_corpus(actor, *clips, morphology="biped"):
+    """Each clip is its action, its features, and what lies beyond its ends."""
+    made = [
+        Clip(actor.body, PackedMotion.of(actor.body, clip), action, morphology=morphology, beyond_ends=ends)
+        for action, clip, ends in clips
+    ]
+    return Corpus(made, made, ACTIONS, {name: codes[:, :8] for name, codes in CODES.items()})
+
+
+def test_a_library_has_loops_of_cycles_and_no_clip_that_belies_its_action(actor, tmp_path):
+    clips = ("walk", actor.walk(80), "cut"), ("jump", actor.jump(2), "hold"), ("jump", actor.idle(), "hold")
+    build_library(make_corpus(actor, *clips), CODES).write(tmp_path / "library")
+    library = Library.read(tmp_path / "library")
+    walk, backward, jump = library.entries
+    assert library.actions == [ACTIONS["jump"].traits, ACTIONS["walk"].traits]
+    assert walk.clip.beyond_ends == "loop" and len(walk.clip) % 30 == 0
+    assert (walk.measures.direction, abs(backward.measures.direction)) == pytest.approx((0, 180))
+    assert (walk.measures.speed, jump.measures.count) == (pytest.approx(1.3), 2)
+    assert library.likeness(CODES["walk"][0, :8]).argmax() == library.action_of[0]
+
+
+def test_a_library_is_never_empty(actor):
+    assert len(build_library(make_corpus(actor, ("jump", actor.idle(), "hold")), CODES).entries) == 1
+
+
+def test_one_short_clip_of_a_legless_body_is_enough(actors):
+    corpus = make_corpus(actors["eel"], ("sway", actors["eel"].sway(8), "cut"), morphology="serpentine")
+    assert len(build_library(corpus, CODES).entries) == 1
+    assert held_out_batches(corpus, CODES, 1)[0].residuals.isfinite().all()
+    assert all(each.windows.isfinite().all() for each in PartExamples(corpus).draw(np.random.default_rng(0)))
+
+
+@pytest.mark.slow
+def test_a_corpus_of_one_legless_clip_can_be_evaluated(model, actors):
+    corpus = make_corpus(actors["eel"], ("sway", actors["eel"].sway(60), "cut"), morphology="serpentine")
+    found = evaluate(model, corpus)
+    assert np.isfinite([astuple(each) for each in (*found.motion.values(), *found.keys["animals"].values())]).all()
+
+
+@pytest.fixture
+def train_gaps(monkeypatch):
+    """Small steps, by a clock on which each takes a second."""
+
+    def train(corpus, folder, steps):
+        seconds = count(0, 0.5)
+        monkeypatch.setattr(gap_trainer, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+        return gap_trainer.train_gaps(corpus, folder, steps / 60)
+
+    for name, value in {"BODIES_PER_STEP": 1, "GAPS_PER_BODY": 32, "SHARD_SIZE": 2, "WARM_UP_STEPS": 1}.items():
+        monkeypatch.setattr(gap_trainer, name, value)
+    return train
+
+
+@pytest.mark.parametrize(("name", "frames"), [("eel", 8), pytest.param("dog", 40, marks=pytest.mark.slow)])
+def test_the_gap_network_trains_and_goes_on_from_its_folder(train_gaps, actors, tmp_path, name, frames):
+    corpus = make_corpus(actors[name], ("sway", actors[name].sway(frames), "cut"))
+    assert [train_gaps(corpus, tmp_path, 1) for _ in range(2)] == [1, 2]
+    network, steps = gaps.read_network(tmp_path)
+    assert steps == 2 and network.slots_out.any()
+
+
+@pytest.mark.slow
+def test_the_gap_network_learns_a_walk(train_gaps, actor, tmp_path):
+    corpus, truth = make_corpus(actor, ("walk", actor.walk(), "loop")), features.decode(actor.body, actor.walk(41))
+    is_keyed, errors = ~np.isin(range(41), range(10, 40)), []
+    for steps in (0, 60):
+        train_gaps(corpus, tmp_path, steps)
+        filled = gaps.fill_gaps(gaps.read_network(tmp_path)[0], actor.body, truth, is_keyed)
+        errors.append(np.abs(filled.tips - truth.tips).mean())
+    assert errors[1] < 0.7 * errors[0]
