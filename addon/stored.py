@@ -12,6 +12,7 @@ INBETWEENS = "rigmate_inbetweens"
 GENERATED_KEYS = "rigmate_generated"
 PROMPTS = "rigmate_prompts"
 MODELS = "rigmate_models"
+EXAMPLES = "rigmate_examples"
 PHASES = "rigmate_phases"
 TRANSFERRED = "transferred_from"  # in a take's settings, if no prompt made it
 
@@ -115,6 +116,15 @@ def model_records(action: Action, slot: int) -> list[dict[str, Any]]:
 
 def store_model_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
     _store_records(action, MODELS, slot, records)
+
+
+def example_records(action: Action, slot: int) -> list[dict[str, Any]]:
+    """One for each stored clip that a model was given, with its `name`. The latest run's come first."""
+    return _records(action, EXAMPLES, slot, "keys")
+
+
+def store_example_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
+    _store_records(action, EXAMPLES, slot, records)
 
 
 def _records(action: Action, name: str, slot: int, subject: str) -> list[dict[str, Any]]:

@@ -196,6 +196,7 @@ class Reply:
     positions  (F, J, 3)
     path       (F, 3) the point of the floor under the hips, without their sway
     headings   (F) the turn about Y since the first frame
+    examples   the stored clips that the network was given; an older server names none
     """
 
     rotations: Floats
@@ -206,6 +207,7 @@ class Reply:
     seed: int
     model: str
     warnings: list[str]
+    examples: list[str] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
@@ -222,8 +224,9 @@ class Reply:
         ):
             raise ValueError("the motion holds values that are not poses")
         rotations = np.roll(rotations / norms, 1, axis=-1)  # the wire has w last
-        warnings = list(map(str, data["warnings"]))
-        return cls(rotations, positions, path, headings, understanding, int(data["seed"]), str(data["model"]), warnings)
+        seed, model = int(data["seed"]), str(data["model"])
+        warnings, examples = list(map(str, data["warnings"])), list(map(str, data.get("examples", ())))
+        return cls(rotations, positions, path, headings, understanding, seed, model, warnings, examples)
 
 
 class JobState(Enum):

@@ -19,7 +19,14 @@ from ..errors import RigError, RigmateError, ServerError
 from ..generate.base_job import KeyingJob, Outcome
 from ..generate.key_reduction import KeyReduction
 from ..generate.options import Fingers, Options
-from ..generate.provenance import read_credits, record_steps, steps_between, store_credits
+from ..generate.provenance import (
+    read_credits,
+    read_examples,
+    record_steps,
+    steps_between,
+    store_credits,
+    store_examples,
+)
 from ..generate.rig_snapshot import RigSnapshot
 from ..generate.takes import TakeList
 from ..rig.actions import (
@@ -133,6 +140,7 @@ class EditJob(KeyingJob):
         with self._changing(rig) as (action, transaction):
             records = Records(transaction, action, slot_number(rig))
             earlier_credits = read_credits(action, slot_number(rig))
+            earlier_examples = read_examples(action, slot_number(rig))
             key_changes(transaction, self._changes, scope.first)
             if scope.task is Task.INBETWEEN:
                 refresh_pins(transaction, records.inbetweens, span.poses.tolist())
@@ -155,6 +163,7 @@ class EditJob(KeyingJob):
             self._record(records.inbetweens, transaction, writer, span)
             records.close()
             store_credits(action, slot_number(rig), [*earlier_credits, self._credit])
+            store_examples(action, slot_number(rig), [*reply.examples, *earlier_examples])
             self._note_prompts(rig, action, span)
             self._fit_range(action, span)
         first, last = StripTime.of(rig).in_scene(span.frames[[0, -1]])

@@ -29,7 +29,7 @@ from .base_job import KeyingJob, Outcome
 from .key_reduction import KeyReduction
 from .options import Options
 from .placement import PlacedClip, find_start, place
-from .provenance import Credit, record_steps, store_credits
+from .provenance import Credit, record_steps, store_credits, store_examples
 from .rig_snapshot import RigSnapshot
 from .start_pose import StartPose
 from .takes import TakeList
@@ -74,6 +74,9 @@ class GenerateJob(KeyingJob):
     def _credits(self) -> list[Credit]:
         return [self._credit]
 
+    def _examples_of(self, reply: Reply) -> list[str]:
+        return reply.examples
+
     def _model_of(self, reply: Reply) -> str:
         return reply.model
 
@@ -97,6 +100,7 @@ class GenerateJob(KeyingJob):
         with TakeList(rig).adding(), new_action(rig, name, curves, first) as action:
             take.store_in(action)
             store_credits(action, 0, self._credits())
+            store_examples(action, 0, self._examples_of(reply))
             record_steps(action, 0, first, last, self._options.steps, keyed=(first, last))
             if request.loop:
                 mark_as_cycle(action, first, last)

@@ -1,4 +1,4 @@
-"""Which prompts and which models made an action, for edits without a prompt and for licences."""
+"""Which prompts, models and examples made an action, for edits without a prompt and for licences."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby
@@ -10,7 +10,16 @@ from ..client.messages import Step
 from ..curves.generated_keys import Authorship
 from ..curves.keys import Gap, curves_by_channel
 from ..rig.actions import owner_at
-from ..stored import model_of, model_records, prompt_of, prompt_records, store_model_records, store_prompt_records
+from ..stored import (
+    example_records,
+    model_of,
+    model_records,
+    prompt_of,
+    prompt_records,
+    store_example_records,
+    store_model_records,
+    store_prompt_records,
+)
 
 SHORTEST = 0.5  # frames; less is rounding
 
@@ -82,3 +91,15 @@ def read_credits(action: Action, slot: int) -> list[Credit]:
 
 def store_credits(action: Action, slot: int, models: Iterable[Credit]) -> None:
     store_model_records(action, slot, [credit._asdict() for credit in dict.fromkeys(models)])
+
+
+def read_examples(action: Action, slot: int) -> list[str]:
+    """Like credits, they are never removed."""
+    try:
+        return [str(each["name"]) for each in example_records(action, slot)]
+    except (AttributeError, KeyError, TypeError):  # damaged
+        return []
+
+
+def store_examples(action: Action, slot: int, names: Iterable[str]) -> None:
+    store_example_records(action, slot, [{"name": name} for name in dict.fromkeys(names)])

@@ -10,7 +10,7 @@ from ..client.messages import Reply, Request, TransferRequest
 from ..errors import RigError
 from ..generate.job import GenerateJob
 from ..generate.options import Fingers, Options
-from ..generate.provenance import Credit, read_credits
+from ..generate.provenance import Credit, read_credits, read_examples
 from ..generate.rig_snapshot import RigSnapshot
 from .bone_map import corrected_pairs
 from .sources import Source
@@ -36,6 +36,7 @@ class Transfer(GenerateJob):
         self._corrections = corrected_pairs(rig, source.rig) if method != "parts" else {}
         used = [source, mix[0]] if mix else [source]
         self._source_credits = [credit for each in used for credit in read_credits(each.action, each.slot)]
+        self._source_examples = [name for each in used for name in read_examples(each.action, each.slot)]
         self._is_cyclic = source.action.use_cyclic
         # The source's fingers are to be followed, however the target's happen to be posed.
         fingers = Fingers.RELAXED if options.fingers is Fingers.AUTO else options.fingers
@@ -66,6 +67,9 @@ class Transfer(GenerateJob):
     def _credits(self) -> list[Credit]:
         """A model's licence goes with its motion."""
         return self._source_credits
+
+    def _examples_of(self, reply: Reply) -> list[str]:
+        return self._source_examples
 
     def _model_of(self, reply: Reply) -> str:
         return ""

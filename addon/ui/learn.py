@@ -18,7 +18,7 @@ from .widgets import SubPanel, draw_text
 
 
 class RIGMATE_OT_learn(JobOperator):
-    """Teach a new model the ticked actions of this rig. It takes a few minutes, in which you can go on working"""
+    """Make a model that has the ticked actions of this rig as its examples. It takes a few seconds"""
 
     bl_idname = "rigmate.learn"
     bl_label = "Learn"

@@ -13,7 +13,7 @@ from ..client.http import Client
 from ..client.jobs import change_model
 from ..client.models import Model
 from ..errors import RigmateError, ServerError
-from ..generate.provenance import read_credits
+from ..generate.provenance import read_credits, read_examples
 from ..rig.actions import active_owner, slot_number
 from ..rig.selection import animatable_rig
 from ..state import state
@@ -22,6 +22,7 @@ from .reports import refuse
 from .widgets import DIALOG_WIDTH, draw_in_dialog, draw_text, redraw_sidebars
 
 NOT_REMEMBERED = {"options": {"SKIP_SAVE", "HIDDEN"}}
+MOST_EXAMPLES_SHOWN = 4
 
 
 def _listed(name: str) -> Model | None:
@@ -212,6 +213,24 @@ def draw_credits(layout: UILayout, context: Context) -> None:
         names = ", ".join(_marked(*credit) for credit in models)
         icon = "ERROR" if any(credit.non_commercial for credit in models) else "ACTION"
         draw_text(layout, context, f"This action was made with {names}", icon)
+
+
+def draw_examples(layout: UILayout, context: Context) -> None:
+    """Those of the action that the rig plays, greyed: they ask nothing of the animator."""
+    try:
+        rig = animatable_rig(context.active_object)
+        names = read_examples(rig.animation_data.action, slot_number(rig)) if active_owner(rig) else []
+    except RigmateError:
+        return
+    if not names:
+        return
+    column = layout.column(align=True)
+    column.active = False
+    draw_text(column, context, "This action drew on:", "ASSET_MANAGER")
+    for name in names[:MOST_EXAMPLES_SHOWN]:
+        draw_text(column, context, name, "DOT")
+    if hidden := names[MOST_EXAMPLES_SHOWN:]:
+        draw_text(column, context, f"and {len(hidden)} more", "BLANK1")
 
 
 def _draw_download(layout: UILayout, context: Context, model: Model, is_chosen: bool) -> None:

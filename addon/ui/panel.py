@@ -8,7 +8,7 @@ from ..generate.base_job import Job
 from ..state import Level, state
 from .connection import server_address
 from .modal_job import can_receive_keys
-from .models import draw_credits, draw_model_choice
+from .models import draw_credits, draw_examples, draw_model_choice
 from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
 from .prompts import RIGMATE_OT_new_seed
 from .reports import obstacle_to_generating
@@ -39,6 +39,7 @@ class RIGMATE_PT_main(Panel):
         for notice in state.notices:
             if notice.text != status:
                 draw_text(layout.box(), context, notice.text, ICONS[notice.level])
+        draw_examples(layout, context)
         draw_text(layout, context, status, status_icon)
 
 

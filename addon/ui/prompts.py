@@ -20,13 +20,15 @@ PEOPLE = (
     "stands idle",
     "jumps",
     "sneaks forward",
-    "walks backward",
-    "waves",
+    "strafes left",
+    "turns right 90 degrees",
+    "walks while waving",
+    "claps three times",
     "dances",
-    "sits down",
+    "sits down, then nods",
     "picks something up",
 )
-QUADRUPEDS = ("walks forward", "runs", "stands idle", "jumps", "attacks", "grazes")
+QUADRUPEDS = ("walks forward", "trots", "runs", "stands idle", "jumps", "attacks", "grazes", "sits down")
 INSECTS = ("walks forward", "stands idle")
 
 

@@ -176,7 +176,7 @@ def dead_address():
         yield f"http://127.0.0.1:{holder.getsockname()[1]}"
 
 
-def finished_job(state="done", error=None, positions=None, hips=0, warnings=()) -> str:
+def finished_job(state="done", error=None, positions=None, hips=0, warnings=(), **fields) -> str:
     """With `positions`, its result is one frame of a rig at rest."""
     result = positions and {
         "motion": {"fps": 24, "positions": [positions], "rotations": [[[0, 0, 0, 1]] * len(positions)]},
@@ -195,6 +195,7 @@ def finished_job(state="done", error=None, positions=None, hips=0, warnings=()) 
             "joints": [{"role": "spine", "animated": True}] * len(positions),
         },
         **{"seed": 0, "model": "still", "warnings": warnings},
+        **fields,
     }
     return json.dumps({"id": "1", "state": state, "stage": "", "progress": 1, "result": result, "error": error})
 

@@ -1,5 +1,6 @@
 """The zip that animators install."""
 
+import io
 import subprocess
 import sys
 import tomllib
@@ -19,6 +20,16 @@ def test_the_zip_is_named_for_the_projects_version(extension_zip):
 
 def test_the_zip_carries_its_licence(extension_zip):
     assert "GNU GENERAL PUBLIC LICENSE" in zipfile.Path(extension_zip, "LICENSE").read_text()
+
+
+def test_the_zip_carries_every_model_with_its_credits(extension_zip):
+    models = ROOT / "model" / "rigmate" / "models"
+    files = {path.relative_to(ROOT / "model").as_posix() for path in models.glob("**/*weights/*")}
+    with zipfile.ZipFile(extension_zip) as archive:
+        (name,) = (each for each in archive.namelist() if each.startswith("payload/rigmate-"))
+        packed = set(zipfile.ZipFile(io.BytesIO(archive.read(name))).namelist())
+    assert "rigmate/models/weights/library.safetensors" in files
+    assert files <= packed
 
 
 def test_the_bundled_wheels_are_the_tested_versions():

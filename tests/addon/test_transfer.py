@@ -32,6 +32,7 @@ def test_an_action_alone_finds_its_rig_and_its_models_licence_goes_along(blender
     assert "by part tokens" in blender("state.notices[0].text")
     assert blender("np.ptp(world_matrices(dog, [1, 4]), axis=0).max()") > 0.01
     assert "built-in (non-commercial)" in blender("panel_text()")
+    assert "drew on: walk" in blender("panel_text()")
     assert "non-commercial model" in blender("dog.animation_data.action.rigmate_learn = True; run('learn').error")
 
 
