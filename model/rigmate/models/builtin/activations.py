@@ -79,7 +79,7 @@ def _bone_features(body: Body) -> Floats:
     What all of a body's bones share says only what creature it is, and is taken off.
     """
     skeletons = (_load_denoiser().encode_body(each).skeleton for each in (body, body.mirror()))
-    own, mirrored = ((each.identity + each.rest)[0].double().numpy() for each in skeletons)
+    own, mirrored = (each.identity[0].double().numpy() for each in skeletons)
     common, sided = own + mirrored, own - mirrored
     common = unit((common - common.mean(axis=0)) / (common.std(axis=0) + 1e-6))
     return np.hstack([common, SIDE_WEIGHT * sided / (length(sided).max() + 1e-6)])
