@@ -22,6 +22,7 @@ PEOPLE = (
     "sneaks forward",
     "strafes left",
     "turns right 90 degrees",
+    "waves",
     "walks while waving",
     "claps three times",
     "dances",
