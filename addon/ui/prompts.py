@@ -26,7 +26,7 @@ PEOPLE = (
     "walks while waving",
     "claps three times",
     "dances",
-    "sits down, then nods",
+    "sits down",
     "picks something up",
 )
 QUADRUPEDS = ("walks forward", "trots", "runs", "stands idle", "jumps", "attacks", "grazes", "sits down")
