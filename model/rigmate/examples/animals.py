@@ -4,11 +4,11 @@ from functools import reduce
 
 import numpy as np
 
-from ..anatomy.body import Body, BodyMotion, Part, Plan
+from ..anatomy.body import Body, Part, Plan
 from ..anatomy.leg_ik import place_ankles, sockets_of
 from ..core.arrays import Floats, smoothstep, unit
 from ..core.rotations import from_columns, from_vectors, rotation_between, scale_angles, to_columns
-from ..models.features import CONTACT, PATH, decode_poses, encode_poses
+from ..models.features import decode_poses, replace_poses
 from ..models.library.editing import apply_bends, bends_of
 from ..models.library.tracks import Tracks
 from ..retargeting.direct import retarget_features
@@ -35,13 +35,7 @@ def _make_room(motion: Floats, body: Body) -> Floats:
     raised = spans[..., 1] + depths
     ahead = np.sqrt(np.maximum(spans[..., 1] ** 2 + spans[..., 2] ** 2 - raised**2, 0))
     spans[..., 1], spans[..., 2] = raised, spans[..., 2] + (ahead - spans[..., 2]) * smoothstep(depths / HOVERING)
-    return _with_poses(motion, body, place_ankles(body, poses, sockets + spans))
-
-
-def _with_poses(motion: Floats, body: Body, poses: BodyMotion) -> Floats:
-    result = encode_poses(body, poses)
-    result[..., CONTACT], result[:, 0, PATH] = motion[..., CONTACT], motion[:, 0, PATH]
-    return result
+    return replace_poses(body, motion, place_ankles(body, poses, sockets + spans))
 
 
 def _lower_forelegs(motion: Floats, body: Body, clearances: Floats) -> Floats:
@@ -59,7 +53,7 @@ def _lower_forelegs(motion: Floats, body: Body, clearances: Floats) -> Floats:
         poses, pitch = decode_poses(body, motion), from_vectors(np.outer(np.minimum(gaps / levers, 0.4), [1, 0, 0]))
         rotations = np.where(hind[:, None, None], poses.rotations, pitch[:, None] @ poses.rotations)
         ankles = poses.tips[:, body.ankles] - np.einsum("f,l,c->flc", gaps, [0, 0, 1, 1], [0, 1, 0])
-        motion = _with_poses(motion, body, place_ankles(body, body.forward_kinematics(rotations, poses.hips), ankles))
+        motion = replace_poses(body, motion, place_ankles(body, body.forward_kinematics(rotations, poses.hips), ankles))
     return motion
 
 

@@ -25,8 +25,8 @@ from ..models.sampling.known_motion import KnownMotion
 from ..models.sampling.windows import PromptSegment
 from .aims import Aims
 from .choice import Choice, Chooser
+from .empty_prompt import request_anything, request_gait, request_idle
 from .fitting import BRAKING, add_turns
-from .inference import request_anything, request_gait, request_idle
 from .moves import MoveMaker
 from .planning import Arrival, Planned, plan_step
 

@@ -101,6 +101,13 @@ def encode_poses(body: Body, poses: BodyMotion) -> Floats:
     return features
 
 
+def replace_poses(body: Body, features: Floats, poses: BodyMotion) -> Floats:
+    """Other poses, with the same travel and contacts."""
+    result = encode_poses(body, poses)
+    result[..., CONTACT], result[:, 0, PATH] = features[..., CONTACT], features[:, 0, PATH]
+    return result
+
+
 def decode_poses(body: Body, features: Floats) -> BodyMotion:
     """The poses in the heading's frame, exactly as stated: tips and rotations need not agree."""
     return BodyMotion(from_columns(features[..., ROTATION] * ROTATION_UNIT + UNTURNED), decode_tips(body, features))

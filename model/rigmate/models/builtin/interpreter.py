@@ -57,6 +57,8 @@ class Interpreter:
         with torch.no_grad():
             code = self.adapter(embedding).numpy()
         usual = Match.of(self.library, body, phrase, embedding.numpy(), code)
+        if not self.taught:
+            return usual
         cosines = {each: float(each.embedding @ embedding.numpy()) for each in self.taught}
         is_named = self.library.are_named_in(f"{phrase} {OWN}")
         meant = [

@@ -129,14 +129,18 @@ class KeyedSampler:
 
     @cached_property
     def _guidance(self) -> Tensor:
-        """None on the rate of turning: it adds up, and a corner would become a pirouette."""
-        weights = torch.full((len(self.body), features.CHANNELS), GUIDANCE, device=self.denoiser.device)
-        weights[0, features.PATH[-1]] = 1
-        return weights.repeat(1, spline.POINTS_PER_TOKEN)
+        return guidance_weights(self.body, GUIDANCE, self.denoiser.device)
 
     @cached_property
     def _context(self) -> BodyContext:
         return self.denoiser.encode_body(self.body)
+
+
+def guidance_weights(body: Body, guidance: float, device: torch.device) -> Tensor:
+    """For a row of tokens. None on the rate of turning: it adds up, and a corner would become a pirouette."""
+    weights = torch.full((len(body), features.CHANNELS), guidance, device=device)
+    weights[0, features.PATH[-1]] = 1
+    return weights.repeat(1, spline.POINTS_PER_TOKEN)
 
 
 def _find_short_gaps(buffer: FeatureBuffer, example: Example | None) -> Bools:

@@ -15,6 +15,7 @@ from ...network.dynamic_batching import run_shared_pass
 from ...network.tadit import SkeletonContext
 from .. import features
 from ..builtin import spline
+from ..builtin.sampler import guidance_weights
 from ..sampling.buffer import FeatureBuffer
 from ..sampling.conditioning import KeyCondition, TextCondition
 from ..sampling.windows import SamplerStart, WindowSizes
@@ -76,10 +77,7 @@ class KeyedSampler:
 
     @cached_property
     def _guidance(self) -> Tensor:
-        """None on the rate of turning: it adds up, and a corner would become a pirouette."""
-        weights = torch.full((len(self.body), features.CHANNELS), GUIDANCE, device=self.denoiser.device)
-        weights[0, features.PATH[-1]] = 1
-        return weights.repeat(1, spline.POINTS_PER_TOKEN)
+        return guidance_weights(self.body, GUIDANCE, self.denoiser.device)
 
     @cached_property
     def _skeleton(self) -> SkeletonContext:

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from ...anatomy.body import Body, BodyMotion, Part
 from ...core.arrays import UP, Bools, Floats, smoothstep
 from ...core.rotations import about_y, from_columns, inverse, to_columns
-from ..features import CONTACT, PATH, PATH_UNITS, POSITION, decode_poses, decode_tips, encode_poses
+from ..features import CONTACT, PATH, PATH_UNITS, POSITION, decode_poses, decode_tips, encode_poses, replace_poses
 
 GESTURE_PARTS = {
     "arms": (Part.COLLAR, Part.ARM, Part.HAND),
@@ -93,9 +93,7 @@ def keep_stance(clip: Floats, body: Body, pose: Floats) -> Floats:
     rise = (decode_tips(body, pose[None]) - decode_tips(body, clip[:1]))[0, 0, 1]
     above = np.where(leg_bones(body)[:, None], 0, UP * rise)
     poses = decode_poses(body, clip + offset)
-    result = encode_poses(body, BodyMotion(poses.rotations, poses.tips + above))
-    result[..., CONTACT], result[:, 0, PATH] = clip[..., CONTACT], clip[:, 0, PATH]
-    return result
+    return replace_poses(body, clip, BodyMotion(poses.rotations, poses.tips + above))
 
 
 def scale_swing(clip: Floats, scale: float, bones: Bools, about: Floats) -> Floats:
@@ -123,8 +121,7 @@ def steer(clip: Floats, body: Body, curvatures: Floats) -> Floats:
     chords = z * np.sinc(angles / (2 * np.pi))
     tips = [x * np.cos(angles) + chords * np.sin(angles / 2), y, chords * np.cos(angles / 2) - x * np.sin(angles)]
     turns = about_y(curvatures[:, None] * (z - body.vectors[:, 2] / 2))
-    bent = encode_poses(body, BodyMotion(turns @ poses.rotations, np.stack(tips, axis=-1)))
-    bent[..., CONTACT], bent[:, 0, PATH] = clip[..., CONTACT], clip[:, 0, PATH]
+    bent = replace_poses(body, clip, BodyMotion(turns @ poses.rotations, np.stack(tips, axis=-1)))
     bent[:, 0, PATH[2]] += curvatures * clip[:, 0, PATH[1]] * PATH_UNITS[1] / PATH_UNITS[2]
     return bent
 

@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 from ...core.arrays import Floats, length
 from ...core.progress import Progress, part_of
 from ...core.rotations import about_y, rotate
-from ..features import PATH, POSITION, Trajectory
+from ..features import PATH, Trajectory
+from ..library.editing import states_of
 from .buffer import FeatureBuffer
 from .known_motion import KnownMotion
 from .windows import CONTEXT, PromptSegment, Sampler, fill_buffer
@@ -72,6 +73,5 @@ def _choose_lap(buffer: FeatureBuffer, period: int) -> FeatureBuffer:
 
 def _measure_misfits(features: Floats) -> Floats:
     """(starts, F): how unlike each of the first frames is to every frame, in pose and speed."""
-    poses = features[..., POSITION].reshape(len(features), -1)
-    states = np.concatenate([poses, 4 * np.gradient(poses, axis=0)], axis=1)
-    return cdist(states[:SPARE], states) / poses.shape[1] ** 0.5
+    states = states_of(features)
+    return cdist(states[:SPARE], states)

@@ -10,7 +10,7 @@ from ...anatomy.body import Body, Part
 from ...core.arrays import Bools, Floats, smoothstep
 from ...core.rotations import from_columns, from_vectors, to_columns
 from ...models.features import CONTACT, FPS, PATH, PATH_UNITS, decode_tips
-from ...models.library.editing import apply_bends, bends_of, graft, steer
+from ...models.library.editing import apply_bends, bends_of, graft, leg_bones, steer
 
 SHARPEST_RATE = 1.6  # radians a second
 WEAVE_FRAMES = (70, 250)  # of a whole S
@@ -84,7 +84,7 @@ def _is_up(window: Floats, body: Body) -> bool:
 
 
 def _is_bearing(body: Body) -> Bools:
-    bearing = np.isin(range(len(body)), [0, *(bone for leg in body.legs for bone in (*leg.upper, *leg.foot))])
+    bearing = leg_bones(body) | (np.arange(len(body)) == 0)
     for bone in range(len(body) - 1, 0, -1):
         bearing[body.parents[bone]] |= bearing[bone]
     return bearing
