@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from inspect import signature
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Bools, Floats, Ints, freeze
 from .bone_tips import are_out_of_scale
+from .constraints import check_motion
 from .errors import SkeletonError
 from .limits import MAX_COORDINATE, MAX_JOINTS
+from .motion import Motion
 
 
 class Skeleton:
@@ -22,6 +26,8 @@ class Skeleton:
     weights        (J,) total skin weight; NaN where unknown
     can_translate  (J,) false for a bone that is connected to its parent
     floor          height of the floor, or None for "under the feet"
+    aliases        (J) the joints' names in a standard, such as `leftUpperLeg` in a VRM's humanoid map; "" for none
+    poses          a few poses from the rig's own clips, which show how it stands if its rest pose does not
     """
 
     def __init__(
@@ -33,6 +39,8 @@ class Skeleton:
         weights: ArrayLike | None = None,
         can_translate: ArrayLike | None = None,
         floor: float | None = None,
+        aliases: Sequence[str] | None = None,
+        poses: Motion | None = None,
     ) -> None:
         count = len(names)
         self.names = tuple(names)
@@ -42,6 +50,8 @@ class Skeleton:
         self.weights: Floats = freeze(np.full(count, np.nan) if weights is None else weights)
         self.can_translate: Bools = freeze(np.ones(count) if can_translate is None else can_translate, bool)
         self.floor = floor
+        self.aliases = ("",) * count if aliases is None else tuple(aliases)
+        self.poses = poses
         self._check_shapes()
         self._check_joints()
         is_false = are_out_of_scale(self.positions, self.tips, self.parents)
@@ -69,6 +79,10 @@ class Skeleton:
         points = np.concatenate([self.positions, self.tips])
         return float((np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max())
 
+    def replace(self, **changes: Any) -> "Skeleton":
+        """A copy with other values for some of the constructor's arguments."""
+        return Skeleton(**{field: getattr(self, field) for field in signature(Skeleton).parameters} | changes)
+
     def ancestors(self, joint: int) -> list[int]:
         """The parent first."""
         return ancestors_of(self.parents, joint)
@@ -83,6 +97,10 @@ class Skeleton:
             shape = (count, 3) if field in ("positions", "tips") else (count,)
             if getattr(self, field).shape != shape:
                 raise SkeletonError(f"The skeleton's {field} have shape {getattr(self, field).shape}, not {shape}.")
+        if len(self.aliases) != count:
+            raise SkeletonError(f"The skeleton has {len(self.aliases)} aliases for its {count} joints.")
+        if self.poses is not None:
+            check_motion(self.poses, count, len(self.poses), "the skeleton's poses")
 
     def _check_joints(self) -> None:
         def usable(points: Floats) -> Bools:
