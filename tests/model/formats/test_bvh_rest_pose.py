@@ -115,3 +115,50 @@ def test_swimming_and_lying_are_not_taken_for_z_up(shared, name):
     told, stated = read_rig(shared / "corpus" / name), read_rig(shared / "corpus" / name, up="y", rest="offsets")
     assert_allclose(told.skeleton.positions, stated.skeleton.positions)
     assert np.ptp(told.skeleton.positions, axis=0)[1] > 2 * np.ptp(told.skeleton.positions, axis=0)[2]
+
+
+def lift_a_leg_in_the_first_frame(path, skeleton):
+    head, _, frames = path.read_text().partition("Frame Time: 0.5\n")
+    first, *others = frames.splitlines()
+    values = np.array(first.split(), float).reshape(-1, 6)
+    values[read_rig(path).skeleton.names.index(skeleton.names[-4]), 3:] += 50
+    path.write_text("\n".join([head + "Frame Time: 0.5", " ".join(map(str, values.ravel())), *others]))
+    return path
+
+
+@pytest.mark.filterwarnings("ignore:Gimbal lock")
+@pytest.mark.parametrize("world", [SAME, Z_UP], ids=["y", "z"])
+def test_the_frame_that_stands_is_the_rest_pose_unless_the_first_is_asked_for(rigs, write, world):
+    person = rigs["person"]
+    path = lift_a_leg_in_the_first_frame(write(person, world, along_bones(person, (1, 0, 0))), person)
+    told, stated = read_rig(path), read_rig(path, rest="first-frame")
+    order = [told.skeleton.names.index(name) for name in person.names]
+    assert_allclose(np.ptp(told.skeleton.positions[order] - person.positions, axis=0), 0, atol=1e-6)
+    assert_allclose(stated.skeleton.positions, stated.clip("").positions[0], atol=1e-6)
+    assert np.ptp(stated.skeleton.positions[order] - person.positions, axis=0).max() > 0.3
+
+
+@pytest.mark.parametrize(("name", "frame"), [("bones_along_x.bvh", 0), ("first_frame_mid_step.bvh", 1)])
+def test_a_right_side_along_minus_x_under_a_root_on_the_floor(shared, name, frame):
+    rig = read_rig(shared / "cases" / name)
+    assert_allclose(rig.skeleton.positions, rig.clip("").positions[frame], atol=1e-3)
+
+
+def test_a_torso_with_spread_arms_keeps_its_offsets(shared):
+    path = shared / "corpus" / "reachy2" / "yes1.bvh.xz"
+    assert_allclose(read_rig(path).skeleton.positions, read_rig(path, rest="offsets").skeleton.positions)
+
+
+@pytest.mark.parametrize("world", [SAME, Z_UP], ids=["y", "z"])
+def test_the_skeleton_carries_a_few_of_the_frames(rigs, write, world):
+    rig = read_rig(write(rigs["person"], world, steps=[(0, 0, 0.01 * frame) for frame in range(100)]))
+    poses, clip = rig.skeleton.poses, rig.clip("", fps=2)
+    frames = np.rint((poses.positions[:, 0, 2] - clip.positions[0, 0, 2]) / 0.01).astype(int)
+    assert (len(frames), frames[0], frames[-1]) == (12, 0, 99) and np.diff(frames).max() < 15
+    assert_allclose(poses.positions, clip.positions[frames], atol=1e-6)
+    assert_allclose(poses.rotations[..., :3], 0, atol=1e-6)
+
+
+def test_frames_that_are_missing_or_out_of_range_give_no_poses(rigs, write):
+    assert read_rig(write(rigs["person"], steps=[])).skeleton.poses is None
+    assert len(read_rig(write(rigs["person"], steps=[(0, 0, 0), (0, 0, 1e14)]), up="y").skeleton.poses) == 1

@@ -1,15 +1,17 @@
 """How a BVH file's rig stands in Rigmate's world. The format states neither an up axis nor a rest pose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.arrays import UP, Floats, length, unit
+from ...core.arrays import UP, Floats
 from ...core.errors import FileError
 from ...core.motion import Motion
+from ...core.rest_poses import COLLAPSED, find_neutral_pose, is_no_pose
 from ...core.rotations import from_quaternions, inverse, rotate, rotation_between, to_quaternions
 from ...core.skeleton import Skeleton
-from .document import Document
+from ..sample_poses import MAX_SAMPLE_POSES, SAMPLE_FPS, keep_usable, spread
+from .document import POSITION_CHANNELS, Document
 from .motion_import import poses_at
 from .stick_figure import StickFigure
 from .up_axis import Y, Z, is_z_up, turn_to_stand
@@ -17,6 +19,7 @@ from .up_axis import Y, Z, is_z_up, turn_to_stand
 UP_AXES = ("y", "z")
 REST_POSES = ("offsets", "first-frame")
 SAMPLED_FRAMES = 24
+SEARCHED_FRAMES = 240  # a long capture may stand still only for moments
 Y_UP_FROM_Z_UP = np.rint(rotation_between(Z, Y))
 
 
@@ -49,28 +52,50 @@ class RestPose:
 def find_rest_pose(document: Document, up: str | None, rest: str | None) -> RestPose:
     """`up` and `rest` overrule what the content suggests."""
     joints, figure = document.joints, StickFigure(document.joints)
-    samples = np.unique(np.linspace(0, len(document.frames) - 1, min(len(document.frames), SAMPLED_FRAMES)).astype(int))
-    turns, heads = poses_at(document, samples, samples, np.zeros(len(samples)))
-    if not np.isfinite(heads).all():
-        raise FileError("its offsets or positions are too large to add up")
-    from_frame = rest.lower() == "first-frame" if rest else _offsets_are_no_pose(figure, turns, heads)
-    if from_frame and not len(samples):
+    turns, heads = _sample(document, SAMPLED_FRAMES)
+    from_frame = rest.lower() == "first-frame" if rest else _offsets_are_no_pose(document, figure, turns, heads)
+    if from_frame and not len(turns):
         raise FileError("it has no frames, so the first cannot be its rest pose")
 
     poses = figure.points(turns, heads)
     at_rest = poses[0] if from_frame else figure.zero_pose
     z_up = up.lower() == "z" if up else is_z_up(figure, at_rest, poses)
-    if from_frame:
-        rest_turns, rest_heads = turns[0], heads[0]
-    else:
+    to_world = Y_UP_FROM_Z_UP if z_up else np.eye(3)
+    if not from_frame:
         turn = turn_to_stand(figure, turns, poses, Z if z_up else Y)
         rest_turns, rest_heads = np.tile(turn, (len(joints), 1, 1)), figure.zero_pose[: len(joints)] @ turn.T
+    elif rest:
+        rest_turns, rest_heads = turns[0], heads[0]
+    else:
+        rest_turns, rest_heads = _find_neutral_frame(document, figure, to_world)
 
-    to_world = Y_UP_FROM_Z_UP if z_up else np.eye(3)
-    positions = rest_heads @ to_world.T
-    tips = positions + rotate(to_world @ rest_turns, figure.end_sites)
+    rest_pose = _pose_rig(document, figure, to_world, rest_turns, rest_heads)
+    if not len(turns):
+        return rest_pose
+    few = spread(len(turns), MAX_SAMPLE_POSES)
+    shown = rest_pose.from_file(_to_motion(turns[few], heads[few]))
+    return replace(rest_pose, skeleton=rest_pose.skeleton.replace(poses=keep_usable(shown.rotations, shown.positions)))
+
+
+def _sample(document: Document, most: int) -> tuple[Floats, Floats]:
+    """Rotations (F, J, 3, 3) and positions (F, J, 3) in the file's axes, from its first frame to its last."""
+    frames = spread(len(document.frames), most)
+    turns, heads = poses_at(document, frames, frames, np.zeros(len(frames)))
+    if not np.isfinite(heads).all():
+        raise FileError("its offsets or positions are too large to add up")
+    return turns, heads
+
+
+def _to_motion(turns: Floats, heads: Floats) -> Motion:
+    return Motion(SAMPLE_FPS, to_quaternions(turns), heads)
+
+
+def _pose_rig(document: Document, figure: StickFigure, to_world: Floats, turns: Floats, heads: Floats) -> RestPose:
+    """With that pose, given in the file's axes, as its rest pose."""
+    joints, positions = document.joints, heads @ to_world.T
+    tips = positions + rotate(to_world @ turns, figure.end_sites)
     # Many files leave the root's height to the frames, so that the zero pose hangs through the floor at height 0.
-    rises = ("Zposition" if z_up else "Yposition") in joints[0].channels
+    rises = POSITION_CHANNELS[(UP @ to_world).argmax()] in joints[0].channels
     hangs = positions[0] @ UP == 0 and np.nanmin(np.vstack([positions, tips]) @ UP) < 0 and rises
     skeleton = Skeleton(
         [joint.name for joint in joints],
@@ -80,28 +105,22 @@ def find_rest_pose(document: Document, up: str | None, rest: str | None) -> Rest
         can_translate=[bool(joint.axes("position")) for joint in joints],
         floor=0.0 if hangs else None,
     )
-    return RestPose(skeleton, to_world, rest_turns)
+    return RestPose(skeleton, to_world, turns)
 
 
-def _offsets_are_no_pose(figure: StickFigure, turns: Floats, heads: Floats) -> bool:
-    """True if the offsets are left to the frames, or each runs along its own bone's axis, as in many game rigs."""
+def _offsets_are_no_pose(document: Document, figure: StickFigure, turns: Floats, heads: Floats) -> bool:
     if not len(turns):
         return False
-    zero_pose = figure.zero_pose
-    if np.ptp(zero_pose[: heads.shape[1]], axis=0).max() < 1e-3 * np.ptp(heads[0], axis=0).max():
+    zero_pose = figure.zero_pose[: len(document.joints)]
+    # Offsets that are left to the frames make no skeleton to judge.
+    if np.ptp(zero_pose, axis=0).max() < COLLAPSED * np.ptp(heads[0], axis=0).max():
         return True
-    links = figure.links
-    bones = zero_pose[links] - zero_pose[figure.parents[links]]
-    total = length(bones).sum()
-    if len(figure.ends) < 3 or not total > 0:
-        return False
-    axis = np.abs(bones).sum(axis=0).argmax()
-    along = np.abs(unit(bones)[:, axis]) > 0.999
-    if length(bones[along]).sum() < 0.95 * total:
-        return False
-    # A true pose may be this straight too, with arms hanging. But then no joint stays folded in every frame.
-    children = np.flatnonzero(figure.parents[: turns.shape[1]] >= 0)
-    cosines = (np.einsum("fjab,fjab->fj", turns[:, children], turns[:, figure.parents[children]]) - 1) / 2
-    lasting_fold = np.degrees(np.arccos(np.clip(cosines.max(axis=0).min(initial=1), -1, 1)))
-    is_one_way = abs(bones[:, axis].sum()) > 0.9 * total
-    return bool(lasting_fold > (60 if is_one_way or axis == 0 else 150))  # sitting folds a true pose by 90° or more
+    unturned = _pose_rig(document, figure, np.eye(3), np.tile(np.eye(3), (len(zero_pose), 1, 1)), zero_pose)
+    return is_no_pose(unturned.skeleton, _to_motion(turns, heads))
+
+
+def _find_neutral_frame(document: Document, figure: StickFigure, to_world: Floats) -> tuple[Floats, Floats]:
+    turns, heads = _sample(document, SEARCHED_FRAMES)
+    first = _pose_rig(document, figure, to_world, turns[0], heads[0])
+    frame = find_neutral_pose(first.skeleton, first.from_file(_to_motion(turns, heads)))
+    return turns[frame], heads[frame]

@@ -14,7 +14,6 @@ class StickFigure:
     end_sites  (J, 3) from each joint to its tip; NaN where it has none
     parents    (P,)
     zero_pose  (P, 3)
-    links      the points that are their parent's only child, so that the line to them is a bone
     ends       the points without children
     twins      the ends that have a likeness, as a left limb has in the right
     """
@@ -30,7 +29,6 @@ class StickFigure:
         self.parents: Ints = np.array([*(joint.parent for joint in joints), *self._tipped])
         self.zero_pose = self.points(np.tile(np.eye(3), (len(joints), 1, 1)), heads)
         children = children_of(self.parents)
-        self.links: Ints = np.array([below[0] for below in children if len(below) == 1], int)
         self.ends: Ints = np.array([point for point, below in enumerate(children) if not below])
         self.twins = self._twins()
 

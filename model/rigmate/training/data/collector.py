@@ -79,7 +79,7 @@ class ClipCollector:
                     self.left_out["a file with no animation"] += 1
 
     def _understand(self, rig: RigFile) -> Binding:
-        shape = json.dumps(vars(rig.skeleton), default=np.ndarray.tolist)
+        shape = json.dumps(vars(rig.skeleton) | {"poses": None}, default=np.ndarray.tolist)
         if shape not in self._bindings:
             with as_file_error(rig.path, "understand the rig in"):
                 self._bindings[shape] = understand(rig.skeleton)
