@@ -40,6 +40,12 @@ def sockets_of(body: Body, motion: BodyMotion) -> Floats:
     return motion.tips[:, thighs] - rotate(motion.rotations[:, thighs], body.vectors[thighs])
 
 
+def socket_heights(body: Body, motion: BodyMotion) -> Floats:
+    """(F, pairs of legs), from the rear: as shares of their heights in the neutral stance."""
+    built = np.maximum(body.heads[[leg.upper[0] for leg in body.legs], 1], 0.1)
+    return (sockets_of(body, motion)[..., 1] / built).reshape(len(motion), -1, 2).mean(axis=2)
+
+
 def _limit_hinges(vectors: Floats, rotations: Floats, built: Floats) -> Floats:
     """A joint that was built with a clear bend, as an elbow or a hock is, does not bend the other way."""
     vectors = vectors.copy()

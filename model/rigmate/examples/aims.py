@@ -30,6 +30,8 @@ class Aims:
     is_cartoon: bool = False
     is_braking: bool = False  # only the last steps before it stops are wanted
     source: Body | None = None  # whose clips are preferred
+    tempo: float = 1.0
+    is_held: bool = False  # its last posture must be seen for a moment
 
     @classmethod
     def of(cls, reading: Reading, action: Traits, rng: Generator, is_gesture: bool = False) -> "Aims":

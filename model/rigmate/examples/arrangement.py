@@ -26,16 +26,17 @@ from ..models.sampling.windows import PromptSegment
 from .aims import Aims
 from .choice import Choice, Chooser
 from .empty_prompt import request_anything, request_gait, request_idle
-from .fitting import BRAKING, add_turns
-from .moves import MoveMaker
+from .fitting import BRAKING, add_turns, measure_repeat
+from .moves import HOLD, MoveMaker
 from .planning import Arrival, Planned, plan_step
 
 SHORTEST = 30  # frames between keys that have room for an action
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
 CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
+HURRIED = 2.0  # times its own tempo, beyond which an action no longer looks like itself
 CALM = 0.5  # the activity of a body that is only idling
 LEAD_IN = 15  # frames in which a path or a root key must begin, to say where a move goes
-OWN_LOOSENESS = 0.6  # times the usual: an animator wants their own clip, and the network has never seen it
+UNSEEN_LOOSENESS = 0.6  # times the usual, for what the network has never seen: an animator's clip, or a solved rest
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Arrangement:
     example: Example | None = None
     moves: Sequence[Move] = ()
     sources: tuple[str, ...] = ()  # the names of the clips that the example is made of
+    warnings: tuple[str, ...] = ()  # about what there was no time for
 
 
 def arrange(
@@ -74,9 +76,10 @@ def arrange(
         arranger.add_step(segment, stop)
     if not arranger.moves:
         return Arrangement(segments)
-    looseness *= OWN_LOOSENESS if any(choice.entry.is_own for choice in maker.used) else 1
+    looseness *= UNSEEN_LOOSENESS if any(choice.entry.is_own or choice.rests for choice in maker.used) else 1
     sources = tuple(dict.fromkeys(choice.name for choice in maker.used)) if looseness else ()
-    return Arrangement(arranger.segments, Example(arranger.features, arranger.mask, looseness), arranger.moves, sources)
+    example = Example(arranger.features, arranger.mask, looseness)
+    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings))
 
 
 @dataclass
@@ -85,6 +88,7 @@ class _Arranger:
     given: FeatureBuffer
     segments: list[PromptSegment] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.chooser, self.body = self.maker.chooser, self.maker.chooser.body
@@ -117,10 +121,13 @@ class _Arranger:
         speed = float(length(self.path[start:stop, :2]).mean() * FPS) if self._is_placed(start, stop) else None
         request = self._with_open_side(request, start, stop)
         planned = plan_step(self.chooser, request, self._arrival_at(start), speed, stop - start)
+        needed = sum(map(_claim, planned))
+        if len(request.actions) > 2 and needed > HURRIED * (stop - start):
+            self.warnings.append(f"These actions are hurried. Give them about {needed / FPS:.0f} s.")
         for (first, last), each in zip(pairwise(_share_time(planned, start, stop)), planned, strict=True):
             if last - first > 1:
                 is_first = not self.moves or self.moves[-1].start < segment.frame
-                condition = self._add_move(first, last, each, request, segment.condition)
+                condition = self._add_move(first, last, each, segment.condition)
                 if is_first:
                     self.segments[-1] = PromptSegment(segment.frame, condition)
                 else:
@@ -153,25 +160,41 @@ class _Arranger:
         is_calm = lead_up is None or lead_up.activity[:-1].mean() < CALM
         return request_idle(self.chooser, Posture(postures.pop())) if len(postures) == 1 and is_calm else None
 
-    def _add_move(
-        self, start: int, stop: int, planned: Planned, request: Request, condition: TextCondition
-    ) -> TextCondition:
+    def _add_move(self, start: int, stop: int, planned: Planned, condition: TextCondition) -> TextCondition:
         """Returns what the network is to be told there."""
-        choice, aims, frames, library = planned.choice, planned.aims, stop - start, self.chooser.library
+        choice, request, frames, library = planned.choice, planned.request, stop - start, self.chooser.library
+        aims = self._with_room(planned.aims, planned.match, choice, frames)
         before = self.features[max(0, start - 3) : start] if start and self.is_filled[start - 1] else None
         motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.stays_down)
         if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
             motion = keep_stance(motion, self.body, before[-1])
-        self.moves.append(Move(start, stop, planned.match, choice, aims, request.excluded))
+        self.moves.append(Move(start, stop, planned.match, choice, aims, request.excluded if request else None))
         codes = [library.code_of(choice.action)]
-        if (gesture := request.gesture) and planned.is_asked:
+        if request and (gesture := request.gesture):
             aims = Aims.of(request.reading, gesture.action, self.chooser.rng, is_gesture=True)
             if second := self.chooser.choose(gesture, aims, frames):
+                aims = self._with_room(aims, gesture, second, frames)
                 motion = self.maker.lay_over(motion, second, aims, lasts=True)
                 self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True))
                 codes.append(library.code_of(second.action))
         self._put(start, self._follow_keys(motion, start, stop))
         return replace(condition, code=combine_codes(codes), side=aims.side)
+
+    def _with_room(self, aims: Aims, match: Match, choice: Choice, frames: int) -> Aims:
+        """With no more repeats than can be told apart in the time."""
+        if not aims.count or aims.count == 1 or choice.action.is_transition:
+            return aims
+        if choice.loops and not choice.action.signal:
+            self.warnings.append(f"The model cannot count {match.phrase[:60]!r}, so it goes on for the whole time.")
+            return aims
+        each = measure_repeat(choice.entry.clip, choice.action)
+        if (most := max(1, int(HURRIED * frames / each))) >= aims.count:
+            return aims
+        self.warnings.append(
+            f"There is time for {match.phrase[:60]!r} only {'once' if most == 1 else f'{most} times'}, not "
+            f"{aims.count} times. Give it about {np.ceil(aims.count * each / FPS):.0f} s."
+        )
+        return replace(aims, count=most)
 
     def _follow_keys(self, motion: Floats, start: int, stop: int) -> Floats:
         """Onto the bones that are kept, or along the path that is given."""
@@ -203,13 +226,19 @@ class _Arranger:
         return Arrival(Posture(find_postures(tracks)[-1]), speed)
 
 
+def _claim(planned: Planned) -> float:
+    """The frames that it would like."""
+    choice, aims = planned.choice, planned.aims
+    if aims.is_braking:
+        return BRAKING
+    if aims.count and aims.count > 1:
+        return aims.count * measure_repeat(choice.entry.clip, choice.action)
+    return CYCLE_FRAMES if choice.loops else len(choice.entry.clip) / aims.tempo + HOLD * aims.is_held
+
+
 def _share_time(planned: list[Planned], start: int, stop: int) -> list[int]:
     """The frames at which they begin, and the end. Spare time goes to the first cycle, or else to the last of all."""
-
-    def claim(each: Planned) -> float:
-        return BRAKING if each.aims.is_braking else CYCLE_FRAMES if each.choice.loops else len(each.choice.entry.clip)
-
-    claims = np.array(list(map(claim, planned)), float)
+    claims = np.array(list(map(_claim, planned)), float)
     if planned and (spare := stop - start - claims.sum()) > 0:
         claims[next((at for at, each in enumerate(planned) if each.choice.loops), -1)] += spare
     return (start + np.cumsum([0, *claims]) / max(claims.sum(), 1) * (stop - start)).round().astype(int).tolist()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from ..anatomy.body import Body
+from ..anatomy.body import Body, Plan
 from ..core.arrays import Floats
 from ..models import features
 from ..models.library.evidence import BEARINGS
@@ -16,14 +16,15 @@ from ..models.library.request import Match
 from ..models.library.signals import QUICK
 from ..models.library.suitability import measure_misfits
 from ..models.library.traits import Traits
+from ..retargeting.animals import retarget_example
 from .aims import Aims
-from .animals import retarget_example
 
 WORDS_WEIGHT, WORDS_RANGE = 20.0, 0.4  # the cost of a unit of likeness; and how far from the best an action may be
 SYNONYM = 0.03  # unless a direction is asked for, another action must be this near to stand in
 KEYFRAMED = 1.2  # the cost of keyframed motion where there is captured motion for such a build
 CHANCE = 0.25  # the spread of the noise on the costs, by which seeds differ
 WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
+WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,13 @@ class Choice:
         return self.entry.clip.beyond_ends == "loop"
 
     @property
+    def rests(self) -> bool:
+        """A four-legged body sits or lies in it, and has not fallen."""
+        is_low = max(self.measures.start, self.measures.end) >= Posture.SEATED
+        is_meant = self.action.start and self.action.end != "down"
+        return bool(is_low and is_meant and self.entry.clip.body.plan == Plan.FOUR_LEGS and not self.entry.is_own)
+
+    @property
     def name(self) -> str:
         return f"{self.action.name}: {self.entry.clip.source}"
 
@@ -49,7 +57,7 @@ class Choice:
         motion, source = clip.features.astype(float), clip.body
         if self.is_mirrored:
             motion, source = features.mirror(motion), source.mirror()
-        motion = retarget_example(motion, source, body)
+        motion = retarget_example(motion, source, body, self.rests)
         motion[:, features.flight_flag_bones(body), features.CONTACT] = clip.is_free
         return motion
 
@@ -108,6 +116,8 @@ def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
     elif found.travels:
         cost += float(angle_between(abs(found.direction), BEARINGS.get(action.travel or "", 0))) / 60
         cost += 0.5 * (not action.travel)
+    if action.is_transition and action.end != "down":
+        cost += WANDERING * found.speed
     if aims.speed and found.travels:
         cost += 3 * abs(np.log(found.speed / aims.speed))
     if aims.amount:

@@ -9,6 +9,7 @@ from ..anatomy.body import Body
 from ..core.arrays import Floats, length
 from ..core.rotations import scale_angles
 from ..models.features import FPS, PATH, PATH_UNITS
+from ..models.library.clip import Clip
 from ..models.library.editing import (
     apply_bends,
     bends_of,
@@ -66,6 +67,13 @@ def fit_count(event: Floats, body: Body, action: Traits, count: int) -> Floats:
     parts += [event[peaks[at] + 1 : peaks[at + 1] + 1] for at in np.arange(count - 1) % (len(peaks) - 1)]
     parts.append(event[peaks[-1] + 1 :])
     return reduce(lambda done, part: join(done, part, BLEND // 2), filter(len, parts))
+
+
+def measure_repeat(clip: Clip, action: Traits) -> float:
+    """The frames that each further count takes in `fit_count`."""
+    event = np.concatenate([clip.features.astype(float)] * (1 + (clip.beyond_ends == "loop")))
+    peaks = [bout.peak for bout in find_bouts(Tracks(clip.body, event), action.signal) or []]
+    return max(1.0, float(np.diff(peaks).mean())) if len(peaks) > 1 else len(trim(event, clip.body, action, 0))
 
 
 def fit_reach(motion: Floats, body: Body, action: Traits, strength: float) -> Floats:

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from ..anatomy.body import Body
+from ..anatomy.body import Body, Plan
+from ..anatomy.leg_ik import socket_heights
 from ..core.arrays import Floats
+from ..models.features import decode_poses
 from ..models.library.evidence import OFF_COURSE, find_fault
 from ..models.library.measures import Measures, angle_between
 from ..models.library.signals import SIDED, find_bouts
@@ -13,6 +15,7 @@ from .arrangement import Move
 FAINT = 0.75  # a signal that reaches this still shows
 FAINT_TURN = 45.0  # degrees; a smaller turn may not raise its signal, and is judged by its angle alone
 TURN_TOLERANCE, SPEED_TOLERANCE = 25.0, 0.2
+HOVERING, RESTING = 0.52, 8  # of the height at which it stands, over so many last frames
 SIDE_NAMES = {1: "left", -1: "right"}
 
 
@@ -31,6 +34,8 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
     if fault := find_fault(body, window, replace(action, signal=None) if is_by_angle else action, FAINT):
         return fault
     found, tracks = Measures.of(body, window, action.signal), Tracks(body, window)
+    if body.plan == Plan.FOUR_LEGS and action.end in ("seated", "lying") and _hovers(tracks, action.end):
+        return "does not get down to the floor"
     bouts = find_bouts(tracks, action.signal, FAINT)
     if aims.side and bouts and action.signal in SIDED and max(bouts, key=lambda each: each.strength).side == -aims.side:
         return f"is not on the {SIDE_NAMES[aims.side]}"
@@ -47,3 +52,9 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
     if (excluded := move.excluded) and excluded.is_known and excluded.action.signal != action.signal:
         return f"still shows {excluded.action.name!r}" if find_bouts(tracks, excluded.action.signal) else None
     return None
+
+
+def _hovers(tracks: Tracks, posture: str) -> bool:
+    """A posture's name is given early, to tell it from the others. An animal that is half way down has it already."""
+    hips, shoulders = socket_heights(tracks.body, decode_poses(tracks.body, tracks.features[-RESTING:])).mean(axis=0)
+    return bool((max(hips, shoulders) if posture == "lying" else hips) > HOVERING)

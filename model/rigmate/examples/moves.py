@@ -7,7 +7,7 @@ import numpy as np
 from ..anatomy.body import Body, Plan
 from ..core.arrays import Floats, length, smoothstep
 from ..models.features import PATH
-from ..models.library.editing import gesture_bones, graft, join, relax, retime, scale_swing, settle
+from ..models.library.editing import ease_in, gesture_bones, graft, join, relax, retime, scale_swing, settle
 from ..models.library.measures import TRAVELLING
 from ..models.library.postures import Posture
 from ..models.library.signals import find_bouts
@@ -20,8 +20,11 @@ TEMPO_SPREAD = 0.05
 LEAD = (2, 10)  # frames before an event, where there is room
 SMALL, LARGE = 0.7, 1.2  # a gesture's size when it is asked to be
 SMALL_TURN = 0.7  # of the example's; below it the steps shrink too, or the feet would turn the body all the way
+HOLD = 24  # frames for which a new posture is seen before its step ends
 GESTURE_FADE = 5  # frames
 UNDER_WAY = 2 * TRAVELLING
+STARTING = 24  # frames
+LANDINGS = ("land from flight",)
 GAITS = ("walk", "jog", "run")
 IDLES = {Posture.SEATED: "sit idle", Posture.CROUCHED: "crouch idle", Posture.LYING: "sleep"}
 
@@ -44,8 +47,10 @@ class MoveMaker:
             motion = self._cycle(motion, frames, before, action.signal)
             return fit_turn(motion, body, aims.turn, _corner(frames, aims.turn)) if aims.turn and frames > 2 else motion
         motion = fit_stop(motion, body, before) if aims.is_braking else motion
-        event = self._fit_event(motion, choice, aims, frames)
-        return self._surround(event, choice, frames, is_first=before is None)
+        held = aims.is_held * min(HOLD, frames * HOLD // (len(motion) + HOLD), frames // 3)
+        event = self._fit_event(motion, choice, aims, frames - held)
+        motion = self._surround(event, choice, frames, is_first=before is None, held=held)
+        return self._start_standing(motion, choice) if before is None else motion
 
     def lay_over(self, base: Floats, choice: Choice, aims: Aims, lasts: bool = False) -> Floats:
         """The gesture, on the bones that make it."""
@@ -84,7 +89,7 @@ class MoveMaker:
             bones = gesture_bones(body, choice.action.bones)
             motion = scale_swing(motion, LARGE if aims.amount > 0 else SMALL, bones, motion[:1])
         spread = TEMPO_SPREAD * (not choice.entry.is_own)
-        return retime(motion, float(np.exp(self.chooser.rng.normal(0, spread))), choice.loops)
+        return retime(motion, aims.tempo * float(np.exp(self.chooser.rng.normal(0, spread))), choice.loops)
 
     def _cycle(self, loop: Floats, frames: int, before: Floats | None, signal: str | None = None) -> Floats:
         """A lap may be longer than the take, so one with a signal starts just before that shows."""
@@ -106,18 +111,20 @@ class MoveMaker:
         motion = fit_length(motion, body, action, frames)
         return fit_turn(motion, body, aims.turn) if aims.turn and len(motion) > 2 else motion
 
-    def _surround(self, event: Floats, choice: Choice, frames: int, is_first: bool) -> Floats:
-        """An event that ends under way goes on in a gait. One that ends at rest goes on breathing."""
+    def _surround(self, event: Floats, choice: Choice, frames: int, is_first: bool, held: int) -> Floats:
+        """An event that ends under way goes on in a gait, or in flight. One that ends at rest goes on breathing."""
         spare, body = frames - len(event), self.chooser.body
         if not spare:
             return event
         speed = float(length(Tracks(body, event[-BLEND:]).rates[:, :2].mean(axis=0)))
         if choice.entry.clip.beyond_ends == "cut" and speed > UNDER_WAY and (gait := self._gait(speed)) is not None:
             return join(event, fit_cycle(gait, spare, event, 0.0), BLEND)
+        if choice.entry.clip.is_free and (stroke := self._stroke(choice)) is not None:
+            return join(event, fit_cycle(stroke, spare, event, 0.0), BLEND)
         event = event.copy()
         event[:, 0, PATH] *= smoothstep(np.arange(len(event), 0, -1) / (BLEND if speed > TRAVELLING else 1))[:, None]
         may_wait = is_first and choice.entry.clip.beyond_ends != "cut"
-        lead = min(int(self.chooser.rng.integers(*LEAD)), spare // 2) * may_wait
+        lead = min(int(self.chooser.rng.integers(*LEAD)), max(spare - held, 0) // 2) * may_wait
         is_alive = choice.action.end != "down" and spare > BLEND
         idle = self.idle(choice.measures.end, choice.entry.clip.body) if is_alive else None
         motion = settle(event, idle, lead, frames)
@@ -126,6 +133,23 @@ class MoveMaker:
         if idle is not None and is_unfinished and not choice.entry.is_own and self._can_relax(choice.measures.end):
             return relax(motion, body, idle, lead + len(event) - BLEND // 2)
         return motion
+
+    def _start_standing(self, motion: Floats, choice: Choice) -> Floats:
+        """An animal that is drawn sitting down is often half way there in its first frame."""
+        is_sinking = choice.action.is_transition and choice.measures.start == Posture.STANDING
+        if not is_sinking or self.chooser.body.plan != Plan.FOUR_LEGS or choice.entry.is_own:
+            return motion
+        idle = self.idle(Posture.STANDING)
+        return motion if idle is None else ease_in(motion, idle[0], min(STARTING, len(motion) // 2))
+
+    def _stroke(self, after: Choice) -> Floats | None:
+        """The loop in which a body that an event has left in the air or the water goes on."""
+        if after.action.name in LANDINGS or after.action.is_transition or after.entry.is_own:
+            return None
+        clip = after.entry.clip
+        name = {"marine": "swim", "avian": "fly" if clip.body.legs else "hover"}.get(clip.morphology, "")
+        choice = self.chooser.named(name, Aims(source=clip.body), 0)
+        return self._load(choice, Aims()) if choice and choice.loops else None
 
     def _can_relax(self, posture: Posture) -> bool:
         """An animal may settle lower on its haunches, but a chair keeps its height."""

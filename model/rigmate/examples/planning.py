@@ -21,7 +21,7 @@ class Planned:
     match: Match
     choice: Choice
     aims: Aims
-    is_asked: bool = True  # or else it only leads to an action that is
+    request: Request | None = None  # the clause that asks for it; None if it only leads to an action
 
     @property
     def keeps_stance(self) -> bool:
@@ -50,16 +50,20 @@ class Arrival:
 def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float | None, frames: int) -> list[Planned]:
     """`speed` is that of a given path."""
     planned: list[Planned] = []
-    posture = arrival.posture
-    for number, match in enumerate(request.actions):
-        match = _without(match, request.excluded, chooser.library)
+    posture, listed = arrival.posture, [(part, *each) for part in request.parts for each in enumerate(part.actions)]
+    for part, number, match in listed:
+        match = _without(match, part.excluded, chooser.library)
+        if planned and match.action.is_transition and match.action.end == "standing" and posture == Posture.STANDING:
+            continue  # the action before it has stood up already
         coming = planned[-1].choice.measures.speed if planned else arrival.speed
         match = _on_the_run(match, chooser.library) if coming > RUNNING else match
-        aims = replace(_share_out(request, number, chooser), start=posture, is_cartoon=request.is_cartoon)
+        aims = replace(
+            _share_out(part, number, chooser), start=posture, is_cartoon=request.is_cartoon, tempo=part.tempo
+        )
         aims = aims if speed is None else replace(aims, speed=speed if speed > 0.1 else None, turn=None)
-        if not (choice := chooser.choose(match, _with_a_plain_turn(aims), frames // len(request.actions))):
+        if not (choice := chooser.choose(match, _with_a_plain_turn(aims), frames // len(listed))):
             return []
-        step, action = Planned(match, choice, aims), choice.action
+        step, action = Planned(match, choice, aims, part), choice.action
         if step.stays_down:
             planned.append(step)
             continue
@@ -73,6 +77,8 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
         posture = choice.measures.end
         if action.is_transition and is_posture(Posture.STANDING, action.end):
             planned, posture = planned + _route(chooser, posture, Posture.STANDING), Posture.STANDING
+    if planned and planned[-1].choice.action.is_transition:
+        planned[-1] = replace(planned[-1], aims=replace(planned[-1].aims, is_held=True))
     return planned
 
 
@@ -84,7 +90,7 @@ def _route(chooser: Chooser, start: Posture, end: Posture) -> list[Planned]:
         for name in TRANSITIONS:
             choice = chooser.named(name, aims, TRANSITION_FRAMES)
             if choice and (choice.measures.start, choice.measures.end) == (first, last):
-                return [Planned(Match.exactly(chooser.library, name), choice, aims, is_asked=False)]
+                return [Planned(Match.exactly(chooser.library, name), choice, aims)]
         return []
 
     if start == end:
@@ -101,9 +107,7 @@ def _with_a_plain_turn(aims: Aims) -> Aims:
 def _stop(chooser: Chooser, speed: float) -> list[Planned]:
     name, aims = "run and stop" if speed > RUNNING else "walk and stop", Aims(direction=0.0)
     choice = chooser.named(name, aims, 3 * TRANSITION_FRAMES)
-    return (
-        [Planned(Match.exactly(chooser.library, name), choice, Aims(is_braking=True), is_asked=False)] if choice else []
-    )
+    return [Planned(Match.exactly(chooser.library, name), choice, Aims(is_braking=True))] if choice else []
 
 
 def _on_the_run(match: Match, library: Library) -> Match:

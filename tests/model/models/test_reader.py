@@ -206,7 +206,7 @@ def test_any_text_is_read(read, text):
     reading = read(text)
     assert len(reading.actions) <= 2 and all(reading.actions)
     assert len(reading.actions) == 2 or not reading.is_simultaneous
-    assert reading.count in (None, *range(1, 11))
+    assert reading.count in (None, *range(1, 101))
     assert all(value is None or 0 <= value < 10_000 for value in (reading.turn, reading.speed))
 
 

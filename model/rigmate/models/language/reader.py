@@ -19,7 +19,7 @@ FORMAT = "1"
 FIELD_CONFIDENCE = 0.75
 TAG_CONFIDENCE = 0.6
 MAX_WORDS = 150  # that are tagged; any more stay in the last action
-MAX_COUNT = 10
+MAX_COUNT = 100
 MAX_DEGREES = 3600
 MAX_SPEED = 200  # metres a second
 SPEED_UNITS = {Tag.METRES_PER_SECOND: 1.0, Tag.KILOMETRES_PER_HOUR: 1 / 3.6, Tag.MILES_PER_HOUR: 0.44704}
@@ -96,4 +96,6 @@ def _parse_numbers(words: list[Word], tags: list[Tag]) -> dict[str, Any]:
             fields.setdefault("turn", float(value))
         elif tag in SPEED_UNITS and value * SPEED_UNITS[tag] <= MAX_SPEED:
             fields.setdefault("speed", value * SPEED_UNITS[tag])
+        else:
+            fields["out_of_range"] = (*fields.get("out_of_range", ()), f"{value:g}")
     return fields

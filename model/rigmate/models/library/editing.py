@@ -86,6 +86,13 @@ def relax(clip: Floats, body: Body, idle: Floats, start: int) -> Floats:
     return clip + shares * (idle[np.maximum(since, 0) % len(idle)] - clip)
 
 
+def ease_in(clip: Floats, pose: Floats, frames: int) -> Floats:
+    """From the pose (B, channels), over so many frames."""
+    offset = pose - clip[0]
+    offset[1:, CONTACT], offset[0, PATH] = 0, 0
+    return clip + smoothstep(1 - np.arange(len(clip)) / max(frames, 1))[:, None, None] * offset
+
+
 def keep_stance(clip: Floats, body: Body, pose: Floats) -> Floats:
     """With the feet, and the height of the hips, that the pose (B, channels) has."""
     offset = (pose - clip[0]) * leg_bones(body)[:, None]

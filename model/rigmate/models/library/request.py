@@ -1,6 +1,6 @@
 """One step of a prompt, as a model with a library understands it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -69,6 +69,22 @@ class Request:
     gesture: Match | None = None  # laid over them
     excluded: Match | None = None
     is_cartoon: bool = False  # asked to be
+    clauses: tuple["Request", ...] = ()  # of a long step, each with its own reading; `actions` has all of theirs
+    tempo: float = 1.0  # of a clause, against its step
+    warnings: tuple[str, ...] = ()  # about what the prompt says and this leaves out
+
+    @property
+    def parts(self) -> tuple["Request", ...]:
+        """One after the other. A step has one speed, which is for the clauses that state one."""
+        return tuple(
+            replace(each, reading=replace(each.reading, speed=each.reading.speed and self.reading.speed))
+            for each in self.clauses
+        ) or (self,)
+
+    @property
+    def matches(self) -> list[Match]:
+        """All that are to be shown."""
+        return [match for part in self.parts for match in (*part.actions, part.gesture) if match]
 
     @property
     def moves_the_body(self) -> bool:

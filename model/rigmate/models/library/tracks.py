@@ -36,8 +36,11 @@ class Tracks:
     @cached_property
     def heights(self) -> Floats:
         """(F, 2): of the hips and of the chest, as shares of their heights in the neutral stance."""
-        bones = [0, self.chest]
-        return 1 + (self.tips[:, bones, 1] - self.body.tips[bones, 1]) / np.maximum(self.body.tips[bones, 1], 0.3)
+        now, built = self.tips[:, [0, self.chest], 1], self.body.tips[[0, self.chest], 1]
+        if not self.chest and self.body.plan == Plan.FOUR_LEGS:  # a trunk of one piece ends at the shoulders
+            now[:, 1] = np.mean([self._head_of(leg.upper[0])[:, 1] for leg in self.body.legs[2:]], axis=0)
+            built[1] = self.body.heads[self.body.legs[2].upper[0], 1]
+        return 1 + (now - built) / np.maximum(built, 0.3)
 
     @property
     def chest(self) -> int:
@@ -76,15 +79,13 @@ class Tracks:
     @cached_property
     def reaches(self) -> Floats:
         """(F, 2, 3): from each shoulder to its wrist, in arm lengths."""
-        shoulders = []
-        for side in SIDES:
-            self.last_of(Part.ARM, side)
-            upper = self.body.bones_of(Part.ARM, side)[0]
-            left, up = self.axes(upper)
-            shoulders.append(
-                self.tips[:, upper] - np.stack([left, up, np.cross(left, up)], -1) @ self.body.vectors[upper]
-            )
-        return (self.wrists - np.stack(shoulders, axis=1)) / self.arm_length
+        wrists = self.wrists
+        shoulders = [self._head_of(self.body.bones_of(Part.ARM, side)[0]) for side in SIDES]
+        return (wrists - np.stack(shoulders, axis=1)) / self.arm_length
+
+    def _head_of(self, bone: int) -> Floats:
+        left, up = self.axes(bone)
+        return self.tips[:, bone] - np.stack([left, up, np.cross(left, up)], -1) @ self.body.vectors[bone]
 
     @cached_property
     def clearances(self) -> Floats:

@@ -1,11 +1,11 @@
 """Samples a take with examples from the model's library, and tries again if it misses the request."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...anatomy.body import Body
+from ...anatomy.body import Body, BodyMotion
 from ...core.progress import Progress, silent
 from ...examples.arrangement import Arrangement, Move, arrange
 from ...examples.facing import aim_ahead
@@ -23,6 +23,7 @@ LONGEST_RETRIED = 20 * features.FPS  # frames
 @dataclass(frozen=True)
 class GuidedSample:
     sample: Sample
+    finished: BodyMotion
     examples: tuple[str, ...] = ()  # the clips that the network was given
     warnings: tuple[str, ...] = ()
 
@@ -34,9 +35,13 @@ def sample_guided(
     known: KnownMotion,
     seed: int,
     progress: Progress = silent,
+    finish: Callable[[Sample], BodyMotion] = lambda sample: sample.motion,
 ) -> GuidedSample:
+    """A take is measured as `finish` leaves it: clean-up can lift a seated body, or plant a jump's feet."""
+    unfollowed = [each for segment in segments if (request := segment.condition.request) for each in request.warnings]
     if model.library is None or known.likeness:
-        return GuidedSample(model.sample(body, segments, known, seed, progress))
+        sample = model.sample(body, segments, known, seed, progress)
+        return GuidedSample(sample, finish(sample), warnings=tuple(dict.fromkeys(unfollowed)))
     tries, avoided = list[GuidedSample](), frozenset[Entry]()
     for number in range(TRIES if len(known) <= LONGEST_RETRIED else 1):
         rng = np.random.default_rng([seed, number])
@@ -48,21 +53,22 @@ def sample_guided(
         if len(arranged.moves) == 1 and not (known.root_mask.any() or known.pose_mask.any()):
             sample = replace(sample, motion=aim_ahead(body, sample.motion, arranged.moves[0]))
         sample = replace(sample, has_its_turn=any(move.aims.turn for move in arranged.moves))
-        misses = _find_misses(body, sample, known, arranged)
-        warnings = tuple(f"This take may not show {move.match.phrase[:60]!r}: it {miss}." for move, miss in misses)
-        tries.append(GuidedSample(sample, arranged.sources, tuple(dict.fromkeys(warnings))))
+        misses = _find_misses(body, finished := finish(sample), known, arranged)
+        warnings = [*unfollowed, *arranged.warnings]
+        warnings += [f"This take may not show {move.match.phrase[:60]!r}: it {miss}." for move, miss in misses]
+        tries.append(GuidedSample(sample, finished, arranged.sources, tuple(dict.fromkeys(warnings))))
         if not misses:
             break
         avoided |= {move.choice.entry for move, _ in misses}
     return min(tries, key=lambda each: len(each.warnings))
 
 
-def _find_misses(body: Body, sample: Sample, known: KnownMotion, arranged: Arrangement) -> list[tuple[Move, str]]:
+def _find_misses(body: Body, motion: BodyMotion, known: KnownMotion, arranged: Arrangement) -> list[tuple[Move, str]]:
     """Where keys or a path have a say, they overrule the prompt."""
     free = [
         move
         for move in arranged.moves
         if not (known.root_mask[move.start + 1 : move.stop + 1].any() or known.pose_mask[move.start : move.stop].any())
     ]
-    take = features.encode(body, sample.motion) if free else np.zeros(0)
+    take = features.encode(body, motion) if free else np.zeros(0)
     return [(move, miss) for move in free if (miss := find_miss(body, take, move))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class Synthesizer:
             shift, progress = shift - belt, part_of(progress, 1, 2)
 
         guided = self._sample(known, progress)
-        motion, is_free = self._clean(guided.sample, known)
+        motion, is_free = guided.finished, not body.legs if guided.sample.is_free is None else guided.sample.is_free
         motion = motion.translate(shift if heights is None or not is_free else shift + heights[:, None] * UP)
         motion = motion if is_placed else self._settle_travel(motion, known)
         times = self.timeline.times
@@ -72,9 +73,7 @@ class Synthesizer:
         """Keys that were made in place, given the travel that their poses call for; and that travel."""
         keyed = interpolate_keyed_path(known)
         unplaced = replace(known, root_mask=np.zeros_like(known.root_mask))
-        belt = estimate_travel(
-            keyed, self._clean(self._sample(unplaced, progress).sample, unplaced)[0], is_steady=known.loop
-        )
+        belt = estimate_travel(keyed, self._sample(unplaced, progress).finished, is_steady=known.loop)
         first, last = np.flatnonzero(known.root_mask)[[0, -1]]
         beyond = ~np.isin(np.arange(len(known)), range(first - 5, last + 6))
         path = Trajectory(keyed.ground + belt, keyed.heading)
@@ -88,18 +87,17 @@ class Synthesizer:
 
     def _sample(self, known: KnownMotion, progress: Progress) -> GuidedSample:
         segments = list(map(PromptSegment, self.timeline.starts, self.conditions))
-        return sample_guided(self.model, self.collider.body, segments, known, self.seed, progress)
+        finish = partial(self._clean, known=known)
+        return sample_guided(self.model, self.collider.body, segments, known, self.seed, progress, finish)
 
-    def _clean(self, sample: Sample, known: KnownMotion) -> tuple[BodyMotion, bool]:
-        """The motion, and whether it flies or swims."""
+    def _clean(self, sample: Sample, known: KnownMotion) -> BodyMotion:
         body, sample = self.collider.body, replace(sample, fps=self.timeline.rate)
         if known.likeness is None:  # an animator's own wrists may roll as far as they like
             sample = replace(sample, motion=limit_arm_roll(body, sample.motion, sample.pose_mask))
-        is_free = not body.legs if sample.is_free is None else sample.is_free
         if not known.loop:
-            return blend_with_source(body, clean(self.collider, sample), known), is_free
+            return blend_with_source(body, clean(self.collider, sample), known)
         cleaned = clean(
             self.collider, loops.extend_sample(replace(sample, motion=loops.close_seam(body, sample.motion)))
         )
         lap = cleaned[loops.MARGIN : -loops.MARGIN]
-        return loops.close_seam(body, lap if known.root_mask.any() else loops.align_start(lap, sample.motion)), is_free
+        return loops.close_seam(body, lap if known.root_mask.any() else loops.align_start(lap, sample.motion))

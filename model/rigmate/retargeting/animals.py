@@ -11,17 +11,23 @@ from ..core.rotations import from_columns, from_vectors, rotation_between, scale
 from ..models.features import decode_poses, replace_poses
 from ..models.library.editing import apply_bends, bends_of
 from ..models.library.tracks import Tracks
-from ..retargeting.direct import retarget_features
+from .direct import retarget_features
+from .haunches import rest_on_haunches
 
 HOVERING = 0.05  # hip heights
 SHORTEST_LEVER, ROUNDS = 0.5, 3
 
 
-def retarget_example(motion: Floats, source: Body, body: Body) -> Floats:
+def retarget_example(motion: Floats, source: Body, body: Body, rests: bool = False) -> Floats:
+    """`rests`: where the source is low, it sits or lies, and is not creeping or gathering itself to jump."""
     result = _carry_tail(retarget_features(motion, source, body), source, body)
-    if source.plan == body.plan == Plan.FOUR_LEGS:
-        return _lower_forelegs(_make_room(result, body), body, Tracks(source, motion).clearances[:, 2:].min(axis=1))
-    return result
+    if not source.plan == body.plan == Plan.FOUR_LEGS:
+        return result
+    result = _lower_forelegs(_make_room(result, body), body, Tracks(source, motion).clearances[:, 2:].min(axis=1))
+    if not rests:
+        return result
+    rested = rest_on_haunches(source, decode_poses(source, motion), body, decode_poses(body, result))
+    return replace_poses(body, result, rested)
 
 
 def _make_room(motion: Floats, body: Body) -> Floats:
