@@ -21,6 +21,7 @@ FOLDED_SHARE = 0.15
 TWIN_TOLERANCE = 0.2  # of a limb's length
 ASYMMETRY_COST = 2.0
 CLEARLY_BETTER = 0.06
+LOPSIDED = 0.1  # of a limb's length
 
 
 def is_no_pose(skeleton: Skeleton, poses: Motion) -> bool:
@@ -49,6 +50,13 @@ def find_neutral_pose(skeleton: Skeleton, poses: Motion) -> int:
     costs = ASYMMETRY_COST * _measure_asymmetry(figure, points) + _measure_stoop(figure, points)
     costs += _measure_bend(figure, points)
     return int(costs.argmin()) if costs.min() < costs[0] - CLEARLY_BETTER else 0
+
+
+def is_lopsided(skeleton: Skeleton) -> bool:
+    """Whether its twin limbs are far from mirror images at rest, as in the middle of a step."""
+    figure = _Figure(skeleton)
+    at_rest = Motion(1.0, np.tile([0.0, 0.0, 0.0, 1.0], (1, len(skeleton), 1)), skeleton.positions[None])
+    return bool(_measure_asymmetry(figure, figure.pose(at_rest))[0] > LOPSIDED)
 
 
 class _Figure:

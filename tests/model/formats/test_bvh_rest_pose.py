@@ -128,19 +128,25 @@ def lift_a_leg_in_the_first_frame(path, skeleton):
 
 @pytest.mark.filterwarnings("ignore:Gimbal lock")
 @pytest.mark.parametrize("world", [SAME, Z_UP], ids=["y", "z"])
-def test_the_frame_that_stands_is_the_rest_pose_unless_the_first_is_asked_for(rigs, write, world):
+@pytest.mark.parametrize("rest", [None, "first-frame"])
+def test_the_frame_that_stands_is_the_rest_pose_if_the_first_is_mid_step(rigs, write, world, rest):
     person = rigs["person"]
-    path = lift_a_leg_in_the_first_frame(write(person, world, along_bones(person, (1, 0, 0))), person)
-    told, stated = read_rig(path), read_rig(path, rest="first-frame")
-    order = [told.skeleton.names.index(name) for name in person.names]
-    assert_allclose(np.ptp(told.skeleton.positions[order] - person.positions, axis=0), 0, atol=1e-6)
-    assert_allclose(stated.skeleton.positions, stated.clip("").positions[0], atol=1e-6)
-    assert np.ptp(stated.skeleton.positions[order] - person.positions, axis=0).max() > 0.3
+    rig = read_rig(
+        lift_a_leg_in_the_first_frame(write(person, world, along_bones(person, (1, 0, 0))), person), rest=rest
+    )
+    order = [rig.skeleton.names.index(name) for name in person.names]
+    assert_allclose(np.ptp(rig.skeleton.positions[order] - person.positions, axis=0), 0, atol=1e-6)
+
+
+def test_the_first_frame_is_taken_as_it_is_in_place_of_offsets_that_are_a_pose(rigs, write):
+    rig = read_rig(lift_a_leg_in_the_first_frame(write(rigs["person"]), rigs["person"]), rest="first-frame")
+    assert_allclose(rig.skeleton.positions, rig.clip("").positions[0], atol=1e-6)
 
 
 @pytest.mark.parametrize(("name", "frame"), [("bones_along_x.bvh", 0), ("first_frame_mid_step.bvh", 1)])
-def test_a_right_side_along_minus_x_under_a_root_on_the_floor(shared, name, frame):
-    rig = read_rig(shared / "cases" / name)
+@pytest.mark.parametrize("rest", [None, "first-frame"])
+def test_a_right_side_along_minus_x_under_a_root_on_the_floor(shared, name, frame, rest):
+    rig = read_rig(shared / "cases" / name, rest=rest)
     assert_allclose(rig.skeleton.positions, rig.clip("").positions[frame], atol=1e-3)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import UP, Floats
 from ...core.errors import FileError
 from ...core.motion import Motion
-from ...core.rest_poses import COLLAPSED, find_neutral_pose, is_no_pose
+from ...core.rest_poses import COLLAPSED, find_neutral_pose, is_lopsided, is_no_pose
 from ...core.rotations import from_quaternions, inverse, rotate, rotation_between, to_quaternions
 from ...core.skeleton import Skeleton
 from ..sample_poses import MAX_SAMPLE_POSES, SAMPLE_FPS, keep_usable, spread
@@ -64,7 +64,7 @@ def find_rest_pose(document: Document, up: str | None, rest: str | None) -> Rest
     if not from_frame:
         turn = turn_to_stand(figure, turns, poses, Z if z_up else Y)
         rest_turns, rest_heads = np.tile(turn, (len(joints), 1, 1)), figure.zero_pose[: len(joints)] @ turn.T
-    elif rest:
+    elif rest and not _starts_mid_step(document, figure, turns, heads):
         rest_turns, rest_heads = turns[0], heads[0]
     else:
         rest_turns, rest_heads = _find_neutral_frame(document, figure, to_world)
@@ -117,6 +117,12 @@ def _offsets_are_no_pose(document: Document, figure: StickFigure, turns: Floats,
         return True
     unturned = _pose_rig(document, figure, np.eye(3), np.tile(np.eye(3), (len(zero_pose), 1, 1)), zero_pose)
     return is_no_pose(unturned.skeleton, _to_motion(turns, heads))
+
+
+def _starts_mid_step(document: Document, figure: StickFigure, turns: Floats, heads: Floats) -> bool:
+    """Where the offsets are a pose, whoever asks for the first frame instead means that very frame."""
+    first = _pose_rig(document, figure, np.eye(3), turns[0], heads[0])
+    return _offsets_are_no_pose(document, figure, turns, heads) and is_lopsided(first.skeleton)
 
 
 def _find_neutral_frame(document: Document, figure: StickFigure, to_world: Floats) -> tuple[Floats, Floats]:
