@@ -21,6 +21,8 @@ from .disk import as_file_error, check_destination, is_same_file, read_unpacked,
 from .gltf import motion_export as gltf_export
 from .gltf import motion_import as gltf_import
 from .gltf.armature import Armature
+from .gltf.characters import ALL_AS_ONE
+from .gltf.clips import list_own_clips, sample_poses
 from .gltf.document import Document, load
 from .gltf.write import GlbBuilder, bare_document
 from .text import check_encoding
@@ -136,17 +138,20 @@ class _BvhFile(RigFile):
             )
             return to_bytes(recorded, self.skeleton.size)
         document = bare_document(self.skeleton)
-        return gltf_export.export_motion(document, Armature(document), motion, name)
+        return gltf_export.export_motion(document, Armature(document, ALL_AS_ONE), motion, name)
 
 
 class _GltfFile(RigFile):
-    def __init__(self, path: Path, allow_folders: Iterable[str | Path]) -> None:
-        self.path, self._document = path, load(path, allow_folders)
+    def __init__(self, path: Path, armature: str | None, allow_folders: Iterable[str | Path]) -> None:
+        self.path, self._document, self._choice = path, load(path, allow_folders), armature
         self.folders, self.files = self._document.folders, tuple(self.list_files_read(".glb"))
-        self._armature = Armature(self._document)
-        self.skeleton = self._armature.skeleton
+        self._armature = Armature(self._document, armature)
+        self._clips = list_own_clips(self._document, self._armature)
+        self.skeleton = self._armature.skeleton.replace(poses=sample_poses(self._document, self._armature, self._clips))
         animations = enumerate(self._document.all("animations"))
-        self.clip_names = make_all_unique(str(clip.get("name") or f"animation_{index}") for index, clip in animations)
+        names = [str(clip.get("name") or f"animation_{index}") for index, clip in animations]
+        self.clip_names = make_all_unique(names[clip] for clip in self._clips)
+        self._taken_names = {*names, *self.clip_names}
 
     def list_files_read(self, suffix: str) -> list[Path]:
         return self._document.list_files("buffers") + ([] if suffix == ".bvh" else self._document.list_files("images"))
@@ -164,7 +169,7 @@ class _GltfFile(RigFile):
 
     def _read_again(self) -> "_GltfFile":
         """The file may have gained clips since it was read, and they must not be lost."""
-        now = _GltfFile(self.path, self.folders.allowed)
+        now = _GltfFile(self.path, self._choice, self.folders.allowed)
         ours, theirs = self.skeleton, now.skeleton
         is_same_tree = ours.names == theirs.names and np.array_equal(ours.parents, theirs.parents)
         if not is_same_tree or not np.allclose(ours.positions, theirs.positions, rtol=0, atol=1e-4 * ours.size):
@@ -172,18 +177,20 @@ class _GltfFile(RigFile):
         return now
 
     def _import_motion(self, clip: int, fps: float) -> Motion:
-        return gltf_import.import_motion(self._document, self._armature, self._document.item("animations", clip), fps)
+        animation = self._document.item("animations", self._clips[clip])
+        return gltf_import.import_motion(self._document, self._armature, animation, fps)
 
     def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
         if path.suffix.lower() == ".bvh":
             return as_new_bvh(self.skeleton, motion)
         rig = self._read_again() if self.is_extended_by(path) and path.exists() else self
-        return gltf_export.export_motion(rig._embedded, rig._armature, motion, make_unique(name, rig.clip_names))
+        return gltf_export.export_motion(rig._embedded, rig._armature, motion, make_unique(name, rig._taken_names))
 
 
 def read_rig(
     path: str | Path,
     *,
+    armature: str | None = None,
     up: str | None = None,
     rest: str | None = None,
     encoding: str | None = None,
@@ -194,13 +201,16 @@ def read_rig(
     A BVH file states neither its `up` axis ("y" or "z") nor its `rest` pose ("offsets" or "first-frame"). They are
     told from its content unless given. `encoding` is that of its names, if not UTF-8.
 
-    A glTF file's buffers and textures must be in its own folder, or in one of `allow_folders`.
+    `armature` names one of several characters in a glTF file, or is "*" for all as one. Such a file's buffers and
+    textures must be in its own folder, or in one of `allow_folders`.
     """
     path = Path(path)
     check_source(path, INPUT_SUFFIXES)
     check_bvh_options(path, up, rest, encoding)
+    if armature is not None and _is_bvh(path):
+        raise InputError(f"An armature cannot be chosen in a BVH file; {path} is animated as a whole.")
     with as_file_error(path):
-        return _BvhFile(path, up, rest, encoding) if _is_bvh(path) else _GltfFile(path, allow_folders)
+        return _BvhFile(path, up, rest, encoding) if _is_bvh(path) else _GltfFile(path, armature, allow_folders)
 
 
 def check_output(source: str | Path, output: str | Path) -> None:

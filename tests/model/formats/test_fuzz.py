@@ -108,10 +108,14 @@ def test_damaged_glb_bytes(glb, data):
     use_or_refuse(glb.with_name("damaged.glb"))
 
 
+@pytest.mark.parametrize("is_skinned", [True, False])
 @seeded
 @given(data=st.data())
-def test_damaged_gltf_values(gltf, data):
+def test_damaged_gltf_values(gltf, is_skinned, data):
     tree = json.loads(gltf.read_text())
+    if not is_skinned:
+        del tree["skins"], tree["extensions"], tree["nodes"][3]["skin"]
+        tree["nodes"][1]["mesh"] = tree["nodes"][2]["mesh"] = 0
     for _ in range(data.draw(st.integers(1, 2))):
         places = list(slots(tree))
         holder, key = places[data.draw(st.integers(0, len(places) - 1))]

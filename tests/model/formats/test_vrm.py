@@ -105,6 +105,18 @@ def test_the_humanoid_is_whole_and_spring_bones_are_carried_by_it(avatar):
     assert [weights[f"Bone.{node:03}"] for node in (NODE["head"], *BRAIDS[0])] == [7, 0, 0, 0]
 
 
+def test_the_humanoid_map_gives_the_aliases(avatar):
+    skeleton = read_rig(avatar[0]).skeleton
+    aliases = {name: alias for name, alias in zip(skeleton.names, skeleton.aliases, strict=True) if alias}
+    assert aliases == {f"Bone.{node:03}": role for role, node in HUMANOID.items()}
+
+
+def test_thumbs_of_version_0_get_the_names_of_version_1(leg):
+    bones = [{"bone": "leftThumbProximal", "node": 1}, {"bone": "leftThumbIntermediate", "node": 2}]
+    leg.json["extensions"] = {"VRM": {"humanoid": {"humanBones": bones}}}
+    assert read_rig(leg.write()).skeleton.aliases == ("leftThumbMetacarpal", "leftThumbProximal")
+
+
 def test_it_is_understood_as_a_biped_that_faces_its_own_way(avatar):
     path, forward = avatar
     binding = understand(read_rig(path).skeleton)

@@ -7,6 +7,7 @@ from ...core.errors import FileError
 from ...core.limits import MAX_JOINTS
 from ...core.skeleton import Skeleton
 from .bind_pose import rest_pose
+from .characters import choose_character
 from .document import Document
 from .nodes import NodeTree
 from .skin_weights import read_joint_vertices
@@ -14,24 +15,24 @@ from .vrm import humanoid_nodes, swinging_nodes
 
 
 class Armature:
-    """The joints of all skins, in the order in which the skins list them, and then the other bones of a VRM humanoid.
+    """One character of the file. `name` chooses among several.
 
+    others      the file's other characters
     nodes       (J) each joint's node
     rest        every node's transform at rest
     rest_world  every node's place in the world at rest
     """
 
-    def __init__(self, document: Document) -> None:
-        listed = (document.index("nodes", node) for skin in document.all("skins") for node in skin["joints"])
-        self.nodes = list(dict.fromkeys([*listed, *humanoid_nodes(document)]))
-        if not self.nodes:
-            raise FileError("it has no skin, so no skeleton; bind the mesh to an armature and export it with skinning")
+    def __init__(self, document: Document, name: str | None = None) -> None:
+        self.tree = NodeTree(document)
+        self.character, self.others = choose_character(document, self.tree, name)
+        self.nodes = self.character.joints
         if len(self.nodes) > MAX_JOINTS:
             raise FileError(f"it has {len(self.nodes)} joints; the limit is {MAX_JOINTS}")
         self.joint_of = {node: joint for joint, node in enumerate(self.nodes)}
-        self.tree = NodeTree(document)
-        vertices = read_joint_vertices(document, self.tree, self.joint_of)
-        self.rest = rest_pose(document, self.tree, self.nodes if vertices is None else vertices)
+        vertices = read_joint_vertices(document, self.tree, self.joint_of, self.character.meshes)
+        weighted = self.nodes if vertices is None else vertices
+        self.rest = rest_pose(document, self.tree, self.character.skins, self.nodes, weighted)
         self.rest_world = self.tree.worlds(self.rest)
 
         parents = [self._parent_joint(node) for node in self.nodes]
@@ -44,7 +45,9 @@ class Armature:
                 tips[joint] = moved.tip(self.rest_world[node].matrix)
         self._hand_swinging_weight_to_body(swinging_nodes(document, self.tree), weights)
         names = [str(document.item("nodes", node).get("name") or f"node_{node}") for node in self.nodes]
-        self.skeleton = Skeleton(names, parents, [self.rest_world[node].position for node in self.nodes], tips, weights)
+        positions, humanoid = [self.rest_world[node].position for node in self.nodes], humanoid_nodes(document)
+        aliases = [humanoid.get(node, "") for node in self.nodes]
+        self.skeleton = Skeleton(names, parents, positions, tips, weights, aliases=aliases)
 
     def _hand_swinging_weight_to_body(self, swinging: set[int], weights: Floats) -> None:
         """Weightless joints just follow their parents, so hair is not taken for a limb, whatever its name."""

@@ -24,9 +24,11 @@ def inverse_binds(document: Document, skin: int) -> dict[int, Floats]:
     return dict(zip(joints, matrices[: len(joints)], strict=True))
 
 
-def rest_pose(document: Document, tree: NodeTree, weighted: Collection[int]) -> dict[int, LocalTransform]:
-    """Every node's transform at rest, parents first. A node with no bind matrix rides on its parent as stored."""
-    bound = _bound_joints(document, tree, weighted)
+def rest_pose(
+    document: Document, tree: NodeTree, skins: list[int], joints: Collection[int], weighted: Collection[int]
+) -> dict[int, LocalTransform]:
+    """Every node's transform at rest, parents first. All but the `joints` that have a bind matrix stay as stored."""
+    bound = _bound_joints(document, tree, skins, set(joints), weighted)
     pose, worlds = {}, {-1: ORIGIN}
     for node in tree.order:
         parent, local = worlds[tree.parents[node]], tree.stored[node]
@@ -36,12 +38,17 @@ def rest_pose(document: Document, tree: NodeTree, weighted: Collection[int]) -> 
     return pose
 
 
-def _bound_joints(document: Document, tree: NodeTree, weighted: Collection[int]) -> dict[int, Floats]:
+def _bound_joints(
+    document: Document, tree: NodeTree, skins: list[int], joints: set[int], weighted: Collection[int]
+) -> dict[int, Floats]:
     """World matrices at rest. Where skins disagree, the one with the most joints decides."""
     stored = tree.worlds(tree.stored)
-    skins = [_drop_unbound(inverse_binds(document, skin), tree, weighted) for skin in range(len(document.all("skins")))]
+    by_skin = {}
+    for skin in skins:
+        own = {node: inverse for node, inverse in inverse_binds(document, skin).items() if node in joints}
+        by_skin[skin] = _drop_unbound(own, tree, weighted)
     bound: dict[int, Floats] = {}
-    for skin, inverses in sorted(enumerate(skins), key=lambda pair: -len(pair[1])):
+    for skin, inverses in sorted(by_skin.items(), key=lambda pair: -len(pair[1])):
         if not inverses:
             continue
         # A vertex is drawn at  world_j · inverse_bind_j · v.  At rest nothing is deformed, so that product

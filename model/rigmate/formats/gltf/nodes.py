@@ -114,6 +114,14 @@ class NodeTree:
                 needed.add(self.parents[node])
         return [node for node in self.order if node in needed]
 
+    def hanging_from(self, nodes: Iterable[int]) -> set[int]:
+        """The nodes and all below them."""
+        hanging = set(nodes)
+        for node in self.order:
+            if self.parents[node] in hanging:
+                hanging.add(node)
+        return hanging
+
     def worlds(self, transforms: Mapping[int, LocalTransform]) -> dict[int, WorldTransform]:
         """`transforms` must list parents first."""
         worlds = {-1: ORIGIN}

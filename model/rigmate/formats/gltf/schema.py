@@ -11,6 +11,7 @@ from ...core.errors import FileError
 Natural = Annotated[int, Field(ge=0, lt=2**40)]
 Count = Annotated[int, Field(ge=1, lt=2**40)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
+Vector = Annotated[list[Number], Field(min_length=3, max_length=3)]
 Object = dict[str, Any]
 
 
@@ -56,8 +57,8 @@ class Node(TypedDict, total=False):
     skin: int
     matrix: Annotated[list[Number], Field(min_length=16, max_length=16)]
     rotation: Annotated[list[Number], Field(min_length=4, max_length=4)]
-    translation: Annotated[list[Number], Field(min_length=3, max_length=3)]
-    scale: Annotated[list[Number], Field(min_length=3, max_length=3)]
+    translation: Vector
+    scale: Vector
 
 
 class Primitive(TypedDict, total=False):

@@ -35,11 +35,13 @@ class JointVertices:
         return rest[:3, 3] + np.average(spokes, axis=0, weights=reach >= reach.max() - 0.15 * abs(reach.max()))
 
 
-def read_joint_vertices(document: Document, tree: NodeTree, joints: Collection[int]) -> dict[int, JointVertices] | None:
-    """By node, for the joints that move any vertex; None if the file has no vertices that can be read."""
+def read_joint_vertices(
+    document: Document, tree: NodeTree, joints: Collection[int], meshes: list[int]
+) -> dict[int, JointVertices] | None:
+    """By node, for the joints that move any vertex of those mesh nodes; None if no vertices can be read."""
     carried = []
     vertices = 0
-    for node, primitive in _carried_primitives(document, tree, joints):
+    for node, primitive in _list_primitives(document, meshes):
         if "KHR_draco_mesh_compression" in primitive.get("extensions", {}):
             return None
         attributes = primitive["attributes"]
@@ -56,7 +58,8 @@ def read_joint_vertices(document: Document, tree: NodeTree, joints: Collection[i
         else:
             found = _read_rigid(document, tree, joints, node, attributes)
         for joint, piece in found:
-            pieces[joint].append(piece)
+            if joint in joints:  # another character may share the skin
+                pieces[joint].append(piece)
     return {
         joint: JointVertices(
             np.concatenate([part.points for part in parts]), np.concatenate([part.weights for part in parts])
@@ -65,16 +68,11 @@ def read_joint_vertices(document: Document, tree: NodeTree, joints: Collection[i
     } or None
 
 
-def _carried_primitives(document: Document, tree: NodeTree, joints: Collection[int]) -> Iterator[tuple[int, Json]]:
-    """With their nodes: those that have a skin or hang from a joint."""
-    hanging = set(joints)
-    for index in tree.order:
-        if tree.parents[index] in hanging:
-            hanging.add(index)
-    for index, node in enumerate(document.all("nodes")):
-        if "mesh" in node and ("skin" in node or index in hanging):
-            primitives = document.item("meshes", node["mesh"])["primitives"]
-            yield from ((index, primitive) for primitive in primitives if "POSITION" in primitive["attributes"])
+def _list_primitives(document: Document, meshes: list[int]) -> Iterator[tuple[int, Json]]:
+    """With their nodes."""
+    for node in meshes:
+        primitives = document.item("meshes", document.item("nodes", node)["mesh"])["primitives"]
+        yield from ((node, primitive) for primitive in primitives if "POSITION" in primitive["attributes"])
 
 
 def _read_skinned(document: Document, skin: int, attributes: Json) -> Iterator[tuple[int, JointVertices]]:

@@ -11,8 +11,12 @@ class _Bone(TypedDict):
     node: int
 
 
+class _NamedBone(_Bone, total=False):
+    bone: object
+
+
 class _Humanoid0(TypedDict):
-    humanBones: list[_Bone]
+    humanBones: list[_NamedBone]
 
 
 class _BoneGroup(TypedDict, total=False):
@@ -50,12 +54,14 @@ class _Extensions(TypedDict, total=False):
     VRMC_springBone: _SpringBone
 
 
-def humanoid_nodes(document: Document) -> list[int]:
-    """The bones of the body. A skin need not list those that move no vertex, such as the hips."""
+def humanoid_nodes(document: Document) -> dict[int, str]:
+    """The bones of the body, with their names in VRM 1.0. A skin need not list those that move no vertex."""
     extensions = _extensions(document)
     old = extensions.get("VRM", {}).get("humanoid", {"humanBones": []})["humanBones"]
     new = extensions.get("VRMC_vrm", {}).get("humanoid", {"humanBones": {}})["humanBones"]
-    return _existing(document, [bone["node"] for bone in (*old, *new.values())])
+    named = [(bone["node"], str(bone.get("bone") or "")) for bone in old]
+    names = {node: _rename_thumb(name) for node, name in named} | {bone["node"]: name for name, bone in new.items()}
+    return {node: names[node] for node in _existing(document, list(names))}
 
 
 def swinging_nodes(document: Document, tree: NodeTree) -> set[int]:
@@ -65,11 +71,12 @@ def swinging_nodes(document: Document, tree: NodeTree) -> set[int]:
     springs = extensions.get("VRMC_springBone", {}).get("springs", [])
     listed = [node for group in groups for node in group.get("bones", [])]
     listed += [joint["node"] for spring in springs for joint in spring["joints"]]
-    swinging = set(_existing(document, listed)) - set(tree.leading_to(humanoid_nodes(document)))
-    for node in tree.order:
-        if tree.parents[node] in swinging:
-            swinging.add(node)
-    return swinging
+    return tree.hanging_from(set(_existing(document, listed)) - set(tree.leading_to(humanoid_nodes(document))))
+
+
+def _rename_thumb(name: str) -> str:
+    """The two versions differ only in these names."""
+    return name.replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal")
 
 
 def _extensions(document: Document) -> _Extensions:
