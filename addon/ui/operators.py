@@ -17,6 +17,7 @@ from ..errors import RigmateError
 from ..generate.base_job import KeyingJob
 from ..generate.job import GenerateJob
 from ..generate.options import Options
+from ..parts.hierarchy import may_be_a_part
 from ..rig.follow_path import points_of
 from ..rig.selection import animatable_rig
 from ..state import Level, Notice, state
@@ -24,6 +25,7 @@ from .arguments import FROM_THE_PANEL, KEYING_ARGUMENTS, PROMPT_ARGUMENTS, Argum
 from .connection import server_address
 from .job_operator import JobOperator
 from .key_selection import selected_frames
+from .parts import rig_active_parts
 from .reports import enable_unless
 
 STARTS = (
@@ -53,9 +55,15 @@ class RIGMATE_OT_generate(JobOperator):
     def description(cls, context: Context, properties: OperatorProperties) -> str:
         return next(text for name, _, text in STARTS if name == properties.start)
 
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return (not state.job and may_be_a_part(context.active_object)) or super().poll(context)
+
     def begin(self, context: Context) -> KeyingJob | JobGroup:
         arguments = Arguments(self, context)
         options = self._add_path(context, arguments, arguments.prompt_options())
+        if may_be_a_part(context.active_object):
+            self._rig_parts(context, options)
         rig, address = animatable_rig(context.active_object), server_address(context)
         if self.start == "NEW":
             if (takes := arguments.get("takes")) == 1:
@@ -64,6 +72,13 @@ class RIGMATE_OT_generate(JobOperator):
         if self.start == "END":
             return EditJob(context, rig, address, scope.extension(rig), replace(options, loop=False))
         return EditJob(context, rig, address, scope.from_pose(context.scene.frame_current), options)
+
+    def _rig_parts(self, context: Context, options: Options) -> None:
+        if self.start == "NEW":
+            options.require_prompt()  # before anything is changed
+        self.report({"INFO"}, rig_active_parts(context))
+        if self.options.is_invoke:  # the job may fail or be cancelled, and then has no undo step to share
+            bpy.ops.ed.undo_push(message="Add Armature")
 
     def _add_path(self, context: Context, arguments: Arguments, options: Options) -> Options:
         guide = context.scene.rigmate.follow

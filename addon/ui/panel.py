@@ -5,11 +5,13 @@ from bpy.types import Context, Panel, UILayout
 from ..batch.group import JobGroup
 from ..errors import ServerError
 from ..generate.base_job import Job
+from ..parts.hierarchy import may_be_a_part
 from ..state import Level, state
 from .connection import server_address
 from .modal_job import can_receive_keys
 from .models import draw_credits, draw_examples, draw_model_choice
 from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
+from .parts import draw_parts_offer
 from .prompts import RIGMATE_OT_new_seed
 from .reports import obstacle_to_generating
 from .sequence import draw_steps
@@ -87,7 +89,9 @@ def _draw_generate(layout: UILayout, context: Context) -> None:
     row = buttons.row(align=True)
     row.operator(RIGMATE_OT_generate.bl_idname, text="From Pose").start = "POSE"
     row.operator(RIGMATE_OT_generate.bl_idname, text="Extend").start = "END"
-    if obstacle := obstacle_to_generating(context):
+    if may_be_a_part(context.active_object):
+        draw_parts_offer(layout, context)
+    elif obstacle := obstacle_to_generating(context):
         draw_text(layout, context, obstacle, "INFO")
 
 
