@@ -10,6 +10,7 @@ from rigmate.core import limits
 from rigmate.core.errors import InputError
 
 from .. import console
+from .armature_choice import choosing_with
 from .options import (
     AllowFolderOption,
     ArmatureOption,
@@ -32,6 +33,9 @@ SOURCE_PANEL = "Reading the source"
 SourceArgument = Annotated[Path, typer.Argument(help="An animated glTF, GLB, VRM or BVH file.")]
 TargetArgument = Annotated[Path, typer.Argument(help="A rigged glTF, GLB, VRM, BVH, FBX or .blend file.")]
 ActionOption = Annotated[str | None, typer.Option(help="Which clip, if the source has several.")]
+SourceArmatureOption = Annotated[
+    str | None, typer.Option(help="Which armature, if the source has several.", rich_help_panel=SOURCE_PANEL)
+]
 FpsOption = Annotated[float, typer.Option(help="Frames per second.")]
 
 
@@ -50,12 +54,14 @@ def transfer(
     ] = None,
     mix_source: Annotated[Path | None, typer.Option(help="The second clip's file.", show_default="SOURCE")] = None,
     mix_action: Annotated[str | None, typer.Option(help="The second clip's name.")] = None,
+    mix_armature: Annotated[str | None, typer.Option(help="The second clip's armature, among several.")] = None,
     fps: FpsOption = 30,
     in_place: InPlaceOption = False,
     preview: PreviewOption = None,
     overwrite: OverwriteOption = False,
     fingers: FingersOption = "relaxed",
     arm_spacing: ArmSpacingOption = 0,
+    source_armature: SourceArmatureOption = None,
     source_facing: Annotated[str | None, typer.Option(help="As --facing.", rich_help_panel=SOURCE_PANEL)] = None,
     source_up: Annotated[str | None, typer.Option(help="As --up.", rich_help_panel=SOURCE_PANEL)] = None,
     source_rest: Annotated[str | None, typer.Option(help="As --rest.", rich_help_panel=SOURCE_PANEL)] = None,
@@ -76,17 +82,20 @@ def transfer(
     from .clip_inputs import open_source, parse_bone_map, read_source
     from .corrections import NamedCorrections
 
-    if bool(mix) != bool(mix_source or mix_action is not None):
+    if bool(mix) != bool(mix_source or mix_action is not None or mix_armature is not None):
         raise InputError("To mix, give the parts with --mix, and the second clip with --mix-action or --mix-source.")
     target_corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
     source_corrections = NamedCorrections.parse(source_facing, None, None, None)
     writer, allowed = TakeWriter(output, preview, overwrite), allow_folder or ()
     writer.check_names(target)
-    sources = [open_source(source, up=source_up, rest=source_rest, encoding=source_encoding, allow_folders=allowed)]
+    reading = {"up": source_up, "rest": source_rest, "encoding": source_encoding, "allow_folders": allowed}
+    with choosing_with("--source-armature"):
+        sources = [open_source(source, armature=source_armature, **reading)]
     name, clip = read_source(sources[0], action, fps, source_corrections)
     second = None
-    if mix and mix_source:
-        sources.append(open_source(mix_source, allow_folders=allowed))
+    if mix_source or mix_armature is not None:
+        with choosing_with("--mix-armature"):
+            sources.append(open_source(mix_source or source, armature=mix_armature, allow_folders=allowed))
         second = read_source(sources[1], mix_action, fps)[1]
     elif mix:
         second = read_source(sources[0], mix_action, fps, source_corrections)[1]
@@ -110,13 +119,17 @@ def match(
     source: TargetArgument,
     target: TargetArgument,
     features_only: Annotated[bool, typer.Option("--features-only", help="Go by the model's features alone.")] = False,
+    source_armature: SourceArmatureOption = None,
+    armature: ArmatureOption = None,
     allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show which of the source's bones each of the target's would follow."""
     from .blender import open_rig, resolve_corrections
     from .corrections import NamedCorrections
 
-    source_rig, target_rig = (open_rig(path, allow_folders=allow_folder or ()) for path in (source, target))
+    with choosing_with("--source-armature"):
+        source_rig = open_rig(source, source_armature, allow_folders=allow_folder or ())
+    target_rig = open_rig(target, armature, allow_folders=allow_folder or ())
     saved = [resolve_corrections(rig, NamedCorrections()) for rig in (source_rig, target_rig)]
     pairs = rigmate.match(
         source_rig.skeleton,
@@ -136,12 +149,13 @@ def phases(
     action: ActionOption = None,
     count: Annotated[int | None, typer.Option(help="How many.", show_default="as many as stand out")] = None,
     fps: FpsOption = 30,
+    armature: ArmatureOption = None,
     allow_folder: AllowFolderOption = None,
 ) -> None:
     """Show where a clip's phases start. Those that are alike share a letter."""
     from .clip_inputs import open_source, read_source
 
-    rig = open_source(source, allow_folders=allow_folder or ())
+    rig = open_source(source, armature=armature, allow_folders=allow_folder or ())
     for phase in rigmate.phases(read_source(rig, action, fps)[1], count):
         console.say(f"Frame {phase.frame:5}  {phase.frame / fps:7.2f} s  {chr(ord('A') + phase.kind)}")
 
@@ -161,6 +175,7 @@ def finetune(
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
     fixed: FixedOption = None,
+    armature: ArmatureOption = None,
     up: UpOption = None,
     rest: RestOption = None,
     encoding: EncodingOption = None,
@@ -173,8 +188,9 @@ def finetune(
 
     if (destination := name or output) is None or (name and output):
         raise InputError("Give either --name, to install the adapter, or --output, to write it to a folder.")
-    read_options = {"up": up, "rest": rest, "encoding": encoding, "allow_folders": allow_folder or ()}
-    lessons = read_lessons(files, action or [], NamedCorrections.parse(facing, hips, exclude, fixed), **read_options)
+    read_options = {"armature": armature, "up": up, "rest": rest, "encoding": encoding}
+    corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
+    lessons = read_lessons(files, action or [], corrections, allow_folders=allow_folder or (), **read_options)
     with console.show_progress() as progress:
         result = rigmate.finetune(lessons, destination, minutes=minutes, device=device, progress=progress)
     for warning in result.warnings:

@@ -27,7 +27,7 @@ ArmSpacingOption = Annotated[float, typer.Option(help="Degrees by which hanging 
 
 READING_PANEL, CORRECTIONS_PANEL = "Reading the file", "Correcting how the rig is understood"
 ArmatureOption = Annotated[
-    str | None, typer.Option(help="Which armature, if a .fbx or .blend has several.", rich_help_panel=READING_PANEL)
+    str | None, typer.Option(help="Which armature, if the file has several.", rich_help_panel=READING_PANEL)
 ]
 UpOption = Annotated[
     str | None,

@@ -21,6 +21,7 @@ from ... import console
 from ...generate import generate_take
 from ...schemas import Settings
 from ..animate import name_clip
+from ..armature_choice import choosing_with
 from ..blender import open_rig, resolve_corrections
 from ..blender.rig_file import BlenderFile
 from ..outputs import InputFiles, ask_to_replace
@@ -93,7 +94,8 @@ class BatchRunner:
         key = spec.rig, repr(spec.read_options)
         if key not in self._opened:
             self._opened = {key: rig for key, rig in self._opened.items() if isinstance(rig, BlenderFile)}
-            self._opened[key] = open_rig(spec.rig, **spec.read_options, allow_folders=self.allow_folders)
+            with choosing_with("the armature column"):
+                self._opened[key] = open_rig(spec.rig, **spec.read_options, allow_folders=self.allow_folders)
         return self._opened[key]
 
     def _select_pending(self, plans: list[Plan], journal: Journal) -> list[Plan]:

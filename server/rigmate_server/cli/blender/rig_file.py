@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from rigmate import Corrections, formats
-from rigmate.core.errors import FileError, InputError
+from rigmate.core.errors import FileError
 from rigmate.core.motion import Motion
 from rigmate.core.rotations import from_quaternions
 from rigmate.core.skeleton import Skeleton
 from rigmate.formats import RigFile, read_rig
 from rigmate.formats.access import ReadableFolders, is_on_network
 from rigmate.formats.disk import as_file_error, check_destination, is_same_file
+from rigmate.formats.gltf.characters import ALL_AS_ONE
 from rigmate.formats.rig_file import COMMON_OUTPUTS, INPUT_SUFFIXES, as_new_bvh, check_bvh_options, check_source
 
 from ... import console
@@ -30,7 +31,7 @@ BLENDER_SUFFIXES = (".fbx", ".blend")
 class BlenderFile(RigFile):
     """One armature of the file. Its existing clips are kept when it is saved, but not offered for reading.
 
-    armature     the object's name
+    armature     the object's name; for parented parts, that of the first
     fps          the file's own frame rate
     corrections  those that the add-on saved with it
     warnings     about saved corrections that cannot be used
@@ -52,7 +53,7 @@ class BlenderFile(RigFile):
         self.corrections = NamedCorrections.from_indices(Corrections(**description["corrections"]), self.skeleton)
         self.warnings: list[str] = description["warnings"]
         self._bones = {name: Bone(**bone) for name, bone in description["bones"].items()}
-        self._world = description["world"]
+        self._export_options = {name: description[name] for name in ("world", "is_made_of_parts")}
 
     def list_files_read(self, suffix: str) -> list[Path]:
         embedded = {".glb": self._links["exported"], ".blend": self._links["packed"]}.get(suffix, [])
@@ -91,9 +92,9 @@ class BlenderFile(RigFile):
         with TemporaryDirectory(prefix="rigmate-") as folder:
             temporary = Path(folder, f"draft{suffix}")
             if suffix == ".glb":
-                for warning in self._run("export_glb", temporary, world=self._world):
+                for warning in self._run("export_glb", temporary, **self._export_options):
                     console.warn(f"{self.path}: {warning}")
-                exported = read_rig(temporary)
+                exported = read_rig(temporary, armature=ALL_AS_ONE)
                 bones = match_exported_bones(self.skeleton, self._bones, exported.skeleton)
                 exported.save(temporary, move_bones(self.skeleton, motion, bones), name)
             else:
@@ -121,14 +122,12 @@ def open_rig(
     encoding: str | None = None,
     allow_folders: Iterable[str | Path] = (),
 ) -> formats.RigFile:
-    """`armature` names one of several in a .fbx or .blend file. The other options are those of `read_rig`."""
+    """The options are those of `read_rig`."""
     path = Path(path)
     if _needs_blender(path):
         check_bvh_options(path, up, rest, encoding)
         return BlenderFile(path, armature, allow_folders)
-    if armature is not None:
-        raise InputError(f"An armature can be chosen in .fbx and .blend files only; {path} is animated as a whole.")
-    return formats.read_rig(path, up=up, rest=rest, encoding=encoding, allow_folders=allow_folders)
+    return formats.read_rig(path, armature=armature, up=up, rest=rest, encoding=encoding, allow_folders=allow_folders)
 
 
 def resolve_corrections(rig: formats.RigFile, typed: NamedCorrections) -> Corrections:

@@ -192,7 +192,7 @@ def test_outputs_are_checked_without_blender(blend, name, message):
 def test_options_for_other_formats_are_refused(blend):
     with pytest.raises(InputError, match="BVH files only"):
         open_rig(blend, up="z")
-    with pytest.raises(InputError, match="blend files only"):
+    with pytest.raises(InputError, match="cannot be chosen in a BVH"):
         open_rig(blend.with_suffix(".glb"), "Hero")
 
 
@@ -221,3 +221,44 @@ def test_a_blender_that_crashes_or_hangs(blend, monkeypatch, script, message):
     monkeypatch.setattr(process, "TIMEOUT_SECONDS", 1)
     with pytest.raises(FileError, match=message):
         open_rig(blend)
+
+
+@pytest.fixture(scope="module")
+def cranes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parts")
+    in_bpy(BUILD.with_name("build_parts.py"), folder)
+    return folder
+
+
+@pytest.fixture(scope="module", params=["crane.blend", "crane.fbx"])
+def crane(cranes, request):
+    return open_rig(cranes / request.param)
+
+
+@needs_bpy
+def test_parented_objects_are_joints_and_move_in_their_own_format(crane, tmp_path):
+    skeleton, output = crane.skeleton, tmp_path / crane.path.name
+    assert skeleton.names == ("Crane", "Crane arm", "Crane jib", "Crane hook")
+    assert_allclose(skeleton.positions[:3], [[2, 0, 0], [2, 1, 0], [2, 2, 0]], atol=1e-5)
+    crane.save(output, motion := tumbling(skeleton), "tumbles")
+    in_bpy(BUILD.with_name("locate_parts.py"), tmp_path, output, "tumbles", str(motion.seconds))
+    found = json.loads((tmp_path / "found.json").read_text())
+    assert_allclose([found["places"][name] for name in skeleton.names], motion.positions[-1], atol=1e-4)
+    assert found["places"]["Plane"] == [0, 0, 0]
+    assert any("armAction" in name for name in found["actions"])
+
+
+@needs_bpy
+def test_a_glb_of_parented_objects_has_the_parts_the_old_clip_and_the_new(crane, tmp_path):
+    crane.save(output := tmp_path / "out.glb", motion := tumbling(crane.skeleton), "tumbles")
+    assert_plays(output, "tumbles", crane.skeleton, motion)
+    saved = read_rig(output)
+    assert len(load(output).all("meshes")) == 4
+    assert np.ptp(saved.clip(saved.clip_names[0]).positions, axis=0).max() > 0.5
+
+
+@needs_bpy
+def test_one_of_two_hierarchies_is_chosen_by_its_first_object(cranes):
+    with pytest.raises(FileError, match="several armatures; choose with --armature among 'Crane', 'Other'"):
+        open_rig(cranes / "two.blend")
+    assert open_rig(cranes / "two.blend", "Other").skeleton.positions[0] == pytest.approx([-2, 0, 0], abs=1e-5)

@@ -8,12 +8,21 @@ from addon.errors import RigError
 from addon.generate.corrections import register_properties
 from mathutils import Matrix
 
-from . import blend, fbx_take, fbx_textures, fbx_tree, shape_keys
+from . import blend, fbx_parts, fbx_take, fbx_textures, fbx_tree, shape_keys
 from .armature import read_armature
 from .errors import BlenderFileError
 from .linked_files import list_files
 from .poses import Poses, check_playback
-from .scene import choose_armature, find_carried_objects, load, scene_fps, scratch_scene, unhide
+from .scene import (
+    choose_armature,
+    find_carried_objects,
+    load,
+    load_in_stored_pose,
+    name_of_parts,
+    scene_fps,
+    scratch_scene,
+    unhide,
+)
 
 __all__ = ["BlenderFileError", "animate_blend", "animate_fbx", "describe", "export_glb"]
 
@@ -23,15 +32,20 @@ def describe(source: str, armature: str | None) -> dict[str, Any]:
     load(source)
     rig = choose_armature(armature)
     files = list_files(rig)
+    choice = {"armature": name_of_parts(rig) or rig.name, "is_made_of_parts": name_of_parts(rig) is not None}
     try:
-        return {"armature": rig.name, "fps": scene_fps(), "files": files, **read_armature(rig)}
+        return {**choice, "fps": scene_fps(), "files": files, **read_armature(rig)}
     except RigError as error:
         raise BlenderFileError(f"the armature {str(error).removesuffix('.')}") from error
 
 
-def export_glb(source: str, armature: str, output: str, world: list[list[float]]) -> list[str]:
+def export_glb(source: str, armature: str, output: str, world: list[list[float]], is_made_of_parts: bool) -> list[str]:
     """The armature and what it carries, with the clips that it has. The caller adds the new one. Returns warnings."""
-    load(source, with_clips=True)
+    is_fbx = source.lower().endswith(".fbx")
+    if is_fbx and is_made_of_parts:
+        load_in_stored_pose(source)
+    else:
+        load(source, with_clips=True)
     rig = choose_armature(armature)
     character = [rig, *find_carried_objects(rig)]
     unhide(character)
@@ -42,7 +56,7 @@ def export_glb(source: str, armature: str, output: str, world: list[list[float]]
         rig.data.pose_position = pose_position
     for candidate in bpy.context.view_layer.objects:
         candidate.select_set(candidate in character)
-    if source.lower().endswith(".fbx"):  # `describe` saw it without its takes, one of which has now moved it
+    if is_fbx:  # `describe` saw it without its takes, one of which has now moved it
         blend.unassign_action(rig)
         rig.matrix_world = Matrix(world)
     bpy.ops.export_scene.gltf(
@@ -74,13 +88,17 @@ def animate_fbx(
     rig = choose_armature(armature)
     with scratch_scene(rig) as scratch:
         poses = Poses.load(motion, rig, scratch)
-    take = fbx_take.add_take(tree, rig, name, poses)
+    parts = fbx_parts.pose_parts(rig, poses) if name_of_parts(rig) else None
+    take = (fbx_parts if parts else fbx_take).add_take(tree, rig, name, poses)
     fbx_textures.move_textures(tree, Path(source).parent, Path(output_folder), textures)
     tree.write(output)
 
     tree.keep_only_take(take)
     tree.write(probe)
     load(probe, with_clips=True)
+    if parts:
+        fbx_parts.check_playback(parts, poses.frames(0, scene_fps()))
+        return
     rig = choose_armature(armature)
     with scratch_scene(rig) as scratch:
         check_playback(rig, scratch, poses, poses.frames(0, scene_fps()))

@@ -19,14 +19,13 @@ AXES = (b"d|X", b"d|Y", b"d|Z")
 
 def add_take(tree: Tree, rig: Object, name: str, poses: Poses) -> int:
     """`rig` was imported from a probe of the tree. Returns the take's id."""
-    ticks = np.round(np.arange(len(poses)) / poses.fps * tree.ticks_per_second).astype(np.int64)
-    take, layer = _add_empty_take(tree, name, int(ticks[-1]))
     if lost := [bone.name for bone in rig.pose.bones if NODE_ID not in bone]:
         raise BlenderFileError(f"no node of the file could be found for {format_names(lost)}")
     nodes = {bone.name: int(bone[NODE_ID]) for bone in rig.pose.bones}
     properties = {name: tree.properties(node) for name, node in nodes.items()}
     # A node may be stored in any pose. The importer gives the bone what differs from the bind pose.
     scales = {bone.name: np.divide(properties[bone.name].get(SCALING, 1), bone.scale) for bone in rig.pose.bones}
+    channels = {}
     for bone in rig.pose.bones:
         # The importer leaves a bone with its node's axes, and the armature with those of the node above the roots.
         local = poses.matrices[bone.name].copy()
@@ -34,26 +33,43 @@ def add_take(tree: Tree, rig: Object, name: str, poses: Poses) -> int:
             local = np.linalg.inv(poses.matrices[bone.parent.name]) @ local
         for above in bone.parent_recursive:
             local[:, :3, 3] /= scales[above.name]
-        for channel, values in _compute_channels(properties[bone.name], local, scales[bone.name]).items():
-            _add_curves(tree, layer, nodes[bone.name], channel, ticks, values)
-    if NODE_ID in rig:  # held still, or it would stay wherever another take left it
-        holder = int(rig[NODE_ID])
+        channels[nodes[bone.name]] = compute_channels(properties[bone.name], local, scales[bone.name])
+    return add_node_take(tree, name, poses, channels, [int(rig[NODE_ID])] if NODE_ID in rig else [])
+
+
+def add_node_take(
+    tree: Tree, name: str, poses: Poses, channels: dict[int, dict[bytes, Floats]], holders: list[int]
+) -> int:
+    """`channels` are by node. The `holders` are held still, or they would stay wherever another take left them."""
+    ticks = np.round(np.arange(len(poses)) / poses.fps * tree.ticks_per_second).astype(np.int64)
+    take, layer = _add_empty_take(tree, name, int(ticks[-1]))
+    for node, own in channels.items():
+        for channel, values in own.items():
+            _add_curves(tree, layer, node, channel, ticks, values)
+    for holder in holders:
         for channel, default in ((TRANSLATION, 0), (ROTATION, 0), (SCALING, 1)):
             values = np.full((len(ticks), 3), tree.properties(holder).get(channel, default), float)
             _add_curves(tree, layer, holder, channel, ticks, values)
     return take
 
 
-def _compute_channels(properties: dict[bytes, list[Any]], local: Floats, scale: Floats) -> dict[bytes, Floats]:
+def read_rotation_setup(properties: dict[bytes, list[Any]]) -> tuple[str, Floats, Floats]:
+    """A node's order of rotation, and the rotations before and after it. Unless it is active, it has none."""
+    is_active = bool(properties.get(b"RotationActive", [0])[0])
+    before, after = (
+        np.array(Euler(np.radians(properties.get(name, [0, 0, 0])) * is_active).to_matrix())
+        for name in (b"PreRotation", b"PostRotation")
+    )
+    return ROTATION_ORDERS[properties.get(b"RotationOrder", [0])[0] * is_active], before, after
+
+
+def compute_channels(properties: dict[bytes, list[Any]], local: Floats, scale: Floats) -> dict[bytes, Floats]:
+    """`local` (F, 4, 4) is the node's matrix in its parent, without its scale."""
+
     def vector(name: bytes) -> Floats:
         return np.array(properties.get(name, [0, 0, 0]), float)
 
-    # Unless it is active, a node's rotation has no order of its own, and nothing before or after it.
-    is_active = bool(properties.get(b"RotationActive", [0])[0])
-    order = ROTATION_ORDERS[properties.get(b"RotationOrder", [0])[0] * is_active]
-    before, after = (
-        np.array(Euler(np.radians(vector(name)) * is_active).to_matrix()) for name in (b"PreRotation", b"PostRotation")
-    )
+    order, before, after = read_rotation_setup(properties)
     # With offsets O and pivots P for rotation and scale, a node's matrix is
     #     T · Or · Pr · before · R · after⁻¹ · Pr⁻¹ · Os · Ps · S · Ps⁻¹
     # so its axes are  before · R · after⁻¹,  and its origin is  T + Or + Pr + axes · (Os + Ps - S Ps - Pr).

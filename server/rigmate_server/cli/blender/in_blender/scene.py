@@ -6,9 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from addon.errors import RigError
+from addon.parts.armature import add_armature
+from addon.parts.hierarchy import find_hierarchies
 from bpy.types import Object, Scene
 
 from .errors import BlenderFileError, format_names
+
+_made_for: dict[int, str] = {}
 
 
 def load(path: str, with_clips: bool = False) -> None:
@@ -26,26 +31,49 @@ def load(path: str, with_clips: bool = False) -> None:
             bpy.ops.object.mode_set(mode="OBJECT")
 
 
+def load_in_stored_pose(path: str) -> None:
+    """With its clips, but with the objects where they are without them. Of an FBX, the first take would move them."""
+    load(path)
+    stored = {each.name: each.matrix_basis.copy() for each in bpy.data.objects}
+    load(path, with_clips=True)
+    bpy.context.view_layer.update()
+    for name, basis in stored.items():
+        bpy.data.objects[name].matrix_basis = basis
+
+
 def scene_fps() -> float:
     render = bpy.context.scene.render
     return render.fps / render.fps_base
 
 
 def choose_armature(name: str | None) -> Object:
-    """The named one, or else the only one that could be meant."""
+    """The named one, or else the only one that could be meant. For parented parts, one is made."""
     rigs = [rig for rig in bpy.data.objects if rig.type == "ARMATURE" and rig.users_scene and rig.data.bones]
-    if not rigs:
-        raise BlenderFileError("it has no armature with bones in any scene")
     if name is None:
         likely = [rig for rig in rigs if not _is_metarig(rig)] or rigs
         likely = [rig for rig in likely if any(obj.type == "MESH" for obj in find_carried_objects(rig))] or likely
         likely = [rig for rig in likely if bpy.context.scene in rig.users_scene] or likely
     else:
         likely = [rig for rig in rigs if rig.name == name][:1]
-    if len(likely) != 1:
-        fault = "it has several armatures" if name is None else f"it has no armature named {name!r}"
-        raise BlenderFileError(f"{fault}; choose with --armature among {format_names([rig.name for rig in rigs])}")
-    return likely[0]
+    if len(likely) == 1:
+        return likely[0]
+    hierarchies = [] if likely else [each for each in find_hierarchies(bpy.data.objects) if each.joints[0].users_scene]
+    if len(named := [each for each in hierarchies if name in (None, each.name)]) == 1:
+        try:
+            rig = add_armature(bpy.context, named[0])
+        except RigError as error:
+            raise BlenderFileError(f"its parts cannot be given an armature. {error}") from error
+        _made_for[rig.session_uid] = named[0].name
+        return rig
+    if not (names := [each.name for each in (*rigs, *hierarchies)]):
+        raise BlenderFileError("it has no armature with bones in any scene, and no parented parts")
+    fault = "it has several armatures" if name is None else f"it has no armature named {name!r}"
+    raise BlenderFileError(f"{fault}; choose with --armature among {format_names(names)}")
+
+
+def name_of_parts(rig: Object) -> str | None:
+    """What the file calls the parts that the armature was made for. None for one of the file's own."""
+    return _made_for.get(rig.session_uid)
 
 
 def _is_metarig(rig: Object) -> bool:
