@@ -193,7 +193,7 @@ def test_options_for_other_formats_are_refused(blend):
     with pytest.raises(InputError, match="BVH files only"):
         open_rig(blend, up="z")
     with pytest.raises(InputError, match="cannot be chosen in a BVH"):
-        open_rig(blend.with_suffix(".glb"), "Hero")
+        open_rig(blend.with_suffix(".bvh"), "Hero")
 
 
 def test_without_blender_the_message_says_how_to_get_it(blend, monkeypatch):
