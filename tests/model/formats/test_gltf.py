@@ -1,4 +1,5 @@
 import base64
+import json
 from urllib.parse import quote
 
 import numpy as np
@@ -28,6 +29,17 @@ def test_rest_is_the_bind_pose_in_the_world(leg, space):
 def test_without_bind_matrices_the_stored_pose_is_rest(leg):
     del leg.json["skins"][0]["inverseBindMatrices"]
     assert_allclose(read_rig(leg.write()).skeleton.positions, [[0, 2, 0], [0, 1, 0]], atol=1e-5)
+
+
+def test_integers_may_be_written_with_a_point(leg, assert_same_motion):
+    leg.animate(1, "rotation", [0, 1], [[0, 0, 0, 1], [0, 0.6, 0, 0.8]])
+    leg.json["extras"] = {"speed": 1.0}
+    plain = read_rig(path := leg.write())
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    read_rig(path).save(output := path.with_suffix(".glb"), plain.clip("move"), "again")
+    for name in ("move", "again"):
+        assert_same_motion(read_rig(output).clip(name), plain.clip("move"))
+    assert isinstance(load(output).json["extras"]["speed"], float)
 
 
 def test_a_mesh_that_hangs_from_a_joint_is_weight(leg):

@@ -1,6 +1,7 @@
 """The parts of glTF's JSON that Rigmate relies on. They are checked up front, so that a fault is named by its place."""
 
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from typing import Annotated, Any, Literal, Required
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -112,15 +113,25 @@ class Animation(TypedDict):
     samplers: list[Sampler]
 
 
-def check(value: object, shape: type, place: str = "") -> None:
-    """`place` is where in the file the value is."""
+def check(value: Any, shape: type, place: str = "") -> None:
+    """`place` is where in the file the value is. An integer that is written as 1.0, as glTF allows, is made an int."""
     try:
         _adapter(shape).validate_python(value, strict=True)
     except ValidationError as error:
-        finding = error.errors()[0]
+        findings = error.errors()
+        if whole := [each for each in findings if each["type"] == "int_type" and _is_whole(each["input"])]:
+            for each in whole:
+                *path, key = each["loc"]
+                reduce(getitem, path, value)[key] = int(each["input"])
+            return check(value, shape, place)
+        finding = findings[0]
         place += "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in finding["loc"])
         fault = "is missing" if finding["type"] == "missing" else f"is invalid ({finding['msg']})"
         raise FileError(f"{place.removeprefix('.')} {fault}") from error
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, float) and value.is_integer()
 
 
 _adapter = cache(TypeAdapter[Any])
