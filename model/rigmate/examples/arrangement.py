@@ -223,7 +223,8 @@ class _Arranger:
         lead_up = self.features[max(0, frame - SEAM_BLEND) : frame][self.is_filled[max(0, frame - SEAM_BLEND) : frame]]
         tracks = Tracks(self.body, lead_up)
         speed = float(length(tracks.rates[:-1, :2].mean(axis=0))) if len(lead_up) > 2 else 0.0
-        return Arrival(Posture(find_postures(tracks)[-1]), speed)
+        after = next((move.choice for move in self.moves if move.stop == frame), None)
+        return Arrival(Posture(find_postures(tracks)[-1]), speed, after)
 
 
 def _claim(planned: Planned) -> float:

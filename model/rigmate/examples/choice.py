@@ -21,9 +21,12 @@ from .aims import Aims
 
 WORDS_WEIGHT, WORDS_RANGE = 20.0, 0.4  # the cost of a unit of likeness; and how far from the best an action may be
 SYNONYM = 0.03  # unless a direction is asked for, another action must be this near to stand in
+KINDRED = 0.15  # and this near, if it has nothing but that direction in common
 KEYFRAMED = 1.2  # the cost of keyframed motion where there is captured motion for such a build
+PUNCHING = "hand out"  # the signal of actions that artists draw with more force than actors show them
 CHANCE = 0.25  # the spread of the noise on the costs, by which seeds differ
 WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
+TITLED = 4.0  # what a clip gains if the phrase has a word of its title: "howls" and "barks" are one action
 WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
 
 
@@ -79,13 +82,13 @@ class Chooser:
         reach = WORDS_RANGE if aims.direction or (aims.start is not None and match.action.is_transition) else SYNONYM
         for number in np.flatnonzero(np.isfinite(costs) & (distances <= reach)):
             entry, action = self.library.entries[number], self.library.actions[self.library.action_of[number]]
-            if reach == SYNONYM and action.kind != match.action.kind and distances[number]:
-                continue  # "sits" is worded like being seated, but is not the same
+            if distances[number] and not _can_stand_in(action, match.action, distances[number], reach):
+                continue
             is_keyframed = not (entry.clip.captured or entry.is_own or action.isolated)
-            cost = (
-                costs[number] + entry.flaw + KEYFRAMED * (is_keyframed != aims.is_cartoon) + 3 * (entry in self.avoided)
-            )
+            is_off_style = is_keyframed != aims.is_cartoon and (aims.is_cartoon or action.signal != PUNCHING)
+            cost = costs[number] + entry.flaw + KEYFRAMED * is_off_style + 3 * (entry in self.avoided)
             cost -= CHANCE * self.rng.gumbel()
+            cost -= TITLED * (not distances[number] and self.library.is_titled_in(entry, match.phrase))
             for is_mirrored in (False, True):
                 choice = Choice(entry, action, is_mirrored)
                 unasked = 0.5 * is_mirrored if entry.is_own else 0.01 * self.rng.random()
@@ -94,6 +97,15 @@ class Chooser:
 
     def named(self, name: str, aims: Aims, frames: int) -> Choice | None:
         return self.choose(Match.exactly(self.library, name), aims, frames) if name in self.library.numbers else None
+
+
+def _can_stand_in(other: Traits, asked: Traits, distance: float, reach: float) -> bool:
+    """Being seated is worded like sitting down, and getting up goes backward as a stagger does."""
+    if reach == SYNONYM:
+        return other.kind == asked.kind
+    if asked.is_transition or other.is_transition:
+        return asked.is_transition and bool(other.start)  # another way there, or the rest that it leads to
+    return bool(asked.travel or (asked.signal == other.signal and (asked.signal or distance < KINDRED)))
 
 
 def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:

@@ -16,6 +16,7 @@ FAINT = 0.75  # a signal that reaches this still shows
 FAINT_TURN = 45.0  # degrees; a smaller turn may not raise its signal, and is judged by its angle alone
 TURN_TOLERANCE, SPEED_TOLERANCE = 25.0, 0.2
 HOVERING, RESTING = 0.52, 8  # of the height at which it stands, over so many last frames
+STILL = 0.12  # hip heights; an event with no signal of its own must at least move something so far
 SIDE_NAMES = {1: "left", -1: "right"}
 
 
@@ -24,7 +25,7 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
     window, action, aims = take[move.start : move.stop], move.match.action, move.aims
     if not move.match.is_known or move.choice.entry.is_own or len(window) < 8:
         return None
-    if move.choice.action.is_transition:  # it may be one of several that lead to where the prompt ends
+    if move.choice.action.is_transition or action.is_transition:  # it may be on its way there, or there already
         action = move.choice.action
     if move.is_gesture or action.bones or aims.turn or aims.direction is not None or action.kind == "event":
         action = replace(action, travel=None, stays=False)
@@ -36,6 +37,8 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
     found, tracks = Measures.of(body, window, action.signal), Tracks(body, window)
     if body.plan == Plan.FOUR_LEGS and action.end in ("seated", "lying") and _hovers(tracks, action.end):
         return "does not get down to the floor"
+    if action.kind == "event" and not action.signal and action.bones != "arms" and tracks.excursion < STILL:
+        return "hardly moves"
     bouts = find_bouts(tracks, action.signal, FAINT)
     if aims.side and bouts and action.signal in SIDED and max(bouts, key=lambda each: each.strength).side == -aims.side:
         return f"is not on the {SIDE_NAMES[aims.side]}"

@@ -9,7 +9,7 @@ from ..core.arrays import Floats, length, smoothstep
 from ..models.features import PATH
 from ..models.library.editing import ease_in, gesture_bones, graft, join, relax, retime, scale_swing, settle
 from ..models.library.measures import TRAVELLING
-from ..models.library.postures import Posture
+from ..models.library.postures import Posture, find_postures
 from ..models.library.signals import find_bouts
 from ..models.library.tracks import Tracks
 from .aims import Aims
@@ -18,13 +18,19 @@ from .fitting import BLEND, fit_count, fit_cycle, fit_length, fit_reach, fit_spe
 
 TEMPO_SPREAD = 0.05
 LEAD = (2, 10)  # frames before an event, where there is room
+BRIEF, SLOWEST = (
+    45,
+    0.72,
+)  # frames; a drawn strike that is over sooner is slowed, to that tempo at most, if there is time
+WAITING, LONGEST_WAIT = 0.25, 18  # the share of the spare frames that goes before an event, and the most
 SMALL, LARGE = 0.7, 1.2  # a gesture's size when it is asked to be
 SMALL_TURN = 0.7  # of the example's; below it the steps shrink too, or the feet would turn the body all the way
 HOLD = 24  # frames for which a new posture is seen before its step ends
+MIDWAY = 0.4  # hip heights
 GESTURE_FADE = 5  # frames
 UNDER_WAY = 2 * TRAVELLING
 STARTING = 24  # frames
-LANDINGS = ("land from flight",)
+TAKE_OFF, LANDING = "take off", "land from flight"
 GAITS = ("walk", "jog", "run")
 IDLES = {Posture.SEATED: "sit idle", Posture.CROUCHED: "crouch idle", Posture.LYING: "sleep"}
 
@@ -93,8 +99,10 @@ class MoveMaker:
 
     def _cycle(self, loop: Floats, frames: int, before: Floats | None, signal: str | None = None) -> Floats:
         """A lap may be longer than the take, so one with a signal starts just before that shows."""
-        phase = self.chooser.rng.random()
-        if signal and len(loop) > frames / 2 and (bouts := find_bouts(Tracks(self.chooser.body, loop), signal)):
+        phase, tracks = self.chooser.rng.random(), Tracks(self.chooser.body, loop)
+        if len(loop) > frames and np.ptp(find_postures(tracks)):
+            phase = 0.0  # it kneels, works and rises: a story, which is told from its start
+        if signal and len(loop) > frames / 2 and (bouts := find_bouts(tracks, signal)):
             phase = (max(bouts, key=lambda bout: bout.strength).start - (1 + phase) * LEAD[1]) / len(loop)
         return fit_cycle(loop, frames, before, phase, self.whole_laps)
 
@@ -108,6 +116,8 @@ class MoveMaker:
                 motion[:, 0, PATH] *= share
         elif aims.count and not action.is_transition:
             motion = fit_count(np.concatenate([motion] * (1 + choice.loops)), body, action, aims.count)
+        elif _is_drawn_briefly(choice) and not aims.count:
+            motion = retime(motion, float(np.clip(len(motion) / min(BRIEF, 0.6 * frames), SLOWEST, 1)))
         motion = fit_length(motion, body, action, frames)
         return fit_turn(motion, body, aims.turn) if aims.turn and len(motion) > 2 else motion
 
@@ -124,12 +134,13 @@ class MoveMaker:
         event = event.copy()
         event[:, 0, PATH] *= smoothstep(np.arange(len(event), 0, -1) / (BLEND if speed > TRAVELLING else 1))[:, None]
         may_wait = is_first and choice.entry.clip.beyond_ends != "cut"
-        lead = min(int(self.chooser.rng.integers(*LEAD)), max(spare - held, 0) // 2) * may_wait
+        wait = max(int(self.chooser.rng.integers(*LEAD)), min(int(WAITING * (spare - held)), LONGEST_WAIT))
+        lead = min(wait, max(spare - held, 0) // 2) * may_wait
         is_alive = choice.action.end != "down" and spare > BLEND
         idle = self.idle(choice.measures.end, choice.entry.clip.body) if is_alive else None
         motion = settle(event, idle, lead, frames)
-        # A capture may end anywhere, and a transition short of its rest. An artist's strike ends in its own stance.
-        is_unfinished = choice.entry.clip.captured or choice.action.is_transition
+        # A capture may end anywhere, and a transition short of its rest. An artist's strike may end in its stance.
+        is_unfinished = choice.entry.clip.captured or choice.action.is_transition or _ends_midway(event, body)
         if idle is not None and is_unfinished and not choice.entry.is_own and self._can_relax(choice.measures.end):
             return relax(motion, body, idle, lead + len(event) - BLEND // 2)
         return motion
@@ -144,7 +155,7 @@ class MoveMaker:
 
     def _stroke(self, after: Choice) -> Floats | None:
         """The loop in which a body that an event has left in the air or the water goes on."""
-        if after.action.name in LANDINGS or after.action.is_transition or after.entry.is_own:
+        if after.action.name == LANDING or after.action.is_transition or after.entry.is_own:
             return None
         clip = after.entry.clip
         name = {"marine": "swim", "avian": "fly" if clip.body.legs else "hover"}.get(clip.morphology, "")
@@ -160,6 +171,18 @@ class MoveMaker:
         choices = [each for name in GAITS if (each := self.chooser.named(name, aims, 0)) and each.loops]
         best = min(choices, key=lambda each: abs(np.log((each.measures.speed + 0.01) / speed)), default=None)
         return fit_speed(self._load(best, Aims()), self.chooser.body, speed) if best else None
+
+
+def _ends_midway(event: Floats, body: Body) -> bool:
+    """Far from the pose that it began in: a game would blend out of it."""
+    return Tracks(body, event[[0, -1]]).excursion > MIDWAY
+
+
+def _is_drawn_briefly(choice: Choice) -> bool:
+    """Games cut attacks and reactions short, to answer the player at once. A jump or a fall keeps gravity's time."""
+    action = choice.action
+    is_free_to_slow = not (action.signal or action.travel or action.is_transition or choice.entry.clip.is_free)
+    return is_free_to_slow and not (choice.entry.clip.captured or choice.entry.is_own)
 
 
 def _corner(frames: int, degrees: float) -> Floats:

@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..anatomy.body import Body
 from ..models.library.library import Library
 from ..models.library.postures import Posture, is_posture
 from ..models.library.request import Match, Request
 from .aims import Aims
 from .choice import Choice, Chooser
+from .moves import LANDING
 
 TRANSITIONS = ("sit down", "stand up", "lie down", "get up", "crouch")
+STOPS = ("walk and stop", "run and stop")
 TRANSITION_FRAMES, ROOM_TO_STOP = 60, 60
 PLAIN_TURN = 45.0  # degrees
 WALKING, RUNNING = 0.7, 2.2  # hip heights a second
@@ -22,6 +25,10 @@ class Planned:
     choice: Choice
     aims: Aims
     request: Request | None = None  # the clause that asks for it; None if it only leads to an action
+
+    @property
+    def speed_at_the_end(self) -> float:
+        return 0.0 if self.choice.action.name in STOPS else self.choice.measures.speed
 
     @property
     def keeps_stance(self) -> bool:
@@ -45,6 +52,7 @@ class Arrival:
 
     posture: Posture | None = None
     speed: float = 0.0  # hip heights a second
+    after: Choice | None = None  # the example that brought it there
 
 
 def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float | None, frames: int) -> list[Planned]:
@@ -55,11 +63,16 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
         match = _without(match, part.excluded, chooser.library)
         if planned and match.action.is_transition and match.action.end == "standing" and posture == Posture.STANDING:
             continue  # the action before it has stood up already
-        coming = planned[-1].choice.measures.speed if planned else arrival.speed
+        coming = planned[-1].speed_at_the_end if planned else arrival.speed
+        if match.action.name in STOPS and coming > WALKING and speed is None and (stop := _stop(chooser, coming)):
+            planned += stop  # it is under way already
+            continue
+        source = _source_to_keep(planned[-1].choice if planned else arrival.after, match)
         match = _on_the_run(match, chooser.library) if coming > RUNNING else match
         aims = replace(
             _share_out(part, number, chooser), start=posture, is_cartoon=request.is_cartoon, tempo=part.tempo
         )
+        aims = replace(aims, source=source)
         aims = aims if speed is None else replace(aims, speed=speed if speed > 0.1 else None, turn=None)
         if not (choice := chooser.choose(match, _with_a_plain_turn(aims), frames // len(listed))):
             return []
@@ -67,26 +80,40 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
         if step.stays_down:
             planned.append(step)
             continue
-        if coming > WALKING and not choice.measures.travels and speed is None and frames >= ROOM_TO_STOP:
+        is_halted = not (choice.measures.travels or choice.entry.clip.is_free)
+        if coming > WALKING and is_halted and speed is None and frames >= ROOM_TO_STOP:
             planned += _stop(chooser, coming)
         if posture is None and action.is_transition and is_posture(Posture.STANDING, action.start):
             posture = Posture.STANDING  # one lies down from standing, though the example may start half way
         if posture is not None and not (action.travel and posture <= Posture.CROUCHED):  # a gait rises as it goes
-            planned += _route(chooser, posture, choice.measures.start)
+            planned += _route(chooser, posture, choice.measures.start, source or choice.entry.clip.body)
+        if action.name == LANDING and posture is None and (flight := chooser.named("fly", Aims(direction=0.0), 0)):
+            planned.append(Planned(Match.exactly(chooser.library, "fly"), flight, Aims()))
         planned.append(step)
         posture = choice.measures.end
         if action.is_transition and is_posture(Posture.STANDING, action.end):
-            planned, posture = planned + _route(chooser, posture, Posture.STANDING), Posture.STANDING
-    if planned and planned[-1].choice.action.is_transition:
+            planned, posture = (
+                planned + _route(chooser, posture, Posture.STANDING, choice.entry.clip.body),
+                Posture.STANDING,
+            )
+    if planned and (planned[-1].choice.action.is_transition or planned[-1].choice.action.name == LANDING):
         planned[-1] = replace(planned[-1], aims=replace(planned[-1].aims, is_held=True))
     return planned
 
 
-def _route(chooser: Chooser, start: Posture, end: Posture) -> list[Planned]:
+def _source_to_keep(before: Choice | None, match: Match) -> Body | None:
+    """Every artist has their own way to lie, sit or hold a gun, so one who has begun should go on."""
+    if before is None:
+        return None
+    is_posed = before.measures.end != Posture.STANDING or before.action.bones == match.action.bones == "arms"
+    return before.entry.clip.body if is_posed else None
+
+
+def _route(chooser: Chooser, start: Posture, end: Posture, source: Body) -> list[Planned]:
     """The one or two transitions that lead from one posture to the other, if the library has them."""
 
     def step(first: Posture, last: Posture) -> list[Planned]:
-        aims = Aims(start=first, end=last)
+        aims = Aims(start=first, end=last, source=source)
         for name in TRANSITIONS:
             choice = chooser.named(name, aims, TRANSITION_FRAMES)
             if choice and (choice.measures.start, choice.measures.end) == (first, last):
@@ -105,7 +132,7 @@ def _with_a_plain_turn(aims: Aims) -> Aims:
 
 
 def _stop(chooser: Chooser, speed: float) -> list[Planned]:
-    name, aims = "run and stop" if speed > RUNNING else "walk and stop", Aims(direction=0.0)
+    name, aims = STOPS[speed > RUNNING], Aims(direction=0.0)
     choice = chooser.named(name, aims, 3 * TRANSITION_FRAMES)
     return [Planned(Match.exactly(chooser.library, name), choice, Aims(is_braking=True))] if choice else []
 

@@ -48,7 +48,7 @@ def _reach_the_floor(heights: Floats) -> Floats:
 
 
 def _place_trunk(body: Body, poses: BodyMotion, heights: Floats) -> BodyMotion:
-    """Pitches it and lowers it. The legs, the head and the tail keep their rotations."""
+    """Pitches it and lowers it. The legs, the neck and the tail keep their rotations."""
     built = body.heads[[leg.upper[0] for leg in body.legs], 1].reshape(2, 2).mean(axis=1)
     hind, fore = sockets_of(body, poses).reshape(-1, 2, 2, 3).mean(axis=2).swapaxes(0, 1)
     line, (low, high) = fore - hind, (heights * built).T
@@ -58,7 +58,7 @@ def _place_trunk(body: Body, poses: BodyMotion, heights: Floats) -> BodyMotion:
     pitch = np.minimum(np.arcsin(np.clip((high - low) / span, -1, 1)), steepest)
     turn = from_vectors(unit(cross(line, UP)) * (pitch - now)[:, None])
     is_kept = body.in_legs(np.ones((1, len(body.legs)), bool))[0]
-    is_kept[[*body.bones_of(Part.HEAD), *body.bones_of(Part.TAIL)]] = True
+    is_kept[[*body.bones_of(Part.NECK), *body.bones_of(Part.HEAD), *body.bones_of(Part.TAIL)]] = True
     rotations = np.where(is_kept[:, None, None], poses.rotations, turn[:, None] @ poses.rotations)
     pitched = body.forward_kinematics(rotations, poses.hips)
     return pitched.translate((high - sockets_of(body, pitched)[:, 2:, 1].mean(axis=1))[:, None] * UP)

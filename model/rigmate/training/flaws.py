@@ -15,6 +15,7 @@ from ..models.library.traits import Traits
 from .data.body_groups import quality_of
 
 SKATING, ODDNESS, WEAKNESS, UNREST, ROLLING, POOR_RIG = 2.0, 0.5, 0.9, 1.5, 2.5, 0.4
+DRAWN_ODDNESS = 0.3  # times the usual
 TURNING = 0.01  # for each degree
 CLEAR = 2.5  # a signal's strength beyond which more is no better
 HASTE, FASTEST = 0.3, 5.0  # for each hip height a second beyond that, which is a cartoon's run
@@ -28,7 +29,7 @@ def measure_own_flaws(entry: Entry, action: Traits) -> float:
     if found.count:
         flaw += WEAKNESS * (np.log(CLEAR / min(found.strength, CLEAR)) + (action.signal in QUICK and found.count < 2))
     if action.kind == "event" and not action.travel and action.end != "down":
-        flaw += UNREST * _measure_unrest(tracks, found)
+        flaw += UNREST * _measure_unrest(tracks, found) * (not is_a_drawn_strike(entry, action))
     if action.isolated:  # it is laid on an upright body, so one that was made leaning would point elsewhere
         flaw += UNREST * float(np.percentile(length(tracks.axes(tracks.chest)[1] - UP), 60))
         flaw += found.activity * (action.kind == "event")
@@ -42,12 +43,21 @@ def measure_own_flaws(entry: Entry, action: Traits) -> float:
 def compare_flaws(entries: list[Entry], action: Traits) -> Floats:
     """Of clips of one action, on top of their own: an odd style, or little going on. The best keeps only its rig's."""
     styles = np.array(list(map(_describe_style, entries)))
-    flaws = ODDNESS * np.minimum(length(styles - np.median(styles, axis=0)), 3) + [entry.flaw for entry in entries]
+    is_drawn = is_a_drawn_strike(entries[0], action)
+    oddness = ODDNESS * (DRAWN_ODDNESS if is_drawn else 1)
+    flaws = oddness * np.minimum(length(styles - np.median(styles, axis=0)), 3) + [entry.flaw for entry in entries]
     if not (action.signal or action.travel or action.start):  # then only liveliness tells the action from the waiting
-        liveliness = np.log([entry.measures.activity + 0.02 for entry in entries])
+        sizes = [_tracks_of(entry).excursion if is_drawn else entry.measures.activity for entry in entries]
+        liveliness = np.log(np.add(sizes, 0.02)) * (1 + is_drawn)  # a twitch is quick, but it is no blow
         flaws += WEAKNESS * np.maximum(np.percentile(liveliness, 75) - liveliness, 0)
     qualities = np.array([quality_of(entry.clip) * entry.clip.weight for entry in entries])
     return flaws - flaws.min() - POOR_RIG * np.log(np.minimum(qualities, 1))
+
+
+def is_a_drawn_strike(entry: Entry, action: Traits) -> bool:
+    """An artist's attack or reaction is whole though it starts on bent knees, and the boldest is not the worst."""
+    is_strike = action.kind == "event" and action.signal in (None, "hand out", "foot raised")
+    return is_strike and not (entry.clip.captured or action.is_transition or action.travel)
 
 
 def _tracks_of(entry: Entry) -> Tracks:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..anatomy.body import Plan
 from ..core.arrays import Floats, unit
 from ..models import features
 from ..models.features import PATH
@@ -19,7 +20,7 @@ from ..models.library.traits import Traits
 from ..models.library.vocabulary import Vocabulary
 from .data.body_groups import sort_by_body
 from .data.corpus import Corpus
-from .flaws import compare_flaws, measure_own_flaws
+from .flaws import compare_flaws, is_a_drawn_strike, measure_own_flaws
 
 GAIT_FRAMES, CYCLE_FRAMES = (16, 100), (60, 135)  # the shortest and longest loops
 SEAM, VEERING, REVERSED = 1.5, 0.7, 1.5  # the flaws of a loop's mismatch, of its turn, and of being played backwards
@@ -126,4 +127,7 @@ def _kind_of(entry: Entry, action: Traits) -> Hashable:
     direction = round(abs(found.direction) / 45) if found.travels else None
     turn = round(abs(found.turn) / 45) if action.signal == "turning" else round(abs(found.turn) / 180)
     count = min(found.count, 3) if action.kind == "event" and action.signal not in QUICK else 0
-    return found.start, found.end, direction, turn, count, None if entry.clip.captured else entry.clip.body
+    # A family of people shares its strikes, and a few large families would leave no room for the others.
+    is_shared = entry.clip.body.plan == Plan.HUMANOID and is_a_drawn_strike(entry, action)
+    maker = None if entry.clip.captured else entry.clip.family if is_shared else entry.clip.body
+    return found.start, found.end, direction, turn, count, maker

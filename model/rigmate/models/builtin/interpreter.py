@@ -1,15 +1,19 @@
 """From the words of one step to what a model with a library is asked for."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import torch
 
 from ...anatomy.body import Body
 from ...core.arrays import Floats
 from ...network.text import TextEncoder
+from ..language.clauses import split_clauses
+from ..language.cores import list_cores
 from ..language.reader import Reader
 from ..language.reading import Reading
+from ..library.joining import are_one, join_clauses
 from ..library.library import Library
 from ..library.request import Match, Request
 from ..sampling.conditioning import TextCondition
@@ -41,22 +45,23 @@ class Interpreter:
 
     def interpret(self, prompt: str, body: Body) -> TextCondition:
         request = self._read(prompt, body)
-        matches = [*request.actions, *filter(None, [request.gesture])]
-        unknown = next((match for match in (*matches, request.excluded) if match and not match.is_known), None)
-        pace = request.reading.pace * all(match.action.pace != request.reading.pace for match in matches)
+        matches, excluded = request.matches, [part.excluded for part in request.parts]
+        unknown = next((match for match in (*matches, *excluded) if match and not match.is_known), None)
         return TextCondition(
             code=combine_codes([match.code for match in matches]),
-            tempo=TEMPO**pace,
+            tempo=request.tempo,
             is_known=unknown is None,
             nearest=(unknown or matches[0]).nearest,
             request=request,
         )
 
     def match(self, phrase: str, body: Body) -> Match:
-        embedding = self.encoder.embed([phrase])[0]
+        cores = list_cores(phrase)
+        embedding, *others = self.encoder.embed([phrase, *cores])
         with torch.no_grad():
             code = self.adapter(embedding).numpy()
-        usual = Match.of(self.library, body, phrase, embedding.numpy(), code)
+        shortened = {core: each.numpy() for core, each in zip(cores, others, strict=True)}
+        usual = Match.of(self.library, body, phrase, embedding.numpy(), code, shortened)
         if not self.taught:
             return usual
         cosines = {each: float(each.embedding @ embedding.numpy()) for each in self.taught}
@@ -80,19 +85,34 @@ class Interpreter:
     def _read(self, prompt: str, body: Body) -> Request:
         if self.taught and (whole := self.match(prompt, body)).action.name.casefold() == own_name(prompt).casefold():
             return Request(Reading((prompt,)), (whole,))  # its sides and numbers describe the clip as it is
-        reading = self.reader.read(prompt, self.encoder.word_vectors)
-        matches = [self.match(phrase, body) for phrase in reading.actions or (IDLE if reading.excluded else prompt,)]
+        texts = split_clauses(prompt, lambda words: self.match(words, body).is_known)
+        clauses = self._read_clauses(texts, body) if len(texts) > 1 else [self._read_clause(prompt, body)]
+        return replace(join_clauses(clauses), is_cartoon=bool(CARTOON.search(prompt)))
+
+    def _read_clauses(self, texts: list[str], body: Body) -> list[Request]:
+        """Neighbours that make one action, such as "runs and turns left" or "sits and waves", are read together."""
+        clauses, is_taken = [self._read_clause(texts[0], body)], False
+        for before, text in pairwise(texts):
+            clause, both = self._read_clause(text, body), self._read_clause(f"{before} and {text}", body)
+            if is_taken := not is_taken and are_one(clauses[-1], clause, both, is_listed=len(texts) > 2):
+                clauses[-1] = both
+            else:
+                clauses.append(clause)
+        return clauses
+
+    def _read_clause(self, text: str, body: Body) -> Request:
+        reading = self.reader.read(text, self.encoder.word_vectors)
+        matches = [self.match(phrase, body) for phrase in reading.actions or (IDLE if reading.excluded else text,)]
         excluded = self.match(reading.excluded, body) if reading.excluded else None
-        gesture = None
-        if len(matches) == 2:
-            matches, gesture = self._combine(matches, reading, body)
-        return Request(reading, tuple(matches), gesture, excluded, bool(CARTOON.search(prompt)))
+        matches, gesture = self._combine(matches, reading, body) if len(matches) == 2 else (matches, None)
+        is_retimed = all(match.action.pace != reading.pace for match in (*matches, gesture) if match)
+        return Request(reading, tuple(matches), gesture, excluded, tempo=TEMPO ** (reading.pace * is_retimed))
 
     def _combine(self, pair: list[Match], reading: Reading, body: Body) -> tuple[list[Match], Match | None]:
         """Two phrases are a gesture on top of an action, one action, or two in turn."""
         first, second = pair
         if first.action == second.action:
-            return [first], None
+            return [first if first.is_known else second], None
         for base, gesture in ((first, second), (second, first)):
             is_lasting = base.action.kind == "cycle" and base.action.bones != gesture.action.bones
             if gesture.action.bones and gesture.is_known and (is_lasting or reading.is_simultaneous):
@@ -100,10 +120,11 @@ class Interpreter:
         phrase = f"{first.phrase} and {second.phrase}"
         both, embedding = self.match(phrase, body), self.encoder.embed([phrase])[0].numpy()
         is_named = self.library.likeness(embedding)[self.library.numbers[both.action.name]] > ONE_ACTION
+        is_named |= not (first.is_known and second.is_known)  # a part that means nothing alone may colour the other
         if both.is_known and is_named and both.action not in (first.action, second.action):
             return [both], None
         for gait, turn in ((first, second), (second, first)):
-            if gait.action.travel and turn.action.signal == "turning":
+            if gait.action.travel and (turn.action.signal == "turning" or (reading.turn_side and not turn.is_known)):
                 return [gait], None  # the reading has the turn
         return pair, None
 

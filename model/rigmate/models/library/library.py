@@ -20,6 +20,8 @@ from .traits import Traits
 from .vocabulary import Vocabulary
 
 _ENDING = re.compile(r"|e|e?s|.?ed|.?ing|ly")
+_PLAIN_TITLES = {"left", "right", "forward", "man", "mal", "femal", "character", "idl", "loop", "attack", "stand"}
+_CAUSE = re.compile(r" (?:from|after|before|against) (?:an?|the) .*")  # "reels from a punch" is no punch
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +59,18 @@ class Library:
 
     def are_named_in(self, phrase: str) -> Bools:
         """(A,): whether the phrase has all the words of each action's name, in any regular form."""
-        words = re.findall(r"[a-z]+", phrase.lower())
-        stems = {
-            word[: len(word) - cut] for word in words for cut in range(5) if _ENDING.fullmatch(word[len(word) - cut :])
-        }
+        stems = _list_stems(_CAUSE.sub("", phrase.lower()))
         return np.array([stems.issuperset(name) for name in self._names])
+
+    def is_titled_in(self, entry: Entry, phrase: str) -> bool:
+        """Whether the phrase has a word of the artist's title for the clip, such as "Howl", that its action's lacks."""
+        title = re.sub("(?<=[a-z])(?=[A-Z])", " ", entry.clip.source.rpartition(", ")[2]).lower()
+        own = set(_stem_name(title)) - set(_stem_name(entry.clip.action))
+        return any(len(word) > 2 and word not in _PLAIN_TITLES for word in own & _list_stems(phrase.lower()))
 
     @cached_property
     def _names(self) -> list[list[str]]:
-        words = (re.findall(r"[a-z]+", action.name) for action in self.actions)
-        return [
-            [re.sub("(e|(?<!s)s)$", "", word) for word in name if word not in ("a", "an", "the")] or [" "]
-            for name in words
-        ]
+        return [_stem_name(action.name) or [" "] for action in self.actions]
 
     def code_of(self, action: Traits) -> Floats:
         return self.codes[self.numbers[action.name]] * self.codes.shape[1] ** 0.5
@@ -94,6 +95,17 @@ class Library:
     def read(cls, path: Path) -> "Library":
         actions, entries, arrays = read_entries(path)
         return cls(actions, arrays.pop("codes"), Vocabulary(**arrays), entries)
+
+
+def _stem_name(name: str) -> list[str]:
+    words = re.findall(r"[a-z]+", name)
+    return [re.sub("(e|(?<!s)s)$", "", word) for word in words if word not in ("a", "an", "the")]
+
+
+def _list_stems(phrase: str) -> set[str]:
+    """All that its words may be regular forms of."""
+    words = re.findall(r"[a-z]+", phrase)
+    return {word[: len(word) - cut] for word in words for cut in range(5) if _ENDING.fullmatch(word[len(word) - cut :])}
 
 
 def write_entries(

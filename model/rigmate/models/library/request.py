@@ -1,5 +1,6 @@
 """One step of a prompt, as a model with a library understands it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -12,11 +13,12 @@ from .library import Library
 from .suitability import measure_misfits
 from .traits import Traits
 
-FAMILIAR = 0.69  # a phrase's likeness to an action, below which it means something else
-NAMED = 0.18  # is added if it has the words of the action's name, which a long subject can drown in an embedding
+FAMILIAR = 0.66  # a phrase's likeness to an action, below which it means something else
+NAMED = 0.12  # is added if it has the words of the action's name, which a long subject can drown in an embedding
+CORE_SHARE = 0.6  # of what a short form of the phrase has more of that likeness
 BY_CODE = 0.1  # times the cosine of their codes is added too, but only to tell whether it is familiar
 AS_NEAR = 0.2  # an action that this body has may be so much less like the phrase than one that it lacks
-EVERYDAY = 0.03  # the head start of a common action over a rare one
+EVERYDAY = 0.04  # the head start of a common action over a rare one
 MISFIT_SHARE = 0.02  # of likeness, for an action whose examples suit the body badly
 SUGGESTIONS, COMMON = 3, 0.3  # how many actions are offered, and their least weight
 
@@ -33,8 +35,13 @@ class Match:
     nearest: tuple[str, ...]
 
     @classmethod
-    def of(cls, library: Library, body: Body, phrase: str, embedding: Floats, code: Floats) -> "Match":
-        likeness = library.likeness(embedding) + NAMED * library.are_named_in(phrase)
+    def of(
+        cls, library: Library, body: Body, phrase: str, embedding: Floats, code: Floats, cores: Mapping[str, Floats]
+    ) -> "Match":
+        """`cores` has the embeddings of the phrase's short forms, in which the scenery cannot drown the verb."""
+        forms = {phrase: embedding, **cores}
+        found = np.stack([library.likeness(each) + NAMED * library.are_named_in(form) for form, each in forms.items()])
+        likeness = found[0] + CORE_SHARE * (found.max(axis=0) - found[0])
         misfits = np.full(len(likeness), np.inf)
         np.minimum.at(misfits, library.action_of, measure_misfits(library, body))
         own = likeness + EVERYDAY * np.log([action.weight for action in library.actions]) - MISFIT_SHARE * misfits
@@ -53,6 +60,12 @@ class Match:
             tuple(each.name for each in islice(offered, SUGGESTIONS)),
         )
 
+    @property
+    def advice(self) -> str:
+        """To end a warning with: other actions to ask for."""
+        others = [name for name in self.nearest if not self.is_known or name != self.action.name]
+        return f" The nearest things that it knows: {', '.join(others)}." if others else ""
+
     @classmethod
     def exactly(cls, library: Library, name: str, phrase: str = "") -> "Match":
         number = library.numbers[name]
@@ -70,7 +83,7 @@ class Request:
     excluded: Match | None = None
     is_cartoon: bool = False  # asked to be
     clauses: tuple["Request", ...] = ()  # of a long step, each with its own reading; `actions` has all of theirs
-    tempo: float = 1.0  # of a clause, against its step
+    tempo: float = 1.0  # a step is played so much faster; a clause, against its step
     warnings: tuple[str, ...] = ()  # about what the prompt says and this leaves out
 
     @property
@@ -79,7 +92,7 @@ class Request:
         return tuple(
             replace(each, reading=replace(each.reading, speed=each.reading.speed and self.reading.speed))
             for each in self.clauses
-        ) or (self,)
+        ) or (replace(self, tempo=1.0),)
 
     @property
     def matches(self) -> list[Match]:

@@ -7,12 +7,14 @@ import numpy as np
 from ...anatomy.body import Body, Part, Plan
 from ...core.arrays import Floats, length, unit
 from .editing import gesture_bones
-from .library import Library
+from .library import Entry, Library
 from .measures import is_blocky, measure_build
 from .traits import Traits
 
 BUILD_TOLERANCE, MOST_UNLIKE = 0.3, 2.5
 BORROWED = 2.5  # the cost of an example from another plan of body
+STOUTER = (0.06, 0.25), (0, 1.5)  # how much wider or narrower its hips are, and the cost: a mech moves unlike a person
+MACHINE = 1.5  # a walking turret looks round with all its legs
 BLOCKY, MISSING_PART, OTHER_LEGS = 1.5, 0.7, 1.0
 
 
@@ -27,8 +29,9 @@ def measure_misfits(library: Library, body: Body) -> Floats:
         if traits.signal == "wings beating" and not body.bones_of(Part.ARM, 1):
             misfits.append(np.inf)
         elif source.plan == body.plan:
-            misfits.append(by_body[source])
-        elif entry.is_own or (lends[action] and bool(source.legs)) or _is_a_torso_of(source, body, traits):
+            is_machine = entry.clip.morphology == "rigid" and body.plan == Plan.FOUR_LEGS and not entry.is_own
+            misfits.append(by_body[source] + MACHINE * is_machine)
+        elif entry.is_own or (lends[action] and _can_lend(source, entry)) or _is_a_torso_of(source, body, traits):
             misfits.append(by_body[source] + BORROWED)
         else:
             misfits.append(np.inf)
@@ -39,6 +42,11 @@ def _can_be_borrowed(action: Traits, body: Body) -> bool:
     """A dog can nod as a person does, and anything with wings can beat them."""
     is_gesture = action.bones in ("head", "tail") and gesture_bones(body, action.bones).any()
     return bool(is_gesture or action.signal == "wings beating")
+
+
+def _can_lend(source: Body, entry: Entry) -> bool:
+    """A blob nods with its whole body. But wings that measure as beating are wings, with legs or without."""
+    return bool(source.legs or (entry.clip.action == "hover" and entry.measures.count))
 
 
 def _is_a_torso_of(source: Body, body: Body, action: Traits) -> bool:
@@ -53,6 +61,9 @@ def _is_a_torso_of(source: Body, body: Body, action: Traits) -> bool:
 def _compare(source: Body, body: Body) -> float:
     cost = min(MOST_UNLIKE, float(length(measure_build(source) - measure_build(body))) / BUILD_TOLERANCE)
     cost += BLOCKY * (is_blocky(source) and not is_blocky(body)) + OTHER_LEGS * (len(source.legs) != len(body.legs))
+    if source.plan == body.plan == Plan.HUMANOID:
+        widths = [each.heads[each.legs[0].upper[0], 0] for each in (source, body)]
+        cost += float(np.interp(np.ptp(np.abs(widths)), *STOUTER))
     for part, side in ((Part.ARM, 1), (Part.TAIL, 0)):
         theirs, ours = (list(each.bones_of(part, side)) for each in (source, body))
         cost += MISSING_PART * (bool(ours) and not theirs) + MISSING_PART / 2 * (bool(theirs) and not ours)

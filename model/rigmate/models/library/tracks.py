@@ -105,6 +105,11 @@ class Tracks:
         return -FPS * np.median(slides[range(len(slides)), self.clearances[1:].argmin(axis=1)], axis=0)
 
     @cached_property
+    def excursion(self) -> float:
+        """How far any bone's tip gets from where it began."""
+        return float(length(self.tips - self.tips[0]).max())
+
+    @cached_property
     def activity(self) -> Floats:
         """(F,): the mean speed of the bones about the hips, and some of the hips' own."""
         about_hips = length(np.gradient(self.tips, axis=0)).mean(axis=1) * FPS

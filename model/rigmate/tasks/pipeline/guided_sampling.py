@@ -7,6 +7,7 @@ import numpy as np
 
 from ...anatomy.body import Body, BodyMotion
 from ...core.progress import Progress, silent
+from ...examples.altitude import clear_the_floor
 from ...examples.arrangement import Arrangement, Move, arrange
 from ...examples.facing import aim_ahead
 from ...examples.misses import find_miss
@@ -42,6 +43,7 @@ def sample_guided(
     if model.library is None or known.likeness:
         sample = model.sample(body, segments, known, seed, progress)
         return GuidedSample(sample, finish(sample), warnings=tuple(dict.fromkeys(unfollowed)))
+    is_held = bool(known.root_mask.any() or known.pose_mask.any())
     tries, avoided = list[GuidedSample](), frozenset[Entry]()
     for number in range(TRIES if len(known) <= LONGEST_RETRIED else 1):
         rng = np.random.default_rng([seed, number])
@@ -50,12 +52,15 @@ def sample_guided(
         # A later try reports no share of its own, or the progress would run backwards.
         report = (lambda stage, _: progress(stage, 1.0)) if number else progress
         sample = model.sample(body, arranged.segments, replace(known, example=arranged.example), own_seed, report)
-        if len(arranged.moves) == 1 and not (known.root_mask.any() or known.pose_mask.any()):
+        if len(arranged.moves) == 1 and not is_held:
             sample = replace(sample, motion=aim_ahead(body, sample.motion, arranged.moves[0]))
         sample = replace(sample, has_its_turn=any(move.aims.turn for move in arranged.moves))
         misses = _find_misses(body, finished := finish(sample), known, arranged)
+        finished = finished if is_held or known.loop else clear_the_floor(body, finished, arranged.moves)
         warnings = [*unfollowed, *arranged.warnings]
-        warnings += [f"This take may not show {move.match.phrase[:60]!r}: it {miss}." for move, miss in misses]
+        warnings += [
+            f"This take may not show {move.match.phrase[:60]!r}: it {miss}.{move.match.advice}" for move, miss in misses
+        ]
         tries.append(GuidedSample(sample, finished, arranged.sources, tuple(dict.fromkeys(warnings))))
         if not misses:
             break

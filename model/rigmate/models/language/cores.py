@@ -1,0 +1,38 @@
+"""The short forms of a phrase: its verb and what must go with it, without the subject and the scenery."""
+
+import re
+
+MOST_CORES = 3
+SUBJECT_WORDS = 4  # the verb is sought among so many
+
+_FINITE = re.compile(r"[a-z]{2,}[^sui\W]s|[a-z]*[aeiouy][a-z]*ing", re.IGNORECASE)
+_ARTICLE = re.compile(r"an?|the|his|her|its|their|my|some", re.IGNORECASE)
+_PREPOSITION = re.compile(
+    r"about|above|across|after|against|along|around|at|before|behind|beside|between|by|down|during|for|from|in|inside"
+    r"|into|near|of|off|on|onto|out|outside|over|past|through|to|towards?|under|until|up",
+    re.IGNORECASE,
+)
+# Words about the body itself change the action: to walk on the hands is not to walk.
+_ANATOMY = re.compile(
+    r"(?:hand|knee|leg|arm|head|toe|heel|elbow|hip|tail|ear|finger|paw)s?|back|belly|feet|foot|fours", re.IGNORECASE
+)
+
+
+def list_cores(phrase: str) -> list[str]:
+    """The shortest first: "the old dog barks at a cart in the yard" has "barks", "barks at a cart", and so on."""
+    words = phrase.split()
+    verbs = (
+        at
+        for at, word in enumerate(words[:SUBJECT_WORDS])
+        if _FINITE.fullmatch(word) and not (at and _ARTICLE.fullmatch(words[at - 1]))
+    )
+    start = next(verbs, 0)
+    start *= not any(map(_PREPOSITION.fullmatch, words[:start]))
+    last = max((at for at, word in enumerate(words) if _ANATOMY.fullmatch(word)), default=0)
+    stops = [
+        at
+        for at in range(max(start, last) + 1, len(words) - 1)
+        if (_PREPOSITION.fullmatch(words[at]) and not _PREPOSITION.fullmatch(words[at + 1]))
+        or (_ARTICLE.fullmatch(words[at]) and at == start + 1)
+    ]
+    return [" ".join(words[start:stop]) for stop in [*stops, *[len(words)] * bool(start)][:MOST_CORES]]
