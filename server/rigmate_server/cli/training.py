@@ -14,6 +14,7 @@ from rigmate.network.config import ABLATIONS
 from rigmate.training.recipe import RECIPES
 
 from .. import console
+from .armature_choice import ADVICE
 from .options import AllowFolderOption, OverwriteOption
 
 
@@ -34,8 +35,12 @@ def corpus(
     for table in (*source.rglob(TABLE), *source.rglob("rigs.csv")):
         inputs.add(table, f"the table {table}")
     check_outputs([output / name for name in (CLIPS, TEXTS, INFERRED)], inputs, overwrite)
+
+    def warn(message: str) -> None:
+        console.warn(message.replace(ADVICE.format("--armature"), "; export each to a file of its own: ", 1))
+
     with console.show_progress() as progress:
-        report = build_corpus(source, output, progress, console.warn, check_folders(allow_folder or ()))
+        report = build_corpus(source, output, progress, warn, check_folders(allow_folder or ()))
     console.say(f"Wrote {output}. Clips to train on: {report.kept}. Held out: {report.held_out}.")
     for reason, count in report.left_out.most_common():
         console.say(f"Left out {count}: {reason}")

@@ -91,3 +91,8 @@ def test_each_row_of_a_list_chooses_its_own(heavy_command, couple):
     assert "choose with the armature column among 'Ann'" in run.stderr
     assert list_moved_nodes(couple.with_name("ann.glb")) == set(range(18))
     assert list_moved_nodes(couple.with_name("bob.glb")) == set(range(18, 36))
+
+
+def test_a_corpus_has_no_option_that_chooses(heavy_command, couple):
+    run = heavy_command("corpus", couple.parent, "-o", couple.with_name("corpus"))
+    assert "export each to a file of its own: 'Ann' (18 joints), 'Bob' (18 joints)" in run.stderr
