@@ -31,6 +31,7 @@ class Aims:
     is_braking: bool = False  # only the last steps before it stops are wanted
     source: Body | None = None  # whose clips are preferred
     tempo: float = 1.0
+    is_passing: bool = False  # it only leads to the next action, so it does not wait at its ends
     is_held: bool = False  # its last posture must be seen for a moment
 
     @classmethod

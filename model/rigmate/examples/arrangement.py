@@ -26,7 +26,7 @@ from ..models.sampling.windows import PromptSegment
 from .aims import Aims
 from .choice import Choice, Chooser
 from .empty_prompt import request_anything, request_gait, request_idle
-from .fitting import BRAKING, add_turns, measure_repeat
+from .fitting import BRAKING, add_turns, find_change, measure_repeat
 from .moves import HOLD, MoveMaker
 from .planning import Arrival, Planned, plan_step
 
@@ -232,6 +232,9 @@ def _claim(planned: Planned) -> float:
     choice, aims = planned.choice, planned.aims
     if aims.is_braking:
         return BRAKING
+    if aims.is_passing:
+        clip = choice.entry.clip
+        return len(clip.features[find_change(clip.features.astype(float), clip.body)])
     if aims.count and aims.count > 1:
         return aims.count * measure_repeat(choice.entry.clip, choice.action)
     return CYCLE_FRAMES if choice.loops else len(choice.entry.clip) / aims.tempo + HOLD * aims.is_held

@@ -26,7 +26,7 @@ KEYFRAMED = 1.2  # the cost of keyframed motion where there is captured motion f
 PUNCHING = "hand out"  # the signal of actions that artists draw with more force than actors show them
 CHANCE = 0.25  # the spread of the noise on the costs, by which seeds differ
 WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
-TITLED = 4.0  # what a clip gains if the phrase has a word of its title: "howls" and "barks" are one action
+TITLED = 2.4  # what a clip gains if the phrase has a word of its title: "howls" and "barks" are one action
 WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
 
 
@@ -88,7 +88,8 @@ class Chooser:
             is_off_style = is_keyframed != aims.is_cartoon and (aims.is_cartoon or action.signal != PUNCHING)
             cost = costs[number] + entry.flaw + KEYFRAMED * is_off_style + 3 * (entry in self.avoided)
             cost -= CHANCE * self.rng.gumbel()
-            cost -= TITLED * (not distances[number] and self.library.is_titled_in(entry, match.phrase))
+            is_variant = action.kind == "event" and not distances[number]
+            cost -= TITLED * (is_variant and self.library.is_titled_in(entry, match.phrase))
             for is_mirrored in (False, True):
                 choice = Choice(entry, action, is_mirrored)
                 unasked = 0.5 * is_mirrored if entry.is_own else 0.01 * self.rng.random()

@@ -29,6 +29,7 @@ BLEND, BRAKING = 8, 36  # frames
 FASTEST_TEMPO, TRIMMED_MARGIN = 1.25, 14  # before an event is made any faster, it loses its ends down to that margin
 LONGEST_STRIDE = 1.25
 REACH_SCALES, FULL_STRENGTH = (1.25, 1.5, 1.75), 2.5
+SETTLED, PHASES = 0.1, 8
 TEMPO_RANGE = (0.4, 2.2)
 
 
@@ -57,6 +58,19 @@ def fit_stop(event: Floats, body: Body, before: Floats | None) -> Floats:
     return event[starts[misfits.argmin()] : rest]
 
 
+def find_change(event: Floats, body: Body) -> slice:
+    """The frames in which its hips and chest go from their first heights to their last."""
+    heights = Tracks(body, event).heights
+    done, left = (length(heights - heights[end]) > SETTLED * length(heights[-1] - heights[0]) for end in (0, -1))
+    return slice(max(0, int(done.argmax()) - BLEND), len(event) - max(0, int(left[::-1].argmax()) - BLEND // 2))
+
+
+def fit_phase(loop: Floats, body: Body, signal: str, frames: int, offset: float) -> float:
+    """The share of a lap from which so many frames show the signal best. `offset` moves the ones that are tried."""
+    phases = (offset + np.arange(PHASES)) / PHASES
+    return float(max(phases, key=lambda phase: _strength_of(fit_cycle(loop, frames, None, phase), body, signal)))
+
+
 def fit_count(event: Floats, body: Body, action: Traits, count: int) -> Floats:
     """Bouts are dropped or repeated from peak to peak, where they are most alike. A lone one is repeated whole."""
     peaks = [bout.peak for bout in find_bouts(Tracks(body, event), action.signal) or []]
@@ -81,19 +95,19 @@ def fit_reach(motion: Floats, body: Body, action: Traits, strength: float) -> Fl
     if action.bones not in ("head", "tail") or not action.signal:
         return motion
     bones, bends = gesture_bones(body, action.bones), bends_of(motion, body)
-    best, reached = motion, _strength_of(motion, body, action)
+    best, reached = motion, _strength_of(motion, body, action.signal)
     for scale in REACH_SCALES:
         if reached >= 0.9 * min(strength, FULL_STRENGTH):
             break
         further = apply_bends(motion, body, scale_angles(bends, scale), bones)
-        if (found := _strength_of(further, body, action)) < 1.05 * reached:
+        if (found := _strength_of(further, body, action.signal)) < 1.05 * reached:
             break
         best, reached = further, found
     return best
 
 
-def _strength_of(motion: Floats, body: Body, action: Traits) -> float:
-    return max((bout.strength for bout in find_bouts(Tracks(body, motion), action.signal, 0.2) or []), default=0.0)
+def _strength_of(motion: Floats, body: Body, signal: str) -> float:
+    return max((bout.strength for bout in find_bouts(Tracks(body, motion), signal, 0.2) or []), default=0.0)
 
 
 def prolong(event: Floats, body: Body, action: Traits, frames: int) -> Floats:

@@ -14,7 +14,19 @@ from ..models.library.signals import find_bouts
 from ..models.library.tracks import Tracks
 from .aims import Aims
 from .choice import Choice, Chooser
-from .fitting import BLEND, fit_count, fit_cycle, fit_length, fit_reach, fit_speed, fit_stop, fit_turn, prolong
+from .fitting import (
+    BLEND,
+    find_change,
+    fit_count,
+    fit_cycle,
+    fit_length,
+    fit_phase,
+    fit_reach,
+    fit_speed,
+    fit_stop,
+    fit_turn,
+    prolong,
+)
 
 TEMPO_SPREAD = 0.05
 LEAD = (2, 10)  # frames before an event, where there is room
@@ -27,6 +39,7 @@ SMALL, LARGE = 0.7, 1.2  # a gesture's size when it is asked to be
 SMALL_TURN = 0.7  # of the example's; below it the steps shrink too, or the feet would turn the body all the way
 HOLD = 24  # frames for which a new posture is seen before its step ends
 MIDWAY = 0.4  # hip heights
+SURVEYING, BRISKEST = "looking about", 1.5
 GESTURE_FADE = 5  # frames
 UNDER_WAY = 2 * TRAVELLING
 STARTING = 24  # frames
@@ -53,6 +66,7 @@ class MoveMaker:
             motion = self._cycle(motion, frames, before, action.signal)
             return fit_turn(motion, body, aims.turn, _corner(frames, aims.turn)) if aims.turn and frames > 2 else motion
         motion = fit_stop(motion, body, before) if aims.is_braking else motion
+        motion = motion[find_change(motion, body)] if aims.is_passing else motion
         held = aims.is_held * min(HOLD, frames * HOLD // (len(motion) + HOLD), frames // 3)
         event = self._fit_event(motion, choice, aims, frames - held)
         motion = self._surround(event, choice, frames, is_first=before is None, held=held)
@@ -102,7 +116,10 @@ class MoveMaker:
         phase, tracks = self.chooser.rng.random(), Tracks(self.chooser.body, loop)
         if len(loop) > frames and np.ptp(find_postures(tracks)):
             phase = 0.0  # it kneels, works and rises: a story, which is told from its start
-        if signal and len(loop) > frames / 2 and (bouts := find_bouts(tracks, signal)):
+        if signal == SURVEYING and len(loop) > frames > 2:  # it has no one moment, and takes the whole lap to show
+            loop = retime(loop, min(len(loop) / frames, BRISKEST), loops=True)
+            phase = fit_phase(loop, self.chooser.body, signal, frames, phase)
+        elif signal and len(loop) > frames / 2 and (bouts := find_bouts(tracks, signal)):
             phase = (max(bouts, key=lambda bout: bout.strength).start - (1 + phase) * LEAD[1]) / len(loop)
         return fit_cycle(loop, frames, before, phase, self.whole_laps)
 

@@ -97,7 +97,7 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
                 Posture.STANDING,
             )
     if planned and (planned[-1].choice.action.is_transition or planned[-1].choice.action.name == LANDING):
-        planned[-1] = replace(planned[-1], aims=replace(planned[-1].aims, is_held=True))
+        planned[-1] = replace(planned[-1], aims=replace(planned[-1].aims, is_held=True, is_passing=False))
     return planned
 
 
@@ -113,7 +113,7 @@ def _route(chooser: Chooser, start: Posture, end: Posture, source: Body) -> list
     """The one or two transitions that lead from one posture to the other, if the library has them."""
 
     def step(first: Posture, last: Posture) -> list[Planned]:
-        aims = Aims(start=first, end=last, source=source)
+        aims = Aims(start=first, end=last, source=source, is_passing=True)
         for name in TRANSITIONS:
             choice = chooser.named(name, aims, TRANSITION_FRAMES)
             if choice and (choice.measures.start, choice.measures.end) == (first, last):

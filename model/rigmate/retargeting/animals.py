@@ -46,10 +46,9 @@ def _make_room(motion: Floats, body: Body) -> Floats:
 
 def _lower_forelegs(motion: Floats, body: Body, clearances: Floats) -> Floats:
     """A long body that sat as steeply as a short one would hold its forefeet in the air. So it leans to the floor."""
-    is_down, hind = (
-        np.interp(clearances, [HOVERING, 4 * HOVERING], [1, 0]),
-        body.in_legs(np.array([[1, 1, 0, 0]], bool))[0],
-    )
+    is_down = np.interp(clearances, [HOVERING, 4 * HOVERING], [1, 0])
+    is_kept = body.in_legs(np.array([[1, 1, 0, 0]], bool))[0]
+    is_kept[[*body.bones_of(Part.NECK), *body.bones_of(Part.HEAD)]] = True  # or it would gaze at the floor
     for _ in range(ROUNDS):
         tracks = Tracks(body, motion)
         gaps = np.maximum(tracks.clearances[:, 2:].min(axis=1) - clearances.clip(0), 0) * is_down
@@ -57,7 +56,7 @@ def _lower_forelegs(motion: Floats, body: Body, clearances: Floats) -> Floats:
             break
         levers = np.maximum(tracks.tips[:, body.ankles[2:], 2].mean(axis=1), SHORTEST_LEVER)
         poses, pitch = decode_poses(body, motion), from_vectors(np.outer(np.minimum(gaps / levers, 0.4), [1, 0, 0]))
-        rotations = np.where(hind[:, None, None], poses.rotations, pitch[:, None] @ poses.rotations)
+        rotations = np.where(is_kept[:, None, None], poses.rotations, pitch[:, None] @ poses.rotations)
         ankles = poses.tips[:, body.ankles] - np.einsum("f,l,c->flc", gaps, [0, 0, 1, 1], [0, 1, 0])
         motion = replace_poses(body, motion, place_ankles(body, body.forward_kinematics(rotations, poses.hips), ankles))
     return motion

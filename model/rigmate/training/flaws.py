@@ -47,8 +47,8 @@ def compare_flaws(entries: list[Entry], action: Traits) -> Floats:
     oddness = ODDNESS * (DRAWN_ODDNESS if is_drawn else 1)
     flaws = oddness * np.minimum(length(styles - np.median(styles, axis=0)), 3) + [entry.flaw for entry in entries]
     if not (action.signal or action.travel or action.start):  # then only liveliness tells the action from the waiting
-        sizes = [_tracks_of(entry).excursion if is_drawn else entry.measures.activity for entry in entries]
-        liveliness = np.log(np.add(sizes, 0.02)) * (1 + is_drawn)  # a twitch is quick, but it is no blow
+        sizes = [_measure_size(entry) if is_drawn else entry.measures.activity for entry in entries]
+        liveliness = np.log(np.add(sizes, 0.02)) * (1 + is_drawn / 2)  # a twitch is quick, but it is no blow
         flaws += WEAKNESS * np.maximum(np.percentile(liveliness, 75) - liveliness, 0)
     qualities = np.array([quality_of(entry.clip) * entry.clip.weight for entry in entries])
     return flaws - flaws.min() - POOR_RIG * np.log(np.minimum(qualities, 1))
@@ -62,6 +62,12 @@ def is_a_drawn_strike(entry: Entry, action: Traits) -> bool:
 
 def _tracks_of(entry: Entry) -> Tracks:
     return Tracks(entry.clip.body, entry.clip.features.astype(float))
+
+
+def _measure_size(entry: Entry) -> float:
+    """Of a movement, against the body's. Most bones count, or a dinosaur's tail would outdo any lunge."""
+    tips = _tracks_of(entry).tips
+    return float(np.median(length(tips - tips[0]).max(axis=0)) / np.ptp(entry.clip.body.tips, axis=0).max())
 
 
 def _measure_unrest(tracks: Tracks, measures: Measures) -> float:

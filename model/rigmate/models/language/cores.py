@@ -6,7 +6,8 @@ MOST_CORES = 3
 SUBJECT_WORDS = 4  # the verb is sought among so many
 
 _FINITE = re.compile(r"[a-z]{2,}[^sui\W]s|[a-z]*[aeiouy][a-z]*ing", re.IGNORECASE)
-_ARTICLE = re.compile(r"an?|the|his|her|its|their|my|some", re.IGNORECASE)
+_OWNER = re.compile(r"\b(?:his|her|its|their|my|your)(?= \w)", re.IGNORECASE)  # the known wordings have "the"
+_ARTICLE = re.compile(r"an?|the|some", re.IGNORECASE)
 _PREPOSITION = re.compile(
     r"about|above|across|after|against|along|around|at|before|behind|beside|between|by|down|during|for|from|in|inside"
     r"|into|near|of|off|on|onto|out|outside|over|past|through|to|towards?|under|until|up",
@@ -20,7 +21,7 @@ _ANATOMY = re.compile(
 
 def list_cores(phrase: str) -> list[str]:
     """The shortest first: "the old dog barks at a cart in the yard" has "barks", "barks at a cart", and so on."""
-    words = phrase.split()
+    words = _OWNER.sub("the", phrase).split()
     verbs = (
         at
         for at, word in enumerate(words[:SUBJECT_WORDS])
@@ -35,4 +36,5 @@ def list_cores(phrase: str) -> list[str]:
         if (_PREPOSITION.fullmatch(words[at]) and not _PREPOSITION.fullmatch(words[at + 1]))
         or (_ARTICLE.fullmatch(words[at]) and at == start + 1)
     ]
-    return [" ".join(words[start:stop]) for stop in [*stops, *[len(words)] * bool(start)][:MOST_CORES]]
+    cores = [" ".join(words[start:stop]) for stop in [*stops[: MOST_CORES - 1], len(words)]]
+    return [core for core in cores if core.split() != phrase.split()]

@@ -20,7 +20,7 @@ from .traits import Traits
 from .vocabulary import Vocabulary
 
 _ENDING = re.compile(r"|e|e?s|.?ed|.?ing|ly")
-_PLAIN_TITLES = {"left", "right", "forward", "man", "mal", "femal", "character", "idl", "loop", "attack", "stand"}
+_PLAIN_TITLES = "left right forward back backward man male female character idle loop attack melee stand"
 _CAUSE = re.compile(r" (?:from|after|before|against) (?:an?|the) .*")  # "reels from a punch" is no punch
 
 
@@ -65,8 +65,8 @@ class Library:
     def is_titled_in(self, entry: Entry, phrase: str) -> bool:
         """Whether the phrase has a word of the artist's title for the clip, such as "Howl", that its action's lacks."""
         title = re.sub("(?<=[a-z])(?=[A-Z])", " ", entry.clip.source.rpartition(", ")[2]).lower()
-        own = set(_stem_name(title)) - set(_stem_name(entry.clip.action))
-        return any(len(word) > 2 and word not in _PLAIN_TITLES for word in own & _list_stems(phrase.lower()))
+        own = set(_stem_name(title)) - set(_stem_name(f"{entry.clip.action} {_PLAIN_TITLES}"))
+        return any(len(word) > 2 for word in own & _list_stems(phrase.lower()))
 
     @cached_property
     def _names(self) -> list[list[str]]:

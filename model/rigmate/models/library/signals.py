@@ -154,7 +154,9 @@ def _head_turned(tracks: Tracks) -> Floats:
 
 
 def _looking_about(tracks: Tracks) -> Floats:
-    return _span(tracks.gaze[:, 0], 121) / 55
+    """Widely, and to both sides."""
+    left, right = maximum_filter1d(tracks.gaze[:, :1] * SIDES, 121, axis=0).T
+    return np.minimum((left + right) / 55, np.minimum(left, right) / 15)
 
 
 def _limping(tracks: Tracks) -> Floats:

@@ -13,7 +13,7 @@ from .traits import Traits
 
 BUILD_TOLERANCE, MOST_UNLIKE = 0.3, 2.5
 BORROWED = 2.5  # the cost of an example from another plan of body
-STOUTER = (0.06, 0.25), (0, 1.5)  # how much wider or narrower its hips are, and the cost: a mech moves unlike a person
+STOUTER = (0.06, 0.25), (0, 1.5)  # how much wider a source's hips are, and the cost: a mech moves unlike a person
 MACHINE = 1.5  # a walking turret looks round with all its legs
 BLOCKY, MISSING_PART, OTHER_LEGS = 1.5, 0.7, 1.0
 
@@ -62,8 +62,8 @@ def _compare(source: Body, body: Body) -> float:
     cost = min(MOST_UNLIKE, float(length(measure_build(source) - measure_build(body))) / BUILD_TOLERANCE)
     cost += BLOCKY * (is_blocky(source) and not is_blocky(body)) + OTHER_LEGS * (len(source.legs) != len(body.legs))
     if source.plan == body.plan == Plan.HUMANOID:
-        widths = [each.heads[each.legs[0].upper[0], 0] for each in (source, body)]
-        cost += float(np.interp(np.ptp(np.abs(widths)), *STOUTER))
+        wide, narrow = (abs(each.heads[each.legs[0].upper[0], 0]) for each in (source, body))
+        cost += float(np.interp(wide - narrow, *STOUTER))
     for part, side in ((Part.ARM, 1), (Part.TAIL, 0)):
         theirs, ours = (list(each.bones_of(part, side)) for each in (source, body))
         cost += MISSING_PART * (bool(ours) and not theirs) + MISSING_PART / 2 * (bool(theirs) and not ours)
