@@ -21,6 +21,7 @@ from .text_adapter import TextAdapter, combine_codes
 
 TEMPO = 1.35  # how much faster "quickly" is, and how much slower "slowly"
 CARTOON = re.compile(r"cartoon|\btoon", re.IGNORECASE)
+BOTH_WAYS = re.compile(r"\b(?:to the )?(?:left and (?:to the )?right|right and (?:to the )?left)\b", re.IGNORECASE)
 ONE_ACTION = 0.7  # the likeness of two phrases together to an action, at which they name that action
 IDLE, OWN = "stands still", "yours"
 SAME_WORDS, SIMILAR_WORDS = 0.97, 0.7  # between a phrase and a taught prompt; the second if its action was unknown
@@ -101,7 +102,7 @@ class Interpreter:
         return clauses
 
     def _read_clause(self, text: str, body: Body) -> Request:
-        reading = self.reader.read(text, self.encoder.word_vectors)
+        reading = self.reader.read(BOTH_WAYS.sub("from side to side", text), self.encoder.word_vectors)
         matches = [self.match(phrase, body) for phrase in reading.actions or (IDLE if reading.excluded else text,)]
         excluded = self.match(reading.excluded, body) if reading.excluded else None
         matches, gesture = self._combine(matches, reading, body) if len(matches) == 2 else (matches, None)

@@ -9,6 +9,7 @@ import numpy as np
 from ...anatomy.body import Body
 from ...core.arrays import Floats, unit
 from ..language.reading import Reading
+from .agreement import measure_agreement
 from .library import Library
 from .suitability import measure_misfits
 from .traits import Traits
@@ -17,6 +18,7 @@ FAMILIAR = 0.66  # a phrase's likeness to an action, below which it means someth
 NAMED = 0.12  # is added if it has the words of the action's name, which a long subject can drown in an embedding
 CORE_SHARE = 0.6  # of what a short form of the phrase has more of that likeness
 NEED_OF_CORES = (0.7, 0.85), (1, 0.3)  # the whole phrase's best likeness, and how much those two still count
+AGREEING = 0.2  # is lost if the action moves another part of the body than the phrase says
 BY_CODE = 0.1  # times the cosine of their codes is added too, but only to tell whether it is familiar
 AS_NEAR = 0.2  # an action that this body has may be so much less like the phrase than one that it lacks
 EVERYDAY = 0.04  # the head start of a common action over a rare one
@@ -45,6 +47,7 @@ class Match:
         likeness, whole = found[0] + CORE_SHARE * (found.max(axis=0) - found[0]), library.likeness(embedding)
         if cores:  # "stands up from the floor" is a known wording, which says more than its "stands up"
             likeness = whole + np.interp(whole.max(), *NEED_OF_CORES) * (likeness - whole)
+        likeness = likeness + AGREEING * measure_agreement(phrase, library.actions)
         misfits = np.full(len(likeness), np.inf)
         np.minimum.at(misfits, library.action_of, measure_misfits(library, body))
         own = likeness + EVERYDAY * np.log([action.weight for action in library.actions]) - MISFIT_SHARE * misfits
