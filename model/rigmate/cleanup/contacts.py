@@ -37,7 +37,8 @@ def detect_planted_steps(collider: Collider, motion: BodyMotion, predicted: Floa
         is_low = clearances[start : stop + 1].min(axis=1).max() < LOW
         if is_brief and is_low and speeds[start:stop].mean() < WALKING_SPEED:
             middle = len(planted) if stop == len(planted) else (start + stop) // 2 if start else 0
-            planted[start:middle] |= planted[start - 1]
+            # Feet that leave a frame apart leave together. To hold only the later would pull them apart.
+            planted[max(start - 1, 0) : middle] |= planted[max(start - 2, 0) : start].any(axis=0)
             planted[middle:stop] |= planted[min(stop, len(planted) - 1)]
     return planted
 

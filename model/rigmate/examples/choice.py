@@ -23,7 +23,7 @@ WORDS_WEIGHT, WORDS_RANGE = 20.0, 0.4  # the cost of a unit of likeness; and how
 SYNONYM = 0.03  # unless a direction is asked for, another action must be this near to stand in
 KINDRED = 0.15  # and this near, if it has nothing but that direction in common
 KEYFRAMED = 1.2  # the cost of keyframed motion where there is captured motion for such a build
-PUNCHING = "hand out"  # the signal of actions that artists draw with more force than actors show them
+PUNCHING = "hand out", "event"  # artists draw these with more force than actors show them
 CHANCE = 0.25  # the spread of the noise on the costs, by which seeds differ
 WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
 TITLED = 2.4  # what a clip gains if the phrase has a word of its title: "howls" and "barks" are one action
@@ -85,7 +85,7 @@ class Chooser:
             if distances[number] and not _can_stand_in(action, match.action, distances[number], reach):
                 continue
             is_keyframed = not (entry.clip.captured or entry.is_own or action.isolated)
-            is_off_style = is_keyframed != aims.is_cartoon and (aims.is_cartoon or action.signal != PUNCHING)
+            is_off_style = is_keyframed != (aims.is_cartoon or (action.signal, action.kind) == PUNCHING)
             cost = costs[number] + entry.flaw + KEYFRAMED * is_off_style + 3 * (entry in self.avoided)
             cost -= CHANCE * self.rng.gumbel()
             is_variant = action.kind == "event" and not distances[number]

@@ -29,8 +29,8 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
         action = move.choice.action
     if move.is_gesture or action.bones or aims.turn or aims.direction is not None or action.kind == "event":
         action = replace(action, travel=None, stays=False)
-    if not action.is_transition and aims.start is not None:
-        action = replace(action, start=None)
+    if action.start and not action.is_transition and aims.start is not None and not aims.turn:
+        window = window[len(window) // 2 :]  # it may need time to settle from what came before
     is_by_angle = action.signal == "turning" and 0 < abs(aims.turn or 0) < FAINT_TURN
     if fault := find_fault(body, window, replace(action, signal=None) if is_by_angle else action, FAINT):
         return fault

@@ -38,7 +38,7 @@ WAITING, LONGEST_WAIT = 0.25, 18  # the share of the spare frames that goes befo
 SMALL, LARGE = 0.7, 1.2  # a gesture's size when it is asked to be
 SMALL_TURN = 0.7  # of the example's; below it the steps shrink too, or the feet would turn the body all the way
 HOLD = 24  # frames for which a new posture is seen before its step ends
-MIDWAY = 0.4  # hip heights
+POISED, MIDWAY = 0.15, 0.4  # hip heights between the ends of an event
 SURVEYING, BRISKEST = "looking about", 1.5
 GESTURE_FADE = 5  # frames
 UNDER_WAY = 2 * TRAVELLING
@@ -151,13 +151,14 @@ class MoveMaker:
         event = event.copy()
         event[:, 0, PATH] *= smoothstep(np.arange(len(event), 0, -1) / (BLEND if speed > TRAVELLING else 1))[:, None]
         may_wait = is_first and choice.entry.clip.beyond_ends != "cut"
-        wait = max(int(self.chooser.rng.integers(*LEAD)), min(int(WAITING * (spare - held)), LONGEST_WAIT))
+        is_poised = choice.action.is_transition or _measure_gap(event, body) < POISED  # or it is under way at once
+        wait = max(int(self.chooser.rng.integers(*LEAD)), min(int(WAITING * (spare - held)), LONGEST_WAIT) * is_poised)
         lead = min(wait, max(spare - held, 0) // 2) * may_wait
         is_alive = choice.action.end != "down" and spare > BLEND
         idle = self.idle(choice.measures.end, choice.entry.clip.body) if is_alive else None
         motion = settle(event, idle, lead, frames)
         # A capture may end anywhere, and a transition short of its rest. An artist's strike may end in its stance.
-        is_unfinished = choice.entry.clip.captured or choice.action.is_transition or _ends_midway(event, body)
+        is_unfinished = choice.entry.clip.captured or choice.action.is_transition or _measure_gap(event, body) > MIDWAY
         if idle is not None and is_unfinished and not choice.entry.is_own and self._can_relax(choice.measures.end):
             return relax(motion, body, idle, lead + len(event) - BLEND // 2)
         return motion
@@ -190,9 +191,9 @@ class MoveMaker:
         return fit_speed(self._load(best, Aims()), self.chooser.body, speed) if best else None
 
 
-def _ends_midway(event: Floats, body: Body) -> bool:
-    """Far from the pose that it began in: a game would blend out of it."""
-    return Tracks(body, event[[0, -1]]).excursion > MIDWAY
+def _measure_gap(event: Floats, body: Body) -> float:
+    """Between its first pose and its last. Where that is wide, a game would blend into it or out of it."""
+    return Tracks(body, event[[0, -1]]).excursion
 
 
 def _is_drawn_briefly(choice: Choice) -> bool:

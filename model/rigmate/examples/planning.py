@@ -28,7 +28,8 @@ class Planned:
 
     @property
     def speed_at_the_end(self) -> float:
-        return 0.0 if self.choice.action.name in STOPS else self.choice.measures.speed
+        has_landed = self.choice.entry.clip.beyond_ends == "hold" and not self.choice.action.travel
+        return 0.0 if has_landed or self.choice.action.name in STOPS else self.choice.measures.speed
 
     @property
     def keeps_stance(self) -> bool:
@@ -61,8 +62,8 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
     posture, listed = arrival.posture, [(part, *each) for part in request.parts for each in enumerate(part.actions)]
     for part, number, match in listed:
         match = _without(match, part.excluded, chooser.library)
-        if planned and match.action.is_transition and match.action.end == "standing" and posture == Posture.STANDING:
-            continue  # the action before it has stood up already
+        if planned and _is_there(match, posture):
+            continue
         coming = planned[-1].speed_at_the_end if planned else arrival.speed
         if match.action.name in STOPS and coming > WALKING and speed is None and (stop := _stop(chooser, coming)):
             planned += stop  # it is under way already
@@ -80,7 +81,7 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
         if step.stays_down:
             planned.append(step)
             continue
-        is_halted = not (choice.measures.travels or choice.entry.clip.is_free)
+        is_halted = not (choice.measures.travels or choice.entry.clip.is_free or action.end == "down")
         if coming > WALKING and is_halted and speed is None and frames >= ROOM_TO_STOP:
             planned += _stop(chooser, coming)
         if posture is None and action.is_transition and is_posture(Posture.STANDING, action.start):
@@ -99,6 +100,12 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
     if planned and (planned[-1].choice.action.is_transition or planned[-1].choice.action.name == LANDING):
         planned[-1] = replace(planned[-1], aims=replace(planned[-1].aims, is_held=True, is_passing=False))
     return planned
+
+
+def _is_there(match: Match, posture: Posture | None) -> bool:
+    """In "lies down and goes to sleep", the second finds the body lying already."""
+    action = match.action
+    return posture is not None and action.is_transition and action.end == posture.name.lower()
 
 
 def _source_to_keep(before: Choice | None, match: Match) -> Body | None:

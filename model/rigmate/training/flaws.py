@@ -16,6 +16,7 @@ from .data.body_groups import quality_of
 
 SKATING, ODDNESS, WEAKNESS, UNREST, ROLLING, POOR_RIG = 2.0, 0.5, 0.9, 1.5, 2.5, 0.4
 DRAWN_ODDNESS = 0.3  # times the usual
+LOW_SEAT, CHAIR = 15.0, 0.6  # for each hip height by which seated hips are lower than that
 TURNING = 0.01  # for each degree
 CLEAR = 2.5  # a signal's strength beyond which more is no better
 HASTE, FASTEST = 0.3, 5.0  # for each hip height a second beyond that, which is a cartoon's run
@@ -37,6 +38,9 @@ def measure_own_flaws(entry: Entry, action: Traits) -> float:
         flaw += min(1.5, TURNING * abs(found.turn))
     if action.is_transition and action.end != "down" and clip.body.plan != Plan.HUMANOID:
         flaw += ROLLING * (1 - tracks.axes(0)[1][:, 1].min())  # flat on its side, it looks dead
+    if action.is_transition and tracks.is_upright:  # a seat much lower than a chair looks like a squat
+        seats = tracks.heights[[0, -1], 0][np.equal([found.start, found.end], Posture.SEATED)]
+        flaw += LOW_SEAT * np.maximum(CHAIR - seats, 0).sum()
     return float(flaw)
 
 

@@ -155,3 +155,7 @@ def test_a_take_misses_if_it_lacks_the_action_or_shows_what_was_ruled_out(lay_ou
     assert [find_miss(actor.body, actor.idle(44), move) for move in (jump, still)] == ["shows no sign of 'jump'", None]
     assert [find_miss(actor.body, actor.jump(), move) for move in (jump, still)] == [None, "still shows 'jump'"]
     assert find_miss(actor.body, actor.idle(44), replace(jump, match=replace(jump.match, is_known=False))) is None
+
+
+def test_a_posture_that_has_been_reached_is_not_taken_again(lay_out, ask):
+    assert names_in(lay_out(ask("sit down", "sit down"))) == ["sit down"]

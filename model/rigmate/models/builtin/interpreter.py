@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -9,7 +10,7 @@ import torch
 from ...anatomy.body import Body
 from ...core.arrays import Floats
 from ...network.text import TextEncoder
-from ..language.clauses import split_clauses
+from ..language.clauses import is_description, split_clauses
 from ..language.cores import list_cores
 from ..language.reader import Reader
 from ..language.reading import Reading
@@ -86,9 +87,12 @@ class Interpreter:
     def _read(self, prompt: str, body: Body) -> Request:
         if self.taught and (whole := self.match(prompt, body)).action.name.casefold() == own_name(prompt).casefold():
             return Request(Reading((prompt,)), (whole,))  # its sides and numbers describe the clip as it is
-        texts = split_clauses(prompt, lambda words: self.match(words, body).is_known)
+        texts = split_clauses(prompt, partial(self._is_action, body=body))
         clauses = self._read_clauses(texts, body) if len(texts) > 1 else [self._read_clause(prompt, body)]
         return replace(join_clauses(clauses), is_cartoon=bool(CARTOON.search(prompt)))
+
+    def _is_action(self, words: str, body: Body) -> bool:
+        return self.match(words, body).is_known
 
     def _read_clauses(self, texts: list[str], body: Body) -> list[Request]:
         """Neighbours that make one action, such as "runs and turns left" or "sits and waves", are read together."""
@@ -127,6 +131,9 @@ class Interpreter:
         for gait, turn in ((first, second), (second, first)):
             if gait.action.travel and (turn.action.signal == "turning" or (reading.turn_side and not turn.is_known)):
                 return [gait], None  # the reading has the turn
+        is_pose = second.is_known and second.action.kind == "cycle"
+        if first.is_known and is_pose and is_description(second.phrase, partial(self._is_action, body=body)):
+            return [first], None
         return pair, None
 
 

@@ -18,6 +18,13 @@ _FINITE = re.compile(r"[a-z]{2,}[^su\W]s\b", re.IGNORECASE)
 _PARTICIPLE = re.compile(r"[a-z]*[aeiouy][a-z]*ing\b", re.IGNORECASE)
 
 
+def is_description(phrase: str, is_action: Callable[[str], bool]) -> bool:
+    """It has no verb, as in "idle, weight on one leg", and so says how and not what comes next."""
+    words = phrase.split()
+    has_verb = any(_FINITE.match(word) or _PARTICIPLE.match(word) for word in words)
+    return len(words) > 2 and not has_verb and not any(map(is_action, words[:2]))
+
+
 def split_clauses(text: str, is_action: Callable[[str], bool]) -> list[str]:
     """A clause opens with a verb such as "salutes", or with words that name a known action."""
     first, *rest = _BREAK.split(text)
@@ -26,7 +33,7 @@ def split_clauses(text: str, is_action: Callable[[str], bool]) -> list[str]:
         bare = _SUBJECT.sub("", piece)
         is_beside = _PARTICIPLE.match(bare) and not _PARTICIPLE.match(first)
         is_free = bare and len(clauses) < MAX_CLAUSES and not (is_beside or _DEPENDENT.match(bare))
-        opens = bool(is_free and (_FINITE.match(bare) or is_action(bare)))
+        opens = bool(is_free and (_FINITE.match(bare) or (is_action(bare) and not is_description(bare, is_action))))
         if opens and has_action:
             clauses.append(piece)
         else:

@@ -5,7 +5,7 @@ import re
 MOST_CORES = 3
 SUBJECT_WORDS = 4  # the verb is sought among so many
 
-_FINITE = re.compile(r"[a-z]{2,}[^sui\W]s|[a-z]*[aeiouy][a-z]*ing", re.IGNORECASE)
+_FINITE = re.compile(r"[a-z]{2,}[^sui\W]s|[a-z]*[aeiouy][a-z]*(?:ing|ed)", re.IGNORECASE)
 _OWNER = re.compile(r"\b(?:his|her|its|their|my|your)(?= \w)", re.IGNORECASE)  # the known wordings have "the"
 _ARTICLE = re.compile(r"an?|the|some", re.IGNORECASE)
 _PREPOSITION = re.compile(

@@ -13,8 +13,8 @@ def are_one(first: Request, second: Request, both: Request, is_listed: bool) -> 
     one, other = first.actions[0], second.actions[0]
     if one.action == other.action:  # "turns left and turns right" is two turns
         return replace(first.reading, actions=()) == replace(second.reading, actions=())
-    if both.gesture:  # in a list, a gesture before a gait is over when the gait begins
-        return not (is_listed and both.gesture.action == one.action)
+    if both.gesture:  # a list names one thing after another
+        return not is_listed
     is_new = both.actions[0].is_known and both.actions[0].action not in (one.action, other.action)
     return is_new or len(both.reading.actions) == 2
 

@@ -14,7 +14,7 @@ from .traits import Traits
 BUILD_TOLERANCE, MOST_UNLIKE = 0.3, 2.5
 BORROWED = 2.5  # the cost of an example from another plan of body
 STOUTER = (0.06, 0.25), (0, 1.5)  # how much wider a source's hips are, and the cost: a mech moves unlike a person
-MACHINE = 1.5  # a walking turret looks round with all its legs
+MACHINE = 2.5  # a walking turret looks round with all its legs
 BLOCKY, MISSING_PART, OTHER_LEGS = 1.5, 0.7, 1.0
 
 

@@ -1,0 +1,59 @@
+"""Sitting, lying and flying, on the built-in model."""
+
+import numpy as np
+import pytest
+
+import rigmate
+
+from ..conftest import build_rig
+
+
+@pytest.fixture(scope="module")
+def bird():
+    trunk = [(0, 0.2, -0.08), (0, 0.21, 0.02), (0, 0.23, 0.12), (0, 0.3, 0.18), (0, 0.3, 0.28)]
+    return build_rig(
+        [
+            ("spine", None, trunk),
+            ("tail", "spine0", [(0, 0.2, -0.1), (0, 0.19, -0.2), (0, 0.18, -0.3)]),
+            ("wing.L", "spine1", [(0.04, 0.24, 0.08), (0.2, 0.24, 0.06), (0.36, 0.24, 0.09), (0.55, 0.24, 0.03)]),
+            ("leg.L", "spine0", [(0.04, 0.18, -0.04), (0.04, 0.09, -0.07), (0.04, 0.01, -0.03), (0.04, 0, 0.03)]),
+        ]
+    )
+
+
+def heights_of(take):
+    """(F, legs): of the joints from which the legs hang, against their first."""
+    sockets = [limb.joints[0] for limb in take.understanding.limbs if limb.kind == "leg"]
+    heights = take.motion.positions[:, sockets, 1] - take.understanding.floor
+    return heights / heights[0]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_dog_sits_on_the_floor_with_its_shoulders_up(model, rigs, seed):
+    take = rigmate.generate(model, rigs["dog"], "sits down", seconds=3, seed=seed)
+    last = heights_of(take)[-1]
+    assert last.min() < 0.5 and last.max() > 0.75 and not take.warnings
+
+
+def test_a_dog_that_lies_down_and_goes_to_sleep_stays_down(model, rigs):
+    take = rigmate.generate(model, rigs["dog"], "lies down and goes to sleep", seconds=5, seed=0)
+    highest = heights_of(take).max(axis=1)
+    assert highest[-1] < 0.55 and highest[np.argmax(highest < 0.55) :].max() < 0.7 and not take.warnings
+
+
+@pytest.mark.parametrize("prompt", ["walks, then stands still", "sits down, then stays seated"])
+def test_a_rest_after_another_step_is_no_miss(model, rigs, prompt):
+    assert not rigmate.generate(model, rigs["dog"], prompt, seconds=4, seed=0).warnings
+
+
+@pytest.mark.parametrize("verb", ["howl", "bark"])
+def test_a_word_of_a_title_chooses_that_clip(model, rigs, verb):
+    assert verb in rigmate.generate(model, rigs["dog"], f"{verb}s", seconds=3, seed=0).examples[0].lower()
+
+
+@pytest.mark.parametrize(("prompt", "sign"), [("takes off", 1), ("lands", -1)])
+def test_a_bird_leaves_the_floor_and_comes_back_to_it(model, bird, prompt, sign):
+    take = rigmate.generate(model, bird, prompt, seconds=4, seed=0)
+    lowest = (take.motion.positions[..., 1].min(axis=1) - take.understanding.floor) / take.understanding.scale
+    grounded, aloft = lowest[[0, -1]][::sign]
+    assert abs(grounded) < 0.4 and aloft > 1
