@@ -27,6 +27,8 @@ PUNCHING = "hand out", "event"  # artists draw these with more force than actors
 CHANCE = 0.25  # the spread of the noise on the costs, by which seeds differ
 WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
 TITLED = 2.4  # what a clip gains if the phrase has a word of its title: "howls" and "barks" are one action
+WALKS = ("walk", "walk backward", "walk slowly")
+FASTEST_WALK, SCURRYING = 2.0, 3.0  # hip heights a second, above which no foot stays down; and the cost of each
 WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
 
 
@@ -133,6 +135,8 @@ def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
         cost += WANDERING * found.speed
     if aims.speed and found.travels:
         cost += 3 * abs(np.log(found.speed / aims.speed))
+    elif action.name in WALKS and choice.entry.clip.body.plan == Plan.HUMANOID:
+        cost += SCURRYING * max(0.0, found.speed - FASTEST_WALK)
     if aims.amount:
         cost -= 0.8 * aims.amount * np.log(found.strength or found.activity + 0.1)
     usual = None if action.start or action.travel else Posture.STANDING

@@ -60,7 +60,7 @@ def compare_flaws(entries: list[Entry], action: Traits) -> Floats:
 
 def is_a_drawn_strike(entry: Entry, action: Traits) -> bool:
     """An artist's attack or reaction is whole though it starts on bent knees, and the boldest is not the worst."""
-    is_strike = action.kind == "event" and action.signal in (None, "hand out", "foot raised")
+    is_strike = action.kind == "event" and action.signal in (None, "hand out")
     return is_strike and not (entry.clip.captured or action.is_transition or action.travel)
 
 

@@ -80,6 +80,11 @@ def test_a_direction_does_not_drown_the_verb(read):
     ]
 
 
+def test_a_direction_brings_in_no_other_action(model, rigs):
+    take = rigmate.generate(model, rigs["person"], "staggers back from a blow", seconds=2, seed=0)
+    assert take.examples[0].startswith("get hit")
+
+
 def test_a_slow_clip_is_as_long_as_any(model, rigs):
     slow, fast = (rigmate.generate(model, rigs["person"], f"dances {how}", seed=0).motion for how in ("slowly", "fast"))
     assert len(slow) == len(fast) == 76

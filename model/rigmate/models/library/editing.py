@@ -90,7 +90,7 @@ def ease_in(clip: Floats, pose: Floats, frames: int) -> Floats:
     """From the pose (B, channels), over so many frames."""
     offset = pose - clip[0]
     offset[1:, CONTACT], offset[0, PATH] = 0, 0
-    return clip + smoothstep(1 - np.arange(len(clip)) / max(frames, 1))[:, None, None] * offset
+    return clip + smoothstep(1.0 - np.arange(len(clip)) / max(frames, 1))[:, None, None] * offset
 
 
 def keep_stance(clip: Floats, body: Body, pose: Floats) -> Floats:
