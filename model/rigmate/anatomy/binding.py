@@ -11,24 +11,36 @@ from ..core.rotations import from_quaternions, inverse, rotate, rotation_between
 from ..core.skeleton import Skeleton
 from .body import Body, BodyMotion
 from .core_bones import CoreBones
+from .doubts import Doubt
 from .fingers import Fingers, Hand, find_hands
 from .followers import find_copies, find_leaders
 from .spine_bends import spread_rotations
+from .stance import Stance
 from .tree import NO_PARENT
 from .twists import Twist, apply_twist, find_twists
 
 
 @dataclass(frozen=True, eq=False)
 class Binding:
-    """A point p of the body's space lies at origin + unit * facing @ p in the rig's."""
+    """A point p of the body's space lies at origin + unit * facing @ p in the rig's.
+
+    Its skeleton is the stance's, so the rotations of its motions count from the stance.
+    """
 
     core: CoreBones
+    stance: Stance
     facing: Floats  # (3, 3)
     origin: Floats
     unit: float
     to_neutral: Floats  # (B, 3, 3) from the rig's rest pose, in the body's axes
-    is_fixed: bool
-    facing_is_sure: bool
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.core.reading.is_fixed
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        return self.core.reading.doubts
 
     @property
     def skeleton(self) -> Skeleton:
@@ -102,13 +114,21 @@ class Binding:
             holders = [child for child in self.core.tree.children[joint] if np.allclose(rest[child], point)]
             return track(point, holders[0] if holders else joint)
 
-        turns, tips = [], []
+        turns: list[Floats] = []
+        tips: list[Floats] = []
         for bone, segment in enumerate(self.core.segments):
+            if not segment.joints:  # the rig lacks it, so it stays in the neutral stance on its parent
+                parent = self.body.parents[bone]
+                turn = turns[parent] @ self.facing @ self.to_neutral[parent].T
+                turns.append(turn @ self.to_neutral[bone] @ self.facing.T)
+                tips.append(tips[parent] + rotate(turn, self.unit * (self.body.tips[bone] - self.body.tips[parent])))
+                continue
             head, tip = track(segment.points[0], segment.joints[0]), track_end(segment.points[-1], segment.joints[-1])
             turn = rotations[:, untwisted.get(bone, segment.joints[len(segment) // 2])]
             turns.append(rotation_between(rotate(turn, segment.chord), tip - head) @ turn)
             tips.append(tip)
-        if sockets := [self.core.segments[leg.upper[0]] for leg in self.body.legs[:2]]:  # legs may slide on the hips
+        sockets = [self.core.segments[leg.upper[0]] for leg in self.body.legs[:2]]
+        if sockets and all(socket.joints for socket in sockets):  # legs may slide on the hips
             tips[0] = np.mean([track(socket.points[0], socket.joints[0]) for socket in sockets], axis=0)
         in_body_axes = self.facing.T @ np.stack(turns, axis=1) @ self.facing
         return BodyMotion(in_body_axes @ inverse(self.to_neutral), self.to_body_space(np.stack(tips, 1)))
@@ -157,7 +177,8 @@ class Binding:
         at_heads = np.where(continues[:, None], at_tips[:, body.parents], at_tips)
         return {
             joint: at_heads[:, bone] - at_heads[:, body.parents[bone]]
-            for bone, joint in enumerate(segment.joints[0] for segment in core.segments)
+            for bone, segment in enumerate(core.segments)
+            for joint in segment.joints[:1]
             if bone
             and self.skeleton.can_translate[joint]
             and core.tree.parents[joint] == self.leaders[joint]

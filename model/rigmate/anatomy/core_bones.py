@@ -5,9 +5,10 @@ from functools import cached_property
 
 from ..core.arrays import Bools
 from ..core.skeleton import Skeleton
-from .body import Body, Chain, Part, Plan
+from .body import Body, Chain, Part
 from .joint_runs import JointRun
-from .name_hints import Hint
+from .kinds import Kind
+from .reading import Reading
 from .tree import NO_PARENT, Tree
 
 
@@ -18,8 +19,9 @@ class CoreBones:
     skeleton: Skeleton
     tree: Tree  # the hierarchy as the body has it: IK feet on their legs, helpers left out
     body: Body
-    segments: tuple[JointRun, ...]  # for each bone of the body
+    segments: tuple[JointRun, ...]  # for each bone of the body; without joints where a limb lacks what its twin has
     excluded: Bools
+    reading: Reading
 
     @property
     def hips(self) -> int:
@@ -61,29 +63,12 @@ class CoreBones:
     def palm_of(self, arm: Chain) -> list[int]:
         """The joints at the wrist: the hand's, and beside it the first of any fingers that start there too."""
         tree, hand = self.tree, self.body.bones_of(Part.HAND, arm.side, arm.rank)
-        if not hand:
+        if not self.joints_of(*hand):
             return []
         wrist = self.segments[hand[0]].joints[0]
         beside = [joint for joint in tree.children[tree.parents[wrist]] if joint != wrist and tree.children[joint]]
         return [wrist, *(joint for joint in beside if tree.distance(joint, wrist) < 0.02 * tree.size)]
 
-    def kind_of_arm(self, chain: Chain) -> Hint:
+    def kind_of_arm(self, chain: Chain) -> Kind:
         """ARM, WING or FIN."""
-        bones = self.bones_of_limb(chain)
-        for kind in (Hint.WING, Hint.FIN):
-            if kind in self.tree.hints[self.segments[bones[len(bones) // 2]].joints[0]]:
-                return kind
-        span = sum(self.segments[bone].length for bone in bones)
-        trunk = self.body.tips[[bone for each in self.body.chains if not each.side for bone in each.bones]]
-        height, depth = (trunk[:, axis].max() - trunk[:, axis].min() for axis in (1, 2))
-        _, rise, ahead = self.body.heads[bones[0]] - self.body.heads[0]
-        if rise > max(abs(ahead), 0.25):  # on an upright chest, as a person's, a centaur's or a mermaid's
-            is_named = any(Hint.ARM in self.tree.hints[joint] for joint in self.joints_of(*bones))
-            if is_named or self.body.plan != Plan.TWO_LEGS:
-                return Hint.WING if chain.rank and not is_named else Hint.ARM
-        if self.body.plan == Plan.LEGLESS and depth > height:
-            return Hint.WING if span > 0.4 * self.tree.size else Hint.FIN
-        if self.body.plan in (Plan.TWO_LEGS, Plan.FOUR_LEGS) and depth > 2 * height:
-            leg = sum(self.segments[bone].length for bone in self.body.legs[0].upper)
-            return Hint.WING if span > 1.2 * leg else Hint.ARM
-        return Hint.ARM
+        return self.reading.limbs.arms[chain.rank].kind

@@ -8,8 +8,10 @@ from PIL import Image, ImageDraw, ImageFont
 from ..core.arrays import UP, Floats
 from ..core.skeleton import Skeleton
 from ..formats.preview_renderer import GRID, INK, PAPER
+from .corrections import Corrections
 from .report import Understanding
 from .roles import Role
+from .understand import understand
 
 COLOURS = {
     Role.SPINE: "#2f6fde",
@@ -26,6 +28,7 @@ SMOOTHING = 2  # drawn this much larger, then shrunk
 
 
 def draw_understanding(skeleton: Skeleton, understood: Understanding, label: str, width: int = 800) -> Image.Image:
+    skeleton = understand(skeleton, Corrections(up=understood.up)).skeleton  # as it stands
     side = SMOOTHING * width // 2
     picture = Image.new("RGB", (2 * side, side + side // 5), PAPER)
     draw, font = ImageDraw.Draw(picture), ImageFont.load_default(max(side // 24, 11 * SMOOTHING))

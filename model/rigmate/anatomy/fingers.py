@@ -10,6 +10,7 @@ from ..core.rotations import from_vectors, rotation_between
 from .body import Chain, Part
 from .core_bones import CoreBones
 from .joint_runs import JointRun
+from .kinds import Kind
 from .name_hints import Hint
 
 
@@ -74,7 +75,7 @@ class Hand:
 
 
 def find_hands(core: CoreBones, forward: Floats) -> list[Hand]:
-    arms = [chain for chain in core.body.chains if chain.part == Part.ARM and core.kind_of_arm(chain) == Hint.ARM]
+    arms = [chain for chain in core.body.chains if chain.part == Part.ARM and core.kind_of_arm(chain) == Kind.ARM]
     return [hand for arm in arms if (hand := _find_hand(core, arm, forward))]
 
 

@@ -4,7 +4,6 @@ from ..core.arrays import Bools, Floats, length
 from ..core.skeleton import ancestors_of
 from .body import Part
 from .core_bones import CoreBones
-from .name_hints import ACCESSORIES
 from .pruning import SAME_PLACE
 from .tree import NO_PARENT
 
@@ -14,7 +13,7 @@ def find_leaders(core: CoreBones) -> dict[int, int]:
     skeleton = core.skeleton
     adopted = {joint: parent for joint, parent in core.tree.parents.items() if parent != NO_PARENT}
     leaders: list[int] = skeleton.parents.tolist()
-    for joint, leader in (adopted | _attach_loose_joints(core)).items():
+    for joint, leader in (adopted | _attach_loose_joints(core) | core.reading.accessories).items():
         if skeleton.can_translate[joint] and joint not in (leader, *ancestors_of(leaders, leader)):
             leaders[joint] = leader
 
@@ -36,7 +35,7 @@ def find_copies(core: CoreBones) -> dict[int, int]:
         return length(points - point) < SAME_PLACE * tree.size
 
     palms = [core.palm_of(chain) for chain in core.body.chains if chain.part == Part.HAND]
-    copies = {joint: wrist for wrist, *others in palms for joint in others}
+    copies = {joint: wrist for wrist, *others in filter(None, palms) for joint in others}
     for joint in core.hosts:
         if joint in core.bone_of or core.excluded[joint]:
             continue
@@ -50,7 +49,7 @@ def find_copies(core: CoreBones) -> dict[int, int]:
 
 
 def _attach_loose_joints(core: CoreBones) -> dict[int, int]:
-    """Off the body, an IK target goes with the hand or foot that it sits on, and cloth or a prop with what is near."""
+    """Off the body, an IK target goes with the hand or foot that it sits on, and a bone with skin with what is near."""
     skeleton, tree = core.skeleton, core.tree
     ends = core.joints_of(*(b for c in core.body.chains if c.part in (Part.HAND, Part.FOOT) for b in c.bones))
     members = list(tree.parents)
@@ -58,15 +57,14 @@ def _attach_loose_joints(core: CoreBones) -> dict[int, int]:
     loose: dict[int, int] = {}
     for joint in skeleton.order:
         parent = int(skeleton.parents[joint])
-        if joint in core.hosts or joint in roots:
+        if joint in core.hosts or joint in roots or joint in core.reading.accessories:
             continue
-        if tree.weights[joint] == 0 and ends and not (parent != NO_PARENT and tree.weights[parent] > 0):
+        has_skin = tree.weights[joint] > 0
+        if not (has_skin or core.excluded[joint]) and ends and not (parent != NO_PARENT and tree.weights[parent] > 0):
             gaps = length(tree.heads[ends] - tree.heads[joint])
             if gaps.min() < 0.01 * tree.size:
                 loose[joint] = ends[int(gaps.argmin())]
-        elif (tree.hints[joint] & ACCESSORIES or core.excluded[joint]) and loose.keys().isdisjoint(
-            skeleton.ancestors(joint)
-        ):
+        elif (has_skin or core.excluded[joint]) and loose.keys().isdisjoint(skeleton.ancestors(joint)):
             gaps = tree.gaps(members, tree.heads[joint])
             if gaps.min() < 0.15 * tree.size:
                 loose[joint] = members[int(gaps.argmin())]

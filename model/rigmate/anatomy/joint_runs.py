@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, length, unit
 
+MISSING = -1  # in place of a joint that only the twin of a limb has
 STRAIGHT = np.cos(np.radians(1))
 
 
@@ -55,6 +56,15 @@ class JointRun:
     def only(self, kept: Bools) -> "JointRun":
         """The bone before a dropped joint takes over its length."""
         return JointRun(np.array(self.joints, int)[kept].tolist(), self.points[[*np.flatnonzero(kept), -1]])
+
+    def without_missing_joints(self) -> "JointRun":
+        """Its ends stay where they are, even if no joint is left."""
+        joints = [joint for joint in self.joints if joint != MISSING]
+        return JointRun(joints, self.points[[*range(max(len(joints), 1)), -1]])
+
+    def point_along(self, vector: Floats) -> "JointRun":
+        """Its first joint alone, with that for its bone."""
+        return JointRun(self.joints[:1], self.points[0] + np.outer([0, 1], vector))
 
     def drop_empty_bones(self) -> "JointRun":
         """Of several joints in one place, the last one stays. At the run's end, none does: they only mark it."""

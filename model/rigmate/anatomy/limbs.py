@@ -1,110 +1,143 @@
-"""Finds the trunk and the paired limbs of a joined rig that faces along Z."""
+"""Finds the limbs of a linked rig that faces +Z: the chains that the beliefs favour as a whole, in pairs."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from ..core.arrays import Floats, length
+from .beliefs import Beliefs
+from .body import MIRROR
 from .joint_runs import STRAIGHT, JointRun
-from .name_hints import WEIGHTLESS_LIMB, Hint
-from .symmetry import find_mirror_pairs
+from .kinds import FORELIMBS, LIMBS, Kind
+from .name_hints import Hint
 from .tree import NO_PARENT, Tree
 
-MOST_LEG_PAIRS = 5
+MOST_LEG_PAIRS, MOST_ARM_PAIRS = 5, 2
+UNLIKE = 0.9  # two limbs that differ by more, in their own lengths, are no twins
+SURE_WITHOUT_A_TWIN = 0.85
 
 
 @dataclass(frozen=True, eq=False)
 class LimbPair:
+    """One of the two may be missing."""
+
+    kind: Kind
     socket: int  # the trunk joint that holds both
-    left: JointRun  # the one at +X
-    right: JointRun
+    sides: dict[int, JointRun]  # 1 is the left, at +X
 
-    @property
+    @cached_property
     def length(self) -> float:
-        return (self.left.length + self.right.length) / 2
+        return max(run.length for run in self.sides.values())
 
-    @property
+    @cached_property
     def start(self) -> Floats:
-        return (self.left.points[0] + self.right.points[0]) / 2
+        return np.mean([run.points[0] for run in self.sides.values()], axis=0)
 
-    @property
+    @cached_property
     def end(self) -> Floats:
-        return (self.left.points[-1] + self.right.points[-1]) / 2
+        return np.mean([run.points[-1] for run in self.sides.values()], axis=0)
 
     @property
-    def could_be_arms(self) -> bool:
-        """Ears and breasts have fewer bones, and antlers rise."""
-        return len(self.left) > 2 and self.left.descent > -0.3
-
-    def is_named(self, tree: Tree, any_of: Hint) -> bool:
-        """Only the upper half is asked: in French and Spanish, `fin` is the end of anything."""
-        return any(tree.hints[joint] & any_of for joint in self.left.joints[: len(self.left) // 2 + 1])
+    def joints(self) -> list[int]:
+        return [joint for run in self.sides.values() for joint in run.joints]
 
 
 @dataclass(frozen=True, eq=False)
 class Limbs:
-    trunk: list[int]  # every joint outside the pairs, the root first
-    legs: list[LimbPair]  # by rising Z
-    others: list[LimbPair]  # arms, wings, fins, ears and the like, the longest first
+    legs: list[LimbPair]  # from the rear
+    arms: list[LimbPair]  # arms before wings and fins
+    left_over: list[LimbPair]  # more than the model has room for
+
+    @property
+    def pairs(self) -> list[LimbPair]:
+        return [*self.legs, *self.arms]
 
 
-def find_limbs(tree: Tree, hips: int | None = None) -> Limbs:
-    trunk, pairs = list(tree.children[NO_PARENT]), []
-    axial = set() if hips is None else set(tree.ancestors(hips))
-    for joint in trunk:
-        paired = [pair for pair in find_mirror_pairs(tree, joint) if axial.isdisjoint(pair)]
-        for left, right in paired:
-            starts = zip(_limb_starts(tree, left), _limb_starts(tree, right), strict=False)
-            pairs += [LimbPair(joint, _trace_limb(tree, a), _trace_limb(tree, b)) for a, b in starts]
-        trunk += [child for child in tree.children[joint] if not any(child in pair for pair in paired)]
-    pairs = _drop_copies(sorted(pairs, key=lambda pair: -pair.length))
-    legs = _find_legs(tree, pairs)
-    return Limbs(trunk, sorted(legs, key=lambda pair: pair.end[2]), [pair for pair in pairs if pair not in legs])
+def find_limbs(tree: Tree, beliefs: Beliefs, axial: Collection[int]) -> Limbs:
+    """No limb passes through the `axial` joints."""
+    chains = find_chains(tree, beliefs, beliefs.of(*LIMBS) - 0.5, axial)
+    runs = [_to_run(tree, beliefs, chain) for chain in _climb_to_the_trunk(tree, beliefs, chains, axial)]
+    pairs = _pair_up(tree, beliefs, _drop_copies([run for run in runs if run.length > 1e-3 * tree.size]))
+    pairs.sort(key=lambda pair: (not beliefs.is_declared[pair.joints].any(), -pair.length))
+    legs, arms = ([pair for pair in pairs if pair.kind in kinds] for kinds in ([Kind.LEG], FORELIMBS))
+    return Limbs(
+        sorted(legs[:MOST_LEG_PAIRS], key=lambda pair: pair.start[2] + 0.3 * pair.end[2]),
+        sorted(arms[:MOST_ARM_PAIRS], key=lambda pair: pair.kind),
+        legs[MOST_LEG_PAIRS:] + arms[MOST_ARM_PAIRS:],
+    )
 
 
-def _limb_starts(tree: Tree, joint: int) -> list[int]:
-    """Usually the joint itself; but all the legs of one side may fan out from a short hub."""
-    long = [child for child in tree.children[joint] if tree.reach[child] > 0.75 * tree.reach[joint]]
-    return sorted(long, key=lambda child: tree.tips[child, 2]) if len(long) > 1 else [joint]
-
-
-def _trace_limb(tree: Tree, start: int) -> JointRun:
-    """From a limb's first joint to its hand or foot, leaving out fingers, feathers and twist bones."""
-    joints, covered = [start], 0.0
-    while children := tree.children[joints[-1]]:
-        joint = joints[-1]
-        branches = [child for child in children if not _is_on_the_bone(tree, joint, child)]
-        fans_out = sum(tree.reach[child] + tree.distance(joint, child) > 0.45 * tree.reach[joint] for child in branches)
-        on_floor = tree.heads[joint][1] < tree.floor + 0.35 * covered
-        far_enough = covered > (0.3 if fans_out > 2 and not on_floor else 0.5) * tree.reach[start]
-        if far_enough and fans_out >= (3 if on_floor else 2):
-            joints += [] if on_floor else _middle_of_the_palm(tree, joint)
+def find_chains(tree: Tree, beliefs: Beliefs, gains: Floats, barred: Collection[int]) -> list[list[int]]:
+    """The runs down the tree whose joints gain most in sum, the best first. None is a mere twig of another."""
+    chains: list[list[int]] = []
+    open_joints = [joint for joint in tree.descendants(NO_PARENT)[:1:-1] if joint not in barred]
+    while open_joints:
+        best: dict[int, tuple[float, int | None]] = {}
+        for joint in open_joints:
+            gain, child = max(
+                ((best[each][0], each) for each in tree.children[joint] if each in best), default=(0, None)
+            )
+            # A twist bone or an end marker that is doubted does not break a chain.
+            best[joint] = gains[joint] + max(gain, 0), child if gain > 0 else None
+        chain = [max(best, key=lambda joint: best[joint][0])]
+        if best[chain[0]][0] <= 0:
             break
-        joints.append(max(children, key=lambda child: _continuation(tree, joint, child)))
-        covered += tree.distance(joint, joints[-1])
-    return _drop_twist_bones(tree, JointRun(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]])))
+        while (onward := best[chain[-1]][1]) is not None:
+            chain.append(onward)
+        open_joints = [joint for joint in open_joints if joint not in chain]
+        _admit(tree, chains, chain, beliefs)
+    return chains
 
 
-def _middle_of_the_palm(tree: Tree, joint: int) -> list[int]:
+def _admit(tree: Tree, chains: list[list[int]], new: list[int], beliefs: Beliefs) -> None:
+    """Of two in one branch, the better stands alone; unless both fan out from a hub, as a spider's legs may."""
+    above = tree.ancestors(new[0])
+    for other in chains:
+        if not set(new).isdisjoint(tree.ancestors(other[0])):
+            return
+        if forks := [joint for joint in above if joint in other]:
+            rest = other[other.index(forks[0]) + 1 :]
+            is_peer = rest and min(tree.reach[new[0]], tree.reach[rest[0]]) > 0.62 * tree.reach[other[0]]
+            if not (is_peer or (rest and beliefs.is_declared[new].any())):
+                return
+            other[:] = rest
+    chains.append(new)
+
+
+def _climb_to_the_trunk(
+    tree: Tree, beliefs: Beliefs, chains: list[list[int]], axial: Collection[int]
+) -> list[list[int]]:
+    """A collar bone or a pelvis bone belongs to the one limb that it carries."""
+    carried = np.bincount([joint for chain in chains for joint in tree.ancestors(chain[0])], minlength=len(tree.heads))
+    is_own = (carried == 1) & (beliefs.of(Kind.TRUNK, Kind.TAIL, Kind.HEAD) < 0.5) & ~beliefs.is_declared
+    for chain in (chain for chain in chains if not beliefs.is_declared[chain[0]]):
+        while is_own[parent := tree.parents[chain[0]]] and parent not in axial and tree.parents[parent] != NO_PARENT:
+            chain.insert(0, parent)
+    return chains
+
+
+def _to_run(tree: Tree, beliefs: Beliefs, chain: list[int]) -> JointRun:
+    if beliefs.of(Kind.ARM)[chain].mean() > 0.5:
+        chain = chain + _middle_of_the_palm(tree, beliefs, chain[-1])
+    return _drop_twist_bones(tree, _run_through(tree, chain))
+
+
+def _run_through(tree: Tree, joints: list[int]) -> JointRun:
+    return JointRun(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]]))
+
+
+def _middle_of_the_palm(tree: Tree, beliefs: Beliefs, joint: int) -> list[int]:
     """Where all fingers start at one wrist, there is no hand bone, and the longest finger's first stands in for it."""
-    longest = max(tree.children[joint], key=lambda child: tree.reach[child])
-    together = [child for child in tree.children[joint] if tree.distance(child, longest) < 0.02 * tree.size]
+    fingers = [child for child in tree.children[joint] if beliefs.kinds[child, Kind.ACCESSORY] < 0.5]
+    if len(fingers) < 2:
+        return []
+    longest = max(fingers, key=lambda child: tree.reach[child])
+    together = [child for child in fingers if tree.distance(child, longest) < 0.02 * tree.size]
     is_forearm = tree.distance(joint, longest) > 0.7 * tree.reach[longest]
     return [longest] if len(together) > 1 and is_forearm and tree.children[longest] else []
-
-
-def _is_on_the_bone(tree: Tree, joint: int, child: int) -> bool:
-    """As a twist bone is: it starts before the bone's tip, and all of it lies on the bone."""
-    if Hint.TWIST in tree.hints[child]:
-        return True
-    span = tree.bone_length(joint)
-    gaps = (tree.gaps([joint], point)[0] for point in tree.points(tree.descendants(child)))
-    return tree.distance(joint, child) < 0.9 * span and all(gap < 0.05 * span for gap in gaps)
-
-
-def _continuation(tree: Tree, joint: int, child: int) -> float:
-    """Long branches that start at the bone's tip continue it; a heel marker does neither."""
-    return tree.distance(joint, child) + tree.reach[child] - float(length(tree.heads[child] - tree.tips[joint]))
 
 
 def _drop_twist_bones(tree: Tree, run: JointRun) -> JointRun:
@@ -118,61 +151,61 @@ def _drop_twist_bones(tree: Tree, run: JointRun) -> JointRun:
     return run.only(~(named | (repeats & (cut_bones > 1))))
 
 
-def _drop_copies(pairs: list[LimbPair]) -> list[LimbPair]:
+def _drop_copies(runs: list[JointRun]) -> list[JointRun]:
     """A limb may be there two or three times over, for IK, for FK and for the skin."""
-    kept: list[LimbPair] = []
-    for pair in pairs:
-        if not any(_lies_on(pair.left, other.left) for other in kept):
-            kept.append(pair)
+    kept: list[JointRun] = []
+    for run in runs:
+        if not any(_lies_on(run, other) for other in kept):
+            kept.append(run)
     return kept
 
 
 def _lies_on(run: JointRun, other: JointRun) -> bool:
-    gaps = length(run.points[:2, None] - other.points).min(axis=1)
-    return len(run) > 1 and bool(gaps.max() < 0.01 * other.length < run.lengths[0])
+    gaps = length(run.points[:3, None] - other.points).min(axis=1)
+    return bool(gaps.max() < 0.01 * other.length < run.lengths[0])
 
 
-def _find_legs(tree: Tree, pairs: list[LimbPair]) -> list[LimbPair]:
-    def drop(pair: LimbPair) -> float:
-        return max(float(run.points[:, 1].max() - run.points[-1, 1]) for run in (pair.left, pair.right))
+def _pair_up(tree: Tree, beliefs: Beliefs, runs: list[JointRun]) -> list[LimbPair]:
+    """By their upper ends and their lengths, which a pose leaves alone."""
+    middle = float(np.average(tree.heads[:, 0], weights=beliefs.of(Kind.TRUNK, Kind.HEAD) + 1e-12))
+    marks = {run: run.points[[0, 1, -1]] - [middle, 0, 0] for run in runs}
+    kinds = {run: beliefs.kinds[run.joints][:, LIMBS].mean(axis=0) for run in runs}
+    lefts = [run for run in runs if marks[run][:, 0] @ [1, 0.5, 0.1] >= 0]
+    rights = [run for run in runs if run not in lefts]
 
-    def lowest(pair: LimbPair) -> float:
-        return min(float(tree.points(tree.descendants(run.joints[0]))[:, 1].min()) for run in (pair.left, pair.right))
+    def unlikeness(left: JointRun, right: JointRun) -> float:
+        gaps = length(marks[left] * MIRROR - marks[right]) @ [1.5, 0.4, 0.1] + 0.4 * abs(left.length - right.length)
+        in_kind = abs(kinds[left][0] - kinds[right][0])
+        return min(float(gaps / max(left.length, right.length) + in_kind), UNLIKE)
 
-    def stands(pair: LimbPair) -> bool:
-        reaches_floor = lowest(pair) - floor < 0.22 * drop(pair) + 0.02 * tree.size
-        return reaches_floor and drop(pair) > 0.12 * pair.length and pair.length > 0.06 * tree.size
+    costs = np.array([[unlikeness(left, right) for right in rights] for left in lefts]).reshape(len(lefts), len(rights))
+    groups = [
+        {1: lefts[i], -1: rights[j]} for i, j in zip(*linear_sum_assignment(costs), strict=True) if costs[i, j] < UNLIKE
+    ]
+    paired = [run for sides in groups for run in sides.values()]
+    groups = [_trim_to_twin(tree, beliefs, sides) for sides in groups]
+    groups += [{1 if run in lefts else -1: run} for run in runs if run not in paired]
 
-    def dangles_like_the_legs(pair: LimbPair) -> bool:
-        alike = any(leg.socket == pair.socket and 0.7 < pair.length / leg.length < 1.3 for leg in legs)
-        return len(legs) > 1 and alike and pair.left.descent > 0.6
+    def to_pair(sides: dict[int, JointRun]) -> LimbPair:
+        first, *others = (tree.ancestors(run.joints[0])[1:] for run in sides.values())
+        socket = next(joint for joint in first if all(joint in other for other in others))
+        votes = np.mean([beliefs.kinds[run.joints][:, LIMBS].mean(axis=0) for run in sides.values()], axis=0)
+        return LimbPair(Kind.LEG if votes[0] > votes[1:].sum() else FORELIMBS[votes[1:].argmax()], socket, sides)
 
-    pairs = [pair for pair in pairs if not pair.is_named(tree, WEIGHTLESS_LIMB)]
-    if not pairs:
-        return []
-    floor = min(map(lowest, pairs))
-    legs = [pair for pair in pairs if stands(pair)]
-    legs = [pair for pair in legs if not any(_is_right_above(pair, other) for other in legs)]
-    legs = [pair for pair in legs if pair.length > 0.35 * legs[0].length]
-    legs = [pair for pair in pairs if pair in legs or dangles_like_the_legs(pair)][:MOST_LEG_PAIRS]
-    # A tail or a robe may hang lower than the feet of a walker, but not by much; an insect's abdomen may.
-    if not legs or floor - tree.floor > (0.7 if len(legs) < 3 else 1.5) * drop(legs[0]):
-        return []
-    return legs if len(legs) > 1 or _can_balance(tree, legs[0], drop(legs[0])) else []
-
-
-def _is_right_above(pair: LimbPair, legs: LimbPair) -> bool:
-    """As an ape's arms are above its legs, however near the floor they hang."""
-    _, rise, ahead = pair.start - legs.start
-    return bool(pair.socket != legs.socket and rise > 0.3 * legs.length > 0.1 * pair.length and abs(ahead) < 0.5 * rise)
+    return [_hang_from_the_trunk(tree, beliefs, to_pair(sides)) for sides in groups]
 
 
-def _can_balance(tree: Tree, pair: LimbPair, height: float) -> bool:
-    """A fish's fins may be its lowest parts, but they splay, or sit near one end. A blob's arms hang beside it."""
-    depths = tree.points(list(tree.parents))[:, 2]
-    off_centre = abs(2 * pair.start[2] - depths.min() - depths.max()) / tree.size
-    splay, _, sweep = pair.left.chord / height
-    sits_on_its_trunk = tree.heads[pair.socket, 1] < pair.end[1] - 0.1 * height
-    is_upright = splay < (0.5 if off_centre > 0.35 else 1) and abs(sweep) < 1
-    ends_a_tail = tree.heads[tree.ancestors(pair.socket)[-1], 1] > pair.start[1] + 2 * height  # a mermaid's flukes
-    return bool(is_upright and height > 0.13 * np.ptp(depths) and not (sits_on_its_trunk or ends_a_tail))
+def _trim_to_twin(tree: Tree, beliefs: Beliefs, sides: dict[int, JointRun]) -> dict[int, JointRun]:
+    """Where one goes on and its twin does not, that is more often a weapon than a missing hand."""
+    (_, short), (side, long) = sorted(sides.items(), key=lambda item: len(item[1]))
+    joints = long.joints
+    while len(joints) > len(short) and beliefs.of(*LIMBS)[joints[-1]] < SURE_WITHOUT_A_TWIN:
+        joints = joints[:-1]
+    return sides | {side: long if joints is long.joints else _run_through(tree, joints)}
+
+
+def _hang_from_the_trunk(tree: Tree, beliefs: Beliefs, pair: LimbPair) -> LimbPair:
+    """A lone leg may hang from its side's hub."""
+    on_trunk = beliefs.of(Kind.TRUNK, Kind.HEAD, Kind.TAIL) > 0.3
+    above = tree.ancestors(pair.socket)
+    return pair if len(pair.sides) > 1 else replace(pair, socket=next((j for j in above if on_trunk[j]), above[-1]))

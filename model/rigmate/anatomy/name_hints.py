@@ -1,4 +1,4 @@
-"""What joints' names hint at. Geometry decides, and names only break ties."""
+"""What joints' names hint at. The labeller weighs these hints against the rig's shape."""
 
 # ruff: noqa: RUF001 (the Cyrillic letters are meant)
 
@@ -7,6 +7,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from enum import Flag, auto
+from functools import lru_cache
+
+REMEMBERED_NAMES = 8192
 
 
 class Hint(Flag):
@@ -30,14 +33,20 @@ class Hint(Flag):
     POLE = auto()
     DEFORM = auto()
     END = auto()
+    ROOT = auto()
+    NECK = auto()
+    SHOULDER = auto()
+    HAND = auto()
+    LEG = auto()
+    FOOT = auto()
 
 
 ACCESSORIES = Hint.HAIR | Hint.CLOTH | Hint.PROP
 CONTROLS = Hint.CONTROL | Hint.POLE
-WEIGHTLESS_LIMB = Hint.WING | Hint.FIN | Hint.FACE
+SIDES = Hint.LEFT | Hint.RIGHT
 
 # English and the rigging tools' own words; then German, French, Spanish, Portuguese, Italian, Polish and Russian; then
-# Japanese, Chinese and Korean, which are found anywhere in a name. A star stands for any ending.
+# Japanese, Chinese and Korean, which are found anywhere in a name. A star stands for any letters.
 VOCABULARY = {
     Hint.LEFT: "l lf lt left link links linke* gauche izq* esq* sx sinistr* lew* лев* л 左 왼",
     Hint.RIGHT: "r rt right recht* droit* der derech* direit* dx destr* praw* прав* п 右 오른",
@@ -45,28 +54,37 @@ VOCABULARY = {
     "体 身 腰 몸",
     Hint.BASE: "base stand mount pedestal anchor lamp sockel lampe socle lampara lampada основание 台 底座 받침",
     Hint.HEAD: "head skull kopf tete cabeza cabeca testa głowa glowa голова 頭 头 머리",
-    Hint.FACE: "face eye eyes eyelid eyebrow brow jaw mouth nose lip tongue teeth beak ear antenna horn whisker "
-    "auge ohr kiefer oeil oreille ojo oreja olho orelha occhio orecchio oko ucho глаз ухо 目 眼 耳 顎 눈 귀",
+    Hint.FACE: "face eye eyes eyelid eyebrow brow jaw mouth nose lip tongue teeth beak ear antenna* horn* whisker "
+    "ears antler* chin cheek snout muzzle lid mandible tusk auge ohr kiefer oeil oreille ojo oreja "
+    "olho orelha occhio orecchio oko ucho глаз ухо 目 眼 耳 顎 눈 귀",
     Hint.TAIL: "tail schwanz queue cola cauda rabo coda ogon хвост 尾 しっぽ 꼬리",
-    Hint.ARM: "arm upperarm forearm oberarm bras brazo braco braccio ramie рука 腕 臂 팔",
+    Hint.ARM: "arm *perarm *werarm forearm elbow oberarm bras brazo braco braccio ramie рука 腕 臂 팔",
     Hint.FINGER: "finger* index middle doigt dedo dito palec палец 指 손가락",
     Hint.THUMB: "thumb daumen pouce pulgar polegar pollice kciuk 親指 拇指 엄지",
     Hint.WING: "wing wings flugel fluegel aile ala asa skrzydło крыло 翼 羽 翅 날개",
     Hint.FIN: "fin flipper flosse nageoire aleta barbatana pinna płetwa плавник 鰭 鳍 ヒレ 지느러미",
-    Hint.HAIR: "hair mane ponytail pigtail twintail braid bangs haar haare cheveux pelo cabello cabelo capelli włosy "
-    "волос* 髪 髮 头发 马尾 ポニ ツインテ 머리카락",
+    Hint.HAIR: "hair mane ponytail pigtail twintail braid bangs bun haar haare cheveux pelo cabello cabelo capelli "
+    "włosy волос* 髪 髮 头发 马尾 ポニ ツインテ 머리카락",
     Hint.CLOTH: "skirt dress gown robe cape cloak coat cloth scarf sleeve ribbon apron umhang mantel kleid jupe falda "
     "capa vestido saia gonna mantello spodnica юбка плащ スカート マント リボン 袖 裙 披风 치마 망토",
     Hint.PROP: "prop slot handslot weapon sword shield gun rifle spear staff waffe schwert epee espada escudo spada "
     "miecz меч 武器 剣 剑 무기",
     Hint.TWIST: "twist roll bendy 捩",
-    Hint.CONTROL: "ik ctrl ctl control target mch tweak footsteps camera 操作",
+    Hint.CONTROL: "ik fk ctrl ctl control target mch tweak footsteps camera 操作",
     Hint.POLE: "pole pv",
     Hint.DEFORM: "def",
     Hint.END: "end nub top",
+    Hint.ROOT: "root master main armature origin reference world global wurzel racine raiz корень 全ての親 根",
+    Hint.NECK: "neck hals cou cuello pescoco collo szyja шея 脖 颈 목",
+    Hint.SHOULDER: "shoulder clav* collar scapula schulter epaule hombro ombro spalla плечо 肩 어깨",
+    Hint.HAND: "hand wrist palm fist mano mao кисть 手 손",
+    Hint.LEG: "*leg legs thigh shin calf knee femur tibia *bein *schenkel jambe cuisse patte pierna muslo pata perna "
+    "gamba noga нога бедро голень 足 腿 ひざ 膝 다리",
+    Hint.FOOT: "*foot feet toe toes ankle paw hoof heel ball fuss pied pie piede stopa стопа 脚 足首 つま先 발",
 }
 
 _WORD = re.compile(r"[A-ZА-Я]+(?![a-zа-яł])|[A-ZА-Я]?[a-zа-яł]+")
+_SIDE = re.compile(r"[Ll]eft|[Rr]ight|(?<![A-Za-z])[LRlr](?![a-z])|[左右]")
 _FIRST_IDEOGRAPH = "\u3040"
 
 
@@ -78,18 +96,25 @@ def read_hints(names: Sequence[str]) -> tuple[Hint, ...]:
     return tuple(_hints(name, of_name - everywhere) for name, of_name in zip(names, words, strict=True))
 
 
+def read_stems(names: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """Each name without its numbers, as a chain's bones share it; and without its side, as twins do."""
+    return tuple((re.sub(r"\d+", "", name), _SIDE.sub("", name)) for name in names)
+
+
 def side(hint: Hint) -> int:
     """1 for left, -1 for right, 0 for neither."""
     return (Hint.LEFT in hint) - (Hint.RIGHT in hint)
 
 
-def _words(name: str) -> set[str]:
+@lru_cache(REMEMBERED_NAMES)
+def _words(name: str) -> frozenset[str]:
     """`mixamorig:LeftUpLeg` has the words left, up and leg. Accents and full-width forms are levelled."""
     letters = unicodedata.normalize("NFKD", name.rpartition(":")[2])
-    return {word.lower() for word in _WORD.findall("".join(c for c in letters if not unicodedata.combining(c)))}
+    return frozenset(map(str.lower, _WORD.findall("".join(c for c in letters if not unicodedata.combining(c)))))
 
 
-def _hints(name: str, words: set[str]) -> Hint:
+@lru_cache(REMEMBERED_NAMES)
+def _hints(name: str, words: frozenset[str]) -> Hint:
     text = " ".join([*words, *(run for run in re.findall(f"[{_FIRST_IDEOGRAPH}-\ud7af]+", name))])
     found = Hint(0)
     for hint, pattern in _PATTERNS.items():

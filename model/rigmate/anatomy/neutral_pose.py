@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..core.arrays import Floats, length
+from ..core.arrays import HORIZONTAL, Floats, length, unit
 from ..core.rotations import rotate, rotation_between
 from .body import MIRROR, Body, Chain, Part, Plan
 
 DOWN = np.array([0.0, -1.0, 0.0])
+IN_THE_AIR = 0.2  # of its own length: a leg that ends higher above the lowest is lowered
 LEFT_ARM = np.array([0.6, -0.8, 0.0])
 
 
@@ -19,6 +20,8 @@ def neutral_rotations(body: Body) -> Floats:
                 _lower_arm(body, chain, turns)
             elif chain.part == Part.LEG:
                 _straighten_leg(body, chain, turns)
+    else:
+        _put_feet_down(body, turns)
     return turns
 
 
@@ -29,6 +32,20 @@ def _symmetric_vectors(body: Body) -> Floats:
         if chain.side and len(twin) == len(chain.bones):
             vectors[list(chain.bones)] += body.vectors[list(twin)] * MIRROR
     return vectors
+
+
+def _put_feet_down(body: Body, turns: Floats) -> None:
+    """Swings each leg that rests in the air down about its socket, as far as it reaches."""
+    tips = body.forward_kinematics(turns[None], body.heads[:1]).tips[0]
+    floor = tips[body.soles, 1].min(initial=np.inf)
+    for leg in body.legs:
+        bones, sole = [*leg.upper, *leg.foot], min(leg.soles, key=lambda bone: tips[bone, 1])
+        socket = tips[bones[0]] - turns[bones[0]] @ body.vectors[bones[0]]
+        if tips[sole, 1] - floor > IN_THE_AIR * length(body.vectors[bones]).sum():
+            reach = tips[sole] - socket
+            drop = np.minimum(socket[1] - floor, length(reach))
+            out = np.sqrt(np.maximum(length(reach) ** 2 - drop**2, 0)) * unit(reach * HORIZONTAL)
+            turns[bones] = rotation_between(reach, out + drop * DOWN) @ turns[bones]
 
 
 def _lower_arm(body: Body, arm: Chain, turns: Floats) -> None:

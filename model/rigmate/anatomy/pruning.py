@@ -1,22 +1,24 @@
 """Sets aside the joints that cannot be part of the body."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..core.arrays import Bools, Floats, cross, length, unit
 from ..core.skeleton import Skeleton, ancestors_of
-from .name_hints import ACCESSORIES, CONTROLS, Hint, read_hints
+from .name_hints import ACCESSORIES, CONTROLS, Hint, read_hints, read_stems
 from .tree import NO_PARENT, Tree
 
 SAME_PLACE = 1e-3  # of the rig's size
 
 
-def prune(skeleton: Skeleton, unseen: Bools, hips: int | None) -> Tree:
-    """Drops controls, end markers, cloth, hair and props, unless a part of the body hangs from them."""
-    hints = read_hints(skeleton.names)
+def prune(skeleton: Skeleton, unseen: Bools, needed: list[int]) -> Tree:
+    """Drops the controls and end markers, which move no skin, unless a joint that does hangs from them."""
+    names = [alias or name for alias, name in zip(skeleton.aliases, skeleton.names, strict=True)]
+    hints = read_hints(names)
     skeleton = _drop_false_tips(skeleton)
     skinned = _find_skinned(skeleton, hints, ~unseen)
-    if hips is not None:
-        skinned[hips] = True
+    skinned[needed] = True
     parents = _reparent_to_skinned(skeleton, skinned)
     kept: set[int] = set()
     for joint in np.flatnonzero(skinned).tolist():
@@ -27,7 +29,7 @@ def prune(skeleton: Skeleton, unseen: Bools, hips: int | None) -> Tree:
     total = np.nansum(skeleton.weights / len(skeleton)) or 1.0  # divided first, so that huge weights cannot overflow
     shares = skeleton.weights / len(skeleton) / total
     kept_parents = {joint: parents[joint] for joint in skeleton.order if joint in kept}
-    tree = Tree(kept_parents, hints, shares, skeleton.positions, skeleton.tips.copy())
+    tree = Tree(kept_parents, hints, read_stems(names), shares, skeleton.positions, skeleton.tips.copy())
     _fill_in_tips(tree, skeleton)
     return tree
 
@@ -55,7 +57,7 @@ def _find_skinned(skeleton: Skeleton, hints: tuple[Hint, ...], allowed: Bools) -
     marks_its_deform_bones = min(has_hint(Hint.DEFORM).sum(), has_hint(CONTROLS).sum()) > 8
     named_controls = ~has_hint(Hint.DEFORM) if marks_its_deform_bones else has_hint(CONTROLS)
     controls = np.where(np.isnan(skeleton.weights), named_controls, skeleton.weights == 0)
-    skinned = allowed & ~controls & ~has_hint(ACCESSORIES)
+    skinned = allowed & ~controls
     points = np.concatenate([skeleton.positions[skinned], skeleton.tips[skinned]])
     if skinned.sum() < 2 or (np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max() < 1e-3 * skeleton.size:
         skinned = allowed
@@ -108,6 +110,8 @@ def _points_at(tree: Tree, joint: int, other: int) -> bool:
 
 def _likely_tip(head: Floats, children: Floats) -> Floats:
     """Among the children; but at the last of them if they lie in a row, as twist bones do."""
+    if len(children) == 1:
+        return children[0]
     last = children[length(children - head).argmax()]
     off_axis = length(cross(children - head, unit(last - head)))
     return last if off_axis.max() <= 0.05 * length(last - head) else children.mean(axis=0)
@@ -115,8 +119,8 @@ def _likely_tip(head: Floats, children: Floats) -> Floats:
 
 def _shorten_prop_tip(tree: Tree, leaf: int) -> Floats:
     """A last bone that is longer than the three before it, and sits on a short one, is shaped by what it holds."""
-    spans = length(np.diff(tree.heads[tree.ancestors(leaf)[:4]], axis=0))
+    spans = [tree.distance(*pair) for pair in pairwise(tree.ancestors(leaf)[:4])]
     head, tip, extent = tree.heads[leaf], tree.tips[leaf], tree.bone_length(leaf)
-    if len(spans) == 3 and extent > max(0.8 * spans.sum(), 4 * spans[0]):
-        return head + (tip - head) * spans.mean() / 2 / extent
+    if len(spans) == 3 and extent > max(0.8 * sum(spans), 4 * spans[0]):
+        return head + (tip - head) * sum(spans) / 6 / extent
     return tip

@@ -7,8 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from ..core.rotations import to_quaternions
 from .binding import Binding
 from .body import FEWEST_BONES, Chain, Part, Plan
+from .doubts import Doubt
 from .roles import Role, find_roles, role_of_chain
 from .tree import NO_PARENT
 
@@ -39,6 +41,14 @@ class Limb:
 
 
 @dataclass(frozen=True)
+class Pose:
+    """Like one frame of a motion."""
+
+    rotations: tuple[tuple[float, ...], ...]
+    positions: tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
 class Understanding:
     """In the skeleton's space and order."""
 
@@ -52,6 +62,9 @@ class Understanding:
     joints: tuple[JointRole, ...]
     limbs: tuple[Limb, ...]
     warnings: tuple[str, ...]
+    up: tuple[float, ...]  # in the rest pose; `forward` and `floor` are those of the rig once it is stood up
+    doubts: tuple[Doubt, ...]  # the warnings that a correction would settle, with the joints that they are about
+    stance: Pose | None  # how the rig stands, if not in its rest pose
 
 
 def describe(binding: Binding) -> Understanding:
@@ -69,7 +82,17 @@ def describe(binding: Binding) -> Understanding:
         joints=tuple(JointRole(role, _side(binding, j), _is_animated(binding, j)) for j, role in enumerate(roles)),
         limbs=limbs,
         warnings=tuple(_list_warnings(binding)),
+        up=tuple(binding.stance.up.tolist()),
+        doubts=binding.doubts,
+        stance=_describe_stance(binding),
     )
+
+
+def _describe_stance(binding: Binding) -> Pose | None:
+    if (turns := binding.stance.turns) is None:
+        return None
+    arrays = to_quaternions(turns[None])[0], binding.skeleton.positions
+    return Pose(*(tuple(map(tuple, each.tolist())) for each in arrays))
 
 
 def _list_limbs(binding: Binding) -> Iterator[Limb]:
@@ -78,8 +101,8 @@ def _list_limbs(binding: Binding) -> Iterator[Limb]:
         if chain.part in (Part.HIPS, Part.FOOT, Part.COLLAR, Part.HAND):
             continue
         joints = core.joints_of(*(core.bones_of_limb(chain) if chain.side else chain.bones))
-        if kept := tuple(joint for joint in joints if not core.excluded[joint]):
-            yield Limb(role_of_chain(binding, chain), SIDES[chain.side], kept, chain.part == Part.LEG)
+        if joints:
+            yield Limb(role_of_chain(binding, chain), SIDES[chain.side], tuple(joints), chain.part == Part.LEG)
 
 
 def _summarise(binding: Binding, limbs: tuple[Limb, ...]) -> str:
@@ -104,6 +127,8 @@ def _side(binding: Binding, joint: int) -> Side:
 
 
 def _is_animated(binding: Binding, joint: int) -> bool:
+    if binding.stance.is_posed[joint]:
+        return True
     if binding.is_fixed and joint in (binding.carrier, binding.core.hips):
         return False
     leader = binding.leaders[joint]
@@ -114,7 +139,6 @@ def _is_animated(binding: Binding, joint: int) -> bool:
 def _list_warnings(binding: Binding) -> Iterator[str]:
     if len(binding.body) < FEWEST_BONES:
         yield "No spine or limbs were found in this rig, so the model has little to go on."
-    if not binding.facing_is_sure:
-        yield "Little shows which way this rig faces. If it moves backwards, correct its facing."
+    yield from (doubt.message for doubt in binding.doubts)
     if not (binding.can_travel or binding.is_fixed):
         yield "Neither the hips nor any bone above them can translate, so the rig stays where it is."

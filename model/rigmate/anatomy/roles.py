@@ -4,6 +4,7 @@ from enum import StrEnum, auto
 
 from .binding import Binding
 from .body import Chain, Part
+from .kinds import Kind
 from .name_hints import Hint
 from .tree import NO_PARENT
 
@@ -65,8 +66,8 @@ def find_roles(binding: Binding) -> list[Role]:
 def role_of_chain(binding: Binding, chain: Chain) -> Role:
     if chain.part == Part.HIPS and binding.is_fixed:
         return Role.BASE
-    if chain.part in (Part.ARM, Part.HAND) and (kind := binding.core.kind_of_arm(chain)) != Hint.ARM:
-        return Role.WING if kind == Hint.WING else Role.FIN
+    if chain.part in (Part.ARM, Part.HAND) and (kind := binding.core.kind_of_arm(chain)) != Kind.ARM:
+        return Role[kind.name]
     return Role.SHOULDER if chain.part == Part.COLLAR else Role[chain.part.name]
 
 
@@ -76,11 +77,11 @@ def _role_of_follower(binding: Binding, joint: int, parents_role: Role | None) -
         return named[0]
     if parents_role in (Role.HAIR, Role.CLOTH, Role.PROP):
         return parents_role
-    host = core.hosts.get(joint)
+    host = core.hosts.get(joint, core.hosts.get(core.reading.accessories.get(joint, joint)))
     part = None if host is None else core.chain_of[core.bone_of[host]].part
     if joint in tree.parents:
         return _role_on_the_body(binding, joint, part)
-    if tree.weights[joint] == 0 or tree.hints[joint] & (Hint.CONTROL | Hint.END):
+    if core.reading.kinds[joint] == Kind.HELPER or tree.hints[joint] & (Hint.CONTROL | Hint.END):
         return _role_of_helper(binding, joint)
     # It has skin, but was set aside: it hangs like cloth, or lies far from the body.
     return Role.PROP if part is None else Role.HAIR if part in (Part.HEAD, Part.NECK) else Role.CLOTH

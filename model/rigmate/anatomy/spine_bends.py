@@ -27,7 +27,8 @@ def _bend_evenly(core: CoreBones, chain: Chain, bone_rotations: Floats) -> dict[
     knots[0] = 0.5 - 0.5 / len(core.segments[chain.bones[0]])  # the parent counts as one more joint
     shares_at = make_interp_spline(knots, np.eye(len(bones)), k=1)
     columns = to_columns(bone_rotations[:, bones])
-    sockets = {core.hosts[core.tree.parents[core.segments[leg.upper[0]].joints[0]]] for leg in core.body.legs}
+    thighs = [joint for leg in core.body.legs for joint in core.joints_of(leg.upper[0])[:1]]
+    sockets = {core.hosts[core.tree.parents[thigh]] for thigh in thighs}
     rotations: dict[int, Floats] = {}
     for place, bone in enumerate(chain.bones, start=1):
         segment, whole = core.segments[bone], bone_rotations[:, bone]

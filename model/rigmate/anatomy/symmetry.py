@@ -1,11 +1,10 @@
-"""A rig's mirror plane, and the branches that come in pairs."""
+"""A rig's mirror plane."""
 
 from itertools import combinations
 
 import numpy as np
 
-from ..core.arrays import HORIZONTAL, Floats, length, unit
-from .body import MIRROR
+from ..core.arrays import HORIZONTAL, Floats, unit
 from .tree import NO_PARENT, Tree
 
 MOST_SIBLINGS = 40  # only the longest are compared, since pairs grow with the square
@@ -20,32 +19,22 @@ def find_body_axis(tree: Tree) -> float:
         agreement = np.cos(yaws[:, None] - yaws) ** 200 * weights
         yaw = np.angle(agreement[agreement.sum(1).argmax()] @ np.exp(2j * yaws)) / 2
     else:
-        yaw = _long_axis(tree)
+        yaw = find_long_axis(tree.points(list(tree.parents)), tree.size)
+    return snap_to_axis(float(yaw))
+
+
+def find_long_axis(points: Floats, size: float) -> float:
+    """Without limbs, a body faces along its length. One that only stands up has no facing but the usual."""
+    points = points[:, [0, 2]]
+    if np.ptp(points, axis=0).max() < 0.2 * size:
+        return 0.0
+    x, z = np.linalg.eigh(np.cov(points.T))[1][:, -1]
+    return float(np.arctan2(x, z))
+
+
+def snap_to_axis(yaw: float) -> float:
     nearest = np.round(yaw / (np.pi / 2)) * np.pi / 2
     return float(nearest if abs(yaw - nearest) < SNAP else yaw)
-
-
-def find_mirror_pairs(tree: Tree, joint: int) -> list[tuple[int, int]]:
-    """The joint's children that mirror each other in X, the one at +X first."""
-    siblings = _longest(tree, tree.children[joint])
-    if len(siblings) < 2:
-        return []
-    centres = {child: _centre(tree, child) for child in siblings}
-    candidates = []
-    for pair in combinations(siblings, 2):
-        a, b = sorted(pair, key=lambda child: -centres[child][0])
-        apart = centres[a][0] - centres[b][0]
-        middle = np.array([tree.heads[joint][0], 0, 0])
-        mismatch = length((tree.heads[a] - middle) * MIRROR - (tree.heads[b] - middle))
-        mismatch += 0.5 * length((centres[a] - middle) * MIRROR - (centres[b] - middle))
-        straddles = centres[a][0] > middle[0] > centres[b][0]
-        if straddles and apart > 0.01 * tree.size and mismatch < 1.5 * apart and _likeness(tree, a, b) > 0.5:
-            candidates.append((float(mismatch), a, b))
-    pairs: list[tuple[int, int]] = []
-    for _, a, b in sorted(candidates):
-        if not any(a in pair or b in pair for pair in pairs):
-            pairs.append((a, b))
-    return pairs
 
 
 def _mirror_votes(tree: Tree, siblings: list[int]) -> list[tuple[float, float]]:
@@ -69,15 +58,6 @@ def _mirror_votes(tree: Tree, siblings: list[int]) -> list[tuple[float, float]]:
         fit = np.exp(-off_plane / (0.04 * tree.size)) * _likeness(tree, a, b) ** 8
         votes.append((float(np.arctan2(-across[2], across[0])), float(fit * tree.reach[a])))
     return votes
-
-
-def _long_axis(tree: Tree) -> float:
-    """Without limbs, a body faces along its length. One that only stands up has no facing but the usual."""
-    points = tree.points(list(tree.parents))[:, [0, 2]]
-    if np.ptp(points, axis=0).max() < 0.2 * tree.size:
-        return 0.0
-    x, z = np.linalg.eigh(np.cov(points.T))[1][:, -1]
-    return float(np.arctan2(x, z))
 
 
 def _likeness(tree: Tree, a: int, b: int) -> float:

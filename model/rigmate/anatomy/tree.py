@@ -1,12 +1,14 @@
 """The joints that matter, as a forest whose bones all have tips."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..core.arrays import Floats, length
-from .name_hints import Hint
+from .body import MIRROR
+from .name_hints import SIDES, Hint, side
 
 NO_PARENT = -1
 
@@ -17,6 +19,7 @@ class Tree:
 
     parents: dict[int, int]
     hints: tuple[Hint, ...]
+    stems: tuple[tuple[str, str], ...]  # as `read_stems` gives them
     weights: Floats  # shares of the whole skin; NaN where unknown
     heads: Floats
     tips: Floats
@@ -52,10 +55,10 @@ class Tree:
         return np.concatenate([self.heads[joints], self.tips[joints]])
 
     def distance(self, joint: int, other: int) -> float:
-        return float(length(self.heads[joint] - self.heads[other]))
+        return math.dist(self.heads[joint].tolist(), self.heads[other].tolist())
 
     def bone_length(self, joint: int) -> float:
-        return float(length(self.tips[joint] - self.heads[joint]))
+        return math.dist(self.tips[joint].tolist(), self.heads[joint].tolist())
 
     def gaps(self, joints: list[int], point: Floats) -> Floats:
         """Distances from a point to the joints' bones."""
@@ -92,3 +95,8 @@ class Tree:
 
     def rotate(self, rotation: Floats) -> "Tree":
         return replace(self, heads=self.heads @ rotation.T, tips=self.tips @ rotation.T)
+
+    def mirror(self) -> "Tree":
+        """In X, with left and right swapped in the names too."""
+        hints = tuple(hint ^ SIDES if side(hint) else hint for hint in self.hints)
+        return replace(self.rotate(np.diag(MIRROR)), hints=hints)

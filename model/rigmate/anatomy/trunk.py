@@ -1,119 +1,68 @@
-"""Finds the hips, the head and the tail along the trunk of a rig that faces +Z."""
+"""Finds the hips, the head and the tail of a linked rig that faces +Z."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from ..core.arrays import Floats, length, unit
+from ..core.arrays import Floats, length
+from .beliefs import Beliefs
 from .joint_runs import JointRun
+from .kinds import LIMBS, Kind
 from .limbs import Limbs
-from .name_hints import Hint
-from .tree import Tree
+from .tree import NO_PARENT, Tree
 
-AHEAD = np.array([0.0, 0.0, 1.0])
-
-
-def has_fixed_base(tree: Tree, limbs: Limbs) -> bool:
-    """Lamps, robot arms and plants: one limbless chain that rises from its root, or hangs from it."""
-    root = limbs.trunk[0]
-    if limbs.legs or any(tree.hints[joint] & (Hint.BODY | Hint.TAIL | Hint.FACE) for joint in tree.parents):
-        return False
-    if Hint.BASE in tree.hints[root]:
-        return True
-    if any(pair.length > 0.25 * tree.size for pair in limbs.others):
-        return False
-    lengths = np.array([tree.bone_length(joint) for joint in limbs.trunk])
-    rises = (tree.heads + tree.tips)[limbs.trunk, 1] / 2 - tree.heads[root, 1]
-    away = max(lengths[sign * rises > 0.08 * tree.size].sum() for sign in (1, -1))
-    heights = tree.points(limbs.trunk)[:, 1] - tree.heads[root, 1]
-    stands, hangs = heights.min() > -0.1 * tree.size, heights.max() < 0.1 * tree.size and not is_level(tree, limbs)
-    return bool((stands or hangs) and away > 0.7 * lengths.sum() and np.ptp(heights) > 0.35 * tree.size)
+LEAST_HEAD = 0.15
 
 
-def is_level(tree: Tree, limbs: Limbs) -> bool:
-    """Whether the trunk lies more than it stands. A snout should not count, so tips do only for want of joints."""
-    _, height, depth = np.ptp(tree.heads[limbs.trunk] if len(limbs.trunk) > 2 else tree.points(limbs.trunk), axis=0)
-    return bool(depth > 0.7 * height)
+@dataclass(frozen=True)
+class Trunk:
+    to_head: list[int]  # from the hips
+    to_tail: list[int]  # from the joint of `to_head` that holds the tail
+    is_level: bool  # it lies more than it stands
+
+    @property
+    def hips(self) -> int:
+        return self.to_head[0]
 
 
-def find_hips(tree: Tree, limbs: Limbs) -> int:
-    """Without legs, an upright body stands on its root, and a level one bends about a third of the way back."""
-    if limbs.legs:
-        return limbs.legs[0].socket
-    rises = [pair.start - tree.heads[limbs.trunk[0]] for pair in limbs.others[:1] if pair.could_be_arms]
-    if not is_level(tree, limbs) or any(up > max(2 * abs(ahead), 0.1 * tree.size) for _, up, ahead in rises):
-        return limbs.trunk[0]  # or it has a person's chest above a snake's tail
-    rear = max(limbs.trunk, key=lambda joint: _far_end(tree, joint, -AHEAD))
-    spine = path_to_head(tree, limbs, rear)[::-1]
-    if len(spine) < 3:
-        return min(spine, key=limbs.trunk.index)
-    middles = (tree.heads + tree.tips)[spine] / 2
-    along = tree.bone_length(spine[0]) / 2 + np.concatenate([[0], np.cumsum(length(np.diff(middles, axis=0)))])
-    misses = np.abs(along - (along[-1] + tree.bone_length(rear) / 2) / 3)
-    if middles[0, 1] > tree.floor + 0.4 * tree.size:  # a rearing snake rests on the part that lies down
-        misses += tree.size * (middles[:, 1] > tree.floor + 0.2 * tree.size)
-    return spine[1 + int(misses[1:].argmin())]
+def find_head(tree: Tree, beliefs: Beliefs) -> int | None:
+    """The belief may be shared among a few joints in a row."""
+    joints, heads = list(tree.parents), beliefs.of(Kind.HEAD)
+    return joints[int(heads[joints].argmax())] if heads[joints].max() > LEAST_HEAD else None
 
 
-def path_to_head(tree: Tree, limbs: Limbs, start: int) -> list[int]:
-    named = [joint for joint in limbs.trunk if tree.hints[joint] & (Hint.HEAD | Hint.END) == Hint.HEAD]
-    if named and (named[0] != start or not tree.children[start]):  # a blob may be all head
-        return tree.path(start, named[0])
-    direction = np.array([0.0, 0.5, 1.0] if is_level(tree, limbs) else [0.0, 1.0, 0.2])
-    path = tree.path(start, max(reversed(limbs.trunk), key=lambda joint: _far_end(tree, joint, direction)))
+def find_trunk(tree: Tree, beliefs: Beliefs, limbs: Limbs, head: int | None, hips: int | None, fixed: bool) -> Trunk:
+    """A fixed object has its base for hips. If it has legs, they are part of that base."""
+    (top,) = tree.children[NO_PARENT]
+    in_limbs = {
+        joint for pair in limbs.pairs for run in pair.sides.values() for joint in tree.descendants(run.joints[0])
+    }
+    if hips is None and (limbs.legs or fixed):
+        hips = limbs.legs[0].socket if limbs.legs else top
+    if fixed and not limbs.pairs and not beliefs.is_declared.any():
+        assert hips is not None
+        return Trunk(_path_to_far_end(tree, hips), [hips], is_level=False)
 
-    # The path may run on into a nose or a crest. The head is where the face branches off.
-    centaurs_arms = [pair for pair in limbs.others[:1] if pair.could_be_arms and pair.socket in path[:-2]]
-    arms = (
-        limbs.others[:1]
-        if len(limbs.legs) < 2
-        else [p for p in centaurs_arms if p.length > 0.45 * limbs.legs[0].length]
-    )
-    main_pairs = limbs.legs + arms
-    neck = 1 + max((path.index(pair.socket) for pair in main_pairs if pair.socket in path), default=0)
-    neck = max(neck, 0 if limbs.legs else len(path) // 2)
-    head = max(
-        reversed(range(neck, len(path))), key=lambda i: max(len(tree.children[path[i]]), 1), default=len(path) - 1
-    )
-    if head > neck and not tree.bone_length(path[head]) and _marks_an_end(tree, path[: head + 1], neck):
-        head -= 1
-    while head > neck and _belongs_to_the_face(tree, path[head], path[head - 1]):
-        head -= 1
-    return path[: head + 1]
-
-
-def path_to_far_end(tree: Tree, base: int) -> list[int]:
-    """Along a fixed object, up to where it fans out into a gripper or into leaves."""
-    path = [base]
-    while children := tree.children[path[-1]]:
-        if len(children) > 1 and tree.reach[path[-1]] < 0.3 * tree.reach[base]:
-            break
-        path.append(max(children, key=lambda child: tree.distance(path[-1], child) + tree.reach[child]))
-    return path
+    tails, trunks = beliefs.of(Kind.TAIL), beliefs.of(Kind.TRUNK)
+    if head is None:
+        start = top if hips is None else hips
+        head = _find_best_end(tree, start, trunks - 0.5, in_limbs)
+    if hips is None:
+        spine = tree.path(head, _find_best_end(tree, head, tails + trunks - 0.5, in_limbs))
+        hips = _find_legless_hips(tree, spine, any(pair.kind == Kind.ARM for pair in limbs.arms))
+    to_head = tree.path(hips, head)
+    gains = tails + (0.4 if limbs.legs else 1) * trunks - 0.5
+    gains[to_head] = 0
+    to_tail = tree.path(hips, _find_best_end(tree, hips, gains, in_limbs | set(to_head[1:][-1:])))
+    to_tail = to_tail[len(set(to_tail) & set(to_head)) - 1 :]
+    return Trunk(to_head, to_tail, _is_level(tree, [*to_head, *to_tail[1:]]))
 
 
-def find_tail(tree: Tree, limbs: Limbs, to_head: list[int]) -> JointRun:
-    """The longest run that leaves the hips, or the spine just above them, backwards; or down, in place of legs."""
-    behind = np.array([0.0, -0.1 if limbs.legs or is_level(tree, limbs) else -1.0, -1.0])
-    hips = to_head[0]
-    for end in sorted(limbs.trunk, key=lambda joint: -_far_end(tree, joint, behind)):
-        if _far_end(tree, end, behind) < tree.heads[hips] @ behind + 0.03 * tree.size:
-            break
-        path = tree.path(hips, end)
-        shared = len(set(path) & set(to_head))
-        if shared < len(path) and shared <= max(1, len(to_head) // 2):
-            return run_along(tree, _extend_to_end(tree, path[shared - 1 :]))
-    return run_along(tree, [hips])
-
-
-def _extend_to_end(tree: Tree, path: list[int]) -> list[int]:
-    """A tail that curls over goes on past its rearmost point."""
-    while len(onward := tree.children[path[-1]]) == 1 and onward[0] not in path:
-        last, following = (unit(tree.tips[joint] - tree.heads[joint]) for joint in (path[-1], onward[0]))
-        if last @ following < -0.5:
-            break
-        path = path + onward
-    return path
+def find_axial_joints(tree: Tree, beliefs: Beliefs, head: int | None, hips: int | None) -> set[int]:
+    """Those that no limb may pass through, unless it is declared to."""
+    above = {joint for end in (head, hips) if end is not None for joint in tree.ancestors(end)}
+    return {joint for joint in above if joint == hips or not (beliefs.is_declared & (beliefs.of(*LIMBS) > 0))[joint]}
 
 
 def run_along(tree: Tree, path: list[int]) -> JointRun:
@@ -125,16 +74,45 @@ def run_along(tree: Tree, path: list[int]) -> JointRun:
     return JointRun(path[1:], np.stack([*pivots, end]))
 
 
-def _belongs_to_the_face(tree: Tree, joint: int, before: int) -> bool:
-    """A holder of face bones sits in the head, not at the end of the neck."""
-    inside = tree.distance(joint, before) < max(0.005 * tree.size, 0.5 * tree.bone_length(before))
-    return inside or Hint.FACE in tree.hints[joint]
+def _find_best_end(tree: Tree, start: int, gains: Floats, barred: set[int]) -> int:
+    """Of the path from the start, up or down the tree, whose joints gain most in sum."""
+    totals, reached = {start: 0.0}, [start]
+    for joint in reached:
+        for neighbour in (tree.parents[joint], *tree.children[joint]):
+            if neighbour != NO_PARENT and neighbour not in totals and neighbour not in barred:
+                totals[neighbour] = totals[joint] + gains[neighbour]
+                reached.append(neighbour)
+    return max(totals, key=totals.__getitem__)
 
 
-def _marks_an_end(tree: Tree, path: list[int], neck: int) -> bool:
-    """A last joint without a tip is the head itself if only a short neck leads to it."""
-    return len(path) - neck > 2 or tree.distance(path[-1], path[-2]) > 0.09 * tree.size
+def _path_to_far_end(tree: Tree, base: int) -> list[int]:
+    """Along a fixed object, up to where it fans out into a gripper or into leaves."""
+    path = [base]
+    while children := sorted(
+        tree.children[path[-1]], key=lambda child: tree.distance(path[-1], child) + tree.reach[child]
+    ):
+        are_alike = len(children) > 1 and tree.reach[children[-2]] > 0.8 * tree.reach[children[-1]]
+        if len(children) > 1 and tree.reach[path[-1]] < (0.5 if are_alike else 0.3) * tree.reach[base]:
+            break
+        path.append(children[-1])
+    return path
 
 
-def _far_end(tree: Tree, joint: int, direction: Floats) -> float:
-    return float(max(tree.heads[joint] @ direction, tree.tips[joint] @ direction))
+def _find_legless_hips(tree: Tree, spine: list[int], has_arms: bool) -> int:
+    """An upright body stands on its top joint, and a level one bends about a third of the way back from its head."""
+    top = min(spine, key=lambda joint: len(tree.ancestors(joint)))
+    _, up, ahead = tree.heads[spine[0]] - tree.heads[top]
+    if len(spine) < 3 or not _is_level(tree, spine) or (has_arms and up > 2 * abs(ahead)):  # a chest on a snake's tail
+        return top
+    middles = (tree.heads + tree.tips)[spine] / 2
+    along = tree.bone_length(spine[0]) / 2 + np.concatenate([[0], np.cumsum(length(np.diff(middles, axis=0)))])
+    misses = np.abs(along - (along[-1] + tree.bone_length(spine[-1]) / 2) / 3)
+    if middles[0, 1] > tree.floor + 0.4 * tree.size:  # a rearing snake rests on the part that lies down
+        misses += tree.size * (middles[:, 1] > tree.floor + 0.2 * tree.size)
+    return spine[1 + int(misses[1:].argmin())]
+
+
+def _is_level(tree: Tree, joints: list[int]) -> bool:
+    """A snout should not count, so tips do only for want of joints."""
+    _, height, depth = np.ptp(tree.heads[joints] if len(joints) > 2 else tree.points(joints), axis=0)
+    return bool(depth > 0.7 * height)

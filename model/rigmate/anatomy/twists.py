@@ -51,7 +51,7 @@ def apply_twist(twist: Twist, bone_rotations: Floats) -> Floats:
 
 def _find_bone_twists(core: CoreBones, bone: int, towards: int, is_upper: bool) -> list[Twist]:
     segment, tree = core.segments[bone], core.tree
-    if len(segment) > 1 or segment.length < 1e-3 * tree.size:
+    if len(segment) != 1 or not len(core.segments[bone + 1]) or segment.length < 1e-3 * tree.size:
         return []
     (owner,), axis = segment.joints, unit(segment.chord)
 

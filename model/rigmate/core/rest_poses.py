@@ -28,7 +28,8 @@ def is_no_pose(skeleton: Skeleton, poses: Motion) -> bool:
     """True if the joints lie in one place at rest, or the bones along one line that no pose comes near."""
     if not len(poses):
         return False
-    if np.ptp(skeleton.positions, axis=0).max() < COLLAPSED * np.ptp(poses.positions[0], axis=0).max():
+    at_rest = max(np.ptp(skeleton.positions, axis=0).max(), COLLAPSED**2 * skeleton.size)  # less is rounding
+    if at_rest < COLLAPSED * np.ptp(poses.positions[0], axis=0).max():
         return True
     figure = _Figure(skeleton)
     bones = figure.bones[figure.is_link]

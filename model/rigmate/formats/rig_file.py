@@ -198,7 +198,7 @@ def read_rig(
 ) -> RigFile:
     """Opens a .glb, .gltf, .vrm, .bvh or .bvh.xz file. Any fault in it is a `FileError`.
 
-    A BVH file states neither its `up` axis ("y" or "z") nor its `rest` pose ("offsets" or "first-frame"). They are
+    A BVH file states neither its `up` axis (as "z" or "-x") nor its `rest` pose ("offsets" or "first-frame"). They are
     told from its content unless given. `encoding` is that of its names, if not UTF-8.
 
     `armature` names one of several characters in a glTF file, or is "*" for all as one. Such a file's buffers and

@@ -54,8 +54,9 @@ def edit(
         elif kept:
             keys.append(Key(frame, rotations[kept], positions[kept], kept))
     take = generate(model, skeleton, prompt, seconds=motion.seconds, fps=motion.fps, keys=keys, **options)
-    carried = Keyframes.of_motion(motion, is_moved & ~is_chosen & (binding.links != NO_PARENT))
-    return replace(take, motion=apply_keyframes(binding, take.motion, carried))
+    stance = binding.stance
+    carried = Keyframes.of_motion(stance.from_rig(motion), is_moved & ~is_chosen & (binding.links != NO_PARENT))
+    return replace(take, motion=stance.to_rig(apply_keyframes(binding, stance.from_rig(take.motion), carried)))
 
 
 def extend(

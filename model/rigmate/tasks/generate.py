@@ -106,6 +106,7 @@ def generate_constrained(
     steps = parse_steps(prompt, seconds)
     constraints.check(len(skeleton), count_frames(steps, fps))
     binding = understand(skeleton, corrections)
+    constraints = binding.stance.constraints_from_rig(constraints)
     conditions = [_in_body_units(model.encode_prompt(step.prompt, binding.body, progress), binding) for step in steps]
     generation = _Generation(
         model, binding, steps, conditions, constraints, fps, int(seed), Fingers(fingers), arm_spacing
@@ -120,7 +121,8 @@ def generate_constrained(
         )
         keyframes = complete_keys(binding, keyframes, trial.motion, trial.path, part_of(progress, 1, 3))
         progress = part_of(progress, 2, 3)
-    return generation.run(keyframes, progress)
+    take = generation.run(keyframes, progress)
+    return replace(take, motion=binding.stance.to_rig(take.motion))
 
 
 @dataclass(frozen=True, eq=False)

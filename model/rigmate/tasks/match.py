@@ -53,9 +53,10 @@ def match(
         )
     pairs = [
         Pair(segment.joints[0], theirs.core.segments[bone].joints[0], "anatomy" if is_sure else "features")
-        if bone != NO_MATCH
+        if bone != NO_MATCH and theirs.core.segments[bone].joints
         else Pair(segment.joints[0], None, None)
         for segment, bone, is_sure in zip(ours.core.segments, bones, is_anatomical, strict=True)
+        if segment.joints
     ]
     if not features_only:
         fingers = _match_fingers(theirs, ours)

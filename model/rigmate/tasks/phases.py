@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..anatomy.understand import understand
 from ..cleanup.collider import Collider
 from ..core.arrays import Floats, length
 from ..core.constraints import is_index
@@ -39,7 +38,7 @@ def phases(source: Source, count: int | None = None) -> list[Phase]:
     source.check("the clip")
     if count is not None and not (is_index(count, MAX_PHASES + 1) and count):
         raise InputError(f"The number of phases must be from 1 to {MAX_PHASES}, not {count}.")
-    binding, motion = understand(source.skeleton, source.corrections), source.motion
+    binding, motion = source.bind()
     given = binding.to_body(motion)
     if (
         count is None

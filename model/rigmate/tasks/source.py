@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..anatomy.binding import Binding
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
+from ..anatomy.understand import understand
 from ..core import limits
 from ..core.constraints import check_motion, check_size
 from ..core.errors import InputError
 from ..core.motion import Motion
 from ..core.skeleton import Skeleton
+
+SAMPLED_POSES = 24
 
 
 @dataclass(frozen=True)
@@ -27,3 +33,15 @@ class Source:
         check_size(len(self.skeleton), len(motion))
         check_motion(motion, len(self.skeleton), len(motion), name)
         self.corrections.check(self.skeleton)
+
+    def bind(self) -> tuple[Binding, Motion]:
+        """The rig's binding, and the clip in its terms: from its stance, upright, and on its floor."""
+        from ..retargeting.clip_world import put_clip_on_floor, stand_clip_up  # imports torch, which takes seconds
+
+        skeleton, motion = self.skeleton, self.motion
+        frames = np.unique(np.linspace(0, len(motion) - 1, SAMPLED_POSES).astype(int))
+        poses = Motion(motion.fps, motion.rotations[frames], motion.positions[frames])
+        binding = understand(skeleton.replace(poses=poses), self.corrections)
+        motion = stand_clip_up(binding, binding.stance.from_rig(motion))
+        is_floor_given = self.corrections.floor is not None or skeleton.floor is not None
+        return binding, motion if is_floor_given else put_clip_on_floor(binding, motion)

@@ -62,15 +62,13 @@ def transfer(
     check_transfer(source, skeleton, method, bone_map, mix)
     check_styling(fingers, arm_spacing)
     progress("Transferring", 0)
-    theirs, ours = understand(source.skeleton, source.corrections), understand(skeleton, corrections)
+    (theirs, given), ours = source.bind(), understand(skeleton, corrections)
     body, way = ours.body, Method(method)
     chosen = bones_in(body, mix.parts) if mix else np.zeros(len(body), bool)
-    motion, used = _retarget_to_body(theirs, source, ours, bone_map, way)
+    motion, used = _retarget_to_body(theirs, given, ours, bone_map, way)
     if mix:
         progress("Transferring", 0.5)
-        second, _ = _retarget_to_body(
-            understand(mix.source.skeleton, mix.source.corrections), mix.source, ours, {}, way
-        )
+        second, _ = _retarget_to_body(*mix.source.bind(), ours, {}, way)
         motion = mix_motions(body, motion, second, mix.source.motion.fps / fps, chosen)
     progress("Transferring", 0.95)
 
@@ -82,17 +80,14 @@ def transfer(
     hosts, bone_of = ours.core.hosts, ours.core.bone_of
     is_firsts = ~np.array([joint in hosts and chosen[bone_of[hosts[joint]]] for joint in range(len(skeleton))])
     if used == Method.DIRECT and not (bone_map or chosen[0]) and are_copies(theirs, ours):
-        on_rig = copy_all_details(
-            theirs, source.motion, ours, ours.to_rig(motion, fps), is_firsts & ~ours.core.excluded
-        )
+        on_rig = copy_all_details(theirs, given, ours, ours.to_rig(motion, fps), is_firsts & ~ours.core.excluded)
     else:
         pairs = {own: other for own, other in match_extra_joints(theirs, ours, bone_map).items() if is_firsts[own]}
-        on_rig = copy_details(theirs, source.motion, ours, ours.to_rig(motion, fps, Fingers(fingers)), pairs)
+        on_rig = copy_details(theirs, given, ours, ours.to_rig(motion, fps, Fingers(fingers)), pairs)
     travel, understanding = extract_ground_path(motion, fps, repeats), _mark_animated(describe(ours), ours, on_rig)
     warnings = (*understanding.warnings, *_list_warnings(theirs, ours))
-    return Take(
-        on_rig, 0, used.value, warnings, GroundPath(ours.to_rig_space(travel.ground), travel.heading), understanding
-    )
+    path = GroundPath(ours.to_rig_space(travel.ground), travel.heading)
+    return Take(ours.stance.to_rig(on_rig), 0, used.value, warnings, path, understanding)
 
 
 def check_transfer(source: Source, skeleton: Skeleton, method: str, bone_map: BoneMap, mix: Mix | None) -> None:
@@ -109,13 +104,13 @@ def check_transfer(source: Source, skeleton: Skeleton, method: str, bone_map: Bo
 
 
 def _retarget_to_body(
-    theirs: Binding, source: Source, ours: Binding, bone_map: BoneMap, method: Method
+    theirs: Binding, clip: Motion, ours: Binding, bone_map: BoneMap, method: Method
 ) -> tuple[BodyMotion, Method]:
-    given, finer = theirs.to_body(source.motion), math.ceil(LEAST_RATE / source.motion.fps)
+    given, finer = theirs.to_body(clip), math.ceil(LEAST_RATE / clip.fps)
     given = given if finer == 1 else given.at(np.arange((len(given) - 1) * finer + 1) / finer)
     matching, method = build_matching(theirs, ours, bone_map), Method.DIRECT if bone_map else method
     motion, used = retarget_motion(
-        Collider.of_rig(theirs), given, finer * source.motion.fps, Collider.of_rig(ours), matching, method
+        Collider.of_rig(theirs), given, finer * clip.fps, Collider.of_rig(ours), matching, method
     )
     return motion[::finer], used
 
@@ -132,9 +127,7 @@ def _mark_animated(understanding: Understanding, binding: Binding, motion: Motio
 
 
 def _list_warnings(source: Binding, target: Binding) -> list[str]:
-    warnings = []
-    if not source.facing_is_sure:
-        warnings.append("Little shows which way the source faces. If the motion runs backwards, correct its facing.")
+    warnings = [f"About the source: {doubt.message}" for doubt in source.doubts]
     if bool(source.body.legs) != bool(target.body.legs):
         warnings.append("Only one of the two rigs has legs, so no steps were carried over.")
     return warnings

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..anatomy.body import FEWEST_BONES, Body
-from ..anatomy.understand import understand
 from ..cleanup.collider import Collider
 from ..core import limits
 from ..core.errors import InputError
@@ -58,7 +57,7 @@ def prepare_lessons(lessons: Sequence[Lesson]) -> tuple[list[PreparedLesson], li
 
 
 def _prepare_lesson(lesson: Lesson, catalogue: Catalogue, captioner: Captioner, known: list[Body]) -> PreparedLesson:
-    binding, given = understand(lesson.source.skeleton, lesson.source.corrections), lesson.source.motion
+    binding, given = lesson.source.bind()
     body = next((each for each in known if _are_alike(each, binding.body)), binding.body)
     morphology = infer_morphology(binding, [lesson.name, lesson.prompt])
     caption = captioner.caption([lesson.prompt, lesson.name], morphology)

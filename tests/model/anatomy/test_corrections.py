@@ -4,6 +4,7 @@ import pytest
 import rigmate
 from rigmate import Corrections
 
+from ..conftest import RIGS, build_rig
 from .conventions import rig
 
 
@@ -49,6 +50,13 @@ def test_fixed(rigs):
         (Corrections(excluded=[-1]), "joint -1"),
         (Corrections(excluded=[0]), "leave no body"),
         (Corrections(hips=2, excluded=[1]), "'spine2' cannot be the hips"),
+        (Corrections(limbs={99: "leg"}), "joint 99"),
+        (Corrections(limbs={5: "paw"}), "not 'paw'"),
+        (Corrections(limbs={6: "leg"}, excluded=[5]), "'arm1.L' cannot be declared leg"),
+        (Corrections(limbs={0: "leg"}, hips=0), "both the hips"),
+        (Corrections(up=(0, 0, 0)), "up axis"),
+        (Corrections(up=(0, np.nan, 1)), "up axis"),
+        (Corrections(floor=np.inf), "floor"),
     ],
 )
 def test_a_faulty_correction_is_named(rigs, corrections, cause):
@@ -65,3 +73,40 @@ def test_an_excluded_arm_keeps_still_and_its_twin_moves(model):
     assert sum(excluded) == 13
     np.testing.assert_allclose(np.abs((turns[:, excluded] * turns[:, [chest]]).sum(-1)), 1, atol=1e-9)
     assert np.abs((turns[:, right] * turns[:, chest]).sum(-1)).max() < 0.95
+
+
+def declare(skeleton, **kinds):
+    """By the stems of the names, on both sides."""
+    limbs = {joint: kinds[stem] for joint, name in enumerate(skeleton.names) if (stem := name.split(".")[0]) in kinds}
+    return rigmate.inspect(skeleton, Corrections(limbs=limbs))
+
+
+@pytest.mark.parametrize(
+    ("rig", "kinds", "summary"),
+    [
+        ("person", {"arm0": "wing"}, "An upright body with 2 legs, 2 wings and a head."),
+        ("person", {"arm0": "none"}, "An upright body with 2 legs and a head."),
+        ("dog", {"fore0": "arm"}, "A level body with 2 legs, 2 arms, a head and a tail."),
+        ("dog", {"tail0": "none"}, "A body with 4 legs and a head."),
+        ("beetle", {"fore0": "arm"}, "A body with 4 legs, 2 arms and a head."),
+        ("person in a cape", {"flap0": "wing"}, "An upright body with 2 legs, 2 arms, 2 wings and a head."),
+        ("person in a gown", {"panel2_0": "leg"}, "A body with 4 legs, 2 arms and a head."),
+    ],
+)
+def test_a_chain_is_what_it_is_declared_to_be(rigs, rig, kinds, summary):
+    understood = declare(rigs[rig], **kinds)
+    assert (understood.summary, understood.warnings) == (summary, ())
+
+
+def test_a_declared_neck_and_tail(rigs):
+    skeleton = build_rig([*RIGS["person"], ("strap", "spine0", np.linspace((0, 0.9, 0.1), (0, 0.4, 0.2), 4))])
+    limbs = declare(skeleton, spine2="neck", strap0="tail").limbs
+    found = {limb.kind: [skeleton.names[joint] for joint in limb.joints] for limb in limbs}
+    assert (found["neck"], found["head"]) == (["spine2", "spine3"], ["spine4"])
+    assert found["tail"] == ["strap0", "strap1", "strap2"]
+
+
+def test_the_floor(model, rigs):
+    take = rigmate.generate(model, rigs["person"], "walks", seconds=1, seed=0, corrections=Corrections(floor=-1))
+    assert take.understanding.floor == -1
+    assert take.motion.positions[..., 1].min() == pytest.approx(-1, abs=0.06)

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import rigmate
 from rigmate.anatomy.body import Part, Plan
+from rigmate.anatomy.corrections import Declared
 from rigmate.anatomy.fingers import Fingers
 from rigmate.anatomy.understand import understand
 from rigmate.core.rotations import about_y, from_vectors
@@ -245,12 +246,16 @@ def test_any_skeleton_gets_finite_motion_and_connected_joints_stay_connected(sli
         hips=data.draw(st.none() | joints),
         excluded=data.draw(st.lists(joints, max_size=1)),
         fixed=data.draw(st.none() | st.booleans()),
+        limbs=data.draw(st.dictionaries(joints, st.sampled_from(Declared), max_size=3)),
+        up=data.draw(st.sampled_from([None, None, (0, 0, -1)])),
+        floor=data.draw(st.sampled_from([None, None, -3.0])),
     )
     left_out = corrections.left_out(skeleton)
-    assume(not left_out.all() and (corrections.hips is None or not left_out[corrections.hips]))
+    assume(not (left_out.all() or left_out[corrections.named_joints].any() or corrections.hips in corrections.limbs))
     binding, understood = understand(skeleton, corrections), rigmate.inspect(skeleton, corrections)
     assert corrections.hips in (None, understood.hips)
     assert [joint.role == "excluded" for joint in understood.joints] == list(left_out)
-    motion = binding.to_rig(wobble(binding.body), 30, Fingers.FIST)
+    motion = binding.stance.to_rig(binding.to_rig(wobble(binding.body), 30, Fingers.FIST))
     assert np.isfinite(motion.positions).all()
-    assert all(skeleton.can_translate[skeleton.names.index(name)] for name in sliding_joints(skeleton, motion))
+    may_slide = skeleton.can_translate | ((skeleton.parents < 0) & (understood.up != (0, 1, 0)))
+    assert all(may_slide[skeleton.names.index(name)] for name in sliding_joints(skeleton, motion))

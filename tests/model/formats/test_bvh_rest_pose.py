@@ -104,8 +104,8 @@ def test_what_cannot_be_told_can_be_stated(rigs, write):
 
 def test_wrong_statements(rigs, write):
     path = write(rigs["eel"], steps=[])
-    with pytest.raises(InputError, match="must be y or z, not 'x'"):
-        read_rig(path, up="x")
+    with pytest.raises(InputError, match="must be x or y or z or -x or -y or -z, not 'w'"):
+        read_rig(path, up="w")
     with pytest.raises(FileError, match="it has no frames"):
         read_rig(path, rest="first-frame")
 

@@ -14,13 +14,12 @@ from ..sample_poses import MAX_SAMPLE_POSES, SAMPLE_FPS, keep_usable, spread
 from .document import POSITION_CHANNELS, Document
 from .motion_import import poses_at
 from .stick_figure import StickFigure
-from .up_axis import Y, Z, is_z_up, turn_to_stand
+from .up_axis import Y, is_z_up, turn_to_stand
 
-UP_AXES = ("y", "z")
+UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
 REST_POSES = ("offsets", "first-frame")
 SAMPLED_FRAMES = 24
 SEARCHED_FRAMES = 240  # a long capture may stand still only for moments
-Y_UP_FROM_Z_UP = np.rint(rotation_between(Z, Y))
 
 
 @dataclass(frozen=True)
@@ -59,10 +58,11 @@ def find_rest_pose(document: Document, up: str | None, rest: str | None) -> Rest
 
     poses = figure.points(turns, heads)
     at_rest = poses[0] if from_frame else figure.zero_pose
-    z_up = up.lower() == "z" if up else is_z_up(figure, at_rest, poses)
-    to_world = Y_UP_FROM_Z_UP if z_up else np.eye(3)
+    up = up.lower() if up else "z" if is_z_up(figure, at_rest, poses) else "y"
+    axis = np.vstack([np.eye(3), -np.eye(3)])[UP_AXES.index(up)]
+    to_world = np.diag([-1.0, -1, 1]) if up == "-y" else np.rint(rotation_between(axis, Y))
     if not from_frame:
-        turn = turn_to_stand(figure, turns, poses, Z if z_up else Y)
+        turn = turn_to_stand(figure, turns, poses, axis)
         rest_turns, rest_heads = np.tile(turn, (len(joints), 1, 1)), figure.zero_pose[: len(joints)] @ turn.T
     elif rest and not _starts_mid_step(document, figure, turns, heads):
         rest_turns, rest_heads = turns[0], heads[0]
@@ -95,7 +95,7 @@ def _pose_rig(document: Document, figure: StickFigure, to_world: Floats, turns: 
     joints, positions = document.joints, heads @ to_world.T
     tips = positions + rotate(to_world @ turns, figure.end_sites)
     # Many files leave the root's height to the frames, so that the zero pose hangs through the floor at height 0.
-    rises = POSITION_CHANNELS[(UP @ to_world).argmax()] in joints[0].channels
+    rises = POSITION_CHANNELS[np.abs(UP @ to_world).argmax()] in joints[0].channels
     hangs = positions[0] @ UP == 0 and np.nanmin(np.vstack([positions, tips]) @ UP) < 0 and rises
     skeleton = Skeleton(
         [joint.name for joint in joints],

@@ -108,7 +108,7 @@ class ClipCollector:
         given = None if entry.animation in self._motions else rig.clip(names.get(entry.animation, entry.animation), FPS)
         with as_file_error(rig.path, f"prepare the clip {entry.animation!r} of"):
             if given is not None:
-                self._motions[entry.animation] = binding.to_body(given)
+                self._motions[entry.animation] = binding.to_body(binding.stance.from_rig(given))
             return self._cut(entry, body, self._motions[entry.animation], actions)
 
     def _cut(self, entry: ClipEntry, body: Body, whole: BodyMotion, actions: list[Action]) -> list[Clip]:

@@ -1,0 +1,80 @@
+"""Makes one body of a rig whose parts hang from helpers, or from nothing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.arrays import Floats
+from .kinds import Kind
+from .labeller.network import Prediction
+from .tree import NO_PARENT, Tree
+
+FALSE_LINK = 0.03  # the rig's own hierarchy stands unless the labeller gives a link less than this
+LEAST_LINK = 0.01
+OWN_BODY = 0.05  # a piece that is so likely to be a top, and has a head, does not join another that has one
+
+
+@dataclass(frozen=True, eq=False)
+class Linked:
+    """
+    body     has one root
+    others   the joints of each piece that hangs from nothing in it
+    guesses  the joints that it hangs from another than their own parent, each with the chance of that link
+    """
+
+    body: Tree
+    others: list[list[int]]
+    guesses: dict[int, float]
+
+
+def link(tree: Tree, prediction: Prediction, needed: Collection[int]) -> Linked:
+    """Drops the helpers, and hangs each loose piece from its likeliest holder. The `needed` joints are in the body."""
+    joints, holders, kinds = np.array(prediction.joints), np.exp(prediction.holders), np.exp(prediction.kinds)
+    is_kept = (kinds[:, Kind.HELPER] < 0.5) | np.isin(joints, list(needed))
+    is_kept |= (holders[is_kept] > 0.5).any(axis=0)
+    if is_kept.sum() < 2:  # a lever or a fan needs its root to move against
+        is_kept[:], holders = (
+            True,
+            np.zeros_like(holders) + (np.array([tree.parents[j] for j in joints])[:, None] == joints),
+        )
+    rows = {joint: row for row, joint in enumerate(joints[is_kept].tolist())}
+    holders, kinds = holders[is_kept][:, is_kept], kinds[is_kept]
+    holders[np.ix_(kinds[:, Kind.TRUNK :].sum(axis=1) > 0.5, kinds[:, Kind.ACCESSORY] > 0.9)] = 0
+
+    parents = dict.fromkeys(rows, NO_PARENT)
+    for joint, row in rows.items():
+        if (parent := tree.parents[joint]) in rows and holders[row, rows[parent]] > FALSE_LINK:
+            parents[joint] = parent
+    _hang_loose_pieces(parents, holders, [joint for joint, row in rows.items() if kinds[row, Kind.HEAD] > 0.5])
+
+    def rank(piece: list[int]) -> tuple[int, float, int]:
+        mass = kinds[[rows[joint] for joint in piece], Kind.TRUNK :].sum()
+        return len(set(piece) & set(needed)), round(mass), -piece[0]
+
+    forest = replace(tree, parents=parents)
+    body, *others = sorted(map(forest.descendants, forest.children[NO_PARENT]), key=rank, reverse=True)
+    while others and not set(others[0]).isdisjoint(needed):
+        piece = others.pop(0)
+        parents[piece[0]] = body[int(holders[rows[piece[0]], [rows[joint] for joint in body]].argmax())]
+        body += piece
+    moved = [joint for joint in body[1:] if parents[joint] != tree.parents[joint]]
+    guesses = {joint: float(holders[rows[joint], rows[parents[joint]]]) for joint in moved}
+    return Linked(replace(tree, parents={joint: parents[joint] for joint in body}), others, guesses)
+
+
+def _hang_loose_pieces(parents: dict[int, int], holders: Floats, heads: list[int]) -> None:
+    """The likeliest links first. `holders` is in the order of `parents`."""
+    joints = list(parents)
+    is_loose = np.array(list(parents.values())) == NO_PARENT
+    choices = np.argwhere(is_loose[:, None] & (holders >= LEAST_LINK))
+    for row, column in choices[np.argsort(-holders[tuple(choices.T)], kind="stable")]:
+        if parents[joint := joints[row]] == NO_PARENT and (top := _find_top(parents, joints[column])) != joint:
+            is_a_body = holders[row, row] > OWN_BODY and {joint, top} <= {_find_top(parents, head) for head in heads}
+            parents[joint] = NO_PARENT if is_a_body else joints[column]
+
+
+def _find_top(parents: dict[int, int], joint: int) -> int:
+    while parents[joint] != NO_PARENT:
+        joint = parents[joint]
+    return joint

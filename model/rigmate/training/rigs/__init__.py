@@ -1,0 +1,1 @@
+"""Training the labeller, which reads rigs."""
