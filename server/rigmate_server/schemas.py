@@ -13,21 +13,26 @@ from rigmate.core.constraints import Constraints, Key, Path, Step, Variation, pa
 from rigmate.core.errors import InputError
 from rigmate.core.motion import Motion
 from rigmate.core.skeleton import Skeleton
+from rigmate.formats.sample_poses import SAMPLE_FPS
 from rigmate.tasks.pipeline.steps import count_frames, parse_steps
 from rigmate.tasks.source import Source
 
 MAX_NAME_CHARACTERS = 1000
 MAX_BATCH_REQUESTS = 16
+MAX_SKELETON_POSES = 32
 MAX_FRAMES = round(limits.MAX_SECONDS * limits.MAX_FPS) + 1
 
 Vector = Annotated[list[float], Field(min_length=3, max_length=3)]
 Quaternion = Annotated[list[float], Field(min_length=4, max_length=4)]
 Part = Literal["head", "spine", "tail", "arms", "left_arm", "right_arm", "legs"]
+LimbKind = Literal["leg", "arm", "wing", "fin", "tail", "neck", "head", "none"]
+Alias = Annotated[str, Field(max_length=MAX_NAME_CHARACTERS)]
 JointIndex = Annotated[int, Field(ge=0, lt=limits.MAX_JOINTS)]
 T = TypeVar("T")
 # Without `fail_fast`, a long list of wrong entries would become a far larger list of errors.
 ByJoint = Annotated[list[T], Field(max_length=limits.MAX_JOINTS, fail_fast=True)]
 ByFrame = Annotated[list[T], Field(max_length=MAX_FRAMES, fail_fast=True)]
+ByPose = Annotated[list[T], Field(min_length=1, max_length=MAX_SKELETON_POSES, fail_fast=True)]
 
 
 class StrictModel(BaseModel):
@@ -54,11 +59,24 @@ class JointBody(StrictModel):
     can_translate: bool = Field(default=True, description="False for a connected bone.")
 
 
+class PosesBody(StrictModel):
+    """Each is like one frame of a reply."""
+
+    rotations: ByPose[ByJoint[Quaternion]]
+    positions: ByPose[ByJoint[Vector]]
+
+    def to_motion(self) -> Motion:
+        arrays = (parse_numbers(each, "The skeleton's poses") for each in (self.rotations, self.positions))
+        return Motion(SAMPLE_FPS, *arrays)
+
+
 class SkeletonBody(StrictModel):
     """Joints in any order, in world space: right-handed, Y up, any unit, any facing."""
 
     joints: ByJoint[JointBody]
     floor: float | None = Field(default=None, description="Height of the floor; null for under the feet.")
+    aliases: ByJoint[Alias] | None = Field(default=None, description="Each joint's name in a VRM's humanoid map.")
+    poses: PosesBody | None = Field(default=None, description="A few from the rig's own clips, to show how it stands.")
 
     def to_skeleton(self) -> Skeleton:
         """Raises SkeletonError if the joints, each valid alone, do not form a skeleton."""
@@ -70,21 +88,35 @@ class SkeletonBody(StrictModel):
             weights=[math.nan if joint.weight is None else joint.weight for joint in self.joints],
             can_translate=[joint.can_translate for joint in self.joints],
             floor=self.floor,
+            aliases=self.aliases,
+            poses=self.poses.to_motion() if self.poses else None,
         )
+
+
+class LimbBody(StrictModel):
+    joint: JointIndex = Field(description="One alone stands for its chain from there on.")
+    kind: LimbKind
 
 
 class CorrectionsBody(StrictModel):
     """What the animator says about the rig. Null leaves the matter to Rigmate."""
 
-    forward: Vector | None = Field(default=None, description="The direction in which the rig faces at rest.")
+    forward: Vector | None = Field(default=None, description="The direction in which the rig faces, once upright.")
     hips: JointIndex | None = None
     excluded: list[JointIndex] = Field(
         default=[], max_length=limits.MAX_JOINTS, description="No part of the body, nor is anything below them."
     )
     fixed: bool | None = Field(default=None, description="True for an object whose base stays where it is.")
+    limbs: ByJoint[LimbBody] = []
+    up: Vector | None = Field(default=None, description="The direction in which the rest pose is upright.")
+    floor: float | None = Field(default=None, description="Height of the floor. It overrules the skeleton's.")
 
     def to_corrections(self, skeleton: Skeleton) -> Corrections:
-        corrections = Corrections(**self.model_dump())
+        limbs: dict[int, str] = {}
+        for limb in self.limbs:
+            if limbs.setdefault(limb.joint, limb.kind) != limb.kind:
+                raise InputError(f"Joint {limb.joint} cannot be declared both {limbs[limb.joint]} and {limb.kind}.")
+        corrections = Corrections(**self.model_dump(exclude={"limbs"}), limbs=limbs)
         corrections.check(skeleton)
         return corrections
 
@@ -244,6 +276,7 @@ class Limits(BaseModel):
     max_request_bytes: int = 64 * 2**20
     max_queued_jobs: int = 256
     max_batch_requests: int = MAX_BATCH_REQUESTS
+    max_skeleton_poses: int = MAX_SKELETON_POSES
 
 
 class HealthReply(BaseModel):

@@ -27,7 +27,7 @@ def build_generate_spec(body: GenerateRequest, cache: ModelCache) -> JobSpec:
 
     label = f"{quote(', then '.join(step.prompt for step in steps))} on {len(skeleton)} joints"
     poses = [key.rotations for key in body.keys] + (body.variation.rotations if body.variation else [])
-    return JobSpec(run, label, POSE_BYTES * sum(map(len, poses)))
+    return JobSpec(run, label, POSE_BYTES * (sum(map(len, poses)) + _count_poses(skeleton)))
 
 
 def build_transfer_spec(body: TransferRequest) -> JobSpec:
@@ -44,4 +44,9 @@ def build_transfer_spec(body: TransferRequest) -> JobSpec:
 
     clips = [source, mix.source] if mix else [source]
     label = f"a transfer from {len(source.skeleton)} joints to {len(skeleton)}"
-    return JobSpec(run, label, POSE_BYTES * sum(len(clip.motion) * len(clip.skeleton) for clip in clips))
+    poses = sum(len(clip.motion) * len(clip.skeleton) + _count_poses(clip.skeleton) for clip in clips)
+    return JobSpec(run, label, POSE_BYTES * (poses + _count_poses(skeleton)))
+
+
+def _count_poses(skeleton: rigmate.Skeleton) -> int:
+    return 0 if skeleton.poses is None else len(skeleton.poses) * len(skeleton)

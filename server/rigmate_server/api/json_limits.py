@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from ..schemas import LIMITS
 from .errors import TooLargeError
 
-# The largest valid request has 153,000: 8 for each joint, and 5 for a key on each frame.
+# The largest valid request has 158,000: 13 for each joint, and 5 for a key on each frame.
 MAX_STRINGS_AND_OBJECTS = 200_000
 MAX_LISTS = LIMITS.max_request_bytes // len("[0,0,0],")
 STRING_OR_OBJECT = re.compile(rb'\{|"(?:[^"\\]++|\\.)*+"?', re.DOTALL)

@@ -18,6 +18,7 @@ from ..schemas import Settings
 from ..validation import describe_fault
 from .blender import check_output, open_rig, resolve_corrections
 from .corrections import NamedCorrections
+from .doubts import Doubts
 from .outputs import InputFiles, check_outputs
 
 NAME_BYTES = 59  # Blender keeps 63, of which a taken name needs 4
@@ -49,6 +50,7 @@ class TakeWriter:
     output: Path
     preview: Path | None
     overwrite: bool
+    doubts: Doubts = field(default_factory=Doubts, init=False)
     _replaceable: set[Path] = field(default_factory=set, init=False)
 
     def check_names(self, rig: Path) -> None:
@@ -73,8 +75,7 @@ class TakeWriter:
         self._replaceable = check_outputs(filter(None, outputs), inputs, self.overwrite)
 
     def save(self, rig: RigFile, take: "rigmate.Take", name: str, origin: str) -> None:
-        for warning in take.warnings:
-            console.warn(warning)
+        self.doubts.warn(take.warnings)
         rig.save(self.output, take.motion, name, overwrite=self.output in self._replaceable)
         console.say(f"Wrote {self.output}: {len(take.motion)} frames at {take.motion.fps:g} fps, {origin}.")
         for example in take.examples:
@@ -101,6 +102,7 @@ def animate_file(
     rig = open_rig(source, **read_options)
     corrections = resolve_corrections(rig, typed_corrections)
     writer.check(rig)
+    writer.doubts.tell_of_rig(rig.skeleton, corrections)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
         take = generate_take(load_model(), rig.skeleton, settings, progress, corrections)

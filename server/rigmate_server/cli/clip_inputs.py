@@ -7,19 +7,19 @@ from typing import Any
 import rigmate
 from rigmate.core.errors import FileError, InputError
 from rigmate.core.limits import MAX_LESSONS
-from rigmate.formats import RigFile, read_rig
+from rigmate.formats import RigFile
 
-from .blender.rig_file import BLENDER_SUFFIXES
+from .blender.rig_file import BLENDER_SUFFIXES, open_rig, resolve_corrections
 from .corrections import NamedCorrections, find_joints
 
 UNCORRECTED = NamedCorrections()
 
 
 def open_source(path: Path, **read_options: Any) -> RigFile:
-    """A file with at least one clip. The options are those of `read_rig`."""
+    """A file with at least one clip. The options are those of `open_rig`."""
     if path.suffix.lower() in BLENDER_SUFFIXES:
         raise FileError(f"Clips are not read from {path}. Export it as GLB, or use the add-on in Blender.")
-    rig = read_rig(path, **read_options)
+    rig = open_rig(path, **read_options)
     if not rig.clip_names:
         raise FileError(f"{path} has no animation.")
     return rig
@@ -32,7 +32,7 @@ def read_source(
     if action is None and len(rig.clip_names) > 1:
         raise InputError(f"{rig.path} has several clips. Choose one of: {', '.join(map(repr, rig.clip_names))}.")
     clip = rig.clip_names[0] if action is None else action
-    source = rigmate.Source(rig.skeleton, rig.clip(clip, fps), typed_corrections.to_corrections(rig.skeleton))
+    source = rigmate.Source(rig.skeleton, rig.clip(clip, fps), resolve_corrections(rig, typed_corrections))
     return clip or _stem(rig.path), source
 
 
@@ -53,7 +53,7 @@ def read_lessons(
     lessons = []
     for rig, clip, names in clips:
         if not prompts or names & prompts.keys():
-            source = rigmate.Source(rig.skeleton, rig.clip(clip), typed_corrections.to_corrections(rig.skeleton))
+            source = rigmate.Source(rig.skeleton, rig.clip(clip), resolve_corrections(rig, typed_corrections))
             prompt = next((prompts[name] for name in sorted(names) if prompts.get(name)), "")
             # As in Blender's "Armature|Walk", the prompt is made from the last meaningful part.
             title = "|".join(filter(None, [_stem(rig.path) * (len(rig.clip_names) == 1), clip]))

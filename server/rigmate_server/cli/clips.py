@@ -20,8 +20,10 @@ from .options import (
     FacingOption,
     FingersOption,
     FixedOption,
+    FloorOption,
     HipsOption,
     InPlaceOption,
+    LimbOption,
     OutputOption,
     OverwriteOption,
     PreviewOption,
@@ -63,6 +65,8 @@ def transfer(
     arm_spacing: ArmSpacingOption = 0,
     source_armature: SourceArmatureOption = None,
     source_facing: Annotated[str | None, typer.Option(help="As --facing.", rich_help_panel=SOURCE_PANEL)] = None,
+    source_limb: Annotated[list[str] | None, typer.Option(help="As --limb.", rich_help_panel=SOURCE_PANEL)] = None,
+    source_floor: Annotated[float | None, typer.Option(help="As --floor.", rich_help_panel=SOURCE_PANEL)] = None,
     source_up: Annotated[str | None, typer.Option(help="As --up.", rich_help_panel=SOURCE_PANEL)] = None,
     source_rest: Annotated[str | None, typer.Option(help="As --rest.", rich_help_panel=SOURCE_PANEL)] = None,
     source_encoding: Annotated[str | None, typer.Option(help="As --encoding.", rich_help_panel=SOURCE_PANEL)] = None,
@@ -70,6 +74,8 @@ def transfer(
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
     fixed: FixedOption = None,
+    limb: LimbOption = None,
+    floor: FloorOption = None,
     armature: ArmatureOption = None,
     up: UpOption = None,
     rest: RestOption = None,
@@ -84,8 +90,8 @@ def transfer(
 
     if bool(mix) != bool(mix_source or mix_action is not None or mix_armature is not None):
         raise InputError("To mix, give the parts with --mix, and the second clip with --mix-action or --mix-source.")
-    target_corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
-    source_corrections = NamedCorrections.parse(source_facing, None, None, None)
+    target_corrections = NamedCorrections.parse(facing, hips, exclude, fixed, limb, up, floor)
+    source_corrections = NamedCorrections.parse(source_facing, limbs=source_limb, up=source_up, floor=source_floor)
     writer, allowed = TakeWriter(output, preview, overwrite), allow_folder or ()
     writer.check_names(target)
     reading = {"up": source_up, "rest": source_rest, "encoding": source_encoding, "allow_folders": allowed}
@@ -101,6 +107,11 @@ def transfer(
         second = read_source(sources[0], mix_action, fps, source_corrections)[1]
     rig = open_rig(target, armature, up=up, rest=rest, encoding=encoding, allow_folders=allowed)
     writer.check(rig, sources)
+    corrections = resolve_corrections(rig, target_corrections)
+    writer.doubts.tell_of_rig(rig.skeleton, corrections)
+    writer.doubts.tell_of_clip(clip, "the source")
+    if second:
+        writer.doubts.tell_of_clip(second, "the second clip")
     take = rigmate.transfer(
         clip,
         rig.skeleton,
@@ -108,7 +119,7 @@ def transfer(
         bone_map=parse_bone_map(pair or [], clip.skeleton, rig.skeleton),
         mix=rigmate.Mix(second, [part.strip() for part in mix.split(",")]) if mix and second else None,
         in_place=in_place,
-        corrections=resolve_corrections(rig, target_corrections),
+        corrections=corrections,
         fingers=fingers,
         arm_spacing=arm_spacing,
     )
@@ -175,6 +186,8 @@ def finetune(
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
     fixed: FixedOption = None,
+    limb: LimbOption = None,
+    floor: FloorOption = None,
     armature: ArmatureOption = None,
     up: UpOption = None,
     rest: RestOption = None,
@@ -185,12 +198,16 @@ def finetune(
     """Teach Rigmate a creature in seconds, by storing a few of its clips as examples. The built-in model stays."""
     from .clip_inputs import read_lessons
     from .corrections import NamedCorrections
+    from .doubts import Doubts
 
     if (destination := name or output) is None or (name and output):
         raise InputError("Give either --name, to install the adapter, or --output, to write it to a folder.")
     read_options = {"armature": armature, "up": up, "rest": rest, "encoding": encoding}
-    corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
+    corrections = NamedCorrections.parse(facing, hips, exclude, fixed, limb, up, floor)
     lessons = read_lessons(files, action or [], corrections, allow_folders=allow_folder or (), **read_options)
+    doubts = Doubts()
+    for source in {id(lesson.source.skeleton): lesson.source for lesson in lessons}.values():  # once for each file
+        doubts.tell_of_rig(source.skeleton, source.corrections)
     with console.show_progress() as progress:
         result = rigmate.finetune(lessons, destination, minutes=minutes, device=device, progress=progress)
     for warning in result.warnings:

@@ -9,16 +9,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import rigmate
 from rigmate.anatomy.diagram import draw_understanding
 from rigmate.formats.disk import check_destination, write_atomically
 
 from .. import console
 from .blender import open_rig, resolve_corrections
-from .corrections import AXES, NamedCorrections
+from .corrections import AXES, UP_AXES, NamedCorrections, is_read_upright, up_in_world
 from .outputs import InputFiles, check_outputs
 
 LISTED_BONES = 8
+UPRIGHT = 0.999  # cosine
 
 
 def inspect_file(
@@ -36,7 +39,7 @@ def inspect_file(
     replaceable = check_outputs([picture] if picture else [], inputs, overwrite)
     skeleton = rig.skeleton
     understanding = rigmate.inspect(skeleton, resolve_corrections(rig, typed_corrections))
-    for line in [json.dumps(asdict(understanding))] if as_json else _format_lines(skeleton, understanding):
+    for line in [json.dumps(asdict(understanding))] if as_json else _format_lines(skeleton, understanding, source):
         console.say(line)
     for warning in understanding.warnings:
         console.warn(warning)
@@ -45,12 +48,17 @@ def inspect_file(
         write_atomically(picture, content.getvalue(), overwrite=picture in replaceable)
 
 
-def _format_lines(skeleton: rigmate.Skeleton, understood: rigmate.Understanding) -> Iterator[str]:
+def _format_lines(skeleton: rigmate.Skeleton, understood: rigmate.Understanding, file: Path) -> Iterator[str]:
     degrees = round(math.degrees(math.atan2(understood.forward[0], understood.forward[2])))
     facing = next((axis for axis, angle in AXES.items() if (degrees - angle) % 360 == 0), f"{degrees} degrees from +z")
     yield understood.summary
     floor = round(understood.floor / understood.scale, 3) * understood.scale + 0.0
     yield f"It faces {facing}. The floor is at y = {floor:.3g}, and its scale is {understood.scale:.3g}."
+    if understood.up[1] < UPRIGHT:
+        axis = max(UP_AXES, key=lambda axis: np.dot(up_in_world(axis, file), understood.up))
+        yield "It is stood up to move" + ("." if is_read_upright(file) else f", as with --up {axis}.")
+    elif understood.stance:
+        yield "Its rest pose is no pose of the body, so it stands as in one of its clips."
     yield ""
 
     rows = {str(understood.joints[understood.hips].role): [understood.hips]}

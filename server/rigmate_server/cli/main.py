@@ -25,8 +25,10 @@ from .options import (
     FacingOption,
     FingersOption,
     FixedOption,
+    FloorOption,
     HipsOption,
     InPlaceOption,
+    LimbOption,
     ModelOption,
     OutputOption,
     OverwriteOption,
@@ -106,6 +108,8 @@ def animate(
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
     fixed: FixedOption = None,
+    limb: LimbOption = None,
+    floor: FloorOption = None,
     armature: ArmatureOption = None,
     up: UpOption = None,
     rest: RestOption = None,
@@ -131,7 +135,7 @@ def animate(
         fingers=fingers,
         arm_spacing=arm_spacing,
     )
-    corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
+    corrections = NamedCorrections.parse(facing, hips, exclude, fixed, limb, up, floor)
     load = partial(load_model, model, device, solver=solver, precision=precision)
     read_options = {
         "armature": armature,
@@ -181,6 +185,8 @@ def inspect(
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
     fixed: FixedOption = None,
+    limb: LimbOption = None,
+    floor: FloorOption = None,
     armature: ArmatureOption = None,
     up: UpOption = None,
     rest: RestOption = None,
@@ -191,7 +197,7 @@ def inspect(
     from .corrections import NamedCorrections
     from .inspect import inspect_file
 
-    corrections = NamedCorrections.parse(facing, hips, exclude, fixed)
+    corrections = NamedCorrections.parse(facing, hips, exclude, fixed, limb, up, floor)
     read_options = {
         "armature": armature,
         "up": up,

@@ -31,7 +31,11 @@ ArmatureOption = Annotated[
 ]
 UpOption = Annotated[
     str | None,
-    typer.Option(metavar="y|z", help="A BVH file's up axis, if it is misjudged.", rich_help_panel=READING_PANEL),
+    typer.Option(
+        metavar="x|y|z|-x|-y|-z",
+        help="The file's axis along which the rig is upright.",
+        rich_help_panel=CORRECTIONS_PANEL,
+    ),
 ]
 RestOption = Annotated[
     str | None,
@@ -61,6 +65,18 @@ ExcludeOption = Annotated[
     typer.Option(
         metavar="BONE", help="No part of the body, with all below it. Repeatable.", rich_help_panel=CORRECTIONS_PANEL
     ),
+]
+LimbOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="BONE=KIND",
+        help="The chain from that bone on is a leg, arm, wing, fin, tail, neck, head or none. Repeatable.",
+        rich_help_panel=CORRECTIONS_PANEL,
+    ),
+]
+FloorOption = Annotated[
+    float | None,
+    typer.Option(metavar="HEIGHT", help="The floor's height, in the rig's units.", rich_help_panel=CORRECTIONS_PANEL),
 ]
 FixedOption = Annotated[
     bool | None,

@@ -27,7 +27,8 @@ SETTINGS: dict[str, Callable[[str, str], object]] = {
     "arm_spacing": parse_float,
 }
 READ_OPTIONS = ("armature", "up", "rest", "encoding")
-COLUMNS = ("rig", "output", *SETTINGS, "facing", "hips", "fixed", *READ_OPTIONS)
+COLUMNS = ("rig", "output", *SETTINGS, "facing", "hips", "fixed", "limb", "floor", *READ_OPTIONS)
+AFTER_A_LIMB = re.compile(r"\s*=\s*(\w+)\s*(?:[;,]\s*|$)")  # as in "thigh.L=leg; thigh.R=leg"
 MAX_SLUG_BYTES = 90  # bytes; two must fit in a file's name
 
 
@@ -62,7 +63,9 @@ class ClipSpecReader:
         rig, settings = self.locate_rig(row), self._parse_settings(cells)
         fixed = parse_bool("fixed", cells["fixed"]) if "fixed" in cells else None
         facing = normalise_number(cells["facing"]) if "facing" in cells else None
-        corrections = NamedCorrections.parse(facing, cells.get("hips"), None, fixed)
+        floor = parse_float("floor", cells["floor"]) if "floor" in cells else None
+        limbs = [each.strip() for each in AFTER_A_LIMB.sub("=\\1\n", cells.get("limb", "")).splitlines()]
+        corrections = NamedCorrections.parse(facing, cells.get("hips"), None, fixed, limbs, cells.get("up"), floor)
         output = self._output_folder / (
             _parse_path(cells["output"]) if "output" in cells else _name_output(rig, settings)
         )

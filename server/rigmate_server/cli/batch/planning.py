@@ -37,7 +37,10 @@ class Plan:
 
 def make_request(spec: ClipSpec, rig_sha256: str, model: str, journal: Journal) -> ClipRequest:
     settings = (
-        {"model": model} | spec.settings.model_dump(exclude={"seed"}) | vars(spec.corrections) | spec.read_options
+        {"model": model}
+        | spec.settings.model_dump(exclude={"seed"})
+        | spec.corrections.to_journal()
+        | spec.read_options
     )
     return ClipRequest(rig=journal.to_key(spec.rig), rig_sha256=rig_sha256, seed=spec.settings.seed, settings=settings)
 

@@ -24,6 +24,7 @@ from ..animate import name_clip
 from ..armature_choice import choosing_with
 from ..blender import open_rig, resolve_corrections
 from ..blender.rig_file import BlenderFile
+from ..doubts import Doubts
 from ..outputs import InputFiles, ask_to_replace
 from .clip_spec import COLUMNS, ClipSpec, ClipSpecReader
 from .journal import Journal
@@ -47,6 +48,7 @@ class BatchRunner:
     _counts: Counter[str] = field(default_factory=Counter, init=False)
     _inputs: InputFiles = field(default_factory=InputFiles, init=False)
     _replaceable: set[Path] = field(default_factory=set, init=False)  # the files that the user said may be replaced
+    _readings: dict[str, tuple["rigmate.Corrections", Doubts]] = field(default_factory=dict, init=False)  # by row
     _opened: dict[tuple[Path, str], RigFile] = field(default_factory=dict, init=False)
 
     def run(self, load_model: Callable[[], "rigmate.Model"]) -> bool:
@@ -106,8 +108,15 @@ class BatchRunner:
                     self._counts["kept"] += 1
                     continue
                 self._check(plan, journal)
+                self._read_rig(plan.spec)
                 pending.append(plan)
         return pending
+
+    def _read_rig(self, spec: ClipSpec) -> None:
+        rig, doubts = self._open(spec), Doubts(f"{spec.label}: ")
+        corrections = resolve_corrections(rig, spec.corrections)
+        doubts.tell_of_rig(rig.skeleton, corrections)
+        self._readings[spec.label] = corrections, doubts
 
     def _check(self, plan: Plan, journal: Journal) -> None:
         if plan.fault:
@@ -137,7 +146,7 @@ class BatchRunner:
             for plan in plans[first : first + ROWS_AT_ONCE]:
                 with self._catch_row_error(plan.spec.label):
                     rig, settings = self._open(plan.spec), plan.spec.settings.model_copy(update={"seed": plan.seed})
-                    corrections = resolve_corrections(rig, plan.spec.corrections)
+                    corrections, _ = self._readings[plan.spec.label]
                     tasks.append(partial(generate_take, model, rig.skeleton, settings, silent, corrections))
                     ready.append((plan, rig))
             for (plan, rig), outcome in zip(ready, run_together(tasks), strict=True):
@@ -145,8 +154,7 @@ class BatchRunner:
                     self._save(plan, rig, outcome.result(), journal)
 
     def _save(self, plan: Plan, rig: RigFile, take: "rigmate.Take", journal: Journal) -> None:
-        for warning in take.warnings:
-            console.warn(f"{plan.spec.label}: {warning}")
+        self._readings[plan.spec.label][1].warn(take.warnings)
         content = rig.encode(plan.output, take.motion, name_clip(plan.spec.settings, take.model))
         self._check_may_write(plan, journal)  # hours may have passed since the first look
         journal.write(plan.output, content, plan.request, take.seed)

@@ -20,8 +20,8 @@ from rigmate.formats.gltf.characters import ALL_AS_ONE
 from rigmate.formats.rig_file import COMMON_OUTPUTS, INPUT_SUFFIXES, as_new_bvh, check_bvh_options, check_source
 
 from ... import console
-from ...schemas import JointBody, SkeletonBody
-from ..corrections import NamedCorrections
+from ...schemas import JointBody, PosesBody, SkeletonBody
+from ..corrections import NamedCorrections, is_read_upright, parse_up
 from .bone_motion import Bone, match_exported_bones, move_bones
 from .process import run_in_blender
 
@@ -44,13 +44,13 @@ class BlenderFile(RigFile):
             description = run_in_blender("describe", source=str(path.absolute()), armature=armature)
             self._links: dict[str, list[str]] = description["files"]
             self._require_readable("libraries")
-            self.skeleton = _to_skeleton(description["skeleton"]["joints"])
+            self.skeleton = _to_skeleton(description["skeleton"])
         files = map(Path, self._links["all"])
         self.files = tuple(file for file in files if not is_on_network(file) or self.folders.contains(file))
         self._missing: set[str] = set()
         self.armature: str = description["armature"]
         self.fps: float = description["fps"]
-        self.corrections = NamedCorrections.from_indices(Corrections(**description["corrections"]), self.skeleton)
+        self.corrections = NamedCorrections.from_indices(_to_corrections(description["corrections"]), self.skeleton)
         self.warnings: list[str] = description["warnings"]
         self._bones = {name: Bone(**bone) for name, bone in description["bones"].items()}
         self._export_options = {name: description[name] for name in ("world", "is_made_of_parts")}
@@ -122,8 +122,9 @@ def open_rig(
     encoding: str | None = None,
     allow_folders: Iterable[str | Path] = (),
 ) -> formats.RigFile:
-    """The options are those of `read_rig`."""
+    """The options are those of `read_rig`. For any file but a BVH, `up` is left to the corrections."""
     path = Path(path)
+    up = parse_up(up) if is_read_upright(path) else None
     if _needs_blender(path):
         check_bvh_options(path, up, rest, encoding)
         return BlenderFile(path, armature, allow_folders)
@@ -133,10 +134,10 @@ def open_rig(
 def resolve_corrections(rig: formats.RigFile, typed: NamedCorrections) -> Corrections:
     """Those that were typed override those that the file has saved. Warns of saved corrections that cannot be used."""
     if not isinstance(rig, BlenderFile):
-        return typed.to_corrections(rig.skeleton)
+        return typed.to_corrections(rig.skeleton, rig.path)
     for warning in rig.warnings:
         console.warn(warning)
-    return typed.override(rig.corrections).to_corrections(rig.skeleton)
+    return typed.override(rig.corrections).to_corrections(rig.skeleton, rig.path)
 
 
 def check_output(source: str | Path, output: str | Path) -> None:
@@ -153,9 +154,17 @@ def _needs_blender(path: Path) -> bool:
     return path.suffix.lower() in BLENDER_SUFFIXES
 
 
-def _to_skeleton(joints: list[dict[str, Any]]) -> Skeleton:
+def _to_skeleton(sent: dict[str, Any]) -> Skeleton:
     """Not validated as a request, so that a rig beyond the limits gets the library's own message."""
-    return SkeletonBody.model_construct(joints=[JointBody.model_construct(**joint) for joint in joints]).to_skeleton()
+    joints = [JointBody.model_construct(**joint) for joint in sent["joints"]]
+    poses = PosesBody.model_construct(**sent["poses"]) if "poses" in sent else None
+    return SkeletonBody.model_construct(joints=joints, aliases=sent.get("aliases"), poses=poses).to_skeleton()
+
+
+def _to_corrections(sent: dict[str, Any]) -> Corrections:
+    """Not checked, since what is typed may yet replace some."""
+    limbs = {limb["joint"]: limb["kind"] for limb in sent.get("limbs", ())}
+    return Corrections(limbs=limbs, **{name: value for name, value in sent.items() if name != "limbs"})
 
 
 def _check_blender_output(source: Path, output: Path) -> None:

@@ -191,7 +191,7 @@ def test_outputs_are_checked_without_blender(blend, name, message):
 
 def test_options_for_other_formats_are_refused(blend):
     with pytest.raises(InputError, match="BVH files only"):
-        open_rig(blend, up="z")
+        open_rig(blend, rest="offsets")
     with pytest.raises(InputError, match="cannot be chosen in a BVH"):
         open_rig(blend.with_suffix(".bvh"), "Hero")
 

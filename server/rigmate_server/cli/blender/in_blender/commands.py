@@ -5,11 +5,10 @@ from typing import Any
 
 import bpy
 from addon.errors import RigError
-from addon.generate.corrections import register_properties
 from mathutils import Matrix
 
 from . import blend, fbx_parts, fbx_take, fbx_textures, fbx_tree, shape_keys
-from .armature import read_armature
+from .armature import read_armature, register_saved_properties
 from .errors import BlenderFileError
 from .linked_files import list_files
 from .poses import Poses, check_playback
@@ -28,7 +27,7 @@ __all__ = ["BlenderFileError", "animate_blend", "animate_fbx", "describe", "expo
 
 
 def describe(source: str, armature: str | None) -> dict[str, Any]:
-    register_properties()  # before loading, or a library override would lose its corrections
+    register_saved_properties()  # before loading, or a library override would lose its corrections
     load(source)
     rig = choose_armature(armature)
     files = list_files(rig)
