@@ -31,32 +31,6 @@ class Joint:
         return {name: value for name, value in asdict(self).items() if value is not None or name == "parent"}
 
 
-@dataclass(frozen=True)
-class Corrections:
-    """What the animator says about the rig. None leaves the matter to the server."""
-
-    forward: list[float] | None
-    hips: int | None
-    excluded: list[int]
-    fixed: bool | None
-
-
-@dataclass(frozen=True)
-class Skeleton:
-    joints: list[Joint]
-    corrections: Corrections
-
-    @property
-    def size(self) -> float:
-        return float(np.ptp([joint.position for joint in self.joints], axis=0).max()) or 1.0
-
-    def to_json(self) -> Json:
-        return {
-            "skeleton": {"joints": [joint.to_json() for joint in self.joints]},
-            "corrections": asdict(self.corrections),
-        }
-
-
 @dataclass(frozen=True, eq=False)
 class Poses:
     """As in a `Reply`, with any leading axes."""
@@ -71,6 +45,44 @@ class Poses:
         decimals = DECIMALS - floor(log10(size))
         rotations = np.roll(self.rotations, -1, axis=-1).round(DECIMALS)
         return {"rotations": rotations.tolist(), "positions": self.positions.round(decimals).tolist()}
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """What the animator says about the rig. None leaves the matter to the server."""
+
+    forward: list[float] | None = None
+    hips: int | None = None
+    excluded: list[int] = field(default_factory=list)
+    fixed: bool | None = None
+    limbs: dict[int, str] = field(default_factory=dict)
+    up: list[float] | None = None
+    floor: float | None = None
+
+    def to_json(self) -> Json:
+        data = asdict(self) | {"limbs": [{"joint": joint, "kind": kind} for joint, kind in self.limbs.items()]}
+        unsaid = [name for name in ("limbs", "up", "floor") if data[name] in (None, [])]  # an older server refuses them
+        return {name: value for name, value in data.items() if name not in unsaid}
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    joints: list[Joint]
+    corrections: Corrections
+    aliases: list[str] | None = None  # each joint's name in a VRM's humanoid map
+    poses: Poses | None = None  # a few of the rig's own, which show how it stands
+
+    @property
+    def size(self) -> float:
+        return float(np.ptp([joint.position for joint in self.joints], axis=0).max()) or 1.0
+
+    def to_json(self) -> Json:
+        skeleton: Json = {"joints": [joint.to_json() for joint in self.joints]}
+        if self.aliases:
+            skeleton["aliases"] = self.aliases
+        if self.poses:
+            skeleton["poses"] = self.poses.to_json(self.size)
+        return {"skeleton": skeleton, "corrections": self.corrections.to_json()}
 
 
 @dataclass(frozen=True)
@@ -149,8 +161,17 @@ class Limb:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    message: str
+    joints: list[int]
+
+
+@dataclass(frozen=True)
 class Understanding:
-    """How the server read a skeleton. `roles` and `animated` have an entry for each joint."""
+    """How the server read a skeleton. `roles` and `animated` have an entry for each joint.
+
+    `stance` is how the rig stands, if not in its rest pose. `forward` and `floor` are then those of the stance.
+    """
 
     summary: str
     plan: str
@@ -162,6 +183,9 @@ class Understanding:
     animated: list[bool]
     limbs: list[Limb]
     warnings: list[str]
+    up: list[float]
+    doubts: list[Doubt]
+    stance: Poses | None
 
     @property
     def is_fixed(self) -> bool:
@@ -174,6 +198,10 @@ class Understanding:
         def joint(index: int) -> int:
             return range(len(joints)).index(index)
 
+        if stance := data.get("stance"):
+            rotations = np.array(stance["rotations"], dtype=float).reshape(len(joints), 4)
+            positions = np.array(stance["positions"], dtype=float).reshape(len(joints), 3)
+            stance = Poses(np.roll(rotations, 1, axis=-1), positions)
         return cls(
             summary=str(data["summary"]),
             plan=str(data["plan"]),
@@ -185,6 +213,9 @@ class Understanding:
             animated=[bool(each["animated"]) for each in joints],
             limbs=[Limb(str(each["kind"]), each["side"], list(map(joint, each["joints"]))) for each in data["limbs"]],
             warnings=list(map(str, data["warnings"])),
+            up=np.array(data.get("up", (0, 1, 0)), dtype=float).reshape(3).tolist(),
+            doubts=[Doubt(str(each["message"]), list(map(joint, each["joints"]))) for each in data.get("doubts", ())],
+            stance=stance or None,
         )
 
 

@@ -67,8 +67,14 @@ class Body:
         bone = bone if bone in self.bones else self.pairing.paired.get(bone, -1)
         return self.bones.index(bone) if bone in self.bones else None
 
-    def carrying_joint(self, graph: RigGraph, bone: int) -> int | None:
+    def carrying_joint(self, rig: Object, graph: RigGraph, bone: int) -> int | None:
         """The joint that a bone is, or that it moves with."""
+        # A tweak that may only roll does not swing with its joint, but with the control that holds it.
+        for holder in graph.holders(bone):
+            x, _, z = rig.pose.bones[holder].lock_rotation
+            if holder in self.bones or (holder in self.pairing.paired and not (x and z)):
+                bone = holder
+                break
         carrier = _carrier(graph, self.pairing, self.bones, bone)
         return None if carrier is None else self.bones.index(carrier)
 

@@ -32,6 +32,7 @@ from ..rig.skin import left_behind_by
 from ..stored import Heights
 from .options import Options, RootMotion
 from .rig_snapshot import RigSnapshot
+from .stance import Stance
 from .start_pose import StartPose
 
 
@@ -65,24 +66,29 @@ class KeptScales:
 # In heights of the hips.
 ON_THE_FLOOR = 0.25  # a helper below this stands for the floor, and one above it for the body
 TOUCHING = 0.03
+SUNKEN = 0.1
 FLAT_FOOT = np.cos(np.radians(10))
 
 
 class Feet:
-    """The last bone of each leg. Heights are measured from the rest pose's floor, in heights of the hips."""
+    """The last bone of each leg. Changes count from the stance, and heights from its floor, in heights of the hips."""
 
-    def __init__(self, snapshot: RigSnapshot, understanding: Understanding) -> None:
+    def __init__(self, snapshot: RigSnapshot, understanding: Understanding, stance: Stance) -> None:
         body, to_server = snapshot.body, snapshot.placement.to_server
         self.joints = [limb.joints[-1] for limb in understanding.limbs if limb.kind == "leg"]
-        self._ends = transform(to_server, np.array([body.pivots[self.joints], body.tips[self.joints]]))
-        self._floor = understanding.floor
-        self.hips = transform(to_server, body.pivots[understanding.hips])
-        self.unit = max(self.hips[1] - self._floor, 1e-9)
+        points = transform(stance.changes, transform(to_server, np.array([body.pivots, body.tips])))
+        self._ends, self.hips = points[:, self.joints], points[0, understanding.hips]
+        self._floor: float = understanding.floor
+        lowest = float(self._ends[..., 1].min(initial=self._floor))
+        # A capture's rest pose hangs through the floor. Then its feet tell only roughly how thick its soles are.
+        is_sunken = self._floor - lowest > SUNKEN * (self.hips[1] - lowest)
+        self._rests_on, self.touching = (lowest, ON_THE_FLOOR) if is_sunken else (self._floor, TOUCHING)
+        self.unit = max(self.hips[1] - self._rests_on, 1e-9)
 
     def soles(self, changes: Floats, scale: float) -> Floats:
         """From changes (..., J, 4, 4), the height of the floor that each foot would touch, as (..., feet)."""
         posed = transform(changes[..., None, self.joints, :, :], self._ends)[..., 1] - self._floor
-        return (posed - scale * (self._ends[..., 1] - self._floor)).min(axis=-2) / self.unit
+        return (posed - scale * (self._ends[..., 1] - self._rests_on)).min(axis=-2) / self.unit
 
     def is_standing(self, changes: Floats, scale: float) -> bool:
         """Is one of the lowest feet flat? In a jump they hang or are tucked."""
@@ -92,10 +98,11 @@ class Feet:
 
 @dataclass(frozen=True, eq=False)
 class StartPlacement:
-    start: Floats  # from the rest pose's place to the clip's
+    start: Floats  # from the stance's place to the clip's
     floor: float  # as `Feet` measures it
     scale: float
     feet: Feet
+    stance: Stance
     is_dropped: bool  # the pose is in mid-air, and the clip is not
 
     @classmethod
@@ -108,26 +115,35 @@ class StartPlacement:
         hips_scale: float,
     ) -> Self:
         """`roots` are the helpers above the hips, nearest first."""
-        body, placement, feet = snapshot.body, snapshot.placement, Feet(snapshot, understanding)
-        present = placement.changes_for_server(start_pose.changes[body.bones])
+        body, placement = snapshot.body, snapshot.placement
         pivots = transform(placement.to_server, body.pivots)
+        stance = Stance.of(understanding, pivots)
+        feet, from_rest = (
+            Feet(snapshot, understanding, stance),
+            placement.changes_for_server(start_pose.changes[body.bones]),
+        )
+        present = stance.of_present(from_rest)
         hips = present[understanding.hips] @ placement.changes_for_server(np.linalg.pinv(start_pose.sway))
-        pivot = pivots[understanding.hips]
+        pivot = feet.hips
         spot = transform(hips, pivot)
         scale = hips_scale * ((np.cbrt(abs(np.linalg.det(present[roots[0]]))) if roots else 1.0) or 1.0)
         if understanding.is_fixed:
-            return cls(transform_about(scale * rotation_of(hips), pivot, spot), 0.0, scale, feet, False)
+            return cls(transform_about(scale * rotation_of(hips), pivot, spot), 0.0, scale, feet, stance, False)
         turn = scale * rotation_about(Y, twist(hips[:3, :3], axis=1))
         if not feet.joints:
-            return cls(transform_about(turn, pivot, spot), 0.0, scale, feet, False)
+            return cls(transform_about(turn, pivot, spot), 0.0, scale, feet, stance, False)
 
         under_hips = np.array([pivot[0], understanding.floor, pivot[2]])
         grounded = [root for root in roots if pivots[root, 1] - understanding.floor < ON_THE_FLOOR * feet.unit]
-        ground = (transform(present[grounded[0]], under_hips)[1] - understanding.floor) / feet.unit if grounded else 0.0
+        ground = 0.0
+        if grounded:  # a root may be what stands the rig up, and then only its own rise tells
+            mark = pivots[grounded[0]] if understanding.stance else under_hips
+            ground = (transform(from_rest[grounded[0]], mark) - mark)[1] / feet.unit
         can_stay_up = feet.is_standing(present, scale) or any(limb.kind == "wing" for limb in understanding.limbs)
-        floor, is_dropped = _floor(ground, feet.soles(present, scale).min(), start_pose.heights, can_stay_up)
+        sole = feet.soles(present, scale).min()
+        floor, is_dropped = _floor(ground, sole, feet.touching, start_pose.heights, can_stay_up)
         spot[1] = understanding.floor + floor * feet.unit
-        return cls(transform_about(turn, under_hips, spot), floor, scale, feet, is_dropped)
+        return cls(transform_about(turn, under_hips, spot), floor, scale, feet, stance, is_dropped)
 
     def onset(self, path: Path | None, understanding: Understanding) -> Floats:
         """Like `start`, but a clip that follows a line starts at its first point, facing along it."""
@@ -145,15 +161,17 @@ class StartPlacement:
         """Of a clip (J, F, 4, 4) that starts here."""
         if not self.feet.joints:
             return None
-        lowest = self.feet.soles(changes.swapaxes(0, 1), self.scale).min(axis=-1)
+        lowest = self.feet.soles(self.stance.from_rest(changes.swapaxes(0, 1)), self.scale).min(axis=-1)
         return Heights(float(self.floor), float(lowest.min()), float(lowest.max()))
 
 
-def _floor(ground: float, sole: float, earlier: Heights | None, can_stay_up: bool) -> tuple[float, bool]:
+def _floor(
+    ground: float, sole: float, touching: float, earlier: Heights | None, can_stay_up: bool
+) -> tuple[float, bool]:
     """And whether the body drops to it. Feet never lower it: a crouch in FK pushes them through."""
     if earlier and earlier.lowest_step - TOUCHING <= sole <= earlier.highest_step + TOUCHING:
         return max(ground, earlier.floor), False
-    if sole < ground + TOUCHING:
+    if sole < ground + touching:
         return ground, False
     return (sole, False) if can_stay_up else (ground, sole > ground + ON_THE_FLOOR)
 
@@ -172,7 +190,14 @@ class PlacedClip:
 
 def roots_of(body: Body, understanding: Understanding) -> list[int]:
     """The helpers above the hips, nearest first."""
-    return [joint for joint in body.ancestry(understanding.hips)[1:] if not understanding.animated[joint]]
+    above = body.ancestry(understanding.hips)[1:]
+    # A stance turns them too, but hips that are free to move can stand the body up without them.
+    are_only_turned = understanding.stance is not None and body.can_translate[understanding.hips]
+    return [
+        joint
+        for joint in above
+        if not understanding.animated[joint] or (are_only_turned and understanding.roles[joint] == "root")
+    ]
 
 
 def find_start(
@@ -195,7 +220,7 @@ def place(rig: Object, snapshot: RigSnapshot, start_pose: StartPose, reply: Repl
     obstacle = obstacle_to(rig, asked, understanding.root)
     carrier = RootMotion.HIPS if obstacle else asked
     changes = transform_about(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
-    first_sway = placement.changes_for_armature(changes[hips, 0])
+    first_sway = placement.changes_for_armature(origin.stance.from_rest(changes[:, 0])[hips])
     changes = (start @ np.linalg.inv(ground) if carrier is RootMotion.OBJECT else onset) @ changes
     # A root bone that is animated already has the travel: the hips are connected to it.
     root = understanding.root if carrier is RootMotion.ROOT and understanding.root in roots else None

@@ -1,7 +1,8 @@
 """A rig as the server is told about it, with the animator's corrections.
 
 The command line reads .blend and FBX files with this module too, in a Blender where the add-on is not installed. So it
-may import nothing from the bundled wheels, and of the add-on's properties it may use only those of `corrections`.
+may import nothing from the bundled wheels, and of the add-on's properties it may use only those of `corrections`,
+and the actions in the list of takes.
 """
 
 from dataclasses import dataclass, replace
@@ -18,8 +19,11 @@ from ..errors import RigError
 from ..rig.rest import RestPose
 from ..rig.skin import Skin
 from ..rig.space import Placement
-from ..rig.tails import tips_of
-from .bone_marks import marked_excluded, marked_hips, restore_marks
+from ..rig.tails import are_from_gltf, tips_of
+from ..rig.vrm import humanoid_names
+from .bone_marks import declared_limbs, marked_excluded, marked_hips, restore_marks
+from .sample_poses import sample_poses
+from .stance import stand_up
 
 AXES = {
     "NEG_Y": (0, -1, 0),
@@ -55,21 +59,42 @@ class RigSnapshot:
         names = [rest.names[bone] for bone in body.bones]
         pivots = transform(placement.to_server, body.pivots).tolist()
         skin_ends = {joint: skin.ends[bone] for joint, bone in enumerate(body.bones) if bone in skin.ends}
-        ends = tips_of(body.pivots, body.tips, body.parents, skin_ends)
+        are_invented = are_from_gltf(rest.heads, rest.tails, rest.parents, rest.connected)
+        ends = tips_of(body.pivots, body.tips, body.parents, skin_ends, are_invented)
         body = replace(body, tips=np.where(np.isnan(ends), body.pivots, ends))
         tips = [None if np.isnan(end).any() else end.tolist() for end in transform(placement.to_server, ends)]
         joints = list(map(Joint, names, body.parents, pivots, tips, body.can_translate, body.weights))
         restore_marks(rig)
-        hips, excluded = marked_hips(rig, graph, body), marked_excluded(rig, body)
-        corrections = Corrections(_forward(rig, placement), hips, excluded, IS_FIXED[rig.rigmate_base])
-        return cls(rest, placement, body, Skeleton(joints, corrections))
+        corrections = Corrections(
+            forward=_forward(rig, placement),
+            hips=marked_hips(rig, graph, body),
+            excluded=marked_excluded(rig, body),
+            fixed=IS_FIXED[rig.rigmate_base],
+            limbs=declared_limbs(rig, body),
+            up=_up(rig, placement),
+            floor=placement.world_height(rig.rigmate_floor) if rig.rigmate_use_floor else None,
+        )
+        humanoid = humanoid_names(rig)
+        aliases = [humanoid.get(name, "") for name in names] if humanoid else None
+        poses = sample_poses(rig, rest, body, placement)
+        return cls(rest, placement, body, Skeleton(joints, corrections, aliases, poses))
+
+
+def world_axis(name: str, placement: Placement) -> Floats:
+    """Axes are stored as the object's own, so they hold when it is turned. Rounded, or none would be quite upright."""
+    return unit(rotate(placement.to_server, np.array(AXES[name], dtype=float))).round(6) + 0.0
+
+
+def _up(rig: Object, placement: Placement) -> list[float] | None:
+    return world_axis(rig.rigmate_up, placement).tolist() if rig.rigmate_up in AXES else None
 
 
 def _forward(rig: Object, placement: Placement) -> list[float] | None:
-    """Facing is stored in the object's own axes, so it holds when the object is turned."""
+    """Once the rig is stood up."""
     if rig.rigmate_facing not in AXES:
         return None
-    axis = unit(rotate(placement.to_server, np.array(AXES[rig.rigmate_facing], dtype=float)))
+    axis = stand_up(np.array(_up(rig, placement) or Y)) @ world_axis(rig.rigmate_facing, placement)
     if abs(axis[1]) > STEEPEST_FACING:
-        raise FacingError(f"The facing chosen for '{rig.name}' points up or down. Choose another in the Rig panel.")
+        advice = "Choose another in the Rig panel, or set Up if the rig lies down at rest."
+        raise FacingError(f"The facing chosen for '{rig.name}' points up or down. {advice}")
     return rotate(rotation_about(Y, rig.rigmate_facing_turn), unit(axis * [1, 0, 1])).tolist()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 import bpy
-from bpy.types import Object, PoseBone
+from bpy.types import Context, Object, PoseBone
 
 from ..errors import RigError
 from .skin import armature_of
@@ -20,6 +20,13 @@ def animatable_rig(chosen: Object | None) -> Object:
     if rig.library:
         raise RigError(f"'{rig.name}' is linked from another file. Make a library override of it.")
     return rig
+
+
+def active_rig(context: Context) -> Object | None:
+    try:
+        return animatable_rig(context.active_object)
+    except RigError:
+        return None
 
 
 def object_with(session_uid: int) -> Object | None:

@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
-from ..arrays import Floats
+from ..arrays import Floats, length
 from ..errors import RigError
 
 Y_UP_FROM_Z_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]], dtype=float)
@@ -19,6 +19,13 @@ class Placement:
         self.to_armature = np.linalg.inv(self.to_server)
         scales = np.linalg.svd(self.to_server[:3, :3], compute_uv=False)
         self.is_stretched = bool(scales.max() > 1.001 * scales.min())
+
+    def world_height(self, own: float) -> float:
+        """Of a height above the object's origin, in the object's units."""
+        return float(self.to_server[1, 3] + own * length(self.to_server[1, :3]))
+
+    def own_height(self, world: float) -> float:
+        return float((world - self.to_server[1, 3]) / length(self.to_server[1, :3]))
 
     def changes_for_server(self, changes: Floats) -> Floats:
         """A change D in armature space is W D W⁻¹ in the world, where W places the armature."""

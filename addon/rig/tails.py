@@ -15,6 +15,7 @@ OVERSHOOT = 3.0  # a twist bone starts half way along its parent, so twice the d
 FAR_OFF = 10.0
 ASTRAY = 0.5  # cosine
 LONGEST = 1.5  # of the joints' extent
+SAME_LENGTH = 1e-3
 OFF_THE_SKIN = 0.35  # of the distance to the skin's far end
 
 
@@ -32,9 +33,31 @@ def agree_with_joints(heads: Floats, tails: Floats, parents: Sequence[int | None
     return length(tails - heads) <= (LONGEST * extent if fits.sum() > 2 else np.inf)
 
 
-def tips_of(pivots: Floats, tails: Floats, parents: Sequence[int | None], skin_ends: Mapping[int, Floats]) -> Floats:
-    """(J, 3) where each bone ends: at its tail, or at the far end of a last bone's skin. NaN where that is unknown."""
-    tips = np.where(agree_with_joints(pivots, tails, parents)[:, None], tails, np.nan)
+def are_from_gltf(heads: Floats, tails: Floats, parents: Sequence[int | None], connected: Sequence[bool]) -> bool:
+    """That importer connects no bones. It makes each as long as the way to a child, and a last one like its parent.
+
+    Under a scaled object, all lengths are off by one factor.
+    """
+    links = [(bone, parent) for bone, parent in enumerate(parents) if parent is not None]
+    if any(connected) or not links:
+        return False
+    (lower, upper), lengths = np.transpose(links), length(tails - heads)
+    shares = length(heads[lower] - heads[upper]) / lengths[upper]
+    nearest = [shares[(upper == bone) & (shares > SAME_LENGTH)].min(initial=np.inf) for bone in set(upper)]
+    reaches = np.isclose(shares, np.quantile(nearest, 0.5, method="lower"), rtol=SAME_LENGTH, atol=0)
+    inherits = np.isclose(lengths[lower], lengths[upper], rtol=SAME_LENGTH, atol=0)
+    return bool(np.isin(lower, [*upper[reaches], *lower[inherits]]).all())
+
+
+def tips_of(
+    pivots: Floats, tails: Floats, parents: Sequence[int | None], skin_ends: Mapping[int, Floats], are_invented: bool
+) -> Floats:
+    """(J, 3) where each bone ends: at its tail, or at the far end of a last bone's skin. NaN where that is unknown.
+
+    Invented tails give way to any skin, so that an imported rig has the tips that its file has on the command line.
+    """
+    is_believed = agree_with_joints(pivots, tails, parents) & (not (are_invented and skin_ends))
+    tips = np.where(is_believed[:, None], tails, np.nan)
     for joint, end in skin_ends.items():
         children = [child for child, parent in enumerate(parents) if parent == joint]
         reach = length(np.array([end, *pivots[children]]) - pivots[joint]).max()

@@ -13,11 +13,13 @@ from . import (
     modal_job,
     models,
     operators,
+    overlay,
     panel,
     parts,
     preferences,
     prompts,
     rig,
+    rig_operators,
     rig_properties,
     sequence,
     settings,
@@ -46,6 +48,7 @@ _MODULES = (
     edit,
     transfer,
     learn,
+    rig_operators,
     rig,
 )
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
@@ -72,6 +75,7 @@ def register() -> None:
     rig_properties.register_properties()
     transfer_properties.register_properties()
     batch.register_properties()
+    overlay.register()
     bpy.app.handlers.undo_post.append(_forget_result)
     bpy.app.handlers.load_pre.append(_forget_open_file)
 
@@ -86,6 +90,7 @@ def unregister() -> None:
     bpy.app.handlers.load_pre.remove(_forget_open_file)
     bpy.app.handlers.undo_post.remove(_forget_result)
     modal_job.stop_timers()
+    overlay.unregister()
     batch.unregister_properties()
     transfer_properties.unregister_properties()
     rig_properties.unregister_properties()

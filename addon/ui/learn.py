@@ -7,13 +7,12 @@ from bpy.props import StringProperty
 from bpy.types import Action, BlendData, Context, Event, Panel, UILayout, UIList
 
 from ..generate.base_job import Job
-from ..rig.selection import animatable_rig
+from ..rig.selection import active_rig, animatable_rig
 from ..state import state
 from ..transfers.learning import LearningJob, actions_of, is_chosen, model_name_for
 from .arguments import FROM_THE_PANEL, Arguments
 from .connection import server_address
 from .job_operator import JobOperator
-from .rig import active_rig
 from .widgets import SubPanel, draw_text
 
 

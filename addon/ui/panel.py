@@ -7,6 +7,7 @@ from ..errors import ServerError
 from ..generate.base_job import Job
 from ..parts.hierarchy import may_be_a_part
 from ..state import Level, state
+from . import overlay
 from .connection import server_address
 from .modal_job import can_receive_keys
 from .models import draw_credits, draw_examples, draw_model_choice
@@ -14,6 +15,7 @@ from .operators import RIGMATE_OT_cancel, RIGMATE_OT_generate
 from .parts import draw_parts_offer
 from .prompts import RIGMATE_OT_new_seed
 from .reports import obstacle_to_generating
+from .rig import doubts_about_active_rig, draw_doubts
 from .sequence import draw_steps
 from .setup import draw_setup
 from .widgets import SubPanel, draw_text, redraw_on_news
@@ -27,19 +29,23 @@ class RIGMATE_PT_main(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
 
+    def draw_header(self, context: Context) -> None:
+        overlay.hide_in(context.area)  # until the Rig panel is drawn, which comes later, and only if it is open
+
     def draw(self, context: Context) -> None:
         layout = self.layout
         status, status_icon = _server_status(context)
         draw_setup(layout, context)
         draw_model_choice(layout, context)
         _draw_fields(layout.column(), context)
+        draw_doubts(layout, context, doubts := doubts_about_active_rig(context))
         if state.job:
             _draw_progress(layout, context, state.job)
         else:
             _draw_generate(layout, context)
         draw_credits(layout, context)
         for notice in state.notices:
-            if notice.text != status:
+            if notice.text not in (status, *(doubt.message for doubt in doubts)):
                 draw_text(layout.box(), context, notice.text, ICONS[notice.level])
         draw_examples(layout, context)
         draw_text(layout, context, status, status_icon)

@@ -9,8 +9,9 @@ from bpy.types import Context, Operator, Panel, UILayout
 
 from ..client.messages import Understanding
 from ..generate.inspection import Inspection
+from ..rig.selection import active_rig
 from ..state import state
-from .rig import active_rig, draw_inspected
+from .rig import draw_inspected
 from .widgets import SubPanel, draw_text
 
 # Only what the built-in model does well is offered.

@@ -10,11 +10,10 @@ from bpy.types import Context, Operator, OperatorProperties, Panel, PropertyGrou
 
 from ..controls.pose_check import format_names
 from ..generate.takes import TakeList
-from ..rig.selection import animatable_rig
+from ..rig.selection import active_rig, animatable_rig
 from ..state import Level, state
 from ..stored import TakeSettings, settings_of
 from .reports import enable_unless, obstacle_to_generating, report
-from .rig import active_rig
 from .widgets import SubPanel, draw_text
 
 

@@ -13,7 +13,7 @@ from ..generate.base_job import Job
 from ..generate.job import GenerateJob
 from ..generate.options import Fingers, Options
 from ..generate.provenance import steps_between
-from ..rig.selection import animatable_rig
+from ..rig.selection import active_rig, animatable_rig
 from ..state import state
 from ..transfers.bone_map import BoneMatchJob
 from ..transfers.phases import PhaseMarkingJob
@@ -23,7 +23,6 @@ from .arguments import FROM_THE_PANEL, KEYING_ARGUMENTS, Arguments, with_argumen
 from .connection import server_address
 from .job_operator import JobOperator
 from .reports import enable_unless, obstacle_to_generating
-from .rig import active_rig
 from .transfer_properties import METHODS, PARTS
 from .widgets import SubPanel, draw_text
 

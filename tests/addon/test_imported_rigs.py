@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+from rigmate.formats import read_rig
+from rigmate_server.schemas import InspectRequest
+
 RESIZE = """
     with editing(rig) as bones:
         for bone in bones:
@@ -99,3 +102,55 @@ def test_a_character_at_a_hundredth_of_its_size_walks_after_a_trip_through_gltf(
     )
     assert bone > 30 * gap, "the importer no longer makes long tails, so this proves nothing"
     assert_walks(blender)
+
+
+READ = """
+    bpy.context.view_layer.objects.active = next(each for each in bpy.data.objects if each.type == 'ARMATURE')
+    bpy.context.view_layer.update()
+    found, name_of = inspected().understanding.result(), inspected().name_of
+    limbs = sorted((limb.kind, str(limb.side), *map(name_of, limb.joints)) for limb in found.limbs)
+    (found.plan, name_of(found.hips), limbs, found.warnings), [*found.forward, found.floor]
+"""
+
+
+@pytest.mark.parametrize("body", ["human", "quadruped"])
+def test_an_fbx_file_with_leaf_bones_is_read_like_one_without(blender, tmp_path, body):
+    readings = []
+    for has_leaves in (False, True):
+        blender(
+            """
+            bpy.ops.wm.read_homefile(use_empty=True)
+            add_rig(body, skinned=True)
+            bpy.ops.export_scene.fbx(filepath=path, add_leaf_bones=has_leaves)
+            bpy.ops.wm.read_homefile(use_empty=True)
+            bpy.ops.import_scene.fbx(filepath=path)
+            """,
+            body=body,
+            has_leaves=has_leaves,
+            path=str(tmp_path / "rig.fbx"),
+        )
+        readings.append(blender(READ))
+    (plain, plain_numbers), (leafy, leafy_numbers) = readings
+    assert leafy == plain
+    assert leafy_numbers == pytest.approx(plain_numbers, abs=0.01)
+
+
+@pytest.mark.parametrize("scale", [1, 1.3])
+def test_an_imported_glb_has_the_tips_and_weights_of_its_file(blender, tmp_path, scale):
+    sent = blender(
+        """
+        add_rig('quadruped', skinned=True).scale = [scale] * 3
+        bpy.ops.export_scene.gltf(filepath=path)
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.ops.import_scene.gltf(filepath=path)
+        rig = next(each for each in bpy.data.objects if each.type == 'ARMATURE')
+        bpy.context.view_layer.update()
+        RigSnapshot.of(rig, Skin.of(rig)).skeleton.to_json()
+        """,
+        scale=scale,
+        path=str(tmp_path / "rig.glb"),
+    )
+    imported, own = InspectRequest.model_validate(sent).skeleton.to_skeleton(), read_rig(tmp_path / "rig.glb").skeleton
+    order = list(map(imported.names.index, own.names))
+    for name in ("positions", "tips", "weights"):
+        np.testing.assert_allclose(getattr(imported, name)[order], getattr(own, name), atol=1e-3, err_msg=name)

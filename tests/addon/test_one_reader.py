@@ -42,6 +42,18 @@ RIGS = {
             for bone in bones:
                 bone.tail = bone.head + type(bone.head)((0, 30, 0))
     """,
+    "declared limbs, on a rig that lies down": """
+        rig = add_rig()
+        turn_rest_pose(rig, -90, 'X')
+        rig.location.z, rig.rigmate_up, rig.rigmate_facing, rig.rigmate_floor = 1, 'POS_Y', 'POS_Z', -0.5
+        rig.pose.bones['upper_arm.L'].rigmate_limb, rig.pose.bones['upper_arm.R'].rigmate_limb = 'WING', 'NONE'
+        humanoid = {'human_bones': {'head': {'node': {'bone_name': 'head'}}}}
+        rig.data['vrm_addon_extension'] = {'vrm1': {'humanoid': humanoid}}
+    """,
+    "capture that a take has replaced": """
+        rig = add_capture(is_folded=True)
+        animate(rig)
+    """,
     "game rig": """
         rig = add_game_rig()
         rig.pose.bones['ik hand.L'].rigmate_excluded = True
@@ -78,6 +90,19 @@ def test_one_blend_gives_one_skeleton(blender, tmp_path, kind):
     found, marked = resolve_corrections(rig, NamedCorrections()), request.corrections
     assert (found.hips, sorted(found.excluded), found.fixed) == (marked.hips, marked.excluded, marked.fixed)
     assert_allclose(found.forward or np.nan, marked.forward or np.nan, atol=1e-6)
+    assert (found.limbs, found.floor) == ({limb.joint: limb.kind for limb in marked.limbs}, marked.floor)
+    assert (found.up and list(found.up), rig.skeleton.aliases) == (marked.up, expected.aliases)
+    poses = [np.nan if each.poses is None else each.poses.positions for each in (rig.skeleton, expected)]
+    assert_allclose(*poses, atol=1e-5)
+
+
+def test_typed_corrections_replace_saved_ones_and_up_is_one_of_blenders_axes(blender, tmp_path):
+    blender(RIGS["declared limbs, on a rig that lies down"])
+    rig = save_and_open(blender, tmp_path)
+    saved = resolve_corrections(rig, NamedCorrections())
+    typed = resolve_corrections(rig, NamedCorrections.parse(limbs=["upper_arm.R=fin"], up="y", floor=0))
+    limbs = {rig.skeleton.names[joint]: kind for joint, kind in typed.limbs.items()}
+    assert (limbs, typed.up, typed.floor) == ({"upper_arm.L": "wing", "upper_arm.R": "fin"}, saved.up, 0)
 
 
 def test_the_wheel_carries_the_reader_and_its_licence(blender, extension_zip, tmp_path, monkeypatch):

@@ -29,6 +29,17 @@ def test_its_takes_settings_and_corrections_are_there(blender):
     assert (request["prompt"], request["seed"], request["seconds"]) == ("waves", 3, 0.25)
     assert [request["skeleton"]["joints"][joint]["name"] for joint in request["corrections"]["excluded"]] == ["hand.L"]
     assert request["corrections"]["forward"] == pytest.approx([0, 0, 1])
+    assert not {"limbs", "up", "floor"} & request["corrections"].keys()
+
+
+def test_its_corrections_stay_when_new_kinds_are_added(blender, tmp_path):
+    blender("select(rig, 'upper_arm.R'); bpy.ops.rigmate.declare(kind='WING'); rig.rigmate_floor = -0.5")
+    blender("rig = reopened(rig, folder); sent = RigSnapshot.of(rig, Skin.of(rig)).skeleton", folder=str(tmp_path))
+    names, said = blender("[joint.name for joint in sent.joints], sent.to_json()['corrections']")
+    assert [names[joint] for joint in said["excluded"]] == ["hand.L"]
+    assert said["limbs"] == [{"joint": names.index("upper_arm.R"), "kind": "wing"}]
+    assert (said["forward"], said["floor"]) == (pytest.approx([0, 0, 1]), -0.5)
+    assert blender("rig.rigmate_format_version, len(takes_listed(rig))") == [1, 3]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import nullcontext
+from math import radians
 from pathlib import Path
 from unittest import mock
 
@@ -58,6 +59,51 @@ def add_rooted_rig(body="human"):
     rig = add_rig(body)
     with editing(rig) as bones:
         bones["hips"].parent = add_bone(bones, "root", (0, 0, 0), (0, 0.3, 0), deform=False)
+    return rig
+
+
+def add_six_armed_rig():
+    """With all six declared. The model moves four, so there is a doubt about two."""
+    rig = add_rig()
+    with editing(rig) as bones:
+        for side, sign in (("L", 1), ("R", -1)):
+            for name, height in (("middle", 1.3), ("low", 1.15)):
+                parent = "spine"
+                for link, x in enumerate((0.15, 0.35, 0.55)):
+                    head, tail = (sign * x, 0, height), (sign * (x + 0.2), 0, height)
+                    parent = add_bone(bones, f"{name}{link}.{side}", head, tail, parent).name
+    for name in ("upper_arm", "middle0", "low0"):
+        rig.pose.bones[f"{name}.L"].rigmate_limb = rig.pose.bones[f"{name}.R"].rigmate_limb = "ARM"
+    return rig
+
+
+def turn_rest_pose(rig, degrees, axis):
+    rig.data.transform(Matrix.Rotation(radians(degrees), 4, axis))
+    bpy.context.view_layer.update()
+
+
+def add_capture(is_folded=False):
+    """Like an imported BVH file: its rest pose hangs from the origin, and only its action stands on the floor.
+
+    If `is_folded`, every bone rests along X.
+    """
+    rig = add_rig()
+    standing = {bone.name: bone.matrix_local.copy() for bone in rig.data.bones}
+    with editing(rig) as bones:
+        for bone in bones:
+            bone.use_connect = False
+        placed = {}
+        for bone in (bones["hips"], *bones["hips"].children_recursive):
+            own = standing[bone.name]
+            head = placed[bone.parent.name] @ standing[bone.parent.name].inverted() @ own if bone.parent else Matrix()
+            turn = Matrix.Rotation(radians(-90), 3, "Z") if is_folded else own.to_3x3()
+            bone.matrix = placed[bone.name] = Matrix.LocRotScale(head.translation, turn, None)
+    for bone in (rig.pose.bones["hips"], *rig.pose.bones["hips"].children_recursive):
+        bone.matrix = standing[bone.name]
+        bpy.context.view_layer.update()
+        for frame in (1, 20):
+            bone.keyframe_insert("location", frame=frame)
+            bone.keyframe_insert("rotation_quaternion", frame=frame)
     return rig
 
 
