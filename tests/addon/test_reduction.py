@@ -76,7 +76,7 @@ def test_filling_a_gap_changes_nothing_outside_it(blender_process, points, start
 )
 def test_reduced_keys_show_the_same_pose_within_the_tolerance(blender, setup, call, capsys):
     ends = "shown(rig, range(1, 50), only_deforming=True)[:, :, :2] * size"
-    blender(f"{setup}; size = addon.rig.rest.RestPose.of(rig).size")
+    blender(f"{setup}; size = size_of(rig)")
     blender(f"succeed({call}); dense, count = {ends}, len(all_keys(rig))")
     if call != "'inbetween'":  # which is run again on its own keys
         blender(f"start_afresh(os.environ['RIGMATE_SERVER']); {setup}")

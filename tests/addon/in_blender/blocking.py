@@ -165,10 +165,13 @@ def snapshot(rig):
     }
 
 
+def size_of(rig):
+    return np.ptp([[*each.head_local, *each.tail_local] for each in rig.data.bones], axis=0).max() * max(rig.scale)
+
+
 def shown(rig, frames, only_deforming=False):
     """(frames, bones, 4, 3) the head, the tail and two points beside each bone, in sizes of the rig."""
     bones = [bone for bone in rig.pose.bones if bone.bone.use_deform or not only_deforming]
-    size = np.ptp([[*each.head_local, *each.tail_local] for each in rig.data.bones], axis=0).max()
     marks = np.array([[(0, 0, 0, 1), (0, n, 0, 1), (n, 0, 0, 1), (0, 0, n, 1)] for n in (b.bone.length for b in bones)])
     points = []
     for frame in frames:
@@ -176,7 +179,7 @@ def shown(rig, frames, only_deforming=False):
         matrices = np.array(rig.matrix_world) @ np.array([bone.matrix for bone in bones])
         points.append(np.einsum("bij,bmj->bmi", matrices, marks)[..., :3])
     bpy.context.scene.frame_set(1)
-    return np.array(points) / (size * max(rig.scale))
+    return np.array(points) / size_of(rig)
 
 
 def distance(a, b):
