@@ -12,8 +12,8 @@ from .limbs import LimbPair, Limbs, find_chains
 from .tree import Tree
 from .trunk import Trunk
 
-# What has less probability is a doubt. These put one on about 7 % of corrupted training rigs that are read rightly.
-SURE, SURE_OF_NO_LIMB, SURE_OF_AN_AXIS, SURE_OF_A_LINK = 0.95, 0.9, 0.8, 0.5
+# What has less probability is a doubt. A twin vouches for a limb, and where a limb hangs matters less than what it is.
+SURE, SURE_OF_A_PAIR, SURE_WITHOUT_A_TWIN, SURE_OF_A_LINK = 0.8, 0.7, 0.95, 0.3
 NEARER = 0.05  # of the rig's size
 NOTICEABLE = 0.1  # of the rig's size: a shorter chain would hardly show as a limb
 MOST_NAMED = 3
@@ -47,11 +47,11 @@ def doubt_rest_pose(unposed: float) -> Iterator[Doubt]:
 
 def doubt_orientation(up: float, facing: float, base: float, is_fixed: bool) -> Iterator[Doubt]:
     """From how sure each choice is."""
-    if up < SURE_OF_AN_AXIS:
+    if up < SURE:
         yield Doubt(Topic.UP, "It is unclear which way up this rig rests. If it moves lying down, correct its up axis.")
     if facing < SURE and not is_fixed:
         yield Doubt(Topic.FACING, "Little shows which way this rig faces. If it moves backwards, correct its facing.")
-    if base < SURE_OF_AN_AXIS:
+    if base < SURE:
         taken = "an object on a fixed base" if is_fixed else "free to move"
         yield Doubt(
             Topic.BASE, f"This rig is taken to be {taken}, but that is a guess. If it is not, correct its base."
@@ -68,7 +68,7 @@ def doubt_parts(tree: Tree, beliefs: Beliefs, limbs: Limbs, trunk: Trunk, names:
         return [run.joints for pair in pairs for run in pair.sides.values()]
 
     undeclared = [pair for pair in limbs.pairs if not beliefs.is_declared[pair.joints].any()]
-    unsure = [pair for pair in undeclared if _measure_belief(beliefs, pair) < SURE]
+    unsure = [pair for pair in undeclared if not _is_sure(beliefs, pair)]
     for kind, noun in NOUNS.items():
         pairs = [pair for pair in unsure if pair.kind == kind]
         yield from doubt(
@@ -82,7 +82,7 @@ def doubt_parts(tree: Tree, beliefs: Beliefs, limbs: Limbs, trunk: Trunk, names:
 
     found = {joint for chain in chains_of(limbs.pairs + limbs.left_over) for joint in tree.descendants(chain[0])}
     found |= {joint for chain in chains_of(limbs.pairs) for joint in tree.ancestors(chain[0])}
-    missed = find_chains(tree, beliefs, beliefs.of(*LIMBS) - (1 - SURE_OF_NO_LIMB), found | set(trunk.to_head))
+    missed = find_chains(tree, beliefs, beliefs.of(*LIMBS) - (1 - SURE), found | set(trunk.to_head))
     missed = [
         chain
         for chain in missed
@@ -105,14 +105,14 @@ def doubt_links(
         message = f"It is a guess what {_list_names(unsure, names)} hangs from. If it comes loose, give it a parent."
         yield Doubt(Topic.LIMB, message, tuple(unsure))
     for hind in limbs.legs[:1]:
-        gaps = tree.gaps(axial := trunk.to_head + trunk.to_tail, hind.start)
-        is_guessed = any(
-            joint in guesses for run in hind.sides.values() for joint in tree.path(run.joints[0], trunk.hips)[:-1]
-        )
-        if is_guessed and gaps[0] > gaps.min() + NEARER * tree.size:
-            hips, other = (_list_names([joint], names) for joint in (trunk.hips, axial[gaps.argmin()]))
-            message = f"The hips are taken to be {hips}, but may be {other}. Mark the right one."
-            yield Doubt(Topic.HIPS, message, (trunk.hips, axial[gaps.argmin()]))
+        gaps = tree.gaps(trunk.to_head + trunk.to_tail, hind.start)
+        paths = (tree.path(run.joints[0], trunk.hips)[:-1] for run in hind.sides.values())
+        chances = [guesses[joint] for path in paths for joint in path if joint in guesses]
+        if chances and (min(chances) < SURE or gaps[0] > gaps.min() + NEARER * tree.size):
+            message = (
+                f"The hips are taken to be {_list_names([trunk.hips], names)}, but that is a guess. If not, mark them."
+            )
+            yield Doubt(Topic.HIPS, message, (trunk.hips,))
 
 
 def doubt_other_bodies(pieces: list[list[int]], beliefs: Beliefs, hips: int, names: Sequence[str]) -> Iterator[Doubt]:
@@ -126,10 +126,11 @@ def doubt_other_bodies(pieces: list[list[int]], beliefs: Beliefs, hips: int, nam
         yield Doubt(Topic.BODIES, message, tuple(joint for piece in bodies for joint in piece))
 
 
-def _measure_belief(beliefs: Beliefs, pair: LimbPair) -> float:
-    """In the less sure of the two. Where a limb starts and ends matters little, so its middle joints count."""
+def _is_sure(beliefs: Beliefs, pair: LimbPair) -> bool:
+    """Where a limb starts and ends matters little, so its middle joints count."""
     chances = beliefs.of(*([Kind.LEG] if pair.kind == Kind.LEG else FORELIMBS))
-    return min(float(np.quantile(chances[run.joints], 0.6)) for run in pair.sides.values())
+    belief = np.mean([np.quantile(chances[run.joints], 0.6) for run in pair.sides.values()])
+    return bool(belief > (SURE_OF_A_PAIR if len(pair.sides) > 1 else SURE_WITHOUT_A_TWIN))
 
 
 def _list_names(joints: list[int], names: Sequence[str]) -> str:
