@@ -137,8 +137,11 @@ def add_skirt(rig: LabelledRig, dice: Dice) -> None:
     for thigh, *_ in rig.left_limbs(Kind.LEG)[:1]:
         holder = thigh if dice.chance(0.25) else thigh.holder or thigh
         radius, flare = max(abs(thigh.head[0]), abs(thigh.tip[0])) * dice.uniform(1.2, 2), dice.uniform(0.1, 0.6)
-        lengths = divide(thigh.head[1] * dice.uniform(0.25, 1.05), dice.randint(1, 5), dice, 0.1)
-        words, panels = dice.words("skirt|skirt|dress|coat|panel|tasset"), dice.randint(1, 4)
+        lengths = divide(thigh.head[1] * dice.uniform(0.15, 1.05), dice.randint(1, 5), dice, 0.1)
+        words, panels = dice.words("skirt|skirt|dress|coat|panel|tasset"), dice.randint(0, 4)
+        for out in (xyz(0, 0, way) for way in (-1, 1) if dice.chance(0.4 if panels else 0.8)):
+            points = curve(thigh.head * [0, 1.03, 1] + radius * out, flare * out - UP, lengths)
+            rig.add(Kind.ACCESSORY, words, thigh.holder or thigh, points)
         for number in range(panels):
             angle = math.pi * (number + dice.uniform(0.3, 0.7)) / panels
             out = xyz(math.sin(angle), 0, math.cos(angle))

@@ -38,7 +38,7 @@ OF_CREATURES: dict[Change, float] = {
     extras.add_antlers: 0.1,
     extras.add_hair: 0.12,
     extras.add_cape: 0.09,
-    extras.add_skirt: 0.08,
+    extras.add_skirt: 0.1,
     extras.add_flesh: 0.35,
     extras.add_weapon: 0.15,
     poses.lift_legs: 0.1,
@@ -89,7 +89,8 @@ def draw_rig(corpus: Sequence[Sequence[LabelledRig]], dice: Dice) -> LabelledRig
         _apply(OF_ALL if rig.is_fixed else OF_CREATURES | OF_ALL, rig, dice)
     if dice.chance(UNPOSED) and rig.of_kind(*LIMBS) and sum(bone.parent is None for bone in rig.bones) == 1:
         poses.lay_along_own_axes(rig, dice)
-    _blur_names(rig, dice)
+    if rig.is_fixed or rig.of_kind(Kind.TAIL, *LIMBS):  # without its names, a blob is as good as a plant
+        _blur_names(rig, dice)
     if dice.chance(0.3):
         for bone in rig.bones:
             bone.weight = math.nan

@@ -21,7 +21,7 @@ from .network import Labeller
 from .samples import NO_LABEL, Sample, draw_samples
 
 MUON_RATE, ADAM_RATE = 4e-3, 3e-3
-GOING_ON = 0.35  # of those rates, for weights that are trained already
+GOING_ON = 0.2  # of those rates, for weights that are trained already
 WARM_UP_STEPS, DECAY_SHARE = 30, 0.6
 POOL, BATCH, BATCHES_IN_A_STEP = 256, 8, 3
 # Making a sample costs as much as learning from it, so the hardest of each batch are used again.
