@@ -56,6 +56,10 @@ def gather_beliefs(
         if kind.name.lower() in chains.values():
             kinds[:, Kind.DETAIL] += kinds[:, kind]
             kinds[:, kind] = 0
+    limbs = [joint for joint, word in chains.items() if word.name in {kind.name for kind in LIMBS}]
+    below = list({each for joint in limbs for each in tree.descendants(joint)})
+    kinds[below, Kind.DETAIL] += kinds[below, Kind.LEG :].sum(axis=1)  # a declared limb has no other course
+    kinds[below, Kind.LEG :] = 0
     for joint, word in chains.items():
         kinds[joint] = CERTAIN[KINDS[word] if word in KINDS else Kind[word.name]]
     neck = frozenset(joint for joint, word in chains.items() if word == Declared.NECK)
@@ -88,7 +92,7 @@ def _follow_chain(tree: Tree, kinds: Floats, start: int, declared: dict[int, Dec
     chain, in_a_limb = [start], kinds[:, [*LIMBS, Kind.TAIL]].sum(axis=1)
     while children := [child for child in tree.children[chain[-1]] if child not in declared]:
         onward = max(children, key=lambda child: (in_a_limb[child] > 0.5, tree.reach[child]))
-        if in_a_limb[onward] < 0.2 and in_a_limb[chain].min() > 0.8:
+        if in_a_limb[onward] < 0.2 and kinds[chain, Kind.LEG :].sum(axis=1).min() > 0.8:
             break
         chain.append(onward)
     return chain

@@ -1,12 +1,13 @@
 """What is unsure in the reading of a rig, in words for the animator."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
 from .beliefs import Beliefs
+from .corrections import Declared
 from .kinds import FORELIMBS, LIMBS, Kind
 from .limbs import LimbPair, Limbs, find_chains
 from .tree import Tree
@@ -18,6 +19,12 @@ NEARER = 0.05  # of the rig's size
 NOTICEABLE = 0.1  # of the rig's size: a shorter chain would hardly show as a limb
 MOST_NAMED = 3
 NOUNS = {Kind.LEG: "a leg", Kind.ARM: "an arm", Kind.WING: "a wing", Kind.FIN: "a fin"}
+LIMB_NEEDS = "a limb needs a length, a trunk to hang from, and the same kind as its twin"
+NEEDS = {
+    Declared.TAIL: "a body has one tail, which hangs from its trunk",
+    Declared.NECK: "a body has one neck, between its hips and its head",
+    Declared.HEAD: "a body has one head, apart from its hips",
+}
 
 
 class Topic(StrEnum):
@@ -95,6 +102,30 @@ def doubt_parts(tree: Tree, beliefs: Beliefs, limbs: Limbs, trunk: Trunk, names:
     if limbs.legs and len(trunk.to_head) > 2 and 0.1 < heads[beside].sum() < 0.5:
         message = f"The head is taken to be {_list_names([head], names)}, but that is a guess. If not, declare it."
         yield Doubt(Topic.HEAD, message, (head,))
+
+
+def doubt_declarations(
+    tree: Tree, declared: Mapping[int, str], limbs: Limbs, trunk: Trunk, names: Sequence[str]
+) -> Iterator[Doubt]:
+    """Of those that the body has no place for."""
+    found = {
+        Declared.TAIL: set(trunk.to_tail[1:]),
+        Declared.NECK: set(trunk.to_head),
+        Declared.HEAD: {trunk.to_head[-1]},
+    }
+    for pair in limbs.pairs + limbs.left_over:
+        lines = (tree.path(run.joints[0], run.joints[-1]) for run in pair.sides.values())
+        found.setdefault(Declared[pair.kind.name], set()).update(*lines)
+    for word in (word for word in Declared if word != Declared.NONE):
+        of_word = [joint for joint, own in declared.items() if own == word]
+        has_a_place = {
+            each for joint in found.get(word, ()) for each in tree.ancestors(joint) + tree.descendants(joint)
+        }
+        if unused := [joint for joint in of_word if joint not in has_a_place or joint == trunk.hips]:
+            message = (
+                f"{_list_names(unused, names)} cannot be used as the declared {word}: {NEEDS.get(word, LIMB_NEEDS)}."
+            )
+            yield Doubt(Topic.LIMB, message, tuple(unused))
 
 
 def doubt_links(

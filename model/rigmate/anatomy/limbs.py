@@ -64,10 +64,16 @@ def find_limbs(tree: Tree, beliefs: Beliefs, axial: Collection[int]) -> Limbs:
     pairs.sort(key=lambda pair: (not beliefs.is_declared[pair.joints].any(), -pair.length))
     legs, arms = ([pair for pair in pairs if pair.kind in kinds] for kinds in ([Kind.LEG], FORELIMBS))
     return Limbs(
-        sorted(legs[:MOST_LEG_PAIRS], key=lambda pair: pair.start[2] + 0.3 * pair.end[2]),
+        _sort_from_the_rear(legs[:MOST_LEG_PAIRS]),
         sorted(arms[:MOST_ARM_PAIRS], key=lambda pair: pair.kind),
         legs[MOST_LEG_PAIRS:] + arms[MOST_ARM_PAIRS:],
     )
+
+
+def _sort_from_the_rear(legs: list[LimbPair]) -> list[LimbPair]:
+    """On a body that rears, that is from below."""
+    _, height, depth = np.ptp([pair.start for pair in legs] or np.zeros((1, 3)), axis=0)
+    return sorted(legs, key=lambda pair: pair.start[1] if height > 2 * depth else pair.start[2] + 0.3 * pair.end[2])
 
 
 def find_chains(tree: Tree, beliefs: Beliefs, gains: Floats, barred: Collection[int]) -> list[list[int]]:
@@ -189,7 +195,9 @@ def _pair_up(tree: Tree, beliefs: Beliefs, runs: list[JointRun]) -> list[LimbPai
     def to_pair(sides: dict[int, JointRun]) -> LimbPair:
         first, *others = (tree.ancestors(run.joints[0])[1:] for run in sides.values())
         socket = next(joint for joint in first if all(joint in other for other in others))
-        votes = np.mean([beliefs.kinds[run.joints][:, LIMBS].mean(axis=0) for run in sides.values()], axis=0)
+        joints = np.array([joint for run in sides.values() for joint in run.joints])
+        is_declared = beliefs.is_declared[joints]
+        votes = beliefs.kinds[joints[is_declared | ~is_declared.any()]][:, LIMBS].sum(axis=0)
         return LimbPair(Kind.LEG if votes[0] > votes[1:].sum() else FORELIMBS[votes[1:].argmax()], socket, sides)
 
     return [_hang_from_the_trunk(tree, beliefs, to_pair(sides)) for sides in groups]

@@ -12,6 +12,7 @@ from .tree import NO_PARENT, Tree
 
 FALSE_LINK = 0.03  # the rig's own hierarchy stands unless the labeller gives a link less than this
 LEAST_LINK = 0.01
+NEAR = 0.01  # of the rig's size
 OWN_BODY = 0.05  # a piece that is so likely to be a top, and has a head, does not join another that has one
 
 
@@ -28,8 +29,11 @@ class Linked:
     guesses: dict[int, float]
 
 
-def link(tree: Tree, prediction: Prediction, needed: Collection[int]) -> Linked:
-    """Drops the helpers, and hangs each loose piece from its likeliest holder. The `needed` joints are in the body."""
+def link(tree: Tree, prediction: Prediction, needed: Collection[int], hips: int | None) -> Linked:
+    """Drops the helpers, and hangs each loose piece from its likeliest holder.
+
+    The `hips` are in the body. So are the other `needed` joints, unless they are in another that has its own head.
+    """
     joints, holders, kinds = np.array(prediction.joints), np.exp(prediction.holders), np.exp(prediction.kinds)
     is_kept = (kinds[:, Kind.HELPER] < 0.5) | np.isin(joints, list(needed))
     is_kept |= (holders[is_kept] > 0.5).any(axis=0)
@@ -41,29 +45,44 @@ def link(tree: Tree, prediction: Prediction, needed: Collection[int]) -> Linked:
     rows = {joint: row for row, joint in enumerate(joints[is_kept].tolist())}
     holders, kinds = holders[is_kept][:, is_kept], kinds[is_kept]
     holders[np.ix_(kinds[:, Kind.TRUNK :].sum(axis=1) > 0.5, kinds[:, Kind.ACCESSORY] > 0.9)] = 0
+    _favour_near_hips(tree, list(rows), holders, kinds)
 
     parents = dict.fromkeys(rows, NO_PARENT)
     for joint, row in rows.items():
         if (parent := tree.parents[joint]) in rows and holders[row, rows[parent]] > FALSE_LINK:
             parents[joint] = parent
-    _hang_loose_pieces(parents, holders, [joint for joint, row in rows.items() if kinds[row, Kind.HEAD] > 0.5])
+    heads = {joint for joint, row in rows.items() if kinds[row, Kind.HEAD] > 0.5}
+    _hang_loose_pieces(parents, holders, heads)
 
-    def rank(piece: list[int]) -> tuple[int, float, int]:
+    def rank(piece: list[int]) -> tuple[bool, int, float, int]:
         mass = kinds[[rows[joint] for joint in piece], Kind.TRUNK :].sum()
-        return len(set(piece) & set(needed)), round(mass), -piece[0]
+        return hips in piece, len(set(piece) & set(needed)), round(mass), -piece[0]
 
     forest = replace(tree, parents=parents)
     body, *others = sorted(map(forest.descendants, forest.children[NO_PARENT]), key=rank, reverse=True)
-    while others and not set(others[0]).isdisjoint(needed):
-        piece = others.pop(0)
-        parents[piece[0]] = body[int(holders[rows[piece[0]], [rows[joint] for joint in body]].argmax())]
-        body += piece
+    for piece in [piece for piece in others if not set(piece).isdisjoint(needed)]:
+        if heads.isdisjoint(piece) or heads.isdisjoint(body):
+            parents[piece[0]] = body[int(holders[rows[piece[0]], [rows[joint] for joint in body]].argmax())]
+            body += piece
+            others.remove(piece)
     moved = [joint for joint in body[1:] if parents[joint] != tree.parents[joint]]
     guesses = {joint: float(holders[rows[joint], rows[parents[joint]]]) for joint in moved}
     return Linked(replace(tree, parents={joint: parents[joint] for joint in body}), others, guesses)
 
 
-def _hang_loose_pieces(parents: dict[int, int], holders: Floats, heads: list[int]) -> None:
+def _favour_near_hips(tree: Tree, joints: list[int], holders: Floats, kinds: Floats) -> None:
+    """Where a leg may hang from several bones of the trunk, the one that it is level with gains."""
+    trunk = np.flatnonzero(kinds[:, Kind.TRUNK] > 0.5)
+    bones = [joints[column] for column in trunk]
+    for row in np.flatnonzero((kinds[:, Kind.LEG] > 0.5) & (holders[:, trunk].sum(axis=1) > 0.5)):
+        socket = np.array(
+            [tree.heads[bones, 0] @ holders[row, trunk] / holders[row, trunk].sum(), *tree.heads[joints[row], 1:]]
+        )
+        chances = holders[row, trunk] / (tree.gaps(bones, socket) + NEAR * tree.size)
+        holders[row, trunk] = chances * holders[row, trunk].sum() / chances.sum()
+
+
+def _hang_loose_pieces(parents: dict[int, int], holders: Floats, heads: set[int]) -> None:
     """The likeliest links first. `holders` is in the order of `parents`."""
     joints = list(parents)
     is_loose = np.array(list(parents.values())) == NO_PARENT

@@ -10,7 +10,15 @@ from ..core.rotations import about_y
 from ..core.skeleton import Skeleton
 from .beliefs import Beliefs, gather_beliefs
 from .corrections import Corrections, Declared
-from .doubts import Doubt, doubt_links, doubt_orientation, doubt_other_bodies, doubt_parts, doubt_rest_pose
+from .doubts import (
+    Doubt,
+    doubt_declarations,
+    doubt_links,
+    doubt_orientation,
+    doubt_other_bodies,
+    doubt_parts,
+    doubt_rest_pose,
+)
 from .kinds import Kind
 from .labeller.features import Features
 from .labeller.network import predict
@@ -55,7 +63,7 @@ def read(skeleton: Skeleton, first_view: View, corrections: Corrections, up_is_s
 
 def _read_view(skeleton: Skeleton, view: View, corrections: Corrections, up_is_sure: float) -> Reading:
     declared = [joint for joint in corrections.named_joints if corrections.limbs.get(joint) != Declared.NONE]
-    linked, whole = link(view.tree, view.prediction, declared), view.prediction
+    linked, whole = link(view.tree, view.prediction, declared, corrections.hips), view.prediction
     if linked.body.parents != view.tree.parents:  # without its helpers, and with its links, the body shows better
         view = replace(View.of(linked.body, 0.0), yaw=view.yaw)
     view, facing_is_sure = face_forward(view) if corrections.yaw is None else (view, 1.0)
@@ -77,6 +85,7 @@ def _read_view(skeleton: Skeleton, view: View, corrections: Corrections, up_is_s
     is_settled = beliefs.is_declared | (corrections.hips is not None)
     guesses = {joint: chance for joint, chance in linked.guesses.items() if not is_settled[joint]}
     doubts = (
+        *doubt_declarations(tree, corrections.limbs, limbs, trunk, skeleton.names),
         *doubt_other_bodies(
             linked.others, gather_beliefs(tree, [whole], skeleton.aliases, {}), trunk.hips, skeleton.names
         ),

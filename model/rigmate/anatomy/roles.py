@@ -84,7 +84,7 @@ def _role_of_follower(binding: Binding, joint: int, parents_role: Role | None) -
     if core.reading.kinds[joint] == Kind.HELPER or tree.hints[joint] & (Hint.CONTROL | Hint.END):
         return _role_of_helper(binding, joint)
     # It has skin, but was set aside: it hangs like cloth, or lies far from the body.
-    return Role.PROP if part is None else Role.HAIR if part in (Part.HEAD, Part.NECK) else Role.CLOTH
+    return Role.PROP if part in (None, Part.HAND) else Role.HAIR if part in (Part.HEAD, Part.NECK) else Role.CLOTH
 
 
 def _role_on_the_body(binding: Binding, joint: int, part: Part | None) -> Role:
@@ -93,7 +93,7 @@ def _role_on_the_body(binding: Binding, joint: int, part: Part | None) -> Role:
         return Role.END
     if part in (Part.LEG, Part.FOOT, Part.ARM) and _is_in_line(binding, joint):
         return Role.TWIST
-    if part == Part.HEAD:
+    if part == Part.HEAD and not binding.is_fixed:
         hangs = tree.tips[tree.descendants(joint), 1].min() < tree.heads[core.hosts[joint], 1] - 0.05 * tree.size
         return Role.HAIR if hangs and len(core.body.legs) == 2 and Hint.FACE not in tree.hints[joint] else Role.FACE
     if part in (Part.ARM, Part.HAND):

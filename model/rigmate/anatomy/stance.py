@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import UP, Bools, Floats
+from ..core.arrays import UP, Bools, Floats, length
 from ..core.constraints import Constraints, Key
 from ..core.motion import Motion
 from ..core.rest_poses import find_neutral_pose
@@ -40,8 +40,15 @@ class Stance:
         return cls(skeleton)._pose(from_quaternions(poses.rotations[frame]), poses.positions[frame])
 
     def stand_up(self, up: Floats) -> "Stance":
-        """In the same place: on the ground at 0 if it is near that, or else at the height that it lay at."""
+        """About the origin, if its feet are there, as after an export with the wrong axis.
+
+        Or else in the same place: on the ground at 0 if it is near that, or at the height that it lay at.
+        """
         skeleton, turn = self.skeleton, stand_up(up)
+        turned = self._pose(turn, skeleton.positions @ turn.T)
+        is_over_the_origin = length(np.median(turned.skeleton.positions, axis=0)[[0, 2]]) < skeleton.size / 2
+        if is_over_the_origin and abs(_find_lowest(turned.skeleton)) < ON_THE_GROUND * skeleton.size:
+            return replace(turned, up=up)
         centre = np.median(skeleton.positions, axis=0)
         positions = (skeleton.positions - centre) @ turn.T + centre
         lay_at, feet = _find_lowest(skeleton), _find_lowest(self._pose(turn, positions).skeleton)

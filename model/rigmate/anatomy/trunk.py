@@ -56,6 +56,8 @@ def find_trunk(tree: Tree, beliefs: Beliefs, limbs: Limbs, head: int | None, hip
     gains[to_head] = 0
     to_tail = tree.path(hips, _find_best_end(tree, hips, gains, in_limbs | set(to_head[1:][-1:])))
     to_tail = to_tail[len(set(to_tail) & set(to_head)) - 1 :]
+    if limbs.legs and tails[to_tail[1:]].max(initial=0) < 0.5:  # a pelvis below the legs' holder is no tail
+        to_tail = [hips]
     return Trunk(to_head, to_tail, _is_level(tree, [*to_head, *to_tail[1:]]))
 
 

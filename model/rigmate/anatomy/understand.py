@@ -25,6 +25,7 @@ from .stance import Stance, find_floor, find_kept_up
 from .tree import NO_PARENT, Tree
 
 SOLE_THICKNESS = 0.2  # a floor further below the feet than this, in hip heights, is not where they rest
+GIVEN_SOLE_THICKNESS = 0.03  # an animator who sets the floor means it
 REMEMBERED_RIGS = 8
 
 
@@ -79,7 +80,8 @@ def _bind(rig: _Rig) -> Binding:
 
     floor = float(at_rest.tips[at_rest.soles or slice(None), 1].min())
     is_given = rig.corrections.floor is not None
-    if rig.floor is not None and (body.legs or is_given) and not -1e-3 < (floor - rig.floor) / scale < SOLE_THICKNESS:
+    sole = GIVEN_SOLE_THICKNESS if is_given else SOLE_THICKNESS
+    if rig.floor is not None and (body.legs or is_given) and not -1e-3 < (floor - rig.floor) / scale < sole:
         floor = rig.floor + min(max(0.0, floor - tree.floor), SOLE_THICKNESS * scale)
     facing = about_y(reading.yaw)
     segments = [JointRun(segment.joints, segment.points @ facing.T) for segment in segments]

@@ -147,7 +147,7 @@ def test_of_two_bodies_one_moves_and_the_other_can_be_chosen(inspect):
     understood = inspect(pair)
     assert understood.summary == PERSON
     assert [doubt.topic for doubt in understood.doubts] == ["bodies"]
-    second = rigmate.inspect(pair, rigmate.Corrections(hips=count))
+    second = rigmate.inspect(pair, rigmate.Corrections(hips=count, limbs={person.names.index("leg0.L"): "leg"}))
     assert second.summary == PERSON
     assert min(joint for limb in second.limbs for joint in limb.joints) > count
 

@@ -110,3 +110,39 @@ def test_the_floor(model, rigs):
     take = rigmate.generate(model, rigs["person"], "walks", seconds=1, seed=0, corrections=Corrections(floor=-1))
     assert take.understanding.floor == -1
     assert take.motion.positions[..., 1].min() == pytest.approx(-1, abs=0.06)
+
+
+@pytest.mark.parametrize("floor", [-0.1, 0.1])
+def test_a_floor_near_the_feet_is_used_too(model, rigs, floor):
+    takes = [
+        rigmate.generate(model, rigs["person"], "walks", seconds=1, seed=0, corrections=Corrections(floor=each))
+        for each in (0, floor)
+    ]
+    assert (takes[1].motion.positions - takes[0].motion.positions)[..., 1].mean() == pytest.approx(floor, abs=0.025)
+
+
+@pytest.mark.parametrize(("first", "last", "kind"), [("leg0", "leg1", "leg"), ("arm0", "arm2", "arm")])
+def test_a_limb_ends_at_its_last_declared_bone(rigs, first, last, kind):
+    person = rigs["person"]
+    limbs = [limb for limb in declare(person, **{first: kind, last: kind}).limbs if limb.kind == kind]
+    assert [person.names[limb.joints[-1]] for limb in limbs] == [f"{last}.L", f"{last}.R"]
+
+
+def test_one_side_declares_the_kind_of_both(rigs):
+    person = rigs["person"]
+    understood = rigmate.inspect(person, Corrections(limbs={person.names.index("arm1.L"): "wing"}))
+    assert (understood.summary, understood.warnings) == ("An upright body with 2 legs, 2 wings and a head.", ())
+
+
+def test_arms_that_are_declared_legs_are_the_forelegs(rigs):
+    assert declare(rigs["person"], arm1="leg").hips == 0
+
+
+@pytest.mark.parametrize(
+    "declared", [{"lock0.L": "tail"}, {"spine0": "leg"}, {"arm1.L": "wing", "arm1.R": "arm"}], ids=str
+)
+def test_a_declaration_that_cannot_be_used_is_named(rigs, declared):
+    skeleton = rigs["person with pigtails"]
+    limbs = {skeleton.names.index(name): kind for name, kind in declared.items()}
+    doubts = rigmate.inspect(skeleton, Corrections(limbs=limbs)).doubts
+    assert any("cannot be used as the declared" in doubt.message and doubt.joints[0] in limbs for doubt in doubts)

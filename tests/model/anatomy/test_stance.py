@@ -44,8 +44,9 @@ def test_up_is_found(rigs, rig, how):
     assert (understood.summary, understood.up) == (rigmate.inspect(rigs[rig]).summary, tuple(turn[:, 1]))
 
 
-def test_a_rig_that_rests_upside_down_walks_upright(model, rigs):
-    skeleton, _ = laid(rigs["person"], "upside down")
+@pytest.mark.parametrize("how", TURNS)
+def test_a_rig_that_was_exported_with_another_axis_walks_upright_from_its_origin(model, rigs, how):
+    skeleton, _ = laid(rigs["person"], how)
     own, plain = tips_of(skeleton, walk(model, skeleton)), tips_of(rigs["person"], walk(model, rigs["person"]))
     np.testing.assert_allclose(own, plain, atol=0.03)
 
