@@ -38,10 +38,8 @@ def link(tree: Tree, prediction: Prediction, needed: Collection[int], hips: int 
     is_kept = (kinds[:, Kind.HELPER] < 0.5) | np.isin(joints, list(needed))
     is_kept |= (holders[is_kept] > 0.5).any(axis=0)
     if is_kept.sum() < 2:  # a lever or a fan needs its root to move against
-        is_kept[:], holders = (
-            True,
-            np.zeros_like(holders) + (np.array([tree.parents[j] for j in joints])[:, None] == joints),
-        )
+        is_kept[:] = True
+        holders = 1.0 * (np.array([tree.parents[joint] for joint in joints])[:, None] == joints)
     rows = {joint: row for row, joint in enumerate(joints[is_kept].tolist())}
     holders, kinds = holders[is_kept][:, is_kept], kinds[is_kept]
     holders[np.ix_(kinds[:, Kind.TRUNK :].sum(axis=1) > 0.5, kinds[:, Kind.ACCESSORY] > 0.9)] = 0

@@ -79,6 +79,8 @@ def _read_view(skeleton: Skeleton, view: View, corrections: Corrections, up_is_s
         limbs = find_limbs(tree, beliefs, axial) if skew else limbs
 
     on_a_base = 0.0 if limbs.legs else float(expit(np.mean([each.fixed for each in predictions])))
+    if len(tree.parents) == 2 and beliefs.of(Kind.HELPER)[list(tree.parents)].max() > 0.5:  # one part on a root
+        on_a_base = 1.0
     is_fixed = on_a_base > 0.5 if corrections.fixed is None else corrections.fixed
     base_is_sure = max(on_a_base, 1 - on_a_base) if corrections.fixed is None else 1.0
     trunk = find_trunk(tree, beliefs, limbs, head, corrections.hips, is_fixed)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats, length
 from .beliefs import Beliefs
+from .body import FEWEST_BONES
 from .joint_runs import JointRun
 from .kinds import LIMBS, Kind
 from .limbs import Limbs
@@ -45,6 +46,7 @@ def find_trunk(tree: Tree, beliefs: Beliefs, limbs: Limbs, head: int | None, hip
         return Trunk(_path_to_far_end(tree, hips), [hips], is_level=False)
 
     tails, trunks = beliefs.of(Kind.TAIL), beliefs.of(Kind.TRUNK)
+    is_open = hips is None and not (limbs.pairs or beliefs.is_declared.any())
     if head is None:
         start = top if hips is None else hips
         head = _find_best_end(tree, start, trunks - 0.5, in_limbs)
@@ -58,6 +60,8 @@ def find_trunk(tree: Tree, beliefs: Beliefs, limbs: Limbs, head: int | None, hip
     to_tail = to_tail[len(set(to_tail) & set(to_head)) - 1 :]
     if limbs.legs and tails[to_tail[1:]].max(initial=0) < 0.5:  # a pelvis below the legs' holder is no tail
         to_tail = [hips]
+    if is_open and len(to_head) + len(to_tail) - 1 < FEWEST_BONES <= len(chain := _path_to_far_end(tree, top)):
+        to_head, to_tail = chain, [top]  # a blob is all head, and bends along it
     return Trunk(to_head, to_tail, _is_level(tree, [*to_head, *to_tail[1:]]))
 
 

@@ -168,3 +168,15 @@ def test_a_humanoid_map_outweighs_the_shape():
     assert rigmate.inspect(ape).plan == "four_legs"
     mapped = ape.replace(aliases=["hips", "spine", "chest", "head", *limbs])
     assert rigmate.inspect(mapped).summary.endswith("with 2 legs, 2 arms and a head.")
+
+
+def test_a_blob_bends_along_its_head():
+    heads = [(0, height, 0) for height in (0, 0.4, 0.9, 1.3)]
+    blob = rigmate.Skeleton(["Body", "Head", "Head2", "Head3"], [-1, -1, 1, 2], heads, weights=[40, 400, 150, 60])
+    assert len(understand(blob).body) == 4
+
+
+def test_one_part_on_a_root_moves_against_it():
+    lever = rigmate.Skeleton(["Root", "Lever"], [-1, 0], [(0, 0, 0), (0, 0.1, 0)], [(0, 0.1, 0), (0, 0.8, 0)], [70, 99])
+    understood = rigmate.inspect(lever)
+    assert (understood.hips, understood.joints[1].animated) == (0, True)
