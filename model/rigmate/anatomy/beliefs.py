@@ -10,10 +10,12 @@ from ..core.arrays import Bools, Floats
 from .corrections import Declared
 from .kinds import LIMBS, Kind
 from .labeller.network import Prediction
+from .name_hints import Hint
 from .tree import Tree
 
 CERTAIN = np.eye(len(Kind))
-TRUST_IN_ALIASES = 0.95
+TRUST_IN_ALIASES, TRUST_IN_CLOTH_NAMES = 0.95, 0.8
+OF_THE_BODY = Hint.TAIL | Hint.LEG | Hint.FOOT | Hint.ARM | Hint.SHOULDER | Hint.HAND | Hint.WING | Hint.FIN
 # The bones of a VRM's humanoid map.
 ALIASES = {
     Kind.TRUNK: re.compile("hips|spine|chest|upperChest|neck"),
@@ -48,6 +50,9 @@ def gather_beliefs(
     kinds = CERTAIN[np.full(len(aliases), Kind.HELPER)]
     kinds[predictions[0].joints] = np.mean([np.exp(each.kinds) for each in predictions], axis=0)
     for joint in tree.parents:
+        if tree.hints[joint] & (Hint.HAIR | Hint.CLOTH) and not tree.hints[joint] & OF_THE_BODY:
+            kinds[joint, Kind.TAIL :] *= 1 - TRUST_IN_CLOTH_NAMES  # by its shape, a flap of cloth is as good as a tail
+            kinds[joint, Kind.ACCESSORY] += 1 - kinds[joint].sum()
         for kind in (kind for kind, pattern in ALIASES.items() if pattern.fullmatch(aliases[joint])):
             kinds[joint] += TRUST_IN_ALIASES * (CERTAIN[kind] - kinds[joint])
 
