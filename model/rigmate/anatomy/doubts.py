@@ -146,9 +146,8 @@ def doubt_links(
             yield Doubt(Topic.HIPS, message, (trunk.hips,))
 
 
-def doubt_other_bodies(pieces: list[list[int]], beliefs: Beliefs, hips: int, names: Sequence[str]) -> Iterator[Doubt]:
-    """The pieces hang from nothing in the body."""
-    if bodies := [piece for piece in pieces if beliefs.kinds[piece, Kind.TRUNK :].sum() > 1.5]:
+def doubt_other_bodies(bodies: list[list[int]], hips: int, names: Sequence[str]) -> Iterator[Doubt]:
+    if bodies:
         others = _list_names([piece[0] for piece in bodies], names)
         message = (
             f"This rig seems to hold more than one body. The one at {_list_names([hips], names)} moves, and {others} "

@@ -112,7 +112,7 @@ def _find_digits(core: CoreBones, holders: list[int]) -> list[JointRun]:
         joints = [end]
         while (parent := tree.parents[joints[0]]) not in holders and len(tree.children[parent]) == 1:
             joints.insert(0, parent)
-        digit = JointRun(joints, np.concatenate([tree.heads[joints], tree.tips[[end]]]))
+        digit = JointRun.through(tree, joints)
         if len(digit) in (2, 3) and not digit.lengths[-1] and Hint.END not in tree.hints[end]:
             tip = digit.points[-1] + 0.8 * digit.vectors[-2]  # the last bone's tip is unknown
             digit = JointRun(joints, np.array([*digit.points[:-1], tip]))

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..core.arrays import Bools, Floats, length, unit
+from .tree import Tree
 
 MISSING = -1  # in place of a joint that only the twin of a limb has
 STRAIGHT = np.cos(np.radians(1))
@@ -18,6 +19,11 @@ class JointRun:
 
     joints: list[int]
     points: Floats
+
+    @classmethod
+    def through(cls, tree: Tree, joints: list[int]) -> "JointRun":
+        """From head to head, and on to the last one's tip."""
+        return cls(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]]))
 
     def __len__(self) -> int:
         return len(self.joints)

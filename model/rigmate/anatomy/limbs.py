@@ -128,11 +128,7 @@ def _climb_to_the_trunk(
 def _to_run(tree: Tree, beliefs: Beliefs, chain: list[int]) -> JointRun:
     if beliefs.of(Kind.ARM)[chain].mean() > 0.5:
         chain = chain + _middle_of_the_palm(tree, beliefs, chain[-1])
-    return _drop_twist_bones(tree, _run_through(tree, chain))
-
-
-def _run_through(tree: Tree, joints: list[int]) -> JointRun:
-    return JointRun(joints, np.concatenate([tree.heads[joints], tree.tips[joints[-1:]]]))
+    return _drop_twist_bones(tree, JointRun.through(tree, chain))
 
 
 def _middle_of_the_palm(tree: Tree, beliefs: Beliefs, joint: int) -> list[int]:
@@ -209,7 +205,7 @@ def _trim_to_twin(tree: Tree, beliefs: Beliefs, sides: dict[int, JointRun]) -> d
     joints = long.joints
     while len(joints) > len(short) and beliefs.of(*LIMBS)[joints[-1]] < SURE_WITHOUT_A_TWIN:
         joints = joints[:-1]
-    return sides | {side: long if joints is long.joints else _run_through(tree, joints)}
+    return sides | {side: long if joints is long.joints else JointRun.through(tree, joints)}
 
 
 def _hang_from_the_trunk(tree: Tree, beliefs: Beliefs, pair: LimbPair) -> LimbPair:

@@ -20,7 +20,7 @@ OWN_BODY = 0.05  # a piece that is so likely to be a top, and has a head, does n
 class Linked:
     """
     body     has one root
-    others   the joints of each piece that hangs from nothing in it
+    others   the joints of each piece that hangs from nothing in it, and is a body of its own
     guesses  the joints that it hangs from another than their own parent, each with the chance of that link
     """
 
@@ -52,9 +52,11 @@ def link(tree: Tree, prediction: Prediction, needed: Collection[int], hips: int 
     heads = {joint for joint, row in rows.items() if kinds[row, Kind.HEAD] > 0.5}
     _hang_loose_pieces(parents, holders, heads)
 
+    def count_main_joints(piece: list[int]) -> float:
+        return float(kinds[[rows[joint] for joint in piece], Kind.TRUNK :].sum())
+
     def rank(piece: list[int]) -> tuple[bool, int, float, int]:
-        mass = kinds[[rows[joint] for joint in piece], Kind.TRUNK :].sum()
-        return hips in piece, len(set(piece) & set(needed)), round(mass), -piece[0]
+        return hips in piece, len(set(piece) & set(needed)), round(count_main_joints(piece)), -piece[0]
 
     forest = replace(tree, parents=parents)
     body, *others = sorted(map(forest.descendants, forest.children[NO_PARENT]), key=rank, reverse=True)
@@ -63,6 +65,7 @@ def link(tree: Tree, prediction: Prediction, needed: Collection[int], hips: int 
             parents[piece[0]] = body[int(holders[rows[piece[0]], [rows[joint] for joint in body]].argmax())]
             body += piece
             others.remove(piece)
+    others = [piece for piece in others if count_main_joints(piece) > 1.5]
     moved = [joint for joint in body[1:] if parents[joint] != tree.parents[joint]]
     guesses = {joint: float(holders[rows[joint], rows[parents[joint]]]) for joint in moved}
     return Linked(replace(tree, parents={joint: parents[joint] for joint in body}), others, guesses)

@@ -88,9 +88,7 @@ def _read_view(skeleton: Skeleton, view: View, corrections: Corrections, up_is_s
     guesses = {joint: chance for joint, chance in linked.guesses.items() if not is_settled[joint]}
     doubts = (
         *doubt_declarations(tree, corrections.limbs, limbs, trunk, skeleton.names),
-        *doubt_other_bodies(
-            linked.others, gather_beliefs(tree, [whole], skeleton.aliases, {}), trunk.hips, skeleton.names
-        ),
+        *doubt_other_bodies(linked.others, trunk.hips, skeleton.names),
         *doubt_rest_pose(float(expit(whole.unposed))),
         *doubt_orientation(up_is_sure, facing_is_sure, base_is_sure, is_fixed),
         *doubt_parts(tree, beliefs, limbs, trunk, skeleton.names),

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..anatomy.binding import Binding
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
 from ..anatomy.understand import understand
@@ -12,6 +10,7 @@ from ..core.constraints import check_motion, check_size
 from ..core.errors import InputError
 from ..core.motion import Motion
 from ..core.skeleton import Skeleton
+from ..formats.sample_poses import spread
 
 SAMPLED_POSES = 24
 
@@ -39,7 +38,7 @@ class Source:
         from ..retargeting.clip_world import put_clip_on_floor, stand_clip_up  # imports torch, which takes seconds
 
         skeleton, motion = self.skeleton, self.motion
-        frames = np.unique(np.linspace(0, len(motion) - 1, SAMPLED_POSES).astype(int))
+        frames = spread(len(motion), SAMPLED_POSES)
         poses = Motion(motion.fps, motion.rotations[frames], motion.positions[frames])
         binding = understand(skeleton.replace(poses=poses), self.corrections)
         motion = stand_clip_up(binding, binding.stance.from_rig(motion))
