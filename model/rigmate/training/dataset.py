@@ -16,15 +16,16 @@ from ..models.library.tracks import Tracks
 from ..models.sampling.conditioning import KeyCondition, Pins
 from .augment.key_masks import draw_key_masks, keyed_ends
 from .augment.motion import keep_bones, restyle, splice, splice_ending, weave
-from .augment.roughening import make_example
+from .augment.roughening import free_pinned_limbs, make_example
 from .shards import Piece, Shard
 
 NO_PROMPT_CHANCE = 0.1
 KEYS_ALONE_CHANCE = 0.7  # given a prompt too, the network is slow to learn what keys imply
 CHANGE_CHANCE = 0.5  # that the keys come from another action, which the prompt must overrule
-EXAMPLE_CHANCE = 0.55  # of a window with a prompt and room for it
+EXAMPLE_CHANCE = 0.5  # of a window with a prompt and room for it
 TARGET_CHANCE = 0.65  # of each measure, in a window with a prompt
-LOOP_CHANCE, PINS_CHANCE = 0.1, 0.08
+LOOP_CHANCE, PINS_CHANCE = 0.15, 0.15
+FREE_LIMB_CHANCE = 0.7  # that a pinned limb has no example
 WEAVE_CHANCE = 0.5  # that a gait whose path is keyed goes round bends
 RESTYLE_CHANCE = 0.25  # of a window whose keys show its style
 ROOM_FOR_AN_ACTION = 36  # frames
@@ -69,9 +70,10 @@ def _draw_window(
         window = weave(window, body, rng)
 
     example = make_example(window, around, body, poses, rng) if has_example else None
-    keys = KeyCondition.from_features(window, poses, path, example)
-    if rng.random() < PINS_CHANCE:
-        keys = replace(keys, pins=Pins(window[..., POSITION], _draw_pinned(body, frames, rng) & ~poses))
+    pins = Pins(window[..., POSITION], _draw_pinned(body, frames, rng) & ~poses) if rng.random() < PINS_CHANCE else None
+    if example and pins and rng.random() < FREE_LIMB_CHANCE:
+        example = free_pinned_limbs(example, pins.mask, body, rng)
+    keys = replace(KeyCondition.from_features(window, poses, path, example), pins=pins)
     if not has_prompt:
         return Window(window, keys, np.zeros(CODE_SIZE), Targets(loop=is_loop))
     code = combine_codes([rng.choice(codes[action.name]) for action in piece.actions])

@@ -4,14 +4,14 @@ import torch
 from torch import Tensor
 
 from ..models.builtin import spline
-from ..models.builtin.denoiser import Denoiser
+from ..models.builtin.denoiser import PINNED, Denoiser
 from ..models.features import CONTACT, HEIGHT, LEG_UNIT, PATH, PATH_UNITS, POSITION, ROTATION_UNIT
 from ..network import flow
 from ..network.device import prefers_bfloat16
 from .batch import Batch, Noise
 
 CHANGE_WEIGHT = 6.0  # of frame-to-frame differences
-DISTANCE_WEIGHT = 2.0
+DISTANCE_WEIGHT, PIN_WEIGHT = 2.0, 0.5
 STEP_SIZES = (PATH_UNITS / [LEG_UNIT, LEG_UNIT, ROTATION_UNIT]).tolist()
 QUIET = 0.1  # a loss below which a window gains no more weight
 
@@ -32,7 +32,15 @@ def window_losses(denoiser: Denoiser, batch: Batch, noise: Noise) -> Tensor:
     # Between the plain error of the clean motion, and that of the velocity, which is 1 / (1 - t)^2 times it.
     squares = (values + CHANGE_WEIGHT * changes) / (1 - noise.t).clamp(min=0.3) ** 1.5
     # By the root, or a fall's errors would drown a wave's.
-    return 2 * (squares + QUIET).sqrt() + DISTANCE_WEIGHT * _distance_in_gaps(batch, error) * (noise.t == 0)
+    losses = 2 * (squares + QUIET).sqrt() + DISTANCE_WEIGHT * _distance_in_gaps(batch, error) * (noise.t == 0)
+    return losses + PIN_WEIGHT * _distance_from_pins(batch, error)
+
+
+def _distance_from_pins(batch: Batch, error: Tensor) -> Tensor:
+    """(N,). A pin is so small a part of a window that it would otherwise hardly count."""
+    pinned = spline.unpack(batch.given.hints)[..., PINNED]
+    misses = error[..., POSITION].unflatten(1, (-1, spline.FRAMES_PER_POINT)).mean(2)
+    return ((misses.square().sum(-1) + 1e-4).sqrt() * pinned).sum((1, 2)) / pinned.sum((1, 2)).clamp(min=1)
 
 
 def _distance_in_gaps(batch: Batch, error: Tensor) -> Tensor:

@@ -27,6 +27,7 @@ from .text_adapter import CODE_SIZE, TextAdapter
 MIN_ROWS, MAX_ROWS = 6, 30  # the windows that it is trained on
 TOKEN_SIZE = POINTS_PER_TOKEN * CHANNELS
 HINT_SIZE = POINTS_PER_TOKEN * 7  # keyed, in the example, leeway, pinned, and the pin's place
+PINNED = 3  # its place among those
 ROW_SIZE = POINTS_PER_TOKEN * 2
 GATES, NOTES = 3, 8  # what the trunk gives each joint beside its plan
 CONDITION_SIZE, TIME_FREQUENCIES = 128, 16
@@ -126,7 +127,8 @@ class Conditions:
         for own, each in zip(hints, keys, strict=True):
             if each.pins is not None:
                 offsets = (each.pins.positions - each.guide[..., POSITION]) / each.leeway[..., POSITION]
-                own[..., 3:] = stack([np.dstack([np.ones(each.poses.shape), offsets]) * each.pins.mask[..., None]])[0]
+                flagged = np.dstack([np.ones(each.poses.shape), offsets]) * each.pins.mask[..., None]
+                own[..., PINNED:] = torch.from_numpy(flagged)
         path = torch.stack([stack([each.path for each in keys]), 1 - leeway[:, :, 0, PATH[0]]], -1)
         return cls(
             guide=spline.to_tokens(stack([each.guide for each in keys])),

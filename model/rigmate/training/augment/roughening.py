@@ -13,13 +13,13 @@ from ...models.features import CONTACT, HEIGHT, PATH
 from ...models.library.editing import GESTURE_PARTS, gesture_bones, leg_bones, resample, scale_stride
 from ...models.sampling.conditioning import Example
 
-LOOSENESS = (0.12, 0.7)
+LOOSENESS = (0.12, 0.9)
 # Spreads at a looseness of 1:
 DELAY, SWING, STRIDE, TURN = 3.0, 0.8, 0.55, 1.0  # frames; logarithms of scales; units of the features
 POSTURE, WANDER = 1.1, 0.8  # the size of what is taken from another window, in the units of the features
 MARGINS = (5, 16)  # frames without an example around a key
 HOLE_CHANCE, HOLE_FRAMES = 0.35, (8, 26)
-SOME_BONES_CHANCE = 0.1
+SOME_BONES_CHANCE, WHOLE_BODY_CHANCE = 0.1, 0.3
 
 
 def make_example(window: Floats, other: Floats, body: Body, poses: Bools, rng: Generator) -> Example:
@@ -41,6 +41,13 @@ def make_example(window: Floats, other: Floats, body: Body, poses: Bools, rng: G
     own += change
     rough[:, 0, PATH] = path
     return Example(rough, _draw_mask(body, frames, rng), looseness).away_from(poses, int(rng.integers(*MARGINS)))
+
+
+def free_pinned_limbs(example: Example, pinned: Bools, body: Body, rng: Generator) -> Example:
+    """Around its pins, a limb has no example, and often the whole body has none, so that it can lean or step."""
+    limbs = _number_limbs(body)
+    is_freed = (limbs[:, None] == limbs) | (rng.random() < WHOLE_BODY_CHANCE)
+    return example.away_from(pinned @ is_freed, int(rng.integers(*MARGINS)))
 
 
 def _draw_mask(body: Body, frames: int, rng: Generator) -> Bools:
