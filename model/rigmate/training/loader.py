@@ -16,13 +16,13 @@ from torch.utils.data import DataLoader, Dataset
 from ..core.arrays import Floats
 from ..models.builtin.denoiser import MAX_ROWS, MIN_ROWS
 from ..models.builtin.spline import FRAMES_PER_TOKEN
-from ..network.tensors import tensors_in, to_device
+from ..network.tensors import map_tensors, tensors_in, to_device
 from .batch import Batch
 from .dataset import draw_windows
 from .recipe import Recipe
 from .shards import Shard, ShardSource
 
-SHARD_SIZE, SHARD_USES, OPEN_SHARDS = 20, 14, 6
+SHARD_SIZE, OPEN_SHARDS = 20, 6
 KEPT_SHARE = 0.3  # of a GPU's memory, for batches that are shown again
 MOST_SHOWINGS = 12  # of a batch, on average
 
@@ -58,10 +58,10 @@ class _Steps(Dataset[list[Batch]]):
         self._shards: dict[tuple[int, ...], dict[int, Shard]] = {}
 
     def __getitem__(self, step: int) -> list[Batch]:
-        batches, (turn, worker) = [], divmod(step, self.workers)
+        batches, uses, (turn, worker) = [], self.recipe.shard_uses, divmod(step, self.workers)
         for number in self.numbers:
             rng = np.random.default_rng([self.recipe.seed, step, number])
-            oldest = (turn + number * SHARD_USES // self.recipe.batches_per_step) // SHARD_USES
+            oldest = (turn + number * uses // self.recipe.batches_per_step) // uses
             streams = ((worker, number, place) for place in range(self.recipe.bodies_per_batch))
             shards = [self._shard(stream, oldest, oldest + int(rng.integers(OPEN_SHARDS))) for stream in streams]
             batches.append(draw_batch(shards, self.codes, self.recipe.rows_per_batch, rng))
@@ -79,22 +79,27 @@ def load_batches(
 ) -> Iterator[list[Batch]]:
     """For each step, the batches with those numbers."""
     steps = _Steps(source, codes, recipe, numbers, workers)
-    return iter(DataLoader(steps, None, sampler=count(first_step), num_workers=workers, worker_init_fn=_limit_threads))
+    return iter(DataLoader(steps, None, sampler=count(first_step), num_workers=workers, worker_init_fn=limit_threads))
 
 
 def repeat_while_waiting(fresh: Iterator[list[Batch]], device: torch.device, memory: float) -> Iterator[list[Batch]]:
     """A GPU learns faster than batches are drawn. Rather than wait, it sees recent ones again, under new noise."""
     kept: deque[list[Batch]] = deque()
     used, spare_showings = 0, 0
+
+    def fetch() -> list[Batch]:
+        """Copying out of a worker's memory takes longer than a step, so it is done meanwhile."""
+        return map_tensors(torch.Tensor.pin_memory, next(fresh)) if device.type == "cuda" else next(fresh)
+
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, fresh)
+        coming = pool.submit(fetch)
         while True:
             if spare_showings and not coming.done():
                 spare_showings -= 1
                 yield random.choice(kept)
                 continue
             kept.append(to_device(coming.result(), device))
-            coming = pool.submit(next, fresh)
+            coming = pool.submit(fetch)
             used += _bytes_of(kept[-1])
             while used > KEPT_SHARE * memory and len(kept) > 1:
                 used -= _bytes_of(kept.popleft())
@@ -106,5 +111,5 @@ def _bytes_of(batches: list[Batch]) -> int:
     return sum(tensor.nbytes for tensor in tensors_in(batches))
 
 
-def _limit_threads(worker: int) -> None:
+def limit_threads(worker: int) -> None:
     threadpool_limits(1)

@@ -17,6 +17,7 @@ class Recipe:
     batches_per_step: int = 6  # they are shared out among processes and cores
     bodies_per_batch: int = 1  # several need padding, which only a GPU can afford
     rows_per_batch: int = 200  # a row is a fifth of a second of one window
+    shard_uses: int = 14  # batches for each body that clips are retargeted to
     muon_rate: float = 4e-3
     adam_rate: float = 1.5e-3
     weight_decay: float = 0.03  # Muon's
@@ -28,8 +29,9 @@ ON_A_GPU = Recipe(
     batches_per_step=2,
     bodies_per_batch=16,
     rows_per_batch=4000,
-    muon_rate=2.5e-3,
-    adam_rate=1e-3,
+    shard_uses=8,
+    muon_rate=2e-3,
+    adam_rate=8e-4,
     weight_decay=0.06,
     compiled=True,
 )

@@ -106,9 +106,10 @@ def test_a_value_out_of_range_is_named(model, rigs, field, value):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_makes_what_the_cpu_makes(model, rigs):
+@pytest.mark.parametrize("prompt", ["is walking", pytest.param("", id="unprompted")])
+def test_cuda_makes_what_the_cpu_makes(model, rigs, prompt):
     on_gpu = rigmate.load_model(device="cuda")
-    takes = [rigmate.generate(each, rigs["person"], "is walking", seed=0) for each in (model, on_gpu)]
+    takes = [rigmate.generate(each, rigs["person"], prompt, seed=0) for each in (model, on_gpu)]
     np.testing.assert_allclose(takes[1].motion.positions, takes[0].motion.positions, atol=0.05)
 
 
