@@ -1,9 +1,9 @@
-"""Cutting a step into clauses, and a phrase down to its cores. No network has a part in these."""
+"""Cutting a step into clauses, and a phrase down to its short forms. No network has a part in these."""
 
 import pytest
 
 from rigmate.models.language.clauses import MAX_CLAUSES, split_clauses
-from rigmate.models.language.cores import list_cores
+from rigmate.models.language.short_forms import list_short_forms
 from rigmate.models.library.agreement import measure_agreement
 from rigmate.models.library.traits import Traits
 
@@ -30,7 +30,7 @@ def test_the_number_of_clauses_is_limited():
 
 
 @pytest.mark.parametrize(
-    ("phrase", "cores"),
+    ("phrase", "shorts"),
     [
         ("the old dog barks at a cart", ["barks", "barks at a cart"]),
         ("sits down on a log", ["sits down"]),
@@ -40,8 +40,8 @@ def test_the_number_of_clauses_is_limited():
         ("", []),
     ],
 )
-def test_a_core_lacks_the_subject_and_the_scenery_but_not_the_body(phrase, cores):
-    assert list_cores(phrase) == cores
+def test_a_short_form_lacks_the_subject_and_the_scenery_but_not_the_body(phrase, shorts):
+    assert list_short_forms(phrase) == shorts
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from ...anatomy.body import Body
 from ...core.arrays import Floats
 from ...network.text import TextEncoder
 from ..language.clauses import is_description, split_clauses
-from ..language.cores import list_cores
 from ..language.reader import Reader
 from ..language.reading import Reading
+from ..language.short_forms import list_short_forms
 from ..library.joining import are_one, join_clauses
 from ..library.library import Library
 from ..library.request import Match, Request
@@ -58,11 +58,11 @@ class Interpreter:
         )
 
     def match(self, phrase: str, body: Body) -> Match:
-        cores = list_cores(phrase)
-        embedding, *others = self.encoder.embed([phrase, *cores])
+        shorts = list_short_forms(phrase)
+        embedding, *others = self.encoder.embed([phrase, *shorts])
         with torch.no_grad():
             code = self.adapter(embedding).numpy()
-        shortened = {core: each.numpy() for core, each in zip(cores, others, strict=True)}
+        shortened = {short: each.numpy() for short, each in zip(shorts, others, strict=True)}
         usual = Match.of(self.library, body, phrase, embedding.numpy(), code, shortened)
         if not self.taught:
             return usual

@@ -16,8 +16,8 @@ from .traits import Traits
 
 FAMILIAR = 0.66  # a phrase's likeness to an action, below which it means something else
 NAMED = 0.12  # is added if it has the words of the action's name, which a long subject can drown in an embedding
-CORE_SHARE = 0.6  # of what a short form of the phrase has more of that likeness
-NEED_OF_CORES = (0.7, 0.85), (1, 0.3)  # the whole phrase's best likeness, and how much those two still count
+SHORT_SHARE = 0.6  # of what a short form of the phrase has more of that likeness
+NEED_OF_SHORT = (0.7, 0.85), (1, 0.3)  # the whole phrase's best likeness, and how much those two still count
 AGREEING = 0.2  # is lost if the action moves another part of the body than the phrase says
 BY_CODE = 0.1  # times the cosine of their codes is added too, but only to tell whether it is familiar
 AS_NEAR = 0.2  # an action that this body has may be so much less like the phrase than one that it lacks
@@ -39,14 +39,14 @@ class Match:
 
     @classmethod
     def of(
-        cls, library: Library, body: Body, phrase: str, embedding: Floats, code: Floats, cores: Mapping[str, Floats]
+        cls, library: Library, body: Body, phrase: str, embedding: Floats, code: Floats, shorts: Mapping[str, Floats]
     ) -> "Match":
-        """`cores` has the embeddings of the phrase's short forms, in which the scenery cannot drown the verb."""
-        forms = {phrase: embedding, **cores}
+        """`shorts` has the embeddings of the phrase's short forms, in which the scenery cannot drown the verb."""
+        forms = {phrase: embedding, **shorts}
         found = np.stack([library.likeness(each) + NAMED * library.are_named_in(form) for form, each in forms.items()])
-        likeness, whole = found[0] + CORE_SHARE * (found.max(axis=0) - found[0]), library.likeness(embedding)
-        if cores:  # "stands up from the floor" is a known wording, which says more than its "stands up"
-            likeness = whole + np.interp(whole.max(), *NEED_OF_CORES) * (likeness - whole)
+        likeness, whole = found[0] + SHORT_SHARE * (found.max(axis=0) - found[0]), library.likeness(embedding)
+        if shorts:  # "stands up from the floor" is a known wording, which says more than its "stands up"
+            likeness = whole + np.interp(whole.max(), *NEED_OF_SHORT) * (likeness - whole)
         likeness = likeness + AGREEING * measure_agreement(phrase, library.actions)
         misfits = np.full(len(likeness), np.inf)
         np.minimum.at(misfits, library.action_of, measure_misfits(library, body))

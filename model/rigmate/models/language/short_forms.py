@@ -2,7 +2,7 @@
 
 import re
 
-MOST_CORES = 3
+MOST_FORMS = 3
 SUBJECT_WORDS = 4  # the verb is sought among so many
 
 _FINITE = re.compile(r"[a-z]{2,}[^sui\W]s|[a-z]*[aeiouy][a-z]*(?:ing|ed)", re.IGNORECASE)
@@ -19,7 +19,7 @@ _ANATOMY = re.compile(
 )
 
 
-def list_cores(phrase: str) -> list[str]:
+def list_short_forms(phrase: str) -> list[str]:
     """The shortest first: "the old dog barks at a cart in the yard" has "barks", "barks at a cart", and so on."""
     words = _OWNER.sub("the", phrase).split()
     verbs = (
@@ -36,5 +36,5 @@ def list_cores(phrase: str) -> list[str]:
         if (_PREPOSITION.fullmatch(words[at]) and not _PREPOSITION.fullmatch(words[at + 1]))
         or (_ARTICLE.fullmatch(words[at]) and at == start + 1)
     ]
-    cores = [" ".join(words[start:stop]) for stop in [*stops[: MOST_CORES - 1], len(words)]]
-    return [core for core in cores if core.split() != phrase.split()]
+    shorts = [" ".join(words[start:stop]) for stop in [*stops[: MOST_FORMS - 1], len(words)]]
+    return [short for short in shorts if short.split() != phrase.split()]
