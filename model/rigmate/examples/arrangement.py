@@ -12,6 +12,7 @@ from ..core.arrays import Floats, find_runs, length
 from ..models.builtin.gaps import LONGEST_GAP
 from ..models.builtin.text_adapter import combine_codes
 from ..models.features import FPS, PATH, PATH_UNITS
+from ..models.language.reading import Reading
 from ..models.library.editing import graft, join, keep_stance
 from ..models.library.library import Entry, Library
 from ..models.library.measures import TRAVELLING
@@ -26,13 +27,15 @@ from ..models.sampling.windows import PromptSegment
 from .aims import Aims
 from .choice import Choice, Chooser
 from .empty_prompt import request_anything, request_gait, request_idle
-from .fitting import BRAKING, add_turns, find_change, measure_repeat
+from .fitting import BRAKING, add_turns, find_change, measure_repeat, trim
 from .moves import HOLD, MoveMaker
 from .planning import Arrival, Planned, plan_step
 
 SHORTEST = 30  # frames between keys that have room for an action
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
 CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
+EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
+AFTERMATH = 24  # spare frames that go to a closing event, so that the clip does not end on its landing
 HURRIED = 2.0  # times its own tempo, beyond which an action no longer looks like itself
 CALM = 0.5  # the activity of a body that is only idling
 LEAD_IN = 15  # frames in which a path or a root key must begin, to say where a move goes
@@ -137,7 +140,7 @@ class _Arranger:
         """An edit of the left arm alone waves with that arm, unless it is told otherwise."""
         is_open = ~self.given.pose_mask[start:stop].all(axis=0)
         sides = {chain.side for chain in self.body.chains if is_open[list(chain.bones)].any()} - {0}
-        signal = (request.gesture or request.actions[0]).action.signal
+        signal = (request.gestures or request.actions)[0].action.signal
         if request.reading.side or len(sides) != 1 or signal not in SIDED - {"head turned"}:
             return request
         return replace(request, reading=replace(request.reading, side=sides.pop()))
@@ -165,13 +168,13 @@ class _Arranger:
         choice, request, frames, library = planned.choice, planned.request, stop - start, self.chooser.library
         aims = self._with_room(planned.aims, planned.match, choice, frames)
         before = self.features[max(0, start - 3) : start] if start and self.is_filled[start - 1] else None
-        motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.stays_down)
+        motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.keeps_posture)
         if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
             motion = keep_stance(motion, self.body, before[-1])
         self.moves.append(Move(start, stop, planned.match, choice, aims, request.excluded if request else None))
-        codes = [library.code_of(choice.action)]
-        if request and (gesture := request.gesture):
-            aims = Aims.of(request.reading, gesture.action, self.chooser.rng, is_gesture=True)
+        codes, reading = [library.code_of(choice.action)], request.reading if request else Reading()
+        for gesture in request.gestures if request else ():
+            aims = Aims.of(reading, gesture.action, self.chooser.rng, is_gesture=True)
             if second := self.chooser.choose(gesture, aims, frames):
                 aims = self._with_room(aims, gesture, second, frames)
                 motion = self.maker.lay_over(motion, second, aims, lasts=True)
@@ -237,12 +240,20 @@ def _claim(planned: Planned) -> float:
         return len(clip.features[find_change(clip.features.astype(float), clip.body)])
     if aims.count and aims.count > 1:
         return aims.count * measure_repeat(choice.entry.clip, choice.action)
-    return CYCLE_FRAMES if choice.loops else len(choice.entry.clip) / aims.tempo + HOLD * aims.is_held
+    if choice.loops:
+        return CYCLE_FRAMES
+    clip = choice.entry.clip
+    needed = len(trim(clip.features.astype(float), clip.body, choice.action, EVENT_FRAMES[1]))
+    return max(needed, EVENT_FRAMES[0]) / aims.tempo + HOLD * aims.is_held
 
 
 def _share_time(planned: list[Planned], start: int, stop: int) -> list[int]:
     """The frames at which they begin, and the end. Spare time goes to the first cycle, or else to the last of all."""
     claims = np.array(list(map(_claim, planned)), float)
     if planned and (spare := stop - start - claims.sum()) > 0:
-        claims[next((at for at, each in enumerate(planned) if each.choice.loops), -1)] += spare
+        closing = min(spare / 2, AFTERMATH) * (not planned[-1].choice.loops)
+        claims[-1] += closing
+        claims[next((at for at, each in enumerate(planned) if each.choice.loops and not each.aims.is_braking), -1)] += (
+            spare - closing
+        )
     return (start + np.cumsum([0, *claims]) / max(claims.sum(), 1) * (stop - start)).round().astype(int).tolist()

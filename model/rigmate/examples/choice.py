@@ -26,7 +26,7 @@ KEYFRAMED = 1.2  # the cost of keyframed motion where there is captured motion f
 PUNCHING = "hand out", "event"  # artists draw these with more force than actors show them
 CHANCE = 0.25  # the spread of the noise on the costs, by which seeds differ
 WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
-TITLED = 2.4  # what a clip gains if the phrase has a word of its title: "howls" and "barks" are one action
+TITLED = 2.4  # what a clip gains if the phrase has a word of its title or its note: to howl is not to bark
 WALKS = ("walk", "walk backward", "walk slowly")
 FASTEST_WALK, SCURRYING = 2.0, 3.0  # hip heights a second, above which no foot stays down; and the cost of each
 WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
@@ -90,8 +90,10 @@ class Chooser:
             is_off_style = is_keyframed != (aims.is_cartoon or (action.signal, action.kind) == PUNCHING)
             cost = costs[number] + entry.flaw + KEYFRAMED * is_off_style + 3 * (entry in self.avoided)
             cost -= CHANCE * self.rng.gumbel()
-            is_variant = action.kind == "event" and not distances[number]
-            cost -= TITLED * (is_variant and self.library.is_titled_in(entry, match.phrase))
+            is_titled = action.kind == "event" and self.library.is_titled_in(entry, match.phrase)
+            cost -= TITLED * (
+                not distances[number] and (is_titled or self.library.is_described_in(entry, match.phrase))
+            )
             for is_mirrored in (False, True):
                 choice = Choice(entry, action, is_mirrored)
                 unasked = 0.5 * is_mirrored if entry.is_own else 0.01 * self.rng.random()

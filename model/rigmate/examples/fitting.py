@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from ..anatomy.body import Body
 from ..core.arrays import Floats, length
-from ..core.rotations import scale_angles
+from ..core.rotations import inverse, scale_angles
 from ..models.features import FPS, PATH, PATH_UNITS
 from ..models.library.clip import Clip
 from ..models.library.editing import (
@@ -15,13 +15,14 @@ from ..models.library.editing import (
     bends_of,
     gesture_bones,
     join,
+    leg_bones,
     resample,
     retime,
     scale_stride,
     states_of,
     steer,
 )
-from ..models.library.signals import find_bouts
+from ..models.library.signals import QUICK, find_bouts
 from ..models.library.tracks import Tracks
 from ..models.library.traits import Traits
 
@@ -29,6 +30,8 @@ BLEND, BRAKING = 8, 36  # frames
 FASTEST_TEMPO, TRIMMED_MARGIN = 1.25, 14  # before an event is made any faster, it loses its ends down to that margin
 LONGEST_STRIDE = 1.25
 REACH_SCALES, FULL_STRENGTH = (1.25, 1.5, 1.75), 2.5
+PLAIN_STRENGTH = 4.0  # of a nod or a shake of the head; a listener's real one is too slight to read on a character
+PLAIN_SIZE, BOLDEST = 0.7, 1.6  # hip heights that an event should move something; and the most that it is enlarged
 SETTLED, PHASES = 0.1, 8
 TEMPO_RANGE = (0.4, 2.2)
 
@@ -96,14 +99,24 @@ def fit_reach(motion: Floats, body: Body, action: Traits, strength: float) -> Fl
         return motion
     bones, bends = gesture_bones(body, action.bones), bends_of(motion, body)
     best, reached = motion, _strength_of(motion, body, action.signal)
+    wanted = PLAIN_STRENGTH if action.signal in QUICK else min(strength, FULL_STRENGTH)
     for scale in REACH_SCALES:
-        if reached >= 0.9 * min(strength, FULL_STRENGTH):
+        if reached >= 0.9 * wanted:
             break
         further = apply_bends(motion, body, scale_angles(bends, scale), bones)
         if (found := _strength_of(further, body, action.signal)) < 1.05 * reached:
             break
         best, reached = further, found
     return best
+
+
+def fit_size(event: Floats, body: Body) -> Floats:
+    """Bends all but the legs further from their first pose, if the event is only a twitch."""
+    scale = min(BOLDEST, PLAIN_SIZE / max(Tracks(body, event).excursion, 1e-3))
+    if scale <= 1:
+        return event
+    bends = bends_of(event, body)
+    return apply_bends(event, body, scale_angles(bends @ inverse(bends[:1]), scale) @ bends[:1], ~leg_bones(body))
 
 
 def _strength_of(motion: Floats, body: Body, signal: str) -> float:

@@ -22,6 +22,7 @@ from .fitting import (
     fit_length,
     fit_phase,
     fit_reach,
+    fit_size,
     fit_speed,
     fit_stop,
     fit_turn,
@@ -39,6 +40,7 @@ SMALL, LARGE = 0.7, 1.2  # a gesture's size when it is asked to be
 SMALL_TURN = 0.7  # of the example's; below it the steps shrink too, or the feet would turn the body all the way
 HOLD = 24  # frames for which a new posture is seen before its step ends
 POISED, MIDWAY = 0.15, 0.4  # hip heights between the ends of an event
+OFF_BALANCE = 0.3  # hip heights from the hips forward to the ankles
 SURVEYING, BRISKEST = "looking about", 1.5
 GESTURE_FADE = 5  # frames
 UNDER_WAY = 2 * TRAVELLING
@@ -105,6 +107,8 @@ class MoveMaker:
         self.used.append(choice)
         body, motion = self.chooser.body, choice.retarget(self.chooser.body)
         motion = motion if choice.entry.is_own else fit_reach(motion, body, choice.action, choice.measures.strength)
+        if _has_no_measure(choice) and aims.amount >= 0:
+            motion = fit_size(motion, body)
         if aims.amount and choice.action.bones:
             bones = gesture_bones(body, choice.action.bones)
             motion = scale_swing(motion, LARGE if aims.amount > 0 else SMALL, bones, motion[:1])
@@ -160,7 +164,9 @@ class MoveMaker:
         # A capture may end anywhere, and a transition short of its rest. An artist's strike may end in its stance.
         is_unfinished = choice.entry.clip.captured or choice.action.is_transition or _measure_gap(event, body) > MIDWAY
         if idle is not None and is_unfinished and not choice.entry.is_own and self._can_relax(choice.measures.end):
-            return relax(motion, body, idle, lead + len(event) - BLEND // 2)
+            return relax(
+                motion, body, idle, lead + len(event) - BLEND // 2, keeps_feet=not _is_off_balance(event, body)
+            )
         return motion
 
     def _start_standing(self, motion: Floats, choice: Choice) -> Floats:
@@ -196,11 +202,22 @@ def _measure_gap(event: Floats, body: Body) -> float:
     return Tracks(body, event[[0, -1]]).excursion
 
 
+def _is_off_balance(event: Floats, body: Body) -> bool:
+    """A game's backward dodge ends with the feet far ahead, where nobody could stand on them."""
+    tracks = Tracks(body, event[-1:])
+    return tracks.is_upright and bool(tracks.tips[0, body.ankles, 2].mean() > OFF_BALANCE)
+
+
+def _has_no_measure(choice: Choice) -> bool:
+    """An attack, a reaction or a shrug, which may be larger or slower. A jump or a fall keeps to gravity."""
+    action, entry = choice.action, choice.entry
+    is_measured = action.signal or action.travel or action.is_transition
+    return action.kind == "event" and not (is_measured or entry.clip.is_free or entry.is_own)
+
+
 def _is_drawn_briefly(choice: Choice) -> bool:
-    """Games cut attacks and reactions short, to answer the player at once. A jump or a fall keeps gravity's time."""
-    action = choice.action
-    is_free_to_slow = not (action.signal or action.travel or action.is_transition or choice.entry.clip.is_free)
-    return is_free_to_slow and not (choice.entry.clip.captured or choice.entry.is_own)
+    """Games cut attacks and reactions short, to answer the player at once."""
+    return _has_no_measure(choice) and not choice.entry.clip.captured
 
 
 def _corner(frames: int, degrees: float) -> Floats:

@@ -1,19 +1,20 @@
 """Chooses the examples of one step: its actions in turn, with the changes of posture that they need."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..anatomy.body import Body
+from ..anatomy.body import Body, Plan
 from ..models.library.library import Library
 from ..models.library.postures import Posture, is_posture
-from ..models.library.request import Match, Request
+from ..models.library.request import STOPS, Match, Request
+from ..models.library.traits import Traits
 from .aims import Aims
 from .choice import Choice, Chooser
-from .moves import LANDING
+from .moves import IDLES, LANDING, TAKE_OFF
 
 TRANSITIONS = ("sit down", "stand up", "lie down", "get up", "crouch")
-STOPS = ("walk and stop", "run and stop")
 TRANSITION_FRAMES, ROOM_TO_STOP = 60, 60
 PLAIN_TURN = 45.0  # degrees
 WALKING, RUNNING = 0.7, 2.2  # hip heights a second
@@ -28,6 +29,8 @@ class Planned:
 
     @property
     def speed_at_the_end(self) -> float:
+        if self.choice.action.isolated:
+            return 0.0
         has_landed = self.choice.entry.clip.beyond_ends == "hold" and not self.choice.action.travel
         return 0.0 if has_landed or self.choice.action.name in STOPS else self.choice.measures.speed
 
@@ -36,15 +39,21 @@ class Planned:
         """A gesture or an idle needs no step, and no other chair."""
         action, found = self.choice.action, self.choice.measures
         is_at_rest = action.bones or (action.start and not action.is_transition)
-        return self.stays_down or (
+        return self.keeps_posture or (
             bool(is_at_rest) and not found.travels and self.aims.start == found.start != Posture.LYING
         )
 
     @property
-    def stays_down(self) -> bool:
-        """Someone who sits, and is told to wave, stays seated."""
-        is_down = self.aims.start in (Posture.SEATED, Posture.CROUCHED)
-        return bool(self.choice.action.bones) and is_down and self.aims.start != self.choice.measures.start
+    def keeps_posture(self) -> bool:
+        """Someone who sits, and is told to wave, stays seated. Someone who stands does not sit down to yawn."""
+        now, needed = self.aims.start or Posture.STANDING, self.choice.measures.start
+        is_other = now != needed and (now in (Posture.SEATED, Posture.CROUCHED) or self._is_seated_gesture(now))
+        return bool(self.choice.action.bones) and is_other
+
+    def _is_seated_gesture(self, now: Posture) -> bool:
+        entry = self.choice.entry
+        is_a_persons = entry.clip.body.plan == Plan.HUMANOID and not entry.is_own
+        return is_a_persons and (now, entry.measures.start) == (Posture.STANDING, Posture.SEATED)
 
 
 @dataclass(frozen=True)
@@ -62,8 +71,11 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
     posture, listed = arrival.posture, [(part, *each) for part in request.parts for each in enumerate(part.actions)]
     for part, number, match in listed:
         match = _without(match, part.excluded, chooser.library)
-        if planned and _is_there(match, posture):
+        match = _in_posture(match, posture, chooser.library)
+        if planned and (_is_there(match, posture) or _stays_fallen(planned[-1], match)):
             continue
+        if match.action.name == TAKE_OFF and [each.choice.action.signal for each in planned] == ["wings beating"]:
+            planned = []  # "flaps its wings and takes off" does not fly first
         coming = planned[-1].speed_at_the_end if planned else arrival.speed
         if match.action.name in STOPS and coming > WALKING and speed is None and (stop := _stop(chooser, coming)):
             planned += stop  # it is under way already
@@ -78,12 +90,18 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
         if not (choice := chooser.choose(match, _with_a_plain_turn(aims), frames // len(listed))):
             return []
         step, action = Planned(match, choice, aims, part), choice.action
-        if step.stays_down:
+        if step.keeps_posture:
             planned.append(step)
             continue
-        is_halted = not (choice.measures.travels or choice.entry.clip.is_free or action.end == "down")
+        travels = choice.measures.travels and not action.isolated
+        is_halted = not (travels or choice.entry.clip.is_free or action.end == "down")
         if coming > WALKING and is_halted and speed is None and frames >= ROOM_TO_STOP:
-            planned += _stop(chooser, coming)
+            planned += _stop(chooser, coming) or _slow_down(chooser, coming, action)
+        if action.isolated:  # it is laid over a standing idle, whatever the rest of its clip does
+            planned += _route(chooser, posture or Posture.STANDING, Posture.STANDING, source or choice.entry.clip.body)
+            planned.append(replace(step, aims=replace(aims, start=Posture.STANDING)))
+            posture = Posture.STANDING
+            continue
         if posture is None and action.is_transition and is_posture(Posture.STANDING, action.start):
             posture = Posture.STANDING  # one lies down from standing, though the example may start half way
         if posture is not None and not (action.travel and posture <= Posture.CROUCHED):  # a gait rises as it goes
@@ -106,6 +124,18 @@ def _is_there(match: Match, posture: Posture | None) -> bool:
     """In "lies down and goes to sleep", the second finds the body lying already."""
     action = match.action
     return posture is not None and action.is_transition and action.end == posture.name.lower()
+
+
+def _stays_fallen(last: Planned, match: Match) -> bool:
+    """A body that falls and lies still keeps the pose of its fall."""
+    return last.choice.action.end == "down" and match.action.start == match.action.end == "lying"
+
+
+def _in_posture(match: Match, posture: Posture | None, library: Library) -> Match:
+    """One who lies down and rests, or sits and waits, does not get up for it."""
+    is_idle = match.action.name in ("idle", "fidget") and not re.search(r"\bst(?:an|oo)d", match.phrase.lower())
+    name = IDLES.get(posture or Posture.STANDING)
+    return Match.exactly(library, name, match.phrase) if is_idle and name and match.can_be(library, name) else match
 
 
 def _source_to_keep(before: Choice | None, match: Match) -> Body | None:
@@ -144,6 +174,12 @@ def _stop(chooser: Chooser, speed: float) -> list[Planned]:
     return [Planned(Match.exactly(chooser.library, name), choice, Aims(is_braking=True))] if choice else []
 
 
+def _slow_down(chooser: Chooser, speed: float, action: Traits) -> list[Planned]:
+    """An animal has no clip of stopping, so it walks the last steps from a run to a rest."""
+    choice = chooser.named("walk", Aims(direction=0.0), 0) if speed > RUNNING and action.start else None
+    return [Planned(Match.exactly(chooser.library, "walk"), choice, Aims(is_braking=True))] if choice else []
+
+
 def _on_the_run(match: Match, library: Library) -> Match:
     """A body that runs into a jump makes the kind that travels."""
     if match.action.kind != "event" or match.action.travel or match.action.signal != "airborne":
@@ -169,13 +205,14 @@ def _share_out(request: Request, number: int, chooser: Chooser) -> Aims:
     """A reading does not say which of two actions a measure is for, so it goes to the one that can have it."""
     own = request.actions[number].action
     aims = Aims.of(request.reading, own, chooser.rng)
-    if gesture := request.gesture:
+    if request.gestures:
+        gesture = request.gestures[0]
         is_the_gestures = gesture.action.signal == "head turned" and not request.reading.turn_side
         aims = replace(aims, turn=None) if is_the_gestures and own.signal != "turning" else aims
         return replace(aims, side=0, count=None if gesture.action.signal else aims.count, amount=0)
     if len(request.actions) == 1:
         return aims
-    other = request.actions[1 - number].action
+    other = request.actions[0 if number else 1].action
     can_turn = own.signal == "turning" or (bool(own.travel) and other.signal != "turning")
     return replace(
         aims,

@@ -25,7 +25,7 @@ def ask(library):
     def make(*names, gesture=None, excluded=None, **reading):
         gesture, excluded = (name and Match.exactly(library, name) for name in (gesture, excluded))
         matches = tuple(Match.exactly(library, name) for name in names)
-        return Request(Reading(names, **reading), matches, gesture, excluded)
+        return Request(Reading(names, **reading), matches, (gesture,) if gesture else (), excluded)
 
     return make
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from rigmate.examples.fitting import fit_count, fit_cycle, fit_length, fit_speed, fit_turn
+from rigmate.examples.fitting import fit_count, fit_cycle, fit_length, fit_size, fit_speed, fit_turn
 from rigmate.models.features import CONTACT, PATH, Trajectory
 from rigmate.models.library.measures import Measures
+from rigmate.models.library.tracks import Tracks
 
 
 @pytest.mark.parametrize("given", [1, 3])
@@ -20,6 +21,12 @@ def test_a_turn_is_made_as_large_as_asked(actor, degrees):
     for fitted in (pivot, bend):
         assert np.degrees(Trajectory.of(fitted).heading[-1]) == pytest.approx(degrees)
     assert not Trajectory.of(pivot).ground.any() and Trajectory.of(bend).ground[-1, 0] * degrees > 0
+
+
+def test_a_twitch_is_enlarged_and_a_bold_event_is_not(actor):
+    twitch, bold = actor.nod(), actor.wave()
+    assert Tracks(actor.body, fit_size(twitch, actor.body)).excursion > 1.4 * Tracks(actor.body, twitch).excursion
+    assert fit_size(bold, actor.body) is bold
 
 
 @pytest.mark.parametrize("speed", [0.5, 1.3, 3.0])

@@ -20,6 +20,7 @@ from rigmate.tasks.pipeline.steps import count_frames, parse_steps
         ),
         ("looks up now and then, bored", [("looks up now and then, bored", 6)]),
         ("then strengthens his grip", [("then strengthens his grip", 6)]),
+        ("walks in and sits, then waves", [("walks in and sits", 4), ("waves", 2)]),
         ("", [("", 6)]),
     ],
 )

@@ -60,6 +60,7 @@ def read_adapter(folder: Path, device: torch.device) -> BuiltInModel:
         np.concatenate([usual.codes, codes]),
         usual.vocabulary,
         [*usual.entries, *(replace(entry, is_own=True) for entry in entries)],
+        usual.keywords,
     )
     model = BuiltInModel(denoiser, replace(info, name=folder.resolve().name), library, device)
     model.taught = tuple(taught)

@@ -7,13 +7,15 @@ from itertools import pairwise
 
 import torch
 
-from ...anatomy.body import Body
+from ...anatomy.body import Body, Plan
 from ...core.arrays import Floats
 from ...network.text import TextEncoder
-from ..language.clauses import is_description, split_clauses
+from ..language.clauses import split_clauses
 from ..language.reader import Reader
 from ..language.reading import Reading
 from ..language.short_forms import list_short_forms
+from ..language.side_phrases import split_prop
+from ..library.combining import Combiner
 from ..library.joining import are_one, join_clauses
 from ..library.library import Library
 from ..library.request import Match, Request
@@ -23,7 +25,6 @@ from .text_adapter import TextAdapter, combine_codes
 TEMPO = 1.35  # how much faster "quickly" is, and how much slower "slowly"
 CARTOON = re.compile(r"cartoon|\btoon", re.IGNORECASE)
 BOTH_WAYS = re.compile(r"\b(?:to the )?(?:left and (?:to the )?right|right and (?:to the )?left)\b", re.IGNORECASE)
-ONE_ACTION = 0.7  # the likeness of two phrases together to an action, at which they name that action
 IDLE, OWN = "stands still", "yours"
 SAME_WORDS, SIMILAR_WORDS = 0.97, 0.7  # between a phrase and a taught prompt; the second if its action was unknown
 
@@ -88,7 +89,7 @@ class Interpreter:
         if self.taught and (whole := self.match(prompt, body)).action.name.casefold() == own_name(prompt).casefold():
             return Request(Reading((prompt,)), (whole,))  # its sides and numbers describe the clip as it is
         texts = split_clauses(prompt, partial(self._is_action, body=body))
-        clauses = self._read_clauses(texts, body) if len(texts) > 1 else [self._read_clause(prompt, body)]
+        clauses = self._read_clauses(texts, body) if len(texts) > 1 else [self._read_clause(texts[0], body)]
         return replace(join_clauses(clauses), is_cartoon=bool(CARTOON.search(prompt)))
 
     def _is_action(self, words: str, body: Body) -> bool:
@@ -106,35 +107,26 @@ class Interpreter:
         return clauses
 
     def _read_clause(self, text: str, body: Body) -> Request:
+        if body.plan == Plan.HUMANOID and (holding := self._read_with_prop(text, body)):
+            return holding
         reading = self.reader.read(BOTH_WAYS.sub("from side to side", text), self.encoder.word_vectors)
-        matches = [self.match(phrase, body) for phrase in reading.actions or (IDLE if reading.excluded else text,)]
+        combiner = Combiner(self.library, partial(self.match, body=body))
+        actions, gestures = combiner.combine(reading.actions or (IDLE if reading.excluded else text,), reading)
         excluded = self.match(reading.excluded, body) if reading.excluded else None
-        matches, gesture = self._combine(matches, reading, body) if len(matches) == 2 else (matches, None)
-        is_retimed = all(match.action.pace != reading.pace for match in (*matches, gesture) if match)
-        return Request(reading, tuple(matches), gesture, excluded, tempo=TEMPO ** (reading.pace * is_retimed))
+        is_retimed = all(match.action.pace != reading.pace for match in (*actions, *gestures))
+        return Request(reading, tuple(actions), tuple(gestures), excluded, tempo=TEMPO ** (reading.pace * is_retimed))
 
-    def _combine(self, pair: list[Match], reading: Reading, body: Body) -> tuple[list[Match], Match | None]:
-        """Two phrases are a gesture on top of an action, one action, or two in turn."""
-        first, second = pair
-        if first.action == second.action:
-            return [first if first.is_known else second], None
-        for base, gesture in ((first, second), (second, first)):
-            is_lasting = base.action.kind == "cycle" and base.action.bones != gesture.action.bones
-            if gesture.action.bones and gesture.is_known and (is_lasting or reading.is_simultaneous):
-                return [base], gesture
-        phrase = f"{first.phrase} and {second.phrase}"
-        both, embedding = self.match(phrase, body), self.encoder.embed([phrase])[0].numpy()
-        is_named = self.library.likeness(embedding)[self.library.numbers[both.action.name]] > ONE_ACTION
-        is_named |= not (first.is_known and second.is_known)  # a part that means nothing alone may colour the other
-        if both.is_known and is_named and both.action not in (first.action, second.action):
-            return [both], None
-        for gait, turn in ((first, second), (second, first)):
-            if gait.action.travel and (turn.action.signal == "turning" or (reading.turn_side and not turn.is_known)):
-                return [gait], None  # the reading has the turn
-        is_pose = second.is_known and second.action.kind == "cycle"
-        if first.is_known and is_pose and is_description(second.phrase, partial(self._is_action, body=body)):
-            return [first], None
-        return pair, None
+    def _read_with_prop(self, text: str, body: Body) -> Request | None:
+        """Few gaits were made with a prop, so the arms of a clip that holds one are laid over any gait or idle."""
+        if not (found := split_prop(text)):
+            return None
+        rest, words, grip = found
+        request = self._read_clause(rest, body)
+        base, has_free_arms = request.actions[0], all(each.action.bones != "arms" for each in request.matches)
+        is_steady = base.action.kind == "cycle" and (base.action.travel or base.action.name == "idle")
+        if not (base.is_known and is_steady and has_free_arms and base.can_be(self.library, grip.value)):
+            return None
+        return replace(request, gestures=(*request.gestures, Match.exactly(self.library, grip.value, words)))
 
 
 def own_name(prompt: str) -> str:

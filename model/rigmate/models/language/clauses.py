@@ -3,9 +3,24 @@
 import re
 from collections.abc import Callable
 
+from .side_phrases import is_prop
+
 MAX_CLAUSES = 12  # any more stay in the last
 
-_BREAK = re.compile(r"((?:\s*(?:[;,.](?![0-9])|\b(?:and|finally|next(?! to))\b))+\s*)", re.IGNORECASE)
+_BREAK = re.compile(r"((?:\s*(?:[;,.](?![0-9])|\b(?:and|finally|followed by|next(?! to))\b))+\s*)", re.IGNORECASE)
+# One stops, turns or gets down in order to do something next. After other verbs, "to" gives only a reason.
+_PURPOSE = re.compile(
+    r"\b((?:stop|paus|halt|turn|kneel|crouch|sit|stand|bend)\w*(?: (?:down|up|around|over))?) to "
+    r"(?!(?:an?|the|his|her|its|their|one|face|left|right|idle|stand|sit|walk|run|crouch|rest|attention)\b)(?=[a-z])",
+    re.IGNORECASE,
+)
+# After a turn, the way back is straight ahead.
+_WAY_BACK = re.compile(
+    r"(\bturn[^,;.]{0,40}?(?:,|,? and) (?:walk|run|go|head|jog|sprint|trot|gallop|fl[iy]|swim)\w*)"
+    r" (?:back|the other way|in the (?:other|opposite) direction)\b",
+    re.IGNORECASE,
+)
+_BLOW = re.compile(r"an? (?:\w+ ){0,2}(?:jab|cross|hook|uppercut|punch|kick)$", re.IGNORECASE)
 _SUBJECT = re.compile(r"^(?:he|she|it|they)\s+", re.IGNORECASE)
 # These go on with the clause before them: "up and down", "left and right", "walks, carrying a box".
 _DEPENDENT = re.compile(
@@ -25,15 +40,20 @@ def is_description(phrase: str, is_action: Callable[[str], bool]) -> bool:
     return len(words) > 2 and not has_verb and not any(map(is_action, words[:2]))
 
 
+def _has_own_action(piece: str, is_action: Callable[[str], bool]) -> bool:
+    return bool(_FINITE.match(piece)) or (is_action(piece) and not is_description(piece, is_action))
+
+
 def split_clauses(text: str, is_action: Callable[[str], bool]) -> list[str]:
     """A clause opens with a verb such as "salutes", or with words that name a known action."""
-    first, *rest = _BREAK.split(text)
+    first, *rest = _BREAK.split(_PURPOSE.sub(r"\1 and ", _WAY_BACK.sub(r"\1", text)))
     clauses, has_action = [first], bool(rest) and (is_action(first) or any(map(_FINITE.match, first.split())))
     for separator, piece in zip(rest[::2], rest[1::2], strict=True):
         bare = _SUBJECT.sub("", piece)
         is_beside = _PARTICIPLE.match(bare) and not _PARTICIPLE.match(first)
-        is_free = bare and len(clauses) < MAX_CLAUSES and not (is_beside or _DEPENDENT.match(bare))
-        opens = bool(is_free and (_FINITE.match(bare) or (is_action(bare) and not is_description(bare, is_action))))
+        is_free = "followed" in separator.lower() or not (is_beside or is_prop(bare) or _DEPENDENT.match(bare))
+        opens = bool(bare) and len(clauses) < MAX_CLAUSES
+        opens = opens and bool(_BLOW.match(bare) or (is_free and _has_own_action(bare, is_action)))
         if opens and has_action:
             clauses.append(piece)
         else:

@@ -1,5 +1,6 @@
 """Reads one step of a prompt with the trained tagger."""
 
+import re
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +24,8 @@ MAX_COUNT = 100
 MAX_DEGREES = 3600
 MAX_SPEED = 200  # metres a second
 SPEED_UNITS = {Tag.METRES_PER_SECOND: 1.0, Tag.KILOMETRES_PER_HOUR: 1 / 3.6, Tag.MILES_PER_HOUR: 0.44704}
+
+_NEGATION = re.compile(r"n'?t\b|\b(?:no|not|cannot|never|without|avoid\w*|instead|rather|refus\w+)\b")
 
 
 class Reader:
@@ -55,6 +58,8 @@ class Reader:
         tag_logits, field_logits = self._tagger(embed_words(keys, word_vectors)[None])
         tags = _choose_tags(tag_logits[0])
         tags += [Tag.SECOND if Tag.SECOND in tags else Tag.FIRST] * (len(words) - len(tags))
+        if not _NEGATION.search(" ".join(keys)):  # the pieces of a rare word, such as "nocks", can look like one
+            tags = [Tag.FIRST if tag == Tag.EXCLUDED else tag for tag in tags]
         first, second, excluded = (
             [word for word, tag in zip(words, tags, strict=True) if tag == wanted]
             for wanted in (Tag.FIRST, Tag.SECOND, Tag.EXCLUDED)

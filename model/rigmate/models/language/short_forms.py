@@ -17,18 +17,24 @@ _PREPOSITION = re.compile(
 _ANATOMY = re.compile(
     r"(?:hand|knee|leg|arm|head|toe|heel|elbow|hip|tail|ear|finger|paw)s?|back|belly|feet|foot|fours", re.IGNORECASE
 )
+# These say nothing without their object: "does a cartwheel", "takes a bow".
+_LIGHT = re.compile(
+    r"(?:do|go|perform|mak|tak|giv|gett?|play|start|beginn?|keep|execut|deliver|tri|try)(?:e?s|ing|ed)", re.IGNORECASE
+)
+
+
+def find_verb(phrase: str) -> str:
+    """Empty for a phrase of nouns, such as "heavy sword swing". A light verb gives way to all that follows it."""
+    words = phrase.split()
+    if not words or not _FINITE.fullmatch(words[start := _find_start(words)]) or words[start].endswith("ed"):
+        return ""  # an -ed word is as often an adjective
+    return " ".join(words[start + 1 :]) if _LIGHT.fullmatch(words[start]) else words[start]
 
 
 def list_short_forms(phrase: str) -> list[str]:
     """The shortest first: "the old dog barks at a cart in the yard" has "barks", "barks at a cart", and so on."""
     words = _OWNER.sub("the", phrase).split()
-    verbs = (
-        at
-        for at, word in enumerate(words[:SUBJECT_WORDS])
-        if _FINITE.fullmatch(word) and not (at and _ARTICLE.fullmatch(words[at - 1]))
-    )
-    start = next(verbs, 0)
-    start *= not any(map(_PREPOSITION.fullmatch, words[:start]))
+    start = _find_start(words)
     last = max((at for at, word in enumerate(words) if _ANATOMY.fullmatch(word)), default=0)
     stops = [
         at
@@ -38,3 +44,14 @@ def list_short_forms(phrase: str) -> list[str]:
     ]
     shorts = [" ".join(words[start:stop]) for stop in [*stops[: MOST_FORMS - 1], len(words)]]
     return [short for short in shorts if short.split() != phrase.split()]
+
+
+def _find_start(words: list[str]) -> int:
+    """Where the subject ends."""
+    verbs = (
+        at
+        for at, word in enumerate(words[:SUBJECT_WORDS])
+        if _FINITE.fullmatch(word) and not (at and _ARTICLE.fullmatch(words[at - 1]))
+    )
+    start = next(verbs, 0)
+    return 0 if any(map(_PREPOSITION.fullmatch, words[:start])) else start

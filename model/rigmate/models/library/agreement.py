@@ -1,7 +1,7 @@
 """Whether an action moves the part of the body that a phrase names. Embeddings tell "arm" from "arms" poorly."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,11 +14,25 @@ _HEAD = re.compile(
     r"^(?!.* (?:with|over|above|on|in|at|to|behind) (?:\w+ )?head\b).*\w (?:his|her|its|their|the) head\b"
 )
 _BOTH_ARMS = re.compile(r"\b(?:both|two)[ -](?:\w+ )?(?:arms|hands|handed)\b")
+_ARMS_UP = re.compile(
+    r"\b(?:arms|hands) (?:raised|up|overhead|in the air)\b|\b(?:rais|lift)\w+ (?:\w+ )?(?:arms|hands)\b"
+)
+_CLUTCHING = re.compile(r"\bhold\w* (?:his|her|its|their|the) (?:\w+ )?(?:belly|stomach|side|chest|head|arm|back)\b")
+_UP_OR_DOWN = re.compile(r"\b(?:look|glanc|star|gaz)\w* (?:up|down)(?:wards?)?\b")
+_BREACHING = re.compile(r"\b(?:out of|from|above) the (?:water|sea|ocean|waves|surface)\b|\bbreach")
+
+# Words, and the actions that they rule out.
+_RULES: tuple[tuple[re.Pattern[str], Callable[[Traits], bool]], ...] = (
+    (_HEAD, lambda action: not action.bones),
+    (_BOTH_ARMS, lambda action: action.signal in SIDED),
+    (_ARMS_UP, lambda action: action.signal == "one hand overhead"),
+    (_CLUTCHING, lambda action: action.name == "hold"),
+    (_UP_OR_DOWN, lambda action: action.signal == "head turned"),
+    (_BREACHING, lambda action: action.signal == "airborne"),
+)
 
 
 def measure_agreement(phrase: str, actions: Sequence[Traits]) -> Floats:
     """(A,): -1 for an action that moves something else, and 0 for the others."""
-    has_head, has_both = (bool(pattern.search(phrase.lower())) for pattern in (_HEAD, _BOTH_ARMS))
-    return -np.array(
-        [(has_head and not action.bones) or (has_both and action.signal in SIDED) for action in actions], float
-    )
+    tests = [rules_out for words, rules_out in _RULES if words.search(phrase.lower())]
+    return -np.array([any(rules_out(action) for rules_out in tests) for action in actions], float)

@@ -77,12 +77,14 @@ def settle(event: Floats, idle: Floats | None, lead: int, frames: int) -> Floats
     return result
 
 
-def relax(clip: Floats, body: Body, idle: Floats, start: int) -> Floats:
-    """From that frame on, all but the feet ease into the idle loop's own pose."""
+def relax(clip: Floats, body: Body, idle: Floats, start: int, keeps_feet: bool = True) -> Floats:
+    """From that frame on, the body eases into the idle loop's own pose."""
     since = np.arange(len(clip)) - start
     shares = smoothstep(since / RELAXING)[:, None, None] * np.ones(clip.shape[1:])
-    shares[:, body.soles], shares[:, 0, PATH], shares[:, 1:, CONTACT] = 0, 0, 0
-    shares[:, leg_bones(body)] *= 0.5
+    shares[:, 0, PATH], shares[:, 1:, CONTACT] = 0, 0
+    if keeps_feet:
+        shares[:, body.soles] = 0
+        shares[:, leg_bones(body)] *= 0.5
     return clip + shares * (idle[np.maximum(since, 0) % len(idle)] - clip)
 
 

@@ -1,9 +1,16 @@
 """Joins the clauses of a step, each read alone, into one request."""
 
+import re
 from dataclasses import replace
+from itertools import pairwise
 
 from ..language.reading import Reading
+from ..language.short_forms import find_verb
+from .combining import is_a_blow
 from .request import Request
+
+# With "in a roll" or "in a crouch", it is more than the end of the jump.
+_LANDING = re.compile(r"(?:\w+ ){0,2}land(?:s|ing)?\b(?!.* in(?:to)? an? )", re.IGNORECASE)
 
 
 def are_one(first: Request, second: Request, both: Request, is_listed: bool) -> bool:
@@ -11,9 +18,13 @@ def are_one(first: Request, second: Request, both: Request, is_listed: bool) -> 
     if len(first.matches) > 1 or len(second.matches) > 1 or len(both.actions) > 1:
         return False
     one, other = first.actions[0], second.actions[0]
+    if one.action == other.action and is_a_blow(one):
+        return False
     if one.action == other.action:  # "turns left and turns right" is two turns
-        return replace(first.reading, actions=()) == replace(second.reading, actions=())
-    if both.gesture:  # a list names one thing after another
+        is_told_twice = one.action.kind == "event" and not one.action.signal and one.phrase != other.phrase
+        is_told_twice &= not (first.reading.side or second.reading.side or first.reading.count or second.reading.count)
+        return is_told_twice or replace(first.reading, actions=()) == replace(second.reading, actions=())
+    if both.gestures:  # a list names one thing after another
         return not is_listed
     is_new = both.actions[0].is_known and both.actions[0].action not in (one.action, other.action)
     return is_new or len(both.reading.actions) == 2
@@ -21,6 +32,7 @@ def are_one(first: Request, second: Request, both: Request, is_listed: bool) -> 
 
 def join_clauses(clauses: list[Request]) -> Request:
     """What is not known is left out, unless that is all: a take that lacks a part can be used, unlike a wrong one."""
+    clauses = _without_landings(clauses)
     unused = [number for clause in clauses for number in clause.reading.out_of_range]
     warnings = [f"The number {number} is out of range, so the take leaves it out." for number in unused]
     if any(match.is_known for clause in clauses for match in clause.matches):
@@ -32,6 +44,13 @@ def join_clauses(clauses: list[Request]) -> Request:
             if not match.is_known
         ]
         clauses = [known for known in map(_without_unknown, clauses) if known.actions]
+    warnings += [
+        f"The model may not have learned {match.phrase[:60]!r}, so the take shows {match.action.name!r} in its place."
+        for clause in clauses
+        for match in clause.matches
+        if match.is_guess
+    ]
+    clauses = _without_restatements(clauses)
     if len(clauses) == 1:
         return replace(clauses[0], warnings=tuple(warnings))
     actions = tuple(match for clause in clauses for match in clause.actions)
@@ -40,8 +59,34 @@ def join_clauses(clauses: list[Request]) -> Request:
     return Request(reading, actions, clauses=tuple(clauses), warnings=tuple(warnings))
 
 
+def _without_landings(clauses: list[Request]) -> list[Request]:
+    """A jump or a flip has its landing in it."""
+    listed = [match for clause in clauses for match in clause.actions]
+    landings = [
+        match
+        for before, match in pairwise(listed)
+        if before.is_known and before.action.signal in ("airborne", "inverted") and _LANDING.match(match.phrase)
+    ]
+    kept = (replace(each, actions=tuple(one for one in each.actions if one not in landings)) for each in clauses)
+    return [clause for clause in kept if clause.actions]
+
+
 def _without_unknown(clause: Request) -> Request:
     actions = tuple(match for match in clause.actions if match.is_known)
-    if not actions and clause.gesture:
-        return replace(clause, actions=(clause.gesture,), gesture=None)
+    if not actions:
+        return replace(clause, actions=clause.gestures[:1], gestures=clause.gestures[1:])
     return replace(clause, actions=actions)
+
+
+def _without_restatements(clauses: list[Request]) -> list[Request]:
+    """A title such as "death animation" goes if a later clause says it again. And a body falls only once."""
+
+    def is_restated(clause: Request, later: list[Request]) -> bool:
+        if len(clause.matches) > 1 or not later:
+            return False
+        action = clause.actions[0].action
+        is_title = clause is clauses[0] and not find_verb(clause.actions[0].phrase) and len(later) > 1
+        is_a_title_of = is_title and len(clause.actions[0].phrase.split()) > 1 and action == later[-1].actions[0].action
+        return is_a_title_of or action.end == later[0].actions[0].action.end == "down"
+
+    return [clause for at, clause in enumerate(clauses) if not is_restated(clause, clauses[at + 1 :])]

@@ -242,4 +242,5 @@ SIDED = {
     "hand at head",
     "head turned",
 }
+BLOWS = {"hand out", "foot raised"}
 QUICK = {"nodding", "head shaking", "hands together"}  # several bouts make one gesture

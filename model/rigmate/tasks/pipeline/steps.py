@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ...core import limits
 from ...core.constraints import Step
 from ...core.errors import InputError
+from ...models.language.clauses import split_clauses
 
 _THEN = re.compile(r"(?<!now and )\b(?:then|after that|afterwards?)\b", re.IGNORECASE)
 _LOOSE_ENDS = re.compile(r"^[\s,;.]+|(?:[\s,;.]|\band\b)+$", re.IGNORECASE)
@@ -40,8 +41,12 @@ def _split(text: str, seconds: float) -> list[Step]:
     if len(parts) < 2:
         return [Step(text, seconds)]
     stated = [_parse_duration(part) for part in parts]
-    spare = max((seconds - sum(stated)) / max(1, stated.count(0)), LEAST_SECONDS)
-    lengths = [duration or spare for duration in stated]
+    # A step that lists two actions needs twice the time.
+    shares = [
+        0 if each else len(split_clauses(part, lambda _: False)) for part, each in zip(parts, stated, strict=True)
+    ]
+    spare = max((seconds - sum(stated)) / max(1, sum(shares)), LEAST_SECONDS)
+    lengths = [duration or spare * share for duration, share in zip(stated, shares, strict=True)]
     return [
         Step(" ".join(_DURATION.sub("", part).split()), seconds * (length / sum(lengths)))
         for part, length in zip(parts, lengths, strict=True)
