@@ -1,5 +1,6 @@
 """Chooses the few clips of each action that a model keeps as examples."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
@@ -11,19 +12,25 @@ from ..core.arrays import Floats, unit
 from ..models import features
 from ..models.features import PATH
 from ..models.library.clip import Clip
-from ..models.library.editing import find_loop
+from ..models.library.editing import find_loop, join
 from ..models.library.evidence import find_fault
+from ..models.library.keywords import list_keywords
 from ..models.library.library import Entry, Library
 from ..models.library.measures import Measures
 from ..models.library.signals import QUICK
 from ..models.library.traits import Traits
 from ..models.library.vocabulary import Vocabulary
+from .clip_notes import find_note
 from .data.body_groups import sort_by_body
+from .data.catalogue import Action
 from .data.corpus import Corpus
 from .flaws import compare_flaws, is_a_drawn_strike, measure_own_flaws
 
 GAIT_FRAMES, CYCLE_FRAMES = (16, 100), (60, 135)  # the shortest and longest loops
 SEAM, VEERING, REVERSED = 1.5, 0.7, 1.5  # the flaws of a loop's mismatch, of its turn, and of being played backwards
+WORTH_KEEPING = 1.0  # the flaw below which a clip that has a note is always kept
+POOR = 2.3  # and above which one is kept only if the action has few others
+JOINING = 4  # frames
 MOST_CANDIDATES = 50  # of one action and kind of body, from each family
 
 
@@ -34,7 +41,12 @@ def build_library(corpus: Corpus, codes: Mapping[str, Floats]) -> Library:
         for clip in clips:
             alike[clip.action, clip.captured].append(clip)
         for (name, _), found in alike.items():
-            chosen = list(_choose(_rate(_thin_out(found), corpus.actions[name]), corpus.actions[name]))
+            chosen = list(
+                _choose(
+                    _rate(_thin_out([_finish(clip, found) for clip in found]), corpus.actions[name]),
+                    corpus.actions[name],
+                )
+            )
             entries += [*chosen, *_derive_backward(chosen, corpus.actions[name])]
     if not entries:  # a tiny corpus may have no clip that passes, and a library needs one
         entries = [make_entry(clip, corpus.actions[clip.action]) for clip in corpus.clips]
@@ -44,6 +56,7 @@ def build_library(corpus: Corpus, codes: Mapping[str, Floats]) -> Library:
         unit(np.stack([unit(codes[name]).mean(axis=0) for name in names])),
         Vocabulary.fit([corpus.wordings[name] for name in names], [corpus.actions[name].weight for name in names]),
         entries,
+        {name: list_keywords(_list_wordings(corpus.actions[name])) for name in names},
     )
 
 
@@ -51,19 +64,36 @@ def make_entry(clip: Clip, action: Traits, flaw: float = 0.0) -> Entry:
     return Entry(clip, Measures.of(clip.body, clip.features.astype(float), action.signal), flaw)
 
 
+def _list_wordings(action: Action) -> list[str]:
+    return [action.name, *action.labels, *(re.sub(r"\|\S+", "", phrase) for phrase in action.phrases)]
+
+
+def _finish(clip: Clip, others: list[Clip]) -> Clip:
+    """A game may keep the drawing of a bow and its release apart."""
+    note = find_note(clip)
+    rest = next((each for each in others if note and each.source == note.then and each.body is clip.body), None)
+    return clip.with_features(join(clip.features.astype(float), rest.features.astype(float), JOINING)) if rest else clip
+
+
 def _thin_out(clips: list[Clip]) -> list[Clip]:
     by_family: dict[str, list[Clip]] = defaultdict(list)
     for clip in clips:
         by_family[clip.family].append(clip)
-    return [clip for own in by_family.values() for clip in own[:: -(-len(own) // MOST_CANDIDATES)]]
+    kept = [clip for own in by_family.values() for clip in own[:: -(-len(own) // MOST_CANDIDATES)]]
+    return list(dict.fromkeys([*kept, *filter(find_note, clips)]))
 
 
 def _rate(clips: list[Clip], action: Traits) -> list[Entry]:
     """The best first."""
     entries = [entry for clip in clips if (entry := _prepare(clip, action))]
     flaws = compare_flaws(entries, action).tolist() if entries else []
-    rated = (replace(entry, flaw=flaw) for entry, flaw in zip(entries, flaws, strict=True))
+    rated = (_with_note(replace(entry, flaw=flaw)) for entry, flaw in zip(entries, flaws, strict=True))
     return sorted(rated, key=lambda entry: entry.flaw)
+
+
+def _with_note(entry: Entry) -> Entry:
+    note = find_note(entry.clip)
+    return replace(entry, flaw=note.flaw, words=note.words) if note else entry
 
 
 def _prepare(clip: Clip, action: Traits) -> Entry | None:
@@ -92,7 +122,9 @@ def _choose(entries: list[Entry], action: Traits) -> Iterator[Entry]:
     for entry in sorted({_fingerprint(each): each for each in entries[::-1]}.values(), key=lambda each: each.flaw):
         kind = _kind_of(entry, action) if action.weight >= 0.3 else None
         room = most if kind is None or entry.clip.captured else 1
-        if taken[kind] < room and sum(taken.values()) < (6 if action.signal == "turning" else 4) * most:
+        has_room = taken[kind] < room and sum(taken.values()) < (6 if action.signal == "turning" else 4) * most
+        has_room &= entry.flaw < POOR or sum(taken.values()) < 3 or action.signal == "turning" or action.is_transition
+        if has_room or (entry.flaw <= WORTH_KEEPING and find_note(entry.clip)):
             taken[kind] += 1
             yield entry
 
