@@ -9,7 +9,7 @@ from ..core.arrays import HORIZONTAL, Bools, find_short_gaps, length
 from ..models.base import Sample
 from ..models.sampling.known_motion import snap_to_keys
 from .collider import Collider
-from .contacts import detect_planted_steps, planted_frames
+from .contacts import LOW, detect_planted_steps, planted_frames
 from .floor import find_bearing_legs, lift_body, lift_limbs, limit_depth, rest_on_floor
 from .foot_locking import plant_feet
 from .pops import SHARPEST_AT_THE_FLOOR, smooth_pops
@@ -28,6 +28,8 @@ def clean(collider: Collider, sample: Sample) -> BodyMotion:
         if body.legs
         else np.zeros((len(motion) - 1, 0), bool)
     )
+    if sample.is_aloft is not None and body.legs:  # a foot on a stair stays on it
+        planted &= ~sample.is_aloft[1:, None] | (collider.clearances(motion)[1:] < LOW)
     if sample.is_free or (sample.is_free is None and not planted.any() and not _lies_still(collider, motion, fps)):
         return motion
     down = planted_frames(planted)

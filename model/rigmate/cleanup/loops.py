@@ -33,9 +33,9 @@ def extend_sample(sample: Sample) -> Sample:
     pose_mask[frames == 0] |= sample.pose_mask[-1]
     root_mask[frames == 0] |= sample.root_mask[-1]
     contacts = None if sample.contacts is None else sample.contacts[frames]
-    return replace(
-        sample, motion=extend_loop(sample.motion), contacts=contacts, pose_mask=pose_mask, root_mask=root_mask
-    )
+    is_aloft = None if sample.is_aloft is None else sample.is_aloft[frames]
+    extended = replace(sample, motion=extend_loop(sample.motion), pose_mask=pose_mask, root_mask=root_mask)
+    return replace(extended, contacts=contacts, is_aloft=is_aloft)
 
 
 def close_seam(body: Body, motion: BodyMotion) -> BodyMotion:

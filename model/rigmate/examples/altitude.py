@@ -1,4 +1,4 @@
-"""Lifts a flier off the floor as it takes off, and sets it down as it lands. The stored clips do both on the spot."""
+"""How far from the floor a take is: a flier's wings must clear it, and a climber must not be set back on it."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from ..anatomy.body import Body, BodyMotion
 from ..cleanup.collider import Collider
 from ..cleanup.floor import lift_limbs
-from ..core.arrays import UP, smoothstep
+from ..core.arrays import UP, Bools, smoothstep
 from ..models.features import FPS
 from .arrangement import Move
 from .moves import LANDING, TAKE_OFF
@@ -16,11 +16,20 @@ CLIMBING = 50  # frames, at most
 HEADROOM = 0.5  # under the lowest wingbeat, as a share of the wings' span
 
 
+def find_raised_frames(moves: Sequence[Move], frames: int) -> Bools:
+    """From the first climb on, since a gesture after it is made up there."""
+    return np.arange(frames) >= min((move.start for move in moves if move.choice.is_raised), default=frames)
+
+
 def clear_the_floor(body: Body, motion: BodyMotion, moves: Sequence[Move]) -> BodyMotion:
-    """A take that only flies has no floor, and stays where its rig is."""
+    """Lifts a flier as it takes off, and sets it down as it lands. The stored clips do both on the spot."""
     changes = [move for move in moves if move.choice.action.name in (TAKE_OFF, LANDING)]
-    if not changes or not body.legs:
+    if not body.legs or not (changes or _only_flies(moves)):
         return motion
+    collider = Collider.of_body(body)
+    depth = max(collider.depths(motion).max(), 0)
+    if not changes:
+        return motion.translate(depth * UP)
     frames, aloft = np.arange(len(motion)), np.full(len(motion), float(changes[0].choice.action.name == LANDING))
     for move in changes:
         if move.choice.action.name == TAKE_OFF:
@@ -29,7 +38,11 @@ def clear_the_floor(body: Body, motion: BodyMotion, moves: Sequence[Move]) -> Bo
             stop, goal = min(move.start + len(move.choice.entry.clip), move.stop), 0
             start = max(0, stop - CLIMBING)
         aloft += smoothstep((frames - start) / (stop - start)) * (goal - aloft)
-    collider = Collider.of_body(body)
-    height = max(collider.depths(motion).max(), 0) + HEADROOM * np.ptp(body.tips[:, 0])
+    height = depth + HEADROOM * np.ptp(body.tips[:, 0])
     raised = motion.translate((height * aloft)[:, None] * UP)
     return lift_limbs(collider, raised, np.zeros((len(motion), len(body.legs)), bool), FPS)
+
+
+def _only_flies(moves: Sequence[Move]) -> bool:
+    clips = [move.choice.entry.clip for move in moves if not (move.is_gesture or move.choice.entry.is_own)]
+    return bool(clips) and all(clip.is_free and clip.morphology == "avian" for clip in clips)

@@ -19,7 +19,7 @@ from ..models.library.measures import TRAVELLING
 from ..models.library.postures import Posture, find_postures
 from ..models.library.request import Match, Request
 from ..models.library.signals import SIDED
-from ..models.library.tracks import Tracks
+from ..models.library.tracks import RAISED, Tracks
 from ..models.sampling.buffer import FeatureBuffer
 from ..models.sampling.conditioning import Example, TextCondition
 from ..models.sampling.known_motion import KnownMotion
@@ -171,6 +171,8 @@ class _Arranger:
         motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.keeps_posture)
         if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
             motion = keep_stance(motion, self.body, before[-1])
+        if before is not None:
+            self._check_level(before, motion, planned)
         self.moves.append(Move(start, stop, planned.match, choice, aims, request.excluded if request else None))
         codes, reading = [library.code_of(choice.action)], request.reading if request else Reading()
         for gesture in request.gestures if request else ():
@@ -183,10 +185,22 @@ class _Arranger:
         self._put(start, self._follow_keys(motion, start, stop))
         return replace(condition, code=combine_codes(codes), side=aims.side)
 
+    def _check_level(self, before: Floats, motion: Floats, planned: Planned) -> None:
+        """Every other example is on the floor."""
+        climbs = [each for each in (planned, *self.moves[-1:]) if each.choice.is_raised]
+        if climbs and abs(Tracks(self.body, before).levels[-1] - Tracks(self.body, motion).levels[0]) > RAISED:
+            self.warnings.append(
+                f"{climbs[0].match.phrase[:60]!r} starts or ends above the floor, and the body glides from one height "
+                "to the other. Give it a take of its own."
+            )
+
     def _with_room(self, aims: Aims, match: Match, choice: Choice, frames: int) -> Aims:
         """With no more repeats than can be told apart in the time."""
         if not aims.count or aims.count == 1 or choice.action.is_transition:
             return aims
+        if choice.is_raised:
+            self.warnings.append(f"The model cannot count {match.phrase[:60]!r}, so it happens once.")
+            return replace(aims, count=None)
         if choice.loops and not choice.action.signal:
             self.warnings.append(f"The model cannot count {match.phrase[:60]!r}, so it goes on for the whole time.")
             return aims

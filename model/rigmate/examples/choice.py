@@ -15,6 +15,7 @@ from ..models.library.postures import Posture
 from ..models.library.request import Match
 from ..models.library.signals import QUICK
 from ..models.library.suitability import measure_misfits
+from ..models.library.tracks import RAISED, Tracks
 from ..models.library.traits import Traits
 from ..retargeting.animals import retarget_example
 from .aims import Aims
@@ -45,6 +46,17 @@ class Choice:
     @property
     def loops(self) -> bool:
         return self.entry.clip.beyond_ends == "loop"
+
+    @property
+    def is_an_excerpt(self) -> bool:
+        """Of a capture that goes on for long, but does not repeat."""
+        return self.entry.clip.captured and self.action.kind == "cycle" and not (self.loops or self.entry.is_own)
+
+    @property
+    def is_raised(self) -> bool:
+        """For some of it, a stair, a ledge or a ladder bears the body."""
+        clip = self.entry.clip
+        return bool(clip.captured and not self.loops and Tracks(clip.body, clip.features).levels.max() > RAISED)
 
     @property
     def rests(self) -> bool:

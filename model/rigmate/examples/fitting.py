@@ -13,9 +13,12 @@ from ..models.library.clip import Clip
 from ..models.library.editing import (
     apply_bends,
     bends_of,
+    find_loop,
+    find_widest,
     gesture_bones,
     join,
     leg_bones,
+    raise_by,
     resample,
     retime,
     scale_stride,
@@ -33,6 +36,7 @@ REACH_SCALES, FULL_STRENGTH = (1.25, 1.5, 1.75), 2.5
 PLAIN_STRENGTH = 4.0  # of a nod or a shake of the head; a listener's real one is too slight to read on a character
 PLAIN_SIZE, BOLDEST = 0.7, 1.6  # hip heights that an event should move something; and the most that it is enlarged
 SETTLED, PHASES = 0.1, 8
+CLIMBING_FRAMES = (30, 80)  # of a step with each foot
 TEMPO_RANGE = (0.4, 2.2)
 
 
@@ -59,6 +63,14 @@ def fit_stop(event: Floats, body: Body, before: Floats | None) -> Floats:
     starts = np.arange(max(0, rest - BRAKING - 12), max(1, rest - BRAKING + 14))
     misfits = cdist(states_of(before)[-1:], states_of(event)[starts])[0] if before is not None else starts
     return event[starts[misfits.argmin()] : rest]
+
+
+def loop_climb(climb: Floats, body: Body) -> Floats:
+    """A lap of it, as on an escalator that runs the other way."""
+    steepest = find_widest(climb, body, CLIMBING_FRAMES[1] + BLEND)
+    levels = Tracks(body, steepest).levels
+    level = raise_by(steepest, body, -np.linspace(levels[0], levels[-1], len(levels)))
+    return loop[0] if (loop := find_loop(level, *CLIMBING_FRAMES)) else level
 
 
 def find_change(event: Floats, body: Body) -> slice:

@@ -7,15 +7,27 @@ import numpy as np
 from ..anatomy.body import Body, Plan
 from ..core.arrays import Floats, length, smoothstep
 from ..models.features import PATH
-from ..models.library.editing import ease_in, gesture_bones, graft, join, relax, retime, scale_swing, settle
+from ..models.library.editing import (
+    ease_in,
+    find_widest,
+    gesture_bones,
+    graft,
+    join,
+    raise_by,
+    relax,
+    retime,
+    scale_swing,
+    settle,
+)
 from ..models.library.measures import TRAVELLING
 from ..models.library.postures import Posture, find_postures
 from ..models.library.signals import find_bouts
-from ..models.library.tracks import Tracks
+from ..models.library.tracks import RAISED, Tracks
 from .aims import Aims
 from .choice import Choice, Chooser
 from .fitting import (
     BLEND,
+    FASTEST_TEMPO,
     find_change,
     fit_count,
     fit_cycle,
@@ -26,6 +38,7 @@ from .fitting import (
     fit_speed,
     fit_stop,
     fit_turn,
+    loop_climb,
     prolong,
 )
 
@@ -63,6 +76,8 @@ class MoveMaker:
         if idle is not None:
             return self.lay_over(self._cycle(idle, frames, before), choice, aims, lasts=action.isolated)
         motion = self._load(choice, aims)
+        if self.whole_laps and choice.is_raised:
+            return self._cycle(loop_climb(motion, body), frames, before)
         if choice.loops and not (aims.count and action.signal):
             motion = fit_speed(motion, body, aims.speed) if aims.speed and choice.measures.travels else motion
             motion = self._cycle(motion, frames, before, action.signal)
@@ -139,6 +154,8 @@ class MoveMaker:
             motion = fit_count(np.concatenate([motion] * (1 + choice.loops)), body, action, aims.count)
         elif _is_drawn_briefly(choice) and not aims.count:
             motion = retime(motion, float(np.clip(len(motion) / min(BRIEF, 0.6 * frames), SLOWEST, 1)))
+        if choice.is_an_excerpt:  # no part of it must be shown, so it is cut and not hurried
+            motion = find_widest(motion, body, round(FASTEST_TEMPO * frames))
         motion = fit_length(motion, body, action, frames)
         return fit_turn(motion, body, aims.turn) if aims.turn and len(motion) > 2 else motion
 
@@ -148,7 +165,9 @@ class MoveMaker:
         if not spare:
             return event
         speed = float(length(Tracks(body, event[-BLEND:]).rates[:, :2].mean(axis=0)))
-        if choice.entry.clip.beyond_ends == "cut" and speed > UNDER_WAY and (gait := self._gait(speed)) is not None:
+        is_up = choice.is_raised and Tracks(body, event).levels[-1] > RAISED  # gaits and idles are on the floor
+        is_under_way = choice.entry.clip.beyond_ends == "cut" and speed > UNDER_WAY and not is_up
+        if is_under_way and (gait := self._gait(speed)) is not None:
             return join(event, fit_cycle(gait, spare, event, 0.0), BLEND)
         if choice.entry.clip.is_free and (stroke := self._stroke(choice)) is not None:
             return join(event, fit_cycle(stroke, spare, event, 0.0), BLEND)
@@ -164,6 +183,7 @@ class MoveMaker:
         # A capture may end anywhere, and a transition short of its rest. An artist's strike may end in its stance.
         is_unfinished = choice.entry.clip.captured or choice.action.is_transition or _measure_gap(event, body) > MIDWAY
         if idle is not None and is_unfinished and not choice.entry.is_own and self._can_relax(choice.measures.end):
+            idle = raise_by(idle, body, Tracks(body, event).levels[-1]) if is_up else idle
             return relax(
                 motion, body, idle, lead + len(event) - BLEND // 2, keeps_feet=not _is_off_balance(event, body)
             )

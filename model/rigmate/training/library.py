@@ -12,12 +12,13 @@ from ..core.arrays import Floats, unit
 from ..models import features
 from ..models.features import PATH
 from ..models.library.clip import Clip
-from ..models.library.editing import find_loop, join
+from ..models.library.editing import find_loop, find_widest, join, measure_spread
 from ..models.library.evidence import find_fault
 from ..models.library.keywords import list_keywords
 from ..models.library.library import Entry, Library
 from ..models.library.measures import Measures
 from ..models.library.signals import QUICK
+from ..models.library.tracks import RAISED, Tracks
 from ..models.library.traits import Traits
 from ..models.library.vocabulary import Vocabulary
 from .clip_notes import find_note
@@ -30,6 +31,7 @@ GAIT_FRAMES, CYCLE_FRAMES = (16, 100), (60, 135)  # the shortest and longest loo
 SEAM, VEERING, REVERSED = 1.5, 0.7, 1.5  # the flaws of a loop's mismatch, of its turn, and of being played backwards
 WORTH_KEEPING = 1.0  # the flaw below which a clip that has a note is always kept
 POOR = 2.3  # and above which one is kept only if the action has few others
+TYPICAL = 0.55  # of a clip's range of poses, that a loop must have to stand for it
 JOINING = 4  # frames
 MOST_CANDIDATES = 50  # of one action and kind of body, from each family
 
@@ -83,7 +85,7 @@ def _thin_out(clips: list[Clip]) -> list[Clip]:
     return list(dict.fromkeys([*kept, *filter(find_note, clips)]))
 
 
-def _rate(clips: list[Clip], action: Traits) -> list[Entry]:
+def _rate(clips: list[Clip], action: Action) -> list[Entry]:
     """The best first."""
     entries = [entry for clip in clips if (entry := _prepare(clip, action))]
     flaws = compare_flaws(entries, action).tolist() if entries else []
@@ -96,7 +98,7 @@ def _with_note(entry: Entry) -> Entry:
     return replace(entry, flaw=note.flaw, words=note.words) if note else entry
 
 
-def _prepare(clip: Clip, action: Traits) -> Entry | None:
+def _prepare(clip: Clip, action: Action) -> Entry | None:
     """A cycle is made into a straight loop, so that it can go on for any time. None if the result lacks the action."""
     flaw, motion = 0.0, clip.features.astype(float)
     if action.kind == "cycle" and clip.beyond_ends == "cut":
@@ -104,14 +106,27 @@ def _prepare(clip: Clip, action: Traits) -> Entry | None:
         shortest, longest = GAIT_FRAMES if travels and not action.bones else CYCLE_FRAMES
         if not (loop := find_loop(motion, min(shortest, len(motion) * 2 // 3), longest)):
             return None
-        motion, drift = loop[0], loop[0][:, 0, PATH].mean(axis=0)
-        motion[:, 0, PATH] -= drift * [not travels, not travels, True]
-        clip, flaw = replace(clip.with_features(motion), beyond_ends="loop"), SEAM * loop[1] + VEERING * abs(drift[2])
+        if _happens_once(clip, loop[0], action):
+            clip = clip.with_features(motion := find_widest(motion, clip.body, CYCLE_FRAMES[1]))
+        else:
+            motion, drift = loop[0], loop[0][:, 0, PATH].mean(axis=0)
+            motion[:, 0, PATH] -= drift * [not travels, not travels, True]
+            clip = replace(clip.with_features(motion), beyond_ends="loop")
+            flaw = SEAM * loop[1] + VEERING * abs(drift[2])
     laps = np.concatenate([motion] * (3 if clip.beyond_ends == "loop" else 1))
     if action.signal != "turning" and find_fault(clip.body, laps, action):  # an animal turns by walking round
         return None
     entry = make_entry(clip, action)
     return replace(entry, flaw=float(flaw) + measure_own_flaws(entry, action))
+
+
+def _happens_once(clip: Clip, loop: Floats, action: Action) -> bool:
+    """Then its best loop is only the waiting beside it. An action outside the catalogue is a cycle by a guess."""
+    if not clip.captured:
+        return False
+    changes_level = np.ptp(Tracks(clip.body, clip.features.astype(float)).levels) > RAISED
+    is_atypical = measure_spread(loop) < TYPICAL * measure_spread(clip.features.astype(float))
+    return bool((changes_level and not action.travel) or (is_atypical and not action.match))
 
 
 def _choose(entries: list[Entry], action: Traits) -> Iterator[Entry]:

@@ -7,12 +7,14 @@ from ...anatomy.body import Body, BodyMotion, Part
 from ...core.arrays import UP, Bools, Floats, smoothstep
 from ...core.rotations import about_y, from_columns, inverse, to_columns
 from ..features import CONTACT, PATH, PATH_UNITS, POSITION, decode_poses, decode_tips, encode_poses, replace_poses
+from .tracks import Tracks
 
 GESTURE_PARTS = {
     "arms": (Part.COLLAR, Part.ARM, Part.HAND),
     "head": (Part.NECK, Part.HEAD),
     "tail": (Part.TAIL,),
 }
+LEVEL_WEIGHT = 10.0
 SETTLING, RELAXING = 12, 24  # frames
 
 
@@ -53,6 +55,18 @@ def find_loop(clip: Floats, shortest: int, longest: int) -> tuple[Floats, float]
     drift = np.linspace(0, 1, stop - start, endpoint=False)[:, None, None] * (clip[stop] - clip[start])
     drift[:, 1:, CONTACT] = 0
     return clip[start:stop] - drift, float(gaps[start, stop] / typical)
+
+
+def measure_spread(clip: Floats) -> float:
+    """How unlike its poses are."""
+    return float(clip[..., POSITION].var(axis=0).mean() ** 0.5)
+
+
+def find_widest(clip: Floats, body: Body, frames: int) -> Floats:
+    """The stretch of so many frames in which most happens. A change of level counts for more than any pose."""
+    levels = Tracks(body, clip).levels
+    spans = (slice(start, start + frames) for start in range(0, max(len(clip) - frames, 0) + 1, 3))
+    return clip[max(spans, key=lambda span: measure_spread(clip[span]) + LEVEL_WEIGHT * levels[span].std())]
 
 
 def join(first: Floats, second: Floats, frames: int) -> Floats:
@@ -103,6 +117,10 @@ def keep_stance(clip: Floats, body: Body, pose: Floats) -> Floats:
     above = np.where(leg_bones(body)[:, None], 0, UP * rise)
     poses = decode_poses(body, clip + offset)
     return replace_poses(body, clip, BodyMotion(poses.rotations, poses.tips + above))
+
+
+def raise_by(clip: Floats, body: Body, heights: Floats | float) -> Floats:
+    return replace_poses(body, clip, decode_poses(body, clip).translate(np.multiply.outer(heights, UP)))
 
 
 def scale_swing(clip: Floats, scale: float, bones: Bools, about: Floats) -> Floats:

@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
 from ...anatomy.body import Part
 from ...core.arrays import HORIZONTAL, Floats, find_runs, length, unit
-from .tracks import SIDES, MissingPartError, Tracks
+from .tracks import RAISED, SIDES, MissingPartError, Tracks
 
 RELEASE = 0.55  # a bout lasts until its signal falls below this
 
@@ -61,6 +61,11 @@ def _held(values: Floats, frames: int) -> Floats:
 
 def _airborne(tracks: Tracks) -> Floats:
     return np.minimum(tracks.clearances.min(axis=1) / 0.09, (tracks.heights.mean(axis=1) - 0.9) / 0.15)
+
+
+def _rising(tracks: Tracks) -> Floats:
+    levels = np.pad(tracks.levels, 15, mode="edge")
+    return (levels[30:] - levels[:-30]) / RAISED
 
 
 def _lowered(tracks: Tracks) -> Floats:
@@ -206,6 +211,7 @@ def _tail_beating(tracks: Tracks) -> Floats:
 
 SIGNALS: dict[str, Callable[[Tracks], Floats]] = {
     "airborne": _airborne,
+    "rising": _rising,
     "lowered": _lowered,
     "leaning": _leaning,
     "inverted": _inverted,

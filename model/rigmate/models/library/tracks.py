@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import grey_opening
 
 from ...anatomy.body import Body, Part, Plan
 from ...core.arrays import Floats, length, unit
@@ -11,6 +12,7 @@ from .. import features
 from ..features import FPS, PATH, PATH_UNITS, ROTATION, ROTATION_UNIT, UNTURNED
 
 SIDES = (1, -1)
+RAISED, LONGEST_FLIGHT = 0.14, 25  # hip heights of a low step; frames of a jump
 
 
 class MissingPartError(LookupError):
@@ -94,6 +96,11 @@ class Tracks:
             raise MissingPartError
         rises = self.tips[..., 1] - self.body.tips[:, 1]
         return np.stack([rises[:, leg.soles].min(axis=1) for leg in self.body.legs], axis=1)
+
+    @cached_property
+    def levels(self) -> Floats:
+        """(F,): how far above the floor whatever bears the body must be, such as a stair. A jump does not count."""
+        return grey_opening(self.tips[..., 1].min(axis=1) - self.body.tips[:, 1].min(), LONGEST_FLIGHT, mode="nearest")
 
     @cached_property
     def stride_velocity(self) -> Floats:

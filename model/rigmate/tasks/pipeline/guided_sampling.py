@@ -7,7 +7,7 @@ import numpy as np
 
 from ...anatomy.body import Body, BodyMotion
 from ...core.progress import Progress, silent
-from ...examples.altitude import clear_the_floor
+from ...examples.altitude import clear_the_floor, find_raised_frames
 from ...examples.arrangement import Arrangement, Move, arrange
 from ...examples.facing import aim_ahead
 from ...examples.misses import find_miss
@@ -54,7 +54,8 @@ def sample_guided(
         sample = model.sample(body, arranged.segments, replace(known, example=arranged.example), own_seed, report)
         if len(arranged.moves) == 1 and not is_held:
             sample = replace(sample, motion=aim_ahead(body, sample.motion, arranged.moves[0]))
-        sample = replace(sample, has_its_turn=any(move.aims.turn for move in arranged.moves))
+        has_its_turn = any(move.aims.turn for move in arranged.moves)
+        sample = replace(sample, has_its_turn=has_its_turn, is_aloft=find_raised_frames(arranged.moves, len(known)))
         misses = _find_misses(body, finished := finish(sample), known, arranged)
         finished = finished if is_held or known.loop else clear_the_floor(body, finished, arranged.moves)
         warnings = [*unfollowed, *arranged.warnings]
@@ -69,11 +70,12 @@ def sample_guided(
 
 
 def _find_misses(body: Body, motion: BodyMotion, known: KnownMotion, arranged: Arrangement) -> list[tuple[Move, str]]:
-    """Where keys or a path have a say, they overrule the prompt."""
+    """Where keys or a path have a say, they overrule the prompt. So does a loop, which cannot gain height."""
     free = [
         move
         for move in arranged.moves
         if not (known.root_mask[move.start + 1 : move.stop + 1].any() or known.pose_mask[move.start : move.stop].any())
+        and not (known.loop and move.choice.is_raised)
     ]
     take = features.encode(body, motion) if free else np.zeros(0)
     return [(move, miss) for move in free if (miss := find_miss(body, take, move))]
