@@ -7,7 +7,7 @@ import numpy as np
 from ..anatomy.body import Body, Part, Plan
 from ..anatomy.leg_ik import place_ankles, sockets_of
 from ..core.arrays import Floats, smoothstep, unit
-from ..core.rotations import from_columns, from_vectors, rotation_between, scale_angles, to_columns
+from ..core.rotations import from_columns, from_vectors, inverse, rotate, rotation_between, scale_angles, to_columns
 from ..models.features import decode_poses, replace_poses
 from ..models.library.editing import apply_bends, bends_of
 from ..models.library.tracks import Tracks
@@ -15,12 +15,13 @@ from .direct import retarget_features
 from .haunches import rest_on_haunches
 
 HOVERING = 0.05  # hip heights
+HANGING = 0.7  # the sine of a tail's droop
 SHORTEST_LEVER, ROUNDS = 0.5, 3
 
 
 def retarget_example(motion: Floats, source: Body, body: Body, rests: bool = False) -> Floats:
     """`rests`: where the source is low, it sits or lies, and is not creeping or gathering itself to jump."""
-    result = _carry_tail(retarget_features(motion, source, body), source, body)
+    result = _keep_tail_behind(_carry_tail(retarget_features(motion, source, body), source, body), body)
     if not source.plan == body.plan == Plan.FOUR_LEGS:
         return result
     result = _lower_forelegs(_make_room(result, body), body, Tracks(source, motion).clearances[:, 2:].min(axis=1))
@@ -74,6 +75,21 @@ def _carry_tail(motion: Floats, source: Body, body: Body) -> Floats:
         return motion
     bends[:, ours[0]] = needed @ carried.T @ bends[:, ours[0]]
     return apply_bends(motion, body, bends, np.arange(len(body)) == ours[0])
+
+
+def _keep_tail_behind(motion: Floats, body: Body) -> Floats:
+    """A tail that is built hanging has the hindquarters right in front of it, so it only swings out and back."""
+    bones = list(body.bones_of(Part.TAIL))
+    if not (bones and body.legs) or unit(body.vectors[bones].sum(axis=0))[1] > -HANGING:
+        return motion
+    poses = decode_poses(body, motion)
+    rotations, hips = poses.rotations.copy(), poses.rotations[:, :1]
+    built, lines = unit(body.vectors[bones]), rotate(inverse(hips) @ rotations[:, bones], unit(body.vectors[bones]))
+    allowed = lines.copy()
+    allowed[..., 2] = np.minimum(lines[..., 2], built[:, 2])
+    rotations[:, bones] = hips @ rotation_between(lines, unit(allowed)) @ inverse(hips) @ rotations[:, bones]
+    bends = inverse(rotations[:, body.parents]) @ rotations
+    return apply_bends(motion, body, bends, np.isin(range(len(body)), bones))
 
 
 def _half_of_the_rest(bends: Floats) -> Floats:

@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 
 import rigmate
+from rigmate.anatomy.body import Part
+from rigmate.anatomy.understand import understand
+from rigmate.core.rotations import from_vectors
+from rigmate.models import features
+from rigmate.retargeting.animals import retarget_example
 
-from ..conftest import build_rig
+from ..conftest import RIGS, build_rig
 
 
 @pytest.fixture(scope="module")
@@ -57,3 +62,20 @@ def test_a_bird_leaves_the_floor_and_comes_back_to_it(model, bird, prompt, sign)
     lowest = (take.motion.positions[..., 1].min(axis=1) - take.understanding.floor) / take.understanding.scale
     grounded, aloft = lowest[[0, -1]][::sign]
     assert abs(grounded) < 0.4 and aloft > 1
+
+
+def test_a_flying_bird_keeps_its_wings_out_of_the_floor(model, bird):
+    take = rigmate.generate(model, bird, "flies", seconds=2, seed=0)
+    assert take.motion.positions[..., 1].min() > take.understanding.floor - 0.02 * take.understanding.scale
+
+
+def test_a_hanging_tail_does_not_swing_into_the_hindquarters(actors):
+    spine, _, *legs = RIGS["dog"]
+    tail = ("tail", "spine0", [(0, 0.6, -0.33), (0, 0.5, -0.38), (0, 0.37, -0.39), (0, 0.24, -0.39)])
+    source, body = actors["dog"].body, understand(build_rig([spine, tail, *legs])).body
+    turns = np.tile(np.eye(3), (20, len(source), 1, 1))
+    turns[:, source.bones_of(Part.TAIL)] = from_vectors(np.outer(np.linspace(-1, 1, 20), [1, 0, 0]))[:, None]
+    swung = features.encode(source, source.forward_kinematics(turns, np.tile(source.tips[0], (20, 1))))
+    end = body.bones_of(Part.TAIL)[-1]
+    ahead = features.decode_tips(body, retarget_example(swung, source, body))[:, end, 2] - body.tips[end, 2]
+    assert ahead.max() < 0.02 and ahead.min() < -0.2
