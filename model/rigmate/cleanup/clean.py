@@ -24,7 +24,7 @@ def clean(collider: Collider, sample: Sample) -> BodyMotion:
     motion = smooth_pops(body, sample.motion, sample.pose_mask, fps)
     collider = collider.allow_keyed_depths(motion, sample.pose_mask)
     planted = (
-        detect_planted_steps(collider, motion, sample.contacts, fps)
+        detect_planted_steps(collider, motion, sample.contacts, fps, sample.pose_mask.all(axis=1) & sample.root_mask)
         if body.legs
         else np.zeros((len(motion) - 1, 0), bool)
     )

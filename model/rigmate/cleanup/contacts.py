@@ -7,19 +7,21 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
 from ..anatomy.body import BodyMotion
-from ..core.arrays import HORIZONTAL, Bools, Floats, find_runs, length
+from ..core.arrays import HORIZONTAL, Bools, Floats, find_runs, find_short_gaps, length
 from .collider import Collider
 
 LOW, TOUCHING = 0.07, 0.02  # in hip heights
 HIGHEST_PLANTED = 0.15  # a foot above this is in the air, whatever the model says
 WALKING_SPEED = 2.0  # hip heights a second; slower than this, a body does not leave the ground between steps
-HANDOVER_SECONDS = 0.3
+HANDOVER_SECONDS, SHORT_GAP_SECONDS = 0.3, 1.5
 STRIDING_SPEED, HIGHEST_STANCE = 0.4, 0.2
 STANCE_SLIDE = 0.7  # of the body's speed
 KEYED_SLIDE, LONGEST_DRAG = 0.015, 0.08  # in one frame beside a key, and from key to key
 
 
-def detect_planted_steps(collider: Collider, motion: BodyMotion, predicted: Floats | None, fps: float) -> Bools:
+def detect_planted_steps(
+    collider: Collider, motion: BodyMotion, predicted: Floats | None, fps: float, is_keyed: Bools | None = None
+) -> Bools:
     """(F - 1, legs): from each frame to the next. `predicted` (F, B) are the model's own contacts, if any."""
     clearances, speeds = collider.clearances(motion), length(np.diff(motion.hips * HORIZONTAL, axis=0)) * fps
     heights = (clearances[1:] + clearances[:-1]) / 2
@@ -29,7 +31,10 @@ def detect_planted_steps(collider: Collider, motion: BodyMotion, predicted: Floa
         said = np.stack([predicted[:, leg.soles].max(axis=1) for leg in collider.body.legs], axis=1)
         firmness = (firmness + (said[1:] + said[:-1]) / 2 * (heights < HIGHEST_PLANTED)) / 2
     is_on_its_side = np.abs(motion.rotations[1:, :1, 1, 0]) > 0.85
-    planted = ((firmness > 0.35) | _detect_stance(collider, motion, fps) & (heights < HIGHEST_STANCE)) & ~is_on_its_side
+    in_stance = _detect_stance(collider, motion, fps) & (heights < HIGHEST_STANCE)
+    for start, stop in () if is_keyed is None else find_short_gaps(is_keyed, SHORT_GAP_SECONDS * fps):
+        in_stance[start - 1 : stop] = False  # between near keys, the model sets the feet's height well
+    planted = ((firmness > 0.35) | in_stance) & ~is_on_its_side
     planted[1:-1] |= planted[:-2] & planted[2:]  # no foot lifts for one frame
 
     for start, stop in find_runs(~planted.any(axis=1)):

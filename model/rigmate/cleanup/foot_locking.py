@@ -13,7 +13,7 @@ from ..core.arrays import UP, Bools, Floats, accumulate_steps, cross, find_short
 from ..core.curve_correction import EXACT, fit_correction
 from ..models.base import Sample
 from .collider import Collider
-from .contacts import planted_frames, release_keyed_feet
+from .contacts import SHORT_GAP_SECONDS, planted_frames, release_keyed_feet
 from .smoothing import LeastSquaresCurves, envelope
 
 FIRM = 300.0  # the weight of what must hold; keeping a leg as it was has weight 1
@@ -23,7 +23,7 @@ LEG_SECONDS, SPIN_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a cor
 TRAVEL_SECONDS = 0.25  # any quicker, and a body lurches with each step
 STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
 FLIGHT_HEIGHTS = (STEPPING_SPEED, 2.5), (0.0, 0.08)  # likewise, by speed, while no foot is down
-PEEL_SECONDS, SHORT_GAP_SECONDS = 0.07, 1.5
+PEEL_SECONDS = 0.07
 STRAIGHTEST = 0.999  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP = 0.06  # of the hips, towards the one foot that bears them
 SPARE_DIP = 0.015  # towards any other; more would turn a walk into a creep
