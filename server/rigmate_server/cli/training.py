@@ -137,16 +137,18 @@ def train_gaps(
     run: Annotated[Path, typer.Argument(help="The run's folder. If it holds weights, training goes on from them.")],
     corpus: Annotated[Path, typer.Option(help="The folder that `rigmate corpus` wrote.")] = Path("runs/corpus"),
     minutes: Annotated[float, typer.Option(min=0, max=100_000, help="How long to train this time.")] = 30,
+    device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
     """Train the network that fills short gaps between keys."""
     import torch
 
+    from rigmate.network.device import choose_device
     from rigmate.training.data.corpus import load_corpus
     from rigmate.training.gap_trainer import train_gaps
 
     torch.set_num_threads(1)  # its matrices are too small to share
     with console.show_progress() as progress:
-        steps = train_gaps(load_corpus(corpus, progress), run, minutes, progress)
+        steps = train_gaps(load_corpus(corpus, progress), run, minutes, choose_device(device), progress)
     console.say(f"Trained for {steps} steps in all.")
 
 

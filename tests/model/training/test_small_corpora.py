@@ -1,17 +1,20 @@
 """What is made of a corpus besides the main network, from one made-up clip or a few."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 from rigmate.evaluation.evaluate import evaluate
 from rigmate.models import features
 from rigmate.models.builtin import gaps
 from rigmate.models.library.clip import Clip, PackedMotion
 from rigmate.models.library.library import Library
+from rigmate.models.library.signals import find_bouts
+from rigmate.models.library.tracks import Tracks
 from rigmate.training import gap_trainer
 from rigmate.training.data.catalogue import Action
 from rigmate.training.data.corpus import Corpus
@@ -73,10 +76,11 @@ def train_gaps(monkeypatch):
     def train(corpus, folder, steps):
         seconds = count(0, 0.5)
         monkeypatch.setattr(gap_trainer, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
-        return gap_trainer.train_gaps(corpus, folder, steps / 60)
+        return gap_trainer.train_gaps(corpus, folder, steps / 60, torch.device("cpu"))
 
-    for name, value in {"BODIES_PER_STEP": 1, "GAPS_PER_BODY": 32, "SHARD_SIZE": 2, "WARM_UP_STEPS": 1}.items():
-        monkeypatch.setattr(gap_trainer, name, value)
+    monkeypatch.setattr(gap_trainer, "ON_A_CPU", gap_trainer.GapRecipe(1, 32, 10, 0))
+    monkeypatch.setattr(gap_trainer, "WARM_UP_STEPS", 1)
+    monkeypatch.setattr("rigmate.training.gap_dataset.SHARD_SIZE", 2)
     return train
 
 
@@ -85,7 +89,7 @@ def test_the_gap_network_trains_and_goes_on_from_its_folder(train_gaps, actors, 
     corpus = make_corpus(actors[name], ("sway", actors[name].sway(frames), "cut"))
     assert [train_gaps(corpus, tmp_path, 1) for _ in range(2)] == [1, 2]
     network, steps = gaps.read_network(tmp_path)
-    assert steps == 2 and network.slots_out.any()
+    assert steps == 2 and network.joint_out.weight.any()
 
 
 @pytest.mark.slow
@@ -97,3 +101,10 @@ def test_the_gap_network_learns_a_walk(train_gaps, actor, tmp_path):
         filled = gaps.fill_gaps(gaps.read_network(tmp_path)[0], actor.body, truth, is_keyed)
         errors.append(np.abs(filled.tips - truth.tips).mean())
     assert errors[1] < 0.7 * errors[0]
+
+
+def test_a_library_keeps_what_happens_once_and_not_the_waiting_beside_it(actor):
+    clip = np.concatenate([actor.idle(), actor.idle(), actor.wave(), actor.idle()])
+    corpus = make_corpus(actor, ("sway", clip, "cut"))
+    (entry,) = build_library(replace(corpus, clips=[replace(corpus.clips[0], captured=True)]), CODES).entries
+    assert entry.clip.beyond_ends == "cut" and find_bouts(Tracks(actor.body, entry.clip.features), "hand raised")

@@ -4,7 +4,7 @@ A pose is (B, 9): each bone's tip and its rotation (6D). The network sees the po
 stands at the last key, and corrects their interpolation by a sum of sine waves that are zero at both keys.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -17,25 +17,46 @@ from ...anatomy.body import Body, BodyMotion
 from ...core.arrays import Bools, find_short_gaps
 from ...core.rotations import from_columns, to_columns
 from ...network.gap_mlp import GapMlp, GapMlpConfig
+from ...network.tensors import concatenate, repeat_each
 from .. import features
 from ..tensor_file import read_tensors, write_tensors
 from .checkpoint import WEIGHTS, reading_model
-from .denoiser import Bodies
-from .slots import SLOTS
+from .slots import SLOTS, assign_slots
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 SHIPPED = Path(__file__).parents[1] / "gap_weights"
 LONGEST_GAP = 45  # frames
-EARLIER = (0, 1, 2, 5)  # the frames before the gap that are looked at, counted back from its key
-WAVES = 8
+EARLIER = (0, 1, 2, 4, 6, 9, 14)  # the frames before the gap that are looked at, counted back from its key
+WAVES = 10
 MOMENTUM = 7.0  # frames over which the interpolation forgets the speed at a key
-UNITS = torch.tensor([0.25] * 3 + [0.5] * 6)
-CONFIG = GapMlpConfig(SLOTS, input_size=42, output_size=9 * WAVES, rest_size=features.REST_SIZE, shared_size=22)
+MIRROR_SIGNS = torch.tensor(features.MIRROR_SIGNS[:9], dtype=torch.float32)
+POSITION_UNIT, ROTATION_UNIT = 0.25, 0.5
+CONFIG = GapMlpConfig(
+    SLOTS,
+    input_size=33 + 3 * len(EARLIER),
+    output_size=9 * WAVES,
+    rest_size=features.REST_SIZE,
+    shared_size=18 + len(EARLIER),
+)
+
+
+@dataclass(frozen=True)
+class GapBodies:
+    """S bodies, as the network is told of them. Bones that only fill a body up have no slot."""
+
+    slots: Tensor  # (S, B, SLOTS)
+    rest: Tensor  # (S, B, REST_SIZE)
+    neutral: Tensor  # (S, B, 9) their neutral poses
+
+    @classmethod
+    def of(cls, body: Body) -> "GapBodies":
+        neutral = to_poses(BodyMotion(np.tile(np.eye(3), (len(body), 1, 1)), body.tips))
+        return cls(torch.tensor(assign_slots(body)).float()[None], features.topology_of(body, 0).rest, neutral[None])
 
 
 @dataclass(frozen=True)
 class Gaps:
-    """N gaps on one body, in the world."""
+    """N gaps, in the world. The bodies share them out evenly, in their order."""
 
     before: Tensor  # (N, len(EARLIER), B, 9)
     known: Tensor  # (N, len(EARLIER)) 1 for those of them that there are
@@ -44,31 +65,28 @@ class Gaps:
     lead: Tensor  # (N,) the frames from that key to that pose; 0 if there is none
     steps: Tensor  # (N,) from key to key
 
+    def mirror(self) -> "Gaps":
+        before, after, beyond = (each * MIRROR_SIGNS for each in (self.before, self.after, self.beyond))
+        return replace(self, before=before, after=after, beyond=beyond)
 
-def predict(network: GapMlp, bodies: Bodies, neutral: Tensor, gaps: Gaps, times: Tensor) -> Tensor:
-    """(N, T, B, 9) at those frames (N, T) after the first key. `neutral` is the neutral pose."""
+
+def predict(network: GapMlp, bodies: GapBodies, gaps: Gaps, times: Tensor) -> Tensor:
+    """(N, T, B, 9) at those frames (N, T) after the first key."""
     key, steps, lead = gaps.before[:, 0], gaps.steps[:, None, None], gaps.lead[:, None, None]
-    heading, way = _heading(key), (gaps.after - key)[:, :1] * _FLOOR
-    is_known = gaps.known[:, 1:, None, None]
-    speed, curve = ((key - gaps.before[:, 1]) * is_known[:, 0], (key - 2 * gaps.before[:, 1] + gaps.before[:, 2]))
-    onward = (gaps.beyond - gaps.after) / lead.clamp(min=1) * (lead > 0)
-    ground = key[:, :1] * _FLOOR
-    seen = [key - ground, 6 * speed, gaps.after - ground - way, 6 * lead.clamp(min=1) ** 0.3 * onward]
-    seen += [15 * curve * is_known[:, 1], (key - gaps.before[:, 3]) * is_known[:, 2], way.expand_as(key)]
-    start, speeds, end, ahead, curves, earlier, travel = (_turn(torch.stack(seen, 1), -heading) / UNITS).unbind(1)
-    poses = [start - neutral / UNITS, speeds, end - neutral / UNITS, ahead, curves[..., :3], earlier[..., :3]]
-    x = torch.cat(poses, -1).asinh()
-    shared = _describe(gaps, travel[:, 0, [0, 2]], _heading(gaps.after) - heading)
-    waves = network(x, shared, bodies.slots, bodies.trees.rest).unflatten(-1, (9, WAVES)) * UNITS[:, None]
+    earlier = (key[:, None] - gaps.before[:, 1:]) * gaps.known[:, 1:, None, None]
+    speed, onward = earlier[:, 0], (gaps.beyond - gaps.after) / lead.clamp(min=1) * (lead > 0)
+    curve = (2 * speed - earlier[:, 1]) * gaps.known[:, 2, None, None]
+    rates = torch.stack([6 * speed, 6 * lead.clamp(min=1) ** 0.3 * onward, 15 * curve], 1)
+    waves = _predict_waves(network, bodies, gaps, rates, torch.cat([(gaps.after - key)[:, None], earlier[:, 2:]], 1))
 
-    shares, orders = times / gaps.steps[:, None], torch.arange(1, WAVES + 1)
+    shares, orders = times / gaps.steps[:, None], torch.arange(1, WAVES + 1, device=times.device)
     size = (gaps.steps / 30).clamp(max=1)[:, None, None] ** 1.3
     # Each wave leaves a key level, if the speed there is known.
     is_run = torch.stack([gaps.known[:, 1], gaps.lead == 1], -1)[:, None]
     near = torch.stack([times, gaps.steps[:, None] - times], -1)
     level = (1 - is_run * (-near / 2).exp()).prod(-1, keepdim=True)
     basis = size * level * (torch.pi * shares[..., None] * orders).sin() / orders**0.7
-    correction = _turn((basis @ waves.flatten(1, 2).mT).view(*times.shape, *key.shape[1:]), heading)
+    correction = _turn((basis @ waves.flatten(1, 2).mT).view(*times.shape, *key.shape[1:]), _heading(key))
 
     slope = (gaps.after - key) / steps
     kinks = torch.stack([speed - slope, slope - onward], 1)
@@ -77,10 +95,33 @@ def predict(network: GapMlp, bodies: Bodies, neutral: Tensor, gaps: Gaps, times:
     return key[:, None] + times[..., None, None] * slope[:, None] + momentum + correction
 
 
+def _predict_waves(network: GapMlp, bodies: GapBodies, gaps: Gaps, rates: Tensor, swings: Tensor) -> Tensor:
+    """(N, B, 9, WAVES) in the heading's frame.
+
+    rates   (N, 3, B, 9) the speeds at both keys, and the acceleration at the first
+    swings  (N, any, B, 9) the changes of pose over the gap, and then since each of the earliest frames
+    """
+    key, heading = gaps.before[:, 0], _heading(gaps.before[:, 0])
+    units = torch.where(torch.arange(9, device=key.device) < 3, POSITION_UNIT, ROTATION_UNIT)
+    poses, rates, swings = (
+        _turn(each, -heading) / units for each in (torch.stack([key, gaps.after], 1), rates, swings)
+    )
+    poses = poses - _ground_of(poses) - repeat_each(bodies.neutral, len(key))[:, None] / units
+    # The body's travel would hide a limb's swing. It stays in the speeds, so that a planted foot has none.
+    travel = _ground_of(swings)
+    swings = torch.cat([swings[:, :, :1], (swings - travel)[:, :, 1:]], 2)[..., :3]
+    x = torch.cat([*poses.unbind(1), rates[:, 0], rates[:, 1], rates[:, 2, :, :3], *swings.unbind(1)], -1).asinh()
+    shared = _describe(gaps, travel[:, 0, 0, :3:2], _heading(gaps.after) - heading)
+    with torch.autocast(x.device.type, torch.bfloat16, enabled=x.is_cuda):
+        waves = network(x, shared, bodies.slots, bodies.rest)
+    return waves.float().unflatten(-1, (9, WAVES)) * units[:, None]
+
+
 @torch.no_grad()
 def fill_gaps(network: GapMlp, body: Body, motion: BodyMotion, is_keyed: Bools) -> BodyMotion:
     """Every gap of up to LONGEST_GAP frames, in order, so that each goes on as the one before it arrived."""
-    poses, is_known, bodies = to_poses(motion), is_keyed.copy(), Bodies.of([body], len(body))
+    poses, is_known = to_poses(motion), is_keyed.copy()
+    bodies = concatenate([GapBodies.of(body), GapBodies.of(body.mirror())])
     for start, stop in find_short_gaps(is_keyed, LONGEST_GAP):
         earlier, later = start - 1 - np.array(EARLIER), np.flatnonzero(is_keyed[stop + 1 : stop + 2 + LONGEST_GAP])
         known = np.cumprod((earlier >= 0) & is_known[earlier.clip(0)])
@@ -93,9 +134,9 @@ def fill_gaps(network: GapMlp, body: Body, motion: BodyMotion, is_keyed: Bools) 
             poses[[stop + lead]],
             *numbers,
         )
-        poses[start:stop] = predict(
-            network, bodies, neutral_pose(body), gap, torch.arange(1.0, stop - start + 1)[None]
-        )[0]
+        times = torch.arange(1.0, stop - start + 1).expand(2, -1)
+        own, mirrored = predict(network, bodies, concatenate([gap, gap.mirror()]), times)
+        poses[start:stop] = (own + mirrored * MIRROR_SIGNS) / 2  # their errors differ, so the mean is nearer
         is_known[start:stop] = True
     made, is_new = poses.double().numpy(), is_known & ~is_keyed
     rotations, tips = motion.rotations.copy(), motion.tips.copy()
@@ -107,10 +148,6 @@ def fill_gaps(network: GapMlp, body: Body, motion: BodyMotion, is_keyed: Bools) 
 
 def to_poses(motion: BodyMotion) -> Tensor:
     return torch.tensor(np.concatenate([motion.tips, to_columns(motion.rotations)], -1), dtype=torch.float32)
-
-
-def neutral_pose(body: Body) -> Tensor:
-    return to_poses(BodyMotion(np.tile(np.eye(3), (len(body), 1, 1)), body.tips))
 
 
 def write_network(folder: Path, network: GapMlp, steps: int) -> None:
@@ -125,16 +162,19 @@ def read_network(folder: Path) -> tuple[GapMlp, int]:
         if (version := file.metadata.get("format_version")) != FORMAT_VERSION:
             raise ValueError(f"it has format version {version}")
         network.load_state_dict(file.tensors)
-        return network, int(file.metadata["trained_steps"])
+        return network.eval(), int(file.metadata["trained_steps"])
 
 
 @cache
 def load_shipped_network() -> GapMlp:
     """It is so small that it stays on the CPU."""
-    return read_network(SHIPPED)[0].eval()
+    return read_network(SHIPPED)[0]
 
 
-_FLOOR = torch.tensor([1.0, 0, 1, 0, 0, 0, 0, 0, 0])
+def _ground_of(poses: Tensor) -> Tensor:
+    """(..., B, 9) to (..., 1, 9): the hips' place on the floor, and zeros."""
+    channels = torch.arange(9, device=poses.device)
+    return poses[..., :1, :] * ((channels == 0) | (channels == 2))
 
 
 def _heading(poses: Tensor) -> Tensor:
@@ -154,7 +194,7 @@ def _turn(poses: Tensor, angles: Tensor) -> Tensor:
 def _describe(gaps: Gaps, travel: Tensor, turn: Tensor) -> Tensor:
     """The gap's length, what is known around it, and how far the body goes and turns in it."""
     steps, lead = gaps.steps[:, None], gaps.lead[:, None]
-    angles = steps / torch.tensor([3.0, 6, 12, 24])
+    angles = steps / (3 * 2 ** torch.arange(4, device=steps.device))
     values = [angles.sin(), angles.cos(), (steps / 20).log(), gaps.known[:, 1:], lead == 1, lead > 1, lead / 20]
     values += [travel / 4, (8 * travel / steps).asinh(), turn.sin()[:, None], turn.cos()[:, None] - 1]
     return torch.cat([*values, travel.norm(dim=1, keepdim=True) / 4], -1)

@@ -3,6 +3,9 @@
 Sequences and edits are made of changes of action, and no clip has one.
 """
 
+from collections import defaultdict
+from collections.abc import Hashable
+
 import numpy as np
 from numpy.random import Generator
 
@@ -10,12 +13,14 @@ from ...anatomy.body import Body, Part
 from ...core.arrays import Bools, Floats, smoothstep
 from ...core.rotations import from_columns, from_vectors, to_columns
 from ...models.features import CONTACT, FPS, PATH, PATH_UNITS, decode_tips
-from ...models.library.editing import apply_bends, bends_of, graft, leg_bones, steer
+from ...models.library.editing import apply_bends, bends_of, graft, leg_bones, resample, steer
+from .key_masks import LIMBS
 
 SHARPEST_RATE = 1.6  # radians a second
 WEAVE_FRAMES = (70, 250)  # of a whole S
 SWING_SPREAD = 0.3  # as a logarithm
 POSTURE_SPREAD = {Part.SPINE: 0.1, Part.NECK: 0.2, Part.HEAD: 0.2, Part.TAIL: 0.3, Part.ARM: 0.35, Part.HAND: 0.3}
+PHASE_SPREAD, LONGEST_BEAT = 0.08, 40  # as a share of a lap, or of so many frames
 LOW_HIPS = 0.5  # below this, the upper body may be leaning on the floor
 QUICKEST, SLOWEST = 9, 24  # frames that the change takes, from like poses to unlike ones
 STILL_CHANCE = 0.2  # the opening is a held pose, as an animator's often is
@@ -43,6 +48,16 @@ def restyle(window: Floats, body: Body, rng: Generator) -> Floats:
     columns = to_columns(bends_of(window, body))
     swung = from_columns(columns.mean(axis=0) + swings * (columns - columns.mean(axis=0)))
     return apply_bends(window, body, from_vectors(rng.random() * postures) @ swung, ~_is_bearing(body))
+
+
+def rephase(loop: Floats, body: Body, rng: Generator) -> Floats:
+    """Each limb of a loop runs a little ahead or behind: another gait in the same rhythm."""
+    result, shifts = loop.copy(), defaultdict[Hashable, float](lambda: rng.normal(0, PHASE_SPREAD))
+    for chain in (chain for chain in body.chains if chain.part not in (Part.HIPS, Part.SPINE)):
+        pair, bones = (LIMBS.get(chain.part, chain.part), chain.rank), list(chain.bones)
+        delay = (shifts[pair] + shifts[pair, chain.side] / 3) * min(len(loop), LONGEST_BEAT)
+        result[:, bones] = resample(loop, np.arange(len(loop)) + delay, loops=True)[:, bones]
+    return result
 
 
 def keep_bones(window: Floats, other: Floats, kept: Bools, body: Body) -> Floats:
