@@ -6,6 +6,7 @@ Each layer imports only those above it:
     local_server/  Set Up, and the server that it installs; no bpy
     curves/        keys, and changing curves that the animator owns
     rig/           reading armatures and writing actions; no network
+    importing/     what is noted on a rig as Blender imports it
     controls/      from a body's motion to the channels of a rig's controls
     generate/      one request, from reading the rig to writing a new action
     edit/          the same, for new motion in an action that exists
@@ -16,6 +17,8 @@ Each layer imports only those above it:
 """
 
 from . import ui
+from .importing.gltf_hook import GltfImportHook
 
 register = ui.register
 unregister = ui.unregister
+glTF2ImportUserExtension = GltfImportHook  # Blender's importer looks for this name

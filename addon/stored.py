@@ -13,6 +13,7 @@ GENERATED_KEYS = "rigmate_generated"
 PROMPTS = "rigmate_prompts"
 MODELS = "rigmate_models"
 EXAMPLES = "rigmate_examples"
+BIND_POSE = "rigmate_bind_pose"
 PHASES = "rigmate_phases"
 TRANSFERRED = "transferred_from"  # in a take's settings, if no prompt made it
 

@@ -71,6 +71,7 @@ class Skeleton:
     corrections: Corrections
     aliases: list[str] | None = None  # each joint's name in a VRM's humanoid map
     poses: Poses | None = None  # a few of the rig's own, which show how it stands
+    bind_pose: Poses | None = None  # the one that it was modelled in, if it rests otherwise
 
     @property
     def size(self) -> float:
@@ -82,6 +83,8 @@ class Skeleton:
             skeleton["aliases"] = self.aliases
         if self.poses:
             skeleton["poses"] = self.poses.to_json(self.size)
+        if self.bind_pose:
+            skeleton["bind_pose"] = self.bind_pose.to_json(self.size)
         return {"skeleton": skeleton, "corrections": self.corrections.to_json()}
 
 

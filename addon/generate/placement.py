@@ -136,9 +136,10 @@ class StartPlacement:
         under_hips = np.array([pivot[0], understanding.floor, pivot[2]])
         grounded = [root for root in roots if pivots[root, 1] - understanding.floor < ON_THE_FLOOR * feet.unit]
         ground = 0.0
-        if grounded:  # a root may be what stands the rig up, and then only its own rise tells
+        if grounded:  # a root may be what stands the rig up, and then only its own rise tells, from either place
             mark = pivots[grounded[0]] if understanding.stance else under_hips
-            ground = (transform(from_rest[grounded[0]], mark) - mark)[1] / feet.unit
+            posed, standing = (transform(each[grounded[0]], mark)[1] for each in (from_rest, stance.changes))
+            ground = min(posed - mark[1], posed - standing, key=abs) / feet.unit
         can_stay_up = feet.is_standing(present, scale) or any(limb.kind == "wing" for limb in understanding.limbs)
         sole = feet.soles(present, scale).min()
         floor, is_dropped = _floor(ground, sole, feet.touching, start_pose.heights, can_stay_up)

@@ -22,7 +22,7 @@ from ..rig.space import Placement
 from ..rig.tails import are_from_gltf, tips_of
 from ..rig.vrm import humanoid_names
 from .bone_marks import declared_limbs, marked_excluded, marked_hips, restore_marks
-from .sample_poses import sample_poses
+from .sample_poses import find_bind_pose, sample_poses
 from .stance import stand_up
 
 AXES = {
@@ -76,8 +76,8 @@ class RigSnapshot:
         )
         humanoid = humanoid_names(rig)
         aliases = [humanoid.get(name, "") for name in names] if humanoid else None
-        poses = sample_poses(rig, rest, body, placement)
-        return cls(rest, placement, body, Skeleton(joints, corrections, aliases, poses))
+        poses, bind_pose = sample_poses(rig, rest, body, placement), find_bind_pose(rig, rest, body, placement)
+        return cls(rest, placement, body, Skeleton(joints, corrections, aliases, poses, bind_pose))
 
 
 def world_axis(name: str, placement: Placement) -> Floats:

@@ -17,6 +17,7 @@ from ..controls.body import Body
 from ..controls.graph import topological_order
 from ..curves.data_paths import bone_named_in, bone_path
 from ..rig.actions import owner_with, played_actions
+from ..rig.bind_pose import read_bind_pose
 from ..rig.channels import rotation_attribute
 from ..rig.rest import RestPose, read_matrices
 from ..rig.space import Placement
@@ -48,7 +49,17 @@ def sample_poses(rig: Object, rest: RestPose, body: Body, placement: Placement) 
         takes = own_actions(rig, made_by_rigmate=True)  # one of them may have left the rig sitting
         poses = [*_play(rig, rest, body, takes, TAKE_POSES), read_matrices(rig.pose.bones, "matrix")]
         poses = [pose for pose in poses if not np.allclose(rotation_of(pose), rotation_of(rest.matrices), atol=1e-3)]
-    matrices = placement.to_server @ np.reshape(poses, (-1, len(rest.names), 4, 4))[:, body.bones]
+    return _to_poses(np.reshape(poses, (-1, len(rest.names), 4, 4)), rest, body, placement)
+
+
+def find_bind_pose(rig: Object, rest: RestPose, body: Body, placement: Placement) -> Poses | None:
+    changes = read_bind_pose(rig, rest)
+    poses = None if changes is None else _to_poses((changes @ rest.matrices)[None], rest, body, placement)
+    return poses and poses[0]
+
+
+def _to_poses(poses: Floats, rest: RestPose, body: Body, placement: Placement) -> Poses | None:
+    matrices = placement.to_server @ poses[:, body.bones]
     matrices = matrices[(np.abs(matrices) < FARTHEST).all(axis=(1, 2, 3))]
     if not len(matrices):
         return None

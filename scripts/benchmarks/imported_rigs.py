@@ -4,7 +4,8 @@ Two readings are the same if they have one plan, the same bones in the same limb
 and one floor. The add-on asks a real server. It exits with 1 if any file differs.
 
 Blender's importer leaves a root joint in the pose that the file stores, and not in its bind pose. Such a rig rests
-otherwise in Blender than in its file, so these are also counted apart.
+otherwise in Blender than in its file, and the add-on notes its bind pose during the import. These are also counted
+apart. Empty the cache after a change to `addon/importing`.
 """
 
 import argparse

@@ -70,6 +70,17 @@ class PosesBody(StrictModel):
         return Motion(SAMPLE_FPS, *arrays)
 
 
+class BindPoseBody(StrictModel):
+    """Like one frame of a reply."""
+
+    rotations: ByJoint[Quaternion]
+    positions: ByJoint[Vector]
+
+    def to_motion(self) -> Motion:
+        arrays = (parse_numbers([each], "The skeleton's bind pose") for each in (self.rotations, self.positions))
+        return Motion(SAMPLE_FPS, *arrays)
+
+
 class SkeletonBody(StrictModel):
     """Joints in any order, in world space: right-handed, Y up, any unit, any facing."""
 
@@ -77,6 +88,7 @@ class SkeletonBody(StrictModel):
     floor: float | None = Field(default=None, description="Height of the floor; null for under the feet.")
     aliases: ByJoint[Alias] | None = Field(default=None, description="Each joint's name in a VRM's humanoid map.")
     poses: PosesBody | None = Field(default=None, description="A few from the rig's own clips, to show how it stands.")
+    bind_pose: BindPoseBody | None = Field(default=None, description="How it was modelled, if it rests otherwise.")
 
     def to_skeleton(self) -> Skeleton:
         """Raises SkeletonError if the joints, each valid alone, do not form a skeleton."""
@@ -90,6 +102,7 @@ class SkeletonBody(StrictModel):
             floor=self.floor,
             aliases=self.aliases,
             poses=self.poses.to_motion() if self.poses else None,
+            bind_pose=self.bind_pose.to_motion() if self.bind_pose else None,
         )
 
 

@@ -31,6 +31,9 @@ class Stance:
 
     @classmethod
     def at_rest(cls, skeleton: Skeleton) -> "Stance":
+        """Or in its bind pose, if it has one."""
+        if (pose := skeleton.bind_pose) is not None:
+            return cls(skeleton)._pose(from_quaternions(pose.rotations[0]), pose.positions[0])
         return cls(skeleton if skeleton.poses is None else skeleton.replace(poses=None))
 
     @classmethod
@@ -86,7 +89,7 @@ class Stance:
     def _pose(self, turns: Floats, positions: Floats) -> "Stance":
         skeleton, turns = self.skeleton, np.broadcast_to(turns, (len(positions), 3, 3))
         tips = positions + rotate(turns, skeleton.tips - skeleton.positions)
-        posed = skeleton.replace(positions=positions, tips=tips, poses=None)
+        posed = skeleton.replace(positions=positions, tips=tips, poses=None, bind_pose=None)
         return Stance(posed, turns if self.turns is None else turns @ self.turns, self.up)
 
 

@@ -28,6 +28,7 @@ class Skeleton:
     floor          height of the floor, or None for "under the feet"
     aliases        (J) the joints' names in a standard, such as `leftUpperLeg` in a VRM's humanoid map; "" for none
     poses          a few poses from the rig's own clips, which show how it stands if its rest pose does not
+    bind_pose      one frame: the pose that the rig was modelled in, if an importer has left it resting otherwise
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class Skeleton:
         floor: float | None = None,
         aliases: Sequence[str] | None = None,
         poses: Motion | None = None,
+        bind_pose: Motion | None = None,
     ) -> None:
         count = len(names)
         self.names = tuple(names)
@@ -52,6 +54,7 @@ class Skeleton:
         self.floor = floor
         self.aliases = ("",) * count if aliases is None else tuple(aliases)
         self.poses = poses
+        self.bind_pose = bind_pose
         self._check_shapes()
         self._check_joints()
         is_false = are_out_of_scale(self.positions, self.tips, self.parents)
@@ -101,6 +104,8 @@ class Skeleton:
             raise SkeletonError(f"The skeleton has {len(self.aliases)} aliases for its {count} joints.")
         if self.poses is not None:
             check_motion(self.poses, count, len(self.poses), "the skeleton's poses")
+        if self.bind_pose is not None:
+            check_motion(self.bind_pose, count, 1, "the skeleton's bind pose")
 
     def _check_joints(self) -> None:
         def usable(points: Floats) -> Bools:

@@ -57,6 +57,8 @@ def _format_lines(skeleton: rigmate.Skeleton, understood: rigmate.Understanding,
     if understood.up[1] < UPRIGHT:
         axis = max(UP_AXES, key=lambda axis: np.dot(up_in_world(axis, file), understood.up))
         yield "It is stood up to move" + ("." if is_read_upright(file) else f", as with --up {axis}.")
+    elif skeleton.bind_pose is not None:
+        yield "It stands as it was modelled, and not as its import left it resting."
     elif understood.stance:
         yield "Its rest pose is no pose of the body, so it stands as in one of its clips."
     yield ""

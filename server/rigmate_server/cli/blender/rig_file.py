@@ -20,7 +20,7 @@ from rigmate.formats.gltf.characters import ALL_AS_ONE
 from rigmate.formats.rig_file import COMMON_OUTPUTS, INPUT_SUFFIXES, as_new_bvh, check_bvh_options, check_source
 
 from ... import console
-from ...schemas import JointBody, PosesBody, SkeletonBody
+from ...schemas import BindPoseBody, JointBody, PosesBody, SkeletonBody
 from ..corrections import NamedCorrections, is_read_upright, parse_up
 from .bone_motion import Bone, match_exported_bones, move_bones
 from .process import run_in_blender
@@ -158,7 +158,9 @@ def _to_skeleton(sent: dict[str, Any]) -> Skeleton:
     """Not validated as a request, so that a rig beyond the limits gets the library's own message."""
     joints = [JointBody.model_construct(**joint) for joint in sent["joints"]]
     poses = PosesBody.model_construct(**sent["poses"]) if "poses" in sent else None
-    return SkeletonBody.model_construct(joints=joints, aliases=sent.get("aliases"), poses=poses).to_skeleton()
+    bind_pose = BindPoseBody.model_construct(**sent["bind_pose"]) if "bind_pose" in sent else None
+    body = SkeletonBody.model_construct(joints=joints, aliases=sent.get("aliases"), poses=poses, bind_pose=bind_pose)
+    return body.to_skeleton()
 
 
 def _to_corrections(sent: dict[str, Any]) -> Corrections:
