@@ -1,5 +1,7 @@
 """Errors whose messages are fit to show an animator."""
 
+from collections.abc import Sequence
+
 
 class RigmateError(Exception):
     """A failure with a known cause. `code` names the kind for programs."""
@@ -23,6 +25,21 @@ class FileError(InputError):
     """A file cannot be read or written."""
 
     code = "invalid_file"
+
+
+class ArmatureChoiceError(FileError):
+    """A file has several armatures, or none of the name asked for. `choices` describes each, by its name."""
+
+    USUAL_ADVICE = "choose with --armature among"
+    MOST_LISTED = 20
+
+    def __init__(self, fault: str, choices: Sequence[str], advice: str = USUAL_ADVICE) -> None:
+        super().__init__(fault, choices, advice)
+        self.fault, self.choices, self.advice = fault, choices, advice
+
+    def __str__(self) -> str:
+        more = f" and {left} more" if (left := len(self.choices) - self.MOST_LISTED) > 0 else ""
+        return f"{self.fault}; {self.advice} {', '.join(self.choices[: self.MOST_LISTED])}{more}."
 
 
 class ModelError(RigmateError):

@@ -11,7 +11,7 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
-from ..core.errors import FileError, InputError
+from ..core.errors import ArmatureChoiceError, FileError, InputError
 from ..core.file_locks import retry_while_in_use
 
 MAX_UNPACKED_BYTES = 256 * 2**20
@@ -23,6 +23,8 @@ def as_file_error(path: Path, action: str = "read") -> Iterator[None]:
     try:
         with np.errstate(all="ignore"):  # results are checked for finiteness instead
             yield
+    except ArmatureChoiceError as error:
+        raise ArmatureChoiceError(f"Cannot {action} {path}: {error.fault}", error.choices, error.advice) from error
     except (InputError, lzma.LZMAError, EOFError) as error:
         raise FileError(f"Cannot {action} {path}: {str(error).rstrip('.')}.") from error
     except OSError as error:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rigmate.core.errors import FileError
-
-ADVICE = "; choose with {} among "
+from rigmate.core.errors import ArmatureChoiceError
 
 
 @contextmanager
@@ -13,7 +11,5 @@ def choosing_with(option: str) -> Iterator[None]:
     """The readers advise --armature, but a source has an option of its own, and a list has a column."""
     try:
         yield
-    except FileError as error:
-        if (advice := ADVICE.format("--armature")) not in str(error):
-            raise
-        raise FileError(str(error).replace(advice, ADVICE.format(option), 1)) from error
+    except ArmatureChoiceError as error:
+        raise ArmatureChoiceError(error.fault, error.choices, f"choose with {option} among") from error

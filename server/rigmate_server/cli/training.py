@@ -9,12 +9,11 @@ from typing import Annotated
 
 import typer
 
-from rigmate.core.errors import InputError
+from rigmate.core.errors import ArmatureChoiceError, InputError
 from rigmate.network.config import ABLATIONS
 from rigmate.training.recipe import RECIPES
 
 from .. import console
-from .armature_choice import ADVICE
 from .options import AllowFolderOption, OverwriteOption
 
 
@@ -37,7 +36,7 @@ def corpus(
     check_outputs([output / name for name in (CLIPS, TEXTS, INFERRED)], inputs, overwrite)
 
     def warn(message: str) -> None:
-        console.warn(message.replace(ADVICE.format("--armature"), "; export each to a file of its own: ", 1))
+        console.warn(message.replace(ArmatureChoiceError.USUAL_ADVICE, "export each to a file of its own:", 1))
 
     with console.show_progress() as progress:
         report = build_corpus(source, output, progress, warn, check_folders(allow_folder or ()))

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.errors import FileError
+from ...core.errors import ArmatureChoiceError, FileError
 from ...core.limits import MAX_JOINTS
 from ..unique_names import make_all_unique
 from .assemblies import find_assemblies
@@ -19,7 +19,6 @@ from .parts import read_parts
 from .vrm import humanoid_nodes
 
 ALL_AS_ONE = "*"
-LISTED_NAMES = 20
 MAX_SHARED_JOINTS = 4 * MAX_JOINTS  # more are refused as one skeleton, without a search for bodies
 SMALL_PART = 0.2  # of its neighbour's size; a smaller skin is taken for a part of that
 
@@ -53,11 +52,11 @@ def choose_character(document: Document, tree: NodeTree, name: str | None) -> tu
     elif name is None:
         chosen = [each for each in characters if each.meshes] or characters
         if len(chosen) > 1:
-            raise FileError(f"it has several armatures; {_offer(characters)}")
+            raise ArmatureChoiceError("it has several armatures", _describe(characters))
     else:
         chosen = [each for each in characters if each.name == name] or _find_under(document, tree, characters, name)
         if not chosen:
-            raise FileError(f"it has no armature named {name!r}; {_offer(characters)}")
+            raise ArmatureChoiceError(f"it has no armature named {name!r}", _describe(characters))
     joined = Character(
         [node for each in chosen for node in each.joints],
         sorted({node for each in chosen for node in each.meshes}),
@@ -66,10 +65,8 @@ def choose_character(document: Document, tree: NodeTree, name: str | None) -> tu
     return joined, [each for each in characters if each not in chosen]
 
 
-def _offer(characters: list[Character]) -> str:
-    shown = ", ".join(f"{each.name!r} ({len(each.joints)} joints)" for each in characters[:LISTED_NAMES])
-    more = f" and {len(characters) - LISTED_NAMES} more" if len(characters) > LISTED_NAMES else ""
-    return f"choose with --armature among {shown}{more}"
+def _describe(characters: list[Character]) -> list[str]:
+    return [f"{each.name!r} ({len(each.joints)} joints)" for each in characters]
 
 
 def _find_skinned(document: Document, tree: NodeTree, as_one: bool) -> list[Character]:

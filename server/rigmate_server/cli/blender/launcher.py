@@ -32,7 +32,7 @@ def run_command(command: str, arguments: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"result": getattr(commands, command)(**arguments)}
     except commands.BlenderFileError as error:
-        return {"error": str(error)}
+        return {"error": str(error), "armatures": error.armatures}
     except Exception as error:  # an operator's error holds a whole traceback, with the cause near its end
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
         return {"error": f"Blender reports: {lines[-1].removeprefix('Error: ') if lines else repr(error)}"}

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from rigmate.core.errors import FileError
+from rigmate.core.errors import ArmatureChoiceError, FileError
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
 TIMEOUT_SECONDS = 600
@@ -52,6 +52,8 @@ def run_in_blender(function: str, **arguments: Any) -> Any:
             last_line = run.stdout.decode(errors="replace").strip().rpartition("\n")[2] or "no message"
             raise FileError(f"Blender ({command[0]}) stopped with status {run.returncode}: {last_line}")
         outcome = json.loads(reply.read_text(encoding="utf-8"))
+    if outcome.get("armatures"):
+        raise ArmatureChoiceError(outcome["error"], list(map(repr, outcome["armatures"])))
     if "error" in outcome:
         raise FileError(outcome["error"])
     return outcome["result"]

@@ -6,7 +6,11 @@ MAX_NAMES = 8
 
 
 class BlenderFileError(Exception):
-    """Its message completes "Cannot read FILE: ..."."""
+    """Its message completes "Cannot read FILE: ...". `armatures` are those to choose among, if that is the fault."""
+
+    def __init__(self, message: str, armatures: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.armatures = armatures
 
 
 def format_names(names: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from addon.parts.armature import add_armature
 from addon.parts.hierarchy import find_hierarchies
 from bpy.types import Object, Scene
 
-from .errors import BlenderFileError, format_names
+from .errors import BlenderFileError
 
 _made_for: dict[int, str] = {}
 
@@ -68,7 +68,7 @@ def choose_armature(name: str | None) -> Object:
     if not (names := [each.name for each in (*rigs, *hierarchies)]):
         raise BlenderFileError("it has no armature with bones in any scene, and no parented parts")
     fault = "it has several armatures" if name is None else f"it has no armature named {name!r}"
-    raise BlenderFileError(f"{fault}; choose with --armature among {format_names(names)}")
+    raise BlenderFileError(fault, names)
 
 
 def name_of_parts(rig: Object) -> str | None:
