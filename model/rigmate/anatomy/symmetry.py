@@ -1,10 +1,8 @@
 """A rig's mirror plane."""
 
-from itertools import combinations
-
 import numpy as np
 
-from ..core.arrays import HORIZONTAL, Floats, unit
+from ..core.arrays import HORIZONTAL, Floats, length, unit
 from .tree import NO_PARENT, Tree
 
 MOST_SIBLINGS = 40  # only the longest are compared, since pairs grow with the square
@@ -13,9 +11,8 @@ SNAP = np.radians(8)  # rigs this close to an axis were meant to face along it
 
 def find_body_axis(tree: Tree) -> float:
     """The yaw of the line along which the body faces, one way or the other."""
-    votes = [vote for siblings in tree.children.values() for vote in _mirror_votes(tree, siblings)]
-    if sum(weight for _, weight in votes) > 0.03 * tree.size:
-        yaws, weights = np.array(votes).T
+    yaws, weights = np.concatenate([_mirror_votes(tree, siblings) for siblings in tree.children.values()]).T
+    if weights.sum() > 0.03 * tree.size:
         agreement = np.cos(yaws[:, None] - yaws) ** 200 * weights
         yaw = np.angle(agreement[agreement.sum(1).argmax()] @ np.exp(2j * yaws)) / 2
     else:
@@ -37,32 +34,24 @@ def snap_to_axis(yaw: float) -> float:
     return float(nearest if abs(yaw - nearest) < SNAP else yaw)
 
 
-def _mirror_votes(tree: Tree, siblings: list[int]) -> list[tuple[float, float]]:
+def _mirror_votes(tree: Tree, siblings: list[int]) -> Floats:
     """For each two siblings: the facing that would make them mirror images, and how well they would be."""
     siblings = _longest(tree, siblings)
     if len(siblings) < 2:
-        return []
+        return np.zeros((0, 2))
     parent = tree.parents[siblings[0]]
     points = tree.points(list(tree.parents) if parent == NO_PARENT else tree.descendants(tree.ancestors(parent)[-1]))
     middles = np.array([points.mean(axis=0), tree.heads[parent] if parent != NO_PARENT else np.median(points, axis=0)])
-    centres = {joint: _centre(tree, joint) for joint in siblings}
-    votes = []
-    for a, b in combinations(siblings, 2):
-        # Sockets stay put in a striding rest pose, so they are more reliable where they differ.
-        sockets_differ = tree.distance(a, b) > 0.01 * tree.size
-        first, second = (tree.heads[a], tree.heads[b]) if sockets_differ else (centres[a], centres[b])
-        across = unit((first - second) * HORIZONTAL)
-        if not across.any():
-            continue
-        off_plane = np.abs(((first + second) / 2 - middles) @ across).mean() + abs(first[1] - second[1])
-        fit = np.exp(-off_plane / (0.04 * tree.size)) * _likeness(tree, a, b) ** 8
-        votes.append((float(np.arctan2(-across[2], across[0])), float(fit * tree.reach[a])))
-    return votes
-
-
-def _likeness(tree: Tree, a: int, b: int) -> float:
-    shorter, longer = sorted((tree.reach[a], tree.reach[b]))
-    return shorter / longer if longer else 1.0
+    pairs = np.array(np.triu_indices(len(siblings), 1))
+    sockets, centres = tree.heads[siblings][pairs], np.array([_centre(tree, joint) for joint in siblings])[pairs]
+    reaches = np.array([tree.reach[joint] for joint in siblings])[pairs]  # the longer first
+    # Sockets stay put in a striding rest pose, so they are more reliable where they differ.
+    first, second = np.where(length(sockets[0] - sockets[1])[:, None] > 0.01 * tree.size, sockets, centres)
+    across = unit((first - second) * HORIZONTAL)
+    off_plane = np.abs((((first + second) / 2 - middles[:, None]) * across).sum(axis=-1)).mean(axis=0)
+    likeness = np.divide(reaches[1], reaches[0], out=np.ones(len(across)), where=reaches[0] > 0)
+    fits = np.exp(-(off_plane + np.abs(first - second)[:, 1]) / (0.04 * tree.size)) * likeness**8
+    return np.column_stack([np.arctan2(-across[:, 2], across[:, 0]), fits * reaches[0]])[across.any(axis=1)]
 
 
 def _centre(tree: Tree, joint: int) -> Floats:
