@@ -10,7 +10,8 @@ from ..body import MIRROR
 from ..name_hints import Hint
 from ..tree import NO_PARENT, Tree
 
-JOINT_SIZE, PAIR_SIZE = 52 + len(Hint), 22
+JOINT_SIZE, PAIR_SIZE = 54 + len(Hint), 24
+MEETINGS = [14, 16]  # the relations of a head to a tip, and of a tip to a head
 _HINT_BITS = np.array([hint.value for hint in Hint])
 
 
@@ -33,9 +34,11 @@ class Features:
         by_pair = np.stack(shape.list_relations(), axis=-1, dtype=np.float32)
         by_joint = [*shape.list_bone_measures(), *shape.list_branch_measures(), *shape.list_skin_measures()]
         others = ~np.eye(len(by_pair), dtype=bool)
+        meetings = (by_pair[..., MEETINGS] * others[..., None]).max(axis=1)
         best_twins = (by_pair[..., -4:] * others[..., None]).max(axis=1)
         hints = (np.array([tree.hints[joint].value for joint in shape.joints])[:, None] & _HINT_BITS) > 0
-        return cls(shape.joints, np.column_stack([*by_joint, best_twins, 2.0 * hints]).astype(np.float32), by_pair)
+        columns = [2 * meetings, *by_joint, best_twins, 2.0 * hints]
+        return cls(shape.joints, np.column_stack(columns).astype(np.float32), by_pair)
 
 
 class _Shape:
@@ -111,7 +114,12 @@ class _Shape:
             np.unique(stems, return_inverse=True)[1]
             for stems in zip(*(self.tree.stems[joint] for joint in self.joints), strict=True)
         )
+        # Where bones have lost their parents, the nearest tip says more than how near it is.
+        to_other_tips = to_tips + 1e3 * own
+        is_nearest_tip = _near(to_other_tips - to_other_tips.min(axis=1, keepdims=True), 0.02)
         return [
+            is_nearest_tip,
+            is_nearest_tip.T,
             own,
             is_parent,
             is_parent.T,

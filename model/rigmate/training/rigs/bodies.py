@@ -1,4 +1,4 @@
-"""Makes up the main bones of creatures and machines, in far more builds than the corpus has."""
+"""Makes up the main bones of creatures, in far more builds than the corpus has."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,9 @@ import numpy as np
 
 from ...anatomy.kinds import Kind
 from ...core.arrays import Floats
-from .labelled import Bone, Dice, LabelledRig, curve, divide, xyz
+from ...core.rotations import from_vectors
+from .labelled import Bone, Dice, LabelledRig, curve, divide, transform, xyz
+from .machines import make_lever, make_machine, make_robot_arm
 
 SPINES = "hips spine|pelvis spine|spine|body|root spine|hips abdomen chest|torso|cog back|base body|main body"
 HIND_LEGS = "thigh shin foot toe|leg|upper_leg lower_leg foot|hip knee ankle ball|back_leg|hind|rear_leg knee paw"
@@ -56,9 +58,30 @@ def _legless_person(rig: LabelledRig, dice: Dice) -> None:
 
 def _blob(rig: LabelledRig, dice: Dice) -> None:
     """A slime, a mushroom or a floating head: a few bones, which only names tell from a plant's."""
-    points = curve((0, 0, 0), (0, 1, dice.gauss(0, 0.1)), divide(1, dice.randint(2, 4), dice, 0.5))
-    *_, head = rig.add(Kind.TRUNK, dice.words("body|body|torso|hips spine"), None, points)
-    head.kind, head.name = Kind.HEAD, "head"
+    count = dice.randint(2, 5)
+    points = curve((0, 0, 0), (0, 1, dice.gauss(0, 0.1)), divide(1, count, dice, 0.5))
+    chain = rig.add(Kind.TRUNK, dice.words("body|body|torso|hips spine"), None, points)
+    chain[-1].kind = Kind.HEAD
+    for number, bone in enumerate(chain[dice.choice([1, count - 1]) :]):
+        bone.name = f"head{number or ''}"
+    if dice.chance(0.25):
+        chain[1].parent = None
+
+
+def _bat(rig: LabelledRig, dice: Dice) -> None:
+    """Spread flat in flight, or upright as if it hung on a wall. Its legs trail, and its fingers fan out."""
+    span, reach = dice.uniform(0.12, 0.35), dice.uniform(0.3, 0.6)
+    points = curve((0, 0.3, 0), (0, dice.gauss(0, 0.15), 1), divide(span, dice.randint(1, 4), dice))
+    hips, *_, chest = 2 * rig.add(Kind.TRUNK, dice.words(SPINES), None, points)
+    _neck_and_head(rig, dice, chest, dice.uniform(0.02, 0.07), dice.uniform(0, 0.6))
+    _wing(rig, dice, chest, chest.tip + xyz(0.04, 0.01, -0.03), reach, dice.gauss(0.1, 0.2), has_fingers=0.8)
+    way = (dice.uniform(0.1, 0.9), -dice.uniform(0.1, 1), -1)
+    points = curve(hips.head + xyz(0.03, -0.01, 0), way, divide(dice.uniform(0.08, 0.25), dice.randint(1, 4), dice))
+    rig.add_pair(Kind.LEG, dice.words(HIND_LEGS), hips, points)
+    if dice.chance(0.4):
+        _tail(rig, dice, hips, dice.uniform(0.05, 0.2))
+    if dice.chance(0.3):
+        transform(rig.bones, from_vectors(xyz(-dice.uniform(0.5, 1.3), 0, 0)), hips.head)
 
 
 def _quadruped(rig: LabelledRig, dice: Dice) -> None:
@@ -185,43 +208,6 @@ def _swimmer(rig: LabelledRig, dice: Dice) -> None:
             rig.add_pair(Kind.DETAIL, "fin", holder, curve(holder.tip, way, divide(0.08, dice.randint(1, 2), dice)))
 
 
-def _machine(rig: LabelledRig, dice: Dice) -> None:
-    """A lamp, a robot arm, a turret, a plant or a pendant."""
-    rig.is_fixed = True
-    if dice.chance(0.3):
-        way = xyz(0, dice.choice([1, 1, 1, -1]), 0)
-        points = curve(
-            (0, 0, 0), way, divide(1, dice.randint(2, 12), dice), (0, 0, dice.uniform(0, 0.8) * dice.chance(0.5))
-        )
-        words = dice.words("stem|trunk|base tentacle|root rope|cord|base branch")
-    else:
-        count, pitch = dice.randint(2, 6), dice.uniform(-0.7, 0.5)
-        line = [np.zeros(3), xyz(0, dice.log_uniform(0.04, 0.3), 0)]
-        for place in range(count):
-            step = dice.uniform(0.3, 0.6) if place < 2 else dice.uniform(0.05, 0.25)
-            line.append(line[-1] + step * xyz(0, math.cos(pitch), math.sin(pitch)))
-            pitch = min(pitch + dice.uniform(0, 1.8 if place < 2 else 0.7) * dice.chance(0.85), math.pi)
-        points = np.array(line) + np.outer([0, 0, *[dice.gauss(0, 0.04) * dice.chance(0.2)] * count], [1, 0, 0])
-        words = dice.words(
-            "base arm|link|base shoulder upper_arm forearm wrist|shoulder arm elbow hand|axis|base arm head"
-        )
-    chain = rig.add(Kind.TRUNK, words, None, points)
-    end, way = chain[-1], chain[-1].vector / chain[-1].length
-    end.kind = Kind.HEAD
-    if dice.chance(0.5):
-        lengths, opening = divide(dice.log_uniform(0.06, 0.3), dice.randint(1, 3), dice), dice.uniform(0, 0.9)
-        for turn in (0, 1)[: dice.choice([1, 1, 2])]:
-            out = xyz(1.0, 0, 0) + turn * np.cross(way, [1, 0, 0])
-            points = curve(end.tip + dice.uniform(0, 0.04) * out, way + opening * out, lengths, -1.4 * opening * out)
-            rig.add_pair(Kind.DETAIL, dice.words("finger|gripper|jaw|claw|leaf"), end, points)
-    for _ in range(dice.choice([0, 0, 0, 1, 3])):
-        holder = dice.choice(chain)
-        points = curve(
-            holder.head, dice.vector() + xyz(0, 1, 0), divide(dice.uniform(0.05, 0.3), dice.randint(1, 2), dice)
-        )
-        rig.add(Kind.DETAIL, dice.words("piston|cable|branch|spring"), holder, points)
-
-
 def _upper_body(
     rig: LabelledRig, dice: Dice, holder: Bone | None, start: Floats, height: float, is_armed: bool
 ) -> list[Bone]:
@@ -316,7 +302,14 @@ def _tail(rig: LabelledRig, dice: Dice, hips: Bone, span: float, choices: str = 
 
 
 def _wing(
-    rig: LabelledRig, dice: Dice, chest: Bone, start: Floats, span: float, sweep: float = -0.1, most: int = 5
+    rig: LabelledRig,
+    dice: Dice,
+    chest: Bone,
+    start: Floats,
+    span: float,
+    sweep: float = -0.1,
+    most: int = 5,
+    has_fingers: float = 0.45,
 ) -> None:
     count = dice.randint(1, most)
     if dice.chance(0.15):  # folded
@@ -330,7 +323,7 @@ def _wing(
     points = curve(start, way, divide(span, count, dice), bend)
     points[1:-1, 2] += dice.uniform(0, 0.08) * span * (-1) ** np.arange(1, count)
     wing = rig.add_pair(Kind.WING, dice.words(WINGS), chest, points)
-    if count > 1 and dice.chance(0.45):
+    if count > 1 and dice.chance(has_fingers):
         words, links = dice.words("feather|wing_finger|finger|wing_b"), dice.randint(1, 3)
         for number in range(dice.randint(1, 5)):
             holder = dice.choice(wing[1:])
@@ -345,7 +338,10 @@ BUILDS: dict[Callable[[LabelledRig, Dice], None], float] = {
     _bird: 13,
     _arthropod: 13,
     _swimmer: 8,
-    _machine: 7,
+    make_machine: 5,
+    make_robot_arm: 3,
+    make_lever: 1.2,
+    _bat: 3,
     _legless_person: 3,
-    _blob: 2,
+    _blob: 2.5,
 }

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...anatomy.kinds import Kind
 from ...core.arrays import UP, Floats, cross, project_off, unit
-from .labelled import Bone, Dice, LabelledRig, curve, divide, xyz
+from .labelled import SUFFIXES, Bone, Dice, LabelledRig, curve, divide, xyz
 
 
 def add_fingers(rig: LabelledRig, dice: Dice) -> None:
@@ -164,6 +164,30 @@ def add_weapon(rig: LabelledRig, dice: Dice) -> None:
         rig.add(Kind.ACCESSORY, f"{words}_b", grip, curve(start, -way, divide(0.3, dice.randint(1, 2), dice)))
     if dice.chance(0.2):
         grip.parent = next(bone for bone in rig.bones if bone.parent is None) if dice.chance(0.5) else None
+
+
+def add_shield(rig: LabelledRig, dice: Dice) -> None:
+    """Strapped to a forearm, or held in a hand."""
+    if arms := [arm for arm in rig.limbs(Kind.ARM) if len(arm) > 1]:
+        holder = dice.choice(dice.choice(arms)[-2:])
+        out = unit(project_off(dice.vector(), unit(holder.vector)))
+        start = holder.head + dice.uniform(0.3, 1) * holder.vector + dice.uniform(0.015, 0.08) * out
+        points = curve(start, dice.choice([out, out, holder.vector, UP]), [dice.log_uniform(0.05, 0.35)])
+        (shield,) = rig.add(Kind.ACCESSORY, dice.words("shield|shield|buckler|prop"), holder, points)
+        shield.weight = dice.log_uniform(0.5, 6)
+
+
+def name_as_cloth(rig: LabelledRig, dice: Dice) -> None:
+    """By its shape, a sash is as good as a tail, and a cloak as a person's wings. Only its name tells."""
+    kinds = [Kind.TAIL] * bool(rig.of_kind(Kind.LEG)) + [Kind.WING] * bool(rig.of_kind(Kind.ARM))
+    word = dice.words("cloth|cape|coat|skirt|scarf|ribbon|robe|hair|braid")
+    chains = rig.limbs(dice.choice(kinds)) if kinds else []
+    for first, *_ in chains:
+        branch = rig.branch(first)
+        if first.holder and not any(bone.kind == Kind.TRUNK for bone in branch):
+            side = SUFFIXES[int(np.sign(first.tip[0])) * (len(chains) > 1)]
+            for number, bone in enumerate(branch):
+                bone.name, bone.kind = f"{word}{number}{side}", Kind.ACCESSORY
 
 
 def add_flesh(rig: LabelledRig, dice: Dice) -> None:

@@ -55,6 +55,31 @@ def reshape(rig: LabelledRig, dice: Dice) -> None:
                 transform(rig.branch(bone), scale * from_vectors(np.array([0, 0, -side * fall])), bone.head)
 
 
+def stretch_parts(rig: LabelledRig, dice: Dice) -> None:
+    """Another length of legs and tail, and another size and carriage of the head."""
+    scale = dice.lognormvariate(0, 0.25)
+    for first, *_ in rig.limbs(Kind.LEG):
+        transform(rig.branch(first), np.diag([1, scale, 1]), first.head)
+    for bone in (chain[0] for chain in rig.limbs(Kind.TAIL, Kind.HEAD) if chain[0].holder):
+        turn = from_vectors(dice.gauss(0, 0.25) * ACROSS)
+        transform(rig.branch(bone), dice.lognormvariate(0, 0.3) * turn, bone.head)
+
+
+def merge_bones(rig: LabelledRig, dice: Dice) -> None:
+    """A plainer rig of the same body, with fewer bones in its chains and perhaps no details."""
+    if dice.chance(0.5) and len(rig.of_kind(Kind.DETAIL)) < len(rig.bones) - 2:
+        rig.remove(rig.of_kind(Kind.DETAIL))
+    share, seen = dice.uniform(0.15, 0.7), set()
+    for bone in rig.of_kind(Kind.TRUNK, Kind.TAIL, *LIMBS):
+        seen.add(bone)
+        if bone.twin not in seen and dice.chance(share):
+            for each in filter(None, (bone, bone.twin)):
+                holder = each.holder
+                if holder and holder is each.parent and holder.kind == each.kind and holder.holder:
+                    holder.tip, holder.weight = each.tip, holder.weight + each.weight
+                    rig.remove([each])
+
+
 def remove_arm(rig: LabelledRig, dice: Dice) -> None:
     if arms := rig.limbs(*FORELIMBS):
         rig.remove(rig.branch(dice.choice(arms)[0]))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -11,7 +11,7 @@ from ...anatomy.kinds import LIMBS, Kind
 from ...anatomy.labeller.features import Features
 from ...anatomy.labeller.network import AXES
 from ...anatomy.pruning import prune
-from ...anatomy.tree import Tree
+from ...anatomy.tree import NO_PARENT, Tree
 from ...core.arrays import Floats, Ints
 from ...core.rotations import about_y, from_vectors
 from . import extras, poses, rigging
@@ -20,9 +20,11 @@ from .labelled import NO_TIP, Bone, Dice, LabelledRig
 
 Change = Callable[[LabelledRig, Dice], object]
 NO_LABEL = -100
-FROM_THE_CORPUS, UNPOSED = 0.3, 0.04
-MOST_JOINTS = 170
+FROM_THE_CORPUS, UNPOSED = 0.36, 0.045
+NAMED_CLOTH, RELINKED = 0.05, 0.6
+MOST_JOINTS = 168
 QUARTER_TURNS = Rotation.create_group("O").as_matrix().round()
+Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 
 # Each change with its chance, in the order in which they are made.
 OF_MADE_UP_RIGS: dict[Change, float] = {
@@ -32,29 +34,37 @@ OF_MADE_UP_RIGS: dict[Change, float] = {
     rigging.start_at_the_tail: 0.12,
     rigging.add_root: 0.45,
 }
+OF_THE_CORPUS: dict[Change, float] = {
+    poses.reshape: 0.65,
+    poses.stretch_parts: 0.5,
+    extras.add_fingers: 0.08,
+    rigging.add_root: 0.08,
+}
 OF_CREATURES: dict[Change, float] = {
-    extras.add_face: 0.3,
+    poses.merge_bones: 0.15,
+    extras.add_face: 0.22,
     extras.add_ears: 0.2,
-    extras.add_antlers: 0.1,
+    extras.add_antlers: 0.12,
     extras.add_hair: 0.12,
     extras.add_cape: 0.09,
     extras.add_skirt: 0.1,
-    extras.add_flesh: 0.35,
-    extras.add_weapon: 0.15,
+    extras.add_flesh: 0.28,
+    extras.add_weapon: 0.16,
+    extras.add_shield: 0.08,
     poses.lift_legs: 0.1,
     poses.stride: 0.17,
-    poses.remove_arm: 0.07,
+    poses.remove_arm: 0.09,
     poses.remove_hand: 0.05,
     poses.remove_leg: 0.04,
     rigging.add_twist_bones: 0.17,
     rigging.hang_paws_from_targets: 0.13,
     rigging.add_controls: 0.12,
     rigging.keep_deform_bones: 0.11,
-    rigging.add_helper_under_floor: 0.07,
 }
 OF_ALL: dict[Change, float] = {
     rigging.add_end_markers: 0.2,
-    rigging.flatten: 0.15,
+    rigging.flatten: 0.22,
+    rigging.add_helper_under_floor: 0.08,
     rigging.add_far_helpers: 0.07,
     rigging.add_scenery: 0.03,
     rigging.add_neighbour: 0.03,
@@ -80,17 +90,20 @@ def draw_rig(corpus: Sequence[Sequence[LabelledRig]], dice: Dice) -> LabelledRig
     """`corpus` holds the rigs of each family."""
     if corpus and dice.chance(FROM_THE_CORPUS):
         rig = dice.choice(dice.choice(corpus)).copy()
-        _apply({poses.reshape: 0.6}, rig, dice)
+        _apply(OF_THE_CORPUS, rig, dice)
     else:
         rig = make_body(dice)
-        _apply(OF_MADE_UP_RIGS, rig, dice)
+        _apply(OF_MADE_UP_RIGS if len(rig.bones) > 2 else {}, rig, dice)
         _weigh(rig, dice)
     if dice.chance(0.88):  # the others stay as plain as most rigs are
         _apply(OF_ALL if rig.is_fixed else OF_CREATURES | OF_ALL, rig, dice)
-    if dice.chance(UNPOSED) and rig.of_kind(*LIMBS) and sum(bone.parent is None for bone in rig.bones) == 1:
+    tops = [bone for bone in rig.bones if bone.parent is None and bone.kind != Kind.HELPER]
+    if dice.chance(UNPOSED) and rig.of_kind(*LIMBS) and len(tops) < 2:
         poses.lay_along_own_axes(rig, dice)
     if rig.is_fixed or rig.of_kind(Kind.TAIL, *LIMBS):  # without its names, a blob is as good as a plant
         _blur_names(rig, dice)
+    if dice.chance(NAMED_CLOTH):
+        extras.name_as_cloth(rig, dice)
     if dice.chance(0.3):
         for bone in rig.bones:
             bone.weight = math.nan
@@ -106,7 +119,7 @@ def draw_rig(corpus: Sequence[Sequence[LabelledRig]], dice: Dice) -> LabelledRig
 
 
 def draw_samples(corpus: Sequence[Sequence[LabelledRig]], dice: Dice) -> list[Sample]:
-    """One rig as it stands, and turned. None if it is too large to be worth its time."""
+    """One rig as it stands, turned, and with its loose pieces joined. None if it is too large to be worth its time."""
     rig = draw_rig(corpus, dice)
     if len({tuple(bone.head) for bone in rig.bones}) < 2:
         return []
@@ -116,8 +129,28 @@ def draw_samples(corpus: Sequence[Sequence[LabelledRig]], dice: Dice) -> list[Sa
     turns = [np.eye(3)]
     if dice.chance(0.75):
         sideways, over = about_y(dice.choice([-1, 1]) * np.pi / 2), np.diag(dice.choice([(1, -1, -1), (-1, -1, 1)]))
-        turns += dice.choices([about_y(np.pi), sideways, over, dice.choice(QUARTER_TURNS)], [4, 1, 2, 2.5])
-    return [_label(rig, tree, turn, dice) for turn in turns]
+        z_up = Z_UP @ about_y(dice.choice([0, 0, 0, 1, 2, 3]) * np.pi / 2)
+        turns += dice.choices([about_y(np.pi), sideways, over, z_up, dice.choice(QUARTER_TURNS)], [3.5, 1, 2.5, 1.5, 2])
+    samples = [_label(rig, tree, turn, dice) for turn in turns]
+    if not _is_in_one_piece(rig) and dice.chance(RELINKED) and len((joined := _join(tree, samples[0])).parents) > 1:
+        samples.append(_label(rig, joined, about_y(np.pi * dice.chance(0.35)), dice))
+    return samples
+
+
+def _is_in_one_piece(rig: LabelledRig) -> bool:
+    return (
+        sum(not bone.parent or bone.parent.kind == Kind.HELPER for bone in rig.bones if bone.kind != Kind.HELPER) == 1
+    )
+
+
+def _join(tree: Tree, sample: Sample) -> Tree:
+    """As the reader shows it to the labeller for a second look: without helpers, and with each joint on its holder."""
+    joints = sample.features.joints
+    holders = {joint: joints[row] for joint, row in zip(joints, sample.holders, strict=True) if row != NO_LABEL}
+    parents = {}
+    for joint, holder in holders.items():
+        parents[joint] = holder if holder != joint and holder in holders else NO_PARENT
+    return replace(tree, parents=parents)
 
 
 def _label(rig: LabelledRig, tree: Tree, turn: Floats, dice: Dice) -> Sample:
