@@ -51,6 +51,7 @@ def link(tree: Tree, prediction: Prediction, needed: Collection[int], hips: int 
             parents[joint] = parent
     heads = {joint for joint, row in rows.items() if kinds[row, Kind.HEAD] > 0.5}
     _hang_loose_pieces(parents, holders, heads)
+    _put_back_headless_pieces(tree, parents, heads)
 
     def count_main_joints(piece: list[int]) -> float:
         return float(kinds[[rows[joint] for joint in piece], Kind.TRUNK :].sum())
@@ -92,6 +93,13 @@ def _hang_loose_pieces(parents: dict[int, int], holders: Floats, heads: set[int]
         if parents[joint := joints[row]] == NO_PARENT and (top := _find_top(parents, joints[column])) != joint:
             is_a_body = holders[row, row] > OWN_BODY and {joint, top} <= {_find_top(parents, head) for head in heads}
             parents[joint] = NO_PARENT if is_a_body else joints[column]
+
+
+def _put_back_headless_pieces(tree: Tree, parents: dict[int, int], heads: set[int]) -> None:
+    """One that was cut from its parent, and has found no other holder, is no body of its own."""
+    for joint in [joint for joint, parent in parents.items() if parent == NO_PARENT and tree.parents[joint] in parents]:
+        if joint not in {_find_top(parents, each) for each in (tree.parents[joint], *heads)}:
+            parents[joint] = tree.parents[joint]
 
 
 def _find_top(parents: dict[int, int], joint: int) -> int:

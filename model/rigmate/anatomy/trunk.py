@@ -14,6 +14,7 @@ from .limbs import Limbs
 from .tree import NO_PARENT, Tree
 
 LEAST_HEAD = 0.15
+OFF_THE_MIDDLE = 0.1  # of the rig's size
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def find_trunk(tree: Tree, beliefs: Beliefs, limbs: Limbs, head: int | None, hip
     to_tail = to_tail[len(set(to_tail) & set(to_head)) - 1 :]
     if limbs.legs and tails[to_tail[1:]].max(initial=0) < 0.5:  # a pelvis below the legs' holder is no tail
         to_tail = [hips]
-    if is_open and len(to_head) + len(to_tail) - 1 < FEWEST_BONES <= len(chain := _path_to_far_end(tree, top)):
+    if is_open and len(to_head) + len(to_tail) - 1 < FEWEST_BONES <= len(chain := _path_along_middle(tree, top)):
         to_head, to_tail = chain, [top]  # a blob is all head, and bends along it
     return Trunk(to_head, to_tail, _is_level(tree, [*to_head, *to_tail[1:]]))
 
@@ -102,6 +103,14 @@ def _path_to_far_end(tree: Tree, base: int) -> list[int]:
             break
         path.append(children[-1])
     return path
+
+
+def _path_along_middle(tree: Tree, top: int) -> list[int]:
+    """Of two eyebrows, neither leads on."""
+    sides = (tree.heads[:, 0] - tree.heads[top, 0]) / tree.size
+    forks = [children for children in tree.children.values() if len(children) > 1]
+    aside = [joint for children in forks for joint in children if abs(sides[joint]) > OFF_THE_MIDDLE]
+    return _path_to_far_end(tree.without(aside), top)
 
 
 def _find_legless_hips(tree: Tree, spine: list[int], has_arms: bool) -> int:

@@ -176,7 +176,28 @@ def test_a_blob_bends_along_its_head():
     assert len(understand(blob).body) == 4
 
 
+def test_a_blob_does_not_end_in_an_eyebrow():
+    names = ["Body", "Head", "Head2", "Brow.L", "Brow.R"]
+    heads = np.array([(0, 0, 0), (0, 0.4, 0), (0, 0.8, 0), (0.35, 1, 0.4), (-0.35, 1, 0.4)])
+    blob = rigmate.Skeleton(names, [-1, 0, 1, 1, 1], heads, heads + np.array([0, 0.4, 0]), [40, 400, 150, 20, 20])
+    assert {joint for limb in rigmate.inspect(blob).limbs for joint in limb.joints} == {1, 2}
+
+
 def test_one_part_on_a_root_moves_against_it():
     lever = rigmate.Skeleton(["Root", "Lever"], [-1, 0], [(0, 0, 0), (0, 0.1, 0)], [(0, 0.1, 0), (0, 0.8, 0)], [70, 99])
     understood = rigmate.inspect(lever)
     assert (understood.hips, understood.joints[1].animated) == (0, True)
+    assert understood.summary == "An object on a fixed base."
+
+
+@pytest.mark.parametrize("word", ["cloth", "coat", "ribbon", "hair"])
+def test_what_is_named_cloth_is_no_tail(word):
+    flap = np.linspace((0, 0.95, -0.1), (0, 0.55, -0.5), 5)
+    assert rigmate.inspect(person_with((word, "spine0", flap))).summary == PERSON
+    assert "a tail" in rigmate.inspect(person_with(("tail", "spine0", flap))).summary
+
+
+def test_a_shield_on_a_forearm_is_not_the_hand(inspect):
+    armed = person_with(("shield", "arm2.L", [(0.6, 1.48, 0), (0.6, 1.7, 0)]))
+    arms = [[armed.names[joint] for joint in limb.joints] for limb in inspect(armed).limbs if limb.kind == "arm"]
+    assert ["arm0.L", "arm1.L", "arm2.L", "arm3.L"] in arms
