@@ -15,7 +15,10 @@ from .trunk import Trunk
 
 # What has less probability is a doubt. A twin vouches for a limb, and where a limb hangs matters less than what it is.
 SURE, SURE_OF_A_PAIR, SURE_WITHOUT_A_TWIN, SURE_OF_A_LINK = 0.8, 0.7, 0.95, 0.3
-NEARER = 0.05  # of the rig's size
+SURE_OF_AN_AXIS = 0.9  # a wrong one spoils every motion, and the labeller is seldom less sure of a right one
+SURE_OF_THE_HIPS, SURE_AT_FIRST_SIGHT = 0.65, 0.45
+NEARER = 0.005  # of the rig's size
+UNLIKE_STARTS = 0.1  # of a limb's length
 NOTICEABLE = 0.1  # of the rig's size: a shorter chain would hardly show as a limb
 MOST_NAMED = 3
 NOUNS = {Kind.LEG: "a leg", Kind.ARM: "an arm", Kind.WING: "a wing", Kind.FIN: "a fin"}
@@ -54,9 +57,9 @@ def doubt_rest_pose(unposed: float) -> Iterator[Doubt]:
 
 def doubt_orientation(up: float, facing: float, base: float, is_fixed: bool) -> Iterator[Doubt]:
     """From how sure each choice is."""
-    if up < SURE:
+    if up < SURE_OF_AN_AXIS:
         yield Doubt(Topic.UP, "It is unclear which way up this rig rests. If it moves lying down, correct its up axis.")
-    if facing < SURE and not is_fixed:
+    if facing < SURE_OF_AN_AXIS and not is_fixed:
         yield Doubt(Topic.FACING, "Little shows which way this rig faces. If it moves backwards, correct its facing.")
     if base < SURE:
         taken = "an object on a fixed base" if is_fixed else "free to move"
@@ -65,7 +68,11 @@ def doubt_orientation(up: float, facing: float, base: float, is_fixed: bool) -> 
         )
 
 
-def doubt_parts(tree: Tree, beliefs: Beliefs, limbs: Limbs, trunk: Trunk, names: Sequence[str]) -> Iterator[Doubt]:
+def doubt_parts(
+    tree: Tree, beliefs: Beliefs, at_first: Beliefs, limbs: Limbs, trunk: Trunk, names: Sequence[str]
+) -> Iterator[Doubt]:
+    """`at_first` is what was believed before loose pieces were joined. A wrong link can make a wrong limb look sure."""
+
     def doubt(chains: list[list[int]], text: str) -> Iterator[Doubt]:
         if chains:
             joints = tuple(joint for chain in chains for joint in chain)
@@ -75,7 +82,7 @@ def doubt_parts(tree: Tree, beliefs: Beliefs, limbs: Limbs, trunk: Trunk, names:
         return [run.joints for pair in pairs for run in pair.sides.values()]
 
     undeclared = [pair for pair in limbs.pairs if not beliefs.is_declared[pair.joints].any()]
-    unsure = [pair for pair in undeclared if not _is_sure(beliefs, pair)]
+    unsure = [pair for pair in undeclared if not _is_sure(beliefs, at_first, pair)]
     for kind, noun in NOUNS.items():
         pairs = [pair for pair in unsure if pair.kind == kind]
         yield from doubt(
@@ -83,6 +90,10 @@ def doubt_parts(tree: Tree, beliefs: Beliefs, limbs: Limbs, trunk: Trunk, names:
         )
     lone = [pair for pair in undeclared if pair.kind == Kind.LEG and len(pair.sides) == 1 and pair not in unsure]
     yield from doubt(chains_of(lone), "No twin was found for the leg from {}. If it has one, declare it.")
+    yield from doubt(
+        chains_of([pair for pair in undeclared if _start_unlike(pair) and pair not in unsure]),
+        "The twin limbs from {} do not start alike, so one may have a bone too many or too few. Declare their bones.",
+    )
     yield from doubt(
         chains_of(limbs.left_over), "The limbs from {} are more than the model can move, so they stay still."
     )
@@ -139,7 +150,7 @@ def doubt_links(
         gaps = tree.gaps(trunk.to_head + trunk.to_tail, hind.start)
         paths = (tree.path(run.joints[0], trunk.hips)[:-1] for run in hind.sides.values())
         chances = [guesses[joint] for path in paths for joint in path if joint in guesses]
-        if chances and (min(chances) < SURE or gaps[0] > gaps.min() + NEARER * tree.size):
+        if chances and (min(chances) < SURE_OF_THE_HIPS or gaps[0] > gaps.min() + NEARER * tree.size):
             message = (
                 f"The hips are taken to be {_list_names([trunk.hips], names)}, but that is a guess. If not, mark them."
             )
@@ -156,11 +167,18 @@ def doubt_other_bodies(bodies: list[list[int]], hips: int, names: Sequence[str])
         yield Doubt(Topic.BODIES, message, tuple(joint for piece in bodies for joint in piece))
 
 
-def _is_sure(beliefs: Beliefs, pair: LimbPair) -> bool:
+def _is_sure(beliefs: Beliefs, at_first: Beliefs, pair: LimbPair) -> bool:
     """Where a limb starts and ends matters little, so its middle joints count."""
-    chances = beliefs.of(*([Kind.LEG] if pair.kind == Kind.LEG else FORELIMBS))
-    belief = np.mean([np.quantile(chances[run.joints], 0.6) for run in pair.sides.values()])
+    kinds, runs = [Kind.LEG] if pair.kind == Kind.LEG else FORELIMBS, pair.sides.values()
+    if min(at_first.of(*kinds)[run.joints].mean() for run in runs) < SURE_AT_FIRST_SIGHT:
+        return False
+    belief = np.mean([np.quantile(beliefs.of(*kinds)[run.joints], 0.6) for run in runs])
     return bool(belief > (SURE_OF_A_PAIR if len(pair.sides) > 1 else SURE_WITHOUT_A_TWIN))
+
+
+def _start_unlike(pair: LimbPair) -> bool:
+    """No pose changes the length of a first bone, and a missing hand does not either."""
+    return bool(np.ptp([run.lengths[0] for run in pair.sides.values()]) > UNLIKE_STARTS * pair.length)
 
 
 def _list_names(joints: list[int], names: Sequence[str]) -> str:

@@ -46,13 +46,27 @@ class View:
         return bool((np.exp(self.prediction.kinds[:, LIMBS]).sum(axis=1) > 0.8).sum() > 1)
 
 
+@dataclass(frozen=True, eq=False)
+class Up:
+    """The rest pose's up. It `is_vouched_for` by the animator, or by the rig's clips."""
+
+    direction: Floats
+    chance: float
+    is_vouched_for: bool
+
+    def reconsider(self, predictions: list[Prediction]) -> float:
+        """Its chance after a look at the body as it stands, which shows better without its helpers."""
+        second = float(np.mean([np.exp(each.up[UPWARDS]) for each in predictions]))
+        return self.chance if self.is_vouched_for else min(self.chance, second)
+
+
 def stand_up(up: Floats) -> Floats:
     """The rotation that takes it to +Y. A rig on its head keeps its facing."""
     return np.diag([-1.0, -1, 1]) if unit(up)[1] < -0.999 else rotation_between(up, UP)
 
 
-def find_up(tree: Tree, view: View, kept_up: Floats) -> tuple[Floats, float]:
-    """The rest pose's up, and how sure that is. `kept_up` is the mean of the directions that the rig's clips keep up.
+def find_up(tree: Tree, view: View, kept_up: Floats) -> Up:
+    """`kept_up` is the mean of the directions that the rig's clips keep up.
 
     Only limbs or clips can overturn Y: a snake or a lamp may be built any way up.
     """
@@ -62,12 +76,12 @@ def find_up(tree: Tree, view: View, kept_up: Floats) -> tuple[Floats, float]:
     by_clips = axes @ kept_up > 0.7
     chances = softmax(view.prediction.up + USUAL_UP * (np.arange(len(AXES)) == UPWARDS) + KEPT_UP_BY_CLIPS * by_clips)
     if chances[UPWARDS] > SURELY_UP:
-        return UP, 1.0
+        return Up(UP, 1.0, by_clips[UPWARDS])
     for axis in (axis for axis in np.argsort(-chances)[:2] if axis != UPWARDS and chances[axis] > chances[UPWARDS]):
         upright = View.of(tree.rotate(stand_up(axes[axis])))
         if np.exp(upright.prediction.up[UPWARDS]) > SURELY_UP and (upright.has_limbs or by_clips[axis]):
-            return axes[axis].round(12) + 0.0, float(chances[axis])
-    return UP, float(chances[UPWARDS]) if view.has_limbs else 1.0
+            return Up(axes[axis].round(12) + 0.0, float(chances[axis]), by_clips[axis])
+    return Up(UP, float(chances[UPWARDS]) if view.has_limbs else 1.0, by_clips[UPWARDS])
 
 
 def face_along_z(view: View) -> View:

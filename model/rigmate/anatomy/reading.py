@@ -24,7 +24,7 @@ from .labeller.features import Features
 from .labeller.network import predict
 from .limbs import Limbs, find_limbs
 from .links import link
-from .orientation import View, face_along_z, face_forward
+from .orientation import Up, View, face_along_z, face_forward
 from .skew import measure_skew
 from .symmetry import snap_to_axis
 from .tree import Tree
@@ -52,16 +52,16 @@ class Reading:
     doubts: tuple[Doubt, ...]
 
 
-def read(skeleton: Skeleton, first_view: View, corrections: Corrections, up_is_sure: float) -> Reading:
+def read(skeleton: Skeleton, first_view: View, corrections: Corrections, up: Up) -> Reading:
     view = face_along_z(first_view) if corrections.yaw is None else first_view.turn(corrections.yaw - first_view.yaw)
-    reading = _read_view(skeleton, view, corrections, up_is_sure)
+    reading = _read_view(skeleton, view, corrections, up)
     skew = snap_to_axis(reading.yaw) - view.yaw
     if corrections.yaw is None and abs(np.sin(skew)) > np.sin(SKEWED):
-        return _read_view(skeleton, view.turn(skew), corrections, up_is_sure)
+        return _read_view(skeleton, view.turn(skew), corrections, up)
     return reading
 
 
-def _read_view(skeleton: Skeleton, view: View, corrections: Corrections, up_is_sure: float) -> Reading:
+def _read_view(skeleton: Skeleton, view: View, corrections: Corrections, up: Up) -> Reading:
     declared = [joint for joint in corrections.named_joints if corrections.limbs.get(joint) != Declared.NONE]
     linked, whole = link(view.tree, view.prediction, declared, corrections.hips), view.prediction
     if linked.body.parents != view.tree.parents:  # without its helpers, and with its links, the body shows better
@@ -84,6 +84,8 @@ def _read_view(skeleton: Skeleton, view: View, corrections: Corrections, up_is_s
     is_fixed = on_a_base > 0.5 if corrections.fixed is None else corrections.fixed
     base_is_sure = max(on_a_base, 1 - on_a_base) if corrections.fixed is None else 1.0
     trunk = find_trunk(tree, beliefs, limbs, head, corrections.hips, is_fixed)
+    up_is_sure = up.chance if is_fixed else up.reconsider(predictions)
+    at_first = gather_beliefs(tree, [whole], skeleton.aliases, corrections.limbs)
     is_settled = beliefs.is_declared | (corrections.hips is not None)
     guesses = {joint: chance for joint, chance in linked.guesses.items() if not is_settled[joint]}
     doubts = (
@@ -91,7 +93,7 @@ def _read_view(skeleton: Skeleton, view: View, corrections: Corrections, up_is_s
         *doubt_other_bodies(linked.others, trunk.hips, skeleton.names),
         *doubt_rest_pose(float(expit(whole.unposed))),
         *doubt_orientation(up_is_sure, facing_is_sure, base_is_sure, is_fixed),
-        *doubt_parts(tree, beliefs, limbs, trunk, skeleton.names),
+        *doubt_parts(tree, beliefs, at_first, limbs, trunk, skeleton.names),
         *doubt_links(tree, guesses, limbs, trunk, skeleton.names),
     )
     bare = tree.without(_find_accessories(tree, beliefs, limbs, trunk))

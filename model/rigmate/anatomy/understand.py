@@ -17,7 +17,7 @@ from .corrections import NO_CORRECTIONS, Corrections
 from .doubts import Topic
 from .joint_runs import JointRun
 from .neutral_pose import neutral_rotations
-from .orientation import View, find_up
+from .orientation import Up, View, find_up
 from .pruning import prune
 from .reading import Reading, read
 from .segments import cut_into_segments
@@ -111,11 +111,11 @@ def _stand_and_read(stance: Stance, corrections: Corrections, kept_up: Floats) -
         return prune(stance.skeleton, left_out, [joint for joint in corrections.named_joints if not left_out[joint]])
 
     view = View.of(tree := prune_at(stance))
-    up, is_sure = find_up(tree, view, kept_up) if corrections.up is None else (unit(np.array(corrections.up, float)), 1)
-    if not np.allclose(up, UP):
-        stance = stance.stand_up(up)
+    up = find_up(tree, view, kept_up) if corrections.up is None else Up(unit(np.array(corrections.up, float)), 1, True)
+    if not np.allclose(up.direction, UP):
+        stance = stance.stand_up(up.direction)
         view = View.of(prune_at(stance))
-    return stance, read(stance.skeleton, view, corrections, is_sure)
+    return stance, read(stance.skeleton, view, corrections, up)
 
 
 def _build_body(tree: Tree, layout: Layout) -> tuple[list[JointRun], Body]:
