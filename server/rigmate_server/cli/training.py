@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from rigmate.core.errors import ArmatureChoiceError, InputError
+from rigmate.core.errors import InputError
 from rigmate.network.config import ABLATIONS
 from rigmate.training.recipe import RECIPES
 
@@ -35,11 +35,8 @@ def corpus(
         inputs.add(table, f"the table {table}")
     check_outputs([output / name for name in (CLIPS, TEXTS, INFERRED)], inputs, overwrite)
 
-    def warn(message: str) -> None:
-        console.warn(message.replace(ArmatureChoiceError.USUAL_ADVICE, "export each to a file of its own:", 1))
-
     with console.show_progress() as progress:
-        report = build_corpus(source, output, progress, warn, check_folders(allow_folder or ()))
+        report = build_corpus(source, output, progress, console.warn, check_folders(allow_folder or ()))
     console.say(f"Wrote {output}. Clips to train on: {report.kept}. Held out: {report.held_out}.")
     for reason, count in report.left_out.most_common():
         console.say(f"Left out {count}: {reason}")

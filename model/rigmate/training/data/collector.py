@@ -11,7 +11,7 @@ from ...anatomy.binding import Binding
 from ...anatomy.body import FEWEST_BONES, Body, BodyMotion, Plan
 from ...anatomy.understand import understand
 from ...core.arrays import Floats
-from ...core.errors import FileError
+from ...core.errors import ArmatureChoiceError, FileError
 from ...core.progress import Progress
 from ...formats import RigFile, read_rig
 from ...formats.disk import as_file_error
@@ -66,6 +66,8 @@ class ClipCollector:
                 rig = read_rig(path, allow_folders=self._readable)
                 binding = self._understand(rig)
             except FileError as error:
+                if isinstance(error, ArmatureChoiceError):
+                    error.advice = "export each to a file of its own:"
                 self._warn(str(error))
                 self.left_out[UNREADABLE_FILE] += len(self._listed.get(path, [path]))
                 continue
