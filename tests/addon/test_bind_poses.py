@@ -90,3 +90,20 @@ def test_it_holds_until_the_rest_pose_is_edited(blender, load, change, holds):
     load()
     blender(change)
     assert blender(f"{SENT}.bind_pose is not None") == holds
+
+
+def test_it_allows_for_a_first_clip_that_holds_the_armature_otherwise(blender, tmp_path):
+    path = tmp_path / "rig.gltf"
+    key = "rig.keyframe_insert('rotation_euler', frame={})"
+    keyed = f"{key.format(0)}; rig.rotation_euler.x = 0.1; {key.format(90)}"
+    export = "bpy.ops.export_scene.gltf(filepath=path, export_format='GLTF_SEPARATE')"
+    blender(f"rig = add_rig(skinned=True); {keyed}; {export}", path=str(path))
+    document = json.loads(path.read_text())
+    nodes = {each["name"]: each for each in document["nodes"]}
+    nodes[blender("rig.name")]["rotation"], nodes["hand.L"]["rotation"] = [0.1, 0, 0, 0.995], [0, 0, 0.6, 0.8]
+    nodes["hips"]["translation"][1] -= 0.25
+    path.write_text(json.dumps(document))
+    blender(IMPORT, path=str(path))
+    own = read_rig(path).skeleton
+    sent = InspectRequest.model_validate(blender(f"{SENT}.to_json()")).skeleton.to_skeleton()
+    assert_allclose(sent.bind_pose.positions[0, list(map(sent.names.index, own.names))], own.positions, atol=1e-3)

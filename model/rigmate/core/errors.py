@@ -30,10 +30,9 @@ class FileError(InputError):
 class ArmatureChoiceError(FileError):
     """A file has several armatures, or none of the name asked for. `choices` describes each, by its name."""
 
-    USUAL_ADVICE = "choose with --armature among"
     MOST_LISTED = 20
 
-    def __init__(self, fault: str, choices: Sequence[str], advice: str = USUAL_ADVICE) -> None:
+    def __init__(self, fault: str, choices: Sequence[str], advice: str = "choose with --armature among") -> None:
         super().__init__(fault, choices, advice)
         self.fault, self.choices, self.advice = fault, choices, advice
 
