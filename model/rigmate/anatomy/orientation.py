@@ -48,7 +48,7 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Up:
-    """The rest pose's up. It `is_vouched_for` by the animator, or by the rig's clips."""
+    """The rest pose's up. It `is_vouched_for` by the animator or the rig's clips, or if the rig has no limbs."""
 
     direction: Floats
     chance: float
@@ -75,13 +75,14 @@ def find_up(tree: Tree, view: View, kept_up: Floats) -> Up:
         axes = axes.round()
     by_clips = axes @ kept_up > 0.7
     chances = softmax(view.prediction.up + USUAL_UP * (np.arange(len(AXES)) == UPWARDS) + KEPT_UP_BY_CLIPS * by_clips)
+    needs_no_proof = bool(by_clips[UPWARDS] or not view.has_limbs)
     if chances[UPWARDS] > SURELY_UP:
-        return Up(UP, 1.0, by_clips[UPWARDS])
+        return Up(UP, 1.0, needs_no_proof)
     for axis in (axis for axis in np.argsort(-chances)[:2] if axis != UPWARDS and chances[axis] > chances[UPWARDS]):
         upright = View.of(tree.rotate(stand_up(axes[axis])))
         if np.exp(upright.prediction.up[UPWARDS]) > SURELY_UP and (upright.has_limbs or by_clips[axis]):
             return Up(axes[axis].round(12) + 0.0, float(chances[axis]), by_clips[axis])
-    return Up(UP, float(chances[UPWARDS]) if view.has_limbs else 1.0, by_clips[UPWARDS])
+    return Up(UP, float(chances[UPWARDS]) if view.has_limbs else 1.0, needs_no_proof)
 
 
 def face_along_z(view: View) -> View:

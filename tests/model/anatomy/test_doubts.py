@@ -22,7 +22,7 @@ def topics(skeleton, **corrections):
     return [doubt.topic for doubt in rigmate.inspect(skeleton, rigmate.Corrections(**corrections)).doubts]
 
 
-@pytest.mark.parametrize("body", ["person", "dog"])
+@pytest.mark.parametrize("body", list(RIGS))
 def test_a_plain_rig_gets_no_doubt(body):
     assert topics(build_rig(RIGS[body])) == []
 
