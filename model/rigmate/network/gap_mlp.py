@@ -24,7 +24,6 @@ class GapMlpConfig:
     width: int = 256
     blocks: int = 5
     joint_width: int = 64
-    dropout: float = 0.0
 
 
 class GapMlp(SlotLayers):
@@ -33,12 +32,12 @@ class GapMlp(SlotLayers):
         self.config, width, narrow = config, config.width, config.joint_width
         self.shared_in = nn.Linear(config.shared_size, (config.blocks + 1) * width)
         self.norms = nn.ModuleList(RmsNorm(width) for _ in range(config.blocks + 1))
-        self.blocks = nn.ModuleList(_make_branch(width, config.dropout) for _ in range(config.blocks))
+        self.blocks = nn.ModuleList(_make_branch(width) for _ in range(config.blocks))
         self.body_in = nn.Linear(width, narrow)
         self.identity_in = nn.Linear(config.slots + config.rest_size, narrow)
         self.joint_in = nn.Linear(config.input_size + NOTES, narrow)
         self.joint_blocks = nn.ModuleList(
-            nn.Sequential(RmsNorm(narrow), _make_branch(narrow, 0.0)) for _ in range(JOINT_BLOCKS)
+            nn.Sequential(RmsNorm(narrow), _make_branch(narrow)) for _ in range(JOINT_BLOCKS)
         )
         self.joint_out = zero_init(nn.Linear(narrow, config.output_size))
 
@@ -62,7 +61,5 @@ class GapMlp(SlotLayers):
         return self.joint_out(h)
 
 
-def _make_branch(width: int, dropout: float) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Linear(width, 2 * width), nn.SiLU(), nn.Dropout(dropout), zero_init(nn.Linear(2 * width, width))
-    )
+def _make_branch(width: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(width, 2 * width), nn.SiLU(), zero_init(nn.Linear(2 * width, width)))

@@ -46,7 +46,7 @@ def train_gaps(corpus: Corpus, folder: Path, minutes: float, device: torch.devic
     make_folder(folder)
     torch.manual_seed(0)
     network, step = gaps.read_network(folder) if (folder / WEIGHTS).exists() else (GapMlp(gaps.CONFIG), 0)
-    optimizers, first_step = make_gap_optimizers(network.to(device).train()), step
+    optimizers, first_step = make_gap_optimizers(network.to(device)), step
     batches = draw_gap_batches(corpus, ON_A_CPU if device.type == "cpu" else ON_A_GPU, device, step)
     began = saved = time.monotonic()
     while (share := (time.monotonic() - began) / max(60 * minutes, 1e-9)) < 1:

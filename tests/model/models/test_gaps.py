@@ -16,7 +16,7 @@ KEYS = np.isin(range(40), [0, 1, 2, 14, 16, 30, 31, 39])
 @pytest.fixture(scope="module")
 def network():
     torch.manual_seed(0)
-    network = GapMlp(CONFIG).eval().requires_grad_(False)
+    network = GapMlp(CONFIG).requires_grad_(False)
     for parameter in network.parameters():
         parameter += 0.02 * torch.randn_like(parameter)
     return network

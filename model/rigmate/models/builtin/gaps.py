@@ -162,13 +162,13 @@ def read_network(folder: Path) -> tuple[GapMlp, int]:
         if (version := file.metadata.get("format_version")) != FORMAT_VERSION:
             raise ValueError(f"it has format version {version}")
         network.load_state_dict(file.tensors)
-        return network.eval(), int(file.metadata["trained_steps"])
+        return network, int(file.metadata["trained_steps"])
 
 
 @cache
 def load_shipped_network() -> GapMlp:
     """It is so small that it stays on the CPU."""
-    return read_network(SHIPPED)[0]
+    return read_network(SHIPPED)[0].eval()
 
 
 def _ground_of(poses: Tensor) -> Tensor:
