@@ -24,8 +24,12 @@ class RmsNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if x.is_cpu and not torch.compiler.is_compiling():
-            return _CpuRmsNorm.apply(x, self.weight)
+            return _CpuRmsNorm.apply(x, self.weight) if torch.is_grad_enabled() else x * _scale_of(x) * self.weight
         return F.rms_norm(x, self.weight.shape, self.weight.to(x.dtype), EPSILON)
+
+
+def _scale_of(x: Tensor) -> Tensor:
+    return (torch.linalg.vector_norm(x, dim=-1, keepdim=True).square() / x.shape[-1] + EPSILON).rsqrt()
 
 
 class _CpuRmsNorm(torch.autograd.Function):
@@ -33,7 +37,7 @@ class _CpuRmsNorm(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
-        scale = (torch.linalg.vector_norm(x, dim=-1, keepdim=True).square() / len(weight) + EPSILON).rsqrt()
+        scale = _scale_of(x)
         normed = x * scale
         ctx.save_for_backward(normed, scale, weight)
         return normed * weight

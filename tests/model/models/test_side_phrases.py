@@ -38,4 +38,4 @@ def test_a_held_limb_is_split_off():
 )
 def test_keywords_count_only_with_the_verb(phrase, counts):
     keywords = [list_keywords(["swing a sword", "slash"]), list_keywords(["wave", "wave at someone"])]
-    assert count_keywords(phrase, keywords).tolist() == counts
+    assert count_keywords(phrase, [[key.split() for key in own] for own in keywords]).tolist() == counts

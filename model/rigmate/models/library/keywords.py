@@ -23,9 +23,9 @@ def list_keywords(wordings: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({" ".join(each) for each in stems if 0 < len(each) <= MOST_WORDS}))
 
 
-def count_keywords(phrase: str, keywords: Sequence[Sequence[str]]) -> Ints:
+def count_keywords(phrase: str, keywords: Sequence[Sequence[list[str]]]) -> Ints:
     """(A,): the length of each action's longest keywords that are all in the phrase, and include its verb if any."""
     stems = list_stems(phrase.lower())
     verb = list_stems(find_verb(phrase).lower()) or stems
-    found = ([key for key in map(str.split, own) if stems.issuperset(key) and verb & set(key)] for own in keywords)
+    found = ([key for key in own if stems.issuperset(key) and verb & set(key)] for own in keywords)
     return np.array([max(map(len, keys), default=0) for keys in found], int)

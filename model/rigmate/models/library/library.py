@@ -69,7 +69,7 @@ class Library:
 
     def count_keywords(self, phrase: str) -> Ints:
         """(A,)"""
-        return count_keywords(_CAUSE.sub("", phrase), [self.keywords.get(each.name, ()) for each in self.actions])
+        return count_keywords(_CAUSE.sub("", phrase), self._keywords)
 
     def is_described_in(self, entry: Entry, phrase: str) -> bool:
         stems = list_stems(phrase.lower())
@@ -80,6 +80,10 @@ class Library:
         title = re.sub("(?<=[a-z])(?=[A-Z])", " ", entry.clip.source.rpartition(", ")[2]).lower()
         own = set(stem_words(title)) - set(stem_words(f"{entry.clip.action} {_PLAIN_TITLES}"))
         return any(len(word) > 2 for word in own & list_stems(phrase.lower()))
+
+    @cached_property
+    def _keywords(self) -> list[list[list[str]]]:
+        return [[key.split() for key in self.keywords.get(each.name, ())] for each in self.actions]
 
     @cached_property
     def _names(self) -> list[list[str]]:

@@ -42,13 +42,13 @@ class Vocabulary:
 
     def likeness(self, embedding: Floats) -> Floats:
         """(A,), at most 1."""
-        point = unit(embedding @ self.projection[:-1] + self.projection[-1])
+        point = unit(embedding @ self.projection[:-1] + self.projection[-1]).astype(np.float32)
         nearest = np.maximum.reduceat(self._points @ point, self._starts)
         return NEAREST_SHARE * nearest + (1 - NEAREST_SHARE) * self._centres @ point
 
     @cached_property
     def _points(self) -> Floats:
-        return unit(self.wordings.astype(np.float32))
+        return unit(self.wordings.astype(np.float32)).astype(np.float32)
 
     @cached_property
     def _starts(self) -> Ints:
