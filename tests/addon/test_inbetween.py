@@ -17,12 +17,12 @@ BLOCKINGS = {
         held = [16]
         """,
     "linear extrapolation": """
-        rig = block(add_rig(), [14, 18], POSED[:3])
-        block(rig, [2, 16], POSED[3:5], travel=None)
+        rig = block(add_rig(), [16, 18], POSED[:3])
+        block(rig, [2, 17], POSED[3:5], travel=None)
         restyle(rig, interpolation='LINEAR')
         block(rig, [11, 21], POSED[5:], travel=None)
         for curve in active_curves(rig): curve.extrapolation = 'LINEAR'
-        held = [14, 16, 18]
+        held = [16, 17, 18]
         """,
     "every rotation mode": """
         rig = add_rig()
