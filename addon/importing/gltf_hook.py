@@ -101,7 +101,7 @@ def _read_accessor(gltf: Any, index: int) -> Floats:
 def _read_skin(gltf: Any, index: int) -> FileSkin:
     skin = gltf.data.skins[index]
     accessor = skin.inverse_bind_matrices
-    rows = [] if accessor is None else _read_accessor(gltf, accessor)
+    rows = np.empty(0) if accessor is None else _read_accessor(gltf, accessor)
     inverses = np.reshape(rows, (-1, 4, 4)).swapaxes(1, 2).astype(float)
     meshes = [number for number, node in enumerate(gltf.data.nodes) if node.skin == index]
     return FileSkin(dict(zip(skin.joints, inverses, strict=False)), meshes)

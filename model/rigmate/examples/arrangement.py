@@ -187,7 +187,8 @@ class _Arranger:
 
     def _check_level(self, before: Floats, motion: Floats, planned: Planned) -> None:
         """Every other example is on the floor."""
-        climbs = [each for each in (planned, *self.moves[-1:]) if each.choice.is_raised]
+        neighbours: list[Planned | Move] = [planned, *self.moves[-1:]]
+        climbs = [each for each in neighbours if each.choice.is_raised]
         if climbs and abs(Tracks(self.body, before).levels[-1] - Tracks(self.body, motion).levels[0]) > RAISED:
             self.warnings.append(
                 f"{climbs[0].match.phrase[:60]!r} starts or ends above the floor, and the body glides from one height "
