@@ -1,6 +1,7 @@
 """Chooses an example by the words and the measures together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -52,7 +53,7 @@ class Choice:
         """Of a capture that goes on for long, but does not repeat."""
         return self.entry.clip.captured and self.action.kind == "cycle" and not (self.loops or self.entry.is_own)
 
-    @property
+    @cached_property
     def is_raised(self) -> bool:
         """For some of it, a stair, a ledge or a ladder bears the body."""
         clip = self.entry.clip

@@ -165,7 +165,8 @@ class MoveMaker:
         if not spare:
             return event
         speed = float(length(Tracks(body, event[-BLEND:]).rates[:, :2].mean(axis=0)))
-        is_up = choice.is_raised and Tracks(body, event).levels[-1] > RAISED  # gaits and idles are on the floor
+        level = Tracks(body, event).levels[-1] if choice.is_raised else 0.0
+        is_up = level > RAISED  # gaits and idles are on the floor
         is_under_way = choice.entry.clip.beyond_ends == "cut" and speed > UNDER_WAY and not is_up
         if is_under_way and (gait := self._gait(speed)) is not None:
             return join(event, fit_cycle(gait, spare, event, 0.0), BLEND)
@@ -183,7 +184,7 @@ class MoveMaker:
         # A capture may end anywhere, and a transition short of its rest. An artist's strike may end in its stance.
         is_unfinished = choice.entry.clip.captured or choice.action.is_transition or _measure_gap(event, body) > MIDWAY
         if idle is not None and is_unfinished and not choice.entry.is_own and self._can_relax(choice.measures.end):
-            idle = raise_by(idle, body, Tracks(body, event).levels[-1]) if is_up else idle
+            idle = raise_by(idle, body, level) if is_up else idle
             return relax(
                 motion, body, idle, lead + len(event) - BLEND // 2, keeps_feet=not _is_off_balance(event, body)
             )

@@ -43,13 +43,9 @@ def build_library(corpus: Corpus, codes: Mapping[str, Floats]) -> Library:
         for clip in clips:
             alike[clip.action, clip.captured].append(clip)
         for (name, _), found in alike.items():
-            chosen = list(
-                _choose(
-                    _rate(_thin_out([_finish(clip, found) for clip in found]), corpus.actions[name]),
-                    corpus.actions[name],
-                )
-            )
-            entries += [*chosen, *_derive_backward(chosen, corpus.actions[name])]
+            action, candidates = corpus.actions[name], _thin_out([_finish(clip, found) for clip in found])
+            chosen = list(_choose(_rate(candidates, action), action))
+            entries += [*chosen, *_derive_backward(chosen, action)]
     if not entries:  # a tiny corpus may have no clip that passes, and a library needs one
         entries = [make_entry(clip, corpus.actions[clip.action]) for clip in corpus.clips]
     names = sorted({entry.clip.action for entry in entries})
