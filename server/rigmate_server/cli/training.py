@@ -81,8 +81,7 @@ def train(
     )
     if chosen.width % (4 * chosen.heads):
         raise InputError(f"--width must be a multiple of four times --heads ({4 * chosen.heads}), not {chosen.width}.")
-    if not all(map(find_spec, ("accelerate", "matplotlib", "threadpoolctl"))):
-        raise InputError("Training needs more packages: pip install 'rigmate[train]'")
+    _require_packages("accelerate", "matplotlib", "threadpoolctl")
     from rigmate.models.store import find_model
     from rigmate.network.device import choose_device
     from rigmate.training.data.corpus import load_corpus
@@ -136,6 +135,7 @@ def train_gaps(
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
     """Train the network that fills short gaps between keys."""
+    _require_packages("threadpoolctl")
     import torch
 
     from rigmate.network.device import choose_device
@@ -173,3 +173,8 @@ def evaluate(
         for name, figure in figures.items():
             ratio = figure.model / figure.beside if figure.beside else math.nan
             console.say(f"{name:34}{figure.model:9.3f}{figure.beside:9.3f}{ratio:9.2f}")
+
+
+def _require_packages(*names: str) -> None:
+    if not all(map(find_spec, names)):
+        raise InputError("Training needs more packages: pip install 'rigmate[train]'")
