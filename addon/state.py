@@ -9,7 +9,7 @@ from typing import Any
 from .batch.rigs import Batch
 from .client.http import Address
 from .client.jobs import Status, check_status
-from .client.messages import Health
+from .client.messages.replies import Health
 from .client.models import Catalogue
 from .generate.base_job import Job
 from .generate.inspection import Inspection

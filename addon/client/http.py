@@ -11,7 +11,10 @@ from urllib.parse import quote
 import httpx
 
 from ..errors import ServerBusy, ServerError
-from .messages import Clip, Health, JobInfo, Json, LearningPlan, Lesson, Pair, Phase, Request, Skeleton, Understanding
+from .messages.clips import Clip, LearningPlan, Lesson, Pair, Phase
+from .messages.replies import Health, JobInfo, Understanding
+from .messages.requests import Request
+from .messages.skeleton import Json, Skeleton
 from .models import Catalogue, Model
 
 Message = TypeVar("Message")

@@ -12,7 +12,9 @@ import httpx
 
 from ..errors import ServerBusy, ServerError
 from .http import TIMEOUT, Address, Client
-from .messages import Health, JobInfo, Reply, Request, Skeleton, Understanding
+from .messages.replies import Health, JobInfo, Reply, Understanding
+from .messages.requests import Request
+from .messages.skeleton import Skeleton
 from .models import Catalogue, Model
 
 Result = TypeVar("Result")

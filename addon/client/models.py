@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from .messages import Json
+from .messages.skeleton import Json
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..arrays import Floats, Y, compose, from_quaternions, rigid, rotation_about, transform, transform_about
-from ..client.messages import Reply, Understanding
+from ..client.messages.replies import Reply, Understanding
 from ..controls.goals import Clip
 from ..controls.graph import topological_order
 from ..controls.keyed_solver import KeyedPoses, solve_through_keys

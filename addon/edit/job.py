@@ -9,7 +9,7 @@ from bpy.types import Action, Context, Object, Scene
 
 from ..client.http import Address
 from ..client.jobs import inspect
-from ..client.messages import Request
+from ..client.messages.requests import Request
 from ..controls.pose_check import format_names, pose_warnings
 from ..controls.rig_graph import RigGraph
 from ..curves.inbetween_record import InbetweenRecord

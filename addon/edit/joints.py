@@ -6,7 +6,7 @@ from typing import Self
 
 from bpy.types import Object
 
-from ..client.messages import Understanding
+from ..client.messages.replies import Understanding
 from ..controls.body import Body
 from ..controls.graph import reach
 from ..controls.ik_limbs import limbs_of

@@ -16,7 +16,8 @@ from ..arrays import (
     transform,
     transform_about,
 )
-from ..client.messages import MOST_JOINT_POSES, MOST_SECONDS, Key, Poses, Request, Variation
+from ..client.messages.requests import MOST_JOINT_POSES, MOST_SECONDS, Key, Request, Variation
+from ..client.messages.skeleton import Poses
 from ..curves.keys import SAME_FRAME, Gap
 from ..errors import RigmateError
 from ..generate.rig_snapshot import RigSnapshot

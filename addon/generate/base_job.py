@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from ..client.http import PATIENT, Address, Client
 from ..client.jobs import QueuedRequest, RemoteJob, RequestQueue, run_in_background
-from ..client.messages import Request
+from ..client.messages.requests import Request
 from ..errors import RigError
 from ..rig.rest import RestPose
 from ..rig.selection import animatable_rig, object_with, out_of_edit_mode

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Y, cross, rotate, rotation_about, transform, twist, unit
-from ..client.messages import Understanding
+from ..client.messages.replies import Understanding
 from .stance import Stance
 
 # As in the picture that `rigmate inspect` draws.

@@ -10,7 +10,7 @@ from bpy.types import Object
 from ..arrays import Y, angle_about
 from ..client.http import Address
 from ..client.jobs import inspect
-from ..client.messages import Doubt, Limb, Understanding
+from ..client.messages.replies import Doubt, Limb, Understanding
 from ..errors import RigmateError, ServerError
 from ..rig.rest import read_matrices
 from ..rig.skin import Skin

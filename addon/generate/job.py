@@ -12,7 +12,8 @@ from bpy.types import Context, Object, Scene
 from ..arrays import transform
 from ..client.http import Address
 from ..client.jobs import RequestQueue, inspect
-from ..client.messages import Reply, Request
+from ..client.messages.replies import Reply
+from ..client.messages.requests import Request
 from ..controls.pose_check import format_names, pose_warnings
 from ..controls.rig_graph import RigGraph
 from ..controls.solver import Solution, solve

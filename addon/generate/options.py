@@ -5,7 +5,8 @@ from enum import Enum
 from math import degrees
 from typing import Any, Self
 
-from ..client.messages import SEEDS, Path, Request, Skeleton, Step
+from ..client.messages.requests import SEEDS, Path, Request, Step
+from ..client.messages.skeleton import Skeleton
 from ..errors import RigmateError
 from ..stored import TRANSFERRED
 

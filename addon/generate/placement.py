@@ -24,7 +24,8 @@ from ..arrays import (
     twist,
     unit,
 )
-from ..client.messages import Path, Reply, Understanding
+from ..client.messages.replies import Reply, Understanding
+from ..client.messages.requests import Path
 from ..controls.body import Body
 from ..controls.goals import Clip
 from ..controls.pose_check import format_names

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bpy.types import Action
 
-from ..client.messages import Step
+from ..client.messages.requests import Step
 from ..curves.generated_keys import Authorship
 from ..curves.keys import Gap, curves_by_channel
 from ..rig.actions import owner_at

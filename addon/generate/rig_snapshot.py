@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..arrays import Floats, Y, rotate, rotation_about, transform, unit
-from ..client.messages import Corrections, Joint, Skeleton
+from ..client.messages.skeleton import Corrections, Joint, Skeleton
 from ..controls.body import Body
 from ..controls.rig_graph import RigGraph
 from ..errors import RigError

@@ -12,7 +12,7 @@ from bpy.types import Action, FCurve, Object, PoseBone
 from mathutils import Euler, Matrix, Quaternion
 
 from ..arrays import Floats, inverse_rotation, length, rotation_of, to_quaternions, transform, unit
-from ..client.messages import Poses
+from ..client.messages.skeleton import Poses
 from ..controls.body import Body
 from ..controls.graph import topological_order
 from ..curves.data_paths import bone_named_in, bone_path

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats, Y, from_quaternions, swing, transform_about, unit
-from ..client.messages import Understanding
+from ..client.messages.replies import Understanding
 
 AT_REST = 1e-3
 CLEARLY_MORE_UPRIGHT = 0.1  # a stance that only shifts the rig, or tilts it a little, cannot be told by this

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..arrays import Floats, angle_between, length, rotation_of, transform
-from ..client.messages import Understanding
+from ..client.messages.replies import Understanding
 from ..controls.body import Body
 from ..rig.actions import held_curves
 from ..rig.channels import Curve

@@ -5,7 +5,8 @@ import json
 from bpy.types import Context, Object, Scene
 
 from ..client.http import Address
-from ..client.messages import Pair, Skeleton
+from ..client.messages.clips import Pair
+from ..client.messages.skeleton import Skeleton
 from ..errors import RigError
 from ..generate.base_job import Outcome, ServerCall
 from ..generate.rig_snapshot import RigSnapshot

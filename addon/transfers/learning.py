@@ -11,7 +11,8 @@ from bpy.types import Action, Context, Object, Scene
 
 from ..client.http import Address, Client
 from ..client.jobs import change_model
-from ..client.messages import MOST_JOINT_POSES, LearningPlan, Lesson
+from ..client.messages.clips import LearningPlan, Lesson
+from ..client.messages.requests import MOST_JOINT_POSES
 from ..errors import RigError, ServerError
 from ..generate.base_job import Outcome, ServerCall
 from ..generate.provenance import read_credits

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ..client.http import Address
-from ..client.messages import Phase
+from ..client.messages.clips import Phase
 from ..errors import RigError
 from ..generate.base_job import Outcome, ServerCall
 from ..rig.actions import active_owner

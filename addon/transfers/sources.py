@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 from bpy.types import Action, Context, Object
 
-from ..client.messages import MOST_JOINT_POSES, MOST_SECONDS, Clip
+from ..client.messages.clips import Clip
+from ..client.messages.requests import MOST_JOINT_POSES, MOST_SECONDS
 from ..curves.data_paths import bone_named_in
 from ..edit.key_poses import PoseReader, snapshot_at
 from ..errors import RigError

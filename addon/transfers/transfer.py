@@ -6,7 +6,9 @@ from dataclasses import replace
 from bpy.types import Context, Object
 
 from ..client.http import Address
-from ..client.messages import Reply, Request, TransferRequest
+from ..client.messages.clips import TransferRequest
+from ..client.messages.replies import Reply
+from ..client.messages.requests import Request
 from ..errors import RigError
 from ..generate.job import GenerateJob
 from ..generate.options import Fingers, Options

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator
 
-from ..client.messages import Step
+from ..client.messages.requests import Step
 from ..errors import RigmateError
 from ..generate.options import Fingers, Options, RootMotion
 from .settings import FINGERS, ROOT_MOTIONS

@@ -10,7 +10,7 @@ from bpy.types import Context, Operator, OperatorProperties
 
 from ..batch.group import JobGroup
 from ..batch.takes import SeveralTakes
-from ..client.messages import Path
+from ..client.messages.requests import Path
 from ..edit import scope
 from ..edit.job import EditJob
 from ..errors import RigmateError

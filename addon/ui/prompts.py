@@ -7,7 +7,7 @@ import random
 from bpy.props import StringProperty
 from bpy.types import Context, Operator, Panel, UILayout
 
-from ..client.messages import Understanding
+from ..client.messages.replies import Understanding
 from ..generate.inspection import Inspection
 from ..rig.selection import active_rig
 from ..state import state

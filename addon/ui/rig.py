@@ -8,7 +8,7 @@ from math import degrees
 import bpy
 from bpy.types import Context, Object, Panel, UILayout
 
-from ..client.messages import Doubt, Limb
+from ..client.messages.replies import Doubt, Limb
 from ..errors import RigmateError
 from ..generate.bone_marks import declared_bones
 from ..generate.corrections import FACINGS, LIMB_KINDS

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, Context, Object, PropertyGroup
 
-from ..client.messages import MOST_SECONDS
+from ..client.messages.requests import MOST_SECONDS
 from ..errors import RigmateError
 from ..generate.corrections import OVERRIDABLE, record_format
 from ..generate.takes import TakeList, follow_keep

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from .anatomy.corrections import Corrections
 from .core.constraints import Key, Path, Step, Variation
+from .core.directing import Ground, LookAt, Pin, Seat
 from .core.errors import RigmateError
 from .core.motion import Motion
 from .core.skeleton import Skeleton
@@ -25,15 +26,19 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Corrections",
+    "Ground",
     "Key",
     "Lesson",
+    "LookAt",
     "Mix",
     "Model",
     "Motion",
     "Pair",
     "Path",
     "Phase",
+    "Pin",
     "RigmateError",
+    "Seat",
     "Skeleton",
     "Source",
     "Step",

@@ -11,7 +11,7 @@ from rigmate.core.errors import ModelError
 from rigmate.core.progress import Progress
 from rigmate.core.skeleton import Skeleton
 
-from .schemas import Settings
+from .schemas.generate import Settings
 
 
 def generate_take(
@@ -24,8 +24,9 @@ def generate_take(
     constraints: Constraints | None = None,
 ) -> "rigmate.Take":
     from rigmate.tasks.generate import generate_constrained  # imports torch, which takes seconds
+    from rigmate.tasks.pipeline.styling import Style
 
-    constraints = constraints or Constraints(loop=settings.loop, in_place=settings.in_place)
+    constraints = constraints or Constraints(loop=settings.loop, in_place=settings.in_place, travel=settings.travel)
     take = generate_constrained(
         model,
         skeleton,
@@ -35,8 +36,7 @@ def generate_take(
         fps=settings.fps,
         seed=settings.seed,
         corrections=corrections,
-        fingers=settings.fingers,
-        arm_spacing=settings.arm_spacing,
+        style=Style(settings.fingers, settings.arm_spacing, settings.overlap),
         progress=progress,
     )
     return check_finite(take, " Try another seed.")

@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from rigmate_server.schemas import GenerateRequest
+from rigmate_server.schemas.generate import GenerateRequest
 
 ROOT = Path(__file__).resolve().parents[2]
 CONSOLE = Path(__file__).parent / "in_blender" / "console.py"

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from rigmate.formats import read_rig
-from rigmate_server.schemas import InspectRequest
+from rigmate_server.schemas.skeleton import InspectRequest
 
 EXPORT = """
     rig = add_rig(skinned=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rigmate.formats import read_rig
-from rigmate_server.schemas import InspectRequest
+from rigmate_server.schemas.skeleton import InspectRequest
 
 RESIZE = """
     with editing(rig) as bones:

@@ -13,7 +13,7 @@ from rigmate.core.motion import Motion
 from rigmate.formats import read_rig
 from rigmate_server.cli.blender import open_rig, process, resolve_corrections
 from rigmate_server.cli.corrections import NamedCorrections
-from rigmate_server.schemas import InspectRequest
+from rigmate_server.schemas.skeleton import InspectRequest
 
 RIGS = {
     "locks and marks": """

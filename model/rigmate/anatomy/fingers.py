@@ -15,6 +15,7 @@ from .name_hints import Hint
 
 
 class Fingers(StrEnum):
+    AUTO = "auto"  # as the action has them
     REST = "rest"
     RELAXED = "relaxed"
     FIST = "fist"

@@ -7,9 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import limits
-from .arrays import Floats, freeze, length
+from .arrays import Floats, length
+from .directing import Ground, LookAt, Pin, Seat, Travel, check_targets
 from .errors import InputError
 from .motion import Motion
+from .parsing import is_index, parse_numbers
+
+_CLASHES = {
+    "path": ("A path", ("in_place", "loop", "variation", "direction", "turn")),
+    "seat": ("A seat", ("in_place", "variation", "direction", "turn")),
+    "ground": ("Ground", ("in_place", "loop")),
+    "speed": ("A speed", ("variation",)),
+    "direction": ("A direction", ("variation",)),
+    "turn": ("A turn", ("variation",)),
+}
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,11 @@ class Constraints:
     variation: Variation | None = None
     loop: bool = False
     in_place: bool = False
+    travel: Travel = Travel()  # noqa: RUF009
+    pins: Sequence[Pin] = ()
+    look_at: Sequence[LookAt] = ()
+    ground: Ground | None = None
+    seat: Seat | None = None
 
     def check(self, joints: int, frames: int) -> None:
         check_size(joints, frames)
@@ -82,12 +98,21 @@ class Constraints:
             check_motion(self.variation.motion, joints, frames, "the variation")
         if self.loop and frames < limits.MIN_LOOP_FRAMES:
             raise InputError(f"A loop needs at least {limits.MIN_LOOP_FRAMES} frames; this clip has {frames}.")
-        if self.path:
-            others = {"in_place": self.in_place, "loop": self.loop, "variation": self.variation}
-            if clash := next((name for name, is_given in others.items() if is_given), None):
-                raise InputError(f"A path cannot be combined with {clash}.")
-            if seen != set(range(len(seen))) or len(seen) == frames:
-                raise InputError("With a path, keys can only open the clip: on frame 0, and those right after it.")
+        self.travel.check()
+        check_targets(self.pins, self.look_at, joints, frames)
+        self._check_clashes(has_later_keys=seen != set(range(len(seen))) or len(seen) == frames)
+
+    def _check_clashes(self, has_later_keys: bool) -> None:
+        """Two things may not both say where the body goes."""
+        given = {name for name, value in vars(self).items() if value}
+        given |= {name for name, value in vars(self.travel).items() if value is not None}
+        for name, (subject, others) in _CLASHES.items():
+            if name in given and (clash := next((each for each in others if each in given), None)):
+                raise InputError(f"{subject} cannot be combined with {clash}.")
+            if name in given and name != "ground" and has_later_keys:
+                raise InputError(
+                    f"With {subject.lower()}, keys can only open the clip: on frame 0, and those right after it."
+                )
 
 
 def check_size(joints: int, frames: int) -> None:
@@ -103,20 +128,6 @@ def check_motion(motion: Motion, joints: int, frames: int, name: str) -> None:
         parse_numbers(each, f"The poses of {name}") for each in (motion.rotations, motion.positions)
     )
     _check_poses(rotations, positions, (frames, joints), name)
-
-
-def is_index(value: object, count: int) -> bool:
-    return isinstance(value, int | np.integer) and 0 <= int(value) < count
-
-
-def parse_numbers(values: ArrayLike, name: str) -> Floats:
-    try:
-        array = freeze(values)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be rows of numbers, all equally long.") from error
-    if not (np.abs(array) <= limits.MAX_COORDINATE).all():
-        raise InputError(f"{name} must be finite numbers of a usable size.")
-    return array
 
 
 def _check_poses(rotations: Floats, positions: Floats, counts: tuple[int, ...], name: str) -> None:

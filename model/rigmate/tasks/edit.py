@@ -10,9 +10,10 @@ from ..anatomy.corrections import NO_CORRECTIONS
 from ..anatomy.tree import NO_PARENT
 from ..anatomy.understand import understand
 from ..core import limits
-from ..core.constraints import Key, Step, check_motion, is_index
+from ..core.constraints import Key, Step, check_motion
 from ..core.errors import InputError
 from ..core.motion import Motion
+from ..core.parsing import is_index
 from ..core.skeleton import Skeleton
 from ..models.base import Model
 from .generate import Take, generate

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -13,23 +14,26 @@ from ..anatomy.fingers import Fingers
 from ..anatomy.report import Understanding, describe
 from ..anatomy.tree import NO_PARENT
 from ..anatomy.understand import understand
-from ..cleanup.arms import space_arms
 from ..cleanup.collider import Collider
 from ..cleanup.root_motion import extract_ground_path, fix_base
 from ..core import limits
 from ..core.arrays import UP
-from ..core.constraints import Constraints, Key, Path, Step, Variation, check_size, is_index
+from ..core.constraints import Constraints, Key, Path, Step, Variation, check_size
+from ..core.directing import Ground, LookAt, Pin, Seat, Travel
 from ..core.errors import InputError
 from ..core.motion import GroundPath, Motion
+from ..core.parsing import is_index
 from ..core.progress import Progress, part_of, silent
 from ..core.skeleton import Skeleton
 from ..models.base import Model
 from ..models.sampling.conditioning import TextCondition
+from .pipeline.hands import Acted
 from .pipeline.ik import complete_keys, find_partial_keys
 from .pipeline.keyframes import Keyframes, apply_keyframes, build_known_motion
 from .pipeline.path import PathFollower
 from .pipeline.steps import count_frames, parse_steps
-from .pipeline.synthesis import Synthesizer
+from .pipeline.styling import Style, Styler
+from .pipeline.synthesis import Synthesis, Synthesizer
 from .pipeline.timeline import Timeline
 
 BRIEFEST_STEP = 0.8  # seconds
@@ -61,27 +65,35 @@ def generate(
     variation: Variation | None = None,
     loop: bool = False,
     in_place: bool = False,
+    speed: float | None = None,
+    direction: float | None = None,
+    turn: float | None = None,
+    pins: Sequence[Pin] = (),
+    look_at: Sequence[LookAt] = (),
+    ground: Ground | None = None,
+    seat: Seat | None = None,
     corrections: Corrections = NO_CORRECTIONS,
-    fingers: str = Fingers.RELAXED,
+    fingers: str = Fingers.AUTO,
     arm_spacing: float = 0.0,
+    overlap: float = 1.0,
     progress: Progress = silent,
 ) -> Take:
     """`round(seconds * fps) + 1` frames. Unless it is told otherwise, it starts where the rig stands.
 
     Steps have their own seconds. Without a seed, one is drawn. `in_place` takes the travel out, as on a treadmill.
-    `arm_spacing` swings hanging arms away from the body by so many degrees.
+    `arm_spacing` swings hanging arms away from the body by so many degrees. `overlap` is how far loose chains lag.
     """
+    travel = Travel(speed, direction, turn)
     return generate_constrained(
         model,
         skeleton,
         prompt,
-        Constraints(tuple(keys), path, variation, loop, in_place),
+        Constraints(tuple(keys), path, variation, loop, in_place, travel, tuple(pins), tuple(look_at), ground, seat),
         seconds=seconds,
         fps=fps,
         seed=seed,
         corrections=corrections,
-        fingers=fingers,
-        arm_spacing=arm_spacing,
+        style=Style(fingers, arm_spacing, overlap),
         progress=progress,
     )
 
@@ -96,21 +108,19 @@ def generate_constrained(
     fps: float,
     seed: int | None,
     corrections: Corrections,
-    fingers: str,
-    arm_spacing: float,
+    style: Style,
     progress: Progress,
 ) -> Take:
     """`generate`, for a caller that has the constraints as one value."""
     seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else seed
-    _check(fps, seed, fingers, arm_spacing)
+    _check(fps, seed)
+    style.check()
     steps = parse_steps(prompt, seconds)
     constraints.check(len(skeleton), count_frames(steps, fps))
     binding = understand(skeleton, corrections)
     constraints = binding.stance.constraints_from_rig(constraints)
     conditions = [_in_body_units(model.encode_prompt(step.prompt, binding.body, progress), binding) for step in steps]
-    generation = _Generation(
-        model, binding, steps, conditions, constraints, fps, int(seed), Fingers(fingers), arm_spacing
-    )
+    generation = _Generation(model, binding, steps, conditions, constraints, fps, int(seed), style)
 
     keyframes = Keyframes.of_keys(constraints.keys, len(skeleton)).pause_after_snaps(
         binding.unit, fps, count_frames(steps, fps)
@@ -134,8 +144,7 @@ class _Generation:
     constraints: Constraints
     fps: float
     seed: int
-    fingers: Fingers
-    arm_spacing: float
+    style: Style
 
     def run(self, keyframes: Keyframes, progress: Progress) -> Take:
         binding, body, constraints = self.binding, self.binding.body, self.constraints
@@ -153,9 +162,14 @@ class _Generation:
 
         synthesizer = Synthesizer(self.model, Collider.of_rig(binding), self.conditions, timeline, self.seed)
         synthesis = synthesizer.synthesize(known, progress)
-        motion = space_arms(body, synthesis.motion, self.arm_spacing)
+        is_held = np.zeros((len(synthesis.motion), len(binding.links)), bool)
+        is_held[keyframes.frames] = keyframes.is_keyed
+        styler = Styler(
+            binding, self.style, self.fps, constraints.loop, is_held, self._list_actions(synthesis, timeline)
+        )
+        motion = styler.adjust_body(synthesis.motion)
         motion = fix_base(body, motion) if binding.is_fixed else motion
-        on_rig = binding.to_rig(motion, self.fps, self.fingers)
+        on_rig = styler.put_on_rig(motion)
         if constraints.variation:
             is_root = (binding.links == NO_PARENT) & known.in_place | (np.arange(len(binding.links)) == binding.carrier)
             is_own = ~binding.is_driven & ~is_root
@@ -169,6 +183,22 @@ class _Generation:
         warnings = [*understanding.warnings, *self._list_warnings(), *warnings]
         warnings += [*synthesis.warnings, *self.model.warnings]
         return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding, synthesis.examples)
+
+    def _list_actions(self, synthesis: Synthesis, timeline: Timeline) -> list[Acted]:
+        if not (library := self.model.library) or not synthesis.moves:
+            spans = pairwise(map(timeline.to_clip, [*timeline.starts, timeline.frames]))
+            return [Acted(*span, step.prompt) for span, step in zip(spans, self.steps, strict=True)]
+        return [
+            Acted(
+                timeline.to_clip(move.start),
+                timeline.to_clip(move.stop),
+                move.match.phrase,
+                move.choice.action.name,
+                library.code_of(move.choice.action),
+                move.choice.measures.side,
+            )
+            for move in synthesis.moves
+        ]
 
     def _make_timeline(self, keyframes: Keyframes, total: float | None = None) -> Timeline:
         frames = (
@@ -220,17 +250,8 @@ def _is_seamless(binding: Binding, motion: Motion) -> bool:
     return bool(np.abs(first - last).max(initial=0) < SEAM)
 
 
-def _check(fps: float, seed: int, fingers: str, arm_spacing: float) -> None:
+def _check(fps: float, seed: int) -> None:
     if not limits.MIN_FPS <= fps <= limits.MAX_FPS:
         raise InputError(f"fps must be from {limits.MIN_FPS:g} to {limits.MAX_FPS:g}, not {fps:g}.")
     if not is_index(seed, limits.MAX_SEED + 1):
         raise InputError(f"seed must be a whole number from 0 to {limits.MAX_SEED}, not {seed}.")
-    check_styling(fingers, arm_spacing)
-
-
-def check_styling(fingers: str, arm_spacing: float) -> None:
-    if fingers not in list(Fingers):
-        raise InputError(f"fingers must be one of {', '.join(Fingers)}, not {fingers!r}.")
-    if not limits.MIN_ARM_SPACING <= arm_spacing <= limits.MAX_ARM_SPACING:
-        span = f"{limits.MIN_ARM_SPACING:g} to {limits.MAX_ARM_SPACING:g}"
-        raise InputError(f"arm_spacing must be from {span} degrees, not {arm_spacing:g}.")

@@ -12,8 +12,8 @@ from ..anatomy.roles import Role, find_roles
 from ..anatomy.tree import NO_PARENT
 from ..anatomy.understand import understand
 from ..core.arrays import Bools
-from ..core.constraints import is_index
 from ..core.errors import InputError
+from ..core.parsing import is_index
 from ..core.skeleton import Skeleton
 from ..models.builtin.activations import compare_bones
 from ..retargeting.matching import NO_MATCH, Matching

@@ -8,9 +8,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..cleanup.collider import Collider
 from ..core.arrays import Floats, length
-from ..core.constraints import is_index
 from ..core.errors import InputError
 from ..core.limits import MAX_PHASES
+from ..core.parsing import is_index
 from ..models import features
 from ..models.builtin.activations import frame_features
 from ..retargeting.source_clip import SourceClip

@@ -15,7 +15,6 @@ from ..anatomy.report import Understanding, describe
 from ..anatomy.roles import Role
 from ..anatomy.understand import understand
 from ..cleanup import loops
-from ..cleanup.arms import space_arms
 from ..cleanup.collider import Collider
 from ..cleanup.root_motion import extract_ground_path, fix_base, make_in_place
 from ..core.constraints import check_size
@@ -28,8 +27,9 @@ from ..retargeting.details import are_copies, copy_all_details, copy_details
 from ..retargeting.mixing import bones_in, check_parts, mix_motions
 from ..retargeting.retarget import Method, retarget_motion
 from ..retargeting.source_clip import is_cycle
-from .generate import Take, check_styling
+from .generate import Take
 from .match import BoneMap, build_matching, check_bone_map, match_extra_joints
+from .pipeline.styling import Style, Styler
 from .source import Source
 
 STILL = 1e-4
@@ -53,14 +53,16 @@ def transfer(
     mix: Mix | None = None,
     in_place: bool = False,
     corrections: Corrections = NO_CORRECTIONS,
-    fingers: str = Fingers.RELAXED,
+    fingers: str = Fingers.AUTO,
     arm_spacing: float = 0.0,
+    overlap: float = 1.0,
     progress: Progress = silent,
 ) -> Take:
     """Frame for frame. The take's `model` names the method that was used. `fingers` is for those without a source."""
     bone_map, fps = bone_map or {}, source.motion.fps
     check_transfer(source, skeleton, method, bone_map, mix)
-    check_styling(fingers, arm_spacing)
+    style = Style(fingers, arm_spacing, overlap)
+    style.check()
     progress("Transferring", 0)
     (theirs, given), ours = source.bind(), understand(skeleton, corrections)
     body, way = ours.body, Method(method)
@@ -72,7 +74,9 @@ def transfer(
         motion = mix_motions(body, motion, second, mix.source.motion.fps / fps, chosen)
     progress("Transferring", 0.95)
 
-    motion, repeats = space_arms(body, motion, arm_spacing), is_cycle(motion)
+    repeats = is_cycle(motion)
+    styler = Styler(ours, style, fps, repeats, np.zeros((len(motion), len(skeleton)), bool))
+    motion = styler.adjust_body(motion)
     if ours.is_fixed:
         motion = fix_base(body, motion)
     elif in_place or not ours.can_travel:
@@ -83,7 +87,7 @@ def transfer(
         on_rig = copy_all_details(theirs, given, ours, ours.to_rig(motion, fps), is_firsts & ~ours.core.excluded)
     else:
         pairs = {own: other for own, other in match_extra_joints(theirs, ours, bone_map).items() if is_firsts[own]}
-        on_rig = copy_details(theirs, given, ours, ours.to_rig(motion, fps, Fingers(fingers)), pairs)
+        on_rig = copy_details(theirs, given, ours, styler.put_on_rig(motion), pairs)
     travel, understanding = extract_ground_path(motion, fps, repeats), _mark_animated(describe(ours), ours, on_rig)
     warnings = (*understanding.warnings, *_list_warnings(theirs, ours))
     path = GroundPath(ours.to_rig_space(travel.ground), travel.heading)

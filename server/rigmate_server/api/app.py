@@ -8,22 +8,11 @@ from fastapi import FastAPI, Request, Response
 import rigmate
 from rigmate.core.errors import InputError
 
-from ..schemas import (
-    LIMITS,
-    BatchRequest,
-    ErrorReply,
-    GenerateReply,
-    GenerateRequest,
-    HealthReply,
-    InspectRequest,
-    JobReply,
-    JobsReply,
-    MatchReply,
-    MatchRequest,
-    PhasesReply,
-    PhasesRequest,
-    TransferRequest,
-)
+from ..schemas.clips import MatchReply, MatchRequest, PhasesReply, PhasesRequest, TransferRequest
+from ..schemas.generate import BatchRequest, GenerateRequest
+from ..schemas.health import LIMITS, HealthReply
+from ..schemas.replies import ErrorReply, GenerateReply, JobReply, JobsReply
+from ..schemas.skeleton import InspectRequest
 from .error_handlers import add_error_handlers
 from .errors import JobCancelledError
 from .job_specs import build_generate_spec, build_transfer_spec

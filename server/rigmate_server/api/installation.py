@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from rigmate.core.errors import RigmateError
 from rigmate.core.progress import Progress
 
-from ..schemas import ErrorBody
+from ..schemas.replies import ErrorBody
 from .errors import Failure, JobCancelledError
 from .responses import error_body
 

@@ -5,7 +5,8 @@ from rigmate.core.progress import Progress
 from rigmate.tasks.transfer import check_transfer
 
 from ..generate import check_finite, generate_take
-from ..schemas import GenerateRequest, TransferRequest, TransferSettings
+from ..schemas.clips import TransferRequest, TransferSettings
+from ..schemas.generate import GenerateRequest
 from ..validation import quote
 from .jobs import JobSpec
 from .model_cache import ModelCache

@@ -14,7 +14,8 @@ from rigmate.core.errors import RigmateError
 from rigmate.core.progress import Progress
 from rigmate.network.dynamic_batching import run_together
 
-from ..schemas import LIMITS, JobState
+from ..schemas.health import LIMITS
+from ..schemas.replies import JobState
 from .errors import Failure, JobCancelledError, NotFoundError, QueueFullError, ShutdownError
 
 if TYPE_CHECKING:

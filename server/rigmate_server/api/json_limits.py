@@ -11,7 +11,7 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
-from ..schemas import LIMITS
+from ..schemas.health import LIMITS
 from .errors import TooLargeError
 
 # The largest valid request has 158,000: 13 for each joint, and 5 for a key on each frame.

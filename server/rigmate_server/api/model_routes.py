@@ -15,7 +15,8 @@ from rigmate.models.releases import LICENCE, RELEASES
 from rigmate.models.unimate import installer
 from rigmate.training.finetune_data import prepare_lessons
 
-from ..schemas import LearnRequest, StrictModel
+from ..schemas.base import StrictModel
+from ..schemas.clips import LearnRequest
 from .finetune_process import run_finetune
 from .installation import Installation, ProgressBody
 from .jobs import JobQueue

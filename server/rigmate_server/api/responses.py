@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from rigmate.core.arrays import Floats
 
-from ..schemas import ErrorBody, ErrorReply, JobReply
+from ..schemas.replies import ErrorBody, ErrorReply, JobReply
 from .errors import Failure, QueueFullError
 from .jobs import Job
 

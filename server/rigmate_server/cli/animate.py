@@ -14,7 +14,7 @@ from rigmate.models.store import BUILT_IN
 
 from .. import console
 from ..generate import generate_take
-from ..schemas import Settings
+from ..schemas.generate import Settings
 from ..validation import describe_fault
 from .blender import check_output, open_rig, resolve_corrections
 from .corrections import NamedCorrections

@@ -25,6 +25,7 @@ from .options import (
     InPlaceOption,
     LimbOption,
     OutputOption,
+    OverlapOption,
     OverwriteOption,
     PreviewOption,
     RestOption,
@@ -61,8 +62,9 @@ def transfer(
     in_place: InPlaceOption = False,
     preview: PreviewOption = None,
     overwrite: OverwriteOption = False,
-    fingers: FingersOption = "relaxed",
+    fingers: FingersOption = "auto",
     arm_spacing: ArmSpacingOption = 0,
+    overlap: OverlapOption = 1,
     source_armature: SourceArmatureOption = None,
     source_facing: Annotated[str | None, typer.Option(help="As --facing.", rich_help_panel=SOURCE_PANEL)] = None,
     source_limb: Annotated[list[str] | None, typer.Option(help="As --limb.", rich_help_panel=SOURCE_PANEL)] = None,
@@ -122,6 +124,7 @@ def transfer(
         corrections=corrections,
         fingers=fingers,
         arm_spacing=arm_spacing,
+        overlap=overlap,
     )
     writer.save(rig, take, name, f"by the {take.model} method")
 

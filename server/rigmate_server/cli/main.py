@@ -31,6 +31,7 @@ from .options import (
     LimbOption,
     ModelOption,
     OutputOption,
+    OverlapOption,
     OverwriteOption,
     PrecisionOption,
     PreviewOption,
@@ -102,8 +103,9 @@ def animate(
     loop: Annotated[bool, typer.Option("--loop", help="End on the first pose, so that the clip repeats.")] = False,
     preview: PreviewOption = None,
     overwrite: OverwriteOption = False,
-    fingers: FingersOption = "relaxed",
+    fingers: FingersOption = "auto",
     arm_spacing: ArmSpacingOption = 0,
+    overlap: OverlapOption = 1,
     facing: FacingOption = None,
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
@@ -134,6 +136,7 @@ def animate(
         loop=loop,
         fingers=fingers,
         arm_spacing=arm_spacing,
+        overlap=overlap,
     )
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed, limb, up, floor)
     load = partial(load_model, model, device, solver=solver, precision=precision)

@@ -22,7 +22,8 @@ OutputOption = Annotated[
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace existing files, but never an input.")]
 InPlaceOption = Annotated[bool, typer.Option("--in-place", help="Keep the rig on the spot.")]
 PreviewOption = Annotated[Path | None, typer.Option(help="Also draw the clip, as a .gif or a .png contact sheet.")]
-FingersOption = Annotated[str, typer.Option(metavar="relaxed|fist|rest", help="The pose of the fingers.")]
+FingersOption = Annotated[str, typer.Option(metavar="auto|relaxed|fist|rest", help="Auto follows the action.")]
+OverlapOption = Annotated[float, typer.Option(help="How far tails, ears and hair lag, from 0 to 2.")]
 ArmSpacingOption = Annotated[float, typer.Option(help="Degrees by which hanging arms keep clear of the body.")]
 
 READING_PANEL, CORRECTIONS_PANEL = "Reading the file", "Correcting how the rig is understood"

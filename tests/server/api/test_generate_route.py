@@ -1,7 +1,8 @@
 import numpy as np
 
 import rigmate
-from rigmate_server.schemas import GenerateReply, GenerateRequest
+from rigmate_server.schemas.generate import GenerateRequest
+from rigmate_server.schemas.replies import GenerateReply
 
 
 def test_health_tells_the_version_the_model_and_the_limits(client):

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from rigmate.anatomy.corrections import Declared
-from rigmate_server.schemas import LimbKind
+from rigmate_server.schemas.skeleton import LimbKind
 
 STILL = {"rotations": [[[0, 0, 0, 1]] * 18], "positions": [[[0, 0, 0]] * 18]}
 

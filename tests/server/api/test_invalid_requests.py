@@ -5,7 +5,8 @@ import pytest
 from pydantic import ValidationError
 
 from rigmate_server.api.json_limits import parse_json
-from rigmate_server.schemas import MAX_FRAMES, GenerateRequest
+from rigmate_server.schemas.base import MAX_FRAMES
+from rigmate_server.schemas.generate import GenerateRequest
 
 JSON = {"Content-Type": "application/json"}
 

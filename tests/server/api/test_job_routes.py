@@ -2,7 +2,7 @@ import http.client
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from rigmate_server.schemas import JobReply
+from rigmate_server.schemas.replies import JobReply
 
 
 def test_a_job_gives_what_generate_gives(client, body):

@@ -27,6 +27,7 @@ class GuidedSample:
     finished: BodyMotion
     examples: tuple[str, ...] = ()  # the clips that the network was given
     warnings: tuple[str, ...] = ()
+    moves: Sequence[Move] = ()
 
 
 def sample_guided(
@@ -62,7 +63,7 @@ def sample_guided(
         warnings += [
             f"This take may not show {move.match.phrase[:60]!r}: it {miss}.{move.match.advice}" for move, miss in misses
         ]
-        tries.append(GuidedSample(sample, finished, arranged.sources, tuple(dict.fromkeys(warnings))))
+        tries.append(GuidedSample(sample, finished, arranged.sources, tuple(dict.fromkeys(warnings)), arranged.moves))
         if not misses:
             break
         avoided |= {move.choice.entry for move, _ in misses}

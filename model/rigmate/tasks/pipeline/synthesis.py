@@ -14,6 +14,7 @@ from ...cleanup.collider import Collider
 from ...cleanup.root_motion import extract_ground_path, make_in_place
 from ...core.arrays import UP, Floats
 from ...core.progress import Progress, part_of, silent
+from ...examples.arrangement import Move
 from ...models.base import Model, Sample
 from ...models.features import Trajectory
 from ...models.sampling.conditioning import TextCondition
@@ -31,6 +32,7 @@ class Synthesis:
     floor: float = 0.0
     warnings: list[str] = field(default_factory=list)
     examples: tuple[str, ...] = ()
+    moves: Sequence[Move] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,7 @@ class Synthesizer:
             floor,
             [*warnings, *guided.warnings],
             guided.examples,
+            guided.moves,
         )
 
     def _add_travel(self, known: KnownMotion, progress: Progress) -> tuple[KnownMotion, Floats]:

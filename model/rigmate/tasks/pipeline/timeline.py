@@ -24,6 +24,10 @@ class Timeline:
     def frames(self) -> int:
         return max(2, math.ceil(self.times[-1] - 1e-9) + 1)
 
+    def to_clip(self, frame: int) -> int:
+        """The first of the clip's frames that is not before that one of the model's."""
+        return int(np.searchsorted(self.times, frame - 1e-6))
+
     @classmethod
     def plain(cls, frames: int, rate: float) -> "Timeline":
         return cls(np.arange(frames, dtype=float), [0], rate)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from rigmate.core.errors import InputError
 
-from ...schemas import Settings
+from ...schemas.generate import Settings
 from ...validation import describe_fault
 from ..corrections import NamedCorrections
 from .manifest import Row, normalise_number, parse_bool, parse_float, parse_int
@@ -25,6 +25,10 @@ SETTINGS: dict[str, Callable[[str, str], object]] = {
     "loop": parse_bool,
     "fingers": lambda _, cell: cell.lower(),
     "arm_spacing": parse_float,
+    "overlap": parse_float,
+    "speed": parse_float,
+    "direction": parse_float,
+    "turn": parse_float,
 }
 READ_OPTIONS = ("armature", "up", "rest", "encoding")
 COLUMNS = ("rig", "output", *SETTINGS, "facing", "hips", "fixed", "limb", "floor", *READ_OPTIONS)

@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from ... import console
 from .records import ClipRequest, Entry, FileStamp, JournalData, hash_file
 
+LATER_SETTINGS = {"overlap": 1.0, "speed": None, "direction": None, "turn": None}  # as a row has them by default
+
 
 class OldEntry(BaseModel):
     asked: dict[str, object]
@@ -30,7 +32,7 @@ def migrate(old: OldJournalData, folder: Path, to_key: Callable[[Path], str]) ->
 def _migrate_entry(old: OldEntry, output: Path) -> Entry:
     settings = dict(old.asked)
     own = {name: settings.pop(name, None) for name in ("rig", "rig_stamp", "seed")}
-    request = ClipRequest.model_validate(own | {"rig_sha256": "", "settings": settings})
+    request = ClipRequest.model_validate(own | {"rig_sha256": "", "settings": LATER_SETTINGS | settings})
     is_untouched = output.is_file() and _read_stamp(output) == old.written
     sha256 = hash_file(output) if is_untouched else None
     return Entry(request=request, seed=old.seed, sha256=sha256, is_finished=old.written is not None, listing=None)
@@ -49,6 +51,8 @@ def identify_rigs(content: JournalData, rigs: dict[tuple[Path, str], ClipRequest
         path, now = max(stamps.items(), key=lambda each: (each[1] == stamp, each[1][0] == stamp[0]))
         request = rigs[path, suffix]
         old.rig, old.rig_stamp = request.rig, None
+        if (old.settings.get("fingers"), request.settings["fingers"]) == ("relaxed", "auto"):
+            old.settings["fingers"] = "auto"  # both are what a row gets if it does not say
         if now[0] == stamp[0]:  # copying or touching a rig changes its time, and must not cost its clips
             old.rig_sha256 = request.rig_sha256
             doubtful |= {path} if now != stamp else set()

@@ -19,7 +19,7 @@ from rigmate.formats.disk import make_folder
 
 from ... import console
 from ...generate import generate_take
-from ...schemas import Settings
+from ...schemas.generate import Settings
 from ..animate import name_clip
 from ..armature_choice import choosing_with
 from ..blender import open_rig, resolve_corrections

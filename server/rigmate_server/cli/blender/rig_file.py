@@ -20,7 +20,7 @@ from rigmate.formats.gltf.characters import ALL_AS_ONE
 from rigmate.formats.rig_file import COMMON_OUTPUTS, INPUT_SUFFIXES, as_new_bvh, check_bvh_options, check_source
 
 from ... import console
-from ...schemas import BindPoseBody, JointBody, PosesBody, SkeletonBody
+from ...schemas.skeleton import BindPoseBody, JointBody, PosesBody, SkeletonBody
 from ..corrections import NamedCorrections, is_read_upright, parse_up
 from .bone_motion import Bone, match_exported_bones, move_bones
 from .process import run_in_blender

@@ -18,7 +18,7 @@ from rigmate_server.cli.batch.journal import JOURNAL_FILE, Journal
 from rigmate_server.cli.batch.manifest import read_rows
 from rigmate_server.cli.batch.planning import make_request, plan_rows
 from rigmate_server.cli.batch.records import hash_rig
-from rigmate_server.schemas import Settings
+from rigmate_server.schemas.generate import Settings
 
 FORMAT_1 = Path(__file__).with_name("fixtures") / "batch_format_1"  # as commit 3137cdc left it
 OUT = Path("animated")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rigmate.core.errors import InputError
 from rigmate_server.cli.batch.clip_spec import COLUMNS, ClipSpecReader
 from rigmate_server.cli.batch.manifest import read_rows
-from rigmate_server.schemas import Settings
+from rigmate_server.schemas.generate import Settings
 
 PROMPT = "walks, à la française"
 

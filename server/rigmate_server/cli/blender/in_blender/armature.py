@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 from addon.arrays import transform
-from addon.client.messages import Corrections
+from addon.client.messages.skeleton import Corrections
 from addon.controls.rig_graph import RigGraph
 from addon.generate.bone_marks import ignored_marks
 from addon.generate.corrections import OVERRIDABLE, register_properties

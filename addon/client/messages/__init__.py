@@ -1,0 +1,1 @@
+"""What crosses the wire. Points are in world space: right-handed, Y up."""

@@ -1,0 +1,46 @@
+"""How a take is finished, whether it was generated or transferred."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...anatomy.binding import Binding
+from ...anatomy.body import BodyMotion
+from ...anatomy.fingers import Fingers
+from ...cleanup.arms import space_arms
+from ...core import limits
+from ...core.arrays import Bools
+from ...core.errors import InputError
+from ...core.motion import Motion
+from .hands import Acted, pose_with_hands
+
+
+@dataclass(frozen=True)
+class Style:
+    fingers: str = Fingers.AUTO
+    arm_spacing: float = 0.0  # degrees
+    overlap: float = 1.0
+
+    def check(self) -> None:
+        if self.fingers not in list(Fingers):
+            raise InputError(f"fingers must be one of {', '.join(Fingers)}, not {self.fingers!r}.")
+        if not limits.MIN_ARM_SPACING <= self.arm_spacing <= limits.MAX_ARM_SPACING:
+            span = f"{limits.MIN_ARM_SPACING:g} to {limits.MAX_ARM_SPACING:g}"
+            raise InputError(f"arm_spacing must be from {span} degrees, not {self.arm_spacing:g}.")
+        if not 0 <= self.overlap <= limits.MAX_OVERLAP:
+            raise InputError(f"overlap must be from 0 to {limits.MAX_OVERLAP:g}, not {self.overlap:g}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Styler:
+    binding: Binding
+    style: Style
+    fps: float
+    loop: bool
+    is_held: Bools  # (F, J) where a joint is keyed or pinned
+    actions: Sequence[Acted] = ()
+
+    def adjust_body(self, motion: BodyMotion) -> BodyMotion:
+        return space_arms(self.binding.body, motion, self.style.arm_spacing)
+
+    def put_on_rig(self, motion: BodyMotion) -> Motion:
+        return pose_with_hands(self.binding, motion, self.fps, Fingers(self.style.fingers), self.actions, self.loop)
