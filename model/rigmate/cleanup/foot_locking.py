@@ -46,7 +46,7 @@ def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion
     key_fade = _fade_near_keys(is_keyed, fps)
     shifts[:, :-1, 1] += key_fade[:, :-1] * _compute_swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
     ankles = motion.tips[:, body.ankles] + shifts[:, :-1]
-    return _reach_ankles(body, motion.translate(shifts[:, -1]), ankles, down, key_fade, fps)
+    return reach_ankles(body, motion.translate(shifts[:, -1]), ankles, down, key_fade, fps)
 
 
 def _fade_near_keys(is_keyed: Bools, fps: float) -> Floats:
@@ -113,7 +113,7 @@ def _start_leg_problem(down: Bools, is_keyed: Bools, fps: float, axes: int) -> L
     return curves
 
 
-def _reach_ankles(
+def reach_ankles(
     body: Body, motion: BodyMotion, ankles: Floats, down: Bools, key_fade: Floats, fps: float
 ) -> BodyMotion:
     """A leg straightens ever more slowly towards its full length, and the hips come down for what it lacks."""

@@ -14,8 +14,9 @@ from ..models.builtin.text_adapter import combine_codes
 from ..models.features import FPS, PATH, PATH_UNITS
 from ..models.language.reading import Reading
 from ..models.library.editing import graft, join, keep_stance
+from ..models.library.evidence import OFF_COURSE
 from ..models.library.library import Entry, Library
-from ..models.library.measures import TRAVELLING
+from ..models.library.measures import TRAVELLING, angle_between
 from ..models.library.postures import Posture, find_postures
 from ..models.library.request import Match, Request
 from ..models.library.signals import SIDED
@@ -37,9 +38,10 @@ CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
 EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
 AFTERMATH = 24  # spare frames that go to a closing event, so that the clip does not end on its landing
 HURRIED = 2.0  # times its own tempo, beyond which an action no longer looks like itself
+NATURAL_PACES = 0.25, 2.0  # times the speed of the nearest example of a gait
 CALM = 0.5  # the activity of a body that is only idling
 LEAD_IN = 15  # frames in which a path or a root key must begin, to say where a move goes
-UNSEEN_LOOSENESS = 0.6  # times the usual, for what the network has never seen: an animator's clip, or a solved rest
+UNSEEN_LOOSENESS = 0.6  # times the usual, for what the network has never seen: an animator's clip, or a solved motion
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def arrange(
         arranger.add_step(segment, stop)
     if not arranger.moves:
         return Arrangement(segments)
-    looseness *= UNSEEN_LOOSENESS if any(choice.entry.is_own or choice.rests for choice in maker.used) else 1
+    is_unseen = any(choice.entry.is_own or choice.rests for choice in maker.used) or any(map(_veers, arranger.moves))
+    looseness *= UNSEEN_LOOSENESS if is_unseen else 1
     sources = tuple(dict.fromkeys(choice.name for choice in maker.used)) if looseness else ()
     example = Example(arranger.features, arranger.mask, looseness)
     return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings))
@@ -167,6 +170,8 @@ class _Arranger:
         """Returns what the network is to be told there."""
         choice, request, frames, library = planned.choice, planned.request, stop - start, self.chooser.library
         aims = self._with_room(planned.aims, planned.match, choice, frames)
+        if aims.is_exact and aims.speed and choice.loops and choice.measures.travels:
+            self._check_pace(aims.speed / choice.measures.speed, planned.match)
         before = self.features[max(0, start - 3) : start] if start and self.is_filled[start - 1] else None
         motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.keeps_posture)
         if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
@@ -184,6 +189,12 @@ class _Arranger:
                 codes.append(library.code_of(second.action))
         self._put(start, self._follow_keys(motion, start, stop))
         return replace(condition, code=combine_codes(codes), side=aims.side)
+
+    def _check_pace(self, ratio: float, match: Match) -> None:
+        if not NATURAL_PACES[0] < ratio < NATURAL_PACES[1]:
+            pace, other = ("fast", "quicker") if ratio > 1 else ("slow", "slower")
+            fault = f"That speed is too {pace} for {match.phrase[:60]!r} ({ratio:.2g} times its pace)."
+            self.warnings.append(f"{fault} Ask for a {other} gait.")
 
     def _check_level(self, before: Floats, motion: Floats, planned: Planned) -> None:
         """Every other example is on the floor."""
@@ -243,6 +254,12 @@ class _Arranger:
         speed = float(length(tracks.rates[:-1, :2].mean(axis=0))) if len(lead_up) > 2 else 0.0
         after = next((move.choice for move in self.moves if move.stop == frame), None)
         return Arrival(Posture(find_postures(tracks)[-1]), speed, after)
+
+
+def _veers(move: Move) -> bool:
+    """Its example was turned to go in quite another direction."""
+    direction = move.aims.direction if move.aims.is_exact else None
+    return direction is not None and bool(angle_between(move.choice.measures.direction, direction) > OFF_COURSE)
 
 
 def _claim(planned: Planned) -> float:

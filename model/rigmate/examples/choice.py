@@ -150,7 +150,7 @@ def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
         cost += WANDERING * found.speed
     if aims.speed and found.travels:
         cost += 3 * abs(np.log(found.speed / aims.speed))
-    elif action.name in WALKS and choice.entry.clip.body.plan == Plan.HUMANOID:
+    if action.name in WALKS and choice.entry.clip.body.plan == Plan.HUMANOID:
         cost += SCURRYING * max(0.0, found.speed - FASTEST_WALK)
     if aims.amount:
         cost -= 0.8 * aims.amount * np.log(found.strength or found.activity + 0.1)

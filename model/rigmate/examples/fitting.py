@@ -21,7 +21,6 @@ from ..models.library.editing import (
     raise_by,
     resample,
     retime,
-    scale_stride,
     states_of,
     steer,
 )
@@ -31,13 +30,11 @@ from ..models.library.traits import Traits
 
 BLEND, BRAKING = 8, 36  # frames
 FASTEST_TEMPO, TRIMMED_MARGIN = 1.25, 14  # before an event is made any faster, it loses its ends down to that margin
-LONGEST_STRIDE = 1.25
 REACH_SCALES, FULL_STRENGTH = (1.25, 1.5, 1.75), 2.5
 PLAIN_STRENGTH = 4.0  # of a nod or a shake of the head; a listener's real one is too slight to read on a character
 PLAIN_SIZE, BOLDEST = 0.7, 1.6  # hip heights that an event should move something; and the most that it is enlarged
 SETTLED, PHASES = 0.1, 8
 CLIMBING_FRAMES = (30, 80)  # of a step with each foot
-TEMPO_RANGE = (0.4, 2.2)
 
 
 def fit_cycle(loop: Floats, frames: int, before: Floats | None, phase: float, whole_laps: bool = False) -> Floats:
@@ -47,13 +44,6 @@ def fit_cycle(loop: Floats, frames: int, before: Floats | None, phase: float, wh
         start = 1 + int(cdist(states_of(before)[-1:], states_of(loop))[0].argmin())
     tempo = len(loop) * max(1, round(frames / len(loop))) / max(frames - 1, 1) if whole_laps else 1.0
     return resample(loop, start + (tempo if 0.6 < tempo < 1.6 else 1.0) * np.arange(frames), loops=True)
-
-
-def fit_speed(loop: Floats, body: Body, speed: float) -> Floats:
-    """In hip heights a second. As in nature, the steps get both longer and quicker."""
-    ratio = speed / max(float(length(Tracks(body, loop).rates[:, :2].mean(axis=0))), 1e-3)
-    stride = float(np.clip(ratio**0.5, 0.4, LONGEST_STRIDE))
-    return retime(scale_stride(loop, body, stride), float(np.clip(ratio / stride, *TEMPO_RANGE)), loops=True)
 
 
 def fit_stop(event: Floats, body: Body, before: Floats | None) -> Floats:

@@ -14,7 +14,7 @@ from .arrangement import Move
 
 FAINT = 0.75  # a signal that reaches this still shows
 FAINT_TURN = 45.0  # degrees; a smaller turn may not raise its signal, and is judged by its angle alone
-TURN_TOLERANCE, SPEED_TOLERANCE = 25.0, 0.2
+TURN_TOLERANCE = 25.0
 HOVERING, RESTING = 0.52, 8  # of the height at which it stands, over so many last frames
 STILL = 0.12  # hip heights; an event with no signal of its own must at least move something so far
 SIDE_NAMES = {1: "left", -1: "right"}
@@ -50,8 +50,6 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
         found.speed < 0.03 or angle_between(found.direction, aims.direction) > OFF_COURSE
     ):
         return "does not go in that direction"
-    if aims.speed and abs(found.speed / aims.speed - 1) > SPEED_TOLERANCE:
-        return f"goes at {found.speed / aims.speed:.0%} of that speed"
     if (excluded := move.excluded) and excluded.is_known and excluded.action.signal != action.signal:
         return f"still shows {excluded.action.name!r}" if find_bouts(tracks, excluded.action.signal) else None
     return None

@@ -35,12 +35,12 @@ from .fitting import (
     fit_phase,
     fit_reach,
     fit_size,
-    fit_speed,
     fit_stop,
     fit_turn,
     loop_climb,
     prolong,
 )
+from .gaits import fit_gait
 
 TEMPO_SPREAD = 0.05
 LEAD = (2, 10)  # frames before an event, where there is room
@@ -79,9 +79,13 @@ class MoveMaker:
         if self.whole_laps and choice.is_raised:
             return self._cycle(loop_climb(motion, body), frames, before)
         if choice.loops and not (aims.count and action.signal):
-            motion = fit_speed(motion, body, aims.speed) if aims.speed and choice.measures.travels else motion
+            if choice.measures.travels:
+                direction = aims.direction if aims.is_exact else None
+                motion = fit_gait(motion, body, aims.speed, direction, (frames - 1) * self.whole_laps)
             motion = self._cycle(motion, frames, before, action.signal)
-            return fit_turn(motion, body, aims.turn, _corner(frames, aims.turn)) if aims.turn and frames > 2 else motion
+            if not aims.turn or frames <= 2:
+                return motion
+            return fit_turn(motion, body, aims.turn, np.ones(frames) if self.whole_laps else _corner(frames, aims.turn))
         motion = fit_stop(motion, body, before) if aims.is_braking else motion
         motion = motion[find_change(motion, body)] if aims.is_passing else motion
         held = aims.is_held * min(HOLD, frames * HOLD // (len(motion) + HOLD), frames // 3)
@@ -215,7 +219,7 @@ class MoveMaker:
         aims = Aims(speed=speed, direction=0.0)
         choices = [each for name in GAITS if (each := self.chooser.named(name, aims, 0)) and each.loops]
         best = min(choices, key=lambda each: abs(np.log((each.measures.speed + 0.01) / speed)), default=None)
-        return fit_speed(self._load(best, Aims()), self.chooser.body, speed) if best else None
+        return fit_gait(self._load(best, Aims()), self.chooser.body, speed) if best else None
 
 
 def _measure_gap(event: Floats, body: Body) -> float:

@@ -86,7 +86,7 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
             _share_out(part, number, chooser), start=posture, is_cartoon=request.is_cartoon, tempo=part.tempo
         )
         aims = replace(aims, source=source)
-        aims = aims if speed is None else replace(aims, speed=speed if speed > 0.1 else None, turn=None)
+        aims = aims if speed is None else replace(aims, speed=speed if speed > 0.1 else None, turn=None, is_exact=False)
         if not (choice := chooser.choose(match, _with_a_plain_turn(aims), frames // len(listed))):
             return []
         step, action = Planned(match, choice, aims, part), choice.action

@@ -30,6 +30,7 @@ from ..models.sampling.conditioning import TextCondition
 from .pipeline.hands import Acted
 from .pipeline.ik import complete_keys, find_partial_keys
 from .pipeline.keyframes import Keyframes, apply_keyframes, build_known_motion
+from .pipeline.numbers import apply_travel, in_body_units, list_unused
 from .pipeline.path import PathFollower
 from .pipeline.steps import count_frames, parse_steps
 from .pipeline.styling import Style, Styler
@@ -38,7 +39,6 @@ from .pipeline.timeline import Timeline
 
 BRIEFEST_STEP = 0.8  # seconds
 SEAM = 0.01  # hip heights
-LIKELY_HIP_HEIGHTS, ADULT_HIP_HEIGHT = (0.05, 5.0), 0.92  # metres
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,13 @@ def generate_constrained(
     constraints.check(len(skeleton), count_frames(steps, fps))
     binding = understand(skeleton, corrections)
     constraints = binding.stance.constraints_from_rig(constraints)
-    conditions = [_in_body_units(model.encode_prompt(step.prompt, binding.body, progress), binding) for step in steps]
+    speed = constraints.travel.speed
+    constraints = replace(constraints, travel=replace(constraints.travel, speed=speed and speed / binding.unit))
+
+    def encode(prompt: str) -> TextCondition:
+        return in_body_units(model.encode_prompt(prompt, binding.body, progress), binding)
+
+    conditions = apply_travel([encode(step.prompt) for step in steps], constraints.travel, encode)
     generation = _Generation(model, binding, steps, conditions, constraints, fps, int(seed), style)
 
     keyframes = Keyframes.of_keys(constraints.keys, len(skeleton)).pause_after_snaps(
@@ -160,7 +166,9 @@ class _Generation:
             known, warnings = follower.apply(known, timeline)
             progress = part_of(progress, 1 / 3, 4 / 3)
 
-        synthesizer = Synthesizer(self.model, Collider.of_rig(binding), self.conditions, timeline, self.seed)
+        synthesizer = Synthesizer(
+            self.model, Collider.of_rig(binding), self.conditions, timeline, self.seed, constraints.travel
+        )
         synthesis = synthesizer.synthesize(known, progress)
         is_held = np.zeros((len(synthesis.motion), len(binding.links)), bool)
         is_held[keyframes.frames] = keyframes.is_keyed
@@ -225,16 +233,7 @@ class _Generation:
                 warnings.append(f"This rig is fixed to its base, so it cannot do all of {step.prompt[:60]!r}.")
         if is_sequence and min(step.seconds for step in self.steps) < BRIEFEST_STEP:
             warnings.append(f"A step of under {BRIEFEST_STEP:g} s may be over before its action shows.")
-        return warnings
-
-
-def _in_body_units(condition: TextCondition, binding: Binding) -> TextCondition:
-    """A prompt's speed is in metres. A rig of an unlikely size is taken to be as tall as a person."""
-    if not (request := condition.request) or not request.reading.speed:
-        return condition
-    metres = binding.unit if LIKELY_HIP_HEIGHTS[0] < binding.unit < LIKELY_HIP_HEIGHTS[1] else ADULT_HIP_HEIGHT
-    reading = replace(request.reading, speed=request.reading.speed / metres)
-    return replace(condition, tempo=1.0, request=replace(request, reading=reading))
+        return [*warnings, *list_unused(self.conditions, self.constraints.travel)]
 
 
 def _is_seamless(binding: Binding, motion: Motion) -> bool:

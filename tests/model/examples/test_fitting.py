@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from rigmate.examples.fitting import fit_count, fit_cycle, fit_length, fit_size, fit_speed, fit_turn
+from rigmate.examples.fitting import fit_count, fit_cycle, fit_length, fit_size, fit_turn
+from rigmate.examples.gaits import fit_gait
 from rigmate.models.features import CONTACT, PATH, Trajectory
 from rigmate.models.library.measures import Measures
 from rigmate.models.library.tracks import Tracks
@@ -31,7 +32,7 @@ def test_a_twitch_is_enlarged_and_a_bold_event_is_not(actor):
 
 @pytest.mark.parametrize("speed", [0.5, 1.3, 3.0])
 def test_a_gait_changes_both_its_stride_and_its_cadence(actor, speed):
-    fitted = fit_speed(actor.walk(), actor.body, speed)
+    fitted = fit_gait(actor.walk(), actor.body, speed)
     assert Measures.of(actor.body, fitted).speed == pytest.approx(speed, rel=0.05)
     if speed != 1.3:
         assert (len(fitted) < 30) == (fitted[:, 0, PATH[1]].sum() > 30) == (speed > 1.3)

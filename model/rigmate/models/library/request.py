@@ -116,11 +116,8 @@ class Request:
 
     @property
     def parts(self) -> tuple["Request", ...]:
-        """One after the other. A step has one speed, which is for the clauses that state one."""
-        return tuple(
-            replace(each, reading=replace(each.reading, speed=each.reading.speed and self.reading.speed))
-            for each in self.clauses
-        ) or (replace(self, tempo=1.0),)
+        """One after the other."""
+        return self.clauses or (replace(self, tempo=1.0),)
 
     @property
     def matches(self) -> list[Match]:

@@ -20,6 +20,8 @@ from ...models.sampling.windows import PromptSegment
 TRIES = 3
 LONGEST_RETRIED = 20 * features.FPS  # frames
 
+Finish = Callable[[Sample, Sequence[Move]], tuple[BodyMotion, list[str]]]  # and the numbers that it misses
+
 
 @dataclass(frozen=True)
 class GuidedSample:
@@ -37,13 +39,14 @@ def sample_guided(
     known: KnownMotion,
     seed: int,
     progress: Progress = silent,
-    finish: Callable[[Sample], BodyMotion] = lambda sample: sample.motion,
+    finish: Finish = lambda sample, _: (sample.motion, []),
 ) -> GuidedSample:
     """A take is measured as `finish` leaves it: clean-up can lift a seated body, or plant a jump's feet."""
     unfollowed = [each for segment in segments if (request := segment.condition.request) for each in request.warnings]
     if model.library is None or known.likeness:
         sample = model.sample(body, segments, known, seed, progress)
-        return GuidedSample(sample, finish(sample), warnings=tuple(dict.fromkeys(unfollowed)))
+        finished, unmet = finish(sample, ())
+        return GuidedSample(sample, finished, warnings=tuple(dict.fromkeys([*unfollowed, *unmet])))
     is_held = bool(known.root_mask.any() or known.pose_mask.any())
     tries, avoided = list[GuidedSample](), frozenset[Entry]()
     for number in range(TRIES if len(known) <= LONGEST_RETRIED else 1):
@@ -57,16 +60,17 @@ def sample_guided(
             sample = replace(sample, motion=aim_ahead(body, sample.motion, arranged.moves[0]))
         has_its_turn = any(move.aims.turn for move in arranged.moves)
         sample = replace(sample, has_its_turn=has_its_turn, is_aloft=find_raised_frames(arranged.moves, len(known)))
-        misses = _find_misses(body, finished := finish(sample), known, arranged)
+        finished, unmet = finish(sample, arranged.moves)
+        misses = _find_misses(body, finished, known, arranged)
         finished = finished if is_held or known.loop else clear_the_floor(body, finished, arranged.moves)
-        warnings = [*unfollowed, *arranged.warnings]
+        warnings = [*unfollowed, *arranged.warnings, *unmet]
         warnings += [
             f"This take may not show {move.match.phrase[:60]!r}: it {miss}.{move.match.advice}" for move, miss in misses
         ]
         tries.append(GuidedSample(sample, finished, arranged.sources, tuple(dict.fromkeys(warnings)), arranged.moves))
-        if not misses:
+        if not (misses or unmet):
             break
-        avoided |= {move.choice.entry for move, _ in misses}
+        avoided |= {move.choice.entry for move, _ in misses} or {move.choice.entry for move in arranged.moves}
     return min(tries, key=lambda each: len(each.warnings))
 
 

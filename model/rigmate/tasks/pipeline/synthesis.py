@@ -13,15 +13,18 @@ from ...cleanup.clean import clean
 from ...cleanup.collider import Collider
 from ...cleanup.root_motion import extract_ground_path, make_in_place
 from ...core.arrays import UP, Floats
+from ...core.directing import Travel
 from ...core.progress import Progress, part_of, silent
+from ...directing.travel import Stretch, steer
 from ...examples.arrangement import Move
 from ...models.base import Model, Sample
 from ...models.features import Trajectory
 from ...models.sampling.conditioning import TextCondition
-from ...models.sampling.known_motion import KnownMotion, blend_with_source
+from ...models.sampling.known_motion import KnownMotion, blend_with_source, snap_to_keys
 from ...models.sampling.windows import PromptSegment
 from .floor_level import find_floor
 from .guided_sampling import GuidedSample, sample_guided
+from .numbers import check_travel, list_stretches
 from .timeline import Timeline
 from .treadmill import estimate_travel, interpolate_keyed_path, is_on_a_treadmill
 
@@ -42,6 +45,7 @@ class Synthesizer:
     conditions: Sequence[TextCondition]  # of each step's prompt
     timeline: Timeline
     seed: int
+    travel: Travel = field(default_factory=Travel)  # in hip heights
 
     def synthesize(self, known: KnownMotion, progress: Progress = silent) -> Synthesis:
         body, heights, warnings = self.collider.body, known.heights, []
@@ -61,7 +65,8 @@ class Synthesizer:
         guided = self._sample(known, progress)
         motion, is_free = guided.finished, not body.legs if guided.sample.is_free is None else guided.sample.is_free
         motion = motion.translate(shift if heights is None or not is_free else shift + heights[:, None] * UP)
-        motion = motion if is_placed else self._settle_travel(motion, known)
+        is_steered = bool(self._list_stretches(guided.moves, known))
+        motion = motion if is_placed else self._settle_travel(motion, known, is_steered)
         times = self.timeline.times
         motion = loops.extend_loop(motion).at(times + loops.MARGIN) if known.loop else motion.at(times)
         return Synthesis(
@@ -82,16 +87,30 @@ class Synthesizer:
         path = Trajectory(keyed.ground + belt, keyed.heading)
         return known.translate(belt).add_waypoints(self.collider.body, path, beyond), belt
 
-    def _settle_travel(self, motion: BodyMotion, known: KnownMotion) -> BodyMotion:
+    def _settle_travel(self, motion: BodyMotion, known: KnownMotion, is_steered: bool) -> BodyMotion:
         """Straightens or removes the travel of a motion whose root has no key."""
-        if known.loop:
-            return loops.make_loop_in_place(motion) if known.in_place else loops.straighten(self.collider.body, motion)
-        return make_in_place(motion, self.timeline.rate) if known.in_place else motion
+        if known.in_place:
+            return loops.make_loop_in_place(motion) if known.loop else make_in_place(motion, self.timeline.rate)
+        return loops.straighten(self.collider.body, motion) if known.loop and not is_steered else motion
 
     def _sample(self, known: KnownMotion, progress: Progress) -> GuidedSample:
         segments = list(map(PromptSegment, self.timeline.starts, self.conditions))
-        finish = partial(self._clean, known=known)
+        finish = partial(self._finish, known=known)
         return sample_guided(self.model, self.collider.body, segments, known, self.seed, progress, finish)
+
+    def _list_stretches(self, moves: Sequence[Move], known: KnownMotion) -> list[Stretch]:
+        """Only after the last key or waypoint is the body free to go where it is told."""
+        free = int(np.flatnonzero(known.root_mask).max(initial=0))
+        stretches = list_stretches(moves, self.travel, len(known))
+        return [replace(each, start=max(each.start, free)) for each in stretches if each.stop > free + 1]
+
+    def _finish(self, sample: Sample, moves: Sequence[Move], known: KnownMotion) -> tuple[BodyMotion, list[str]]:
+        motion, is_placed = self._clean(sample, known), bool(known.root_mask.any())
+        if not (stretches := self._list_stretches(moves, known)):
+            return motion, []
+        steered = steer(self.collider, motion, stretches, self.timeline.rate, loop=known.loop, is_placed=is_placed)
+        motion = snap_to_keys(self.collider.body, steered, motion, known.pose_mask, known.root_mask)
+        return motion, check_travel(motion, stretches, self.travel.turn, self.timeline.rate)
 
     def _clean(self, sample: Sample, known: KnownMotion) -> BodyMotion:
         body, sample = self.collider.body, replace(sample, fps=self.timeline.rate)

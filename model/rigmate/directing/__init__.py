@@ -1,0 +1,1 @@
+"""Solvers that remove what a take still misses of its numbers, targets and ground."""

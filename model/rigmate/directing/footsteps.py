@@ -1,0 +1,69 @@
+"""Moves a body over the floor after its feet were planted, and keeps them planted."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..anatomy.body import Body, BodyMotion
+from ..cleanup.collider import Collider
+from ..cleanup.contacts import planted_frames
+from ..cleanup.foot_locking import reach_ankles
+from ..core.arrays import HORIZONTAL, Bools, Floats, accumulate_steps, find_runs, length
+from ..core.rotations import about_y, rotate
+
+TOUCHING, STILL = 0.03, 0.3  # hip heights, and hip heights a second
+LONGEST_SWING = 1.0  # seconds
+
+
+def find_stances(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
+    """(F, legs): where the feet of a cleaned motion stand on the floor."""
+    if not collider.body.legs:
+        return np.zeros((len(motion), 0), bool)
+    is_low = collider.clearances(motion) < TOUCHING
+    is_still = length(collider.slides(motion) * HORIZONTAL) * fps < STILL
+    return planted_frames(is_low[1:] & is_low[:-1] & is_still)
+
+
+def measure_stepping(body: Body, motion: BodyMotion, down: Bools, fps: float) -> Floats:
+    """(F - 1,): how much the feet step from each frame to the next. Only then can a body shift unseen."""
+    if not body.legs:
+        return np.ones(len(motion) - 1)
+    steps = length(np.diff(motion.tips[:, body.ankles], axis=0) * HORIZONTAL) * ~(down[1:] & down[:-1])
+    return gaussian_filter1d(steps.mean(axis=1), 0.2 * fps, mode="nearest") + 1e-5
+
+
+def measure_progress(ankle: Floats) -> Floats:
+    """(F,) from 0 to 1: how much of its way over the floor a swinging foot has gone."""
+    gone = accumulate_steps(length(np.diff(ankle, axis=0) * HORIZONTAL) + 1e-6)
+    return gone / gone[-1]
+
+
+def move_body(body: Body, motion: BodyMotion, down: Bools, shifts: Floats, turns: Floats, fps: float) -> BodyMotion:
+    """Shifts the hips by (F, 3), and turns the body about them by (F,). A foot takes its share as it swings."""
+    moved = motion.translate(-motion.hips).rotate(about_y(turns)).translate(motion.hips + shifts)
+    if not down.any():
+        return moved
+    frames, rotations, ankles = np.arange(len(motion)), moved.rotations.copy(), motion.tips[:, body.ankles].copy()
+    curves = np.column_stack([motion.hips, shifts, turns]).T
+    for number, leg in enumerate(body.legs):
+        times = _hold_in_stance(ankles[:, number], down[:, number], fps)
+        pivot, shift, turn = np.split(np.column_stack([np.interp(times, frames, each) for each in curves]), [3, 6], 1)
+        ankles[:, number] = pivot + shift + rotate(about_y(turn[:, 0]), ankles[:, number] - pivot)
+        rotations[:, leg.foot] = about_y(turn) @ motion.rotations[:, leg.foot]
+    fade = np.ones((len(motion), len(body.legs) + 1))
+    return reach_ankles(body, body.forward_kinematics(rotations, moved.hips), ankles, down, fade, fps)
+
+
+def _hold_in_stance(ankle: Floats, down: Bools, fps: float) -> Floats:
+    """(F,): the frame whose shift the foot has. In a stance it is the middle one, or the clip's first."""
+    frames = np.arange(len(down), dtype=float)
+    times = frames.copy()
+    for start, stop in find_runs(down):
+        times[start:stop] = (start + stop - 1) / 2 if start or stop < LONGEST_SWING * fps else 0
+    for start, stop in find_runs(~down):
+        span = slice(max(start - 1, 0), min(stop + 1, len(down)))
+        first, last = times[span][[0, -1]]
+        if len(ankle[span]) <= LONGEST_SWING * fps + 2:
+            times[span] = first + measure_progress(ankle[span]) * (last - first)
+        else:  # it goes along with the body
+            times[span] = np.linspace(first, last, len(ankle[span]))
+    return times

@@ -1,0 +1,101 @@
+"""Makes a take's speed, direction and turn exact."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import savgol_filter
+
+from ..anatomy.body import Body, BodyMotion
+from ..anatomy.leg_ik import place_ankles
+from ..cleanup import loops
+from ..cleanup.collider import Collider
+from ..core.arrays import HORIZONTAL, Floats, accumulate_steps, length, smoothstep
+from ..core.rotations import about_y, rotate
+from ..models.features import heading_of
+from .footsteps import find_stances, measure_stepping, move_body
+
+STRIDE_SCALES = 0.3, 1.35  # beyond these, and the angles below, legs would no longer look as they were made
+WIDEST_VEER, WIDEST_TURN = np.radians(35), np.radians(70)
+STRIDE_SECONDS, EASE_SECONDS = 1.1, 0.3
+UNDER_WAY = 0.25  # hip heights a second
+WIDEST_SWAY = np.radians(15)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """What frames `start` to `stop` must measure. None leaves a measure open."""
+
+    start: int
+    stop: int
+    speed: float | None = None  # hip heights a second
+    direction: float | None = None  # degrees
+    turn: float | None = None  # degrees
+
+
+def steer(
+    collider: Collider, motion: BodyMotion, stretches: Sequence[Stretch], fps: float, *, loop: bool, is_placed: bool
+) -> BodyMotion:
+    """Later stretches overrule earlier ones. Unless it `is_placed`, the take also starts out facing straight ahead."""
+    body, count = collider.body, len(motion)
+    whole, lap = (loops.extend_loop(motion), slice(loops.MARGIN, -loops.MARGIN)) if loop else (motion, slice(None))
+    down, twist = find_stances(collider, whole, fps), heading_of(whole.rotations[:, 0], blur=0)
+    twist -= 2 * np.pi * np.round(twist[lap][0] / (2 * np.pi))
+    facing = _remove_sway(whole, twist, fps)[lap]
+    steps = rotate(about_y(-facing[:-1]), np.diff(motion.hips * HORIZONTAL, axis=0))
+    stepping, rates = measure_stepping(body, whole, down, fps)[lap][: count - 1], np.zeros(count - 1)
+    for each in stretches:
+        own = slice(each.start, min(each.stop, count - 1))
+        if not len(steps[own]):
+            continue
+        steps[own] = _fit_steps(steps[own], each, fps)
+        if each.turn is not None:
+            lack = np.radians(each.turn) - (np.diff(facing) + rates)[own].sum()
+            rates[own] += np.clip(lack, -WIDEST_TURN, WIDEST_TURN) * stepping[own] / stepping[own].sum()
+
+    start = 0.0 if is_placed else -float(facing[0])
+    if not is_placed and all(each.turn == 0 for each in stretches):
+        start = -float((facing + accumulate_steps(rates)).mean())
+    frames = np.arange(len(whole) - 1) - (lap.start or 0)
+    whole_facing = _remove_sway(whole, twist, fps)
+    turns = accumulate_steps(rates[frames % (count - 1)])
+    turns += start - turns[lap][0]
+    hips = accumulate_steps(rotate(about_y((whole_facing + turns)[:-1]), steps[frames % (count - 1)]))
+    shifts = hips - hips[lap][0] - (whole.hips - motion.hips[0]) * HORIZONTAL
+    moved = move_body(body, whole, down, shifts, turns, fps)[lap]
+    if loop:
+        return loops.close_seam(body, moved)
+    sway = (twist - whole_facing)[[0, -1]] * [not is_placed, any(each.turn is not None for each in stretches)]
+    return _square_hips(body, moved, sway, fps)
+
+
+def _remove_sway(motion: BodyMotion, twist: Floats, fps: float) -> Floats:
+    """(F,): the way that the body faces. While it is under way, its hips swing about that with each step."""
+    window = min(round(STRIDE_SECONDS * fps) | 1, (len(twist) - 1) | 1)
+    if window < 3:
+        return twist
+    speeds = length(savgol_filter(motion.hips * HORIZONTAL, window, 1, deriv=1, axis=0)) * fps
+    sway = np.clip(twist - savgol_filter(twist, window, 1), -WIDEST_SWAY, WIDEST_SWAY)
+    return twist - sway * smoothstep(speeds / UNDER_WAY - 1)
+
+
+def _fit_steps(steps: Floats, stretch: Stretch, fps: float) -> Floats:
+    """Scales and turns the travel in steps (F, 3), but not the sway about it."""
+    own = steps[:, 2] + 1j * steps[:, 0]
+    if abs(mean := own.mean()) * fps < 0.02:
+        return steps
+    scale = 1.0 if stretch.speed is None else np.clip(stretch.speed / fps / abs(mean), *STRIDE_SCALES)
+    veer = 0.0 if stretch.direction is None else np.angle(np.exp(1j * np.radians(stretch.direction)) / mean)
+    pace = np.abs(gaussian_filter1d(own, EASE_SECONDS * fps))
+    own = own + mean * (scale * np.exp(1j * np.clip(veer, -WIDEST_VEER, WIDEST_VEER)) - 1) * pace / pace.mean()
+    return np.stack([own.imag, 0 * own.real, own.real], axis=1)
+
+
+def _square_hips(body: Body, motion: BodyMotion, sway: Floats, fps: float) -> BodyMotion:
+    """Takes that sway out of the hips at the first and last frames, so that those alone show the turn."""
+    since = np.arange(len(motion)) / (EASE_SECONDS * fps)
+    turns = about_y(-sway[0] * smoothstep(1 - since) - sway[1] * smoothstep(1 - since[::-1]))
+    rotations = motion.rotations.copy()
+    rotations[:, 0] = turns @ rotations[:, 0]
+    return place_ankles(body, body.forward_kinematics(rotations, motion.hips), motion.tips[:, body.ankles])

@@ -1,0 +1,69 @@
+"""Fits a gait's loop to a speed and a direction."""
+
+import numpy as np
+
+from ..anatomy.body import Body, BodyMotion, Plan
+from ..anatomy.leg_ik import place_ankles
+from ..core.arrays import HORIZONTAL, Floats
+from ..core.rotations import about_y, rotate
+from ..models.features import PATH, PATH_UNITS, decode_poses, replace_poses
+from ..models.library.editing import gesture_bones, retime, scale_stride, scale_swing
+from ..models.library.tracks import Tracks
+
+STRIDES, TEMPOS = (0.4, 1.25), (0.4, 2.2)
+SHORTEST_STRIDE = 0.15  # once the tempo is as slow as it gets
+SIDEWAYS_STRIDE = 0.55  # of a forward one, for legs that stand side by side
+LEAST_VEER = np.radians(3)
+FEET_APART, WIDEST_SPREAD, STAGGER = 0.14, 0.16, 0.09  # hip heights
+
+
+def fit_gait(loop: Floats, body: Body, speed: float | None, direction: float | None = None, period: int = 0) -> Floats:
+    """In hip heights a second, and degrees. Whole laps fill a `period` of frames, if there is one."""
+    sideways, forward = Tracks(body, loop).rates[:, :2].mean(axis=0)
+    own = float(np.arctan2(sideways, forward))
+    veer = 0.0 if direction is None else float(np.angle(np.exp(1j * (np.radians(direction) - own))))
+    veer *= abs(veer) > LEAST_VEER
+    across = max(0.0, abs(np.sin(own + veer)) - abs(np.sin(own))) ** 2 if body.legs else 0.0
+    usual = 1 - (1 - SIDEWAYS_STRIDE) * across
+    if speed or across:
+        ratio = speed / max(float(np.hypot(sideways, forward)), 1e-3) if speed else usual**0.7
+        loop = _fit_pace(loop, body, ratio, usual, period)
+    if across:  # the roll from heel to toe, and the swing of the arms, belong to going forward
+        swinging = gesture_bones(body, "arms") & (body.plan == Plan.HUMANOID)
+        swinging[[bone for leg in body.legs for bone in leg.foot]] = True
+        loop = scale_swing(loop, 1 - 0.6 * across, swinging, loop.mean(axis=0))
+    if not veer:
+        return loop
+    turned = _turn_steps(loop, body, veer, own + veer) if body.legs else loop.copy()
+    steps = (loop[:, 0, PATH[1]] * PATH_UNITS[1] + 1j * loop[:, 0, PATH[0]] * PATH_UNITS[0]) * np.exp(1j * veer)
+    turned[:, 0, PATH[:2]] = np.stack([steps.imag, steps.real], axis=1) / PATH_UNITS[:2]
+    return turned
+
+
+def _fit_pace(loop: Floats, body: Body, ratio: float, usual: float, period: int) -> Floats:
+    """So many times faster. As in nature, the steps get both longer, from their `usual` share, and quicker."""
+    tempo = float(np.clip(ratio / np.clip((ratio * usual) ** 0.5, STRIDES[0], usual**0.5 * STRIDES[1]), *TEMPOS))
+    if period:
+        laps = max(1, round(period * tempo / len(loop)))
+        laps += ratio * period / (laps * len(loop)) > STRIDES[1] and laps * len(loop) / period < TEMPOS[1]
+        tempo = laps * len(loop) / period
+    stride = float(np.clip(ratio / tempo, SHORTEST_STRIDE, STRIDES[1]))
+    return retime(scale_stride(loop, body, stride), tempo, loops=True)
+
+
+def _turn_steps(loop: Floats, body: Body, veer: float, direction: float) -> Floats:
+    """Turns the feet's ways under a body that faces as before."""
+    poses = decode_poses(body, loop)
+    ankles = poses.tips[:, body.ankles]
+    swings = (ankles - ankles.mean(axis=0)) * HORIZONTAL
+    ankles = ankles + rotate(about_y(veer), swings) - swings
+    sides = np.sign(body.tips[body.ankles, 0])
+    for pair in (slice(first, first + 2) for first in range(0, len(sides) - 1, 2)):
+        # Feet that would cross stand wider. If that is not enough, one passes in front of the other.
+        lack = max(0.0, FEET_APART - float((ankles[:, pair, 0] @ sides[pair]).min())) / 2
+        lack *= min(1.0, abs(veer) / np.radians(20))
+        leading = np.sign(np.sin(direction)) * (1 if np.cos(direction) > -0.2 else -1)
+        ankles[:, pair, 0] += sides[pair] * min(lack, WIDEST_SPREAD)
+        ankles[:, pair, 2] -= sides[pair] * leading * STAGGER * min(1.0, lack / WIDEST_SPREAD) ** 2
+    placed = place_ankles(body, body.forward_kinematics(poses.rotations, poses.hips), ankles)
+    return replace_poses(body, loop, BodyMotion(placed.rotations, placed.tips))

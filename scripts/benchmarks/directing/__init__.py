@@ -1,0 +1,1 @@
+"""How exactly takes follow their directing: `python -m scripts.benchmarks.directing ../shared/judge`."""
