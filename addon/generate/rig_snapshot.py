@@ -5,7 +5,9 @@ may import nothing from the bundled wheels, and of the add-on's properties it ma
 and the actions in the list of takes.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from math import floor, log10
 from typing import Self
 
 import numpy as np
@@ -17,11 +19,12 @@ from ..controls.body import Body
 from ..controls.rig_graph import RigGraph
 from ..errors import RigError
 from ..rig.rest import RestPose
-from ..rig.skin import Skin
+from ..rig.skin import Skin, pick_outermost
 from ..rig.space import Placement
 from ..rig.tails import are_from_gltf, tips_of
-from ..rig.vrm import humanoid_names
+from ..rig.vrm import humanoid_names, swinging_names
 from .bone_marks import declared_limbs, marked_excluded, marked_hips, restore_marks
+from .posed_joints import find_posed_joints
 from .sample_poses import find_bind_pose, sample_poses
 from .stance import stand_up
 
@@ -34,6 +37,7 @@ AXES = {
     "NEG_Z": (0, 0, -1),
 }
 STEEPEST_FACING = 0.95  # sine
+HULL_DECIMALS = 4  # of the rig's size
 IS_FIXED = {"AUTO": None, "FIXED": True, "FREE": False}
 
 
@@ -63,7 +67,10 @@ class RigSnapshot:
         ends = tips_of(body.pivots, body.tips, body.parents, skin_ends, are_invented)
         body = replace(body, tips=np.where(np.isnan(ends), body.pivots, ends))
         tips = [None if np.isnan(end).any() else end.tolist() for end in transform(placement.to_server, ends)]
-        joints = list(map(Joint, names, body.parents, pivots, tips, body.can_translate, body.weights))
+        weights, hulls = _hand_swinging_weight_to_body(rig, body, names), _list_hulls(rig, graph, body, skin, placement)
+        posed = find_posed_joints(rig, rest, body)
+        can_swing = [joint not in posed for joint in range(len(names))]
+        joints = list(map(Joint, names, body.parents, pivots, tips, body.can_translate, weights, hulls, can_swing))
         restore_marks(rig)
         corrections = Corrections(
             forward=_forward(rig, placement),
@@ -83,6 +90,31 @@ class RigSnapshot:
 def world_axis(name: str, placement: Placement) -> Floats:
     """Axes are stored as the object's own, so they hold when it is turned. Rounded, or none would be quite upright."""
     return unit(rotate(placement.to_server, np.array(AXES[name], dtype=float))).round(6) + 0.0
+
+
+def _hand_swinging_weight_to_body(rig: Object, body: Body, names: list[str]) -> list[float | None]:
+    """Weightless joints just follow their parents, which leaves a VRM's springs to its player."""
+    weights, swinging = list(body.weights), swinging_names(rig)
+    for joint in (joint for joint, name in enumerate(names) if name in swinging):
+        holder = next((each for each in body.ancestry(joint) if names[each] not in swinging), None)
+        if holder is not None and (held := weights[holder]) is not None:
+            weights[holder] = held + (weights[joint] or 0.0)
+        weights[joint] = 0.0
+    return weights
+
+
+def _list_hulls(
+    rig: Object, graph: RigGraph, body: Body, skin: Skin, placement: Placement
+) -> list[list[list[float]] | None]:
+    """The skin of a bone that is no joint counts for the joint that carries it."""
+    pieces: defaultdict[int | None, list[Floats]] = defaultdict(list)
+    for bone, points in skin.hulls.items():
+        pieces[body.carrying_joint(rig, graph, bone)].append(transform(placement.to_server, points))
+    decimals = HULL_DECIMALS - floor(log10(graph.rest.size * np.abs(placement.to_server[:3, :3]).max() or 1.0))
+    return [
+        pick_outermost(np.concatenate(pieces[joint])).round(decimals).tolist() if joint in pieces else None
+        for joint in range(len(body.bones))
+    ]
 
 
 def _up(rig: Object, placement: Placement) -> list[float] | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import bpy
@@ -12,6 +13,9 @@ from bpy.types import Bone, Modifier, Object
 from ..arrays import Floats, length, transform, unit
 
 FOLLOWING = ("CHILD_OF", "COPY_TRANSFORMS")
+# As in the library's `core/hulls.py`, which the add-on may not import. Change them together.
+HULL_DIRECTIONS = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)])
+FIRM_WEIGHT = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +24,12 @@ class Skin:
 
     weights  the total weight; where the meshes do not tell, only a non-deforming bone's is known
     ends     for bones that have skin: the middle of its far end, in armature space
+    hulls    for bones that carry vertices firmly: the outermost of those, in armature space
     """
 
     weights: list[float | None]
     ends: dict[int, Floats]
+    hulls: dict[int, Floats]
 
     @classmethod
     def of(cls, rig: Object) -> Self:
@@ -43,8 +49,15 @@ class Skin:
         # A robot has a part on most of its bones. Eyeballs and a sword say nothing of the others.
         is_made_of_parts = any(totals) and 2 * sum(map(bool, totals)) >= sum(bone.use_deform for bone in bones)
         if has_envelopes or not (has_groups or is_made_of_parts):
-            return cls([None if bone.use_deform or totals[n] else 0.0 for n, bone in enumerate(bones)], {})
-        return cls(totals, {n: _far_end(bone, vertices[n]) for n, bone in enumerate(bones) if totals[n]})
+            return cls([None if bone.use_deform or totals[n] else 0.0 for n, bone in enumerate(bones)], {}, {})
+        ends = {n: _far_end(bone, vertices[n]) for n, bone in enumerate(bones) if totals[n]}
+        firm = (each[(each[:, 3] >= FIRM_WEIGHT) & np.isfinite(each).all(axis=1), :3] for each in vertices)
+        return cls(totals, ends, {n: pick_outermost(points) for n, points in enumerate(firm) if len(points)})
+
+
+def pick_outermost(points: Floats) -> Floats:
+    """Of (N, 3) points, the furthest towards each face, edge and corner of a cube, without repeats."""
+    return points[np.unique((HULL_DIRECTIONS @ points.T).argmax(axis=1))]
 
 
 def armature_of(mesh: Object) -> Object | None:

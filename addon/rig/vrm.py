@@ -1,4 +1,4 @@
-"""The humanoid map that the VRM add-on keeps on an armature. It is read also where that add-on is not enabled."""
+"""The humanoid map and springs that the VRM add-on keeps on an armature. That add-on need not be enabled."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -22,15 +22,34 @@ def humanoid_names(rig: Object) -> dict[str, str]:
     """From bones' names to those of VRM 1.0, such as `leftUpperLeg`."""
     if not (extension := _read(rig.data, EXTENSION)):
         return {}
-    by_uuid = {_read_text(bone, EXTENSION, "uuid"): bone.name for bone in rig.data.bones} | {"": ""}
-    maps = []
+    by_uuid, maps = _list_uuids(rig), []
     for entries in (_list_old(extension), _list_new(extension)):
-        # The add-on refers to a bone by its uuid, so that it can be renamed.
-        names = {
-            by_uuid.get(_read_text(node, "bone_uuid")) or _read_text(node, "bone_name"): name for name, node in entries
-        }
+        names = {_name_of(node, by_uuid): name for name, node in entries}
         maps.append({bone: name for bone, name in names.items() if name and bone in rig.data.bones})
     return max(maps, key=len)
+
+
+def swinging_names(rig: Object) -> set[str]:
+    """Hair, cloth and the like, which the avatar's player simulates: its spring bones, and all below them."""
+    if not (extension := _read(rig.data, EXTENSION)):
+        return set()
+    groups = _read(extension, "vrm0", "secondary_animation", "bone_groups") or ()
+    springs = _read(extension, "spring_bone1", "springs") or ()
+    nodes = [node for group in groups for node in _read(group, "bones") or ()]
+    nodes += [_read(joint, "node") for spring in springs for joint in _read(spring, "joints") or ()]
+    bones, by_uuid = rig.data.bones, _list_uuids(rig)
+    bearing = {each.name for name in humanoid_names(rig) for each in (bones[name], *bones[name].parent_recursive)}
+    listed = {_name_of(node, by_uuid) for node in nodes} - bearing
+    return {bone.name for bone in bones if any(each.name in listed for each in (bone, *bone.parent_recursive))}
+
+
+def _list_uuids(rig: Object) -> dict[str, str]:
+    return {_read_text(bone, EXTENSION, "uuid"): bone.name for bone in rig.data.bones} | {"": ""}
+
+
+def _name_of(node: Any, by_uuid: dict[str, str]) -> str:
+    """The add-on refers to a bone by its uuid, so that it can be renamed."""
+    return by_uuid.get(_read_text(node, "bone_uuid")) or _read_text(node, "bone_name")
 
 
 def _list_old(extension: Any) -> Iterator[tuple[str, Any]]:

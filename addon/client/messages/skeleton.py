@@ -21,9 +21,11 @@ class Joint:
     tip: list[float] | None
     can_translate: bool
     weight: float | None  # total skin weight, where known
+    hull: list[list[float]] | None = None  # the outermost vertices of its skin
+    can_swing: bool = True  # false where the animator has posed it
 
     def to_json(self) -> Json:
-        return {name: value for name, value in asdict(self).items() if value is not None or name == "parent"}
+        return {name: value for name, value in vars(self).items() if value is not None or name == "parent"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from enum import Flag, auto
+from enum import Enum, Flag, auto
 from functools import lru_cache
 
 REMEMBERED_NAMES = 8192
@@ -83,17 +83,41 @@ VOCABULARY = {
     Hint.FOOT: "*foot feet toe toes ankle paw hoof heel ball fuss pied pie piede stopa стопа 脚 足首 つま先 발",
 }
 
+
+class Material(Enum):
+    """What a name says about how freely its bone swings."""
+
+    UNKNOWN = auto()
+    RIGID = auto()
+    EAR = auto()
+    HAIR = auto()
+    CLOTH = auto()
+    STRAND = auto()  # loose even as a single bone
+
+
+# The first that matches counts. The hints for hair and cloth come after these.
+MATERIALS = {
+    Material.RIGID: "horn* antler* tusk* fang* claw* spike* helm* armor armour plate hat crown bun scalp sheath scabbard "
+    "quiver backpack geweih corne cuerno chifre corno рог 角 뿔",
+    Material.EAR: "ear ears ohr oreille oreja orelha orecchio ucho ухо 耳 귀",
+    Material.STRAND: "antenna* antenne* antena* feeler* whisker* tentacle* tendril* wattle tassel* plume ponytail "
+    "pigtail twintail braid ahoge fuhler усик 触手 더듬이",
+}
+RIGID_HINTS = Hint.PROP | Hint.TWIST | CONTROLS
+PARTS_OF_THE_BODY = Hint.FACE | Hint.FINGER | Hint.THUMB | Hint.ARM | Hint.HAND | Hint.LEG | Hint.FOOT | Hint.SHOULDER
+
 _WORD = re.compile(r"[A-ZА-Я]+(?![a-zа-яł])|[A-ZА-Я]?[a-zа-яł]+")
 _SIDE = re.compile(r"[Ll]eft|[Rr]ight|(?<![A-Za-z])[LRlr](?![a-z])|[左右]")
 _FIRST_IDEOGRAPH = "\u3040"
 
 
 def read_hints(names: Sequence[str]) -> tuple[Hint, ...]:
-    """A word that is in nearly every name, as in `RedCoat_Hips`, names the character and is passed over."""
-    words = [_words(name) for name in names]
-    counts = Counter(word for of_name in words for word in of_name)
-    everywhere = {word for word, count in counts.items() if count >= 0.95 * len(names) > 4}
-    return tuple(_hints(name, of_name - everywhere) for name, of_name in zip(names, words, strict=True))
+    return tuple(map(_hints, names, _list_own_words(names)))
+
+
+def read_materials(names: Sequence[str]) -> tuple[Material, ...]:
+    words, hints = _list_own_words(names), read_hints(names)
+    return tuple(map(_material, names, words, hints))
 
 
 def read_stems(names: Sequence[str]) -> tuple[tuple[str, str], ...]:
@@ -106,6 +130,14 @@ def side(hint: Hint) -> int:
     return (Hint.LEFT in hint) - (Hint.RIGHT in hint)
 
 
+def _list_own_words(names: Sequence[str]) -> list[frozenset[str]]:
+    """A word that is in nearly every name, as in `RedCoat_Hips`, names the character and is passed over."""
+    words = [_words(name) for name in names]
+    counts = Counter(word for of_name in words for word in of_name)
+    everywhere = {word for word, count in counts.items() if count >= 0.95 * len(names) > 4}
+    return [of_name - everywhere for of_name in words]
+
+
 @lru_cache(REMEMBERED_NAMES)
 def _words(name: str) -> frozenset[str]:
     """`mixamorig:LeftUpLeg` has the words left, up and leg. Accents and full-width forms are levelled."""
@@ -115,12 +147,27 @@ def _words(name: str) -> frozenset[str]:
 
 @lru_cache(REMEMBERED_NAMES)
 def _hints(name: str, words: frozenset[str]) -> Hint:
-    text = " ".join([*words, *(run for run in re.findall(f"[{_FIRST_IDEOGRAPH}-\ud7af]+", name))])
-    found = Hint(0)
+    text, found = _join_words(name, words), Hint(0)
     for hint, pattern in _PATTERNS.items():
         if pattern.search(text):
             found |= hint
     return found & ~Hint.PROP if Hint.ARM in found else found  # a gun arm is an arm
+
+
+@lru_cache(REMEMBERED_NAMES)
+def _material(name: str, words: frozenset[str], hints: Hint) -> Material:
+    if hints & RIGID_HINTS:
+        return Material.RIGID
+    text = _join_words(name, words).replace("触角", "触手")  # an antenna is written as a kind of horn
+    if found := [material for material, pattern in _MATERIAL_PATTERNS.items() if pattern.search(text)]:
+        return found[0]
+    by_hint = {Hint.HAIR: Material.HAIR, Hint.CLOTH: Material.CLOTH, Hint.TAIL: Material.STRAND}
+    otherwise = Material.RIGID if hints & (PARTS_OF_THE_BODY | Hint.WING | Hint.FIN) else Material.UNKNOWN
+    return next((material for hint, material in by_hint.items() if hint in hints), otherwise)
+
+
+def _join_words(name: str, words: frozenset[str]) -> str:
+    return " ".join([*words, *re.findall(f"[{_FIRST_IDEOGRAPH}-\ud7af]+", name)])
 
 
 def _pattern(entry: str) -> str:
@@ -128,3 +175,4 @@ def _pattern(entry: str) -> str:
 
 
 _PATTERNS = {hint: re.compile("|".join(map(_pattern, entries.split()))) for hint, entries in VOCABULARY.items()}
+_MATERIAL_PATTERNS = {each: re.compile("|".join(map(_pattern, words.split()))) for each, words in MATERIALS.items()}

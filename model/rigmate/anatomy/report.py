@@ -11,6 +11,7 @@ from ..core.rotations import to_quaternions
 from .binding import Binding
 from .body import FEWEST_BONES, Chain, Part, Plan
 from .doubts import Doubt
+from .loose_chains import find_loose_chains
 from .roles import Role, find_roles, role_of_chain
 from .tree import NO_PARENT
 
@@ -70,6 +71,7 @@ class Understanding:
 def describe(binding: Binding) -> Understanding:
     skeleton, limbs = binding.skeleton, tuple(_list_limbs(binding))
     roles = find_roles(binding)
+    loose = {joint for chain in find_loose_chains(binding) for joint in chain.run.joints}
     roots = [joint for joint in skeleton.order if roles[joint] == Role.ROOT and skeleton.can_translate[joint]]
     return Understanding(
         plan="fixed" if binding.is_fixed else binding.body.plan.name.lower(),
@@ -79,7 +81,10 @@ def describe(binding: Binding) -> Understanding:
         scale=binding.unit,
         hips=binding.core.hips,
         root=roots[0] if roots else None,
-        joints=tuple(JointRole(role, _side(binding, j), _is_animated(binding, j)) for j, role in enumerate(roles)),
+        joints=tuple(
+            JointRole(role, _side(binding, joint), joint in loose or _is_animated(binding, joint))
+            for joint, role in enumerate(roles)
+        ),
         limbs=limbs,
         warnings=tuple(_list_warnings(binding)),
         up=tuple(binding.stance.up.tolist()),

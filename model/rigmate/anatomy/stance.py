@@ -89,7 +89,8 @@ class Stance:
     def _pose(self, turns: Floats, positions: Floats) -> "Stance":
         skeleton, turns = self.skeleton, np.broadcast_to(turns, (len(positions), 3, 3))
         tips = positions + rotate(turns, skeleton.tips - skeleton.positions)
-        posed = skeleton.replace(positions=positions, tips=tips, poses=None, bind_pose=None)
+        hulls = positions[:, None] + (skeleton.hulls - skeleton.positions[:, None]) @ inverse(turns)
+        posed = skeleton.replace(positions=positions, tips=tips, hulls=hulls, poses=None, bind_pose=None)
         return Stance(posed, turns if self.turns is None else turns @ self.turns, self.up)
 
 

@@ -57,7 +57,8 @@ def understand(skeleton: Skeleton, corrections: Corrections = NO_CORRECTIONS) ->
 
 def _understand_at(stance: Stance, skeleton: Skeleton, corrections: Corrections) -> Binding:
     posed, turns = stance.skeleton, np.zeros(0) if stance.turns is None else stance.turns
-    arrays = posed.parents, posed.positions, posed.tips, posed.weights, posed.can_translate, turns
+    arrays = [posed.parents, posed.positions, posed.tips, posed.weights, posed.can_translate, turns]
+    arrays += posed.hulls, posed.can_swing
     content = (posed.names, posed.aliases, *(each.tobytes() for each in arrays), repr(corrections))
     floor = find_floor(skeleton, stance) if corrections.floor is None else corrections.floor
     return _bind(_Rig(stance, corrections, tuple(find_kept_up(skeleton, stance)), floor, content))

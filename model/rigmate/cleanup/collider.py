@@ -7,18 +7,21 @@ import numpy as np
 
 from ..anatomy.binding import Binding
 from ..anatomy.body import Body, BodyMotion, Part
+from ..anatomy.flesh import fit_flesh
 from ..core.arrays import Bools, Floats, Ints
-from ..core.rotations import rotate
 
 SOLE_HEIGHT = 0.17  # in hip heights; a bird's ankle is higher than this, and never bears weight
 THICKNESS = {Part.HIPS: 0.09, Part.SPINE: 0.09, Part.NECK: 0.06, Part.HEAD: 0.06}  # between a bone and the floor
 LIMB_THICKNESS = 0.035
+THICKEST_SOLE = 0.2
 TRUNK = (Part.HIPS, Part.SPINE)
 
 
 @dataclass(frozen=True, eq=False)
 class Collider:
     """P points, each fixed to a bone: every bone's tip, and the rig's own heels, toes, muzzles and feathers.
+
+    The last `on_skin` of them are vertices of the skin, which need no thickness.
 
     bones    (P,)
     offsets  (P, 3) from the bone's tip, in the neutral stance
@@ -29,6 +32,8 @@ class Collider:
     bones: Ints
     offsets: Floats
     keyed: Floats | float = np.inf
+    on_skin: int = 0
+    skin_floor: float = 0.0  # the height of the soles' skin, which is below their bones
 
     @classmethod
     def of_body(cls, body: Body) -> "Collider":
@@ -47,10 +52,22 @@ class Collider:
                 outermost = np.unique([own.argmin(axis=0), own.argmax(axis=0)])
                 bones += [bone] * len(outermost)
                 offsets += list(own[outermost])
-        return cls(core.body, np.array(bones), np.array(offsets))
+        return cls(core.body, np.array(bones), np.array(offsets))._add_skin(binding)
+
+    def _add_skin(self, binding: Binding) -> "Collider":
+        """Not that of the soles, whose bones tell when they are planted. Without legs, no height is the floor's."""
+        body, flesh = self.body, fit_flesh(binding)
+        fitted = np.flatnonzero(flesh.is_fitted).tolist()
+        if not body.legs or not (bones := [bone for bone in fitted if bone not in body.soles]):
+            return self
+        soles = [body.tips[bone, 1] + flesh.points[bone][:, 1].min() for bone in fitted if bone in body.soles]
+        owners = np.repeat(bones, [len(flesh.points[bone]) for bone in bones])
+        offsets = np.concatenate([self.offsets, *(flesh.points[bone] for bone in bones)])
+        floor = float(np.clip(min(soles, default=0.0), -THICKEST_SOLE, 0))
+        return Collider(body, np.append(self.bones, owners), offsets, self.keyed, len(owners), floor)
 
     def allow_keyed_depths(self, motion: BodyMotion, pose_mask: Bools) -> "Collider":
-        return replace(self, keyed=np.where(pose_mask[:, self.bones], self.points(motion)[..., 1], np.inf).min(axis=0))
+        return replace(self, keyed=np.where(pose_mask[:, self.bones], self.levels(motion), np.inf).min(axis=0))
 
     @cached_property
     def heights(self) -> Floats:
@@ -62,8 +79,9 @@ class Collider:
         """(P,): the body's thickness above the floor; or where the point was built or keyed, if that is lower."""
         thickness = np.array(
             [THICKNESS.get(chain.part, LIMB_THICKNESS) for chain in self.body.chains for _ in chain.bones]
-        )
-        return np.minimum(np.minimum(self.heights, self.keyed), thickness[self.bones])
+        )[self.bones]
+        thickness[len(thickness) - self.on_skin :] = self.skin_floor
+        return np.minimum(np.minimum(self.heights, self.keyed), thickness)
 
     @cached_property
     def on_trunk(self) -> Bools:
@@ -77,17 +95,22 @@ class Collider:
 
     def points(self, motion: BodyMotion) -> Floats:
         """(F, P, 3)"""
-        return motion.tips[:, self.bones] + rotate(motion.rotations[:, self.bones], self.offsets)
+        return self._place(motion, slice(None), slice(None)).swapaxes(1, 2)
+
+    def levels(self, motion: BodyMotion) -> Floats:
+        """(F, P): the points' heights."""
+        return self._place(motion, slice(1, 2), slice(None))[:, 0]
 
     def clearances(self, motion: BodyMotion) -> Floats:
         """(F, legs): how far each foot's lowest point is above its neutral height."""
-        rises = self.points(motion)[..., 1] - self.heights
+        rises = self.levels(motion) - self.heights
         return np.stack([rises[:, sole].min(axis=1) for sole in self.soles], axis=1)
 
     def slides(self, motion: BodyMotion) -> Floats:
         """(F - 1, legs, 3): each frame's step of the point that bears the weight, as a foot rolls from heel to toe."""
-        points = self.points(motion)
-        steps, rises = np.diff(points, axis=0), points[..., 1] - self.heights
+        on_bones = slice(len(self.bones) - self.on_skin)
+        points = self._place(motion, slice(None), on_bones).swapaxes(1, 2)
+        steps, rises = np.diff(points, axis=0), points[..., 1] - self.heights[on_bones]
         slides = []
         for sole in self.soles:
             heights = np.maximum(rises[1:, sole], rises[:-1, sole])
@@ -97,4 +120,16 @@ class Collider:
 
     def depths(self, motion: BodyMotion) -> Floats:
         """(F, P): how far each point is too low. Negative above the floor."""
-        return self.lowest_allowed - self.points(motion)[..., 1]
+        return self.lowest_allowed - self.levels(motion)
+
+    @cached_property
+    def _skinning(self) -> Floats:
+        """(4 B, P): takes the bones' rotations and tips to the points, in one product."""
+        matrix = np.zeros((len(self.body), 4, len(self.bones)))
+        matrix[self.bones, :, np.arange(len(self.bones))] = np.column_stack([self.offsets, np.ones(len(self.bones))])
+        return matrix.reshape(-1, len(self.bones))
+
+    def _place(self, motion: BodyMotion, axes: slice, points: slice) -> Floats:
+        """(F, axes, points)"""
+        poses = np.concatenate([motion.rotations[:, :, axes], motion.tips[:, :, axes, None]], axis=-1).swapaxes(1, 2)
+        return (poses.reshape(-1, len(self._skinning)) @ self._skinning[:, points]).reshape(*poses.shape[:2], -1)

@@ -12,6 +12,7 @@ from .arrays import Bools, Floats, Ints, freeze
 from .bone_tips import are_out_of_scale
 from .constraints import check_motion
 from .errors import SkeletonError
+from .hulls import MAX_HULL_POINTS
 from .limits import MAX_COORDINATE, MAX_JOINTS
 from .motion import Motion
 
@@ -29,6 +30,8 @@ class Skeleton:
     aliases        (J) the joints' names in a standard, such as `leftUpperLeg` in a VRM's humanoid map; "" for none
     poses          a few poses from the rig's own clips, which show how it stands if its rest pose does not
     bind_pose      one frame: the pose that the rig was modelled in, if an importer has left it resting otherwise
+    hulls          (J, N, 3) up to 26 outermost vertices of each joint's skin, at rest; NaN in the rows that are unused
+    can_swing      (J,) false keeps overlap off a chain that the model does not move, as when an animator has posed it
     """
 
     def __init__(
@@ -43,6 +46,8 @@ class Skeleton:
         aliases: Sequence[str] | None = None,
         poses: Motion | None = None,
         bind_pose: Motion | None = None,
+        hulls: ArrayLike | None = None,
+        can_swing: ArrayLike | None = None,
     ) -> None:
         count = len(names)
         self.names = tuple(names)
@@ -55,6 +60,8 @@ class Skeleton:
         self.aliases = ("",) * count if aliases is None else tuple(aliases)
         self.poses = poses
         self.bind_pose = bind_pose
+        self.hulls: Floats = freeze(np.empty((count, 0, 3)) if hulls is None else hulls)
+        self.can_swing: Bools = freeze(np.ones(count) if can_swing is None else can_swing, bool)
         self._check_shapes()
         self._check_joints()
         is_false = are_out_of_scale(self.positions, self.tips, self.parents)
@@ -83,7 +90,8 @@ class Skeleton:
         return float((np.nanmax(points, axis=0) - np.nanmin(points, axis=0)).max())
 
     def replace(self, **changes: Any) -> "Skeleton":
-        """A copy with other values for some of the constructor's arguments."""
+        """A copy with other values for some of the constructor's arguments. New positions leave the hulls behind."""
+        changes = {"hulls": None, **changes} if "positions" in changes else changes
         return Skeleton(**{field: getattr(self, field) for field in signature(Skeleton).parameters} | changes)
 
     def ancestors(self, joint: int) -> list[int]:
@@ -96,10 +104,12 @@ class Skeleton:
             raise SkeletonError("The skeleton has no joints.")
         if count > MAX_JOINTS:
             raise SkeletonError(f"The skeleton has {count} joints; the limit is {MAX_JOINTS}.")
-        for field in ("parents", "positions", "tips", "weights", "can_translate"):
-            shape = (count, 3) if field in ("positions", "tips") else (count,)
+        for field in ("parents", "positions", "tips", "weights", "can_translate", "can_swing"):
+            shape: tuple[int, ...] = (count, 3) if field in ("positions", "tips") else (count,)
             if getattr(self, field).shape != shape:
                 raise SkeletonError(f"The skeleton's {field} have shape {getattr(self, field).shape}, not {shape}.")
+        if (shape := self.hulls.shape)[::2] != (count, 3) or len(shape) != 3 or shape[1] > MAX_HULL_POINTS:
+            raise SkeletonError(f"The skeleton's hulls have shape {shape}, not ({count}, 0 to {MAX_HULL_POINTS}, 3).")
         if len(self.aliases) != count:
             raise SkeletonError(f"The skeleton has {len(self.aliases)} aliases for its {count} joints.")
         if self.poses is not None:
@@ -109,13 +119,17 @@ class Skeleton:
 
     def _check_joints(self) -> None:
         def usable(points: Floats) -> Bools:
-            return (np.abs(points) <= MAX_COORDINATE).all(axis=1)
+            return (np.abs(points) <= MAX_COORDINATE).all(axis=-1)
 
         self._refuse((self.parents < -1) | (self.parents >= len(self)), "has a parent that is not one of the joints")
         self._refuse(~usable(self.positions), "has a position that is not a finite number of a usable size")
         self._refuse(
             ~usable(self.tips) & ~np.isnan(self.tips).all(axis=1),
             "has a tip that is not a finite number of a usable size",
+        )
+        self._refuse(
+            (~usable(self.hulls) & ~np.isnan(self.hulls).all(axis=2)).any(axis=1),
+            "has a point in its hull that is not a finite number of a usable size",
         )
         self._refuse((self.weights < 0) | np.isinf(self.weights), "has a weight that is negative or infinite")
 

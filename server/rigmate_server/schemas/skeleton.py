@@ -8,6 +8,7 @@ from pydantic import Field
 from rigmate.anatomy.corrections import Corrections
 from rigmate.core import limits
 from rigmate.core.errors import InputError
+from rigmate.core.hulls import MAX_HULL_POINTS, stack_hulls
 from rigmate.core.motion import Motion
 from rigmate.core.parsing import parse_numbers
 from rigmate.core.skeleton import Skeleton
@@ -18,6 +19,7 @@ from .base import MAX_NAME_CHARACTERS, ByJoint, JointIndex, Quaternion, StrictMo
 MAX_SKELETON_POSES = 32
 LimbKind = Literal["leg", "arm", "wing", "fin", "tail", "neck", "head", "none"]
 Alias = Annotated[str, Field(max_length=MAX_NAME_CHARACTERS)]
+Hull = Annotated[list[Vector], Field(max_length=MAX_HULL_POINTS, fail_fast=True)]
 ByPose = Annotated[list[T], Field(min_length=1, max_length=MAX_SKELETON_POSES, fail_fast=True)]
 
 
@@ -28,6 +30,8 @@ class JointBody(StrictModel):
     tip: Vector | None = Field(default=None, description="Where the bone ends.")
     weight: float | None = Field(default=None, ge=0, description="The bone's total skin weight.")
     can_translate: bool = Field(default=True, description="False for a connected bone.")
+    hull: Hull | None = Field(default=None, description="The outermost vertices of the bone's skin, at rest.")
+    can_swing: bool = Field(default=True, description="False keeps overlap off a chain that the model does not move.")
 
 
 class PosesBody(StrictModel):
@@ -74,6 +78,8 @@ class SkeletonBody(StrictModel):
             aliases=self.aliases,
             poses=self.poses.to_motion() if self.poses else None,
             bind_pose=self.bind_pose.to_motion() if self.bind_pose else None,
+            hulls=stack_hulls([joint.hull for joint in self.joints]),
+            can_swing=[joint.can_swing for joint in self.joints],
         )
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import FileError
+from ...core.hulls import stack_hulls
 from ...core.limits import MAX_JOINTS
 from ...core.skeleton import Skeleton
 from .bind_pose import rest_pose
@@ -38,16 +39,18 @@ class Armature:
         parents = [self._parent_joint(node) for node in self.nodes]
         weights = np.full(len(self.nodes), np.nan if vertices is None else 0.0)
         tips = np.full((len(self.nodes), 3), np.nan)
+        hulls: list[Floats | None] = [None] * len(self.nodes)
         for node, moved in (vertices or {}).items():
             joint = self.joint_of[node]
             weights[joint] = moved.weights.sum()
+            hulls[joint] = moved.hull(self.rest_world[node].matrix)
             if joint not in parents and np.isfinite(moved.points).all():
                 tips[joint] = moved.tip(self.rest_world[node].matrix)
         self._hand_swinging_weight_to_body(swinging_nodes(document, self.tree), weights)
         names = [str(document.item("nodes", node).get("name") or f"node_{node}") for node in self.nodes]
         positions, humanoid = [self.rest_world[node].position for node in self.nodes], humanoid_nodes(document)
         aliases = [humanoid.get(node, "") for node in self.nodes]
-        self.skeleton = Skeleton(names, parents, positions, tips, weights, aliases=aliases)
+        self.skeleton = Skeleton(names, parents, positions, tips, weights, aliases=aliases, hulls=stack_hulls(hulls))
 
     def _hand_swinging_weight_to_body(self, swinging: set[int], weights: Floats) -> None:
         """Weightless joints just follow their parents, so hair is not taken for a limb, whatever its name."""

@@ -9,6 +9,8 @@ import numpy as np
 
 from ...core.arrays import Floats, length, unit
 from ...core.errors import FileError
+from ...core.hulls import FIRM_WEIGHT, pick_outermost
+from ...core.limits import MAX_COORDINATE
 from .bind_pose import inverse_binds
 from .document import Document, Json
 from .nodes import NodeTree, transform_points
@@ -33,6 +35,11 @@ class JointVertices:
             direction = rest[:3, 1]
         reach = spokes @ unit(direction)
         return rest[:3, 3] + np.average(spokes, axis=0, weights=reach >= reach.max() - 0.15 * abs(reach.max()))
+
+    def hull(self, rest: Floats) -> Floats:
+        """The outermost of the vertices that it carries firmly, in the world."""
+        points = pick_outermost(self.points[self.weights >= FIRM_WEIGHT] @ rest[:3, :3].T) + rest[:3, 3]
+        return points[(np.abs(points) <= MAX_COORDINATE).all(axis=1)]
 
 
 def read_joint_vertices(

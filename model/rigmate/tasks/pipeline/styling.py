@@ -7,6 +7,8 @@ from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
 from ...anatomy.fingers import Fingers
 from ...cleanup.arms import space_arms
+from ...cleanup.clearance import clear_arms
+from ...cleanup.overlap import add_overlap
 from ...core import limits
 from ...core.arrays import Bools
 from ...core.errors import InputError
@@ -19,6 +21,7 @@ class Style:
     fingers: str = Fingers.AUTO
     arm_spacing: float = 0.0  # degrees
     overlap: float = 1.0
+    clears_arms: bool = True
 
     def check(self) -> None:
         if self.fingers not in list(Fingers):
@@ -40,7 +43,16 @@ class Styler:
     actions: Sequence[Acted] = ()
 
     def adjust_body(self, motion: BodyMotion) -> BodyMotion:
+        """Arm spacing comes last, so that an animator can add to what the flesh asks for, or take it back."""
+        if self.style.clears_arms:
+            motion = clear_arms(self.binding, motion, self.is_held, self.fps, self.loop)
         return space_arms(self.binding.body, motion, self.style.arm_spacing)
 
     def put_on_rig(self, motion: BodyMotion) -> Motion:
+        return self.add_overlap(motion, self.pose_rig(motion))
+
+    def pose_rig(self, motion: BodyMotion) -> Motion:
         return pose_with_hands(self.binding, motion, self.fps, Fingers(self.style.fingers), self.actions, self.loop)
+
+    def add_overlap(self, motion: BodyMotion, on_rig: Motion) -> Motion:
+        return add_overlap(self.binding, motion, on_rig, self.style.overlap, self.is_held, self.loop)

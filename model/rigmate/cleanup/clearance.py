@@ -1,0 +1,214 @@
+"""Keeps arms out of the trunk, the head and the thighs, by the least smooth turn of the shoulders and elbows."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+from scipy.linalg import solveh_banded
+
+from ..anatomy.binding import Binding
+from ..anatomy.body import BodyMotion, Chain, Part
+from ..anatomy.flesh import Flesh, fit_flesh
+from ..anatomy.kinds import Kind
+from ..anatomy.loose_chains import REMEMBERED_RIGS
+from ..core.arrays import UP, Bools, Floats, cross, length, smoothstep, unit
+from ..core.rotations import from_vectors, inverse, rotate, rotation_between
+from .held_frames import measure_freedom
+from .obstacles import Obstacles, Spheres, fit_spheres
+from .smoothing import DIFFERENCES
+
+ROUNDS = 3
+HIGHEST_RATE = 30.0  # frames a second that are solved; the turns between are interpolated
+ANGLES = 4  # of each arm: the shoulder's rotation vector in the chest's axes, and the elbow's bend
+FURTHEST_TURN = np.radians(60)
+# Costs, against a depth of one arm's length.
+TURNING = 0.1  # for a radian
+PARTING = 1.5  # for hands that meet, and come apart by an arm's length
+LEAVING = 0.4  # for a hand that leaves the head
+SINKING = 3.0  # in the floor
+SMOOTH_SECONDS = (0.12, 0.08)  # a turn's speed and its acceleration cost as much as the turn that they make in these
+NEGLIGIBLE = 0.004  # of an arm's length
+NEAR = 0.25  # of an arm's length
+EASE_SECONDS, SHORTEST_GAP_SECONDS = 0.4, 1.5
+
+
+def clear_arms(binding: Binding, motion: BodyMotion, is_held: Bools, fps: float, loop: bool) -> BodyMotion:
+    """`is_held` is (F, J). An arm stays as it is where it is held, and between keys that are close together."""
+    core, body = binding.core, binding.body
+    arms = [c for c in body.chains if c.part == Part.ARM and core.kind_of_arm(c) == Kind.ARM]
+    arms = [arm for arm in arms if core.joints_of(*arm.bones) and length(body.vectors[list(arm.bones)]).min() > 1e-3]
+    for rank in sorted({arm.rank for arm in arms}) if not binding.is_fixed else ():
+        pair = tuple(arm for arm in arms if arm.rank == rank)
+        held = [is_held[:, core.joints_of(*core.bones_of_limb(arm))].any(axis=1) for arm in pair]
+        freedom = np.stack([measure_freedom(h, EASE_SECONDS * fps, loop, SHORTEST_GAP_SECONDS * fps) for h in held], 1)
+        if freedom.any():
+            motion = _clear_pair(_Arms.of(binding, pair), motion, freedom, fps, loop and len(motion) > 3)
+    return motion
+
+
+@dataclass(frozen=True, eq=False)
+class _Arms:
+    """A arms, with S spheres between them.
+
+    owners   (S,) each sphere's arm
+    allowed  (K, S) how deep each sphere lies in each shape as the character was built, which is no fault
+    """
+
+    flesh: Flesh
+    chains: tuple[Chain, ...]
+    spheres: Spheres
+    owners: np.ndarray
+    allowed: Floats
+
+    @staticmethod
+    @lru_cache(2 * REMEMBERED_RIGS)
+    def of(binding: Binding, chains: tuple[Chain, ...]) -> "_Arms":
+        flesh, body = fit_flesh(binding), binding.body
+        each = [fit_spheres(flesh, chain) for chain in chains]
+        spheres = Spheres(*(np.concatenate([getattr(one, name) for one in each]) for name in vars(each[0])))
+        owners = np.concatenate([np.full(len(one.bones), number) for number, one in enumerate(each)])
+        rotations = np.stack([inverse(binding.to_neutral), np.tile(np.eye(3), (len(body), 1, 1))])
+        for number, chain in enumerate(chains):  # held straight out, it is as clear as it can be
+            bones = np.unique(spheres.bones[owners == number])
+            rotations[1, bones] = rotation_between(body.vectors[bones], np.array([chain.side, 0.0, 0.0]))
+        built = body.forward_kinematics(rotations, np.zeros((2, 3)))
+        obstacles, centres = Obstacles.of(flesh, built), spheres.centres(built)
+        depths, _ = obstacles.measure_depths(centres, spheres.radii, obstacles.rate_exits(centres))
+        return _Arms(flesh, chains, spheres, owners, np.maximum(depths.max(axis=0), 0))
+
+    @property
+    def span(self) -> float:
+        return float(length(self.flesh.body.vectors[self.spheres.bones[self.owners == 0][::2]]).sum())
+
+    @property
+    def hands(self) -> list[int]:
+        """Each arm's last sphere."""
+        return [int(np.flatnonzero(self.owners == number)[-1]) for number in range(len(self.chains))]
+
+
+class _Pose:
+    """The arms on F frames, seen from the hips, as functions of their angles (F, A, ANGLES)."""
+
+    def __init__(self, arms: _Arms, motion: BodyMotion) -> None:
+        body, spheres, self._owners = arms.flesh.body, arms.spheres, arms.owners
+        uppers, lowers = ([arm.bones[min(place, len(arm.bones) - 1)] for arm in arms.chains] for place in (0, 1))
+        upper, lower = (rotate(motion.rotations[:, bones], body.vectors[bones]) for bones in (uppers, lowers))
+        self.chests = motion.rotations[:, body.parents[uppers]]
+        # Its length is the sine of the bend, so a straight elbow stays straight and none bends backwards.
+        self.hinges = cross(unit(upper), unit(lower))
+        self.centres = spheres.centres(motion) - motion.hips[:, None]
+        elbows = (motion.tips[:, uppers] - motion.hips[:, None])[:, self._owners]
+        self._upper, self._from_elbows = upper[:, self._owners], self.centres - elbows
+        self._shoulders, self._bends = elbows - self._upper, ~np.isin(spheres.bones, uppers)[:, None]
+
+    def turns(self, angles: Floats) -> tuple[Floats, Floats]:
+        """(F, A, 3, 3) in world axes: of the upper arms, and of the rest."""
+        vectors = np.stack([rotate(self.chests, angles[..., :3]), angles[..., 3:] * self.hinges])
+        swings, bends = from_vectors(vectors)
+        return swings, swings @ bends
+
+    def place(self, angles: Floats) -> tuple[Floats, Floats]:
+        """The spheres' centres (F, S, 3), and their derivatives (F, S, 3, A * ANGLES)."""
+        swings, whole = (each[:, self._owners] for each in self.turns(angles))
+        beyond = rotate(np.where(self._bends[..., None], whole, swings), self._from_elbows)
+        spokes = rotate(swings, self._upper) + beyond
+        own = np.empty((*spokes.shape, ANGLES))
+        own[..., :3] = inverse(cross(inverse(self.chests)[:, self._owners], spokes[:, :, None]))
+        own[..., 3] = cross(rotate(swings, self.hinges[:, self._owners]), beyond) * self._bends
+        slopes = np.zeros((*spokes.shape, angles.shape[1] * ANGLES))
+        for arm in range(angles.shape[1]):
+            slopes[:, self._owners == arm, :, arm * ANGLES : (arm + 1) * ANGLES] = own[:, self._owners == arm]
+        return self._shoulders + spokes, slopes
+
+
+def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, loop: bool) -> BodyMotion:
+    body, last = arms.flesh.body, len(motion) - 1
+    count = last if fps < 1.2 * HIGHEST_RATE else max(min(last, 4), round(last * HIGHEST_RATE / fps))
+    frames = np.linspace(0, last, count + 1).round().astype(int)
+    solved = _solve_angles(arms, motion[frames[:-1] if loop else frames], fps * max(count, 1) / max(last, 1), loop)
+    if solved is None:
+        return motion
+    angles = np.concatenate([solved, solved[:1]]) if loop else solved
+    if count < last:
+        angles = make_interp_spline(frames, angles, bc_type="periodic" if loop else None)(np.arange(last + 1))
+    swings, whole = _Pose(arms, motion).turns(angles * freedom[..., None])
+    rotations = motion.rotations.copy()
+    for number, arm in enumerate(arms.chains):
+        upper, *rest = *arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)
+        rotations[:, upper] = swings[:, number] @ rotations[:, upper]
+        rotations[:, rest] = whole[:, [number]] @ rotations[:, rest]
+    before, after = (body.forward_kinematics(each, motion.hips) for each in (motion.rotations, rotations))
+    return BodyMotion(rotations, motion.tips + after.tips - before.tips)
+
+
+def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Floats | None:
+    """By Gauss-Newton steps over the whole clip. None if the arms are clear."""
+    pose, obstacles, radii = _Pose(arms, motion), Obstacles.of(arms.flesh, motion), arms.spheres.radii
+    exits, span, hands, frames = obstacles.rate_exits(pose.centres), arms.span, arms.hands, len(motion)
+    depths, normals = obstacles.measure_depths(pose.centres, radii, exits)
+    if (depths - arms.allowed).max() < NEGLIGIBLE * span:
+        return None
+
+    # The ground may be uneven, so the body's own lowest joint stands for it.
+    floor = np.minimum(pose.centres[..., 1], (motion.tips[..., 1].min(axis=1) - motion.hips[:, 1])[:, None])
+    ties = _tie_hands(arms, pose.centres, depths[:, -1])
+    curves = _SmoothCurves(frames, len(hands) * ANGLES, fps, loop)
+    angles, touches = np.zeros((frames, len(hands), ANGLES)), np.zeros((frames, depths.shape[1] + 1, len(radii)), bool)
+    weights, up = np.append(np.ones(depths.shape[1]), SINKING)[:, None], np.broadcast_to(UP, normals[:, :1].shape)
+    for number in range(ROUNDS):
+        centres, slopes = pose.place(angles)
+        if number:
+            depths, normals = obstacles.measure_depths(centres, radii, exits)
+        faults = np.concatenate([depths - arms.allowed, (floor - centres[..., 1])[:, None]], axis=1)
+        # A sphere that has come clear stays in the equations, or the next step would drop it back in.
+        touches |= faults > -NEGLIGIBLE * span
+        pushes = np.concatenate([normals, up], axis=1) * (weights * touches)[..., None]
+        rows = (pushes.swapaxes(1, 2) @ slopes).reshape(frames, -1, slopes.shape[-1])
+        wanted = (weights * np.maximum(faults, 0)).swapaxes(1, 2).reshape(frames, -1)
+        tied = (ties @ slopes[:, hands].reshape(frames, len(hands), -1)).reshape(frames, -1, slopes.shape[-1])
+        rows = np.concatenate([rows, tied], axis=1) / span
+        wanted = np.concatenate([wanted, (ties @ (pose.centres - centres)[:, hands]).reshape(frames, -1)], 1) / span
+        goals = wanted[..., None] + rows @ angles.reshape(frames, -1, 1)
+        angles = curves.solve(inverse(rows) @ rows, (inverse(rows) @ goals)[..., 0]).reshape(angles.shape)
+        angles /= (1 + (length(angles)[..., None] / FURTHEST_TURN) ** 6) ** (1 / 6)
+    return angles
+
+
+def _tie_hands(arms: _Arms, centres: Floats, in_head: Floats) -> Floats:
+    """(F, T, A): weights on the hands' moves. One at the head stays there, and those that meet move together."""
+    hands, radii, near = arms.hands, arms.spheres.radii, NEAR * arms.span
+    at_head = smoothstep(1 + in_head[:, hands] / near) * bool(arms.flesh.body.bones_of(Part.HEAD))
+    ties = LEAVING * at_head[:, None] * np.eye(len(hands))
+    if len(hands) < 2:
+        return ties
+    gaps = length(centres[:, hands, None] - centres[:, None]) - radii - radii[hands, None]
+    gaps = np.where(arms.owners == np.arange(2)[:, None], np.inf, gaps).min(axis=(1, 2))
+    return np.concatenate([ties, PARTING * smoothstep(1 - gaps / near)[:, None, None] * [1, -1]], axis=1)
+
+
+class _SmoothCurves:
+    """Least squares for N angles on each frame, which should be small and smooth. A loop's last frame joins its first."""
+
+    def __init__(self, frames: int, count: int, fps: float, loop: bool) -> None:
+        # Taken from both ends by turns, a loop's frames lie near their neighbours, and the matrix stays banded.
+        each = np.arange(frames)
+        self._places = np.minimum(2 * each, 2 * (frames - each) - 1) if loop else each
+        in_time = np.zeros((5 if loop else 3, frames))
+        for order, steps in enumerate(DIFFERENCES):
+            weight = TURNING * (SMOOTH_SECONDS[order - 1] * fps) ** order
+            places = self._places[(each[: None if loop else max(frames - order, 0), None] + range(order + 1)) % frames]
+            rows, columns = np.broadcast_arrays(places[:, :, None], places[:, None, :])
+            terms, is_lower = np.broadcast_to(weight**2 * np.outer(steps, steps), rows.shape), rows >= columns
+            np.add.at(in_time, ((rows - columns)[is_lower], columns[is_lower]), terms[is_lower])
+        self._bands = np.zeros(((len(in_time) - 1) * count + 1, frames, count))
+        self._bands[::count] = in_time[..., None]
+        self._lower, self._order = np.tril_indices(count), np.argsort(self._places)
+
+    def solve(self, squares: Floats, pulls: Floats) -> Floats:
+        """(F, N) from each frame's normal equations, (F, N, N) and (F, N)."""
+        bands, (rows, columns) = self._bands.copy(), self._lower
+        bands[rows - columns, :, columns] += squares[self._order][:, rows, columns].T
+        flat = bands.reshape(len(bands), -1)[: pulls.size]
+        solution = solveh_banded(flat, pulls[self._order].ravel(), lower=True, check_finite=False)
+        return solution.reshape(pulls.shape)[self._places]

@@ -1,0 +1,105 @@
+"""A glTF character's own triangles in any pose, and how deep points lie inside some of them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rigmate import Motion
+from rigmate.core.arrays import Floats, Ints, cross, length, unit
+from rigmate.core.rotations import from_quaternions, rotate
+from rigmate.formats.gltf.armature import Armature
+from rigmate.formats.gltf.bind_pose import inverse_binds
+from rigmate.formats.gltf.document import load
+from rigmate.formats.gltf.nodes import transform_points
+
+
+@dataclass(frozen=True, eq=False)
+class SkinnedMesh:
+    """V vertices at rest, each with four joints and their weights, and the triangles (T, 3) between them."""
+
+    vertices: Floats
+    joints: Ints
+    weights: Floats
+    triangles: Ints
+    pivots: Floats  # (J, 3) the joints at rest
+
+    @classmethod
+    def read(cls, path: Path) -> "SkinnedMesh":
+        """Without meshes that only hang from a joint, which are weapons and hats."""
+        document = load(path)
+        armature, parts, count = Armature(document), [], 0
+        for node in (document.item("nodes", each) for each in armature.character.meshes):
+            if "skin" not in node:
+                continue
+            nodes, binds = document.item("skins", node["skin"])["joints"], inverse_binds(document, node["skin"])
+            to_world = np.array([armature.rest_world[each].matrix @ binds[each] for each in nodes])
+            for primitive in document.item("meshes", node["mesh"])["primitives"]:
+                attributes = primitive["attributes"]
+                points = document.array(attributes["POSITION"], 3)
+                slots, weights = (document.array(attributes[name], 4) for name in ("JOINTS_0", "WEIGHTS_0"))
+                slots, weights = slots.astype(int), weights / weights.sum(axis=1, keepdims=True)
+                rest = (transform_points(to_world[slots], points[:, None]) * weights[..., None]).sum(axis=1)
+                corners = document.array(primitive["indices"], 1) if "indices" in primitive else np.arange(len(rest))
+                joints = np.array([armature.joint_of[each] for each in nodes])[slots]
+                parts.append((rest, joints, weights, count + corners.astype(int).reshape(-1, 3)))
+                count += len(rest)
+        vertices, joints, weights, triangles = map(np.concatenate, zip(*parts, strict=True))
+        return cls(vertices, joints, weights, triangles, armature.skeleton.positions)
+
+    @property
+    def owners(self) -> Ints:
+        """(V,) the joint that moves each vertex most."""
+        return self.joints[np.arange(len(self.joints)), self.weights.argmax(axis=1)]
+
+    def pose(self, motion: Motion, frame: int) -> Floats:
+        """(V, 3) by linear blend skinning."""
+        turns = from_quaternions(motion.rotations[frame])
+        shifts = motion.positions[frame] - rotate(turns, self.pivots)
+        matrices = np.concatenate([turns, shifts[..., None]], axis=-1).reshape(-1, 12)
+        blended = (self.weights[:, None] @ matrices[self.joints]).reshape(-1, 3, 4)
+        return rotate(blended[..., :3], self.vertices) + blended[..., 3]
+
+
+def scatter_points(corners: Floats, count: int) -> tuple[Ints, Floats]:
+    """Evenly over triangles (T, 3, 3): each point's triangle, and its shares (3,) of the corners."""
+    random = np.random.default_rng(0)
+    areas = length(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    return random.choice(len(areas), count, p=areas / areas.sum()), random.dirichlet(np.ones(3), count)
+
+
+def measure_depths(points: Floats, corners: Floats) -> Floats:
+    """(N,) under the surface of triangles (T, 3, 3); 0 outside it. The surface may have holes, as at the shoulders."""
+    depths = np.zeros(len(points))
+    near = np.flatnonzero(((points > corners.min(axis=(0, 1))) & (points < corners.max(axis=(0, 1)))).all(axis=1))
+    inside = near[_count_windings(points[near], corners) > 0.5]
+    depths[inside] = [_measure_distance(points[each], corners) for each in inside]
+    return depths
+
+
+def _count_windings(points: Floats, corners: Floats) -> Floats:
+    """The generalised winding number (Jacobson et al. 2013): the triangles' solid angles, as a share of a sphere."""
+    middle = corners.mean(axis=(0, 1))
+    points, (a, b, c) = (points - middle).astype(np.float32), (corners - middle).astype(np.float32).swapaxes(0, 1)
+    squares = (points**2).sum(axis=1, keepdims=True)
+
+    def multiply(one: Floats, other: Floats) -> Floats:
+        return (one * other).sum(axis=1) - points @ (one + other).T + squares
+
+    la, lb, lc = (np.sqrt(np.maximum(multiply(each, each), 0)) for each in (a, b, c))
+    normals = cross(b - a, c - a)
+    volumes = (a * normals).sum(axis=1) - points @ normals.T
+    cosines = la * lb * lc + multiply(a, b) * lc + multiply(b, c) * la + multiply(c, a) * lb
+    return np.abs(np.arctan2(volumes, cosines).sum(axis=1)) / (2 * np.pi)
+
+
+def _measure_distance(point: Floats, corners: Floats) -> float:
+    spokes = point - corners
+    nearest = length(spokes.reshape(-1, 3)).min()
+    spokes = spokes[((spokes.min(axis=1) < nearest) & (spokes.max(axis=1) > -nearest)).all(axis=1)]
+    edges = spokes - np.roll(spokes, -1, axis=1)
+    along = np.clip((spokes * edges).sum(axis=-1) / (length(edges) ** 2 + 1e-30), 0, 1)
+    normals = unit(cross(edges[:, 0], edges[:, 1]))
+    is_over = ((cross(edges, spokes) * normals[:, None]).sum(axis=-1) > 0).all(axis=1)
+    to_faces = np.abs((spokes[:, 0] * normals).sum(axis=-1))[is_over]
+    return float(min(length(spokes - along[..., None] * edges).min(initial=nearest), to_faces.min(initial=np.inf)))
