@@ -15,7 +15,7 @@ from ..arrays import Floats, length, transform, unit
 FOLLOWING = ("CHILD_OF", "COPY_TRANSFORMS")
 # As in the library's `core/hulls.py`, which the add-on may not import. Change them together.
 HULL_DIRECTIONS = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)])
-FIRM_WEIGHT = 0.45
+FIRM_SHARE = 0.8  # of a vertex's greatest weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Skin:
 
     weights  the total weight; where the meshes do not tell, only a non-deforming bone's is known
     ends     for bones that have skin: the middle of its far end, in armature space
-    hulls    for bones that carry vertices firmly: the outermost of those, in armature space
+    hulls    the outermost of the vertices that move mostly with each bone, in armature space
     """
 
     weights: list[float | None]
@@ -44,14 +44,14 @@ class Skin:
                 for bone_name, piece in carried:
                     pieces[bone_name].append(piece)
         bones = [pose_bone.bone for pose_bone in rig.pose.bones]
-        vertices = [np.concatenate([np.empty((0, 4)), *pieces[bone.name]]) for bone in bones]
+        vertices = [np.concatenate([np.empty((0, 5)), *pieces[bone.name]]) for bone in bones]
         totals: list[float | None] = [float(each[:, 3].sum()) for each in vertices]
         # A robot has a part on most of its bones. Eyeballs and a sword say nothing of the others.
         is_made_of_parts = any(totals) and 2 * sum(map(bool, totals)) >= sum(bone.use_deform for bone in bones)
         if has_envelopes or not (has_groups or is_made_of_parts):
             return cls([None if bone.use_deform or totals[n] else 0.0 for n, bone in enumerate(bones)], {}, {})
         ends = {n: _far_end(bone, vertices[n]) for n, bone in enumerate(bones) if totals[n]}
-        firm = (each[(each[:, 3] >= FIRM_WEIGHT) & np.isfinite(each).all(axis=1), :3] for each in vertices)
+        firm = (each[(each[:, 4] >= FIRM_SHARE) & np.isfinite(each).all(axis=1), :3] for each in vertices)
         return cls(totals, ends, {n: pick_outermost(points) for n, points in enumerate(firm) if len(points)})
 
 
@@ -96,7 +96,7 @@ def _far_end(bone: Bone, vertices: Floats) -> Floats:
 
 
 def _carried_vertices(rig: Object, mesh: Object) -> Iterator[tuple[str, Floats]]:
-    """For each bone, rows of (x, y, z, weight) at rest."""
+    """For each bone, rows of (x, y, z, weight, its share of the vertex's greatest) at rest."""
     carrier = None if _is_skinned(rig, mesh) else rig.pose.bones.get(_carrying_bone(rig, mesh) or "")
     if not (carrier or _is_skinned(rig, mesh)):
         return
@@ -107,7 +107,7 @@ def _carried_vertices(rig: Object, mesh: Object) -> Iterator[tuple[str, Floats]]
     mesh.data.vertices.foreach_get("co", flat)
     deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
     points = flat.reshape(-1, 3).astype(float)
-    groups = [(carrier.name, points, np.ones(len(points)))] if carrier else _groups(mesh, points)
+    groups = [(carrier.name, points, np.ones((len(points), 2)))] if carrier else _groups(mesh, points, deforming)
     for name, own, weights in groups:
         if carrier or name in deforming:
             yield name, np.column_stack([transform(np.array(to_rest), own), weights])
@@ -128,9 +128,13 @@ def _carrying_bone(rig: Object, child: Object) -> str | None:
     return child.parent_bone if child.parent and child.parent_type == "BONE" else None
 
 
-def _groups(mesh: Object, points: Floats) -> Iterator[tuple[str, Floats, Floats]]:
+def _groups(mesh: Object, points: Floats, deforming: set[str]) -> Iterator[tuple[str, Floats, Floats]]:
     memberships = [(v.index, each.group, each.weight) for v in mesh.data.vertices for each in v.groups]
     vertices, numbers, weights = np.array(memberships).reshape(-1, 3).T
+    counts = np.isin(numbers, [group.index for group in mesh.vertex_groups if group.name in deforming])
+    greatest = np.full(len(points), 1e-9)
+    np.maximum.at(greatest, vertices[counts].astype(int), weights[counts])
+    weights = np.column_stack([weights, weights / greatest[vertices.astype(int)]])
     # Half a character under a Mirror modifier is common, and its other side must not look unskinned.
     mirror = next((each for each in mesh.modifiers if each.type == "MIRROR" and each.use_mirror_vertex_groups), None)
     for group in mesh.vertex_groups:

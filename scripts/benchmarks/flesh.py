@@ -94,7 +94,9 @@ class Character:
     def animate(self, model: "rigmate.Model", prompt: str, seconds: float, seed: int, flesh: bool) -> rigmate.Motion:
         skeleton = self.skeleton if flesh else self.skeleton.replace(hulls=None)
         options = {"corrections": NO_CORRECTIONS, "style": Style(clears_arms=flesh), "progress": silent}
-        take = generate_constrained(model, skeleton, prompt, Constraints(), seconds=seconds, fps=30, seed=seed, **options)  # type: ignore[arg-type]
+        take = generate_constrained(
+            model, skeleton, prompt, Constraints(), seconds=seconds, fps=30, seed=seed, **options
+        )  # type: ignore[arg-type]
         return take.motion
 
 
@@ -127,7 +129,10 @@ def main() -> None:
                 for action in (ACTIONS if len(one.arms) else ())
             ]
             floors = [
-                [one.measure_floor(one.animate(model, fall, FALL_SECONDS, options.seed, flesh)) for flesh in (False, True)]
+                [
+                    one.measure_floor(one.animate(model, fall, FALL_SECONDS, options.seed, flesh))
+                    for flesh in (False, True)
+                ]
                 for fall in FALLS
             ]
             all_arms.append(np.reshape(arms, (-1, 2, 2)))

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats, cross, length, project_off, unit
 from ..core.hulls import DIRECTIONS, pick_outermost
 from .binding import Binding
-from .body import Body, Part
+from .body import Body, Part, Plan
 from .loose_chains import REMEMBERED_RIGS, find_loose_chains
 from .roles import Role, find_roles
 
@@ -17,6 +17,7 @@ FEWEST_POINTS = 4
 # In hip heights. Too slim does no harm, and too stout would bend motion that was right.
 SLIM_RADII = {Part.HIPS: 0.09, Part.SPINE: 0.09, Part.NECK: 0.04, Part.HEAD: 0.06, Part.LEG: 0.04}
 SLIM_LIMB = 0.02
+FURTHEST_HEM = 0.8  # below the start of its bone
 AROUND = np.arange(8) * np.pi / 8
 
 
@@ -54,6 +55,8 @@ def fit_flesh(binding: Binding) -> Flesh:
     for bone, segment in enumerate(core.segments):
         own = np.concatenate(pieces[bone]) - segment.points[-1]
         own = own[length(own) < 1.5 * core.tree.size]  # not the unused rows, nor a stray vertex
+        if core.chain_of[bone].part == Part.SPINE and body.plan == Plan.HUMANOID:  # nor the hem of a cape
+            own = own[own @ unit(segment.chord) > -length(segment.chord) - FURTHEST_HEM * binding.unit]
         is_fitted[bone] = len(own) >= FEWEST_POINTS
         if is_fitted[bone]:
             points.append(pick_outermost(own @ binding.facing @ binding.to_neutral[bone].T / binding.unit))

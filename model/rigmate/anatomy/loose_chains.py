@@ -21,9 +21,9 @@ SHORTEST_BONE = 0.004
 SHORTEST_CHAIN = 0.1  # a person's ear is shorter
 SHORTEST_UNNAMED = 0.3
 FEWEST_UNNAMED = 3  # a jaw, a horn or a scabbard seldom has so many bones
-HANGING = 0.6  # the sine of a chain's slope
+HANGING = 0.75  # the sine of a chain's slope
 WIDEST_LOCK = 0.4  # a single bone whose skin is wider, against its length, carries a whole head of hair
-SOFTNESS = {Material.EAR: 0.7, Material.CLOTH: 0.7}  # and 1 for the rest
+SOFTNESS = {Material.EAR: 0.6, Material.CLOTH: 0.7}  # and 1 for the rest
 ABDOMEN = 0.4  # the softness of what passes for an insect's tail
 
 
@@ -52,7 +52,7 @@ def _find_tail(binding: Binding, below: dict[int, list[int]]) -> Iterator[LooseC
     joints = core.joints_of(*body.bones_of(Part.TAIL))
     if not (joints and body.legs):
         return
-    bearing = {joint for joint in core.bone_of if joint not in joints}
+    bearing = {joint for joint in core.bone_of if joint not in joints} | {*core.tree.ancestors(core.hips)}
     for joint in reversed(binding.leaders):
         if not bearing.isdisjoint(below[joint]):
             bearing.add(joint)
@@ -108,8 +108,11 @@ def _is_long_enough(binding: Binding, run: JointRun, material: Material) -> bool
 
 
 def _dangles(binding: Binding, run: JointRun, part: Part) -> bool:
-    """Without a name, only a long chain of like bones that hangs from the trunk or the head is surely loose."""
-    if binding.is_fixed or part not in (Part.HIPS, Part.SPINE, Part.NECK, Part.HEAD) or len(run) < FEWEST_UNNAMED:
+    """Without a name, only a long chain of like bones that hangs from the trunk or the head is surely loose.
+
+    Not on a body without legs: the open jaws of snakes and sharks look just so.
+    """
+    if not binding.body.legs or part not in (Part.HIPS, Part.SPINE, Part.NECK, Part.HEAD) or len(run) < FEWEST_UNNAMED:
         return False
     is_even = run.lengths.max() < 3 * np.median(run.lengths)
     return bool(is_even and run.length > SHORTEST_UNNAMED * binding.unit and -run.chord @ UP > HANGING * run.length)

@@ -1,36 +1,38 @@
 """Keeps arms out of the trunk, the head and the thighs, by the least smooth turn of the shoulders and elbows."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
-from scipy.linalg import solveh_banded
 
 from ..anatomy.binding import Binding
 from ..anatomy.body import BodyMotion, Chain, Part
 from ..anatomy.flesh import Flesh, fit_flesh
 from ..anatomy.kinds import Kind
 from ..anatomy.loose_chains import REMEMBERED_RIGS
-from ..core.arrays import UP, Bools, Floats, cross, length, smoothstep, unit
+from ..core.arrays import UP, Bools, Floats, Ints, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, inverse, rotate, rotation_between
+from .coupled_curves import CoupledCurves
 from .held_frames import measure_freedom
 from .obstacles import Obstacles, Spheres, fit_spheres
-from .smoothing import DIFFERENCES
 
 ROUNDS = 3
-HIGHEST_RATE = 30.0  # frames a second that are solved; the turns between are interpolated
+HIGHEST_RATE = 15.0  # frames a second that are solved; the turns between are interpolated
 ANGLES = 4  # of each arm: the shoulder's rotation vector in the chest's axes, and the elbow's bend
-FURTHEST_TURN = np.radians(60)
+FURTHEST_TURN = np.radians(70)
 # Costs, against a depth of one arm's length.
 TURNING = 0.1  # for a radian
 PARTING = 1.5  # for hands that meet, and come apart by an arm's length
 LEAVING = 0.4  # for a hand that leaves the head
 SINKING = 3.0  # in the floor
-SMOOTH_SECONDS = (0.12, 0.08)  # a turn's speed and its acceleration cost as much as the turn that they make in these
+SPEED_SECONDS, ACCELERATION_SECONDS = 0.15, 0.14  # each costs as much as the turn that it makes in this time
 NEGLIGIBLE = 0.004  # of an arm's length
+OWN_SIDE = 0.15  # of an arm's length; an arm that is on the spine leaves to its own side
 NEAR = 0.25  # of an arm's length
 EASE_SECONDS, SHORTEST_GAP_SECONDS = 0.4, 1.5
+
+_make_curves = lru_cache(4)(CoupledCurves)
 
 
 def clear_arms(binding: Binding, motion: BodyMotion, is_held: Bools, fps: float, loop: bool) -> BodyMotion:
@@ -58,7 +60,7 @@ class _Arms:
     flesh: Flesh
     chains: tuple[Chain, ...]
     spheres: Spheres
-    owners: np.ndarray
+    owners: Ints
     allowed: Floats
 
     @staticmethod
@@ -77,11 +79,11 @@ class _Arms:
         depths, _ = obstacles.measure_depths(centres, spheres.radii, obstacles.rate_exits(centres))
         return _Arms(flesh, chains, spheres, owners, np.maximum(depths.max(axis=0), 0))
 
-    @property
+    @cached_property
     def span(self) -> float:
-        return float(length(self.flesh.body.vectors[self.spheres.bones[self.owners == 0][::2]]).sum())
+        return float(length(self.flesh.body.vectors[np.unique(self.spheres.bones[self.owners == 0])]).sum())
 
-    @property
+    @cached_property
     def hands(self) -> list[int]:
         """Each arm's last sphere."""
         return [int(np.flatnonzero(self.owners == number)[-1]) for number in range(len(self.chains))]
@@ -104,6 +106,9 @@ class _Pose:
 
     def turns(self, angles: Floats) -> tuple[Floats, Floats]:
         """(F, A, 3, 3) in world axes: of the upper arms, and of the rest."""
+        if not angles.any():
+            unturned = np.broadcast_to(np.eye(3), self.chests.shape)
+            return unturned, unturned
         vectors = np.stack([rotate(self.chests, angles[..., :3]), angles[..., 3:] * self.hinges])
         swings, bends = from_vectors(vectors)
         return swings, swings @ bends
@@ -116,10 +121,8 @@ class _Pose:
         own = np.empty((*spokes.shape, ANGLES))
         own[..., :3] = inverse(cross(inverse(self.chests)[:, self._owners], spokes[:, :, None]))
         own[..., 3] = cross(rotate(swings, self.hinges[:, self._owners]), beyond) * self._bends
-        slopes = np.zeros((*spokes.shape, angles.shape[1] * ANGLES))
-        for arm in range(angles.shape[1]):
-            slopes[:, self._owners == arm, :, arm * ANGLES : (arm + 1) * ANGLES] = own[:, self._owners == arm]
-        return self._shoulders + spokes, slopes
+        slopes = own[..., None, :] * np.eye(angles.shape[1])[self._owners, None, :, None]
+        return self._shoulders + spokes, slopes.reshape(*spokes.shape, -1)
 
 
 def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, loop: bool) -> BodyMotion:
@@ -133,19 +136,22 @@ def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, lo
     if count < last:
         angles = make_interp_spline(frames, angles, bc_type="periodic" if loop else None)(np.arange(last + 1))
     swings, whole = _Pose(arms, motion).turns(angles * freedom[..., None])
-    rotations = motion.rotations.copy()
+    rotations, tips = motion.rotations.copy(), motion.tips.copy()
     for number, arm in enumerate(arms.chains):
         upper, *rest = *arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)
         rotations[:, upper] = swings[:, number] @ rotations[:, upper]
         rotations[:, rest] = whole[:, [number]] @ rotations[:, rest]
-    before, after = (body.forward_kinematics(each, motion.hips) for each in (motion.rotations, rotations))
-    return BodyMotion(rotations, motion.tips + after.tips - before.tips)
+        tips[:, upper] += (rotations[:, upper] - motion.rotations[:, upper]) @ body.vectors[upper]
+        tips[:, rest] = tips[:, [upper]] + (tips[:, rest] - motion.tips[:, [upper]]) @ inverse(whole[:, number])
+    return BodyMotion(rotations, tips)
 
 
 def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Floats | None:
     """By Gauss-Newton steps over the whole clip. None if the arms are clear."""
     pose, obstacles, radii = _Pose(arms, motion), Obstacles.of(arms.flesh, motion), arms.spheres.radii
-    exits, span, hands, frames = obstacles.rate_exits(pose.centres), arms.span, arms.hands, len(motion)
+    sides = (pose.chests[..., 0] * [[arm.side] for arm in arms.chains])[:, arms.owners]
+    exits = obstacles.rate_exits(pose.centres + OWN_SIDE * arms.span * sides)
+    span, hands, frames = arms.span, arms.hands, len(motion)
     depths, normals = obstacles.measure_depths(pose.centres, radii, exits)
     if (depths - arms.allowed).max() < NEGLIGIBLE * span:
         return None
@@ -153,7 +159,8 @@ def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Fl
     # The ground may be uneven, so the body's own lowest joint stands for it.
     floor = np.minimum(pose.centres[..., 1], (motion.tips[..., 1].min(axis=1) - motion.hips[:, 1])[:, None])
     ties = _tie_hands(arms, pose.centres, depths[:, -1])
-    curves = _SmoothCurves(frames, len(hands) * ANGLES, fps, loop)
+    costs = TURNING, TURNING * SPEED_SECONDS * fps, TURNING * (ACCELERATION_SECONDS * fps) ** 2
+    curves = _make_curves(frames, len(hands) * ANGLES, costs, loop)
     angles, touches = np.zeros((frames, len(hands), ANGLES)), np.zeros((frames, depths.shape[1] + 1, len(radii)), bool)
     weights, up = np.append(np.ones(depths.shape[1]), SINKING)[:, None], np.broadcast_to(UP, normals[:, :1].shape)
     for number in range(ROUNDS):
@@ -171,7 +178,7 @@ def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Fl
         wanted = np.concatenate([wanted, (ties @ (pose.centres - centres)[:, hands]).reshape(frames, -1)], 1) / span
         goals = wanted[..., None] + rows @ angles.reshape(frames, -1, 1)
         angles = curves.solve(inverse(rows) @ rows, (inverse(rows) @ goals)[..., 0]).reshape(angles.shape)
-        angles /= (1 + (length(angles)[..., None] / FURTHEST_TURN) ** 6) ** (1 / 6)
+        angles /= (1 + (length(angles)[..., None] / FURTHEST_TURN) ** 8) ** (1 / 8)
     return angles
 
 
@@ -185,30 +192,3 @@ def _tie_hands(arms: _Arms, centres: Floats, in_head: Floats) -> Floats:
     gaps = length(centres[:, hands, None] - centres[:, None]) - radii - radii[hands, None]
     gaps = np.where(arms.owners == np.arange(2)[:, None], np.inf, gaps).min(axis=(1, 2))
     return np.concatenate([ties, PARTING * smoothstep(1 - gaps / near)[:, None, None] * [1, -1]], axis=1)
-
-
-class _SmoothCurves:
-    """Least squares for N angles on each frame, which should be small and smooth. A loop's last frame joins its first."""
-
-    def __init__(self, frames: int, count: int, fps: float, loop: bool) -> None:
-        # Taken from both ends by turns, a loop's frames lie near their neighbours, and the matrix stays banded.
-        each = np.arange(frames)
-        self._places = np.minimum(2 * each, 2 * (frames - each) - 1) if loop else each
-        in_time = np.zeros((5 if loop else 3, frames))
-        for order, steps in enumerate(DIFFERENCES):
-            weight = TURNING * (SMOOTH_SECONDS[order - 1] * fps) ** order
-            places = self._places[(each[: None if loop else max(frames - order, 0), None] + range(order + 1)) % frames]
-            rows, columns = np.broadcast_arrays(places[:, :, None], places[:, None, :])
-            terms, is_lower = np.broadcast_to(weight**2 * np.outer(steps, steps), rows.shape), rows >= columns
-            np.add.at(in_time, ((rows - columns)[is_lower], columns[is_lower]), terms[is_lower])
-        self._bands = np.zeros(((len(in_time) - 1) * count + 1, frames, count))
-        self._bands[::count] = in_time[..., None]
-        self._lower, self._order = np.tril_indices(count), np.argsort(self._places)
-
-    def solve(self, squares: Floats, pulls: Floats) -> Floats:
-        """(F, N) from each frame's normal equations, (F, N, N) and (F, N)."""
-        bands, (rows, columns) = self._bands.copy(), self._lower
-        bands[rows - columns, :, columns] += squares[self._order][:, rows, columns].T
-        flat = bands.reshape(len(bands), -1)[: pulls.size]
-        solution = solveh_banded(flat, pulls[self._order].ravel(), lower=True, check_finite=False)
-        return solution.reshape(pulls.shape)[self._places]

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from ..anatomy.body import Body, BodyMotion, Chain, Part
+from ..anatomy.body import MIRROR, Body, BodyMotion, Chain, Part
 from ..anatomy.flesh import Flesh, measure_section
 from ..anatomy.loose_chains import REMEMBERED_RIGS
 from ..core.arrays import Floats, Ints, cross, length, unit
@@ -20,6 +20,7 @@ GLANCING = 0.05  # the cosine below which a face is no way out
 # Where the spheres lie along each bone. An upper arm's first half is a part of the shoulder.
 ON_UPPER_ARM, ON_FOREARM, ON_HAND = (0.6, 1.0), (0.4, 0.8), (0.25, 0.7)
 STOUTEST_HAND = 1.6  # of the arm's radius; what is wider or longer is something that it holds
+ARMED = 1.4  # of the other arm's radius
 LONGEST_HAND = 0.6  # of the arm's length
 
 
@@ -102,9 +103,10 @@ def fit_spheres(flesh: Flesh, arm: Chain) -> Spheres:
     limb = [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]
     span = float(length(body.vectors[list(arm.bones)]).sum())
     bones, offsets, radii = [], [], list[float]()
-    for bone in limb:
+    twins = [*body.bones_of(Part.ARM, -arm.side, arm.rank), *body.bones_of(Part.HAND, -arm.side, arm.rank)]
+    for bone, twin in zip(limb, twins if len(twins) == len(limb) else limb, strict=True):
         axis, size = unit(body.vectors[bone]), float(length(body.vectors[bone]))
-        points = flesh.points[bone] + body.vectors[bone]
+        points = _choose_bare(flesh, bone, twin) + body.vectors[bone]
         if bone == limb[-1] and flesh.is_fitted[bone]:  # with its fingers
             size = float(np.clip((points @ axis).max(), 0, max(size, LONGEST_HAND * span)))
         if bone == limb[0] and (is_lower := points @ axis > 0.4 * size).sum() > 2:  # not a shoulder pad
@@ -121,12 +123,20 @@ def fit_spheres(flesh: Flesh, arm: Chain) -> Spheres:
     return Spheres(np.array(bones), np.array(offsets), np.array(radii))
 
 
+def _choose_bare(flesh: Flesh, bone: int, twin: int) -> Floats:
+    """A bone's points; or its twin's, mirrored, if it is so much stouter that it must hold a weapon."""
+    own, other = (measure_section(flesh.points[each], unit(flesh.body.vectors[each]))[1] for each in (bone, twin))
+    return flesh.points[twin] * MIRROR if flesh.is_fitted[twin] and own > ARMED * other else flesh.points[bone]
+
+
 @lru_cache(REMEMBERED_RIGS)
 def _fit_shapes(flesh: Flesh) -> list[Shape]:
     """The trunk's shapes overlap, so that no arm comes to rest in a groove between two."""
     body = flesh.body
     trunk = (0, *body.bones_of(Part.SPINE))
     groups: list[tuple[int, ...]] = [*pairwise(trunk)] or [trunk]
+    collars = [bone for chain in body.chains if chain.part == Part.COLLAR for bone in chain.bones]
+    groups[-1] = (groups[-1][0], *(bone for bone in collars if flesh.is_fitted[bone]), *groups[-1][1:])
     groups += [leg.upper[:1] for leg in body.legs[:2]]
     groups += [head[:1]] if (head := body.bones_of(Part.HEAD)) else []
     return [

@@ -23,10 +23,10 @@ from .held_frames import measure_freedom
 # At the end of a chain that is one hip height long. Both go with the root of its length, as a pendulum's period does.
 SPRING_SECONDS = 0.11  # one over the spring's angular frequency
 DELAY_SECONDS = 0.07
-LONGEST = 1.6  # hip heights; a longer chain is no slower
+SHORTEST, LONGEST = 0.5, 1.6  # hip heights; a shorter chain would quiver, and a longer one trail too far
 DAMPING = 0.5  # of the critical
 INERTIA = 2.0  # how strongly acceleration bends a chain, against a weight on its end
-SHORTEST_LEVER = 0.5  # hip heights; or a short ear would be thrown flat at every step
+BLUR_SECONDS = 0.025  # takes out the shock of a footfall
 FURTHEST_BEND = np.radians(45)
 SETTLING_SECONDS = 3.0
 EASE_SECONDS = 0.3
@@ -79,7 +79,7 @@ def add_overlap(
     delayed = _delay_own_motion(bones, directions, amount, freedom, motion.fps, loop)
     bends = _swing_springs(bones, holders, heads[:, bones.levels[0]], delayed, motion.fps, loop)
     bends *= amount * bones.softness[:, None]
-    limits = FURTHEST_BEND * np.sqrt(amount * bones.shares)[:, None]
+    limits = FURTHEST_BEND * (bones.softness * np.sqrt(amount * bones.shares))[:, None]
     sizes = length(bends)[..., None]
     angles = limits * np.tanh(sizes / limits) * freedom[..., None]
     wanted = rotate(axes, np.cos(angles) * delayed + np.sin(angles) * unit(bends))
@@ -111,7 +111,9 @@ def _list_bones(binding: Binding) -> _Bones:
         shares=np.concatenate([(np.cumsum(run.lengths) - run.lengths / 3) / run.length for run in runs]),
         spans=np.array([run.length / scale for run in runs])[numbers],
         softness=np.array([chain.softness for chain in chains])[numbers],
-        radii=np.array([measure_section(h, unit(v))[1] if len(h) else 0.02 for h, v in zip(hulls, vectors, strict=True)]),
+        radii=np.array(
+            [measure_section(h, unit(v))[1] if len(h) else 0.02 for h, v in zip(hulls, vectors, strict=True)]
+        ),
         levels=[np.flatnonzero(places == place) for place in range(max(counts))],
         movers=movers,
     )
@@ -157,9 +159,9 @@ def _swing_springs(bones: _Bones, holders: Floats, roots: Floats, directions: Fl
     s = 2j * np.pi * rfftfreq(count, 1 / fps)[:, None]
     seconds = _scale_time(SPRING_SECONDS, bones) * np.sqrt(bones.shares)
     delays = _scale_time(DELAY_SECONDS, bones) * bones.shares / 2
-    springs = np.exp(-s * delays) / (1 + 2 * DAMPING * seconds * s + (seconds * s) ** 2)
+    springs = np.exp((BLUR_SECONDS * s) ** 2 / 2 - delays * s) / (1 + 2 * DAMPING * seconds * s + (seconds * s) ** 2)
     turning = -springs * (2 * DAMPING * seconds + seconds**2 * s) * np.exp(-s / (2 * fps))
-    dragging = -springs * INERTIA * seconds**2 / np.maximum(bones.spans, SHORTEST_LEVER)
+    dragging = -springs * INERTIA * seconds**2 / np.maximum(bones.spans, SHORTEST)
     frames = np.arange(len(holders)) % count
     turns, drags = (
         irfft(gains[..., None] * rfft(signal, count, axis=0)[:, bones.chains], count, axis=0)[frames]
@@ -169,7 +171,7 @@ def _swing_springs(bones: _Bones, holders: Floats, roots: Floats, directions: Fl
 
 
 def _scale_time(seconds: float, bones: _Bones) -> Floats:
-    return seconds * np.sqrt(np.minimum(bones.spans, LONGEST))
+    return seconds * np.sqrt(np.clip(bones.spans, SHORTEST, LONGEST))
 
 
 def _keep_clear(
@@ -180,6 +182,8 @@ def _keep_clear(
     A tip that the motion itself has in either goes no deeper.
     """
     normals, rooms = _measure_rooms(binding, bones, on_body, heads + vectors)
+    for level in bones.levels[:0:-1]:  # or the last bone alone would have to give way
+        rooms[:, level - 1] = np.minimum(rooms[:, level - 1], rooms[:, level])
     sizes, aimed = length(bones.vectors)[:, None], np.empty_like(wanted)
     shifts = np.zeros((len(wanted), len(bones.holders), 3))  # of each chain's last tip so far
     for level in bones.levels:

@@ -14,7 +14,7 @@ from .arrays import Floats, unit
 # Towards the faces, edges and corners of a cube.
 DIRECTIONS = unit(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]))
 MAX_HULL_POINTS = len(DIRECTIONS)
-FIRM_WEIGHT = 0.45  # a vertex with less moves mostly with other joints
+FIRM_SHARE = 0.8  # of a vertex's greatest weight; it belongs to the joints that have so much
 
 
 def pick_outermost(points: Floats) -> Floats:

@@ -5,12 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..anatomy.binding import Binding
+from ..anatomy.flesh import fit_flesh
 from ..anatomy.local_poses import to_local, to_world
 from ..core.arrays import Bools, Floats
+from ..core.hulls import DIRECTIONS
 from ..core.motion import Motion
 from ..core.rotations import from_quaternions, inverse
 
 SAME_PLACE = 0.002  # hip heights
+SAME_FLESH = 0.03
+SLIGHTEST_TURN = np.radians(2)
 
 
 def copy_details(source: Binding, given: Motion, target: Binding, motion: Motion, pairs: Mapping[int, int]) -> Motion:
@@ -34,6 +38,19 @@ def are_copies(source: Binding, target: Binding) -> bool:
         return False
     theirs, ours = (each.to_body_space(each.skeleton.positions) for each in (source, target))
     return bool(np.abs(theirs - ours).max() < SAME_PLACE)
+
+
+def have_same_flesh(source: Binding, target: Binding) -> bool:
+    """For copies of one rig: whether what suits the source's skin suits the target's, for all that is known of it."""
+    theirs, ours = fit_flesh(source), fit_flesh(target)
+    reaches = [[(points @ DIRECTIONS.T).max(axis=0) for points in each.points] for each in (theirs, ours)]
+    return bool(not ours.is_fitted.any() or np.abs(np.subtract(*reaches)).max() < SAME_FLESH)
+
+
+def find_turning_joints(binding: Binding, motion: Motion) -> Bools:
+    """(J,) those that turn against their links at some time."""
+    turns = to_local(binding.links, from_quaternions(motion.rotations), motion.positions)[0]
+    return np.ptp(turns, axis=0).max(axis=(1, 2)) > SLIGHTEST_TURN
 
 
 def copy_all_details(source: Binding, given: Motion, target: Binding, motion: Motion, joints: Bools) -> Motion:

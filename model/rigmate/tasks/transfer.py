@@ -17,13 +17,14 @@ from ..anatomy.understand import understand
 from ..cleanup import loops
 from ..cleanup.collider import Collider
 from ..cleanup.root_motion import extract_ground_path, fix_base, make_in_place
+from ..core.arrays import Bools
 from ..core.constraints import check_size
 from ..core.errors import InputError
 from ..core.motion import GroundPath, Motion
 from ..core.progress import Progress, silent
 from ..core.rotations import from_quaternions
 from ..core.skeleton import Skeleton
-from ..retargeting.details import are_copies, copy_all_details, copy_details
+from ..retargeting.details import are_copies, copy_all_details, copy_details, find_turning_joints, have_same_flesh
 from ..retargeting.mixing import bones_in, check_parts, mix_motions
 from ..retargeting.retarget import Method, retarget_motion
 from ..retargeting.source_clip import is_cycle
@@ -67,14 +68,17 @@ def transfer(
     (theirs, given), ours = source.bind(), understand(skeleton, corrections)
     body, way = ours.body, Method(method)
     chosen = bones_in(body, mix.parts) if mix else np.zeros(len(body), bool)
-    motion, used = _retarget_to_body(theirs, given, ours, bone_map, way)
+    motion, used, performed = _retarget_to_body(theirs, given, ours, bone_map, way)
     if mix:
         progress("Transferring", 0.5)
-        second, _ = _retarget_to_body(*mix.source.bind(), ours, {}, way)
+        second, _, by_second = _retarget_to_body(*mix.source.bind(), ours, {}, way)
+        performed = np.where(chosen, by_second, performed)
         motion = mix_motions(body, motion, second, mix.source.motion.fps / fps, chosen)
     progress("Transferring", 0.95)
 
     repeats = is_cycle(motion)
+    is_copy = used == Method.DIRECT and not (bone_map or chosen[0]) and are_copies(theirs, ours)
+    style = replace(style, clears_arms=not (is_copy and not chosen.any() and have_same_flesh(theirs, ours)))
     styler = Styler(ours, style, fps, repeats, np.zeros((len(motion), len(skeleton)), bool))
     motion = styler.adjust_body(motion)
     if ours.is_fixed:
@@ -83,11 +87,16 @@ def transfer(
         motion = loops.make_loop_in_place(motion) if repeats else make_in_place(motion, fps)
     hosts, bone_of = ours.core.hosts, ours.core.bone_of
     is_firsts = ~np.array([joint in hosts and chosen[bone_of[hosts[joint]]] for joint in range(len(skeleton))])
-    if used == Method.DIRECT and not (bone_map or chosen[0]) and are_copies(theirs, ours):
+    if is_copy:
+        pairs = {joint: joint for joint in np.flatnonzero(is_firsts).tolist()}
         on_rig = copy_all_details(theirs, given, ours, ours.to_rig(motion, fps), is_firsts & ~ours.core.excluded)
     else:
         pairs = {own: other for own, other in match_extra_joints(theirs, ours, bone_map).items() if is_firsts[own]}
-        on_rig = copy_details(theirs, given, ours, styler.put_on_rig(motion), pairs)
+        on_rig = copy_details(theirs, given, ours, styler.pose_rig(motion), pairs)
+    is_performed = np.zeros(len(skeleton), bool)  # the source's animator has given these their overlap already
+    is_performed[list(pairs)] = find_turning_joints(theirs, given)[list(pairs.values())]
+    is_performed[ours.core.joints_of(*np.flatnonzero(performed).tolist())] = True
+    on_rig = replace(styler, is_held=styler.is_held | is_performed).add_overlap(motion, on_rig)
     travel, understanding = extract_ground_path(motion, fps, repeats), _mark_animated(describe(ours), ours, on_rig)
     warnings = (*understanding.warnings, *_list_warnings(theirs, ours))
     path = GroundPath(ours.to_rig_space(travel.ground), travel.heading)
@@ -109,14 +118,17 @@ def check_transfer(source: Source, skeleton: Skeleton, method: str, bone_map: Bo
 
 def _retarget_to_body(
     theirs: Binding, clip: Motion, ours: Binding, bone_map: BoneMap, method: Method
-) -> tuple[BodyMotion, Method]:
+) -> tuple[BodyMotion, Method, Bools]:
+    """With the method that was used, and the bones (B,) whose sources move against their parents."""
     given, finer = theirs.to_body(clip), math.ceil(LEAST_RATE / clip.fps)
     given = given if finer == 1 else given.at(np.arange((len(given) - 1) * finer + 1) / finer)
     matching, method = build_matching(theirs, ours, bone_map), Method.DIRECT if bone_map else method
     motion, used = retarget_motion(
         Collider.of_rig(theirs), given, finer * clip.fps, Collider.of_rig(ours), matching, method
     )
-    return motion[::finer], used
+    is_turning = find_turning_joints(theirs, clip)
+    sources = np.array([is_turning[segment.joints].any() for segment in theirs.core.segments])
+    return motion[::finer], used, matching.shares @ sources > 0
 
 
 def _mark_animated(understanding: Understanding, binding: Binding, motion: Motion) -> Understanding:

@@ -7,9 +7,9 @@ from itertools import count
 
 import numpy as np
 
-from ...core.arrays import Floats, length, unit
+from ...core.arrays import Bools, Floats, length, unit
 from ...core.errors import FileError
-from ...core.hulls import FIRM_WEIGHT, pick_outermost
+from ...core.hulls import FIRM_SHARE, pick_outermost
 from ...core.limits import MAX_COORDINATE
 from .bind_pose import inverse_binds
 from .document import Document, Json
@@ -21,10 +21,11 @@ PRIMITIVE_COST = 500  # in vertices, however few it has
 
 @dataclass(frozen=True)
 class JointVertices:
-    """Vertices (V, 3) in a joint's own space, and its weights (V,) on them."""
+    """Vertices (V, 3) in a joint's own space, its weights (V,) on them, and whether each moves mostly with it."""
 
     points: Floats
     weights: Floats
+    is_own: Bools
 
     def tip(self, rest: Floats) -> Floats:
         """Where the bone ends, given the joint's world matrix: the middle of its farthest vertices."""
@@ -37,8 +38,8 @@ class JointVertices:
         return rest[:3, 3] + np.average(spokes, axis=0, weights=reach >= reach.max() - 0.15 * abs(reach.max()))
 
     def hull(self, rest: Floats) -> Floats:
-        """The outermost of the vertices that it carries firmly, in the world."""
-        points = pick_outermost(self.points[self.weights >= FIRM_WEIGHT] @ rest[:3, :3].T) + rest[:3, 3]
+        """The outermost of its own vertices, in the world."""
+        points = pick_outermost(self.points[self.is_own] @ rest[:3, :3].T) + rest[:3, 3]
         return points[(np.abs(points) <= MAX_COORDINATE).all(axis=1)]
 
 
@@ -69,7 +70,9 @@ def read_joint_vertices(
                 pieces[joint].append(piece)
     return {
         joint: JointVertices(
-            np.concatenate([part.points for part in parts]), np.concatenate([part.weights for part in parts])
+            np.concatenate([part.points for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+            np.concatenate([part.is_own for part in parts]),
         )
         for joint, parts in pieces.items()
     } or None
@@ -99,10 +102,12 @@ def _read_skinned(document: Document, skin: int, attributes: Json) -> Iterator[t
         slots = all_slots[vertices, columns].astype(int)
         if ((slots < 0) | (slots >= len(nodes))).any():
             raise FileError(f"a mesh is weighted to a joint that skin {skin} does not have")
+        # Exporters put the greatest weights in the first layer.
+        is_own = (weights >= FIRM_SHARE * weights.max(axis=1, keepdims=True))[vertices, columns] & (layer == 0)
         for slot in np.unique(slots):
             node, mine = nodes[slot], slots == slot
             own_points = transform_points(inverses[node], points[vertices[mine]])
-            yield node, JointVertices(own_points, weights[vertices[mine], columns[mine]])
+            yield node, JointVertices(own_points, weights[vertices[mine], columns[mine]], is_own[mine])
 
 
 def _read_rigid(
@@ -112,7 +117,7 @@ def _read_rigid(
     points = document.array(attributes["POSITION"], 3)
     for link in (node, *tree.ancestors(node)):
         if link in joints:
-            yield link, JointVertices(points, np.ones(len(points)))
+            yield link, JointVertices(points, np.ones(len(points)), np.ones(len(points), bool))
             return
         local = tree.stored[link]
         points = (points * local.scale) @ local.rotation.T + local.translation
