@@ -9,6 +9,7 @@ from .body import Body, BodyMotion, Plan
 HABIT_SHARE = 0.3  # radians of the leg's habitual bend that are mixed in, so that a straight leg knows how to fold
 WRONG_WAY = 0.25  # a bend against that habit is a slip up to here, and meant beyond twice this
 TRUST, TRUST_IN_PEOPLE = 0.08, 10.0  # in the bend that a leg was built with, against the one that the clip shows
+TRUST_IN_ARMS, FLIPPED = 0.5, np.array([1, 1, -1])
 DEEPEST_FOLD = np.radians(95)  # of a bone against the line from hip to ankle
 CLEAR_BEND = np.sin(np.radians(20))
 BISECTIONS = 9
@@ -27,7 +28,7 @@ def place_ankles(body: Body, motion: BodyMotion, targets: Floats) -> BodyMotion:
         vectors, spans = rotate(rotations[:, bones], body.vectors[bones]), (targets - sockets)[:, legs]
         built, thighs = body.vectors[bones], rotations[:, bones[:, :1]]
         hinged = _limit_hinges(vectors, rotations[:, bones], built)
-        folded = _fold(hinged, thighs, built, length(spans), trust) if count > 1 else vectors
+        folded = _fold(hinged, thighs, built, length(spans), trust * usual_bends(built)) if count > 1 else vectors
         turns = rotation_between(folded.sum(axis=2), spans)[:, :, None] @ rotation_between(vectors, folded)
         is_there = length(vectors.sum(axis=2) - spans).max(axis=0) < 1e-9  # a leg that is on target stays untouched
         rotations[:, bones] = np.where(is_there[..., None, None, None], np.eye(3), turns) @ rotations[:, bones]
@@ -70,7 +71,12 @@ def usual_bends(vectors: Floats) -> Floats:
     return leans / (length(leans).max(axis=1)[:, None, None] + 1e-12)
 
 
-def _fold(vectors: Floats, thighs: Floats, built: Floats, reach: Floats, trust: float) -> Floats:
+def fold_arms(vectors: Floats, upper_arms: Floats, built: Floats, reach: Floats) -> Floats:
+    """As `_fold`. A straight arm bends at a backward elbow."""
+    return _fold(vectors, upper_arms, built, reach, TRUST_IN_ARMS * usual_bends(built * FLIPPED) * FLIPPED)
+
+
+def _fold(vectors: Floats, thighs: Floats, built: Floats, reach: Floats, usual: Floats) -> Floats:
     """The bones (F, legs, bones, 3), with their angles to the leg's line changed until they span `reach`."""
     lengths, line = length(vectors)[..., None], unit(vectors.sum(axis=2, keepdims=True))
     directions = unit(vectors)
@@ -79,7 +85,7 @@ def _fold(vectors: Floats, thighs: Floats, built: Floats, reach: Floats, trust: 
 
     # A leg folds one way all through a clip. Going by each frame alone, a nearly straight one would flip to and fro.
     carried = rotation_between(rotate(thighs, built.sum(axis=1, keepdims=True)), line) @ thighs
-    habit = rotate(inverse(carried), angles).mean(axis=0) + trust * usual_bends(built)
+    habit = rotate(inverse(carried), angles).mean(axis=0) + usual
     habit = rotate(carried, habit / (length(habit).max(axis=1)[:, None, None] + 1e-12))
     along = (angles * habit).sum((2, 3), keepdims=True) / ((habit**2).sum((2, 3), keepdims=True) + 1e-12)
     angles = angles - np.interp(along, [-2 * WRONG_WAY, -WRONG_WAY, 0], [0, -WRONG_WAY, 0]) * habit

@@ -1,7 +1,7 @@
 """What a clip can be asked to do, beyond following a prompt. All of it is in the skeleton's space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -99,8 +99,16 @@ class Constraints:
         if self.loop and frames < limits.MIN_LOOP_FRAMES:
             raise InputError(f"A loop needs at least {limits.MIN_LOOP_FRAMES} frames; this clip has {frames}.")
         self.travel.check()
-        check_targets(self.pins, self.look_at, joints, frames)
+        is_open_ended = self.path and self.path.own_pace
+        check_targets(self.pins, self.look_at, joints, limits.MAX_FRAMES if is_open_ended else frames)
         self._check_clashes(has_later_keys=seen != set(range(len(seen))) or len(seen) == frames)
+
+    def until(self, frames: int) -> "Constraints":
+        """For a path at its own pace, once the clip's length is known."""
+        pins = [each.until(frames) for each in self.pins if each.frames[0] < frames]
+        return replace(
+            self, pins=pins, look_at=[each.until(frames) for each in self.look_at if each.frames[0] < frames]
+        )
 
     def _check_clashes(self, has_later_keys: bool) -> None:
         """Two things may not both say where the body goes."""

@@ -1,8 +1,10 @@
 """Numbers and places that direct a clip. Lengths are in the skeleton's units, and angles in degrees, left positive."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,6 +44,12 @@ class _Target:
     def track(self) -> Floats:
         """(frames, 3)"""
         return np.broadcast_to(self.position, (self.frames[1] - self.frames[0] + 1, 3))
+
+    def until(self, frames: int) -> Self:
+        """In a clip of so many frames, in which it begins."""
+        other, (first, last) = copy(self), self.frames
+        other.frames, other.position = (first, min(last, frames - 1)), self.track[: frames - first]
+        return other
 
     def check(self, frames: int) -> None:
         is_range = len(self.frames) == 2 and all(is_index(each, frames) for each in self.frames)

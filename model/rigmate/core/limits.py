@@ -6,6 +6,7 @@ MAX_POSES = 7_500_000  # joints times frames: the largest rig and the longest cl
 MAX_PROMPT_CHARACTERS = 2000
 MIN_FPS = 1.0
 MAX_FPS = 240.0
+MAX_FRAMES = round(MAX_SECONDS * MAX_FPS) + 1
 MIN_ARM_SPACING = -30.0  # degrees
 MAX_ARM_SPACING = 60.0
 MAX_OVERLAP = 2.0

@@ -77,7 +77,7 @@ def _remove_sway(motion: BodyMotion, twist: Floats, fps: float) -> Floats:
         return twist
     speeds = length(savgol_filter(motion.hips * HORIZONTAL, window, 1, deriv=1, axis=0)) * fps
     sway = np.clip(twist - savgol_filter(twist, window, 1), -WIDEST_SWAY, WIDEST_SWAY)
-    return twist - sway * smoothstep(speeds / UNDER_WAY - 1)
+    return twist - sway * smoothstep(speeds / UNDER_WAY - 1.0)
 
 
 def _fit_steps(steps: Floats, stretch: Stretch, fps: float) -> Floats:
@@ -94,8 +94,8 @@ def _fit_steps(steps: Floats, stretch: Stretch, fps: float) -> Floats:
 
 def _square_hips(body: Body, motion: BodyMotion, sway: Floats, fps: float) -> BodyMotion:
     """Takes that sway out of the hips at the first and last frames, so that those alone show the turn."""
-    since = np.arange(len(motion)) / (EASE_SECONDS * fps)
-    turns = about_y(-sway[0] * smoothstep(1 - since) - sway[1] * smoothstep(1 - since[::-1]))
+    since = np.arange(float(len(motion))) / (EASE_SECONDS * fps)
+    turns = about_y(-sway[0] * smoothstep(1.0 - since) - sway[1] * smoothstep(1.0 - since[::-1]))
     rotations = motion.rotations.copy()
     rotations[:, 0] = turns @ rotations[:, 0]
     return place_ankles(body, body.forward_kinematics(rotations, motion.hips), motion.tips[:, body.ankles])

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body
 from ..core.arrays import Floats, find_runs, length
@@ -29,6 +30,7 @@ from .aims import Aims
 from .choice import Choice, Chooser
 from .empty_prompt import request_anything, request_gait, request_idle
 from .fitting import BRAKING, add_turns, find_change, measure_repeat, trim
+from .gaits import slow_down
 from .moves import HOLD, MoveMaker
 from .planning import Arrival, Planned, plan_step
 
@@ -38,6 +40,7 @@ CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
 EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
 AFTERMATH = 24  # spare frames that go to a closing event, so that the clip does not end on its landing
 HURRIED = 2.0  # times its own tempo, beyond which an action no longer looks like itself
+PACE_FRAMES, SLOWED = 4.0, 0.8  # over which a path's speed is taken, and the share of a gait's that shortens its steps
 NATURAL_PACES = 0.25, 2.0  # times the speed of the nearest example of a gait
 CALM = 0.5  # the activity of a body that is only idling
 LEAD_IN = 15  # frames in which a path or a root key must begin, to say where a move goes
@@ -124,7 +127,9 @@ class _Arranger:
                 self._add_gap(int(start), int(end), own, segment)
 
     def _add_gap(self, start: int, stop: int, request: Request, segment: PromptSegment) -> None:
-        speed = float(length(self.path[start:stop, :2]).mean() * FPS) if self._is_placed(start, stop) else None
+        speed = (
+            float(np.percentile(length(self.path[start:stop, :2]), 70) * FPS) if self._is_placed(start, stop) else None
+        )
         request = self._with_open_side(request, start, stop)
         planned = plan_step(self.chooser, request, self._arrival_at(start), speed, stop - start)
         needed = sum(map(_claim, planned))
@@ -231,8 +236,20 @@ class _Arranger:
         if kept[0]:
             return graft(self.given.features[start:stop], motion, self.body, ~kept[None])
         if self._is_placed(start, stop):
+            motion = self._keep_pace(motion, length(self.path[start:stop, :2]))
             return add_turns(motion, self.body, self.path[start:stop, 2] - motion[:, 0, PATH[2]].mean() * PATH_UNITS[2])
         return motion
+
+    def _keep_pace(self, motion: Floats, steps: Floats) -> Floats:
+        """Where the path slows down, a gait takes shorter steps, and where it stops the body stands."""
+        own = float(length(Tracks(self.body, motion).rates[:, :2].mean(axis=0)))
+        choice = next(move.choice for move in reversed(self.moves) if not move.is_gesture)
+        if not (choice.loops and self.body.legs and own > TRAVELLING and not choice.entry.clip.is_free):
+            return motion
+        scales = np.minimum(gaussian_filter1d(steps, PACE_FRAMES, mode="nearest") * FPS / own, 1)
+        return (
+            slow_down(motion, self.body, scales, self.maker.idle(Posture.STANDING)) if scales.min() < SLOWED else motion
+        )
 
     def _put(self, start: int, motion: Floats) -> None:
         stop = start + len(motion)

@@ -4,13 +4,14 @@ import numpy as np
 
 from ..anatomy.body import Body, BodyMotion, Plan
 from ..anatomy.leg_ik import place_ankles
-from ..core.arrays import HORIZONTAL, Floats
+from ..core.arrays import HORIZONTAL, Floats, smoothstep
 from ..core.rotations import about_y, rotate
 from ..models.features import PATH, PATH_UNITS, decode_poses, replace_poses
 from ..models.library.editing import gesture_bones, retime, scale_stride, scale_swing
 from ..models.library.tracks import Tracks
 
 STRIDES, TEMPOS = (0.4, 1.25), (0.4, 2.2)
+STANDING_STRIDE = 0.35
 SHORTEST_STRIDE = 0.15  # once the tempo is as slow as it gets
 SIDEWAYS_STRIDE = 0.55  # of a forward one, for legs that stand side by side
 LEAST_VEER = np.radians(3)
@@ -38,6 +39,16 @@ def fit_gait(loop: Floats, body: Body, speed: float | None, direction: float | N
     steps = (loop[:, 0, PATH[1]] * PATH_UNITS[1] + 1j * loop[:, 0, PATH[0]] * PATH_UNITS[0]) * np.exp(1j * veer)
     turned[:, 0, PATH[:2]] = np.stack([steps.imag, steps.real], axis=1) / PATH_UNITS[:2]
     return turned
+
+
+def slow_down(gait: Floats, body: Body, scales: Floats, idle: Floats | None) -> Floats:
+    """With those shares (F,) of its stride. As they near zero, it becomes the idle loop."""
+    slowed = scale_stride(gait, body, scales)
+    if idle is None:
+        return slowed
+    shares = smoothstep(1 - scales / STANDING_STRIDE)[:, None, None] * np.ones(gait.shape[1:])
+    shares[:, 0, PATH] = 0
+    return slowed + shares * (idle[np.arange(len(gait)) % len(idle)] - slowed)
 
 
 def _fit_pace(loop: Floats, body: Body, ratio: float, usual: float, period: int) -> Floats:

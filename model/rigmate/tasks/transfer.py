@@ -27,8 +27,8 @@ from ..retargeting.details import are_copies, copy_all_details, copy_details
 from ..retargeting.mixing import bones_in, check_parts, mix_motions
 from ..retargeting.retarget import Method, retarget_motion
 from ..retargeting.source_clip import is_cycle
-from .generate import Take
 from .match import BoneMap, build_matching, check_bone_map, match_extra_joints
+from .pipeline.generation import Take
 from .pipeline.styling import Style, Styler
 from .source import Source
 

@@ -6,10 +6,19 @@ from pathlib import Path
 import rigmate
 
 from . import __doc__ as description
+from .cost import measure_cost
+from .ground import measure_ground
 from .numbers import measure_numbers
 from .rigs import read_rigs
+from .targets import measure_gaze, measure_pins
 
-PARTS = {"numbers": measure_numbers}
+PARTS = {
+    "numbers": measure_numbers,
+    "pins": measure_pins,
+    "gaze": measure_gaze,
+    "ground": measure_ground,
+    "cost": measure_cost,
+}
 
 parser = argparse.ArgumentParser(description=description)
 parser.add_argument("judge", type=Path)

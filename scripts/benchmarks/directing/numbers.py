@@ -33,8 +33,10 @@ CASES: list[tuple[str, dict[str, Any]]] = [
 def measure_numbers(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, verbose: bool) -> None:
     errors: dict[str, list[float]] = defaultdict(list)
     for rig, (prompt, asked), seed in ((rig, case, seed) for rig in rigs for case in CASES for seed in seeds):
-        options = asked | ({"speed": asked["speed"] * rig.unit} if "speed" in asked else {})
-        take = rigmate.generate(model, rig.skeleton, prompt, seed=seed, **{"seconds": 3} | options)
+        options: dict[str, Any] = (
+            {"seconds": 3} | asked | ({"speed": asked["speed"] * rig.unit} if "speed" in asked else {})
+        )
+        take = rigmate.generate(model, rig.skeleton, prompt, seed=seed, **options)
         heading, hips = headings(take.motion, rig.hips), take.motion.positions[:, rig.hips] / rig.unit
         steps = np.diff(hips[:, 2] + 1j * hips[:, 0])
         velocity = FPS * (steps * np.exp(-1j * heading[:-1] * ("turn" in asked))).mean()

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 import rigmate
+from rigmate.anatomy.body import Part
+from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import Floats, Ints
 from rigmate.core.rotations import from_quaternions, rotate
 from rigmate_server.schemas.skeleton import SkeletonBody
@@ -39,7 +41,7 @@ class HeldOutRig:
 
     @property
     def hips(self) -> int:
-        return self.skeleton.names.index(self.data["hips"])
+        return self.understanding.hips
 
     @property
     def head(self) -> int:
@@ -47,7 +49,13 @@ class HeldOutRig:
 
     @property
     def unit(self) -> float:
-        return float(self.skeleton.positions[self.hips, 1])
+        return float(self.skeleton.positions[self.skeleton.names.index(self.data["hips"]), 1])
+
+    def find_end(self, kind: str, side: str) -> int:
+        """A wrist, or the foremost ankle."""
+        binding, parts = understand(self.skeleton), (Part.ARM, Part.HAND) if kind == "arm" else (Part.FOOT,)
+        chain = [each for each in binding.body.chains if each.part in parts and (each.side > 0) == (side == "left")][-1]
+        return binding.core.joints_of(*chain.bones)[-1 if chain.part == Part.ARM else 0]
 
     def judge(self, motion: rigmate.Motion) -> Any:
         """The judge's own view of it: `path` has the skinned points, `soles` those of the feet, in hip heights."""

@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rigmate.core import limits
 
 MAX_NAME_CHARACTERS = 1000
-MAX_FRAMES = round(limits.MAX_SECONDS * limits.MAX_FPS) + 1
 
 Vector = Annotated[list[float], Field(min_length=3, max_length=3)]
 Quaternion = Annotated[list[float], Field(min_length=4, max_length=4)]
@@ -15,7 +14,7 @@ JointIndex = Annotated[int, Field(ge=0, lt=limits.MAX_JOINTS)]
 T = TypeVar("T")
 # Without `fail_fast`, a long list of wrong entries would become a far larger list of errors.
 ByJoint = Annotated[list[T], Field(max_length=limits.MAX_JOINTS, fail_fast=True)]
-ByFrame = Annotated[list[T], Field(max_length=MAX_FRAMES, fail_fast=True)]
+ByFrame = Annotated[list[T], Field(max_length=limits.MAX_FRAMES, fail_fast=True)]
 
 
 class StrictModel(BaseModel):

@@ -131,12 +131,12 @@ def scale_swing(clip: Floats, scale: float, bones: Bools, about: Floats) -> Floa
     return result
 
 
-def scale_stride(clip: Floats, body: Body, scale: float) -> Floats:
-    """Longer steps at the same cadence, so planted feet stay planted."""
+def scale_stride(clip: Floats, body: Body, scale: Floats | float) -> Floats:
+    """Longer steps at the same cadence, so planted feet stay planted. There may be a scale for each frame."""
     result, legs = clip.copy(), leg_bones(body)
-    result[:, legs, :CONTACT] += (scale - 1) * (clip - clip.mean(axis=0))[:, legs, :CONTACT]
+    result[:, legs, :CONTACT] += (np.reshape(scale, (-1, 1, 1)) - 1) * (clip - clip.mean(axis=0))[:, legs, :CONTACT]
     result[:, legs, 1] = clip[:, legs, 1]
-    result[:, 0, PATH[:2]] *= scale
+    result[:, 0, PATH[:2]] *= np.reshape(scale, (-1, 1))
     return result
 
 

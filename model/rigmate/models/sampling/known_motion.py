@@ -50,7 +50,7 @@ class KnownMotion:
     def add_waypoints(self, body: Body, path: Trajectory, frames: Bools) -> "KnownMotion":
         """With waypoints from the path, in those frames."""
         numbers = np.arange(len(self))
-        waypoints = frames & ((numbers % WAYPOINT_FRAMES == 0) | (numbers == numbers[-1]))
+        waypoints = frames & ((numbers % WAYPOINT_FRAMES == 0) | (numbers == numbers[frames].max(initial=0)))
         rotations, hips = self.motion.rotations.copy(), self.motion.hips.copy()
         rotations[waypoints], hips[waypoints] = about_y(path.heading[waypoints, None]), path.ground[waypoints]
         return replace(self, motion=body.forward_kinematics(rotations, hips), root_mask=self.root_mask | waypoints)

@@ -45,9 +45,9 @@ def apply_travel(
     is_moving = bool(travel.speed) or (travel.speed is None and travel.direction is not None)
     if is_moving and not any(map(travels, conditions)):
         gait = encode(RUN if (travel.speed or 0) > FASTEST_WALK else WALK)
-        conditions = [_lay_over(gait, each) for each in conditions]
+        conditions = [lay_over(gait, each) for each in conditions]
     elif travel.turn and not any(travels(each) or _turns(each) for each in conditions):
-        conditions[-1] = _lay_over(encode(TURN), conditions[-1], replaces_idle=True)
+        conditions[-1] = lay_over(encode(TURN), conditions[-1], replaces_idle=True)
     numbers = {name: value for name in ("speed", "direction") if (value := getattr(travel, name)) is not None}
     if "direction" in numbers:
         numbers["direction"] = 180 - (180 - numbers["direction"]) % 360
@@ -130,7 +130,7 @@ def check_travel(motion: BodyMotion, stretches: Sequence[Stretch], turn: float |
     return warnings
 
 
-def _lay_over(base: TextCondition, condition: TextCondition, replaces_idle: bool = False) -> TextCondition:
+def lay_over(base: TextCondition, condition: TextCondition, replaces_idle: bool = False) -> TextCondition:
     """A gesture goes on over the base, which also stands in for an empty prompt. Anything else stays as it is."""
     if not (request := condition.request) or not base.request:
         return condition if condition.code.any() else base

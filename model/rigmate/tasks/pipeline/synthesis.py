@@ -36,6 +36,8 @@ class Synthesis:
     warnings: list[str] = field(default_factory=list)
     examples: tuple[str, ...] = ()
     moves: Sequence[Move] = ()
+    is_free: bool = False  # it flies or swims
+    in_place: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,8 @@ class Synthesizer:
             [*warnings, *guided.warnings],
             guided.examples,
             guided.moves,
+            bool(guided.sample.is_free),
+            known.in_place,
         )
 
     def _add_travel(self, known: KnownMotion, progress: Progress) -> tuple[KnownMotion, Floats]:

@@ -1,0 +1,106 @@
+"""Sets a motion that was made on a level floor down on slopes and stairs."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..anatomy.aiming import aim_bones
+from ..anatomy.body import Body, BodyMotion, Part, Plan
+from ..anatomy.leg_ik import place_ankles
+from ..cleanup.collider import Collider
+from ..cleanup.smoothing import envelope
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, cross, length, smoothstep
+from ..core.rotations import from_vectors, rotate
+from .bending import measure_overreach, turn_bones
+from .footholds import Surface, plan_foot
+from .footsteps import move_body
+from .terrain import Terrain
+
+HIPS_SECONDS, DIP_SECONDS = 0.1, 0.25
+LEAN, LEVEL_HEAD = 0.3, 0.5  # shares of the slope: by which a person leans uphill, and an animal's neck turns back
+LOW = 0.35  # hip heights; a trunk that is nearer to the floor lies along it
+
+
+def shorten_steps(
+    body: Body, motion: BodyMotion, down: Bools, terrain: Terrain, start: float, fps: float
+) -> BodyMotion:
+    """Where the ground is steep. The body then does not get as far."""
+    steps = np.diff(gaussian_filter1d(motion.hips * HORIZONTAL, 0.1 * fps, axis=0, mode="nearest"), axis=0)
+    gone = accumulate_steps(length(steps))
+    _, efforts = terrain.measure_effort(motion.hips[0] + accumulate_steps(steps), start)
+    if efforts[-1] < gone[-1] + 0.01:
+        return motion
+    shares = np.diff(np.interp(gone, efforts, np.linspace(0, gone[-1], len(efforts)))) / (length(steps) + 1e-12)
+    return move_body(body, motion, down, accumulate_steps((shares - 1)[:, None] * steps), np.zeros(len(motion)), fps)
+
+
+def fit_to_ground(collider: Collider, motion: BodyMotion, down: Bools, surface: Surface, fps: float) -> BodyMotion:
+    """The feet find even footholds and clear the steps between them. The trunk follows what bears it."""
+    body = collider.body
+    under = gaussian_filter1d(surface.under(motion.tips)[0], HIPS_SECONDS * fps, axis=0, mode="nearest")
+    if not body.legs:
+        aimed = aim_bones(body, BodyMotion(motion.rotations, motion.tips + under[..., None] * UP))
+        return _lift_trunk(collider, aimed, surface, fps)
+    feet = [plan_foot(collider, motion, leg, down[:, leg], surface, fps) for leg in range(len(body.legs))]
+    supports = np.stack([foot.support for foot in feet], axis=1)
+    supports = gaussian_filter1d(supports, HIPS_SECONDS * fps, axis=0, mode="nearest")
+
+    lying = smoothstep(2 - 2 * motion.hips[:, 1:2] / (LOW * body.tips[0, 1]))
+    stands = rotate(motion.rotations[:, :1], body.tips[body.ankles] * HORIZONTAL)
+    spokes = np.concatenate([stands, motion.tips - motion.hips[:, None]], axis=1)
+    weights = np.hstack([np.tile(1 - lying, len(feet)), lying * (motion.tips[..., 1] < LOW) + 1e-9])
+    heights, slopes = _fit_planes(spokes, np.hstack([supports[..., 1], under]), weights)
+    tilts = gaussian_filter1d(cross(slopes, UP), 2 * HIPS_SECONDS * fps, axis=0, mode="nearest")
+    tilts *= (np.arctan(length(tilts) + 1e-9) / (length(tilts) + 1e-9))[:, None]
+
+    turns = np.zeros((len(motion), len(body), 3))
+    turns[:, 0] = tilts
+    if body.plan == Plan.HUMANOID:
+        turns[:, body.bones_of(Part.SPINE)[:1]] = _lean_uphill(motion, heights, fps)[:, None]
+    else:
+        turns[:, (*body.bones_of(Part.NECK), *body.bones_of(Part.HEAD))[:1]] = -(LEVEL_HEAD * (1 - lying) * tilts)[
+            :, None
+        ]
+    rotations = turn_bones(body, motion.rotations, turns)
+    for leg, foot in zip(body.legs, feet, strict=True):
+        rotations[:, leg.upper] = motion.rotations[:, leg.upper]
+        rotations[:, leg.foot] = from_vectors(foot.tilt)[:, None] @ motion.rotations[:, leg.foot]
+    moved = body.forward_kinematics(rotations, motion.hips + supports.mean(axis=1) * HORIZONTAL + heights[:, None] * UP)
+
+    ankles = np.stack([foot.ankle for foot in feet], axis=1)
+    dips = (measure_overreach(body, moved, ankles) * down).max(axis=1)
+    moved = moved.translate(-np.maximum(envelope(dips, DIP_SECONDS * fps), dips)[:, None] * UP)
+    return place_ankles(body, _lift_trunk(collider, moved, surface, fps), ankles)
+
+
+def fly_over(collider: Collider, motion: BodyMotion, surface: Surface, fps: float) -> BodyMotion:
+    """A body that flies or swims keeps its height, until the ground rises into it."""
+    raised = motion.translate(surface.levels[0] * UP)
+    rises = (surface.under(motion.tips)[0] - surface.levels[0]).max(axis=1)
+    return raised.translate(envelope(rises - np.maximum(motion.tips[..., 1].min(axis=1), 0), fps)[:, None] * UP)
+
+
+def _fit_planes(spokes: Floats, heights: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Through heights (F, N) at spokes (F, N, 3) from the hips: its height at the hips, and its gradient.
+
+    Points that are close together give no slope, so a person stays upright and a dog does not roll.
+    """
+    rows, weights = spokes * HORIZONTAL + UP, weights / weights.sum(axis=1, keepdims=True)
+    centred = (rows - np.einsum("fn,fni->fi", weights, rows)[:, None]) * HORIZONTAL
+    spread = np.einsum("fn,fni,fnj->fij", weights, centred, centred)
+    sizes, axes = np.linalg.eigh(spread)
+    inverse = np.einsum("fik,fk,fjk->fij", axes, smoothstep(sizes / 0.06 - 0.5) / (sizes + 1e-9), axes)
+    slopes = rotate(inverse, np.einsum("fn,fni,fn->fi", weights, centred, heights))
+    return (weights * (heights - np.einsum("fni,fi->fn", spokes, slopes))).sum(axis=1), slopes
+
+
+def _lean_uphill(motion: BodyMotion, heights: Floats, fps: float) -> Floats:
+    """(F, 3) rotation vectors."""
+    rates = gaussian_filter1d(np.gradient(motion.hips * HORIZONTAL + heights[:, None] * UP, axis=0), 0.3 * fps, axis=0)
+    slopes = rates * HORIZONTAL * np.maximum(rates[:, 1:2], 0) / (length(rates) ** 2 + (0.2 / fps) ** 2)[:, None]
+    return LEAN * cross(UP, slopes)
+
+
+def _lift_trunk(collider: Collider, motion: BodyMotion, surface: Surface, fps: float) -> BodyMotion:
+    points = collider.points(motion)[:, collider.on_trunk]
+    depths = surface.under(points)[0] + collider.lowest_allowed[collider.on_trunk] - points[..., 1]
+    return motion.translate(envelope(depths.max(axis=1) - 0.02, DIP_SECONDS * fps)[:, None] * UP)

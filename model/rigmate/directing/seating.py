@@ -1,0 +1,73 @@
+"""Brings a body that sits onto its seat."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..anatomy.body import Body, BodyMotion, Part, Plan
+from ..anatomy.leg_ik import place_ankles
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, find_runs, length, smoothstep
+from ..core.rotations import about_y, rotate
+from ..models import features
+from ..models.library.postures import Posture, find_postures
+from ..models.library.tracks import Tracks
+from .footsteps import measure_stepping, move_body
+
+CUSHION = 0.1  # hip heights from a person's seat up to the hip joints
+LEAST_STEPPING = 0.15  # hip heights; with less, the feet stay and the hips alone go to the seat
+
+
+def find_sitting(body: Body, motion: BodyMotion, fps: float) -> tuple[Floats, int] | None:
+    """(F,) how far down it is, from 0 to 1, the first time that it sits; and a frame on which it has settled."""
+    postures = find_postures(Tracks(body, features.encode(body, motion)))
+    runs = find_runs(np.isin(postures, (Posture.SEATED, Posture.ON_THE_GROUND)))
+    if not runs:
+        return None
+    start, stop = next((run for run in runs if run[1] - run[0] > 0.4 * fps), runs[0])
+    heights = gaussian_filter1d(motion.hips[:, 1], 0.05 * fps, mode="nearest")
+    low, high = np.percentile(heights[start:stop], 30), 0.95 * body.tips[0, 1]
+    depths = np.clip((high - heights) / max(0.93 * (high - low), 1e-3), 0, 1)
+    first, last = next(run for run in find_runs(depths > 0) if run[1] > start)
+    depths[:first], depths[last:] = 0, 0
+    settled = np.flatnonzero(depths >= min(1.0, depths.max()))
+    return smoothstep(depths), int(settled[len(settled) // 2])
+
+
+def move_to_seat(
+    body: Body,
+    motion: BodyMotion,
+    down: Bools,
+    sitting: tuple[Floats, int],
+    place: Floats,
+    heading: float | None,
+    fps: float,
+) -> BodyMotion:
+    """Over the floor, during the steps before it sits. One that is seated from the start is put there whole."""
+    depths, frame = sitting
+    turn = 0.0 if heading is None else float(np.angle(np.exp(1j * (heading - _measure_facing(body, motion, frame)))))
+    hips, arrival = motion.hips * HORIZONTAL, int((depths > 0.3).argmax())
+    stepping = measure_stepping(body, motion, down, fps) * (np.arange(len(motion) - 1) < arrival)
+    shares = accumulate_steps(stepping) / max(stepping.sum(), LEAST_STEPPING) if arrival else np.ones(len(motion))
+    # The turn is about the seat, so that whatever follows the sitting keeps its shape.
+    spokes = hips - hips[frame]
+    shifts = rotate(about_y(turn * shares**3), spokes) - spokes + shares[:, None] * (place * HORIZONTAL - hips[frame])
+    return move_body(body, motion, down, shifts, turn * shares**3, fps)
+
+
+def settle_on_seat(body: Body, motion: BodyMotion, sitting: tuple[Floats, int], place: Floats) -> BodyMotion:
+    """Moves the hips by what is left, and the feet only if they no longer reach the floor."""
+    depths, frame = sitting
+    miss = place + CUSHION * UP - motion.hips[frame]
+    if body.plan != Plan.HUMANOID:  # it sits on the ground, with its feet
+        miss = miss * HORIZONTAL
+    moved, ankles = motion.translate(depths[:, None] * miss), motion.tips[:, body.ankles].copy()
+    # On a low seat the feet would have to go forward, and on a high one they hang.
+    shins = length(body.vectors[[leg.upper[-1] for leg in body.legs]])
+    hanging = np.maximum(moved.hips[:, 1:2] - ankles[..., 1] - 1.45 * shins, 0)
+    ankles[..., 1] += np.minimum(hanging, depths[:, None] * max(miss[1], 0)) * depths[:, None] ** 2
+    return place_ankles(body, moved, ankles)
+
+
+def _measure_facing(body: Body, motion: BodyMotion, frame: int) -> float:
+    chest = (0, *body.bones_of(Part.SPINE))[-1]
+    x, _, z = motion.rotations[frame, [0, 0, chest], :, 0].sum(axis=0)
+    return float(np.arctan2(-z, x))

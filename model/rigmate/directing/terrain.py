@@ -1,0 +1,103 @@
+"""The height of a ground mesh under any point."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from ..core.arrays import HORIZONTAL, Floats, Ints, accumulate_steps, cross, length
+from ..core.errors import InputError
+
+HIGHEST_STEP, DEEPEST_DROP, HEADROOM = 0.45, 1.0, 1.2  # hip heights
+STEEPEST = 1.2  # rise over run; a face that is steeper is a wall
+PAIRS_AT_ONCE, MOST_PAIRS = 500_000, 60_000_000  # of a point and a triangle that may be under it
+USUAL_STEP, EASY_RISE, SHORTEST_STEP = 0.72, 0.19, 0.35  # its length; its rise on stairs; the least share of its length
+SPACING = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    """The faces that can be stood on, in the body's space. Where there is none, the rig's floor goes on.
+
+    corners    (T, 3, 3)
+    gradients  (T, 3) the rise along X and Z
+    """
+
+    corners: Floats
+    gradients: Floats
+
+    @classmethod
+    def of(cls, vertices: Floats, triangles: Ints) -> "Terrain":
+        corners = vertices[triangles]
+        normals = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        is_floor = STEEPEST * np.abs(normals[:, 1]) > length(normals * HORIZONTAL)  # whichever way it is wound
+        return cls(corners[is_floor], -normals[is_floor] * HORIZONTAL / normals[is_floor, 1:2])
+
+    def around(self, points: Floats, margin: float) -> "Terrain":
+        low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
+        is_near = ((self.corners.max(axis=1) >= low) & (self.corners.min(axis=1) <= high))[:, [0, 2]].all(axis=1)
+        return Terrain(self.corners[is_near], self.gradients[is_near])
+
+    def measure(self, points: Floats, ceilings: Floats, otherwise: Floats) -> tuple[Floats, Floats]:
+        """For points (..., 3): the height of the highest surface under each one's ceiling, and its gradient."""
+        flat, ceilings = points.reshape(-1, 3), np.broadcast_to(ceilings, points.shape[:-1]).ravel()
+        heights, gradients = np.full(len(flat), -np.inf), np.zeros(flat.shape)
+        for point, face, height in self._cast(flat):
+            np.maximum.at(heights, point, np.where(height <= ceilings[point], height, -np.inf))
+            gradients[point[height == heights[point]]] = self.gradients[face[height == heights[point]]]
+        heights = heights.reshape(points.shape[:-1])
+        bare = np.where(np.abs(otherwise) <= HIGHEST_STEP, 0.0, otherwise)
+        return np.where(heights < otherwise - 2 * DEEPEST_DROP, bare, heights), gradients.reshape(points.shape)
+
+    def follow(self, way: Floats, start: float = 0.0) -> tuple[Floats, list[tuple[int, str]]]:
+        """(N,): the level of one who goes along the way, under bridges too; and the first place of each mishap."""
+        surfaces: list[list[float]] = [[] for _ in way]
+        for points, _, heights in self._cast(way):
+            for point, height in zip(points.tolist(), heights.tolist(), strict=True):
+                surfaces[point].append(height)
+        below = [each for each in surfaces[0] if each <= start + HIGHEST_STEP]
+        level = max(below) if below else min(surfaces[0], default=start)
+        level = start if not below and level > start + HEADROOM and not start else level
+        levels, mishaps, strides = np.zeros(len(way)), dict[str, int](), length(np.diff(way * HORIZONTAL, axis=0))
+        for point, (own, stride) in enumerate(zip(surfaces, [0.0, *strides], strict=True)):
+            step = HIGHEST_STEP + 0.5 * stride
+            found = max((each for each in own if each <= level + step), default=0.0 if level > -step else -np.inf)
+            if found < level - DEEPEST_DROP - stride:
+                mishaps.setdefault("goes over the ground's edge", point)
+            else:
+                level = found
+            if any(level + step < each < level + HEADROOM for each in own):
+                mishaps.setdefault("runs into a part of the ground that is too high to step on", point)
+            levels[point] = level
+        return levels, [(point, mishap) for mishap, point in mishaps.items()]
+
+    def measure_effort(self, way: Floats, start: float = 0.0) -> tuple[Floats, Floats]:
+        """The way in even pieces; and how far one has gone at each, in level steps. Steep ground takes more of them."""
+        gone = accumulate_steps(length(np.diff(way * HORIZONTAL, axis=0)))
+        even = np.linspace(0, gone[-1], int(np.clip(gone[-1] / SPACING, 2, 20_000)))
+        points, spacing = np.column_stack([np.interp(even, gone, each) for each in way.T]), max(even[1], 1e-3)
+        rises = gaussian_filter1d(np.diff(self.follow(points, start)[0]), 0.25 / spacing, mode="nearest")
+        slopes = maximum_filter1d(np.abs(rises) / spacing, 1 + round(0.3 / spacing))
+        return points, accumulate_steps(np.diff(even) * np.clip(slopes * USUAL_STEP / EASY_RISE, 1, 1 / SHORTEST_STEP))
+
+    def _cast(self, points: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """Each point, with each face that is over or under it, and the height there. By sweep and prune."""
+        axis = 0 if np.ptp(points[:, 0]) > np.ptp(points[:, 2]) else 2
+        order, along, across = np.argsort(points[:, axis]), self.corners[..., axis], self.corners[..., 2 - axis]
+        firsts = np.searchsorted(points[order, axis], along.min(axis=1) - 1e-9)
+        counts = np.searchsorted(points[order, axis], along.max(axis=1) + 1e-9) - firsts
+        counts *= (across.min(axis=1) <= points[:, 2 - axis].max()) & (across.max(axis=1) >= points[:, 2 - axis].min())
+        if counts.sum() > MOST_PAIRS:
+            raise InputError("Too many of the ground's triangles lie over each other. Use a simpler mesh.")
+        batches = np.cumsum(counts) // PAIRS_AT_ONCE
+        for faces in (np.flatnonzero(batches == each) for each in np.unique(batches)):
+            face, ends = np.repeat(faces, counts[faces]), np.cumsum(counts[faces])
+            point = order[firsts[face] + np.arange(len(face)) - np.repeat(ends - counts[faces], counts[faces])]
+            spokes = self.corners[face] - points[point, None]
+            x, z = spokes[..., 0], spokes[..., 2]
+            sides = x * z[:, [1, 2, 0]] - z * x[:, [1, 2, 0]]
+            slack = 1e-9 * np.abs(sides).sum(axis=1)
+            is_inside = (sides.min(axis=1) >= -slack) | (sides.max(axis=1) <= slack)
+            face, spoke = face[is_inside], spokes[is_inside, 0]
+            yield point[is_inside], face, self.corners[face, 0, 1] - (spoke * self.gradients[face]).sum(axis=1)

@@ -1,0 +1,183 @@
+"""Works out where the body must stand for its seat and its pins, and adds the steps that take it there."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...anatomy.binding import Binding
+from ...anatomy.body import Part, Plan
+from ...core.arrays import HORIZONTAL, Floats, length
+from ...core.constraints import Constraints
+from ...core.directing import Pin
+from ...core.rotations import about_y, rotate
+from ...models.library.request import Match, Request
+from ...models.sampling.conditioning import TextCondition
+from .director import find_bone, locate_seat
+from .numbers import TURN, WALK, lay_over, travels, with_turn
+from .path import Leg
+from .script import Script
+
+STAND, SIT = "stands", "sits down"
+CLIMBS = re.compile(r"stairs|slope|uneven ground")  # in the names of actions that bring their own ground
+SITS = re.compile(r"\bsit (?:down|on)\b")
+BEFORE_THE_SEAT, BESIDE_THE_SEAT = 0.42, 0.75  # hip heights
+ARMS_LENGTH, FURTHEST_REACH, FURTHEST_SHIFT = 0.5, 0.9, 0.4  # from the hips: at ease, with a lean, and for other parts
+NEAR, SLIGHT_TURN = 0.2, np.radians(20)
+WALKING_SPEED, SLOWEST_WALK, STARTING_SECONDS = 1.15, 0.7, 0.6
+SITTING_SECONDS, BRIEFEST_STOP = 1.6, 0.6
+HURRIED = 1.5
+
+
+@dataclass(eq=False)
+class Stager:
+    """All places are in the body's space."""
+
+    binding: Binding
+    script: Script
+    encode: Callable[[str], TextCondition]
+    fps: float
+    place: Floats  # where the body stands so far,
+    heading: float
+    time: float  # and from when it is free to leave
+    legs: list[Leg] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def stage(self, constraints: Constraints) -> None:
+        """Of a path, it takes over the points if a seat comes after them."""
+        seated_from = self._find_sitting() if constraints.seat else None
+        if not constraints.path:
+            for pin in sorted(constraints.pins, key=lambda pin: pin.frames):
+                if seated_from is None or pin.frames[1] / self.fps < seated_from:
+                    self._go_to_pin(pin)
+        if constraints.seat and seated_from is not None:
+            way = self.binding.to_body_space(constraints.path.points) if constraints.path else np.zeros((0, 3))
+            self._go_to_seat(*locate_seat(self.binding, constraints.seat), way, seated_from)
+
+    def _find_sitting(self) -> float | None:
+        """When it begins to sit down. None if it does not, or is seated from the start."""
+        self.script = self.script.split_actions()
+        if all(not each.code.any() for each in self.script.conditions):
+            self.script = self.script.change(0, self.script.seconds, lambda _: self.encode(SIT))
+        for (start, stop), condition in zip(self.script.spans, self.script.conditions, strict=True):
+            for action in (each.action for each in condition.request.actions) if condition.request else ():
+                if action.start == "seated" and not start:
+                    return None
+                if "seated" in (action.start, action.end):
+                    return start
+                if SITS.search(action.name):  # one long capture, which would go its own way
+                    self.script = self.script.change(start, stop, lambda _: self.encode(SIT))
+                    return start
+        return None
+
+    def _go_to_seat(self, seat: Floats, heading: float | None, way: Floats, sitting: float) -> None:
+        origin = way[-1] if len(way) else self.place
+        heading = _bearing(origin - seat) if heading is None else heading
+        turn = about_y(heading)
+        spot = seat + BEFORE_THE_SEAT * (self.binding.body.plan == Plan.HUMANOID) * turn[:, 2]
+        way = way[length((way - seat) * HORIZONTAL) > BESIDE_THE_SEAT]
+        side, _, ahead = ((way[-1] if len(way) else self.place) - seat) @ turn
+        if ahead < 0 and self.binding.body.plan == Plan.HUMANOID:  # round it, not through it
+            way = np.vstack([way, seat + turn @ [np.copysign(BESIDE_THE_SEAT, side), 0, BEFORE_THE_SEAT / 2]])
+        points = np.vstack([self.place, way, spot]) * HORIZONTAL
+        distance = float(length(np.diff(points, axis=0)).sum())
+        angle = _wrap(heading - (_bearing(points[-1] - points[-2]) if distance > NEAR else self.heading))
+        turning = (abs(angle) > SLIGHT_TURN) * (0.9 + 0.25 * abs(angle))
+
+        gaits, own = self.script.find(travels, self.time, sitting), self.script.span_at(sitting)
+        gait = gaits[-1] if gaits else None
+        start = gait[0] if gait else sitting
+        walking = (distance > NEAR) * (STARTING_SECONDS + distance / WALKING_SPEED)
+        needed, room = walking + turning + SITTING_SECONDS, own[1] - sitting + (gait[1] - gait[0] if gait else 0)
+        if needed > HURRIED * room:
+            self.warnings.append(f"Getting to the seat and sitting down is hurried. Give it about {needed:.0f} s.")
+        if gait and needed < room:  # the gait keeps its time, as far as that leaves it a walk
+            walking = min(
+                max(walking, gait[1] - gait[0] - turning / 2), walking / SLOWEST_WALK, room - turning - SITTING_SECONDS
+            )
+        walking, turning = (each * min(1.0, room / needed) for each in (walking, turning))
+        script = self.script.resize(sitting, room - walking - turning)
+        if turning:
+            script = script.insert(sitting, turning, with_turn(self.encode(TURN), float(np.degrees(angle))))
+        self.script = script.resize(start, walking) if gait else script.insert(start, walking, self.encode(WALK))
+        if walking:
+            self.legs.append(Leg(gaits[0][0] if gaits else start, start + walking, points[1:], halts=True))
+
+    def _go_to_pin(self, pin: Pin) -> None:
+        body, track = self.binding.body, self.binding.to_body_space(pin.track) * HORIZONTAL
+        bone, (first, last) = find_bone(self.binding, pin.joint), (frame / self.fps for frame in pin.frames)
+        chain = next(chain for chain in body.chains if bone in chain.bones)
+        rest = self.binding.to_body_space(self.binding.skeleton.positions[pin.joint]) * HORIZONTAL
+        is_hand = chain.part in (Part.ARM, Part.HAND) and body.plan == Plan.HUMANOID
+        anchor = np.array([0.15 * chain.side, 0, ARMS_LENGTH]) if is_hand else rest
+        way = track[0] - self.place
+        own = rotate(about_y(-self.heading), way)
+        is_near = (
+            length(own) < FURTHEST_REACH and own[2] > -ARMS_LENGTH if is_hand else length(own - anchor) < FURTHEST_SHIFT
+        )
+        goes = bool(self.script.find(travels, self.time, first))
+        is_towed = length(track[-1] - track[0]) > 2 * FURTHEST_REACH
+        if first < self.time or (is_near and not goes and not is_towed):
+            return self._stay(first, last) if first >= self.time else None
+        heading = (
+            self.heading if is_near else _bearing(way) if is_hand or length(way) > 2 * length(rest) else self.heading
+        )
+        spot = self.place if is_near and not goes else track[0] - rotate(about_y(heading), anchor)
+        needed = STARTING_SECONDS + float(length(spot - self.place)) / WALKING_SPEED
+        if needed > 2.5 * HURRIED * (first - self.time) and not is_near:
+            return None  # no gait is that fast, and the pin is reported as out of reach
+        halts = is_towed or last - first >= BRIEFEST_STOP or not goes
+        start = self.time if goes else max(self.time, first - needed / 0.85)
+        stop = min(first, start + needed / SLOWEST_WALK) if halts and not is_towed else first
+        if not goes and not is_near:
+            self.script = self.script.change(start, stop, self._on_foot)
+        points = (spot if length(spot - self.place) > 1e-3 else self.place)[None]
+        tow = track - (track[0] - spot) if is_towed else None
+        self.legs.append(Leg(start, stop, points, halts and not is_towed, tow=tow))
+        self.place, self.heading, self.time = spot if tow is None else tow[-1], heading, stop
+        if is_towed:
+            self.script, self.time = self.script.change(first, last, self._on_foot), last
+        elif halts:
+            self._stay(stop, last)
+        return None
+
+    def _stay(self, start: float, stop: float) -> None:
+        """A gait waits while the pin holds."""
+        if stop - start >= BRIEFEST_STOP:
+            self.script = self.script.change(start, stop, lambda each: self.encode(STAND) if travels(each) else each)
+            self.time = stop
+
+    def _on_foot(self, condition: TextCondition) -> TextCondition:
+        walk = self.encode(WALK)
+        laid = condition if travels(condition) else lay_over(walk, condition)
+        return laid if travels(laid) else walk
+
+
+def level_gaits(script: Script, encode: Callable[[str], TextCondition]) -> Script:
+    """The ground gives the height, so a clip that climbs stairs of its own gives way to a walk."""
+
+    def level(request: Request) -> Request:
+        actions = tuple(walk() if CLIMBS.search(each.action.name) else each for each in request.actions)
+        reading = (
+            request.reading if actions == request.actions else replace(request.reading, count=None, direction=None)
+        )
+        warnings = tuple(each for each in request.warnings if not CLIMBS.search(each))
+        return replace(
+            request, reading=reading, actions=actions, clauses=tuple(map(level, request.clauses)), warnings=warnings
+        )
+
+    def walk() -> Match:
+        request = encode(WALK).request
+        assert request
+        return request.actions[0]
+
+    return script.change(0, script.seconds, lambda each: replace(each, request=each.request and level(each.request)))
+
+
+def _bearing(way: Floats) -> float:
+    return float(np.arctan2(way[0], way[2]))
+
+
+def _wrap(angle: float) -> float:
+    return float(np.angle(np.exp(1j * angle)))
