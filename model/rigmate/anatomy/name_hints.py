@@ -97,8 +97,8 @@ class Material(Enum):
 
 # The first that matches counts. The hints for hair and cloth come after these.
 MATERIALS = {
-    Material.RIGID: "horn* antler* tusk* fang* claw* spike* helm* armor armour plate hat crown bun scalp sheath scabbard "
-    "quiver backpack geweih corne cuerno chifre corno рог 角 뿔",
+    Material.RIGID: "horn* antler* tusk* fang* claw* spike* helm* armor armour plate hat crown bun scalp sheath "
+    "scabbard quiver backpack geweih corne cuerno chifre corno рог 角 뿔",
     Material.EAR: "ear ears ohr oreille oreja orelha orecchio ucho ухо 耳 귀",
     Material.STRAND: "antenna* antenne* antena* feeler* whisker* tentacle* tendril* wattle tassel* plume ponytail "
     "pigtail twintail braid ahoge fuhler усик 触手 더듬이",

@@ -157,7 +157,7 @@ def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Fl
         return None
 
     # The ground may be uneven, so the body's own lowest joint stands for it.
-    floor = np.minimum(pose.centres[..., 1], (motion.tips[..., 1].min(axis=1) - motion.hips[:, 1])[:, None])
+    floor = np.minimum(pose.centres[..., 1], (motion.tips[..., 1].min(axis=1) - motion.hips[:, 1])[:, None] + radii)
     ties = _tie_hands(arms, pose.centres, depths[:, -1])
     costs = TURNING, TURNING * SPEED_SECONDS * fps, TURNING * (ACCELERATION_SECONDS * fps) ** 2
     curves = _make_curves(frames, len(hands) * ANGLES, costs, loop)

@@ -87,6 +87,11 @@ class Collider:
     def on_trunk(self) -> Bools:
         return np.isin(self.bones, [bone for chain in self.body.chains if chain.part in TRUNK for bone in chain.bones])
 
+    def find_skin(self, parts: tuple[Part, ...]) -> Bools:
+        """(P,) the vertices of those parts."""
+        bones = [bone for chain in self.body.chains if chain.part in parts for bone in chain.bones]
+        return np.isin(self.bones, bones) & (np.arange(len(self.bones)) >= len(self.bones) - self.on_skin)
+
     @cached_property
     def soles(self) -> list[Ints]:
         """For each leg, the points that it stands on."""

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part
+from ..anatomy.leg_ik import place_ankles
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate
 from .collider import TRUNK, Collider
@@ -14,6 +15,7 @@ HIGHEST_RESTING = 0.3  # in hip heights; a body that keeps still above this is m
 RESTING_SPEED = 0.4
 LEFT_TO_OWNER = 0.4  # of the lift of a point, if its own bone lies flat enough to raise it
 HELD_BACK = 0.05  # hip heights of lift that a planted foot prevents; more, and the body jumps as it lets go
+LYING = (0.75, 0.55)  # the hips of a body that begins to lie, and that lies, against their height at rest
 SUNK_MUZZLE = 0.02
 SUNK_KNEE = 0.01  # such a leg bears nothing, wherever its foot is
 
@@ -38,8 +40,13 @@ def find_bearing_legs(body: Body, motion: BodyMotion, down: Bools) -> Bools:
 
 
 def lift_limbs(collider: Collider, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
-    """Bends each neck, tail and limb up, from the trunk outwards. `down` (F, legs) are the legs to leave alone."""
+    """Bends each neck, tail and limb up, from the trunk outwards. `down` (F, legs) are the legs to leave alone.
+
+    A stout body that lies is first raised onto its skin, and lastly onto a head that is too big to bend away.
+    """
     body = collider.body
+    lying = smoothstep((motion.hips[:, 1] / max(body.tips[0, 1], 1e-9) - LYING[0]) / (LYING[1] - LYING[0]))
+    motion = _raise_skin(collider, motion, (*TRUNK, Part.COLLAR), lying, fps)
     is_planted, carried = body.in_legs(down), np.eye(len(body), dtype=bool)
     for bone in range(len(body) - 1, 0, -1):
         carried[body.parents[bone]] |= carried[bone]
@@ -55,7 +62,7 @@ def lift_limbs(collider: Collider, motion: BodyMotion, down: Bools, fps: float) 
         if depths[:, points := carried[bone, collider.bones]].max() > SUNK_MUZZLE:
             motion = _rotate_bones(body, motion, carried[bone], _forward_turns(collider, motion, bone, points, fps))
             depths = collider.depths(motion)
-    return motion
+    return _raise_skin(collider, motion, (Part.NECK, Part.HEAD), lying, fps)
 
 
 def lift_body(collider: Collider, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
@@ -69,6 +76,18 @@ def limit_depth(collider: Collider, motion: BodyMotion, before: BodyMotion, fps:
     """Raises the body where it is deeper in the floor than `before`, as when an eased leg pushes a frame early."""
     sunk = collider.depths(motion).max(axis=1) - np.maximum(collider.depths(before).max(axis=1), 0)
     return motion.translate(envelope(sunk, PUSH_SECONDS * fps)[:, None] * UP)
+
+
+def _raise_skin(
+    collider: Collider, motion: BodyMotion, parts: tuple[Part, ...], shares: Floats, fps: float
+) -> BodyMotion:
+    """By a share of those parts' depth. The feet stay where they are, as long as the legs reach."""
+    if not (shares.any() and (points := collider.find_skin(parts)).any()):
+        return motion
+    lift = envelope(collider.depths(motion)[:, points].max(axis=1) * shares, EASE_SECONDS * fps)
+    if lift.max() < 1e-3:
+        return motion
+    return place_ankles(collider.body, motion.translate(lift[:, None] * UP), motion.tips[:, collider.body.ankles])
 
 
 def _rotate_bones(body: Body, motion: BodyMotion, bones: Bools, turns: Floats) -> BodyMotion:
