@@ -23,12 +23,12 @@ ANGLES = 4  # of each arm: the shoulder's rotation vector in the chest's axes, a
 FURTHEST_TURN = np.radians(70)
 # Costs, against a depth of one arm's length.
 TURNING = 0.1  # for a radian
-PARTING = 1.5  # for hands that meet, and come apart by an arm's length
-LEAVING = 0.4  # for a hand that leaves the head
+PARTING = 1.0  # for hands that meet, and come apart by an arm's length
+LEAVING = 0.3  # for a hand that leaves the head
 SINKING = 3.0  # in the floor
 SPEED_SECONDS, ACCELERATION_SECONDS = 0.15, 0.14  # each costs as much as the turn that it makes in this time
 NEGLIGIBLE = 0.004  # of an arm's length
-OWN_SIDE = 0.15  # of an arm's length; an arm that is on the spine leaves to its own side
+OWN_SIDE = 0.25  # of an arm's length; an arm that is on the spine leaves to its own side
 NEAR = 0.25  # of an arm's length
 EASE_SECONDS, SHORTEST_GAP_SECONDS = 0.4, 1.5
 
