@@ -11,9 +11,10 @@ from ..cleanup.smoothing import envelope
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, cross, length, smoothstep
 from ..core.rotations import from_vectors, rotate
 from .bending import measure_overreach, turn_bones
-from .footholds import Surface, plan_foot
+from .foot_ways import plan_foot
+from .footholds import choose_footholds, outline_foot
 from .footsteps import move_body
-from .terrain import Terrain
+from .terrain import Surface, Terrain
 
 HIPS_SECONDS, DIP_SECONDS = 0.1, 0.25
 LEAN, LEVEL_HEAD = 0.3, 0.5  # shares of the slope: by which a person leans uphill, and an animal's neck turns back
@@ -40,7 +41,11 @@ def fit_to_ground(collider: Collider, motion: BodyMotion, down: Bools, surface: 
     if not body.legs:
         aimed = aim_bones(body, BodyMotion(motion.rotations, motion.tips + under[..., None] * UP))
         return _lift_trunk(collider, aimed, surface, fps)
-    feet = [plan_foot(collider, motion, leg, down[:, leg], surface, fps) for leg in range(len(body.legs))]
+    outlines = [outline_foot(collider, motion, leg) for leg in range(len(body.legs))]
+    feet = [
+        plan_foot(motion.tips[:, body.ankles[leg]], outlines[leg], holds, down[:, leg], surface, fps)
+        for leg, holds in enumerate(choose_footholds(motion, outlines, down, surface))
+    ]
     supports = np.stack([foot.support for foot in feet], axis=1)
     supports = gaussian_filter1d(supports, HIPS_SECONDS * fps, axis=0, mode="nearest")
 

@@ -1,82 +1,45 @@
 """Brings points of a body to their goals. A limb does what it comfortably can, and the trunk leans for the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ..anatomy.body import Body, BodyMotion, Chain, Part, Plan
 from ..anatomy.leg_ik import fold_arms, place_ankles
-from ..core.arrays import Bools, Floats, cross, length, unit
-from ..core.rotations import inverse, rotate, rotation_between
-from .bending import measure_overreach, turn_bones
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, cross, length, smoothstep, unit
+from ..core.rotations import from_vectors, inverse, rotate, rotation_between, to_vectors
+from .bending import STRAIGHTEST, turn_bones
+from .goals import Goal, list_moving_bones
+from .leaning import NEAR_ENOUGH, Leaner, Pull
 
-ROUNDS, LONGEST_PULL, DAMPING, NEAR_ENOUGH = 30, 0.2, 2e-4, 2e-4
-COMFORTABLE, EASING = 0.93, 0.04  # of a limb's length: beyond this the trunk helps, and so gradually
-# How readily each part turns, and how far at most, in degrees. A chain's bones share both.
-BENDS = {
-    Part.HIPS: (0.5, 55),
-    Part.SPINE: (1.0, 55),
-    Part.COLLAR: (2.0, 20),
-    Part.NECK: (6.0, 90),
-    Part.HEAD: (4.0, 50),
-    Part.TAIL: (30.0, 240),
-    Part.ARM: (30.0, 170),
-    Part.LEG: (30.0, 130),
-}
-ANIMAL_TRUNK = 0.15  # of those, as it stands on legs at both ends
-HIPS_GIVE = np.array([0.04, 0.08, 0.04])
-WIDEST_SHIFT, DEEPEST_CROUCH, HIGHEST_RISE = 0.35, 0.6, 0.3
-
-
-@dataclass(frozen=True, eq=False)
-class Goal:
-    """A point of a bone, at `offsets` (F, 3) from its tip in the neutral stance, must be at `points` (F, 3)."""
-
-    bone: int
-    offsets: Floats
-    points: Floats
-    weights: Floats  # (F,): where this is 0, it may go anywhere
-
-    @classmethod
-    def of(cls, body: Body, motion: BodyMotion, bone: int, now: Floats, points: Floats, weights: Floats) -> "Goal":
-        """For the point that is `now` there. One at the head of its bone is moved by the bone before."""
-        head = motion.tips[:, bone] - rotate(motion.rotations[:, bone], body.vectors[bone])
-        is_at_the_head = bone and length(now - head).mean() < 0.2 * length(body.vectors[bone])
-        return cls(int(body.parents[bone]) if is_at_the_head else bone, now, points, weights).at(motion, now)
-
-    def at(self, motion: BodyMotion, now: Floats) -> "Goal":
-        """For the point of the same bone that is `now` there."""
-        return replace(self, offsets=rotate(inverse(motion.rotations[:, self.bone]), now - motion.tips[:, self.bone]))
-
-    def locate(self, motion: BodyMotion) -> Floats:
-        return motion.tips[:, self.bone] + rotate(motion.rotations[:, self.bone], self.offsets)
+COMFORTABLE, EASING = 0.975, 0.012  # of a limb's length: beyond this the trunk helps, and so gradually
+STEP_HEIGHT = 0.1  # of a foot on its way to a goal
+FURTHEST_WRIST = np.radians(50)
+STEADY = {Part.ARM: 0.85, Part.HEAD: 0.4}  # of the trunk's lean: a free arm goes on hanging, and the head looks ahead
 
 
 def reach(body: Body, motion: BodyMotion, goals: Sequence[Goal], down: Bools, is_fixed: bool = False) -> BodyMotion:
-    """The feet that are not pinned stay where they are. Those that are `down` (F, legs) hold the hips back."""
-    limbs = [_find_limb(body, goal) for goal in goals]
-    ankles, free = motion.tips[:, body.ankles].copy(), np.zeros(down.shape)
+    """The feet that have no goal stay where they are. Those that are `down` (F, legs) hold the hips back."""
+    limbs, bearing = [_find_limb(body, goal) for goal in goals], 1.0 * down
     for goal in goals:
-        for number in (at for at, leg in enumerate(body.legs) if goal.bone in (*leg.upper, *leg.foot)):
-            free[:, number] = np.maximum(free[:, number], goal.weights)
-    pulls = [_Pull.of(body, motion, goal, limb) for goal, limb in zip(goals, limbs, strict=True)]
-    leant = _lean(body, motion, pulls, down * (1 - free), is_fixed)
+        bearing[:, [goal.bone in (*leg.upper, *leg.foot) for leg in body.legs]] *= 1 - goal.weights[:, None]
+    pulls = [_make_pull(body, motion, goal, limb) for goal, limb in zip(goals, limbs, strict=True)]
+    bent = {bone for pull in pulls for bone in list_moving_bones(body, pull.goal.bone)}
+    kept = body.in_legs(np.array([[bent.isdisjoint(leg.upper) for leg in body.legs]], bool))[0]
+    leant, ankles = Leaner(body, motion, kept, bearing, is_fixed).lean(pulls), motion.tips[:, body.ankles].copy()
+    leant = _steady(body, leant, motion, bent)
     for goal, limb in zip(goals, limbs, strict=True):
         if limb and limb.part == Part.LEG:
-            number = body.ankles.index(limb.bones[-1])
-            ankles[:, number] += goal.points - goal.locate(motion)
+            way, arc = goal.points - goal.locate(motion), (4 * goal.weights * (1 - goal.weights)) ** 0.75
+            lift = arc * np.minimum(length(way * HORIZONTAL), STEP_HEIGHT)
+            ankles[:, body.ankles.index(limb.bones[-1])] += goal.weights[:, None] * way + lift[:, None] * UP
         elif limb:
             leant = _reach_with_arm(body, leant, goal, limb)
-        else:  # a pinned knee takes its foot along
+        else:  # a knee takes its foot along
             own = [goal.bone in leg.upper for leg in body.legs]
             ankles[:, own] += goal.weights[:, None, None] * (leant.tips[:, body.ankles] - ankles)[:, own]
     return place_ankles(body, leant, ankles)
-
-
-def list_moving_bones(body: Body, bone: int) -> list[int]:
-    """From that one to the hips."""
-    return [bone, *list_moving_bones(body, int(body.parents[bone]))] if bone else [0]
 
 
 def _find_limb(body: Body, goal: Goal) -> Chain | None:
@@ -89,117 +52,81 @@ def _find_limb(body: Body, goal: Goal) -> Chain | None:
     return chain if chain.part in (Part.ARM, Part.LEG) and len(chain.bones) > 1 else None
 
 
-@dataclass(frozen=True, eq=False)
-class _Pull:
-    """The trunk must bring a point to within `slack` (F,) of its goal."""
-
-    goal: Goal
-    slack: Floats
-
-    @classmethod
-    def of(cls, body: Body, motion: BodyMotion, goal: Goal, limb: Chain | None) -> "_Pull":
-        if limb is None:
-            return cls(goal, np.where(goal.weights > 0, 0, np.inf))
-        first, last = limb.bones[0], limb.bones[-1]
-        parent, full = int(body.parents[first]), length(body.vectors[list(limb.bones)]).sum()
-        offsets = np.tile(body.heads[first] - body.tips[parent], (len(motion), 1))
-        socket = Goal(parent, offsets, goal.points - goal.locate(motion) + motion.tips[:, last], goal.weights)
-        now = socket.locate(motion)
-        easy = np.maximum(COMFORTABLE * full, np.minimum(length(motion.tips[:, last] - now), 0.995 * full))
-        if limb.part == Part.ARM:  # the hand ends up pointing at its goal
-            beyond = length(goal.locate(motion) - motion.tips[:, last])
-            socket = Goal(
-                parent, offsets, socket.points + goal.weights[:, None] * (goal.points - socket.points), goal.weights
-            )
-            easy = easy + goal.weights * (COMFORTABLE * full + 0.7 * beyond - easy)
-        excess, soft = length(socket.points - now) - easy, EASING * full * goal.weights + 1e-9
-        return cls(socket, excess + easy - soft * np.logaddexp(0, excess / soft))
+def _make_pull(body: Body, motion: BodyMotion, goal: Goal, limb: Chain | None) -> Pull:
+    """For a limb, it is on the socket. The trunk takes as long over its lean as the limb does over its reach."""
+    if limb is None:
+        return Pull(replace(goal, points=goal.blend(motion)))
+    parent, full = int(body.parents[limb.bones[0]]), length(body.vectors[list(limb.bones)]).sum()
+    offsets, beyond = (
+        body.heads[limb.bones[0]] - body.tips[parent],
+        goal.locate(motion) - motion.tips[:, limb.bones[-1]],
+    )
+    socket = Goal(parent, np.tile(offsets, (len(motion), 1)), goal.points, goal.weights)
+    if limb.part == Part.LEG or goal.is_keyed:  # it may be straight, and its end keeps its rotation
+        socket = replace(socket, points=goal.points - beyond)
+        away = length(socket.points - socket.locate(motion))
+        return Pull(socket, away - goal.weights * np.maximum(away - STRAIGHTEST * full, 0))
+    away = length(socket.points - socket.locate(motion))
+    return Pull(socket, away - goal.weights * _measure_excess(away - 0.7 * length(beyond), full))
 
 
-def _lean(body: Body, motion: BodyMotion, pulls: Sequence[_Pull], bearing: Floats, is_fixed: bool) -> BodyMotion:
-    """Damped least squares, one pull after the other, within the limits of each part. Feet keep their rotations."""
-    gives, limits = _list_bends(body, is_fixed)
-    turns, shift, leant = np.zeros((len(motion), len(body), 3)), np.zeros((len(motion), 3)), motion
-    slide, ankles = HIPS_GIVE * (not is_fixed), motion.tips[:, body.ankles]
-    bent = {bone for pull in pulls for bone in list_moving_bones(body, pull.goal.bone)}
-    kept = [bone for leg in body.legs if bent.isdisjoint(leg.upper) for bone in (*leg.upper, *leg.foot)]
-    for _ in range(ROUNDS):
-        worst = 0.0
-        for pull in pulls:
-            chain, point = list_moving_bones(body, pull.goal.bone), pull.goal.locate(leant)
-            way = pull.goal.points - point
-            misses = np.clip(length(way) - pull.slack, 0, LONGEST_PULL)
-            worst = max(worst, misses.max())
-            spokes = point[:, None] - leant.tips[:, chain] + rotate(leant.rotations[:, chain], body.vectors[chain])
-            own = gives[chain] * np.maximum(1 - (length(turns[:, chain]) / limits[chain]) ** 4, 0.02)
-            swings = length(spokes)[..., None, None] ** 2 * np.eye(3) - spokes[..., None] * spokes[..., None, :]
-            softness = np.einsum("fc,fcij->fij", own, swings) + np.diag(slide + DAMPING)
-            if pull.slack[np.isfinite(pull.slack)].any():  # it only has to come nearer, by whatever way is easiest
-                force = (
-                    unit(way) * (misses / np.einsum("fi,fij,fj->f", unit(way), softness, unit(way)).clip(0.05))[:, None]
-                )
-            else:
-                force = np.linalg.solve(softness, (unit(way) * misses[:, None])[..., None])[..., 0]
-            steps = own[..., None] * cross(spokes, force[:, None])
-            steps /= np.maximum(length(steps).max(axis=1) / 0.3, 1)[:, None, None]
-            above = leant.rotations[:, chain[1:]] @ inverse(motion.rotations[:, chain[1:]])
-            steps[:, :-1] = rotate(inverse(above), steps[:, :-1])
-            turns[:, chain] = _limit(turns[:, chain] + steps, limits[chain])
-            shift += _limit(slide * force, LONGEST_PULL)
-            shift[:, 1] = np.clip(
-                shift[:, 1], np.minimum(0, (1 - DEEPEST_CROUCH) * body.tips[0, 1] - motion.hips[:, 1]), HIGHEST_RISE
-            )
-            shift[:, [0, 2]] = _limit(shift[:, [0, 2]], WIDEST_SHIFT)
-
-            rotations = turn_bones(body, motion.rotations, turns)
-            rotations[:, kept] = motion.rotations[:, kept]
-            leant = body.forward_kinematics(rotations, motion.hips + shift)
-            if body.legs:
-                shift[:, 1] -= (dips := (measure_overreach(body, leant, ankles) * bearing).max(axis=1))
-                leant = leant.translate(dips[:, None] * [0, -1, 0])
-        if worst < NEAR_ENOUGH:
-            break
-    return leant
+def _measure_excess(spans: Floats, full: float) -> Floats:
+    """By how much they are more than is comfortable for an arm of that length."""
+    return EASING * full * np.logaddexp(0, (spans / full - COMFORTABLE) / EASING)
 
 
-def _list_bends(body: Body, is_fixed: bool) -> tuple[Floats, Floats]:
-    gives, limits = np.zeros(len(body)), np.ones(len(body))
-    for chain in body.chains:
-        give, degrees = BENDS.get(chain.part, (2.0, 60))
-        is_stiff = chain.part in (Part.HIPS, Part.SPINE) and len(body.legs) > 2
-        is_supple = chain.part == Part.SPINE and body.plan == Plan.LEGLESS
-        share = (ANIMAL_TRUNK if is_stiff else 1.0) / len(chain.bones)
-        gives[list(chain.bones)] = give * share
-        limits[list(chain.bones)] = np.radians(degrees) * (
-            1 if is_supple or chain.part in (Part.ARM, Part.LEG) else max(share, 0.3 / len(chain.bones))
-        )
-    gives[0] *= not is_fixed
-    return gives, limits
-
-
-def _limit(vectors: Floats, most: Floats | float) -> Floats:
-    return vectors * np.minimum(1, most / (length(vectors) + 1e-12))[..., None]
+def _steady(body: Body, leant: BodyMotion, motion: BodyMotion, bent: set[int]) -> BodyMotion:
+    """Turns a person's arms and head back, unless the goals depend on them."""
+    turns = np.zeros(motion.tips.shape)
+    for chain in (each for each in body.chains if each.part in STEADY and bent.isdisjoint(each.bones)):
+        back = motion.rotations[:, chain.bones[0]] @ inverse(leant.rotations[:, chain.bones[0]])
+        turns[:, chain.bones[0]] = STEADY[chain.part] * (body.plan == Plan.HUMANOID) * to_vectors(back)
+    return body.forward_kinematics(turn_bones(body, leant.rotations, turns), leant.hips)
 
 
 def _reach_with_arm(body: Body, motion: BodyMotion, goal: Goal, arm: Chain) -> BodyMotion:
-    """The hand keeps its bend at the wrist, so where the wrist must be is found in a few rounds."""
+    """Eases by its joints' angles: on a straight line, a nearly straight elbow would snap."""
+    solved, bones = _solve_arm(body, motion, goal, arm), [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]
+    turns = solved.rotations[:, bones] @ inverse(motion.rotations[:, bones])
+    own = np.concatenate([turns[:, :1], inverse(turns[:, :-1]) @ turns[:, 1:]], axis=1)
+    vectors = np.zeros(motion.tips.shape)
+    vectors[:, bones] = goal.weights[:, None, None] * to_vectors(own)
+    return body.forward_kinematics(turn_bones(body, motion.rotations, vectors), motion.hips)
+
+
+def _solve_arm(body: Body, motion: BodyMotion, goal: Goal, arm: Chain) -> BodyMotion:
+    """The hand goes with the forearm, so where the wrist must be is found in a few rounds."""
     bones, hand = np.array([arm.bones]), list(body.bones_of(Part.HAND, arm.side, arm.rank))
     made = motion.rotations[:, bones]
     vectors = rotate(made, body.vectors[bones])
     shoulder = motion.tips[:, arm.bones[-1]] - vectors[:, 0].sum(axis=1)
-    point, bent = goal.locate(motion), motion
-    wanted = point + (goal.weights > 0)[:, None] * (goal.points - point) - shoulder
-    # As an ease begins, the arm must be as it was, though the trunk leans for another pin.
-    wanted += (1 - goal.weights)[:, None] * (point - shoulder - wanted) * (1 - goal.weights)[:, None] ** 7
-    span = length(vectors[:, 0].sum(axis=1))
-    for _ in range(4):
-        span = np.maximum(span + length(wanted) - length(goal.locate(bent) - shoulder), 0)
-        turns = rotation_between(vectors, fold_arms(vectors, made[:, :, :1], body.vectors[bones], span[:, None]))[:, 0]
+    wanted, bent = np.where(goal.weights[:, None] > 0, goal.points, goal.locate(motion)), motion
+    # Until the trunk has leant all the way, the arm is no straighter than it will be then.
+    beyond = 0.7 * length(goal.locate(motion) - motion.tips[:, arm.bones[-1]])
+    excess = _measure_excess(length(wanted - shoulder) - beyond, length(body.vectors[bones]).sum())
+    wanted = wanted - (smoothstep(20 * (1 - goal.weights)) * excess)[:, None] * unit(wanted - shoulder)
+    for _ in range(6):
+        span = bent.tips[:, arm.bones[-1]] + wanted - goal.locate(bent) - shoulder
+        folded = fold_arms(vectors, made[:, :, :1], body.vectors[bones], length(span)[:, None])
+        turns = (rotation_between(folded.sum(axis=2), span[:, None])[:, :, None] @ rotation_between(vectors, folded))[
+            :, 0
+        ]
         rotations = motion.rotations.copy()
         rotations[:, arm.bones], rotations[:, hand] = turns @ made[:, 0], turns[:, -1:] @ rotations[:, hand]
+        if hand and goal.is_keyed:
+            rotations[:, hand] = motion.rotations[:, hand]
+        elif hand:
+            rotations[:, hand] = (
+                _level(rotate(rotations[:, hand[0]], body.vectors[hand[0]]), span)[:, None] @ rotations[:, hand]
+            )
         bent = body.forward_kinematics(rotations, motion.hips)
-        if np.abs(length(wanted) - length(goal.locate(bent) - shoulder)).max() < NEAR_ENOUGH:
+        if length(wanted - goal.locate(bent)).max() < NEAR_ENOUGH:
             break
-    swing = rotation_between(goal.locate(bent) - shoulder, wanted)
-    rotations[:, [*arm.bones, *hand]] = swing[:, None] @ rotations[:, [*arm.bones, *hand]]
-    return body.forward_kinematics(rotations, motion.hips)
+    return bent
+
+
+def _level(hand: Floats, span: Floats) -> Floats:
+    """Turns up a hand that reaches out and down, or its fingers would go through what it rests on."""
+    droop = np.clip(np.arcsin(-unit(hand)[:, 1].clip(-1, 1)), 0, FURTHEST_WRIST)
+    angles = droop * smoothstep(length(unit(span) * HORIZONTAL) / 0.4)
+    return from_vectors(angles[:, None] * unit(cross(span, UP)))

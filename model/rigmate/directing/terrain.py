@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from ..core.arrays import HORIZONTAL, Floats, Ints, accumulate_steps, cross, length
+from ..core.arrays import HORIZONTAL, UP, Floats, Ints, accumulate_steps, cross, length
 from ..core.errors import InputError
 
 HIGHEST_STEP, DEEPEST_DROP, HEADROOM = 0.45, 1.0, 1.2  # hip heights
 STEEPEST = 1.2  # rise over run; a face that is steeper is a wall
 PAIRS_AT_ONCE, MOST_PAIRS = 500_000, 60_000_000  # of a point and a triangle that may be under it
 USUAL_STEP, EASY_RISE, SHORTEST_STEP = 0.72, 0.19, 0.35  # its length; its rise on stairs; the least share of its length
-SPACING = 0.05
+SPACING, THICKEST_SOLE = 0.05, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,12 @@ class Terrain:
         normals = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         is_floor = STEEPEST * np.abs(normals[:, 1]) > length(normals * HORIZONTAL)  # whichever way it is wound
         return cls(corners[is_floor], -normals[is_floor] * HORIZONTAL / normals[is_floor, 1:2])
+
+    def allow_for_soles(self) -> "Terrain":
+        """A rig's floor is judged from its bones. If it rests just clear of the ground, it has soles that thick."""
+        origin = np.zeros((1, 3))
+        height = self.measure(origin, np.full(1, THICKEST_SOLE), np.zeros(1))[0][0]
+        return Terrain(self.corners - height * (-THICKEST_SOLE < height < 0) * UP, self.gradients)
 
     def around(self, points: Floats, margin: float) -> "Terrain":
         low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
@@ -101,3 +107,17 @@ class Terrain:
             is_inside = (sides.min(axis=1) >= -slack) | (sides.max(axis=1) <= slack)
             face, spoke = face[is_inside], spokes[is_inside, 0]
             yield point[is_inside], face, self.corners[face, 0, 1] - (spoke * self.gradients[face]).sum(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The ground about a body that is at `levels` (F,), with its hips at `hips` (F, 3)."""
+
+    terrain: Terrain
+    levels: Floats
+    hips: Floats
+
+    def under(self, points: Floats, frames: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
+        """Heights and gradients at (frames, N, 3). The further from the hips, the higher the ground may be."""
+        levels, away = self.levels[frames, None], length((points - self.hips[frames, None]) * HORIZONTAL)
+        return self.terrain.measure(points, levels + HIGHEST_STEP + STEEPEST * away, levels)

@@ -1,7 +1,7 @@
 """Runs the solvers that put a finished take on its ground and seat, and meet its looks and pins."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -17,15 +17,14 @@ from ...core.errors import InputError
 from ...core.motion import Motion
 from ...directing import gaze, ground, seating
 from ...directing.easing import Span, Track
-from ...directing.footholds import Surface
 from ...directing.footsteps import find_stances
-from ...directing.reaching import Goal, list_moving_bones, reach
-from ...directing.terrain import Terrain
+from ...directing.goals import Goal, list_moving_bones
+from ...directing.reaching import reach
+from ...directing.terrain import Surface, Terrain
 
 PIN_TOLERANCE, GAZE_TOLERANCE, SEAT_TOLERANCE = 0.005, 10.0, 0.2  # hip heights, degrees, hip heights
-EASE_SECONDS, EASE_PER_LENGTH, LONGEST_EASE = 0.35, 0.45, 1.0
+EASE_SECONDS, EASE_PER_LENGTH, LONGEST_EASE = 0.4, 0.6, 1.2
 LOOK_SECONDS, LEVEL_SECONDS = 0.5, 0.15
-STEP_HEIGHT = 0.1  # of a foot on its way to a pin
 MARGIN = 4.0  # hip heights of ground about the body
 
 
@@ -145,13 +144,8 @@ class Director:
         ways = [length(binding.to_body_space(pin.track[[0, -1]]) - now[list(pin.frames)]).max() for pin in pins]
         eases = [min(EASE_SECONDS + EASE_PER_LENGTH * way, LONGEST_EASE) for way in ways]
         track, bone = self._track(pins, eases, self.is_keyed[:, joint], lap), find_bone(binding, joint)
-        weights, way = track.weights[:, None], track.points - now
-        points = now + weights * way
-        if bone in binding.body.soles:  # it steps there, and does not slide
-            points += (
-                (4 * weights * (1 - weights)) ** 0.75 * np.minimum(length(way * HORIZONTAL), STEP_HEIGHT)[:, None] * UP
-            )
-        return Goal.of(binding.body, motion, bone, now, points, track.weights)
+        goal = Goal.of(binding.body, motion, bone, now, track.points, track.weights)
+        return replace(goal, is_keyed=not any(pin in self.constraints.pins for pin in pins))
 
     def _track(
         self, targets: Sequence[Pin | LookAt], eases: Sequence[float], is_keyed: Bools, lap: Floats | None

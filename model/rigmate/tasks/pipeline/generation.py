@@ -110,8 +110,9 @@ class Generation:
 
     @cached_property
     def _terrain(self) -> Terrain | None:
-        ground = self.constraints.ground
-        return Terrain.of(self.binding.to_body_space(ground.vertices), ground.triangles) if ground else None
+        if not (ground := self.constraints.ground):
+            return None
+        return Terrain.of(self.binding.to_body_space(ground.vertices), ground.triangles).allow_for_soles()
 
     def _lay_out(self, keyframes: Keyframes, script: Script) -> tuple[Timeline, KnownMotion]:
         frames = max(count_frames(script.steps, self.fps), len(keyframes.frames) + bool(self.constraints.path))

@@ -17,7 +17,7 @@ def find_holds(binding: Binding, keyframes: Keyframes, may_return: Bools) -> lis
     """Where a hand `may_return` (F,), as in a prompted wave or a cycle, only a body that moves around it holds it."""
     body, core, pins = binding.body, binding.core, []
     for arm in (chain for chain in body.chains if chain.part == Part.ARM and len(chain.bones) > 1):
-        joints = core.joints_of(*body.bones_of(Part.HAND, arm.side, arm.rank))
+        joints = core.joints_of(*body.bones_of(Part.HAND, arm.side, arm.rank)) or core.joints_of(*arm.bones)[-1:]
         if not joints or not (upper := core.joints_of(arm.bones[0])):
             continue
         wrist, shoulder = joints[0], upper[0]

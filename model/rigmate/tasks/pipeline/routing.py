@@ -67,6 +67,7 @@ class Router:
                 self.binding,
                 script,
                 self.encode,
+                self.terrain,
                 self.fps,
                 here.ground * HORIZONTAL,
                 here.heading,

@@ -12,6 +12,7 @@ from ...core.arrays import HORIZONTAL, Floats, length
 from ...core.constraints import Constraints
 from ...core.directing import Pin
 from ...core.rotations import about_y, rotate
+from ...directing.terrain import Terrain
 from ...models.library.request import Match, Request
 from ...models.sampling.conditioning import TextCondition
 from .director import find_bone, locate_seat
@@ -23,7 +24,9 @@ STAND, SIT = "stands", "sits down"
 CLIMBS = re.compile(r"stairs|slope|uneven ground")  # in the names of actions that bring their own ground
 SITS = re.compile(r"\bsit (?:down|on)\b")
 BEFORE_THE_SEAT, BESIDE_THE_SEAT = 0.42, 0.75  # hip heights
-ARMS_LENGTH, FURTHEST_REACH, FURTHEST_SHIFT = 0.5, 0.9, 0.4  # from the hips: at ease, with a lean, and for other parts
+FURTHEST_REACH, FURTHEST_BEHIND = 0.8, 0.4  # of a hand from the hips, without a step
+FURTHEST_SHIFT = 0.4  # of any other part from its place
+EASY_REACHES = (0.9, 1.25, 1.6, 2.1), (0.33, 0.48, 0.48, 0.2)  # by the height of the hand
 NEAR, SLIGHT_TURN = 0.2, np.radians(20)
 WALKING_SPEED, SLOWEST_WALK, STARTING_SECONDS = 1.15, 0.7, 0.6
 SITTING_SECONDS, BRIEFEST_STOP = 1.6, 0.6
@@ -37,6 +40,7 @@ class Stager:
     binding: Binding
     script: Script
     encode: Callable[[str], TextCondition]
+    terrain: Terrain | None
     fps: float
     place: Floats  # where the body stands so far,
     heading: float
@@ -81,7 +85,7 @@ class Stager:
         if ahead < 0 and self.binding.body.plan == Plan.HUMANOID:  # round it, not through it
             way = np.vstack([way, seat + turn @ [np.copysign(BESIDE_THE_SEAT, side), 0, BEFORE_THE_SEAT / 2]])
         points = np.vstack([self.place, way, spot]) * HORIZONTAL
-        distance = float(length(np.diff(points, axis=0)).sum())
+        distance = self._measure(points)
         angle = _wrap(heading - (_bearing(points[-1] - points[-2]) if distance > NEAR else self.heading))
         turning = (abs(angle) > SLIGHT_TURN) * (0.9 + 0.25 * abs(angle))
 
@@ -110,11 +114,14 @@ class Stager:
         chain = next(chain for chain in body.chains if bone in chain.bones)
         rest = self.binding.to_body_space(self.binding.skeleton.positions[pin.joint]) * HORIZONTAL
         is_hand = chain.part in (Part.ARM, Part.HAND) and body.plan == Plan.HUMANOID
-        anchor = np.array([0.15 * chain.side, 0, ARMS_LENGTH]) if is_hand else rest
+        height = self.binding.to_body_space(pin.track[0])[1]
+        anchor = np.array([0.15 * chain.side, 0, np.interp(height, *EASY_REACHES)]) if is_hand else rest
         way = track[0] - self.place
         own = rotate(about_y(-self.heading), way)
         is_near = (
-            length(own) < FURTHEST_REACH and own[2] > -ARMS_LENGTH if is_hand else length(own - anchor) < FURTHEST_SHIFT
+            length(own) < FURTHEST_REACH and own[2] > -FURTHEST_BEHIND
+            if is_hand
+            else length(own - anchor) < FURTHEST_SHIFT
         )
         goes = bool(self.script.find(travels, self.time, first))
         is_towed = length(track[-1] - track[0]) > 2 * FURTHEST_REACH
@@ -124,7 +131,7 @@ class Stager:
             self.heading if is_near else _bearing(way) if is_hand or length(way) > 2 * length(rest) else self.heading
         )
         spot = self.place if is_near and not goes else track[0] - rotate(about_y(heading), anchor)
-        needed = STARTING_SECONDS + float(length(spot - self.place)) / WALKING_SPEED
+        needed = STARTING_SECONDS + self._measure(np.stack([self.place, spot])) / WALKING_SPEED
         if needed > 2.5 * HURRIED * (first - self.time) and not is_near:
             return None  # no gait is that fast, and the pin is reported as out of reach
         halts = is_towed or last - first >= BRIEFEST_STOP or not goes
@@ -141,6 +148,11 @@ class Stager:
         elif halts:
             self._stay(stop, last)
         return None
+
+    def _measure(self, points: Floats) -> float:
+        """The length of a level way that takes as long."""
+        distance = float(length(np.diff(points, axis=0)).sum())
+        return float(self.terrain.measure_effort(points)[1][-1]) if self.terrain and distance > NEAR else distance
 
     def _stay(self, start: float, stop: float) -> None:
         """A gait waits while the pin holds."""
