@@ -15,7 +15,8 @@ from .terrain import Surface
 SHIFTS = np.linspace(-0.36, 0.36, 37)  # along the way, among which a foothold is chosen
 # Against the square of a shift: a hip height of unevenness under a foot; the squares of a step's change, and its rise.
 UNEVEN_COST, CHANGE_COST, RISE_COST = 20.0, 2.0, 4.0
-HEEL, TOE = 0.25, 0.02  # behind the ankle, as a share of the foot's length; and clear ahead of the toes, in hip heights
+HEEL = 0.25  # behind the ankle, as a share of the foot's length
+TOE, ROOM = 0.015, 0.03  # hip heights of flesh ahead of the toes' bones, and of air between that and a riser
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,16 +79,18 @@ def _list_options(motion: BodyMotion, leg: int, outline: Floats, down: Bools, su
     prints = outline[frames] * HORIZONTAL
     centres = prints.mean(axis=1)
     travel = np.gradient(gaussian_filter1d(motion.hips, 5, axis=0, mode="nearest"), axis=0)[frames]
-    shifts = SHIFTS[:, None] * unit((travel + 0.003 * motion.rotations[frames, 0, :, 2]) * HORIZONTAL)[:, None]
-    tried = prints[:, None] + shifts[:, :, None]
+    ways = unit((travel + 0.003 * motion.rotations[frames, 0, :, 2]) * HORIZONTAL)[:, None]
+    shifts = SHIFTS[:, None] * ways
+    rolled = outline[[min(each.stop, len(down) - 1) for each in stances]] + ROOM * ways  # as it leaves
+    tried = np.concatenate([prints, rolled], axis=1)[:, None] + shifts[:, :, None]
     heights, gradients = surface.under(tried.reshape(len(frames), -1, 3), frames)
-    slopes = gradients.reshape(tried.shape).mean(axis=2)
-    levelled = heights.reshape(tried.shape[:3]) - np.einsum("ski,sni->skn", slopes, prints - centres[:, None])
-    tops = levelled.max(axis=2)
-    hovers = tops - levelled[..., :-2].max(
-        axis=2
-    )  # a foot that is longer than its stair must not stand on its heel alone
-    costs = UNEVEN_COST * (np.ptp(levelled, axis=2) + hovers) + SHIFTS**2
+    slopes = gradients.reshape(tried.shape)[:, :, : prints.shape[1]].mean(axis=2)
+    rises = np.einsum("ski,skni->skn", slopes, tried - (centres[:, None] + shifts)[:, :, None])
+    under, ahead = np.split(heights.reshape(rises.shape) - rises, 2, axis=2)
+    tops = under.max(axis=2)
+    hovers = tops - under[..., :-2].max(axis=2)  # a foot that is longer than its stair must not stand on its heel alone
+    stubs = (ahead - tops[..., None] - rolled[:, None, :, 1].clip(0)).max(axis=2).clip(0)
+    costs = UNEVEN_COST * (np.ptp(under, axis=2) + hovers + stubs / 2) + SHIFTS**2
     moves, stairs = shifts + tops[..., None] * UP, tops - (shifts * slopes).sum(axis=2)
     return [_Options(leg, *each) for each in zip(stances, centres, moves, slopes, costs, stairs, strict=True)]
 

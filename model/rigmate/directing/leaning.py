@@ -37,6 +37,7 @@ class Pull:
 
     goal: Goal
     slack: Floats | None = None
+    left: Floats | float = 0.0  # how much nearer it will have to come, once the goal holds fully
 
 
 @dataclass(eq=False)

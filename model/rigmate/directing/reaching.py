@@ -29,13 +29,13 @@ def reach(body: Body, motion: BodyMotion, goals: Sequence[Goal], down: Bools, is
     kept = body.in_legs(np.array([[bent.isdisjoint(leg.upper) for leg in body.legs]], bool))[0]
     leant, ankles = Leaner(body, motion, kept, bearing, is_fixed).lean(pulls), motion.tips[:, body.ankles].copy()
     leant = _steady(body, leant, motion, bent)
-    for goal, limb in zip(goals, limbs, strict=True):
+    for goal, limb, pull in zip(goals, limbs, pulls, strict=True):
         if limb and limb.part == Part.LEG:
             way, arc = goal.points - goal.locate(motion), (4 * goal.weights * (1 - goal.weights)) ** 0.75
             lift = arc * np.minimum(length(way * HORIZONTAL), STEP_HEIGHT)
             ankles[:, body.ankles.index(limb.bones[-1])] += goal.weights[:, None] * way + lift[:, None] * UP
         elif limb:
-            leant = _reach_with_arm(body, leant, goal, limb)
+            leant = _reach_with_arm(body, leant, goal, limb, pull)
         else:  # a knee takes its foot along
             own = [goal.bone in leg.upper for leg in body.legs]
             ankles[:, own] += goal.weights[:, None, None] * (leant.tips[:, body.ankles] - ankles)[:, own]
@@ -65,14 +65,11 @@ def _make_pull(body: Body, motion: BodyMotion, goal: Goal, limb: Chain | None) -
     if limb.part == Part.LEG or goal.is_keyed:  # it may be straight, and its end keeps its rotation
         socket = replace(socket, points=goal.points - beyond)
         away = length(socket.points - socket.locate(motion))
-        return Pull(socket, away - goal.weights * np.maximum(away - STRAIGHTEST * full, 0))
-    away = length(socket.points - socket.locate(motion))
-    return Pull(socket, away - goal.weights * _measure_excess(away - 0.7 * length(beyond), full))
-
-
-def _measure_excess(spans: Floats, full: float) -> Floats:
-    """By how much they are more than is comfortable for an arm of that length."""
-    return EASING * full * np.logaddexp(0, (spans / full - COMFORTABLE) / EASING)
+        excess = np.maximum(away - STRAIGHTEST * full, 0)
+    else:
+        away = length(socket.points - socket.locate(motion))
+        excess = EASING * full * np.logaddexp(0, ((away - 0.7 * length(beyond)) / full - COMFORTABLE) / EASING)
+    return Pull(socket, away - goal.weights * excess, (1 - goal.weights) * excess)
 
 
 def _steady(body: Body, leant: BodyMotion, motion: BodyMotion, bent: set[int]) -> BodyMotion:
@@ -84,9 +81,12 @@ def _steady(body: Body, leant: BodyMotion, motion: BodyMotion, bent: set[int]) -
     return body.forward_kinematics(turn_bones(body, leant.rotations, turns), leant.hips)
 
 
-def _reach_with_arm(body: Body, motion: BodyMotion, goal: Goal, arm: Chain) -> BodyMotion:
+def _reach_with_arm(body: Body, motion: BodyMotion, goal: Goal, arm: Chain, pull: Pull) -> BodyMotion:
     """Eases by its joints' angles: on a straight line, a nearly straight elbow would snap."""
-    solved, bones = _solve_arm(body, motion, goal, arm), [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]
+    # Until the trunk has leant all the way, the arm is no straighter than it will be then.
+    nearer = goal.points - np.reshape(pull.left, (-1, 1)) * unit(goal.points - pull.goal.locate(motion))
+    solved = _solve_arm(body, motion, replace(goal, points=nearer), arm)
+    bones = [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]
     turns = solved.rotations[:, bones] @ inverse(motion.rotations[:, bones])
     own = np.concatenate([turns[:, :1], inverse(turns[:, :-1]) @ turns[:, 1:]], axis=1)
     vectors = np.zeros(motion.tips.shape)
@@ -101,10 +101,6 @@ def _solve_arm(body: Body, motion: BodyMotion, goal: Goal, arm: Chain) -> BodyMo
     vectors = rotate(made, body.vectors[bones])
     shoulder = motion.tips[:, arm.bones[-1]] - vectors[:, 0].sum(axis=1)
     wanted, bent = np.where(goal.weights[:, None] > 0, goal.points, goal.locate(motion)), motion
-    # Until the trunk has leant all the way, the arm is no straighter than it will be then.
-    beyond = 0.7 * length(goal.locate(motion) - motion.tips[:, arm.bones[-1]])
-    excess = _measure_excess(length(wanted - shoulder) - beyond, length(body.vectors[bones]).sum())
-    wanted = wanted - (smoothstep(20 * (1 - goal.weights)) * excess)[:, None] * unit(wanted - shoulder)
     for _ in range(6):
         span = bent.tips[:, arm.bones[-1]] + wanted - goal.locate(bent) - shoulder
         folded = fold_arms(vectors, made[:, :, :1], body.vectors[bones], length(span)[:, None])

@@ -1,4 +1,4 @@
-"""Fits a gait's loop to a speed and a direction."""
+"""Fits a gait's loop to a speed, a direction or a turn."""
 
 import numpy as np
 
@@ -7,11 +7,12 @@ from ..anatomy.leg_ik import place_ankles
 from ..core.arrays import HORIZONTAL, Floats, smoothstep
 from ..core.rotations import about_y, rotate
 from ..models.features import PATH, PATH_UNITS, decode_poses, replace_poses
-from ..models.library.editing import gesture_bones, retime, scale_stride, scale_swing
+from ..models.library.editing import gesture_bones, resample, retime, scale_stride, scale_swing
 from ..models.library.tracks import Tracks
+from .fitting import fit_turn
 
 STRIDES, TEMPOS = (0.4, 1.25), (0.4, 2.2)
-STANDING_STRIDE = 0.35
+STANDING_STRIDE, PIVOT_EASE = 0.35, 12  # the second in frames
 SHORTEST_STRIDE = 0.15  # once the tempo is as slow as it gets
 SIDEWAYS_STRIDE = 0.55  # of a forward one, for legs that stand side by side
 LEAST_VEER = np.radians(3)
@@ -39,6 +40,20 @@ def fit_gait(loop: Floats, body: Body, speed: float | None, direction: float | N
     steps = (loop[:, 0, PATH[1]] * PATH_UNITS[1] + 1j * loop[:, 0, PATH[0]] * PATH_UNITS[0]) * np.exp(1j * veer)
     turned[:, 0, PATH[:2]] = np.stack([steps.imag, steps.real], axis=1) / PATH_UNITS[:2]
     return turned
+
+
+def fit_pivot(loop: Floats, body: Body, degrees: float, idle: Floats) -> Floats:
+    """From a loop that turns steadily: out of the idle, through as many steps as the turn takes, and into it again."""
+    rate = abs(float(loop[:, 0, PATH[2]].mean())) * PATH_UNITS[2] + 1e-6
+    needed, frames = np.radians(abs(degrees)) / rate, np.arange(len(idle))
+    ease = min(PIVOT_EASE, len(idle) / 3)
+    span = min(max(needed, len(loop)) + ease, len(idle) - 1)
+    lead = min(ease, (len(idle) - 1 - span) / 2)
+    shares = smoothstep(np.minimum(frames - lead, lead + span - frames) / ease)
+    tempo = float(np.clip(needed / shares.sum(), 1, TEMPOS[1]))
+    shares *= min(1.0, needed / shares.sum())
+    pivot = idle + shares[:, None, None] * (resample(loop, tempo * frames, loops=True) - idle)
+    return fit_turn(pivot, body, degrees, shares + 1e-6)
 
 
 def slow_down(gait: Floats, body: Body, scales: Floats, idle: Floats | None) -> Floats:

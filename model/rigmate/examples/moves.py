@@ -40,7 +40,7 @@ from .fitting import (
     loop_climb,
     prolong,
 )
-from .gaits import fit_gait
+from .gaits import fit_gait, fit_pivot
 
 TEMPO_SPREAD = 0.05
 LEAD = (2, 10)  # frames before an event, where there is room
@@ -78,6 +78,9 @@ class MoveMaker:
         motion = self._load(choice, aims)
         if self.whole_laps and choice.is_raised:
             return self._cycle(loop_climb(motion, body), frames, before)
+        is_pivot = choice.loops and aims.turn and action.signal == "turning" and not self.whole_laps
+        if is_pivot and frames > 2 and (idle := self.idle(Posture.STANDING, choice.entry.clip.body)) is not None:
+            return fit_pivot(motion, body, aims.turn or 0, self._cycle(idle, frames, before))
         if choice.loops and not (aims.count and action.signal):
             if choice.measures.travels:
                 direction = aims.direction if aims.is_exact else None

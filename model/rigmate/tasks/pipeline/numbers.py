@@ -7,9 +7,11 @@ import numpy as np
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
+from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, length
 from ...core.directing import Travel
 from ...core.rotations import about_y, rotate
+from ...directing.footsteps import find_stances
 from ...directing.travel import Stretch
 from ...examples.arrangement import Move
 from ...models.features import heading_of
@@ -19,6 +21,7 @@ from ...models.sampling.conditioning import TextCondition
 
 LIKELY_HIP_HEIGHTS, ADULT_HIP_HEIGHT = (0.05, 5.0), 0.92  # metres
 WALK, RUN, TURN = "walks", "runs", "turns"
+LEAST_FOOTING = 0.3  # of the frames
 FASTEST_WALK = 2.3  # hip heights a second
 SPEED_TOLERANCE, TURN_TOLERANCE, OFF_COURSE = 0.045, 5.0, 7.0
 
@@ -128,6 +131,13 @@ def check_travel(motion: BodyMotion, stretches: Sequence[Stretch], turn: float |
     if turn is not None and abs((made := np.degrees(heading[-1] - heading[0])) - turn) > TURN_TOLERANCE:
         warnings.append(f"This take turns {made:.0f}°, not {turn:.0f}°.")
     return warnings
+
+
+def check_footing(collider: Collider, motion: BodyMotion, stretches: Sequence[Stretch], fps: float) -> list[str]:
+    """A gait that is pushed far from its own speed may come out gliding over the floor."""
+    stands = find_stances(collider, motion, fps).any(axis=1)
+    shares = [stands[each.start : each.stop].mean() for each in stretches if each.speed and collider.body.legs]
+    return ["At that speed the feet hardly touch the floor."] if min(shares, default=1) < LEAST_FOOTING else []
 
 
 def lay_over(base: TextCondition, condition: TextCondition, replaces_idle: bool = False) -> TextCondition:

@@ -24,7 +24,7 @@ from ...models.sampling.known_motion import KnownMotion, blend_with_source, snap
 from ...models.sampling.windows import PromptSegment
 from .floor_level import find_floor
 from .guided_sampling import GuidedSample, sample_guided
-from .numbers import check_travel, list_stretches
+from .numbers import check_footing, check_travel, list_stretches
 from .timeline import Timeline
 from .treadmill import estimate_travel, interpolate_keyed_path, is_on_a_treadmill
 
@@ -114,7 +114,11 @@ class Synthesizer:
             return motion, []
         steered = steer(self.collider, motion, stretches, self.timeline.rate, loop=known.loop, is_placed=is_placed)
         motion = snap_to_keys(self.collider.body, steered, motion, known.pose_mask, known.root_mask)
-        return motion, check_travel(motion, stretches, self.travel.turn, self.timeline.rate)
+        unmet = check_travel(motion, stretches, self.travel.turn, self.timeline.rate)
+        return motion, unmet if sample.is_free else [
+            *unmet,
+            *check_footing(self.collider, motion, stretches, self.timeline.rate),
+        ]
 
     def _clean(self, sample: Sample, known: KnownMotion) -> BodyMotion:
         body, sample = self.collider.body, replace(sample, fps=self.timeline.rate)
