@@ -1,12 +1,14 @@
 """Joins targets that hold over ranges of frames into one track, which is taken up and let go smoothly."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, find_runs
+from ..core.arrays import Bools, Floats, find_runs, length
 
+CHANGE_SECONDS, SAME_PLACE = 0.45, 0.02  # the least time from one target to another that is further than that
 MOMENTUM_SECONDS = 0.15  # for which a moving target is taken to go on beyond its range
 
 
@@ -42,7 +44,7 @@ class Track:
             return cls(track.points[period : 2 * period + 1], track.weights[period : 2 * period + 1])
         count = len(is_keyed)
         points, weights, eases = np.zeros((count, 3)), np.zeros(count), np.zeros(count)
-        for span in spans:
+        for span in _make_way(spans, fps):
             points[span.frames], weights[span.frames], eases[span.frames] = span.points, 1, span.ease * fps
         is_held = weights > 0
         for start, stop in find_runs(~is_held):
@@ -59,6 +61,16 @@ class Track:
                 near = since < ease
                 points[frames[near]], weights[frames[near]] = onward[near], smootherstep(1 - since[near] / ease)
         return cls(points, weights)
+
+
+def _make_way(spans: Sequence[Span], fps: float) -> list[Span]:
+    """One that another follows at once, from somewhere else, lets go early."""
+    spans = sorted(spans, key=lambda span: span.first)
+    for at, (span, after) in enumerate(pairwise(list(spans))):
+        if length(after.points[0] - span.points[-1]) > SAME_PLACE + length(np.ptp(span.points[-2:], axis=0)):
+            kept = max(after.first - span.first - round(CHANGE_SECONDS * fps), len(span.points) // 2, 1)
+            spans[at] = replace(span, points=span.points[:kept])
+    return spans
 
 
 def smootherstep(shares: Floats) -> Floats:

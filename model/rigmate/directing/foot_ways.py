@@ -63,7 +63,8 @@ def plan_foot(
         for span in (slice(start - 1, stop + 1) for start, stop in stubbed if start and stop < len(down)):
             placed[span] += _keep_between_footholds(placed[span, None] + shape[span])
         depths = _measure_depths(placed[:, None] + shape, surface)
-    needed = np.where(~down & (depths > 0.003), depths + CLEARANCE, 0)
+    depths = np.maximum(depths + np.minimum(outline[..., 1].min(axis=1), 0), 0) * ~down  # beyond what it had before
+    needed = depths + np.minimum(depths, CLEARANCE)
     aloft = np.clip(1 - 2.2 * gaussian_filter1d(1.0 * down, 0.04 * fps), 0, 1)
     lift = np.maximum(envelope(needed, LIFT_SECONDS * fps) * aloft * ~down, needed)
     return FootWay(placed + lift[:, None] * UP, tilt, support)

@@ -78,7 +78,7 @@ def _list_options(motion: BodyMotion, leg: int, outline: Floats, down: Bools, su
     frames = np.array([each.start + outline[each, :, 1].sum(axis=1).argmin() for each in stances])
     prints = outline[frames] * HORIZONTAL
     centres = prints.mean(axis=1)
-    travel = np.gradient(gaussian_filter1d(motion.hips, 5, axis=0, mode="nearest"), axis=0)[frames]
+    travel = gaussian_filter1d(motion.hips, 5, axis=0, order=1, mode="nearest")[frames]
     ways = unit((travel + 0.003 * motion.rotations[frames, 0, :, 2]) * HORIZONTAL)[:, None]
     shifts = SHIFTS[:, None] * ways
     rolled = outline[[min(each.stop, len(down) - 1) for each in stances]] + ROOM * ways  # as it leaves

@@ -1,16 +1,17 @@
 """Turns the spine, the neck and the head towards a target."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.leg_ik import place_ankles
-from ..core.arrays import UP, Floats, length, unit
+from ..core.arrays import UP, Bools, Floats, length, unit
 from ..core.rotations import about_y, from_vectors, inverse, rotate, to_vectors
 from ..models.features import heading_of
 from .bending import turn_bones
-from .easing import Track
+from .easing import Span, Track
 
 SHARES = {Part.SPINE: 0.25, Part.NECK: 0.35, Part.HEAD: 0.4}  # of the turn, for a person
 ANIMAL_SHARES = {Part.SPINE: 0.06, Part.NECK: 0.64, Part.HEAD: 0.3}
@@ -23,6 +24,23 @@ EYES = 0.2  # of the way along the head
 def find_head(body: Body) -> int:
     """Or whatever ends the trunk."""
     return (0, *(bone for part in SHARES for bone in body.bones_of(part)))[-1]
+
+
+def track_looks(
+    body: Body, motion: BodyMotion, spans: Sequence[Span], is_keyed: Bools, fps: float, loop: bool
+) -> Track:
+    """From one target to the next, the gaze sweeps evenly round the front, wherever the straight line would pass."""
+    eyes, facing = _find_eyes(body, motion), about_y(heading_of(motion.rotations[:, 0]))
+
+    def to_angles(span: Span) -> Span:
+        x, y, z = rotate(inverse(facing[span.frames]), span.points - eyes[span.frames]).T
+        angles = [np.arctan2(x, z), np.arctan2(y, np.hypot(x, z)), np.log(x**2 + y**2 + z**2 + 1e-9) / 2]
+        return replace(span, points=np.column_stack(angles))
+
+    track = Track.of(list(map(to_angles, spans)), is_keyed, fps, np.zeros(3) if loop else None)
+    yaws, pitches, sizes = track.points.T
+    lines = rotate(facing @ about_y(yaws), np.column_stack([0 * pitches, np.sin(pitches), np.cos(pitches)]))
+    return replace(track, points=eyes + np.exp(sizes)[:, None] * lines)
 
 
 def turn_spine(body: Body, motion: BodyMotion, track: Track) -> BodyMotion:

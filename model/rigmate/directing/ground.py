@@ -100,7 +100,9 @@ def _fit_planes(spokes: Floats, heights: Floats, weights: Floats) -> tuple[Float
 
 def _lean_uphill(motion: BodyMotion, heights: Floats, fps: float) -> Floats:
     """(F, 3) rotation vectors."""
-    rates = gaussian_filter1d(np.gradient(motion.hips * HORIZONTAL + heights[:, None] * UP, axis=0), 0.3 * fps, axis=0)
+    rates = gaussian_filter1d(
+        motion.hips * HORIZONTAL + heights[:, None] * UP, 0.3 * fps, axis=0, order=1, mode="nearest"
+    )
     slopes = rates * HORIZONTAL * np.maximum(rates[:, 1:2], 0) / (length(rates) ** 2 + (0.2 / fps) ** 2)[:, None]
     return LEAN * cross(UP, slopes)
 

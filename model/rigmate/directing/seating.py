@@ -43,7 +43,7 @@ def move_to_seat(
 ) -> BodyMotion:
     """Over the floor, during the steps before it sits. One that is seated from the start is put there whole."""
     depths, frame = sitting
-    turn = 0.0 if heading is None else float(np.angle(np.exp(1j * (heading - _measure_facing(body, motion, frame)))))
+    turn = _measure_turn(body, motion, frame, heading)
     hips, arrival = motion.hips * HORIZONTAL, int((depths > 0.3).argmax())
     stepping = measure_stepping(body, motion, down, fps) * (np.arange(len(motion) - 1) < arrival)
     shares = accumulate_steps(stepping) / max(stepping.sum(), LEAST_STEPPING) if arrival else np.ones(len(motion))
@@ -53,21 +53,28 @@ def move_to_seat(
     return move_body(body, motion, down, shifts, turn * shares**3, fps)
 
 
-def settle_on_seat(body: Body, motion: BodyMotion, sitting: tuple[Floats, int], place: Floats) -> BodyMotion:
+def settle_on_seat(
+    body: Body, motion: BodyMotion, sitting: tuple[Floats, int], place: Floats, heading: float | None
+) -> BodyMotion:
     """Moves the hips by what is left, and the feet only if they no longer reach the floor."""
     depths, frame = sitting
     miss = place + CUSHION * UP - motion.hips[frame]
     if body.plan != Plan.HUMANOID:  # it sits on the ground, with its feet
         miss = miss * HORIZONTAL
-    moved, ankles = motion.translate(depths[:, None] * miss), motion.tips[:, body.ankles].copy()
-    # On a low seat the feet would have to go forward, and on a high one they hang.
+    turns = about_y(depths * _measure_turn(body, motion, frame, heading) * (body.plan == Plan.HUMANOID))
+    is_foot = np.isin(np.arange(len(body)), [bone for leg in body.legs for bone in leg.foot])[:, None, None]
+    rotations = np.where(is_foot, motion.rotations, turns[:, None] @ motion.rotations)
+    moved = body.forward_kinematics(rotations, motion.hips + depths[:, None] * miss)
+    ankles = motion.tips[:, body.ankles].copy()
+    # From a high seat the feet hang.
     shins = length(body.vectors[[leg.upper[-1] for leg in body.legs]])
     hanging = np.maximum(moved.hips[:, 1:2] - ankles[..., 1] - 1.45 * shins, 0)
     ankles[..., 1] += np.minimum(hanging, depths[:, None] * max(miss[1], 0)) * depths[:, None] ** 2
     return place_ankles(body, moved, ankles)
 
 
-def _measure_facing(body: Body, motion: BodyMotion, frame: int) -> float:
+def _measure_turn(body: Body, motion: BodyMotion, frame: int, heading: float | None) -> float:
+    """From the way that its trunk faces."""
     chest = (0, *body.bones_of(Part.SPINE))[-1]
     x, _, z = motion.rotations[frame, [0, 0, chest], :, 0].sum(axis=0)
-    return float(np.arctan2(-z, x))
+    return 0.0 if heading is None else float(np.angle(np.exp(1j * heading) * (x + 1j * z)))

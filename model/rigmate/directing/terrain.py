@@ -10,6 +10,7 @@ from ..core.arrays import HORIZONTAL, UP, Floats, Ints, accumulate_steps, cross,
 from ..core.errors import InputError
 
 HIGHEST_STEP, DEEPEST_DROP, HEADROOM = 0.45, 1.0, 1.2  # hip heights
+STRIDE = 0.5  # from the hips to a foot
 STEEPEST = 1.2  # rise over run; a face that is steeper is a wall
 PAIRS_AT_ONCE, MOST_PAIRS = 500_000, 60_000_000  # of a point and a triangle that may be under it
 USUAL_STEP, EASY_RISE, SHORTEST_STEP = 0.72, 0.19, 0.35  # its length; its rise on stairs; the least share of its length
@@ -120,4 +121,4 @@ class Surface:
     def under(self, points: Floats, frames: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
         """Heights and gradients at (frames, N, 3). The further from the hips, the higher the ground may be."""
         levels, away = self.levels[frames, None], length((points - self.hips[frames, None]) * HORIZONTAL)
-        return self.terrain.measure(points, levels + HIGHEST_STEP + STEEPEST * away, levels)
+        return self.terrain.measure(points, levels + HIGHEST_STEP + STEEPEST * np.maximum(away - STRIDE, 0), levels)

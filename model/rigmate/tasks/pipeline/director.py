@@ -16,7 +16,7 @@ from ...core.directing import LookAt, Pin, Seat
 from ...core.errors import InputError
 from ...core.motion import Motion
 from ...directing import gaze, ground, seating
-from ...directing.easing import Span, Track
+from ...directing.easing import CHANGE_SECONDS, Span, Track
 from ...directing.footsteps import find_stances
 from ...directing.goals import Goal, list_moving_bones
 from ...directing.reaching import reach
@@ -47,13 +47,13 @@ class Director:
         body, seat, fps = self.binding.body, self.constraints.seat, self.fps
         motion = motion.translate(-floor * UP)
         self._down = down = find_stances(self.collider, motion, fps) & (not is_free)
-        sitting = seating.find_sitting(body, motion, fps) if seat else None
+        sitting = seating.find_sitting(body, motion, fps) if seat and len(motion) > 1 else None
         if seat and sitting:
             motion = seating.move_to_seat(body, motion, down, sitting, *locate_seat(self.binding, seat), fps)
         elif seat:
             self.warnings.append("Nothing in this take sits down, so the seat is not used.")
         if self.terrain and not self.binding.is_fixed:
-            if not (is_placed or is_free or sitting or self.constraints.travel.speed) and body.legs:
+            if not (is_placed or is_free or sitting or self.constraints.travel.speed) and down.any():
                 motion = ground.shorten_steps(body, motion, down, self.terrain, start, fps)
             motion = self._set_on_ground(
                 motion, self.terrain.around(motion.hips, MARGIN + float(np.ptp(body.tips))), is_free, start
@@ -66,7 +66,8 @@ class Director:
         """Meets the looks, the pins, and the `holds` that the keys imply."""
         body, pins, looks = self.binding.body, [*self.constraints.pins, *holds], self.constraints.look_at
         lap = (motion.hips[-1] - motion.hips[0]) * HORIZONTAL if self.constraints.loop else None
-        watched = self._track(looks, [LOOK_SECONDS] * len(looks), self.is_keyed[:, self._head], lap) if looks else None
+        spans, loop = [self._to_span(look, LOOK_SECONDS) for look in looks], self.constraints.loop
+        watched = gaze.track_looks(body, motion, spans, self.is_keyed[:, self._head], self.fps, loop) if looks else None
         motion = gaze.turn_spine(body, motion, watched) if watched else motion
         motion, moving = self._meet_pins(motion, pins, to_rig, lap) if pins else (motion, set())
         if not watched:
@@ -93,6 +94,10 @@ class Director:
             if len(frames := first + np.flatnonzero(misses > PIN_TOLERANCE * self.binding.unit)):
                 name = self.binding.skeleton.names[pin.joint]
                 cause = "is overruled by keys" if self.is_keyed[frames, pin.joint].any() else "is out of reach"
+                soon = range(last, last + round(CHANGE_SECONDS * self.fps) + 1)
+                is_followed = any(each.joint == pin.joint and each.frames[0] in soon for each in self.constraints.pins)
+                if is_followed and first < frames[0] >= last - len(soon):
+                    cause = "lets go early, to get to the next pin,"
                 self.warnings.append(
                     f"The pin on {name!r} {cause} {self._describe(frames)}, by up to {misses.max():.3g}."
                 )
@@ -106,7 +111,7 @@ class Director:
         return ground.fit_to_ground(self.collider, motion, self._down, surface, self.fps)
 
     def _settle(self, motion: BodyMotion, sitting: tuple[Floats, int], seat: Seat) -> BodyMotion:
-        body, (place, _), frame = self.binding.body, locate_seat(self.binding, seat), sitting[1]
+        body, (place, heading), frame = self.binding.body, locate_seat(self.binding, seat), sitting[1]
         miss = place - motion.hips[frame]
         if body.plan != Plan.HUMANOID and abs(place[1] - self.lift(0)[frame, 1]) > SEAT_TOLERANCE:
             self.warnings.append(
@@ -116,7 +121,7 @@ class Director:
             self.warnings.append(
                 "The body does not get near enough to the seat, and slides onto it. Give it more time."
             )
-        return seating.settle_on_seat(body, motion, sitting, place)
+        return seating.settle_on_seat(body, motion, sitting, place, heading)
 
     def _meet_pins(
         self, motion: BodyMotion, pins: Sequence[Pin], to_rig: Callable[[BodyMotion], Motion], lap: Floats | None
@@ -143,18 +148,12 @@ class Director:
         binding, joint = self.binding, pins[0].joint
         ways = [length(binding.to_body_space(pin.track[[0, -1]]) - now[list(pin.frames)]).max() for pin in pins]
         eases = [min(EASE_SECONDS + EASE_PER_LENGTH * way, LONGEST_EASE) for way in ways]
-        track, bone = self._track(pins, eases, self.is_keyed[:, joint], lap), find_bone(binding, joint)
-        goal = Goal.of(binding.body, motion, bone, now, track.points, track.weights)
+        track = Track.of(list(map(self._to_span, pins, eases)), self.is_keyed[:, joint], self.fps, lap)
+        goal = Goal.of(binding.body, motion, find_bone(binding, joint), now, track.points, track.weights)
         return replace(goal, is_keyed=not any(pin in self.constraints.pins for pin in pins))
 
-    def _track(
-        self, targets: Sequence[Pin | LookAt], eases: Sequence[float], is_keyed: Bools, lap: Floats | None
-    ) -> Track:
-        spans = [
-            Span(target.frames[0], self.binding.to_body_space(target.track), ease)
-            for target, ease in zip(targets, eases, strict=True)
-        ]
-        return Track.of(spans, is_keyed, self.fps, lap)
+    def _to_span(self, target: Pin | LookAt, ease: float) -> Span:
+        return Span(target.frames[0], self.binding.to_body_space(target.track), ease)
 
     @property
     def _head(self) -> int:

@@ -20,7 +20,7 @@ from ...models.library.request import Request
 from ...models.sampling.conditioning import TextCondition
 
 LIKELY_HIP_HEIGHTS, ADULT_HIP_HEIGHT = (0.05, 5.0), 0.92  # metres
-WALK, RUN, TURN = "walks", "runs", "turns"
+WALK, RUN, TURN, STAND = "walks", "runs", "turns", "stands"
 LEAST_FOOTING = 0.3  # of the frames
 FASTEST_WALK = 2.3  # hip heights a second
 SPEED_TOLERANCE, TURN_TOLERANCE, OFF_COURSE = 0.045, 5.0, 7.0
@@ -44,7 +44,7 @@ def apply_travel(
     conditions: Sequence[TextCondition], travel: Travel, encode: Callable[[str], TextCondition]
 ) -> list[TextCondition]:
     """The speed is in hip heights. It and the direction go to every gait, and the turn to one action."""
-    conditions = list(conditions)
+    conditions = [encode(STAND) if travel.speed == 0 and travels(each) else each for each in conditions]
     is_moving = bool(travel.speed) or (travel.speed is None and travel.direction is not None)
     if is_moving and not any(map(travels, conditions)):
         gait = encode(RUN if (travel.speed or 0) > FASTEST_WALK else WALK)
@@ -123,9 +123,8 @@ def check_travel(motion: BodyMotion, stretches: Sequence[Stretch], turn: float |
     for each in (each for each in stretches if len(steps[each.start : each.stop])):
         velocity = steps[each.start : each.stop].mean(axis=0)
         direction, speed = float(np.degrees(np.arctan2(velocity[0], velocity[2]))), float(length(velocity))
-        if each.speed is not None and abs(speed - each.speed) > SPEED_TOLERANCE * each.speed + 0.01:
-            share = f"{speed / each.speed:.0%} of it" if each.speed else "a slow pace"
-            warnings.append(f"This gait cannot keep that speed, and goes at {share}.")
+        if each.speed and abs(speed - each.speed) > SPEED_TOLERANCE * each.speed + 0.01:
+            warnings.append(f"This gait cannot keep that speed, and goes at {speed / each.speed:.0%} of it.")
         if each.direction is not None and speed > TRAVELLING and angle_between(direction, each.direction) > OFF_COURSE:
             warnings.append(f"This gait cannot go in that direction, and goes at {direction:.0f}°.")
     if turn is not None and abs((made := np.degrees(heading[-1] - heading[0])) - turn) > TURN_TOLERANCE:

@@ -77,7 +77,9 @@ class Route:
         """From the steps (F, 3) that the body would take of itself: its path, its heights, and its speed factor."""
         first = self.departure.frame if self.departure else 0
         since, own = np.arange(len(steps) - 1) - first, length(steps[:-1])
-        bearings = np.unwrap(np.arctan2(steps[:, 0], steps[:, 2]))  # a body may go backwards or sideways
+        going = np.flatnonzero(steps.any(axis=1) | ~steps.any())
+        bearings = np.unwrap(np.arctan2(steps[going, 0], steps[going, 2]))  # a body may go backwards or sideways
+        bearings = np.interp(np.arange(len(steps)), going, bearings)
         bearings = gaussian_filter1d(np.pi / 2 * (bearings / (np.pi / 2)).round(), START_FRAMES / 2)
         start_frames = min(self._start_frames(bearings[first]), max(1, since[-1] + 1))
         started = smoothstep((since + 1) / start_frames) if self.departure else np.ones(len(since))

@@ -23,9 +23,10 @@ from ...models.library.traits import Traits
 from ...models.sampling.conditioning import TextCondition
 from ...models.sampling.known_motion import KnownMotion
 from ...models.sampling.windows import PromptSegment
+from .numbers import STAND
 from .path import Leg, PathFollower, find_departure
 from .script import Script
-from .staging import STAND, Stager
+from .staging import Stager
 from .timeline import Timeline
 
 TRIAL_FRAMES = 48
@@ -115,7 +116,7 @@ class Router:
         """In the heading's frame, in hip heights for each of the model's seconds. Zero for what does not travel."""
         if not any(condition is each for each, _ in self._velocities):
             velocity, speed = self._try_out(condition), condition.request and condition.request.reading.speed
-            velocity = velocity * (length(velocity) > SLOWEST / (4 if speed else 1))
+            velocity = velocity if length(velocity) > SLOWEST / (4 if speed else 1) else np.zeros(3)
             if speed := speed or self.constraints.travel.speed:
                 velocity *= speed / (length(velocity) + 1e-12)
             self._velocities.append((condition, velocity))

@@ -16,11 +16,11 @@ from ...directing.terrain import Terrain
 from ...models.library.request import Match, Request
 from ...models.sampling.conditioning import TextCondition
 from .director import find_bone, locate_seat
-from .numbers import TURN, WALK, lay_over, travels, with_turn
+from .numbers import STAND, TURN, WALK, lay_over, travels, with_turn
 from .path import Leg
 from .script import Script
 
-STAND, SIT = "stands", "sits down"
+SIT = "sits down"
 CLIMBS = re.compile(r"stairs|slope|uneven ground")  # in the names of actions that bring their own ground
 SITS = re.compile(r"\bsit (?:down|on)\b")
 BEFORE_THE_SEAT, BESIDE_THE_SEAT = 0.42, 0.75  # hip heights
