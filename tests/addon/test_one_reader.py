@@ -84,7 +84,7 @@ def test_one_blend_gives_one_skeleton(blender, tmp_path, kind):
     request = InspectRequest.model_validate(sent)
     expected, rig = request.skeleton.to_skeleton(), save_and_open(blender, tmp_path)
     assert rig.skeleton.names == expected.names
-    for name in ("parents", "positions", "tips", "weights", "can_translate"):
+    for name in ("parents", "positions", "tips", "weights", "can_translate", "hulls", "can_swing"):
         assert_allclose(getattr(rig.skeleton, name), getattr(expected, name), atol=1e-5, err_msg=name)
 
     found, marked = resolve_corrections(rig, NamedCorrections()), request.corrections

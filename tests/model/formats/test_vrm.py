@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from rigmate.anatomy.loose_chains import find_loose_chains
 from rigmate.anatomy.understand import understand
 from rigmate.core.errors import FileError
 from rigmate.formats import check_output, read_rig
@@ -137,3 +138,15 @@ def test_the_output_is_still_that_avatar(avatar, name, wild_motion, assert_same_
 def test_only_an_avatar_is_saved_as_one(tmp_path):
     with pytest.raises(FileError, match="must end in"):
         check_output(tmp_path / "rig.glb", tmp_path / "out.vrm")
+
+
+def test_each_joint_has_the_hull_of_its_skin(avatar):
+    skeleton = read_rig(avatar[0]).skeleton
+    head = skeleton.names.index(f"Bone.{NODE['head']:03}")
+    assert_allclose(skeleton.hulls[head], [[0, 1.59, 0]], atol=1e-6)
+
+
+def test_spring_bones_get_no_overlap(avatar):
+    skeleton = read_rig(avatar[0]).skeleton
+    assert find_loose_chains(understand(skeleton)) == ()
+    assert find_loose_chains(understand(skeleton.replace(weights=np.ones(len(skeleton)))))
