@@ -29,6 +29,7 @@ SINKING = 3.0  # in the floor
 SPEED_SECONDS, ACCELERATION_SECONDS = 0.15, 0.14  # each costs as much as the turn that it makes in this time
 NEGLIGIBLE = 0.004  # of an arm's length
 OWN_SIDE = 0.25  # of an arm's length; an arm that is on the spine leaves to its own side
+RELEASE = 0.4  # of a contact's weight, that is left a round after it ends
 NEAR = 0.25  # of an arm's length
 EASE_SECONDS, SHORTEST_GAP_SECONDS = 0.4, 1.5
 
@@ -161,15 +162,15 @@ def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Fl
     ties = _tie_hands(arms, pose.centres, depths[:, -1])
     costs = TURNING, TURNING * SPEED_SECONDS * fps, TURNING * (ACCELERATION_SECONDS * fps) ** 2
     curves = _make_curves(frames, len(hands) * ANGLES, costs, loop)
-    angles, touches = np.zeros((frames, len(hands), ANGLES)), np.zeros((frames, depths.shape[1] + 1, len(radii)), bool)
+    angles, touches = np.zeros((frames, len(hands), ANGLES)), np.zeros((frames, depths.shape[1] + 1, len(radii)))
     weights, up = np.append(np.ones(depths.shape[1]), SINKING)[:, None], np.broadcast_to(UP, normals[:, :1].shape)
     for number in range(ROUNDS):
         centres, slopes = pose.place(angles)
         if number:
             depths, normals = obstacles.measure_depths(centres, radii, exits)
         faults = np.concatenate([depths - arms.allowed, (floor - centres[..., 1])[:, None]], axis=1)
-        # A sphere that has come clear stays in the equations, or the next step would drop it back in.
-        touches |= faults > -NEGLIGIBLE * span
+        # A sphere that has come clear stays in the equations a while, or the next step would drop it back in.
+        touches = np.where(faults > 0, 1.0, touches * RELEASE)
         pushes = np.concatenate([normals, up], axis=1) * (weights * touches)[..., None]
         rows = (pushes.swapaxes(1, 2) @ slopes).reshape(frames, -1, slopes.shape[-1])
         wanted = (weights * np.maximum(faults, 0)).swapaxes(1, 2).reshape(frames, -1)

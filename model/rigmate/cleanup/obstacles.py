@@ -17,6 +17,7 @@ from ..core.rotations import inverse, rotate
 FACES = 28
 SAME_FACE = np.cos(np.radians(14))
 GLANCING = 0.05  # the cosine below which a face is no way out
+ROUNDING = 0.03  # hip heights
 # Where the spheres lie along each bone. An upper arm's first half is a part of the shoulder.
 ON_UPPER_ARM, ON_FOREARM, ON_HAND = (0.6, 1.0), (0.4, 0.8), (0.25, 0.7)
 STOUTEST_HAND = 1.6  # of the arm's radius; what is wider or longer is something that it holds
@@ -91,10 +92,11 @@ class Obstacles:
         depths = centres[:, None].astype(np.float32) @ inverse(self.normals)
         np.subtract(self.reaches[:, :, None], depths, out=depths)
         depths += radii[:, None].astype(np.float32)
-        faces = (depths * exits).argmin(axis=-1)
-        rows = np.arange(faces.size).reshape(faces.shape)
-        normals = self.normals.reshape(-1, 3).take(rows // len(radii) * FACES + faces, axis=0)
-        return depths.take(rows * FACES + faces), normals
+        ways = depths * exits
+        # Faces that are nearly as good share in it, or an arm would jump as it passes an edge.
+        shares = np.exp(np.maximum((ways.min(axis=-1, keepdims=True) - ways) / np.float32(ROUNDING), -12))
+        shares /= shares.sum(axis=-1, keepdims=True)
+        return np.einsum("...i,...i", shares, depths), shares @ self.normals
 
 
 @lru_cache(4 * REMEMBERED_RIGS)

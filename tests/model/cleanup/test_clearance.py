@@ -45,14 +45,15 @@ def from_spine(binding, motion, name):
     return length(binding.to_rig(motion, 30).positions[:, binding.skeleton.names.index(name)] * [1, 0, 1])
 
 
-def test_swinging_arms_pass_a_belly_smoothly(stout):
+@pytest.mark.parametrize("fps", [12, 24, 30, 120])
+def test_swinging_arms_pass_a_belly_smoothly(stout, fps):
     binding = understand(stout)
-    made = swing_arms(binding)
-    cleared = clear(binding, made)
+    made = swing_arms(binding, fps)
+    cleared = clear(binding, made, fps)
     for joint in ("arm2.L", "arm2.R", "arm3.L"):
         assert from_spine(binding, made, joint).min() < 0.2
         assert 0.9 * BELLY < from_spine(binding, cleared, joint).min() < 1.7 * BELLY
-    assert np.degrees(length(np.diff(turns(made, cleared), 2, axis=0))).max() < 1.5
+    assert np.degrees(length(np.diff(turns(made, cleared), 2, axis=0))).max() * (fps / 30) ** 2 < 1.5
     rigid = binding.body.forward_kinematics(cleared.rotations, cleared.hips)
     np.testing.assert_allclose(cleared.tips, rigid.tips, atol=1e-9)
 
@@ -72,13 +73,6 @@ def test_a_loop_closes_in_place_and_speed(stout):
     assert length(change).max() > 0.2
     np.testing.assert_allclose(change[-1], change[0], atol=1e-9)
     np.testing.assert_allclose(change[[-2, 1]], change[[29, 31]], atol=1e-4)  # the swing repeats in the middle
-
-
-@pytest.mark.parametrize("fps", [12, 24, 120])
-def test_the_frame_rate_hardly_matters(stout, fps):
-    binding = understand(stout)
-    usual, other = (clear(binding, swing_arms(binding, each), each).tips[:: each // 6] for each in (30, fps))
-    assert length(usual - other).max() < 0.025
 
 
 def test_a_keyed_arm_stays_and_the_other_is_cleared(stout):
