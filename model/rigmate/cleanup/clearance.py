@@ -129,8 +129,10 @@ class _Pose:
 def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, loop: bool) -> BodyMotion:
     body, last = arms.flesh.body, len(motion) - 1
     count = last if fps < 1.2 * HIGHEST_RATE else max(min(last, 4), round(last * HIGHEST_RATE / fps))
-    frames = np.linspace(0, last, count + 1).round().astype(int)
-    solved = _solve_angles(arms, motion[frames[:-1] if loop else frames], fps * max(count, 1) / max(last, 1), loop)
+    frames = np.linspace(0, last, count + 1)
+    solved = _solve_angles(
+        arms, _blend_frames(motion, frames[:-1] if loop else frames), fps * max(count, 1) / max(last, 1), loop
+    )
     if solved is None:
         return motion
     angles = np.concatenate([solved, solved[:1]]) if loop else solved
@@ -145,6 +147,14 @@ def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, lo
         tips[:, upper] += (rotations[:, upper] - motion.rotations[:, upper]) @ body.vectors[upper]
         tips[:, rest] = tips[:, [upper]] + (tips[:, rest] - motion.tips[:, [upper]]) @ inverse(whole[:, number])
     return BodyMotion(rotations, tips)
+
+
+def _blend_frames(motion: BodyMotion, frames: Floats) -> BodyMotion:
+    """Linearly, which is near enough between neighbours, and far quicker than `BodyMotion.at`."""
+    before, after, shares = np.floor(frames).astype(int), np.ceil(frames).astype(int), (frames % 1)[:, None, None]
+    rotations, tips = motion.rotations[before], motion.tips[before]
+    rotations += shares[..., None] * (motion.rotations[after] - rotations)
+    return BodyMotion(rotations, tips + shares * (motion.tips[after] - tips))
 
 
 def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Floats | None:
