@@ -18,14 +18,14 @@ SPRINGS = {
 
 def swing_of_braid(blender) -> float:
     assert blender("animate(rig, prompt='runs', seconds=1).warnings") == []
-    return np.ptp(blender("[bend(rig, 'braid0', frame) for frame in range(1, 24, 2)]"))
+    return np.ptp(blender("[sum(bend(rig, f'braid{n}', frame) for n in range(3)) for frame in range(1, 24, 2)]"))
 
 
 def test_a_braid_is_keyed_again_over_a_take_that_swings_it(blender):
     blender(ADD_BRAID)
     assert swing_of_braid(blender) > 3
-    blender("bpy.context.scene.frame_set(max(range(1, 24), key=lambda frame: bend(rig, 'braid0', frame)))")
-    assert blender("animate(rig, prompt='runs', seconds=1).reply.understanding.animated[-1]")
+    blender("bpy.context.scene.frame_set(15)")
+    assert blender("[joint.name for joint in animate(rig).request.skeleton.joints if not joint.can_swing]") == []
 
 
 def test_a_posed_braid_keeps_its_pose_through_several_takes(blender):

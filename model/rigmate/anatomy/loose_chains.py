@@ -84,14 +84,17 @@ def _find_others(binding: Binding, below: dict[int, list[int]], in_tail: set[int
             holder = int(binding.links[holder])
         named = [place for place, joint in enumerate(chain) if materials[joint] != Material.UNKNOWN]
         chain = chain[named[0] :] if named else chain
-        if not chain or not skeleton.can_swing[chain].all():
+        if not chain:
             continue
         line = _list_links(binding, chain[0])
         host = next((joint for joint in line if joint in binding.core.bone_of), None)
         if host is None or not in_tail.isdisjoint(line) or not len(run := _run_through(binding, chain)):
             continue
+        between = line[: line.index(host)]
+        if not skeleton.can_swing[chain + between].all():
+            continue
         part = binding.core.chain_of[binding.core.bone_of[host]].part
-        is_on_rigid = any(materials[joint] == Material.RIGID for joint in line[: line.index(host)])
+        is_on_rigid = any(materials[joint] == Material.RIGID for joint in between)
         material = materials[chain[0]]
         if _is_long_enough(binding, run, material) if named else not is_on_rigid and _dangles(binding, run, part):
             yield LooseChain(run, int(binding.links[run.joints[0]]), SOFTNESS.get(material, 1.0))

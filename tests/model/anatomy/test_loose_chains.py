@@ -61,6 +61,14 @@ def test_weightless_posed_and_excluded_chains_are_not(rigs):
     assert not list_loose(add_chain(person, "hair", HANGING), excluded=[len(person)])
 
 
+def test_locks_swing_from_a_scalp_bone_unless_that_is_posed(rigs):
+    skeleton = add_chain(rigs["person"], "hair", HANGING[:2])
+    for name, shift in (("hair_l", 0.05), ("hair_r", -0.05)):
+        skeleton = add_chain(skeleton, name, HANGING[1:] + np.array([shift, 0, 0]), "hair.000")
+    assert sorted(list_loose(skeleton)) == sorted(skeleton.names[-6:])
+    assert not list_loose(skeleton.replace(can_swing=np.array(skeleton.names) != "hair.000"))
+
+
 def test_a_tail_is_loose_unless_the_body_swims_with_it(rigs):
     dog = rigs["dog"]
     assert list_loose(dog) == ["tail0", "tail1", "tail2"]
