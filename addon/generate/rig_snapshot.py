@@ -38,6 +38,7 @@ AXES = {
 }
 STEEPEST_FACING = 0.95  # sine
 HULL_DECIMALS = 4  # of the rig's size
+SMALL_HULL = 0.04  # of the rig's size; six points will do for a finger, and keep the request short
 IS_FIXED = {"AUTO": None, "FIXED": True, "FREE": False}
 
 
@@ -110,11 +111,14 @@ def _list_hulls(
     pieces: defaultdict[int | None, list[Floats]] = defaultdict(list)
     for bone, points in skin.hulls.items():
         pieces[body.carrying_joint(rig, graph, bone)].append(transform(placement.to_server, points))
-    decimals = HULL_DECIMALS - floor(log10(graph.rest.size * np.abs(placement.to_server[:3, :3]).max() or 1.0))
-    return [
-        pick_outermost(np.concatenate(pieces[joint])).round(decimals).tolist() if joint in pieces else None
-        for joint in range(len(body.bones))
-    ]
+    size = graph.rest.size * np.abs(placement.to_server[:3, :3]).max() or 1.0
+
+    def merge(points: Floats) -> list[list[float]]:
+        if np.ptp(points, axis=0).max() < SMALL_HULL * size:
+            points = points[np.unique([points.argmin(axis=0), points.argmax(axis=0)])]
+        return pick_outermost(points).round(HULL_DECIMALS - floor(log10(size))).tolist()
+
+    return [merge(np.concatenate(pieces[joint])) if joint in pieces else None for joint in range(len(body.bones))]
 
 
 def _up(rig: Object, placement: Placement) -> list[float] | None:

@@ -18,6 +18,7 @@ from .held_frames import measure_freedom
 from .obstacles import Obstacles, Spheres, fit_spheres
 
 ROUNDS = 3
+SETTLED = np.radians(7)  # so small a step is linear, and needs no other
 HIGHEST_RATE = 15.0  # frames a second that are solved; the turns between are interpolated
 ANGLES = 4  # of each arm: the shoulder's rotation vector in the chest's axes, and the elbow's bend
 FURTHEST_TURN = np.radians(70)
@@ -188,8 +189,11 @@ def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Fl
         rows = np.concatenate([rows, tied], axis=1) / span
         wanted = np.concatenate([wanted, (ties @ (pose.centres - centres)[:, hands]).reshape(frames, -1)], 1) / span
         goals = wanted[..., None] + rows @ angles.reshape(frames, -1, 1)
+        before = angles
         angles = curves.solve(inverse(rows) @ rows, (inverse(rows) @ goals)[..., 0]).reshape(angles.shape)
         angles /= (1 + (length(angles)[..., None] / FURTHEST_TURN) ** 8) ** (1 / 8)
+        if np.abs(angles - before).max() < SETTLED:
+            break
     return angles
 
 
