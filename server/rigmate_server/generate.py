@@ -26,7 +26,7 @@ def generate_take(
     from rigmate.tasks.generate import generate_constrained  # imports torch, which takes seconds
     from rigmate.tasks.pipeline.styling import Style
 
-    constraints = constraints or Constraints(loop=settings.loop, in_place=settings.in_place, travel=settings.travel)
+    constraints = constraints or settings.to_plain_constraints()
     take = generate_constrained(
         model,
         skeleton,

@@ -8,7 +8,7 @@ from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
 from ..cleanup.smoothing import envelope
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, cross, length, smoothstep
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate
 from .bending import measure_overreach, turn_bones
 from .foot_ways import plan_foot
@@ -16,7 +16,8 @@ from .footholds import choose_footholds, outline_foot
 from .footsteps import move_body
 from .terrain import Surface, Terrain
 
-HIPS_SECONDS, DIP_SECONDS = 0.1, 0.25
+HIPS_SECONDS, DIP_SECONDS, END_SECONDS = 0.1, 0.25, 0.8
+ROOM = 0.15  # hip heights that a tail or a muzzle keeps from the ground, if it had them
 LEAN, LEVEL_HEAD = 0.3, 0.5  # shares of the slope: by which a person leans uphill, and an animal's neck turns back
 LOW = 0.35  # hip heights; a trunk that is nearer to the floor lies along it
 
@@ -74,7 +75,8 @@ def fit_to_ground(collider: Collider, motion: BodyMotion, down: Bools, surface: 
     ankles = np.stack([foot.ankle for foot in feet], axis=1)
     dips = (measure_overreach(body, moved, ankles) * down).max(axis=1)
     moved = moved.translate(-np.maximum(envelope(dips, DIP_SECONDS * fps), dips)[:, None] * UP)
-    return place_ankles(body, _lift_trunk(collider, moved, surface, fps), ankles)
+    moved = _lift_ends(collider, _lift_trunk(collider, moved, surface, fps), motion, surface, fps)
+    return place_ankles(body, moved, ankles)
 
 
 def fly_over(collider: Collider, motion: BodyMotion, surface: Surface, fps: float) -> BodyMotion:
@@ -105,6 +107,24 @@ def _lean_uphill(motion: BodyMotion, heights: Floats, fps: float) -> Floats:
     )
     slopes = rates * HORIZONTAL * np.maximum(rates[:, 1:2], 0) / (length(rates) ** 2 + (0.2 / fps) ** 2)[:, None]
     return LEAN * cross(UP, slopes)
+
+
+def _lift_ends(collider: Collider, motion: BodyMotion, level: BodyMotion, surface: Surface, fps: float) -> BodyMotion:
+    """Raises a tail or a neck from its base, where the ground is nearer to it than the `level` floor was."""
+    body, turns = collider.body, np.zeros(motion.tips.shape)
+    points, before = collider.points(motion), collider.points(level)[..., 1]
+    for chain in (each for each in body.chains if each.part in (Part.TAIL, Part.NECK) and body.plan != Plan.HUMANOID):
+        own = np.isin(collider.bones, [*chain.bones, *(body.bones_of(Part.HEAD) if chain.part == Part.NECK else ())])
+        depths = surface.under(points[:, own])[0] + np.minimum(before[:, own], ROOM) - points[:, own, 1]
+        base = chain.bones[0]
+        spokes = (
+            points[:, own] - (motion.tips[:, base] - rotate(motion.rotations[:, base], body.vectors[base]))[:, None]
+        )
+        angles = envelope(
+            (depths / np.maximum(length(spokes * HORIZONTAL), 0.3)).max(axis=1).clip(max=1), END_SECONDS * fps
+        )
+        turns[:, base] = angles[:, None] * cross(unit(spokes.mean(axis=1) * HORIZONTAL), UP)
+    return body.forward_kinematics(turn_bones(body, motion.rotations, turns), motion.hips)
 
 
 def _lift_trunk(collider: Collider, motion: BodyMotion, surface: Surface, fps: float) -> BodyMotion:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import savgol_filter
 
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.leg_ik import place_ankles
@@ -75,9 +75,13 @@ def _remove_sway(motion: BodyMotion, twist: Floats, fps: float) -> Floats:
     window = min(round(STRIDE_SECONDS * fps) | 1, (len(twist) - 1) | 1)
     if window < 3:
         return twist
-    speeds = length(savgol_filter(motion.hips * HORIZONTAL, window, 1, deriv=1, axis=0)) * fps
-    sway = np.clip(twist - savgol_filter(twist, window, 1), -WIDEST_SWAY, WIDEST_SWAY)
-    return twist - sway * smoothstep(speeds / UNDER_WAY - 1.0)
+    # A line is fitted around each frame. SciPy's Savitzky-Golay filter does the same, but takes long to import.
+    frames, times = np.arange(len(twist)), np.arange(window) - window // 2
+    middles = frames.clip(window // 2, len(twist) - 1 - window // 2)
+    windows = sliding_window_view(np.column_stack([twist, motion.hips * HORIZONTAL]), window, axis=0)
+    means, rates = (each[middles - window // 2] for each in (windows.mean(axis=2), windows @ times / (times @ times)))
+    sway = np.clip(twist - means[:, 0] - rates[:, 0] * (frames - middles), -WIDEST_SWAY, WIDEST_SWAY)
+    return twist - sway * smoothstep(length(rates[:, 1:]) * fps / UNDER_WAY - 1.0)
 
 
 def _fit_steps(steps: Floats, stretch: Stretch, fps: float) -> Floats:

@@ -33,7 +33,7 @@ class Aims:
     tempo: float = 1.0
     is_passing: bool = False  # it only leads to the next action, so it does not wait at its ends
     is_held: bool = False  # its last posture must be seen for a moment
-    is_exact: bool = False  # a number was stated for its travel or its turn
+    is_exact: bool = False  # its speed, direction or turn was asked for
 
     @classmethod
     def of(cls, reading: Reading, action: Traits, rng: Generator, is_gesture: bool = False) -> "Aims":
@@ -60,6 +60,4 @@ class Aims:
                 turn, count = turn * (reading.count or 1), None
         if direction == 0 and not (action.travel or action.signal == "airborne"):
             direction = None  # "punches forward" goes nowhere
-        is_exact = bool(reading.speed or (direction and reading.direction) or turn)
-        side *= not action.travel
-        return cls(side, count, turn, direction, reading.speed, reading.amount, is_exact=is_exact)
+        return cls(side * (not action.travel), count, turn, direction, reading.speed, reading.amount)

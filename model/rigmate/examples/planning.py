@@ -85,8 +85,9 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
         aims = replace(
             _share_out(part, number, chooser), start=posture, is_cartoon=request.is_cartoon, tempo=part.tempo
         )
-        aims = replace(aims, source=source)
-        aims = aims if speed is None else replace(aims, speed=speed if speed > 0.1 else None, turn=None, is_exact=False)
+        is_exact = match.is_known and speed is None and bool(aims.speed or aims.direction or aims.turn)
+        aims = replace(aims, source=source, is_exact=is_exact)
+        aims = aims if speed is None else replace(aims, speed=speed if speed > 0.1 else None, turn=None)
         if not (choice := chooser.choose(match, _with_a_plain_turn(aims), frames // len(listed))):
             return []
         step, action = Planned(match, choice, aims, part), choice.action

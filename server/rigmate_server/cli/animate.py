@@ -18,6 +18,7 @@ from ..schemas.generate import Settings
 from ..validation import describe_fault
 from .blender import check_output, open_rig, resolve_corrections
 from .corrections import NamedCorrections
+from .directing import NamedTargets
 from .doubts import Doubts
 from .outputs import InputFiles, check_outputs
 
@@ -61,10 +62,12 @@ class TakeWriter:
 
             check_preview(self.preview)
 
-    def check(self, rig: RigFile, sources: Sequence[RigFile] = ()) -> None:
+    def check(self, rig: RigFile, sources: Sequence[RigFile] = (), ground: Sequence[Path] = ()) -> None:
         """Before the take is made. The rig's own file may be the output if it only gains a clip."""
         rig.check_output(self.output)
         inputs = InputFiles()
+        for file in ground:
+            inputs.add(file, "the ground")
         for source in sources:
             inputs.add_files_of(source)
         inputs.check_not_input(self.output)
@@ -95,15 +98,19 @@ def animate_file(
     writer: TakeWriter,
     settings: Settings,
     typed_corrections: NamedCorrections,
+    targets: NamedTargets,
     load_model: Callable[[], "rigmate.Model"],
     **read_options: Any,
 ) -> None:
     writer.check_names(source)
     rig = open_rig(source, **read_options)
     corrections = resolve_corrections(rig, typed_corrections)
-    writer.check(rig)
+    constraints = targets.add_to(
+        settings.to_plain_constraints(), rig.skeleton, round(settings.seconds * settings.fps) + 1
+    )
+    writer.check(rig, ground=targets.files)
     writer.doubts.tell_of_rig(rig.skeleton, corrections)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
-        take = generate_take(load_model(), rig.skeleton, settings, progress, corrections)
+        take = generate_take(load_model(), rig.skeleton, settings, progress, corrections, constraints=constraints)
     writer.save(rig, take, name_clip(settings, take.model), f"seed {take.seed}")

@@ -20,24 +20,31 @@ from .options import (
     ArmatureOption,
     ArmSpacingOption,
     DeviceOption,
+    DirectionOption,
     EncodingOption,
     ExcludeOption,
     FacingOption,
     FingersOption,
     FixedOption,
     FloorOption,
+    GroundOption,
     HipsOption,
     InPlaceOption,
     LimbOption,
+    LookAtOption,
     ModelOption,
     OutputOption,
     OverlapOption,
     OverwriteOption,
+    PinOption,
     PrecisionOption,
     PreviewOption,
     RestOption,
     RigArgument,
+    SeatOption,
     SolverOption,
+    SpeedOption,
+    TurnOption,
     UpOption,
 )
 
@@ -106,6 +113,13 @@ def animate(
     fingers: FingersOption = "auto",
     arm_spacing: ArmSpacingOption = 0,
     overlap: OverlapOption = 1,
+    speed: SpeedOption = None,
+    direction: DirectionOption = None,
+    turn: TurnOption = None,
+    pin: PinOption = None,
+    look_at: LookAtOption = None,
+    ground: GroundOption = None,
+    seat: SeatOption = None,
     facing: FacingOption = None,
     hips: HipsOption = None,
     exclude: ExcludeOption = None,
@@ -126,6 +140,7 @@ def animate(
     with lasting_objects():
         from .animate import TakeWriter, animate_file, parse_settings
         from .corrections import NamedCorrections
+        from .directing import NamedTargets
 
     settings = parse_settings(
         prompt=prompt,
@@ -137,7 +152,11 @@ def animate(
         fingers=fingers,
         arm_spacing=arm_spacing,
         overlap=overlap,
+        speed=speed,
+        direction=direction,
+        turn=turn,
     )
+    targets = NamedTargets.parse(pin or (), look_at or (), ground, seat, allow_folder or ())
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed, limb, up, floor)
     load = partial(load_model, model, device, solver=solver, precision=precision)
     read_options = {
@@ -147,7 +166,7 @@ def animate(
         "encoding": encoding,
         "allow_folders": allow_folder or (),
     }
-    animate_file(rig, TakeWriter(output, preview, overwrite), settings, corrections, load, **read_options)
+    animate_file(rig, TakeWriter(output, preview, overwrite), settings, corrections, targets, load, **read_options)
 
 
 @app.command()

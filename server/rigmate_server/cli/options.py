@@ -26,6 +26,35 @@ FingersOption = Annotated[str, typer.Option(metavar="auto|relaxed|fist|rest", he
 OverlapOption = Annotated[float, typer.Option(help="How far tails, ears and hair lag, from 0 to 2.")]
 ArmSpacingOption = Annotated[float, typer.Option(help="Degrees by which hanging arms keep clear of the body.")]
 
+DIRECTING_PANEL = "Directing, in the rig's units with Y up"
+SpeedOption = Annotated[float | None, typer.Option(help="Units a second.", rich_help_panel=DIRECTING_PANEL)]
+DirectionOption = Annotated[
+    float | None,
+    typer.Option(help="Degrees against the facing: 90 strafes left, 180 backs away.", rich_help_panel=DIRECTING_PANEL),
+]
+TurnOption = Annotated[
+    float | None, typer.Option(help="Degrees to the left, over the whole clip.", rich_help_panel=DIRECTING_PANEL)
+]
+PinOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="BONE=X,Y,Z@FIRST-LAST", help="Hold a bone there. Repeatable.", rich_help_panel=DIRECTING_PANEL
+    ),
+]
+LookAtOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="X,Y,Z@FIRST-LAST", help="Look there. Repeatable.", rich_help_panel=DIRECTING_PANEL),
+]
+GroundOption = Annotated[
+    Path | None, typer.Option(help="A .glb or .gltf of what the feet land on.", rich_help_panel=DIRECTING_PANEL)
+]
+SeatOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="X,Y,Z@DEGREES", help="Sit there, facing from +z towards +x.", rich_help_panel=DIRECTING_PANEL
+    ),
+]
+
 READING_PANEL, CORRECTIONS_PANEL = "Reading the file", "Correcting how the rig is understood"
 ArmatureOption = Annotated[
     str | None, typer.Option(help="Which armature, if the file has several.", rich_help_panel=READING_PANEL)

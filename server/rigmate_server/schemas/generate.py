@@ -70,6 +70,9 @@ class Settings(StyleSettings):
     def travel(self) -> Travel:
         return Travel(self.speed, self.direction, self.turn)
 
+    def to_plain_constraints(self) -> Constraints:
+        return Constraints(loop=self.loop, in_place=self.in_place, travel=self.travel)
+
 
 class GenerateRequest(Settings, InspectRequest):
     sequence: list[StepBody] = Field(default=[], max_length=limits.MAX_STEPS, description="For prompt and seconds.")

@@ -141,7 +141,6 @@ def test_the_briefest_take_can_be_laid_out(lay_out, ask, names, frames):
         ("wave", {"side": 1}, {"side": -1}, "is not on the left"),
         ("turn", {"turn_side": -1, "turn": 180}, {"turn_side": -1, "turn": 90}, "not -180°"),
         ("walk", {"turn_side": 1}, {}, "not 90°"),
-        ("walk", {"speed": 2.0}, {"speed": 1.0}, "of that speed"),
     ],
 )
 def test_an_example_meets_its_own_request_and_misses_another(lay_out, ask, actor, name, asked, made, miss):

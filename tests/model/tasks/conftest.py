@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import rigmate
+from rigmate.core.rotations import from_quaternions, rotate
 
 
 @pytest.fixture(scope="session")
@@ -17,5 +18,32 @@ def jolt():
         sizes = np.linalg.norm(np.diff(positions, 2, axis=0), axis=-1).mean(axis=1)
         is_at = np.isin(np.arange(1, len(positions) - 1), frames)
         return sizes[is_at].max() / np.percentile(sizes[~is_at], 95)
+
+    return measure
+
+
+@pytest.fixture(scope="session")
+def soles():
+    """(F, N, 3): both ends of the bones that rest on the floor."""
+
+    def locate(skeleton, take):
+        tips = take.motion.positions + rotate(
+            from_quaternions(take.motion.rotations), skeleton.tips - skeleton.positions
+        )
+        heights = np.concatenate([skeleton.positions, skeleton.tips])[:, 1]
+        return np.concatenate([take.motion.positions, tips], axis=1)[:, heights < 0.1]
+
+    return locate
+
+
+@pytest.fixture(scope="session")
+def skating(soles):
+    """The share of the frames with a foot near the floor in which no such foot is still."""
+
+    def measure(skeleton, take):
+        points = soles(skeleton, take) / take.understanding.scale
+        is_low = np.maximum(points[1:, :, 1], points[:-1, :, 1]) < 0.05
+        speeds = np.where(is_low, np.linalg.norm(np.diff(points, axis=0), axis=-1) * take.motion.fps, np.inf)
+        return (speeds.min(axis=1)[is_low.any(axis=1)] > 0.3).mean()
 
     return measure

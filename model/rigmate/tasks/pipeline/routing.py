@@ -93,13 +93,16 @@ class Router:
             return script, leg
         follower = self._follower(script, leg)
         needed = follower.measure_seconds(known, timeline)
-        if path.own_pace or needed < seconds - SPARE_SECONDS:
+        if not path.own_pace and needed < seconds - SPARE_SECONDS:
+            leg = replace(leg, halts=True)
+            needed = min(self._follower(script, leg).measure_seconds(known, timeline), seconds)
+        if path.own_pace or leg.halts:
             if needed > (most := limits.MAX_SECONDS):
                 raise InputError(f"The path would take {needed:,.0f} s; a clip's limit is {most:g} s.")
             needed = max(round(needed * self.fps), int(known.root_mask.sum() * self.fps / timeline.rate) + 1) / self.fps
             script = script.scale(needed / seconds)
             script = script if path.own_pace else script.insert(needed, seconds - needed, self.encode(STAND))
-            return script, replace(leg, stop=needed, halts=not path.own_pace)
+            return script, replace(leg, stop=needed)
         if needed > seconds + SPARE_SECONDS:
             self.warnings.append(f"At that speed the path takes {needed:.1f} s, so the clip ends before it does.")
             return script, replace(leg, points=follower.shorten(known, timeline, seconds))

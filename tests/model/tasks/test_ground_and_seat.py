@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+
+import rigmate
+from rigmate import Ground, Seat, Step
+from rigmate.core.errors import InputError
+from rigmate.core.rotations import about_y, from_quaternions
+
+SLOPE = [-9, 1, 21], [0, 0, 5]
+
+
+def stairs(rise, tread=0.3, count=3):
+    edges = [1 + tread * step + nudge for step in range(count) for nudge in (0, 1e-6)]
+    return [-9, *edges, 21], [0, *(rise * ((at + 1) // 2) for at in range(2 * count)), rise * count]
+
+
+def to_ground(profile, turn=0.0, scale=1.0):
+    vertices = np.array([(x, y, z) for z, y in zip(*profile, strict=True) for x in (-9, 9)])
+    return Ground(scale * vertices @ about_y(turn).T, np.arange(len(vertices) - 2)[:, None] + [0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("rig", "profile", "fps"),
+    [
+        ("person", SLOPE, 30),
+        ("person", stairs(0.17), 24),
+        ("person", stairs(-0.17), 30),
+        ("dog", stairs(0.1, 0.22), 30),
+    ],
+)
+def test_feet_land_on_the_ground_and_never_pass_through_it(model, rigs, soles, rig, profile, fps):
+    take = rigmate.generate(model, rigs[rig], "walks", seconds=4, fps=fps, seed=1, ground=to_ground(profile))
+    points, scale = soles(rigs[rig], take), take.understanding.scale
+    above = (points[..., 1] - np.interp(points[..., 2], *profile)) / scale
+    is_still = np.linalg.norm(np.diff(points, axis=0), axis=-1) * fps / scale < 0.3
+    assert points[-1, :, 2].max() > 1.7
+    assert above.min() > -0.01
+    assert np.percentile(np.where(is_still, above[1:], np.inf).min(axis=1), 90, method="lower") < 0.04
+    assert take.path.positions[-1, 1] == pytest.approx(np.interp(take.path.positions[-1, 2], *profile), abs=0.12)
+
+
+def test_an_animals_spine_follows_a_slope_and_a_person_stays_upright(model, rigs):
+    def pitch(rig):
+        slope = to_ground(([-20, 20], [-5, 5]))
+        level, up = (
+            rigmate.generate(model, rigs[rig], "stands", seconds=1, seed=1, ground=each) for each in (None, slope)
+        )
+        return np.degrees(
+            np.subtract(*(np.arcsin(from_quaternions(t.motion.rotations[15, 0])[1, 2]) for t in (up, level)))
+        )
+
+    assert pitch("dog") == pytest.approx(14, abs=3)
+    assert abs(pitch("person")) < 1
+
+
+def test_the_unit_and_the_facing_of_the_rig_make_no_difference(model, rigs, altered):
+    person, turn = rigs["person"], about_y(np.pi / 2)
+    other = altered(person, positions=100 * person.positions @ turn.T, tips=100 * person.tips @ turn.T)
+    one = rigmate.generate(model, person, "walks", seed=1, speed=1, ground=to_ground(SLOPE))
+    two = rigmate.generate(model, other, "walks", seed=1, speed=100, ground=to_ground(SLOPE, np.pi / 2, 100))
+    np.testing.assert_allclose(two.motion.positions @ turn / 100, one.motion.positions, atol=0.01)
+
+
+def test_an_extension_goes_on_up_the_slope(model, rigs, soles):
+    first = rigmate.generate(model, rigs["person"], "walks", seconds=2, seed=1, ground=to_ground(SLOPE)).motion
+    take = rigmate.extend(model, rigs["person"], first, "walks", seconds=2, seed=1, ground=to_ground(SLOPE))
+    points = soles(rigs["person"], take)
+    np.testing.assert_allclose(take.motion.positions[0], first.positions[-1], atol=1e-6)
+    assert np.abs((points[..., 1] - np.interp(points[..., 2], *SLOPE)).min(axis=1)).max() < 0.05
+
+
+def test_a_body_walks_up_steps_turns_sits_on_its_seat_and_gets_up(model, rigs, soles):
+    steps = [Step("walks up the stairs", 4.5), Step("sits down", 3), Step("stands up", 2)]
+    seat, profile = Seat([0.3, 0.51 + 0.42, 3.2], [0, 0, -1]), stairs(0.17)
+    take = rigmate.generate(model, rigs["person"], steps, seed=1, ground=to_ground(profile), seat=seat)
+    hips, points = take.motion.positions[:, 0], soles(rigs["person"], take)
+    np.testing.assert_allclose(hips[215], np.add(seat.position, [0, 0.12, 0]), atol=0.05)
+    assert from_quaternions(take.motion.rotations[215, 0])[0, 0] < -0.98
+    assert np.abs(points[215, :, 1].min() - 0.51) < 0.03
+    assert hips[-1, 1] > 0.51 + 0.85
+    assert not take.warnings
+
+
+@pytest.mark.parametrize("height", [0.3, 0.75])
+def test_a_seat_has_its_own_height_and_is_walked_to_unasked(model, rigs, height):
+    take = rigmate.generate(model, rigs["person"], "sits down", seconds=6, seed=1, seat=Seat([1, height, 1.5]))
+    np.testing.assert_allclose(take.motion.positions[0, 0, [0, 2]], 0, atol=0.15)
+    np.testing.assert_allclose(take.motion.positions[-1, 0], [1, height + 0.12, 1.5], atol=0.05)
+
+
+def test_a_seat_that_nothing_sits_on_is_told(model, rigs):
+    take = rigmate.generate(model, rigs["person"], "waves", seconds=2, seed=1, seat=Seat([0, 0.4, 1]))
+    assert take.warnings == ("Nothing in this take sits down, so the seat is not used.",)
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: Ground(np.eye(3), np.zeros((50_001, 3))), "the limit is 50,000"),
+        (lambda: Ground(np.eye(3), [[0, 1, 3]]), "from 0 to 2"),
+        (lambda: Ground(np.eye(3), []), "triangles of three"),
+        (lambda: Seat([0, 0, 0], [0, 1, 0]), "along the floor"),
+    ],
+)
+def test_bad_ground_or_a_bad_seat_is_refused(make, words):
+    with pytest.raises(InputError, match=words):
+        make()

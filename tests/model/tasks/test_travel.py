@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+import rigmate
+from rigmate.core.errors import InputError
+from rigmate.core.rotations import from_quaternions
+
+
+def velocity(take):
+    x, _, z = (take.motion.positions[-1, 0] - take.motion.positions[0, 0]) / take.motion.seconds
+    return np.hypot(x, z), np.degrees(np.arctan2(x, z))
+
+
+def turn(take):
+    left = from_quaternions(take.motion.rotations[:, 0])[..., 0]
+    heading = np.unwrap(np.arctan2(-left[:, 2], left[:, 0]))
+    return np.degrees(heading[-1] - heading[0])
+
+
+@pytest.mark.parametrize(
+    ("rig", "prompt", "options", "speed", "direction"),
+    [
+        ("person", "walks at 0.5 m/s", {}, 0.5, 0),
+        ("person", "runs", {"speed": 3.2, "direction": -45, "loop": True, "seconds": 1}, 3.2, -45),
+        ("person", "waves", {"speed": 1.1}, 1.1, 0),
+        ("dog", "walks", {"speed": 0.4, "direction": 90}, 0.4, 90),
+        ("beetle", "", {"speed": 0.3, "direction": 225}, 0.3, -135),
+    ],
+)
+def test_speed_and_direction_are_met_on_planted_feet(model, rigs, skating, rig, prompt, options, speed, direction):
+    take = rigmate.generate(model, rigs[rig], prompt, seed=1, **options)
+    assert velocity(take) == (pytest.approx(speed, rel=0.05), pytest.approx(direction, abs=5))
+    assert skating(rigs[rig], take) < 0.1
+    assert not take.warnings
+
+
+@pytest.mark.parametrize(
+    ("rig", "prompt", "options", "degrees"),
+    [
+        ("person", "makes a quarter turn to the left", {}, 90),
+        ("person", "walks", {"turn": -135}, -135),
+        ("dog", "stands", {"turn": 40}, 40),
+    ],
+)
+def test_a_turn_is_met(model, rigs, rig, prompt, options, degrees):
+    assert turn(rigmate.generate(model, rigs[rig], prompt, seconds=3, seed=2, **options)) == pytest.approx(
+        degrees, abs=5
+    )
+
+
+def test_in_place_the_planted_feet_slide_back_at_the_speed(model, rigs):
+    take = rigmate.generate(model, rigs["person"], "walks", seconds=1.2, seed=1, speed=1.2, loop=True, in_place=True)
+    toes = take.motion.positions[:, rigs["person"].names.index("leg3.L")]
+    np.testing.assert_allclose(take.motion.positions[-1], take.motion.positions[0], atol=1e-3)
+    assert np.median(np.diff(toes[:, 2])[toes[1:, 1] < 0.025]) * 30 == pytest.approx(-1.2, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "speed", "words"), [("walks", 8, "too fast"), ("sits down", 1, "Nothing in the prompt travels")]
+)
+def test_a_speed_that_cannot_be_had_is_told(model, rigs, prompt, speed, words):
+    take = rigmate.generate(model, rigs["person"], prompt, seconds=1.5, seed=1, speed=speed)
+    assert any(words in each for each in take.warnings)
+
+
+@pytest.mark.parametrize(("seconds", "end", "warns"), [(4, 2.5, False), (1.5, 1.5, True)])
+def test_on_a_path_the_speed_holds_and_the_body_stops_early_or_short(model, rigs, seconds, end, warns):
+    path = rigmate.Path([[0, 1, 0], [0, 1, 2.5]])
+    take = rigmate.generate(model, rigs["person"], "walks", seconds=seconds, seed=1, speed=1, path=path)
+    ahead = take.motion.positions[:, 0, 2]
+    assert ahead[45] - ahead[0] == pytest.approx(1.5, rel=0.05)
+    assert ahead[-1] == pytest.approx(end, abs=0.12)
+    assert bool(take.warnings) == warns
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"speed": -1}, "speed must be"),
+        ({"speed": float("nan")}, "speed must be"),
+        ({"turn": 1e9}, "turn must be"),
+        ({"direction": 90, "path": rigmate.Path([[0, 0, 1]])}, "cannot be combined with direction"),
+    ],
+)
+def test_bad_numbers_are_refused(model, rigs, options, words):
+    with pytest.raises(InputError, match=words):
+        rigmate.generate(model, rigs["person"], "walks", **options)
