@@ -5,6 +5,7 @@ Each clip is made twice with one seed: without flesh, and with it. Depths are in
 
 import argparse
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from rigmate.anatomy.roles import find_roles
 from rigmate.anatomy.understand import understand
 from rigmate.core.arrays import Floats, Ints, unit
 from rigmate.core.constraints import Constraints
+from rigmate.core.errors import InputError
 from rigmate.core.progress import silent
 from rigmate.formats import read_rig
 from rigmate.tasks.generate import generate_constrained
@@ -93,11 +95,8 @@ class Character:
 
     def animate(self, model: "rigmate.Model", prompt: str, seconds: float, seed: int, flesh: bool) -> rigmate.Motion:
         skeleton = self.skeleton if flesh else self.skeleton.replace(hulls=None)
-        options = {"corrections": NO_CORRECTIONS, "style": Style(clears_arms=flesh), "progress": silent}
-        take = generate_constrained(
-            model, skeleton, prompt, Constraints(), seconds=seconds, fps=30, seed=seed, **options
-        )  # type: ignore[arg-type]
-        return take.motion
+        make = partial(generate_constrained, model, skeleton, prompt, Constraints(), seconds=seconds, fps=30, seed=seed)
+        return make(corrections=NO_CORRECTIONS, style=Style(clears_arms=flesh), progress=silent).motion
 
 
 def report(title: str, arms: Floats, floors: Floats) -> None:
@@ -117,12 +116,12 @@ def main() -> None:
     options = parser.parse_args()
     model, groups = rigmate.load_model(options.model), {"Broad": BROAD, "Slim": SLIM, "Four-legged": FOUR_LEGGED}
     print(" " * 28 + "".join(f"{each:24}" for each in ("Arms", "With the armpits", "Fallen, in the floor", "Above it")))
-    all_arms, all_floors = [], []
+    all_arms, all_floors = list[Floats](), list[Floats]()
     for group, names in ({"Chosen": options.characters} if options.characters else groups).items():
         first = len(all_arms)
         for name in names:
             if not (paths := sorted(options.corpus.rglob(f"{name}.glb"))):
-                raise rigmate.InputError(f"{options.corpus} has no {name}.glb.")
+                raise InputError(f"{options.corpus} has no {name}.glb.")
             one = Character.read(paths[0])
             arms = [
                 [one.measure_arms(one.animate(model, action, SECONDS, options.seed, flesh)) for flesh in (False, True)]

@@ -18,6 +18,7 @@ FEWEST_POINTS = 4
 SLIM_RADII = {Part.HIPS: 0.09, Part.SPINE: 0.09, Part.NECK: 0.04, Part.HEAD: 0.06, Part.LEG: 0.04}
 SLIM_LIMB = 0.02
 FURTHEST_HEM = 0.8  # below the start of its bone
+FURTHEST_SKIN = 0.12  # from the middle of a leg's or a tail's bone
 AROUND = np.arange(8) * np.pi / 8
 
 
@@ -58,6 +59,10 @@ def fit_flesh(binding: Binding) -> Flesh:
         if core.chain_of[bone].part == Part.SPINE and body.plan == Plan.HUMANOID:  # nor the hem of a cape
             own = own[own @ unit(segment.chord) > -length(segment.chord) - FURTHEST_HEM * binding.unit]
         is_fitted[bone] = len(own) >= FEWEST_POINTS
+        if is_fitted[bone] and core.chain_of[bone].part in (Part.LEG, Part.TAIL):
+            # Skin that was bound at another scale lies off its bone, and lifting it off the floor would spoil a gait.
+            reaches = ((own + segment.chord / 2) @ DIRECTIONS.T).max(axis=0)
+            is_fitted[bone] = reaches.min() > -FURTHEST_SKIN * binding.unit
         if is_fitted[bone]:
             points.append(pick_outermost(own @ binding.facing @ binding.to_neutral[bone].T / binding.unit))
         else:

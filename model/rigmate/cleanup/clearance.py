@@ -200,7 +200,7 @@ def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Fl
 def _tie_hands(arms: _Arms, centres: Floats, in_head: Floats) -> Floats:
     """(F, T, A): weights on the hands' moves. One at the head stays there, and those that meet move together."""
     hands, radii, near = arms.hands, arms.spheres.radii, NEAR * arms.span
-    at_head = smoothstep(1 + in_head[:, hands] / near) * bool(arms.flesh.body.bones_of(Part.HEAD))
+    at_head = smoothstep(1.0 + in_head[:, hands] / near) * bool(arms.flesh.body.bones_of(Part.HEAD))
     ties = LEAVING * at_head[:, None] * np.eye(len(hands))
     if len(hands) < 2:
         return ties

@@ -44,7 +44,7 @@ def have_same_flesh(source: Binding, target: Binding) -> bool:
     """For copies of one rig: whether what suits the source's skin suits the target's, for all that is known of it."""
     theirs, ours = fit_flesh(source), fit_flesh(target)
     reaches = [[(points @ DIRECTIONS.T).max(axis=0) for points in each.points] for each in (theirs, ours)]
-    return bool(not ours.is_fitted.any() or np.abs(np.subtract(*reaches)).max() < SAME_FLESH)
+    return bool(not ours.is_fitted.any() or np.ptp(reaches, axis=0).max() < SAME_FLESH)
 
 
 def find_turning_joints(binding: Binding, motion: Motion) -> Bools:
