@@ -12,7 +12,7 @@ from ..core.skeleton import Skeleton
 from .body import Body, BodyMotion
 from .core_bones import CoreBones
 from .doubts import Doubt
-from .fingers import Fingers, Hand, find_hands
+from .fingers import Curls, Fingers, Hand, find_hands
 from .followers import find_copies, find_leaders
 from .spine_bends import spread_rotations
 from .stance import Stance
@@ -133,11 +133,13 @@ class Binding:
         in_body_axes = self.facing.T @ np.stack(turns, axis=1) @ self.facing
         return BodyMotion(in_body_axes @ inverse(self.to_neutral), self.to_body_space(np.stack(tips, 1)))
 
-    def to_rig(self, motion: BodyMotion, fps: float, fingers: Fingers = Fingers.REST) -> Motion:
+    def to_rig(self, motion: BodyMotion, fps: float, fingers: Fingers | Curls = Fingers.REST) -> Motion:
         """Where the motion's tips do not follow from its rotations, as in a cartoon's stretch, joints slide."""
         rest, slides = self.skeleton.positions, self._slides(motion)
         own = self._own_rotations(self.facing @ motion.rotations @ self.to_neutral @ self.facing.T)
-        curls = {j: curl for hand in self.hands for j, curl in hand.curls(fingers).items() if not self.core.excluded[j]}
+        if isinstance(fingers, Fingers):
+            fingers = {joint: curl for hand in self.hands for joint, curl in hand.curls(fingers).items()}
+        curls = {joint: curl for joint, curl in fingers.items() if not self.core.excluded[joint]}
         rotations = np.tile(np.eye(3), (len(motion), len(rest), 1, 1))
         positions = np.tile(rest, (len(motion), 1, 1))
         moved = np.zeros(len(rest), bool)

@@ -1,12 +1,14 @@
 """Finds the fingers, which the model does not see, and poses them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import compress
 
 import numpy as np
 
 from ..core.arrays import Floats, cross, length, project_off, unit
-from ..core.rotations import from_vectors, rotation_between
+from ..core.rotations import from_vectors, rotation_between, to_vectors
 from .body import Chain, Part
 from .core_bones import CoreBones
 from .joint_runs import JointRun
@@ -21,16 +23,62 @@ class Fingers(StrEnum):
     FIST = "fist"
 
 
-# Degrees from straight at each joint, from the knuckle outwards, by the finger's number of bones.
-BENDS = {
-    Fingers.RELAXED: {1: [30], 2: [22, 32], 3: [18, 28, 14]},
-    Fingers.FIST: {1: [120], 2: [90, 110], 3: [85, 100, 55]},
-}
-FAN = 0.5  # at ease, each finger bends more than the one before: the last this much more than the first
-# Where a thumb's bones point: along the fingers, towards the thumb's side, and out of the palm.
-THUMB_AIMS = {
-    Fingers.RELAXED: np.array([[0.7, 0.6, 0.35], [0.9, 0.3, 0.25], [0.95, 0.05, 0.25]]),
-    Fingers.FIST: np.array([[0.6, 0.4, 0.7], [0.75, -0.15, 0.65], [0.45, -0.85, 0.25]]),
+class Shape(StrEnum):
+    """What a hand can be doing. Its fingers are a blend of these."""
+
+    RELAXED = "relaxed"
+    OPEN = "open"
+    LOOSE = "loose"  # closed without force, as a runner's
+    FIST = "fist"
+    GRIP = "grip"
+    TRIGGER = "trigger"
+    PINCH = "pinch"
+    POINT = "point"
+    THUMB_UP = "thumb up"
+
+
+Bends = Mapping[int, Sequence[float]]  # degrees from straight at each joint, by the finger's number of bones
+Aims = tuple[tuple[float, float, float], ...]  # where a thumb's three bones point, in the hand's axes
+Curls = Mapping[int, Floats]  # each joint's turn against its parent: (3, 3), or (F, 3, 3)
+
+STRAIGHT: Bends = {1: [4], 2: [3, 4], 3: [2, 5, 3]}
+AT_EASE: Bends = {1: [30], 2: [22, 32], 3: [18, 28, 14]}
+HOOKED: Bends = {1: [45], 2: [25, 65], 3: [18, 52, 32]}
+CURLED: Bends = {1: [70], 2: [50, 72], 3: [44, 62, 32]}
+WRAPPED: Bends = {1: [90], 2: [65, 88], 3: [58, 76, 42]}
+CLENCHED: Bends = {1: [120], 2: [90, 110], 3: [85, 100, 55]}
+
+BESIDE: Aims = ((0.7, 0.6, 0.35), (0.9, 0.3, 0.25), (0.95, 0.05, 0.25))
+APART: Aims = ((0.65, 0.72, 0.25), (0.7, 0.7, 0.12), (0.68, 0.73, 0.03))
+UPRIGHT: Aims = ((0.5, 0.82, 0.28), (0.25, 0.95, 0.15), (0.0, 1.0, 0.05))
+OPPOSED: Aims = ((0.6, 0.45, 0.65), (0.8, 0.1, 0.6), (0.85, -0.35, 0.35))
+ACROSS: Aims = ((0.6, 0.4, 0.7), (0.75, -0.15, 0.65), (0.45, -0.85, 0.25))
+STEEP = 0.3  # the cosine of a knuckle's bend, beyond which its bone no longer shows where the hinge is
+
+
+@dataclass(frozen=True)
+class HandPose:
+    index: Bends
+    others: Bends
+    thumb: Aims
+    # Long or short, the thumb ends here: from a knuckle, in the hand's axes and in lengths of that finger's first bone.
+    thumb_end: tuple[float, float, float] | None = None
+    thumb_on: float = 0.0  # which finger that is, from 0 for the index to 1
+    fan: float = 0.0  # each finger bends more than the one before: the last this much more than the first
+    spread: float = 0.0  # degrees that are added between the first finger and the last
+    straightens: bool = True  # if not, a hand that was built bent only gets what is missing
+
+
+POSES = {
+    Shape.RELAXED: HandPose(AT_EASE, AT_EASE, BESIDE, fan=0.5, straightens=False),
+    Shape.OPEN: HandPose(STRAIGHT, STRAIGHT, APART, fan=0.5, spread=14),
+    Shape.LOOSE: HandPose(CURLED, WRAPPED, OPPOSED, (0.45, 0.4, 1.15), fan=0.1, straightens=False),
+    Shape.FIST: HandPose(CLENCHED, CLENCHED, ACROSS, (-0.4, 0, 1.3), 1 / 3, straightens=False),
+    Shape.GRIP: HandPose(WRAPPED, WRAPPED, ACROSS, (-0.15, 0.1, 1.55), fan=0.15),
+    Shape.TRIGGER: HandPose(HOOKED, WRAPPED, OPPOSED, (0.0, 0.1, 1.4)),
+    Shape.PINCH: HandPose(CURLED, CURLED, OPPOSED, (0.15, 0.05, 1.6), fan=0.1),
+    Shape.POINT: HandPose(STRAIGHT, CLENCHED, ACROSS, (-0.3, 0.1, 1.3), 1 / 3),
+    Shape.THUMB_UP: HandPose(CLENCHED, CLENCHED, UPRIGHT, straightens=False),
 }
 
 
@@ -41,38 +89,65 @@ class Hand:
     fingers: list[JointRun]  # from the thumb's side
     thumb: JointRun | None
     axes: Floats  # rows: along the fingers, towards the thumb's side, out of the palm
+    _vectors: dict[Shape, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def joints(self) -> list[int]:
         return [joint for digit in (*self.fingers, self.thumb) if digit for joint in digit.joints]
 
-    def curls(self, pose: Fingers) -> dict[int, Floats]:
-        """Each joint's turn against its parent. A hand that was built bent only gets what is missing."""
+    def curls(self, pose: Fingers) -> Curls:
+        """With no action to go by, automatic fingers are relaxed."""
         if pose == Fingers.REST:
             return {}
-        curls = self._thumb_curls(pose)
-        along, _, palm = self.axes
-        for number, finger in enumerate(self.fingers):
-            fan = 1 + FAN * (number / max(len(self.fingers) - 1, 1) - 0.5) * (pose == Fingers.RELAXED)
-            built = np.diff(np.unwrap(np.arctan2(finger.vectors @ palm, finger.vectors @ along)), prepend=0)
-            missing = np.maximum(fan * np.radians(BENDS[pose][len(finger)]) - built, 0)
-            hinge = unit(cross(finger.vectors[0], palm))
-            curls |= dict(zip(finger.joints, from_vectors(missing[:, None] * hinge), strict=True))
-        return curls
+        shape = Shape.FIST if pose == Fingers.FIST else Shape.RELAXED
+        return dict(zip(self.joints, self._turn_joints(POSES[shape]), strict=True))
 
-    def _thumb_curls(self, pose: Fingers) -> dict[int, Floats]:
-        if self.thumb is None:
-            return {}
-        curls, carried = {}, np.eye(3)
-        aims = unit(THUMB_AIMS[pose][-len(self.thumb) :] @ self.axes)
-        if pose == Fingers.FIST:  # long or short, it ends on the closed fingers
-            finger = self.fingers[len(self.fingers) // 3]
-            resting_place = finger.points[0] + finger.lengths[0] * np.array([-0.4, 0, 1.3]) @ self.axes
-            aims = aims @ rotation_between(self.thumb.lengths @ aims, resting_place - self.thumb.points[0]).T
-        for joint, bone, aim in zip(self.thumb.joints, self.thumb.vectors, aims, strict=True):
-            curls[joint] = rotation_between(bone, carried.T @ aim)
-            carried = carried @ curls[joint]
-        return curls
+    def blend(self, weights: Floats) -> Curls:
+        """From (F, shapes), in the order of `Shape`."""
+        used = weights.any(axis=0)
+        vectors = np.stack([self._vectors_of(shape) for shape in compress(Shape, used)], axis=1)
+        return dict(zip(self.joints, from_vectors(weights[:, used] @ vectors), strict=True))
+
+    def measure_bends(self, bones: Floats) -> Floats:
+        """Radians from straight at each joint of a finger whose bones are (..., N, 3), against the resting hand."""
+        along, _, palm = self.axes
+        return np.diff(np.unwrap(np.arctan2(bones @ palm, bones @ along)), prepend=0)
+
+    def _vectors_of(self, shape: Shape) -> Floats:
+        if shape not in self._vectors:
+            self._vectors[shape] = to_vectors(self._turn_joints(POSES[shape]))
+        return self._vectors[shape]
+
+    def _turn_joints(self, pose: HandPose) -> Floats:
+        """(joints, 3, 3)"""
+        fingers = [self._turn_finger(pose, number) for number in range(len(self.fingers))]
+        return np.concatenate([*fingers, self._turn_thumb(pose, self.thumb)] if self.thumb else fingers)
+
+    def _turn_finger(self, pose: HandPose, number: int) -> Floats:
+        finger, (along, thumbwards, palm) = self.fingers[number], self.axes
+        place = number / max(len(self.fingers) - 1, 1) - 0.5
+        wanted = (1 + pose.fan * place) * np.radians((pose.others if number else pose.index)[len(finger)])
+        missing, first = wanted - self.measure_bends(finger.vectors), unit(finger.vectors[0])
+        if not pose.straightens:
+            missing = np.maximum(missing, 0)
+        elif first @ along < STEEP:
+            first = along
+        turns = from_vectors(missing[:, None] * unit(cross(first, palm)))
+        if pose.spread and len(self.fingers) > 1:
+            turns[0] = from_vectors(np.radians(pose.spread) * place * cross(thumbwards, along)) @ turns[0]
+        return turns
+
+    def _turn_thumb(self, pose: HandPose, thumb: JointRun) -> Floats:
+        turns, carried = [], np.eye(3)
+        aims = unit(np.array(pose.thumb)[-len(thumb) :] @ self.axes)
+        if pose.thumb_end:
+            finger = self.fingers[int(len(self.fingers) * pose.thumb_on)]
+            end = finger.points[0] + finger.lengths[0] * np.array(pose.thumb_end) @ self.axes
+            aims = aims @ rotation_between(thumb.lengths @ aims, end - thumb.points[0]).T
+        for bone, aim in zip(thumb.vectors, aims, strict=True):
+            turns.append(rotation_between(bone, carried.T @ aim))
+            carried = carried @ turns[-1]
+        return np.array(turns)
 
 
 def find_hands(core: CoreBones, forward: Floats) -> list[Hand]:
