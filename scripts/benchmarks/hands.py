@@ -13,40 +13,25 @@ from rigmate.anatomy.fingers import Fingers, Shape
 from rigmate.anatomy.understand import understand
 from rigmate.formats import read_rig
 from rigmate.models.features import FPS
+from rigmate.models.hands.decoding import choose_shapes
+from rigmate.models.hands.network import HandNetwork
 from rigmate.tasks.pipeline.hands import Acted, pose_with_hands
+from rigmate.training.data.corpus import load_corpus
 from rigmate.training.hands.keyed_fingers import find_nearest_shapes, measure_curls, read_keyed_clips
-from rigmate.training.hands.labels import SHAPES
+from rigmate.training.hands.labels import SHAPES, Labels
+from rigmate.training.hands.samples import has_two_arms, sample_clips
 
 from ..pictures.common import run
 
 PERSON = "gdquest_mannequin/mannequiny.glb"
-# Model-labelled, and none is a training text. Fingers alone do not tell a grip from a loose hand, so both are "grip".
+# Model-labelled. A loose hand is curled as far as a grip, so it counts as one.
 WORDINGS = {
-    Shape.FIST: (
-        "throws a mean right hook",
-        "spars with an opponent",
-        "the brawler lands an uppercut",
-        "keeps his guard up",
-    ),
-    Shape.OPEN: ("waves goodbye to a friend", "applauds the show", "shoves a heavy crate", "crawls under a fence"),
-    Shape.POINT: ("points out the way north", "points at the sky", "presses the lift's button"),
-    Shape.GRIP: (
-        *(
-            "slashes with a sabre",
-            "sips some tea",
-            "chops firewood",
-            "climbs up a tall ladder",
-            "walks holding a torch",
-        ),
-        *("runs for the bus", "jogs around the park", "sprints to the finish"),
-    ),
-    Shape.RELAXED: (
-        "strolls down the lane",
-        "waits around",
-        "walks to the enemy's gate",
-        "takes a seat",
-        "nods politely",
-    ),
+    Shape.FIST: "throws a mean right hook; spars with an opponent; the brawler lands an uppercut; keeps his guard up",
+    Shape.OPEN: "waves goodbye to a friend; applauds the show; shoves a heavy crate; crawls under a fence",
+    Shape.POINT: "points out the way north; points at the sky; presses the lift's button",
+    Shape.GRIP: "slashes with a sabre; sips some tea; chops firewood; climbs up a tall ladder; walks holding a torch; "
+    "runs for the bus; jogs around the park; sprints to the finish",
+    Shape.RELAXED: "strolls down the lane; waits around; walks to the enemy's gate; takes a seat; nods politely",
 }
 SEEDS, LONG_ENOUGH = range(2), 0.3  # seconds for which a shape must be held
 REPEATS = 200
@@ -70,11 +55,28 @@ def compare_with_artists(corpus: Path) -> None:
         print(f"  {clips[0].entry.family}, {len(clips)} clips: {means}")
 
 
+def compare_with_labels(prepared: Path, network: HandNetwork) -> None:
+    """Captures have no fingers, so this shows only how much of the labels can be told from motion alone."""
+    labels, pairs = Labels(), []
+    clips = [clip for clip in load_corpus(prepared).held_out if clip.captured and has_two_arms(clip)]
+    for each in sample_clips(clips, np.random.default_rng(0)):
+        chances = network.predict(set(), each.features.reshape(2, -1, each.features.shape[1]), [0, 0])
+        wanted = labels.tables[labels.find(each.action), *each.states.T]
+        pairs.append(np.stack([wanted, choose_shapes(chances, loop=False).ravel()]))
+    wanted, found = np.concatenate(pairs, axis=1)
+    shares = (
+        f"{shape} {np.mean(found[wanted == at] == at):.0%} of {np.sum(wanted == at)}"
+        for at, shape in enumerate(SHAPES)
+        if at in wanted
+    )
+    print(f"Labels of {len(clips)} held-out captures that the motion alone gives: {', '.join(shares)}")
+
+
 def try_wordings(model: "rigmate.Model", skeleton: rigmate.Skeleton) -> None:
     """Each take is posed again as other models' are, by its phrase, and as a transfer is, by its motion."""
     binding, hits = understand(skeleton), defaultdict(list)
     for (wanted, prompts), seed in product(WORDINGS.items(), SEEDS):
-        for prompt in prompts:
+        for prompt in prompts.split("; "):
             made = binding.stance.from_rig(rigmate.generate(model, skeleton, prompt, seed=seed).motion)
             on_body = binding.to_body(made)
             for name, motion in {
@@ -108,9 +110,12 @@ def measure_cost(model: "rigmate.Model", skeleton: rigmate.Skeleton) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the folder that `rigmate corpus` reads")
-    corpus = parser.parse_args().corpus
+    parser.add_argument("prepared", type=Path, help="the folder that it wrote")
+    options = parser.parse_args()
+    corpus = options.corpus
     model, skeleton = rigmate.load_model(device="cpu"), read_rig(corpus / PERSON).skeleton
     compare_with_artists(corpus)
+    compare_with_labels(options.prepared, HandNetwork.load())
     try_wordings(model, skeleton)
     measure_cost(model, skeleton)
 

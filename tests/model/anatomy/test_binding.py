@@ -112,7 +112,7 @@ def test_fingers_close_towards_the_palm(altered, degrees, nameless):
     binding = understand(altered(named, names=names, positions=named.positions @ about_y(np.radians(degrees)).T))
     for side in "lr":
         knuckle, last, wrist = (names[named.names.index(f"{n}_{side}")] for n in ("index_01", "index_03", "hand"))
-        (_, flat), (_, relaxed), (_, fist) = (posed(binding, fingers=pose) for pose in Fingers)
+        flat, relaxed, fist = (posed(binding, fingers=Fingers(pose))[1] for pose in ("rest", "relaxed", "fist"))
         assert flat[last][1] == pytest.approx(flat[knuckle][1])
         assert 0.01 < relaxed[knuckle][1] - relaxed[last][1] < 0.045
         assert length(fist[last] - fist[wrist]) < length(fist[knuckle] - fist[wrist])

@@ -13,10 +13,10 @@ Arm = tuple[int, int]  # side and rank
 RATE = 15.0  # samples a second
 NEARBY, LONG = 23, 45  # samples: around each one, and before and after it
 # The channels of `measure_arms`: first the arm's own, then the other arm's, then the body's.
-SPEED, DEPTH, LIFT, REACH = range(4)
+SPEED, DEPTH, LIFT, REACH = range(PEAKED := 4)
 OWN, SHARED = 20, 5
 CHANNELS = 2 * OWN + SHARED
-SIZE = 3 * CHANNELS + 2 * 4  # with `add_context`
+SIZE = 3 * CHANNELS + 3 * PEAKED  # with `add_context`
 QUICK = 4.0  # arm lengths a second
 
 
@@ -50,11 +50,12 @@ def add_context(tracks: Floats, loop: bool) -> Floats:
     """To (arms, samples, SIZE). The peaks before and after tell a throw's wind-up from its follow-through."""
     mode = "wrap" if loop else "reflect"
     mean, square = (uniform_filter1d(each, NEARBY, axis=1, mode=mode) for each in (tracks, tracks**2))
-    peaks = (
-        maximum_filter1d(tracks[..., :4], LONG, axis=1, mode="wrap" if loop else "nearest", origin=way * (LONG // 2))
-        for way in (1, -1)
+    before, after = (
+        maximum_filter1d(tracks[..., :PEAKED], LONG, axis=1, mode="wrap" if loop else "nearest", origin=origin)
+        for origin in (LONG // 2, -(LONG // 2))
     )
-    return np.concatenate([tracks, mean, 2 * np.sqrt(np.maximum(square - mean**2, 0)), *peaks], axis=-1)
+    spread = 2 * np.sqrt(np.maximum(square - mean**2, 0))
+    return np.concatenate([tracks, mean, spread, before, after, np.tanh(30 * (before - after))], axis=-1)
 
 
 def _measure_arm(body: Body, poses: BodyMotion, arm: Arm) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints, smoothstep
 
-CHANGE_COST = 4.0  # in log odds, summed over samples
+CHANGE_COST = 6.0  # in log odds, summed over samples
 LEAST_CHANCE = 0.08  # is added, so that no shape is worth two changes for a moment, however sure the network is
 EASE = 0.24  # seconds
 

@@ -15,7 +15,8 @@ from ..data.catalogue import Catalogue
 
 SHAPES = list(Shape)
 MOMENTS = ("fastest", "lowest")
-NAMED, ENDED, CLUTTERED, OWN_PHRASE = 0.6, 0.06, 0.4, 0.2  # the shares of texts
+NAMED, ENDED, CLUTTERED, OWN_PHRASE = 0.6, 0.15, 0.4, 0.2  # the shares of texts
+JOINED, BASES = 0.25, ("walk", "idle", "sit down", "turn", "jump", "look around")  # as in "walks and waves"
 WORD_DROPOUT = 0.1
 
 
@@ -58,6 +59,7 @@ class Labels:
     def __init__(self) -> None:
         table = tomllib.loads((files("rigmate.training.hands") / "labels.toml").read_text(encoding="utf-8"))
         self.labels = [Label(), *(Label(**entry) for entry in table["label"])]
+        self.scenery: list[str] = table["scenery"]
         self.tables = np.stack([label.to_table() for label in self.labels])
 
     def find(self, action: str, phrase: str = "") -> int:
@@ -71,7 +73,8 @@ class Labels:
         wordings = {action: catalogue.wordings(catalogue.named(action)) for action in actions}
         clutter = sorted({word for each in wordings.values() for wording in each for word in wording.split()})
         phrases = [label.phrases for label in self.labels if label.phrases]
-        endings = [ending for label in self.labels for ending in label.endings]
+        bases = [wording for action in BASES for wording in catalogue.wordings(catalogue.named(action))]
+        endings = [ending for label in self.labels for ending in label.endings] + self.scenery
 
         def draw(action: str) -> Text:
             phrase, is_named = rng.choice(wordings[action]), rng.random() < NAMED
@@ -82,6 +85,8 @@ class Labels:
             if is_named:  # the action was understood, whatever else the prompt says or lacks
                 phrase = " ".join(word for word in phrase.split() if rng.random() > WORD_DROPOUT)
                 phrase = " ".join([phrase, *rng.sample(clutter, rng.randint(1, 4) * (rng.random() < CLUTTERED))])
+            elif rng.random() < JOINED:
+                phrase = f"{rng.choice(bases)} and {phrase}"
             return Text(phrase, action if is_named else None, self.find(action, phrase))
 
         return [[draw(action) for _ in range(count)] for action in actions]

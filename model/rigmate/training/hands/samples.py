@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import grey_closing
 
 from ...anatomy.body import Body, BodyMotion, Part, Plan
 from ...core.arrays import Floats, Ints
@@ -18,6 +19,7 @@ from .keyed_fingers import KeyedClip, find_nearest_shapes
 
 ARMS = ((1, 0), (-1, 0))
 RAISED = 0.42  # arm lengths above where the wrist would hang
+LONGEST_DIP = 9  # samples for which a raised hand may sink and keep its shape
 LONGEST, LONGEST_WAIT = 6 * FPS, FPS // 2  # frames
 TEMPO_SPREAD = 0.12
 UNKNOWN = -1
@@ -83,7 +85,8 @@ def sample_motion(
     moments = np.arange(tracks.shape[1])
     roles = np.repeat([side * own for own, _ in arms], len(moments))
     are_past = [moments >= tracks[..., channel].argmax(axis=1)[:, None] for channel in (SPEED, DEPTH)]
-    states = np.stack([np.ravel(each) for each in (roles >= 0, tracks[..., LIFT] > RAISED, *are_past)], axis=1)
+    is_raised = grey_closing(tracks[..., LIFT], size=(1, LONGEST_DIP), mode="nearest") > RAISED
+    states = np.stack([np.ravel(each) for each in (roles >= 0, is_raised, *are_past)], axis=1)
     keyed = np.full(len(roles), UNKNOWN) if keyed is None else keyed
     return Samples(action, add_context(tracks, loop).reshape(len(roles), -1), roles, states.astype(int), keyed)
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from ...core.arrays import Floats, Ints
+from ...models.hands.arm_features import CHANNELS
 from ...models.hands.network import HandNetwork, list_tokens
 from ..data.catalogue import Catalogue
 from .labels import Labels, Text
@@ -17,7 +18,8 @@ BATCH, LEARNING_RATE, WEIGHT_DECAY = 512, 6e-3, 0.05
 TEXTS, MOST_TOKENS = 300, 24  # for each action, and of each text
 # The shares of samples without a text, as in a transfer, and with another action's, which must outweigh the motion.
 SILENT, SWAPPED = 0.35, 0.4
-NOISE = 0.08
+NOISE = 0.06
+BIAS = 0.15  # of a whole track, as another build has; only without a text, where the network would learn its bodies
 
 
 def train_hands(samples: Sequence[Samples], steps: int, seed: int = 0) -> HandNetwork:
@@ -48,6 +50,7 @@ def train_hands(samples: Sequence[Samples], steps: int, seed: int = 0) -> HandNe
         wanted = np.where(is_keyed, keyed[drawn], labels.tables[label, *states[drawn].T])
 
         motion = torch.from_numpy(features[drawn])
+        motion[:, : 2 * CHANNELS] += BIAS * torch.randn(BATCH, CHANNELS).repeat(1, 2) * torch.tensor(is_silent[:, None])
         logits = network(
             torch.from_numpy(tokens[text]),
             motion + NOISE * torch.randn_like(motion),
