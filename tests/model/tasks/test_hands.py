@@ -124,7 +124,7 @@ def test_place_and_facing_have_no_say(binding, wave):
         measure_curls(binding, pose_with_hands(binding, each, 30, Fingers.AUTO, [], False))
         for each in (motion, motion.rotate(about_y(2.0)).translate(np.array([5.0, 3, -2])))
     )
-    assert np.ptp(here[RIGHT]) > 30
+    assert are(here[RIGHT], OPEN).any() and are(here[LEFT], RELAXED).any()
     np.testing.assert_allclose(here, there, atol=1e-6)
 
 

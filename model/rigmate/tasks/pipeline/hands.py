@@ -40,7 +40,7 @@ def pose_with_hands(
     loop: bool,
     is_held: Bools | None = None,
 ) -> Motion:
-    """`is_held` (F, J) marks keys. A joint with one keeps still here, since its keys are met by adding what it misses."""
+    """`is_held` (F, J) marks keys. A joint with one keeps still here: its keys are met by adding what it misses."""
     if fingers != Fingers.AUTO or not binding.hands:
         return binding.to_rig(motion, fps, fingers)
     arms = [binding.arm_of(hand) for hand in binding.hands]

@@ -46,7 +46,8 @@ def train_hands(samples: Sequence[Samples], steps: int, seed: int = 0) -> HandNe
         told = np.where(is_swapped, rng.choice(len(actions), BATCH, p=weights / weights.sum()), own)
         text = np.where(is_silent, -1, told * TEXTS + rng.integers(TEXTS, size=BATCH))
         label = np.where(is_silent, own_labels[own], text_labels[text])
-        is_keyed = (keyed[drawn] != UNKNOWN) & (told == own) & (label == own_labels[own])
+        # A label goes before an artist's fingers, or one clip would set the shape for all that move like it.
+        is_keyed = (keyed[drawn] != UNKNOWN) & (told == own) & (label == 0)
         wanted = np.where(is_keyed, keyed[drawn], labels.tables[label, *states[drawn].T])
 
         motion = torch.from_numpy(features[drawn])
