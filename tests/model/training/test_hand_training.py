@@ -1,6 +1,5 @@
 """The hand network's labels and trainer."""
 
-import numpy as np
 import pytest
 
 from rigmate.anatomy.fingers import Shape
@@ -37,9 +36,8 @@ def test_held_out_fingers_are_kept_apart(shared, held_out):
     assert bool(list(read_keyed_clips(shared / "corpus" / "gdquest_mannequin", held_out))) == held_out
 
 
-def test_the_fist_that_an_artist_leaves_in_every_clip_is_no_label(shared):
-    (clips,) = read_keyed_clips(shared / "corpus" / "quaternius_ual", held_out=False)
-    keyed = {each.action: each.keyed for each in sample_keyed(clips)}
-    assert "walk" not in keyed and "swim strokes" in keyed
-    assert set(np.concatenate(list(keyed.values()))) >= {UNKNOWN, SHAPES.index(Shape.OPEN)}
-    assert all(SHAPES.index(Shape.FIST) not in each for each in keyed.values())
+def test_the_fist_that_an_artist_leaves_in_most_clips_is_no_label(shared):
+    (clips,) = read_keyed_clips(shared / "corpus" / "mesh2motion", held_out=False)
+    keyed = {each.action: set(each.keyed) for each in sample_keyed(clips)}
+    assert keyed["bow"] == {UNKNOWN, SHAPES.index(Shape.OPEN)}
+    assert "backflip" not in keyed

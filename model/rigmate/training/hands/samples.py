@@ -60,12 +60,12 @@ def sample_clips(clips: Sequence[Clip], rng: Generator) -> Iterator[Samples]:
 
 
 def sample_keyed(clips: Sequence[KeyedClip]) -> Iterator[Samples]:
-    """Of one rig. Artists leave a hand in one shape through most clips, even a fist, so only the others count."""
+    """Of one rig. Artists leave the hands in one shape through most clips, even a fist, so only the others count."""
     shapes = [find_nearest_shapes(clip.binding, clip.curls) for clip in clips]
-    usual = _find_modes(np.stack([_find_modes(each) for each in shapes], axis=1))
+    usual = _find_mode(np.array([_find_mode(hand) for each in shapes for hand in each]))
     for clip, own in zip(clips, shapes, strict=True):
         own = own[:, choose_samples(len(clip.motion), FPS).round().astype(int)]
-        keyed = np.where(own == usual[:, None], UNKNOWN, own)
+        keyed = np.where(own == usual, UNKNOWN, own)
         if (keyed != UNKNOWN).any():
             arms = [clip.binding.arm_of(hand) for hand in clip.binding.hands]
             yield sample_motion(clip.action, clip.binding.body, clip.motion, FPS, arms, keyed=keyed.ravel())
@@ -91,5 +91,5 @@ def sample_motion(
     return Samples(action, add_context(tracks, loop).reshape(len(roles), -1), roles, states.astype(int), keyed)
 
 
-def _find_modes(shapes: Ints) -> Ints:
-    return np.array([np.bincount(row).argmax() for row in shapes])
+def _find_mode(shapes: Ints) -> int:
+    return int(np.bincount(shapes).argmax())
