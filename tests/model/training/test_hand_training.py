@@ -37,7 +37,7 @@ def test_held_out_fingers_are_kept_apart(shared, held_out):
 
 
 def test_the_fist_that_an_artist_leaves_in_most_clips_is_no_label(shared):
-    (clips,) = read_keyed_clips(shared / "corpus" / "mesh2motion", held_out=False)
+    clips = max(read_keyed_clips(shared / "corpus" / "mesh2motion", held_out=False), key=len)
     keyed = {each.action: set(each.keyed) for each in sample_keyed(clips)}
     assert keyed["bow"] == {UNKNOWN, SHAPES.index(Shape.OPEN)}
     assert "backflip" not in keyed

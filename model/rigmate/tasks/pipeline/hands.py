@@ -1,5 +1,6 @@
 """Poses the fingers, which the motion model does not see, in the shapes that the hand network chooses."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -65,7 +66,7 @@ def predict_shapes(
     """(arms, samples), by their numbers in `Shape`. Frames that show no action go by the motion alone."""
     samples = choose_samples(len(motion), fps)
     tracks = measure_arms(body, motion, samples, arms)
-    spans = [(*np.searchsorted(samples, [each.start - 0.5, each.stop - 0.5]).tolist(), each) for each in actions]
+    spans = [(bisect(samples, each.start - 0.5), bisect(samples, each.stop - 0.5), each) for each in actions]
     is_bare = np.ones(len(samples), bool)
     for first, last, _ in spans:
         is_bare[first:last] = False
