@@ -1,5 +1,7 @@
 """Brings a body that sits onto its seat."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -16,8 +18,13 @@ CUSHION = 0.1  # hip heights from a person's seat up to the hip joints
 LEAST_STEPPING = 0.15  # hip heights; with less, the feet stay and the hips alone go to the seat
 
 
-def find_sitting(body: Body, motion: BodyMotion, fps: float) -> tuple[Floats, int] | None:
-    """(F,) how far down it is, from 0 to 1, the first time that it sits; and a frame on which it has settled."""
+class Sitting(NamedTuple):
+    depths: Floats  # (F,) how far down it is, from 0 to 1
+    frame: int  # one on which it has settled
+
+
+def find_sitting(body: Body, motion: BodyMotion, fps: float) -> Sitting | None:
+    """The first time that it sits."""
     postures = find_postures(Tracks(body, features.encode(body, motion)))
     runs = find_runs(np.isin(postures, (Posture.SEATED, Posture.ON_THE_GROUND)))
     if not runs:
@@ -29,14 +36,14 @@ def find_sitting(body: Body, motion: BodyMotion, fps: float) -> tuple[Floats, in
     first, last = next(run for run in find_runs(depths > 0) if run[1] > start)
     depths[:first], depths[last:] = 0, 0
     settled = np.flatnonzero(depths >= min(1.0, depths.max()))
-    return smoothstep(depths), int(settled[len(settled) // 2])
+    return Sitting(smoothstep(depths), int(settled[len(settled) // 2]))
 
 
 def move_to_seat(
     body: Body,
     motion: BodyMotion,
     down: Bools,
-    sitting: tuple[Floats, int],
+    sitting: Sitting,
     place: Floats,
     heading: float | None,
     fps: float,
@@ -54,7 +61,7 @@ def move_to_seat(
 
 
 def settle_on_seat(
-    body: Body, motion: BodyMotion, sitting: tuple[Floats, int], place: Floats, heading: float | None
+    body: Body, motion: BodyMotion, sitting: Sitting, place: Floats, heading: float | None
 ) -> BodyMotion:
     """Moves the hips by what is left, and the feet only if they no longer reach the floor."""
     depths, frame = sitting

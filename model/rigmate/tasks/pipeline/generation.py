@@ -1,7 +1,7 @@
 """One pass from prompts and keys to a take on the rig."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -10,7 +10,6 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import pdist
 
 from ...anatomy.binding import Binding
-from ...anatomy.body import BodyMotion
 from ...anatomy.report import Understanding, describe
 from ...anatomy.tree import NO_PARENT
 from ...cleanup.collider import Collider
@@ -21,25 +20,26 @@ from ...core.directing import Pin
 from ...core.motion import GroundPath, Motion
 from ...core.progress import Progress
 from ...core.skeleton import ancestors_of
+from ...directing.footsteps import find_stances
 from ...directing.terrain import Terrain
 from ...models.base import Model
 from ...models.sampling.conditioning import TextCondition
-from ...models.sampling.known_motion import KnownMotion, snap_to_keys
-from .director import Director
+from ...models.sampling.known_motion import FAINT, KnownMotion, snap_to_keys
 from .hands import Acted
 from .holds import find_holds
 from .keyframes import Keyframes, apply_keyframes, build_known_motion
 from .numbers import list_unused
+from .placing import Placer
 from .routing import Router
 from .script import Script
-from .staging import level_gaits
 from .steps import count_frames
 from .styling import Style, Styler
 from .synthesis import Synthesis, Synthesizer
+from .targets import Aimer
 from .timeline import Timeline
 
 BRIEFEST_STEP = 0.8  # seconds
-SEAM, UNEVEN = 0.01, 0.05  # hip heights
+SEAM = 0.01  # hip heights
 LEVEL_FRAMES = 3.0
 
 
@@ -66,47 +66,59 @@ class Generation:
     style: Style
 
     def run(self, keyframes: Keyframes, progress: Progress) -> Take:
-        binding, collider, terrain = self.binding, Collider.of_rig(self.binding), self._terrain
-        is_uneven = terrain and np.abs(terrain.corners[..., 1]).max(initial=0) > UNEVEN
+        binding, terrain, collider = self.binding, self._terrain, Collider.of_rig(self.binding)
         router = Router(self.model, binding, self.constraints, terrain, self.encode, self.fps, self.seed)
-        script, timeline, known = router.route(
-            level_gaits(self.script, self.encode) if is_uneven else self.script, partial(self._lay_out, keyframes)
-        )
+        script, timeline, known = router.route(self.script, partial(self._lay_out, keyframes))
         constraints, levels = self.constraints.until(len(timeline.times)), self._find_keyed_levels(known)
         synthesizer = Synthesizer(self.model, collider, script.conditions, timeline, self.seed, constraints.travel)
         synthesis = synthesizer.synthesize(known.translate(-levels[:, None] * UP), progress)
 
         is_keyed = np.zeros((len(timeline.times), len(binding.links)), bool)
         is_keyed[keyframes.frames] = keyframes.is_keyed
-        director = Director(binding, collider, constraints, terrain, self.fps, is_keyed)
-        holds = (
-            [] if constraints.variation else find_holds(binding, keyframes, _find_returns(script, timeline, synthesis))
-        )
+        may_return = _find_returns(script, timeline, synthesis)
+        holds = [] if constraints.variation else find_holds(binding, keyframes, may_return)
         is_held = _mark_pinned(binding, is_keyed, [*constraints.pins, *holds])
-        styler = Styler(
-            binding, self.style, self.fps, constraints.loop, is_held, self._list_actions(script, synthesis, timeline)
-        )
-        made = styler.adjust_body(synthesis.motion)
-        motion = made = fix_base(binding.body, made) if binding.is_fixed else made
-        if constraints.ground or constraints.seat or constraints.pins or constraints.look_at or holds:
-            is_placed, nearest = bool(known.root_mask.any()), timeline.times.round().astype(int)
-            motion = director.place(
-                made, synthesis.floor, is_free=synthesis.is_free, is_placed=is_placed, start=levels[0]
+        actions = _list_actions(script, synthesis, timeline)
+        styler = Styler(binding, self._style, self.fps, constraints.loop, is_held, actions)
+        motion = styler.adjust_body(synthesis.motion)
+        motion = fix_base(binding.body, motion) if binding.is_fixed else motion
+
+        down = np.zeros((len(motion), len(binding.body.legs)), bool)
+        if (terrain or constraints.seat or constraints.pins or holds) and not synthesis.is_free:
+            down = find_stances(collider, motion.translate(-synthesis.floor * UP), self.fps)
+        placer = Placer(binding, collider, self.fps, down, synthesis.floor, synthesis.is_free)
+        if terrain or constraints.seat:
+            may_slow, nearest = (
+                not (known.root_mask.any() or any(move.aims.speed for move in synthesis.moves)),
+                timeline.times.round().astype(int),
             )
+            placed = placer.place(motion, terrain, constraints.seat, levels[0], may_slow)
             keyed = known.pose_mask[nearest] & is_keyed.any(axis=1, keepdims=True)
-            motion = snap_to_keys(binding.body, motion, made.translate(levels[nearest, None] * UP), keyed, keyed[:, 0])
-            motion = director.aim(motion, holds, partial(self._put_on_rig, styler, keyframes, known))
-        on_rig = self._put_on_rig(styler, keyframes, known, motion)
-        director.check_pins(on_rig)
+            motion = snap_to_keys(
+                binding.body, placed, motion.translate(levels[nearest, None] * UP), keyed, keyed[:, 0]
+            )
+        aimer = Aimer(binding, constraints, self.fps, is_keyed, down)
+        motion = aimer.aim(motion, holds, lambda each: self._meet_keys(styler.pose_rig(each), keyframes, known))
+        on_rig = self._meet_keys(styler.put_on_rig(motion), keyframes, known)
+        aimer.check_pins(on_rig)
 
         travel, understanding = extract_ground_path(motion, self.fps, constraints.loop), describe(binding)
-        path = GroundPath(binding.to_rig_space(travel.ground + director.lift(synthesis.floor)), travel.heading)
+        path = GroundPath(binding.to_rig_space(travel.ground + placer.levels[:, None] * UP), travel.heading)
         warnings = [*understanding.warnings, *self._list_warnings(), *router.warnings]
         if constraints.loop and not _is_seamless(binding, on_rig):
             what = "keys" if is_keyed[[0, -1]].any() or not (constraints.pins or constraints.look_at) else "targets"
             warnings.append(f"The {what} on the first and last frames differ, so the loop has a seam.")
-        warnings += [*synthesis.warnings, *director.warnings, *self.model.warnings]
+        warnings += [*synthesis.warnings, *placer.warnings, *aimer.warnings, *self.model.warnings]
         return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding, synthesis.examples)
+
+    @property
+    def _style(self) -> Style:
+        """What a variation keeps of its source has been finished already."""
+        if not (variation := self.constraints.variation):
+            return self.style
+        return replace(
+            self.style, overlap=self.style.overlap * variation.strength, clears_arms=variation.strength > FAINT
+        )
 
     @cached_property
     def _terrain(self) -> Terrain | None:
@@ -131,30 +143,14 @@ class Generation:
         levels = self._terrain.follow(way, way[0, 1] - self.binding.body.tips[0, 1])[0]
         return gaussian_filter1d(levels, LEVEL_FRAMES, mode="nearest")
 
-    def _put_on_rig(self, styler: Styler, keyframes: Keyframes, known: KnownMotion, motion: BodyMotion) -> Motion:
-        binding, on_rig = self.binding, styler.put_on_rig(motion)
+    def _meet_keys(self, on_rig: Motion, keyframes: Keyframes, known: KnownMotion) -> Motion:
+        binding = self.binding
         if variation := self.constraints.variation:
             is_root = (binding.links == NO_PARENT) & known.in_place | (np.arange(len(binding.links)) == binding.carrier)
             on_rig = apply_keyframes(
                 binding, on_rig, Keyframes.of_motion(variation.motion, ~binding.is_driven & ~is_root)
             )
         return apply_keyframes(binding, on_rig, keyframes, self.constraints.loop)
-
-    def _list_actions(self, script: Script, synthesis: Synthesis, timeline: Timeline) -> list[Acted]:
-        if not (library := self.model.library) or not synthesis.moves:
-            spans = pairwise(map(timeline.to_clip, [*timeline.starts, timeline.frames]))
-            return [Acted(*span, step.prompt) for span, step in zip(spans, script.steps, strict=True)]
-        return [
-            Acted(
-                timeline.to_clip(move.start),
-                timeline.to_clip(move.stop),
-                move.match.phrase,
-                move.choice.action.name,
-                library.code_of(move.choice.action),
-                move.choice.measures.side,
-            )
-            for move in synthesis.moves
-        ]
 
     def _list_warnings(self) -> list[str]:
         warnings, is_sequence = self.model.warnings_for(self.binding.body), len(self.script.steps) > 1
@@ -183,6 +179,22 @@ def _is_seamless(binding: Binding, motion: Motion) -> bool:
         for pose in ends
     )
     return bool(np.abs(first - last).max(initial=0) < SEAM)
+
+
+def _list_actions(script: Script, synthesis: Synthesis, timeline: Timeline) -> list[Acted]:
+    if not synthesis.moves:
+        spans = pairwise(map(timeline.to_clip, [*timeline.starts, timeline.frames]))
+        return [Acted(*span, step.prompt) for span, step in zip(spans, script.steps, strict=True)]
+    return [
+        Acted(
+            timeline.to_clip(move.start),
+            timeline.to_clip(move.stop),
+            move.match.phrase,
+            move.choice.action.name,
+            move.choice.measures.side,
+        )
+        for move in synthesis.moves
+    ]
 
 
 def _find_returns(script: Script, timeline: Timeline, synthesis: Synthesis) -> Bools:

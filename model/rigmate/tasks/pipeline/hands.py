@@ -28,7 +28,6 @@ class Acted:
     stop: int
     phrase: str
     action: str | None = None  # its name in the model's library, if there is one
-    code: Floats | None = None  # the built-in model's, for that action
     side: int = 0  # of the arm that acts; 0 for both or neither
 
 

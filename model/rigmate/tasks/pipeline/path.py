@@ -131,9 +131,7 @@ class PathFollower:
     def apply(self, known: KnownMotion, timeline: Timeline, fps: float) -> tuple[KnownMotion, list[str]]:
         """The known motion with the path's waypoints and heights; and any warning."""
         leg, route, frames = self.leg, self._route(known), np.arange(len(known))
-        start, last = (
-            round(np.interp(time * fps, range(len(timeline.times)), timeline.times)) for time in (leg.start, leg.stop)
-        )
+        start, last = timeline.to_model(leg.start * fps), timeline.to_model(leg.stop * fps)
         last = len(known) - 1 if last >= round(timeline.times[-1]) else last
         first = route.departure.frame + 5 if known.root_mask.any() and route.departure else 0
         if route.departure:

@@ -26,12 +26,12 @@ from ...models.sampling.windows import PromptSegment
 from .numbers import STAND
 from .path import Leg, PathFollower, find_departure
 from .script import Script
-from .staging import Stager
+from .staging import Stager, level_gaits
 from .timeline import Timeline
 
 TRIAL_FRAMES = 48
 DEFAULT_VELOCITY = np.array([0.0, 0.0, 1.2])  # hip heights a second, where no prompt sets a pace
-SLOWEST = 0.2
+SLOWEST, UNEVEN = 0.2, 0.05
 SPARE_SECONDS = 0.2  # a path that ends so much before its clip, at the given speed, leaves time to stand
 
 Lay = Callable[[Script], tuple[Timeline, KnownMotion]]
@@ -51,6 +51,8 @@ class Router:
 
     def route(self, script: Script, lay: Lay) -> tuple[Script, Timeline, KnownMotion]:
         """`lay` gives a script's timeline, and the keys on it."""
+        if self.terrain and np.abs(self.terrain.corners[..., 1]).max(initial=0) > UNEVEN:
+            script = level_gaits(script, self.encode)
         constraints, (timeline, known), legs = self.constraints, lay(script), list[Leg]()
         can_go = self.binding.can_travel and not self.binding.is_fixed
         if not can_go and (constraints.path or constraints.seat):

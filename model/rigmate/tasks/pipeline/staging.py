@@ -15,10 +15,11 @@ from ...core.rotations import about_y, rotate
 from ...directing.terrain import Terrain
 from ...models.library.request import Match, Request
 from ...models.sampling.conditioning import TextCondition
-from .director import find_bone, locate_seat
 from .numbers import STAND, TURN, WALK, lay_over, travels, with_turn
 from .path import Leg
+from .placing import locate_seat
 from .script import Script
+from .targets import find_bone
 
 SIT = "sits down"
 CLIMBS = re.compile(r"stairs|slope|uneven ground")  # in the names of actions that bring their own ground

@@ -52,7 +52,8 @@ class Styler:
         return self.add_overlap(motion, self.pose_rig(motion))
 
     def pose_rig(self, motion: BodyMotion) -> Motion:
-        return pose_with_hands(self.binding, motion, self.fps, Fingers(self.style.fingers), self.actions, self.loop)
+        fingers = Fingers(self.style.fingers)
+        return pose_with_hands(self.binding, motion, self.fps, fingers, self.actions, self.loop, self.is_held)
 
     def add_overlap(self, motion: BodyMotion, on_rig: Motion) -> Motion:
         return add_overlap(self.binding, motion, on_rig, self.style.overlap, self.is_held, self.loop)

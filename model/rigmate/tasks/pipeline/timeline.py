@@ -28,6 +28,10 @@ class Timeline:
         """The first of the clip's frames that is not before that one of the model's."""
         return int(np.searchsorted(self.times, frame - 1e-6))
 
+    def to_model(self, frame: float) -> int:
+        """The model's frame that is nearest to that one of the clip's."""
+        return round(float(np.interp(frame, np.arange(len(self.times)), self.times)))
+
     @classmethod
     def plain(cls, frames: int, rate: float) -> "Timeline":
         return cls(np.arange(frames, dtype=float), [0], rate)

@@ -1,0 +1,75 @@
+"""Puts a take that was made on a level floor on its ground and its seat."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ...anatomy.binding import Binding
+from ...anatomy.body import BodyMotion, Plan
+from ...cleanup.collider import Collider
+from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length
+from ...core.directing import Seat
+from ...directing import ground, seating
+from ...directing.terrain import Surface, Terrain
+
+SEAT_TOLERANCE, MARGIN = 0.2, 4.0  # hip heights; the second is of ground about the body
+LEVEL_SECONDS = 0.15
+
+
+@dataclass(eq=False)
+class Placer:
+    """Its frames are the clip's. The feet are `down` (F, legs) on the level `floor`."""
+
+    binding: Binding
+    collider: Collider
+    fps: float
+    down: Bools
+    floor: float
+    is_free: bool  # it flies or swims
+    warnings: list[str] = field(default_factory=list)
+    levels: Floats = field(init=False)  # (F,) of what the body stands on, without the edges of its steps
+
+    def __post_init__(self) -> None:
+        self.levels = np.full(len(self.down), self.floor)
+
+    def place(
+        self, motion: BodyMotion, terrain: Terrain | None, seat: Seat | None, start: float, may_slow: bool
+    ) -> BodyMotion:
+        """The ground is at about the height `start` where it begins. If it `may_slow`, steep ground slows it."""
+        body, motion = self.binding.body, motion.translate(-self.floor * UP)
+        sitting = seating.find_sitting(body, motion, self.fps) if seat and len(motion) > 1 else None
+        if seat and sitting:
+            motion = seating.move_to_seat(body, motion, self.down, sitting, *locate_seat(self.binding, seat), self.fps)
+        elif seat:
+            self.warnings.append("Nothing in this take sits down, so the seat is not used.")
+        if terrain and not self.binding.is_fixed:
+            if may_slow and not sitting and self.down.any():
+                motion = ground.shorten_steps(body, motion, self.down, terrain, start, self.fps)
+            motion = self._set_on_ground(motion, terrain.around(motion.hips, MARGIN + float(np.ptp(body.tips))), start)
+        else:
+            motion = motion.translate(self.floor * UP)
+        return self._settle(motion, sitting, seat) if sitting and seat else motion
+
+    def _set_on_ground(self, motion: BodyMotion, terrain: Terrain, start: float) -> BodyMotion:
+        levels, mishaps = terrain.follow(motion.hips, start)
+        surface = Surface(terrain, levels, motion.hips)
+        self.levels = gaussian_filter1d(levels, LEVEL_SECONDS * self.fps, mode="nearest")
+        if self.is_free:
+            return ground.fly_over(self.collider, motion, surface, self.fps)
+        self.warnings += [f"At {frame / self.fps:.1f} s the body {mishap}." for frame, mishap in mishaps]
+        return ground.fit_to_ground(self.collider, motion, self.down, surface, self.fps)
+
+    def _settle(self, motion: BodyMotion, sitting: seating.Sitting, seat: Seat) -> BodyMotion:
+        body, (place, heading) = self.binding.body, locate_seat(self.binding, seat)
+        if body.plan != Plan.HUMANOID and abs(place[1] - self.levels[sitting.frame]) > SEAT_TOLERANCE:
+            self.warnings.append("This body sits on the ground, and gets onto no seat. Make the seat ground too.")
+        elif length((place - motion.hips[sitting.frame]) * HORIZONTAL) > 2 * SEAT_TOLERANCE:
+            self.warnings.append("The body stops short of the seat, and slides onto it. Give it more time.")
+        return seating.settle_on_seat(body, motion, sitting, place, heading)
+
+
+def locate_seat(binding: Binding, seat: Seat) -> tuple[Floats, float | None]:
+    """Its place and heading in the body's space."""
+    facing = None if seat.facing is None else seat.facing @ binding.facing
+    return binding.to_body_space(seat.position), None if facing is None else float(np.arctan2(facing[0], facing[2]))
