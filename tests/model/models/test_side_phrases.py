@@ -3,7 +3,7 @@
 import pytest
 
 from rigmate.models.language.side_phrases import Grip, split_limb, split_participles, split_prop
-from rigmate.models.library.keywords import count_keywords, list_keywords
+from rigmate.models.library.keywords import KeywordIndex, list_keywords
 
 
 @pytest.mark.parametrize(
@@ -38,4 +38,4 @@ def test_a_held_limb_is_split_off():
 )
 def test_keywords_count_only_with_the_verb(phrase, counts):
     keywords = [list_keywords(["swing a sword", "slash"]), list_keywords(["wave", "wave at someone"])]
-    assert count_keywords(phrase, [[key.split() for key in own] for own in keywords]).tolist() == counts
+    assert KeywordIndex(keywords).count(phrase).tolist() == counts

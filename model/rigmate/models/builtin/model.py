@@ -1,6 +1,6 @@
 """The built-in model, or another that `rigmate train` made."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -18,12 +18,15 @@ from .interpreter import Interpreter, Taught
 from .sampler import KeyedSampler
 from .text_adapter import CODE_SIZE
 
+RECENT_BODIES = 4
+
 
 class BuiltInModel(FallbackModel[Denoiser]):
     library: Library
 
     def __init__(self, denoiser: Denoiser, info: ModelInfo, library: Library, device: torch.device) -> None:
         self.library, self.looseness, self.taught = library, info.looseness, tuple[Taught, ...]()
+        self._encode_body = lru_cache(RECENT_BODIES)(Denoiser.encode_body)  # an animator makes many takes of one rig
         super().__init__(denoiser, info, device)
 
     @classmethod
@@ -42,7 +45,7 @@ class BuiltInModel(FallbackModel[Denoiser]):
         )
 
     def sampler(self, body: Body, generator: torch.Generator) -> KeyedSampler:
-        return KeyedSampler(self.denoiser, body, generator)
+        return KeyedSampler(self.denoiser, body, generator, encode_body=self._encode_body)
 
     @cached_property
     def _reader(self) -> Reader:

@@ -1,5 +1,6 @@
 """From noise to the features of one window."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -37,6 +38,7 @@ class KeyedSampler:
     body: Body
     generator: torch.Generator
     window_sizes: WindowSizes = WINDOW_SIZES
+    encode_body: Callable[[Denoiser, Body], BodyContext] = Denoiser.encode_body
 
     def window(
         self, buffer: FeatureBuffer, condition: TextCondition, start: SamplerStart, progress: Progress = silent
@@ -133,7 +135,7 @@ class KeyedSampler:
 
     @cached_property
     def _context(self) -> BodyContext:
-        return self.denoiser.encode_body(self.body)
+        return self.encode_body(self.denoiser, self.body)
 
 
 def guidance_weights(body: Body, guidance: float, device: torch.device) -> Tensor:

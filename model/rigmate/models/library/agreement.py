@@ -35,4 +35,6 @@ _RULES: tuple[tuple[re.Pattern[str], Callable[[Traits], bool]], ...] = (
 def measure_agreement(phrase: str, actions: Sequence[Traits]) -> Floats:
     """(A,): -1 for an action that moves something else, and 0 for the others."""
     tests = [rules_out for words, rules_out in _RULES if words.search(phrase.lower())]
+    if not tests:
+        return np.zeros(len(actions))
     return -np.array([any(rules_out(action) for rules_out in tests) for action in actions], float)

@@ -1,6 +1,7 @@
 """Finds an action's own words in a phrase. To an embedding, a salute is much like a wave; its verb tells them apart."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -23,9 +24,20 @@ def list_keywords(wordings: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({" ".join(each) for each in stems if 0 < len(each) <= MOST_WORDS}))
 
 
-def count_keywords(phrase: str, keywords: Sequence[Sequence[list[str]]]) -> Ints:
-    """(A,): the length of each action's longest keywords that are all in the phrase, and include its verb if any."""
-    stems = list_stems(phrase.lower())
-    verb = list_stems(find_verb(phrase).lower()) or stems
-    found = ([key for key in own if stems.issuperset(key) and verb & set(key)] for own in keywords)
-    return np.array([max(map(len, keys), default=0) for keys in found], int)
+class KeywordIndex:
+    """The keywords of each action, by their first stems."""
+
+    def __init__(self, keywords: Sequence[Iterable[str]]) -> None:
+        self._actions, self._by_stem = len(keywords), defaultdict[str, list[tuple[int, list[str]]]](list)
+        for action, own in enumerate(keywords):
+            for key in map(str.split, own):
+                self._by_stem[key[0]].append((action, key))
+
+    def count(self, phrase: str) -> Ints:
+        """(A,): the length of each action's longest keywords that are all in the phrase, and have its verb if any."""
+        stems, counts = list_stems(phrase.lower()), np.zeros(self._actions, int)
+        verb = list_stems(find_verb(phrase).lower()) or stems
+        for action, key in (each for stem in stems for each in self._by_stem.get(stem, ())):
+            if stems.issuperset(key) and not verb.isdisjoint(key):
+                counts[action] = max(counts[action], len(key))
+        return counts

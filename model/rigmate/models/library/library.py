@@ -16,7 +16,7 @@ from ...core.arrays import Bools, Floats, Ints
 from ..language.stems import list_stems, stem_words
 from .clip import Clip
 from .clip_file import ClipFile
-from .keywords import count_keywords
+from .keywords import KeywordIndex
 from .measures import Measures
 from .postures import Posture
 from .traits import Traits
@@ -69,7 +69,7 @@ class Library:
 
     def count_keywords(self, phrase: str) -> Ints:
         """(A,)"""
-        return count_keywords(_CAUSE.sub("", phrase), self._keywords)
+        return self._keywords.count(_CAUSE.sub("", phrase))
 
     def is_described_in(self, entry: Entry, phrase: str) -> bool:
         stems = list_stems(phrase.lower())
@@ -82,8 +82,8 @@ class Library:
         return any(len(word) > 2 for word in own & list_stems(phrase.lower()))
 
     @cached_property
-    def _keywords(self) -> list[list[list[str]]]:
-        return [[key.split() for key in self.keywords.get(each.name, ())] for each in self.actions]
+    def _keywords(self) -> KeywordIndex:
+        return KeywordIndex([self.keywords.get(each.name, ()) for each in self.actions])
 
     @cached_property
     def _names(self) -> list[list[str]]:
