@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 X, Y, Z = np.eye(3)
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]

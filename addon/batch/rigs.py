@@ -76,10 +76,17 @@ TOLD_CAUSES = 3
 
 class Batch(JobGroup):
     def __init__(
-        self, context: Context, rigs: Iterable[Object], address: Address, shared: Options, earlier: Iterable[Item] = ()
+        self,
+        context: Context,
+        rigs: Iterable[Object],
+        address: Address,
+        shared: Options,
+        earlier: Iterable[Item] = (),
+        uses_targets: bool = False,
     ) -> None:
-        """`earlier` are the results that a retry leaves as they are."""
+        """`earlier` are the results that a retry leaves as they are. `uses_targets`: each rig's pins and looks."""
         super().__init__(address)
+        self._uses_targets = uses_targets
         self.first_frame, self._earlier = context.scene.frame_current, list(earlier)
         self.items = [self._begin(context, rig, address, shared) for rig in rigs]
         self._warn_of_twins()
@@ -120,7 +127,8 @@ class Batch(JobGroup):
             item.end(Status.SKIPPED, reason)
             return item
         try:
-            item.options = options_for(rig, shared)
+            directing = shared.directing.with_targets_of(rig) if self._uses_targets else shared.directing
+            item.options = options_for(rig, replace(shared, directing=directing))
             item.generation = GenerateJob(context, rig, address, item.options, self._queue)
         except Exception as error:
             item.fail(error)

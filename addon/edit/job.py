@@ -7,8 +7,11 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Action, Context, Object, Scene
 
+from ..arrays import transform
 from ..client.http import Address
 from ..client.jobs import inspect
+from ..client.messages.directing import Directions
+from ..client.messages.replies import Understanding
 from ..client.messages.requests import Request
 from ..controls.pose_check import format_names, pose_warnings
 from ..controls.rig_graph import RigGraph
@@ -19,6 +22,7 @@ from ..errors import RigError, RigmateError, ServerError
 from ..generate.base_job import KeyingJob, Outcome
 from ..generate.key_reduction import KeyReduction
 from ..generate.options import Fingers, Options
+from ..generate.placement import Feet
 from ..generate.provenance import (
     read_credits,
     read_examples,
@@ -28,6 +32,8 @@ from ..generate.provenance import (
     store_examples,
 )
 from ..generate.rig_snapshot import RigSnapshot
+from ..generate.stage import Stage, Way
+from ..generate.stance import Stance
 from ..generate.takes import TakeList
 from ..rig.actions import (
     active_curves,
@@ -67,13 +73,16 @@ class EditJob(KeyingJob):
         self, context: Context, chosen: Object | None, address: Address, scope: Scope, options: Options
     ) -> None:
         rig = animatable_rig(chosen)
+        if not scope.goes_on:  # the keys say where the body goes
+            options = replace(options, directing=options.directing.without_steering())
+        self._stage: Stage | None = None
         self._scope, self._options, self._is_fresh = scope, options, not active_curves(rig)
         self._require_ready(rig)
         with out_of_edit_mode(rig):
             context.view_layer.update()
             self._fingerprint = fingerprint(rig)
             with temporary_copy(rig, self._is_fresh) as (copy, action), playing(copy, context.scene) as player:
-                snapshot, request = self._read(rig, context.scene, address, action, player)
+                snapshot, request = self._read(context, rig, address, action, player)
         super().__init__(rig, snapshot, address, request)
 
     def _require_ready(self, rig: Object) -> None:
@@ -86,10 +95,10 @@ class EditJob(KeyingJob):
             require_editable(rig.animation_data.action)
 
     def _read(
-        self, rig: Object, scene: Scene, address: Address, action: Action, player: Player
+        self, context: Context, rig: Object, address: Address, action: Action, player: Player
     ) -> tuple[RigSnapshot, Request]:
         """`action` is a copy, which `player` plays."""
-        scope, options, strip_time = self._scope, self._options, StripTime.of(rig)
+        scope, options, strip_time, scene = self._scope, self._options, StripTime.of(rig), context.scene
         slot = 0 if self._is_fresh else slot_number(rig)
         fps = scene.render.fps / scene.render.fps_base / abs(strip_time.rate)
         transaction = CurveTransaction(owner_at(action, slot), ExitStack())
@@ -110,6 +119,9 @@ class EditJob(KeyingJob):
         self._require_a_free_way(existing)
         if scope.task is Task.INBETWEEN:
             refresh_pins(transaction, inbetweens, span.poses.tolist())
+        if any(prompt.strip() for prompt in scope.prompts):
+            steps = scope.gap_steps(span, options.prompt, fps)
+            request = replace(request, prompt=steps[0].prompt, sequence=steps if len(steps) > 1 else ())
 
         reader = PoseReader(player, strip_time, snapshot)
         cycle = existing.cycle or (tuple(action.frame_range) if action.use_cyclic else (np.nan, np.nan))
@@ -123,13 +135,34 @@ class EditJob(KeyingJob):
         after = after[:0] if request.loop or span.is_open else after
         self._lead = len(before.positions)
         request = add_keys(request, reader, scope, span, self._joints.held, before, after)
+        if options.directing:
+            request = replace(request, directions=self._direct(context, rig, snapshot, understanding, request))
         self._object_snapshot = ObjectSnapshot.of(rig, player, strip_time.in_scene(span.frames))
         return snapshot, request
+
+    def _direct(
+        self, context: Context, rig: Object, snapshot: RigSnapshot, understanding: Understanding, request: Request
+    ) -> Directions:
+        """Keys are sent where they are in the world, and so is everything else."""
+        directing, span, hips = self._options.directing, self._span, understanding.hips
+        if request.loop and directing.has_ground:
+            raise RigmateError("Ground cannot be used in a cycle. Switch it off.")
+        frames = StripTime.of(rig).in_scene(span.server_frames)
+        pivots = transform(snapshot.placement.to_server, snapshot.body.pivots)
+        feet = Feet(snapshot, understanding, Stance.of(understanding, pivots))
+        way = Way.through_keys(request, hips, feet.unit)
+        free = set(range(len(snapshot.body.bones))) - set(self._joints.held) - set(self._joints.roots)
+        self._stage = Stage(context, rig, snapshot, directing, frames, way, free)
+        return self._stage.to_directions(np.tile(np.eye(4), (len(frames), 1, 1)), self._lead)
 
     def _require_a_free_way(self, existing: ActionContext) -> None:
         path, first = self._options.path, self._scope.first
         if path and (len(self._span.held) > 1 or (path.own_pace and existing.keyed_range[1] > first + SAME_FRAME)):
             raise RigmateError(f"A path cannot be followed through later keys. Delete those after frame {first:g}.")
+        if (names := self._options.directing.steering) and len(self._span.held) > 1:
+            raise RigmateError(
+                f"{names[0]} cannot be used through later keys. Switch it off, or delete those after frame {first:g}."
+            )
 
     def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome:
         if fingerprint(rig) != self._fingerprint:
@@ -166,6 +199,8 @@ class EditJob(KeyingJob):
             store_examples(action, slot_number(rig), [*reply.examples, *earlier_examples])
             self._note_prompts(rig, action, span)
             self._fit_range(action, span)
+        if self._stage:
+            warnings += self._stage.warnings + self._stage.check_way(reply.path)
         first, last = StripTime.of(rig).in_scene(span.frames[[0, -1]])
         return Outcome(
             f"{scope.task.value} '{action.name}' on frames {first:g} to {last:g}. {reduced}".strip(), warnings

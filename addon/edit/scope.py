@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from itertools import groupby
 from math import ceil, floor
 
+import numpy as np
 from bpy.types import Object
 
+from ..client.messages.requests import Step
 from ..errors import RigError, RigmateError
 from ..rig.actions import keyed_range
 from ..rig.selection import selected_bones
+from ..rig.span import Span
 
 
 class Task(Enum):
@@ -28,6 +32,7 @@ class Scope:
     last: float | None = None  # None: as long as the options say
     bones: frozenset[str] = field(default_factory=frozenset)  # empty for the whole body
     strength: float | None = None  # of a variation
+    prompts: Sequence[str] = ()  # one for each gap between `poses`, or none
 
     @property
     def first(self) -> float:
@@ -37,11 +42,19 @@ class Scope:
     def goes_on(self) -> bool:
         return self.task in (Task.FROM_POSE, Task.EXTEND)
 
+    def gap_steps(self, span: Span, shared: str, fps: float) -> list[Step]:
+        """A gap without a prompt has the shared one. Neighbours with the same prompt are one step."""
+        lengths = np.diff(np.interp(self.poses, span.frames, span.steps)) / fps
+        gaps = zip((prompt.strip() or shared.strip() for prompt in self.prompts), lengths.tolist(), strict=True)
+        return [Step(prompt, sum(each[1] for each in same)) for prompt, same in groupby(gaps, key=lambda gap: gap[0])]
 
-def between(frames: Sequence[float]) -> Scope:
+
+def between(frames: Sequence[float], prompts: Sequence[str] = ()) -> Scope:
     if len(frames) < 2:
         raise RigmateError("Select keys on two or more frames, in the timeline, dope sheet or graph editor.")
-    return Scope(Task.INBETWEEN, list(frames), frames[-1])
+    if prompts and len(prompts) != len(frames) - 1:
+        raise RigmateError(f"Give one prompt for each gap. There are {len(frames) - 1}, and not {len(prompts)}.")
+    return Scope(Task.INBETWEEN, list(frames), frames[-1], prompts=tuple(prompts))
 
 
 def from_pose(frame: int) -> Scope:

@@ -12,7 +12,7 @@ from bpy.types import Context, Object, Scene
 from ..arrays import transform
 from ..client.http import Address
 from ..client.jobs import RequestQueue, inspect
-from ..client.messages.replies import Reply
+from ..client.messages.replies import Reply, Understanding
 from ..client.messages.requests import Request
 from ..controls.pose_check import format_names, pose_warnings
 from ..controls.rig_graph import RigGraph
@@ -29,15 +29,19 @@ from ..stored import Take
 from .base_job import KeyingJob, Outcome
 from .key_reduction import KeyReduction
 from .options import Options
-from .placement import PlacedClip, find_start, place
+from .placement import PlacedClip, find_start, place, roots_of
 from .provenance import Credit, record_steps, store_credits, store_examples
 from .rig_snapshot import RigSnapshot
+from .stage import Stage, Way, count_frames
 from .start_pose import StartPose
 from .takes import TakeList
+from .tracks import carrying_motion
 
 
 class GenerateJob(KeyingJob):
     action_uid = 0  # of its action, once that is written
+    _stage: Stage | None = None
+    _lift: float | None = None
 
     def __init__(
         self,
@@ -53,13 +57,29 @@ class GenerateJob(KeyingJob):
             snapshot = RigSnapshot.of(rig, Skin.of(rig))
             self._options, self._start_pose = options, StartPose.of(rig, snapshot.rest, scene.frame_current)
             request = self._request_for(snapshot, scene.render.fps / scene.render.fps_base)
-            if options.path:
-                # The server starts from the rest pose's place, so it is given the way as seen from there.
-                understanding = inspect(address, snapshot.skeleton).result()
-                onset = find_start(rig, snapshot, self._start_pose, understanding).onset(options.path, understanding)
-                points = transform(np.linalg.inv(onset), options.path.points)
-                request = replace(request, path=replace(options.path, points=points))
+            if options.path or options.directing:
+                request = self._direct(context, rig, snapshot, inspect(address, snapshot.skeleton).result(), request)
         super().__init__(rig, snapshot, address, request, queue)
+
+    def _direct(
+        self, context: Context, rig: Object, snapshot: RigSnapshot, understanding: Understanding, request: Request
+    ) -> Request:
+        """The server starts from the rest pose's place, so it is given the way and the scene as seen from there."""
+        path, directing = self._options.path, self._options.directing
+        origin = find_start(rig, snapshot, self._start_pose, understanding)
+        if directing:
+            frames = self._start_pose.frame + np.arange(count_frames(request), dtype=float)
+            start = transform(origin.onset(path, understanding), origin.feet.hips)
+            way = Way.from_start(start, path, request.seconds, origin.scale * origin.feet.unit)
+            free = set(range(len(snapshot.body.bones))) - set(roots_of(snapshot.body, understanding))
+            self._stage = Stage(context, rig, snapshot, directing, frames, way, free)
+            self._lift = origin.find_lift(self._stage.ground, path, understanding)
+        self._onset = replace(origin, lift=self._lift).onset(path, understanding)
+        to_clip = np.linalg.inv(self._onset)
+        if self._stage:
+            carried = carrying_motion(rig, context.scene, frames if directing.pins or directing.looks else frames[:1])
+            request = replace(request, directions=self._stage.to_directions(to_clip @ np.linalg.pinv(carried)))
+        return replace(request, path=path and replace(path, points=transform(to_clip, path.points)))
 
     def with_seed(self, seed: int, queue: RequestQueue) -> Self:
         """Another take, without reading the rig again."""
@@ -88,7 +108,7 @@ class GenerateJob(KeyingJob):
     def _key(self, rig: Object, scene: Scene, rest: RestPose) -> Outcome:
         reply, request, body, first = self.job.reply.result(), self.request, self._snapshot.body, self._start_pose.frame
         graph = RigGraph(rig, rest)
-        placed = place(rig, self._snapshot, self._start_pose, reply, self._options)
+        placed = place(rig, self._snapshot, self._start_pose, reply, self._options, self._lift)
         solution = solve(rig, scene, graph, body, placed.clip)
         curves, last = self._build_curves(rig, rest, placed, solution), first + len(placed.clip) - 1
         frames, reduced = np.arange(first, last + 1.0), ""
@@ -112,6 +132,8 @@ class GenerateJob(KeyingJob):
                 reduced = reduction.apply(rig, scene, self._snapshot, transaction, list(transaction.curves))
             record_generated_keys(transaction.curves, action, 0)
         self.action_uid = action.session_uid
+        if self._stage:
+            warnings += self._stage.warnings + self._stage.check_way(transform(self._onset, reply.path))
         if solution.unmatched:
             names = format_names(rest.names[bone] for bone in solution.unmatched)
             warnings.append(f"IK cannot give the pose of {names}, so switching that limb from FK would change it.")

@@ -1,6 +1,6 @@
 """What the animator asks for. The enums are named as the panel's properties name them."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from math import degrees
 from typing import Any, Self
@@ -9,6 +9,9 @@ from ..client.messages.requests import SEEDS, Path, Request, Step
 from ..client.messages.skeleton import Skeleton
 from ..errors import RigmateError
 from ..stored import TRANSFERRED
+from .directing import Directing
+
+CLASHES = {"Follow": ("Direction", "Turn"), "Seat": ("In Place", "Direction", "Turn"), "Ground": ("In Place", "Loop")}
 
 
 class RootMotion(Enum):
@@ -19,14 +22,14 @@ class RootMotion(Enum):
 
 
 class Fingers(Enum):
-    AUTO = "AUTO"  # a hand that is posed keeps its pose, and a flat one relaxes
+    AUTO = "AUTO"  # a hand that is posed keeps its pose, and a flat one follows the action
     KEEP = "KEEP"
     RELAXED = "RELAXED"
     FIST = "FIST"
 
     @property
     def on_the_wire(self) -> str:
-        return {Fingers.KEEP: "rest", Fingers.FIST: "fist"}.get(self, "relaxed")
+        return "rest" if self is Fingers.KEEP else self.value.lower()
 
 
 def later_seed(seed: int, steps: int) -> int:
@@ -51,6 +54,8 @@ class Options:
     model: str = ""  # empty for the server's own
     label: str = ""  # goes before the prompt in a new action's name
     origin: str = ""  # the name of the action that is transferred
+    overlap: float = 1.0
+    directing: Directing = field(default_factory=Directing)
 
     @property
     def steps(self) -> list[Step]:
@@ -61,7 +66,7 @@ class Options:
     def settings(self) -> dict[str, Any]:
         """What a take remembers beside its prompt, length, seed and model. Named as in the panel."""
         settings: dict[str, Any] = {"root_motion": self.root_motion.value, "fingers": self.fingers.value}
-        settings |= {"arm_spacing": self.arm_spacing, "loop": self.loop}
+        settings |= {"arm_spacing": self.arm_spacing, "loop": self.loop, "overlap": self.overlap}
         if self.tolerance is not None:
             settings["tolerance"] = self.tolerance
         if self.sequence:
@@ -70,7 +75,7 @@ class Options:
             settings[TRANSFERRED] = self.origin
         if self.path:
             settings |= {"follow": self.guide, "own_pace": self.path.own_pace}
-        return settings
+        return settings | self.directing.settings
 
     def with_steps(self, steps: list[Step]) -> Self:
         return replace(self, sequence=tuple(steps)) if len(steps) > 1 else replace(self, prompt=steps[0].prompt)
@@ -85,6 +90,7 @@ class Options:
         in_place = self.root_motion is RootMotion.IN_PLACE
         if self.path and (self.loop or in_place):
             raise RigmateError(f"A clip that follows an object cannot {'loop' if self.loop else 'stay in place'}.")
+        self._refuse_clashes()
         # Blender's floats are single precision: 2.1 arrives as 2.0999999.
         sequence = [Step(step.prompt.strip(), round(step.seconds, 5)) for step in self.sequence]
         return Request(
@@ -100,4 +106,17 @@ class Options:
             sequence=sequence,
             path=self.path,
             model=self.model,
+            overlap=round(self.overlap, 5),
         )
+
+    def _refuse_clashes(self) -> None:
+        """As the server does, but in the panel's words, and before the scene is read."""
+        given = {
+            "Follow": self.path is not None,
+            "Loop": self.loop,
+            "In Place": self.root_motion is RootMotion.IN_PLACE,
+            "Ground": self.directing.has_ground,
+        } | dict.fromkeys(self.directing.steering, True)
+        for name, others in CLASHES.items():
+            if given.get(name) and (other := next(filter(given.get, others), None)):
+                raise RigmateError(f"{name} cannot be combined with {other}. Switch one of them off.")

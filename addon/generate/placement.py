@@ -3,7 +3,7 @@
 All of it happens in the server's space, where Y is up.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isclose, prod
 from typing import Self
 
@@ -14,6 +14,7 @@ from ..arrays import (
     Floats,
     Y,
     angle_about,
+    compose,
     from_quaternions,
     length,
     rotate,
@@ -24,6 +25,7 @@ from ..arrays import (
     twist,
     unit,
 )
+from ..client.messages.directing import Surface
 from ..client.messages.replies import Reply, Understanding
 from ..client.messages.requests import Path
 from ..controls.body import Body
@@ -31,6 +33,7 @@ from ..controls.goals import Clip
 from ..controls.pose_check import format_names
 from ..rig.skin import left_behind_by
 from ..stored import Heights
+from .ground import heights_at
 from .options import Options, RootMotion
 from .rig_snapshot import RigSnapshot
 from .stance import Stance
@@ -105,6 +108,8 @@ class StartPlacement:
     feet: Feet
     stance: Stance
     is_dropped: bool  # the pose is in mid-air, and the clip is not
+    sole: float = 0.0  # the height of its lowest foot, like `floor`
+    lift: float | None = None  # in the world, from `floor` to the ground that was chosen
 
     @classmethod
     def of(
@@ -145,10 +150,25 @@ class StartPlacement:
         sole = feet.soles(present, scale).min()
         floor, is_dropped = _floor(ground, sole, feet.touching, start_pose.heights, can_stay_up)
         spot[1] = understanding.floor + floor * feet.unit
-        return cls(transform_about(turn, under_hips, spot), floor, scale, feet, stance, is_dropped)
+        return cls(transform_about(turn, under_hips, spot), floor, scale, feet, stance, is_dropped, sole)
+
+    def find_lift(self, ground: Surface | None, path: Path | None, understanding: Understanding) -> float | None:
+        """Onto the storey that is nearest to the feet. None if there is no ground there, or the body may be flying."""
+        if ground is None or not self.feet.joints or any(limb.kind == "wing" for limb in understanding.limbs):
+            return None
+        hips, floor = transform(self.onset(path, understanding), self.feet.hips), understanding.floor
+        feet = path.points[0, 1] if path and len(path.points) > 1 else floor + self.sole * self.feet.unit
+        heights = heights_at(ground, hips)
+        heights = heights[heights < feet + self.scale * self.feet.unit]
+        if understanding.is_fixed or not len(heights):
+            return None
+        return float(heights[np.abs(heights - feet).argmin()] - floor - self.floor * self.feet.unit)
 
     def onset(self, path: Path | None, understanding: Understanding) -> Floats:
-        """Like `start`, but a clip that follows a line starts at its first point, facing along it."""
+        """Like `start`, but on the ground. A clip that follows a line starts at its first point, facing along it."""
+        return compose(np.eye(3), (self.lift or 0.0) * Y) @ self._onto(path, understanding)
+
+    def _onto(self, path: Path | None, understanding: Understanding) -> Floats:
         if path is None or understanding.is_fixed:
             return self.start
         offsets = (path.points - path.points[0]) * [1, 0, 1]
@@ -164,7 +184,8 @@ class StartPlacement:
         if not self.feet.joints:
             return None
         lowest = self.feet.soles(self.stance.from_rest(changes.swapaxes(0, 1)), self.scale).min(axis=-1)
-        return Heights(float(self.floor), float(lowest.min()), float(lowest.max()))
+        floor = self.floor + (self.lift or 0.0) / self.feet.unit
+        return Heights(float(floor), float(lowest.min()), float(lowest.max()))
 
 
 def _floor(
@@ -209,12 +230,14 @@ def find_start(
     return StartPlacement.of(snapshot, start_pose, understanding, roots_of(snapshot.body, understanding), sizes.hips)
 
 
-def place(rig: Object, snapshot: RigSnapshot, start_pose: StartPose, reply: Reply, options: Options) -> PlacedClip:
+def place(
+    rig: Object, snapshot: RigSnapshot, start_pose: StartPose, reply: Reply, options: Options, lift: float | None = None
+) -> PlacedClip:
     body, placement, understanding = snapshot.body, snapshot.placement, reply.understanding
     hips, pivots = understanding.hips, transform(placement.to_server, body.pivots)
     present = placement.changes_for_server(start_pose.changes[body.bones])
     roots, sizes = roots_of(body, understanding), KeptScales.of(rig, body, understanding)
-    origin = find_start(rig, snapshot, start_pose, understanding)
+    origin = replace(find_start(rig, snapshot, start_pose, understanding), lift=lift)
     start, onset = origin.start, origin.onset(options.path, understanding)
     ground = transform_about(rotation_about(Y, reply.headings), reply.path[0], reply.path)
 
@@ -239,11 +262,13 @@ def place(rig: Object, snapshot: RigSnapshot, start_pose: StartPose, reply: Repl
     if carrier is RootMotion.OBJECT:
         object_bases = start_pose.object_basis @ placement.changes_for_armature(onset @ ground @ np.linalg.inv(start))
     warnings = [f"{obstacle}, so the hips carry the travel."] if obstacle else []
-    if origin.is_dropped:
+    if origin.is_dropped and lift is None:
         warnings.append(
             f"'{rig.name}' is in mid-air, so the clip starts on the floor. To start higher, raise the object."
         )
-    return PlacedClip(clip, object_bases, first_sway, origin.heights_of(changes), warnings)
+    # On uneven ground, a later clip that starts from a higher step must not take this one's floor for its own.
+    heights = origin.heights_of(changes[:, :1] if options.directing.has_ground else changes)
+    return PlacedClip(clip, object_bases, first_sway, heights, warnings)
 
 
 def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:

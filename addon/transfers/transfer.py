@@ -41,6 +41,7 @@ class Transfer(GenerateJob):
         self._source_examples = [name for each in used for name in read_examples(each.action, each.slot)]
         self._is_cyclic = source.action.use_cyclic
         # The source's fingers are to be followed, however the target's happen to be posed.
+        self._fingers = options.fingers
         fingers = Fingers.RELAXED if options.fingers is Fingers.AUTO else options.fingers
         label = f"{source.action.name} on {rig.name}"
         super().__init__(
@@ -59,7 +60,7 @@ class Transfer(GenerateJob):
             raise RigError(f"The bone map corrects '{name}', but the rig has no such bone now. Show the map again.")
         seconds = (len(self._source.poses.positions) - 1) / fps
         return TransferRequest(
-            **vars(replace(plain, seconds=seconds, loop=self._is_cyclic, model="")),
+            **vars(replace(plain, seconds=seconds, loop=self._is_cyclic, model="", fingers=self._fingers.on_the_wire)),
             source=self._source,
             method=self._method,
             bone_map={ours[own]: theirs.get(other) for own, other in self._corrections.items()},

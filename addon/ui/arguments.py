@@ -20,6 +20,7 @@ KEYING_ARGUMENTS = {
     "model": StringProperty(name="Model", **FROM_THE_PANEL),
     "seed": IntProperty(name="Seed", **FROM_THE_PANEL),
     "root_motion": EnumProperty(name="Root Motion", items=ROOT_MOTIONS, **FROM_THE_PANEL),
+    "overlap": FloatProperty(name="Overlap", **FROM_THE_PANEL),
     "reduce_keys": BoolProperty(name="Reduce Keys", **FROM_THE_PANEL),
     "tolerance": FloatProperty(name="Tolerance", subtype="DISTANCE", **FROM_THE_PANEL),
 }
@@ -51,7 +52,8 @@ class Arguments:
         self._operator, self._panel = operator, context.scene.rigmate
 
     def is_given(self, name: str) -> bool:
-        return bool(self._operator.properties.is_property_set(name))
+        properties = self._operator.properties
+        return name in properties.bl_rna.properties and bool(properties.is_property_set(name))
 
     def get(self, name: str, in_panel: str = "") -> Any:
         return getattr(self._operator, name) if self.is_given(name) else getattr(self._panel, in_panel or name)
@@ -63,7 +65,8 @@ class Arguments:
         if tolerance is not None and not tolerance > 0:
             raise RigmateError("The tolerance of key reduction must be more than 0.")
         root_motion = RootMotion(self.get("root_motion"))
-        return Options(prompt, 0.0, self.get("seed"), root_motion, tolerance=tolerance, model=self.get("model"))
+        options = Options(prompt, 0.0, self.get("seed"), root_motion, tolerance=tolerance, model=self.get("model"))
+        return replace(options, overlap=self.get("overlap"))
 
     def prompt_options(self) -> Options:
         """From those and `PROMPT_ARGUMENTS`."""

@@ -3,6 +3,7 @@
 """The Batch sub-panel and its operator."""
 
 import json
+from dataclasses import replace
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
@@ -14,6 +15,7 @@ from ..errors import RigmateError
 from ..state import state
 from .arguments import FROM_THE_PANEL, KEYING_ARGUMENTS, PROMPT_ARGUMENTS, Arguments, with_arguments
 from .connection import server_address
+from .directing_fields import PLACE_ARGUMENTS, TRAVEL_ARGUMENTS, read_directing
 from .job_operator import JobOperator
 from .reports import ALREADY_RUNNING, enable_unless
 from .settings import RIG_SCOPES
@@ -25,7 +27,7 @@ def rigs_in_panel(context: Context) -> list[Object]:
     return rigs_within(context, RigScope(settings.batch_rigs), settings.batch_collection)
 
 
-@with_arguments(KEYING_ARGUMENTS, PROMPT_ARGUMENTS)
+@with_arguments(KEYING_ARGUMENTS, PROMPT_ARGUMENTS, PLACE_ARGUMENTS, TRAVEL_ARGUMENTS)
 class RIGMATE_OT_batch(JobOperator):
     """Animate many rigs, each as a new action that starts at the current frame"""
 
@@ -54,18 +56,19 @@ class RIGMATE_OT_batch(JobOperator):
         return enable_unless(cls, ALREADY_RUNNING if state.job else None)
 
     def begin(self, context: Context) -> Batch:
-        options, address, last = Arguments(self, context).prompt_options(), server_address(context), state.batch
+        arguments, address, last = Arguments(self, context), server_address(context), state.batch
+        directing = replace(read_directing(context, arguments, None), seat=None)  # one chair does not seat a crowd
+        options, uses_targets = replace(arguments.prompt_options(), directing=directing), arguments.get("use_directing")
         if not self.retry:
-            state.batch = Batch(context, self._rigs(context), address, options)
+            state.batch = Batch(context, self._rigs(context), address, options, uses_targets=uses_targets)
             return state.batch
         if last is None or not (rigs := last.unfinished_rigs):
             raise RigmateError("There is no failed or cancelled rig to retry.")
         if context.scene.frame_current != last.first_frame:
             context.scene.frame_set(last.first_frame)
         again = {rig.session_uid for rig in rigs}
-        state.batch = Batch(
-            context, rigs, address, options, [each for each in last.results if each.rig_uid not in again]
-        )
+        earlier = [each for each in last.results if each.rig_uid not in again]
+        state.batch = Batch(context, rigs, address, options, earlier, uses_targets)
         return state.batch
 
     def _rigs(self, context: Context) -> list[Object]:

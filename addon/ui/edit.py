@@ -7,8 +7,9 @@ from ..controls.pose_check import format_names
 from ..edit.inbetweens import clear, promote
 from ..errors import RigmateError
 from ..rig.nla import StripTime
-from ..rig.selection import animatable_rig
+from ..rig.selection import active_rig, animatable_rig
 from ..state import Level, state
+from . import gap_prompts
 from .key_selection import frames_to_draw, shown_curves
 from .operators import RIGMATE_OT_edit, RIGMATE_OT_inbetween
 from .reports import enable_unless, obstacle_to_generating, report
@@ -74,6 +75,8 @@ class RIGMATE_PT_inbetween(SubPanel, Panel):
         layout.enabled = state.job is None
         draw_text(layout, context, *selection_text(context))
         layout.prop(context.scene.rigmate, "inbetween_prompt", text="", placeholder="Prompt (optional)")
+        if rig := active_rig(context):
+            gap_prompts.draw_gap_prompts(layout, context, rig, frames_to_draw(context, rig))
         buttons = layout.column(align=True)
         buttons.operator(RIGMATE_OT_inbetween.bl_idname, icon="IPO_BEZIER")
         row = buttons.row(align=True)
@@ -120,4 +123,4 @@ class RIGMATE_PT_edit(SubPanel, Panel):
         row.prop(context.scene.rigmate_transfer, "phases")
 
 
-CLASSES = (RIGMATE_OT_promote, RIGMATE_OT_clear_inbetweens, RIGMATE_PT_inbetween, RIGMATE_PT_edit)
+CLASSES = (*gap_prompts.CLASSES, RIGMATE_OT_promote, RIGMATE_OT_clear_inbetweens, RIGMATE_PT_inbetween, RIGMATE_PT_edit)

@@ -23,6 +23,8 @@ from ..rig.selection import animatable_rig
 from ..state import Level, Notice, state
 from .arguments import FROM_THE_PANEL, KEYING_ARGUMENTS, PROMPT_ARGUMENTS, Arguments, with_arguments
 from .connection import server_address
+from .directing_fields import PLACE_ARGUMENTS, TRAVEL_ARGUMENTS, read_directing
+from .gap_prompts import read_gap_prompts
 from .job_operator import JobOperator
 from .key_selection import selected_frames
 from .parts import rig_active_parts
@@ -39,7 +41,7 @@ STARTS = (
 )
 
 
-@with_arguments(KEYING_ARGUMENTS, PROMPT_ARGUMENTS)
+@with_arguments(KEYING_ARGUMENTS, PROMPT_ARGUMENTS, PLACE_ARGUMENTS, TRAVEL_ARGUMENTS)
 class RIGMATE_OT_generate(JobOperator):
     """Animate the active armature from the prompt"""
 
@@ -49,6 +51,7 @@ class RIGMATE_OT_generate(JobOperator):
     start: EnumProperty(name="Start", items=STARTS, options={"SKIP_SAVE"})
     takes: IntProperty(name="Takes", **FROM_THE_PANEL)
     follow: StringProperty(name="Follow", **FROM_THE_PANEL)
+    seat: StringProperty(name="Seat", **FROM_THE_PANEL)
     own_pace: BoolProperty(name="Own Pace", **FROM_THE_PANEL)
 
     @classmethod
@@ -65,6 +68,7 @@ class RIGMATE_OT_generate(JobOperator):
         if may_be_a_part(context.active_object):
             self._rig_parts(context, options)
         rig, address = animatable_rig(context.active_object), server_address(context)
+        options = replace(options, directing=read_directing(context, arguments, rig))
         if self.start == "NEW":
             if (takes := arguments.get("takes")) == 1:
                 return GenerateJob(context, rig, address, options)
@@ -91,7 +95,7 @@ class RIGMATE_OT_generate(JobOperator):
         return replace(options, path=path, guide=guide.name)
 
 
-@with_arguments(KEYING_ARGUMENTS)
+@with_arguments(KEYING_ARGUMENTS, PLACE_ARGUMENTS)
 class RIGMATE_OT_inbetween(JobOperator):
     """Fill the gaps between the selected keys with motion that passes through their poses"""
 
@@ -99,15 +103,22 @@ class RIGMATE_OT_inbetween(JobOperator):
     bl_label = "In-between"
 
     prompt: StringProperty(name="Prompt", **FROM_THE_PANEL)
+    gap_prompts: StringProperty(name="Gap Prompts", description="One line for each gap", options={"SKIP_SAVE"})
 
     def begin(self, context: Context) -> KeyingJob:
         arguments = Arguments(self, context)
         rig = animatable_rig(context.active_object)
         options = arguments.keying_options(arguments.get("prompt", "inbetween_prompt"))
-        return EditJob(context, rig, server_address(context), scope.between(selected_frames(context, rig)), options)
+        options = replace(options, directing=read_directing(context, arguments, rig))
+        frames = selected_frames(context, rig)
+        if arguments.is_given("gap_prompts") or arguments.is_given("prompt"):
+            prompts = self.gap_prompts.split("\n") if self.gap_prompts else []
+        else:
+            prompts = read_gap_prompts(rig, frames)
+        return EditJob(context, rig, server_address(context), scope.between(frames, prompts), options)
 
 
-@with_arguments(KEYING_ARGUMENTS)
+@with_arguments(KEYING_ARGUMENTS, PLACE_ARGUMENTS)
 class RIGMATE_OT_edit(JobOperator):
     """Remake some bones or some frames in a copy of the current action, or vary it. The original is kept"""
 
@@ -130,6 +141,7 @@ class RIGMATE_OT_edit(JobOperator):
         )
         where = scope.edit(rig, frames if has_range else None, arguments.get("only_selected"), strength)
         options = arguments.keying_options(arguments.get("prompt", "edit_prompt"))
+        options = replace(options, directing=read_directing(context, arguments, rig))
         return EditJob(context, rig, server_address(context), where, options)
 
 

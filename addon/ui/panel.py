@@ -7,7 +7,7 @@ from ..errors import ServerError
 from ..generate.base_job import Job
 from ..parts.hierarchy import may_be_a_part
 from ..state import Level, state
-from . import overlay
+from . import directing, overlay
 from .connection import server_address
 from .modal_job import can_receive_keys
 from .models import draw_credits, draw_examples, draw_model_choice
@@ -60,7 +60,7 @@ class RIGMATE_PT_options(SubPanel, Panel):
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.enabled = state.job is None
         settings = context.scene.rigmate
-        for name in ("root_motion", "fingers", "arm_spacing", "follow"):
+        for name in ("root_motion", "fingers", "arm_spacing", "overlap", "follow"):
             layout.prop(settings, name)
         if settings.follow:
             layout.prop(settings, "own_pace")
@@ -130,4 +130,4 @@ def _tall_row(layout: UILayout) -> UILayout:
     return row
 
 
-CLASSES = (RIGMATE_PT_main, RIGMATE_PT_options)
+CLASSES = (RIGMATE_PT_main, RIGMATE_PT_options, *directing.CLASSES)

@@ -84,7 +84,7 @@ class RIGMATE_OT_new_seed(Operator):
 
 class RIGMATE_PT_examples(SubPanel, Panel):
     bl_label = "Example Prompts"
-    bl_order = 1
+    bl_order = 0
 
     @classmethod
     def poll(cls, context: Context) -> bool:

@@ -2,6 +2,7 @@
 # mypy: disable-error-code="valid-type"
 """The panel's fields, which are saved with the scene."""
 
+from collections.abc import Callable
 from math import radians
 
 import bpy
@@ -33,7 +34,7 @@ RIG_SCOPES = (
     ("SCENE", "Scene", "Every armature in the scene, hidden ones too"),
 )
 FINGERS = (
-    ("AUTO", "Automatic", "A hand whose fingers are posed keeps them so, and a flat one relaxes"),
+    ("AUTO", "Automatic", "A hand whose fingers are posed keeps them so, and a flat one changes with the action"),
     ("KEEP", "Keep Pose", "The fingers stay as they are now"),
     ("RELAXED", "Relaxed", "The fingers curl slightly"),
     ("FIST", "Fist", "The hands are closed"),
@@ -50,6 +51,15 @@ SAVED = {"options": set(), "update": _record_format}  # and not to be animated
 
 def _can_be_followed(_settings: PropertyGroup, candidate: Object) -> bool:
     return bool(candidate.users_scene) and candidate != bpy.context.active_object
+
+
+def _switch_on(switch: str) -> Callable[[PropertyGroup, Context], None]:
+    """Setting a field also ticks its box."""
+    return lambda settings, _context: setattr(settings, switch, True)
+
+
+class RigmateGround(PropertyGroup):
+    object: PointerProperty(name="Object", type=Object, update=_record_format)
 
 
 class RigmateStep(PropertyGroup):
@@ -125,6 +135,16 @@ class RigmateSettings(PropertyGroup):
         options=set(),
         update=_record_format,
     )
+    overlap: FloatProperty(
+        name="Overlap",
+        description="How far tails, ears, hair and other loose chains lag behind the body. At 0 they do not",
+        subtype="FACTOR",
+        default=1.0,
+        min=0.0,
+        max=2.0,
+        precision=2,
+        **SAVED,
+    )
     loop: BoolProperty(name="Loop", description="End in the first pose, at the same speed. Not for Extend", **SAVED)
     follow: PointerProperty(
         name="Follow",
@@ -135,6 +155,61 @@ class RigmateSettings(PropertyGroup):
     )
     own_pace: BoolProperty(
         name="Own Pace", description="Take as long as the way needs at a natural speed, whatever the length", **SAVED
+    )
+    use_directing: BoolProperty(
+        name="Directing", description="Use this panel's fields, and the rig's pins and looks", default=True, **SAVED
+    )
+    use_speed: BoolProperty(name="Speed", description="Travel at this speed, and not at the prompt's", **SAVED)
+    speed: FloatProperty(
+        name="Speed",
+        description="Speed of travel in the world",
+        unit="VELOCITY",
+        default=1.4,
+        min=0.0,
+        soft_max=20.0,
+        step=10,
+        options=set(),
+        update=_switch_on("use_speed"),
+    )
+    use_direction: BoolProperty(name="Direction", description="Travel this way, and not the prompt's", **SAVED)
+    direction: FloatProperty(
+        name="Direction",
+        description="Direction of travel against the facing: 90° strafes left, -90° right, and 180° backs away",
+        subtype="ANGLE",
+        min=radians(-360),
+        max=radians(360),
+        soft_min=radians(-180),
+        soft_max=radians(180),
+        step=1500,
+        options=set(),
+        update=_switch_on("use_direction"),
+    )
+    use_turn: BoolProperty(name="Turn", description="Turn by this much, and not by the prompt's amount", **SAVED)
+    turn: FloatProperty(
+        name="Turn",
+        description="The whole clip's change of facing. Left is positive",
+        subtype="ANGLE",
+        min=radians(-3600),
+        max=radians(3600),
+        step=1500,
+        options=set(),
+        update=_switch_on("use_turn"),
+    )
+    use_ground: BoolProperty(name="Ground", description="Put the feet on the chosen meshes", default=True, **SAVED)
+    ground_collection: PointerProperty(
+        name="Ground",
+        description="A collection of meshes to walk on, hidden ones too",
+        type=Collection,
+        update=_switch_on("use_ground"),
+    )
+    ground: CollectionProperty(type=RigmateGround)
+    active_ground: IntProperty(name="Ground", description="An object to walk on", **SAVED)
+    seat: PointerProperty(
+        name="Seat",
+        description="A chair to sit on, or an empty on the seat whose -Y is the way to face",
+        type=Object,
+        poll=_can_be_followed,
+        update=_record_format,
     )
     reduce_keys: BoolProperty(
         name="Reduce Keys",
@@ -177,4 +252,4 @@ class RigmateSettings(PropertyGroup):
     )
 
 
-CLASSES = (RigmateStep, RigmateSettings)
+CLASSES = (RigmateGround, RigmateStep, RigmateSettings)

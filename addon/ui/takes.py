@@ -13,6 +13,7 @@ from ..generate.takes import TakeList
 from ..rig.selection import active_rig, animatable_rig
 from ..state import Level, state
 from ..stored import TakeSettings, settings_of
+from .directing_fields import fill_in_directing
 from .reports import enable_unless, obstacle_to_generating, report
 from .widgets import SubPanel, draw_text
 
@@ -131,7 +132,7 @@ def _discard(operator: Operator, takes: TakeList, numbers: list[int]) -> set[str
 
 
 class RIGMATE_OT_reuse_settings(Operator):
-    """Set the panel's prompt, length, seed, model and options to those that made this take"""
+    """Set the panel's prompt, length, seed, model, options and directing to those that made this take"""
 
     bl_idname = "rigmate.reuse_settings"
     bl_label = "Reuse Settings"
@@ -147,10 +148,15 @@ class RIGMATE_OT_reuse_settings(Operator):
             return {"CANCELLED"}
         try:
             _fill_in(panel, take)
-        except (KeyError, TypeError, ValueError):
+            missing = fill_in_directing(panel, takes_of(context).rig, take.settings)
+        except (AttributeError, KeyError, TypeError, ValueError):
             return report(self, Level.WARNING, "Some of the take's settings are damaged, and were left out.")
         if (guide := take.settings.get("follow")) and not panel.follow:
             return report(self, Level.WARNING, f"The take followed '{guide}', and no object has that name now.")
+        if missing:
+            return report(
+                self, Level.WARNING, f"The take was directed by {format_names(missing)}, which cannot be found."
+            )
         return {"FINISHED"}
 
 
@@ -167,7 +173,7 @@ def _fill_in(panel: PropertyGroup, take: TakeSettings) -> None:
         panel.prompt, panel.seconds = take.prompt, take.seconds
     if settings:
         panel.reduce_keys, panel.follow = "tolerance" in settings, bpy.data.objects.get(settings.get("follow", ""))
-    for name in settings.keys() & {"root_motion", "fingers", "arm_spacing", "loop", "tolerance", "own_pace"}:
+    for name in settings.keys() & {"root_motion", "fingers", "arm_spacing", "loop", "tolerance", "own_pace", "overlap"}:
         setattr(panel, name, settings[name])
 
 

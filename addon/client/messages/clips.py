@@ -34,7 +34,7 @@ class TransferRequest(Request):
 
     def to_json(self) -> Json:
         data = self.skeleton.to_json() | {"source": self.source.to_json()}
-        data |= {name: getattr(self, name) for name in ("method", "in_place", "fingers", "arm_spacing")}
+        data |= {name: getattr(self, name) for name in ("method", "in_place", "fingers", "arm_spacing", "overlap")}
         data["bone_map"] = [{"target": target, "source": source} for target, source in self.bone_map.items()]
         return data | ({"mix": self.mix[0].to_json() | {"parts": self.mix[1]}} if self.mix else {})
 

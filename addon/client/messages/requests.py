@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import ClassVar
 
 from ...arrays import Floats
+from .directing import Directions
 from .skeleton import DECIMALS, Json, Poses, Skeleton
 
 MOST_SECONDS = 120
+MOST_STEPS = 64
 SEEDS = 2**31  # how many there are
 MOST_JOINT_POSES = 64_000_000 // (7 * (DECIMALS + 4))  # that fit in a request
 
@@ -60,11 +62,13 @@ class Request:
     path: Path | None = None
     variation: Variation | None = None
     model: str = ""  # empty for the server's own
+    overlap: float = 1.0
+    directions: Directions | None = None
 
     def to_json(self) -> Json:
         data = self.skeleton.to_json()
         data |= {name: getattr(self, name) for name in ("fps", "seed", "in_place", "fingers", "arm_spacing", "loop")}
-        size = self.skeleton.size
+        data["overlap"], size = self.overlap, self.skeleton.size
         if self.sequence:
             data["sequence"] = list(map(asdict, self.sequence))
         else:
@@ -77,4 +81,4 @@ class Request:
             data["path"] = {"points": self.path.points.tolist(), "own_pace": self.path.own_pace}
         if self.variation:
             data["variation"] = {**self.variation.poses.to_json(size), "strength": self.variation.strength}
-        return data
+        return data | (self.directions.to_json(size) if self.directions else {})

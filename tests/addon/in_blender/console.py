@@ -10,6 +10,8 @@ from pathlib import Path
 
 from scripts.blender_process import install_extension, run_and_exit
 
+HELPERS = ("helpers", "measures", "rigs", "sets", "blocking", "drawing", "crowds", "setting_up", "by_hand", "buttons")
+
 
 def evaluate(source, namespace):
     """Run the statements, and return the last one's value if it is an expression."""
@@ -24,7 +26,7 @@ def main():
     os.dup2(2, 1)  # Blender prints to stdout from C
     install_extension(Path(sys.argv[1]))
     names = {}
-    for module in ("helpers", "measures", "rigs", "blocking", "drawing", "crowds", "setting_up", "by_hand", "buttons"):
+    for module in HELPERS:
         names |= vars(importlib.import_module(module))
     # One test's variable must not hide a helper from the next.
     namespace = {**names, "restore_helpers": lambda: namespace.update(names)}
