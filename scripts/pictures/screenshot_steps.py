@@ -8,6 +8,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from math import radians
 from pathlib import Path
@@ -32,7 +33,8 @@ DEFAULT_PORT = 8765
 _generations = count()
 
 
-def start() -> None:
+def start(tour: Callable[[Path], Steps]) -> None:
+    """The tour is given the add-on's zip, and leaves its pictures beside that."""
     steps = tour(Path(sys.argv[-1]))
 
     def step() -> float:
@@ -52,12 +54,14 @@ def start() -> None:
     bpy.app.timers.register(step, first_interval=1)
 
 
-def tour(archive: Path) -> Steps:
-    def picture(name: str) -> Steps:
-        area_of("VIEW_3D").tag_redraw()
-        yield DRAWING_SECONDS
-        shutil.copy(archive.with_name("Xvfb_screen0"), archive.with_name(f"{name}.xwd"))
+def capture(folder: Path, name: str) -> Steps:
+    area_of("VIEW_3D").tag_redraw()
+    yield DRAWING_SECONDS
+    shutil.copy(folder / "Xvfb_screen0", folder / f"{name}.xwd")
 
+
+def tour(archive: Path) -> Steps:
+    picture = partial(capture, archive.parent)
     os.environ["RIGMATE_ENVIRONMENTS"] = str(archive.parent)  # so that an earlier Set Up is not found
     with no_server():
         install_extension(archive)
@@ -123,6 +127,8 @@ def tour(archive: Path) -> Steps:
     settings().shown_take, settings().prompt, settings().takes = 0, "walks forward", 1
     settings().inbetween_prompt = "walks forward"
     keep_only_keys_on(1, 13, 25)
+    yield DRAWING_SECONDS  # for the panel to list the gaps
+    bpy.context.window_manager.rigmate_gap_rows[1].prompt = "walks while waving"
     yield from run(bpy.ops.rigmate.inbetween)
     assert state().notices[0].text.startswith("In-betweened")
     scene().frame_set(19)

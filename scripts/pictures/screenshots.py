@@ -42,8 +42,10 @@ def read_screen(path: Path) -> Image.Image:
     return Image.frombytes("RGB", header[4:6], dump[header[0] + 12 * header[19] :], "raw", "BGRX", header[12])
 
 
-def take_tour(blender: str, scratch: Path, environment: dict[str, str]) -> None:
-    start = f"import sys; sys.path.append({str(ROOT)!r}); from scripts.pictures.screenshot_steps import start; start()"
+def take_tour(blender: str, module: str, scratch: Path, environment: dict[str, str]) -> None:
+    start = (
+        f"import sys; sys.path.append({str(ROOT)!r}); from scripts.pictures.{module} import start, tour; start(tour)"
+    )
     geometry = ["--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
     finished = subprocess.run(
         [blender, "--factory-startup", *geometry, "--python-expr", start, "--", str(build_extension(scratch))],
@@ -57,23 +59,34 @@ def take_tour(blender: str, scratch: Path, environment: dict[str, str]) -> None:
         sys.exit(f"{finished.stdout}\nThe tour of the panel failed.")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m scripts.pictures.screenshots", description=__doc__)
+def save_small(picture: Image.Image, path: Path) -> None:
+    picture.quantize(method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(path, optimize=True)
+    print(path)
+
+
+@contextmanager
+def toured(name: str, description: str | None, module: str) -> Iterator[tuple[Path, Path]]:
+    """Reads the command line, takes the module's tour and saves its screenshots. Yields its folder and the output."""
+    parser = argparse.ArgumentParser(prog=f"python -m scripts.pictures.{name}", description=description)
     parser.add_argument("--blender", default="blender", help="the executable (default: %(default)s)")
     parser.add_argument("--output", type=Path, default=ROOT / "docs" / "pictures", help="default: docs/pictures")
     options = parser.parse_args()
     if missing := [name for name in ("Xvfb", options.blender) if not shutil.which(name)]:
         sys.exit(f"Error: {missing[0]} was not found.")
-    with tempfile.TemporaryDirectory(prefix="rigmate-") as name:
-        scratch = Path(name)
+    with tempfile.TemporaryDirectory(prefix="rigmate-") as folder:
+        scratch = Path(folder)
         with running_server() as address, virtual_screen(scratch) as display:
             announce("Touring the panel")
-            take_tour(options.blender, scratch, {"RIGMATE_SERVER": address, "DISPLAY": display})
+            take_tour(options.blender, module, scratch, {"RIGMATE_SERVER": address, "DISPLAY": display})
         options.output.mkdir(parents=True, exist_ok=True)
         for dump in sorted(scratch.glob("*.xwd")):
-            picture = read_screen(dump).quantize(method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
-            picture.save(path := options.output / f"{dump.stem}.png", optimize=True)
-            print(path)
+            save_small(read_screen(dump), options.output / f"{dump.stem}.png")
+        yield scratch, options.output
+
+
+def main() -> None:
+    with toured("screenshots", __doc__, "screenshot_steps"):
+        pass
 
 
 if __name__ == "__main__":

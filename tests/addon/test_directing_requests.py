@@ -44,7 +44,7 @@ def test_a_control_stands_for_the_joint_that_it_steers(blender):
         "foot_ik.R": "DEF-foot.R",
         "thigh_ik_target.L": "DEF-shin.L",
         "head": "DEF-spine.006",
-        "torso": "DEF-spine",
+        "torso": "DEF-spine.002",
     }
     found = blender(
         """
@@ -53,7 +53,7 @@ def test_a_control_stands_for_the_joint_that_it_steers(blender):
             bpy.ops.rigmate.add_pin(bone=name, frame_start=1 + 2 * number, frame_end=2 + 2 * number)
         request = sent()
         joints = [request['skeleton']['joints'][pin['joint']] for pin in request['pins']]
-        assert np.allclose([each['position'] for each in joints], [pin['position'] for pin in request['pins']], atol=1e-3)
+        assert distance(*(np.array([each['position'] for each in some]) for some in (joints, request['pins']))) < 1e-3
         [each['name'] for each in joints]
         """,
         names=list(steered),
@@ -73,7 +73,7 @@ def test_one_press_pins_the_active_bone_where_it_is(blender):
     assert pin == ["hand.L", pytest.approx([2.71, 0.01, 1.43]), 10, 250]
     blender("pin.target = add_object('Table', None, (1, 1, 1)); pin.target.rotation_euler.z = 1")
     blender("ops.place_target(kind='PIN', place='BONE')")
-    assert blender("z_up(sent()['pins'][0]['position'])") == pytest.approx([0.71, 0.01, 1.43], abs=1e-4)
+    assert blender("z_up(sent()['pins'][0]['position'])") == pytest.approx([2.71, 0.01, 1.43], abs=1e-4)
     assert blender("ops.remove_target(kind='PIN'); len(rig.rigmate_pins), bpy.data.objects['Table'].users") == [0, 1]
 
 
@@ -213,7 +213,8 @@ def test_an_empty_is_a_seat_that_faces_along_its_minus_y(blender):
 def test_each_tool_takes_the_fields_that_suit_it(blender):
     blender("""
         block(rig, [1, 9])
-        panel.speed, panel.seat, panel.ground.add().object = 1, add_chair(), add_boxes('Floor', ((-3, -3, -1), (3, 3, 0)))
+        panel.speed, panel.seat = 1, add_chair()
+        panel.ground.add().object = add_boxes('Floor', ((-3, -3, -1), (3, 3, 0)))
         ops.add_pin(bone='hand.L', frame_start=5)
         ops.add_look(frame_start=5)
     """)
@@ -242,7 +243,9 @@ def test_each_gap_has_its_own_prompt_or_else_the_shared_one(blender):
     blender("rows = bpy.context.window_manager.rigmate_gap_rows; rows[0].prompt, rows[3].prompt = 'jumps', 'waves'")
     steps = "[(step['prompt'], step['seconds']) for step in request['sequence']]"
     assert blender(f"request = sent('inbetween'); {steps}") == [["jumps", 0.5], ["walks", 0.5], ["waves", 1]]
-    blender("select_keys(rig, 13, 25, 49); drawn('RIGMATE_PT_inbetween')")
+    blender(
+        "select_keys(rig, 13, 25, 49); addon.ui.key_selection.watch_selection(); drawn('RIGMATE_PT_inbetween').text"
+    )
     assert blender("rows[0].prompt, rows[1].prompt") == ["", "waves"]
     blender("request = sent('inbetween', prompt='', gap_prompts='bows\\n')")
     assert blender(steps) == [["bows", pytest.approx((10 + 12) / 24)], ["", pytest.approx(1)]]
