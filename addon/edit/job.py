@@ -151,7 +151,8 @@ class EditJob(KeyingJob):
         pivots = transform(snapshot.placement.to_server, snapshot.body.pivots)
         feet = Feet(snapshot, understanding, Stance.of(understanding, pivots))
         way = Way.through_keys(request, hips, feet.unit)
-        free = set(range(len(snapshot.body.bones))) - set(self._joints.held) - set(self._joints.roots)
+        followed = self._joints.followed
+        free = followed | {joint for joint, parent in enumerate(snapshot.body.parents) if parent in followed}
         self._stage = Stage(context, rig, snapshot, directing, frames, way, free)
         return self._stage.to_directions(np.tile(np.eye(4), (len(frames), 1, 1)), self._lead)
 

@@ -13,7 +13,7 @@ from ..arrays import transform
 from ..client.http import Address
 from ..client.jobs import RequestQueue, inspect
 from ..client.messages.replies import Reply, Understanding
-from ..client.messages.requests import Request
+from ..client.messages.requests import MOST_SECONDS, Request
 from ..controls.pose_check import format_names, pose_warnings
 from ..controls.rig_graph import RigGraph
 from ..controls.solver import Solution, solve
@@ -68,10 +68,15 @@ class GenerateJob(KeyingJob):
         path, directing = self._options.path, self._options.directing
         origin = find_start(rig, snapshot, self._start_pose, understanding)
         if directing:
-            frames = self._start_pose.frame + np.arange(count_frames(request), dtype=float)
+            first, count = self._start_pose.frame, count_frames(request)
+            if path and path.own_pace:  # the server sets the length, and cuts the targets to it
+                last = max((each.frame_end for each in (*directing.pins, *directing.looks)), default=first)
+                count = int(np.clip(last - first + 1, 1, MOST_SECONDS * request.fps))
+            frames = first + np.arange(count, dtype=float)
             start = transform(origin.onset(path, understanding), origin.feet.hips)
             way = Way.from_start(start, path, request.seconds, origin.scale * origin.feet.unit)
             free = set(range(len(snapshot.body.bones))) - set(roots_of(snapshot.body, understanding))
+            free -= self._start_pose.displaced_joints(snapshot.body, understanding, self._options.fingers)
             self._stage = Stage(context, rig, snapshot, directing, frames, way, free)
             self._lift = origin.find_lift(self._stage.ground, path, understanding)
         self._onset = replace(origin, lift=self._lift).onset(path, understanding)

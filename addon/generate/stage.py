@@ -127,7 +127,7 @@ class Stage:
             elif (joint := steered_joint(rig, graph, snapshot.body, target.bone)) in free_joints:
                 found.append((target, replace(track, joint=joint)))
             else:
-                self.warnings.append(f"{target.label} was left out, because that bone keeps its own motion.")
+                self.warnings.append(f"{target.label} was left out, because that bone keeps your pose or keys.")
         require_one_at_a_time(found, frames)
         return [track for _, track in found]
 

@@ -49,6 +49,17 @@ class StartPose:
         kept |= {line[0] for line in lines if not (animated[line[0]] or kept.isdisjoint(line))}
         return kept - {joint for line in lines if line[0] not in kept for joint in line}
 
+    def displaced_joints(self, body: Body, understanding: Understanding, fingers: Fingers) -> set[int]:
+        """Those that the kept pose holds away from where the server has them, as it does the tip of a bent finger."""
+        kept, changes = self.kept_joints(body, understanding, fingers), self.changes[body.bones]
+        carriers = {joint: next((each for each in body.ancestry(joint) if each not in kept), joint) for joint in kept}
+        most = POSED_SLIDE * np.ptp(body.pivots, axis=0).max()
+        return {
+            joint
+            for joint, carrier in carriers.items()
+            if length(transform(changes[joint] - changes[carrier], body.pivots[joint])) > most
+        }
+
     def _may_be_posed(self, body: Body, joint: int) -> bool:
         """One that controls steer, and that is at rest, needs keys to stay rigid with its parent."""
         bone, parent, pivot = body.bones[joint], body.parents[joint], body.pivots[joint]

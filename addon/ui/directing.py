@@ -25,10 +25,10 @@ class RIGMATE_UL_targets(UIList):
         self, context: Context, layout: UILayout, rig: Object, item: PropertyGroup, icon: int, owner: object, name: str
     ) -> None:
         layout.prop(item, "enabled", text="")
-        row = layout.split(factor=0.6)
+        row = layout.split(factor=0.52)
         row.active = item.enabled
         row.label(text=item.bone or (item.target.name if item.target else "A place"), translate=False)
-        row.label(text=f"{item.frame_start} to {item.frame_end}")
+        row.label(text=f"{item.frame_start}-{item.frame_end}")
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
         """Blender's own goes by the entries' names, which are not shown."""

@@ -76,7 +76,7 @@ def add_chair() -> Object:
 
 def add_lamp() -> Object:
     lamp = add_boxes("Lamp", LIGHT, ((-0.1, -0.1, -0.1), (0.1, 0.1, 0.1)), ((-0.015, -0.015, -1.7), (0.015, 0.015, 0)))
-    lamp.location = 0.9, -3.85, LANDING + 1.7
+    lamp.location = 0.4, -3.9, LANDING + 1.7
     return lamp
 
 

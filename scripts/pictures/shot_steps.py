@@ -17,31 +17,34 @@ __all__ = ["start", "tour"]
 SEQUENCE = (("walks forward", 4.0), ("sits down", 2.5), ("waves while seated", 3.0), ("stands up", 2.5))
 LOOK = (150, 225)
 SHOWN = (1, 34, 46, 58, 100, 128, 160, 190, 205, 245, 262, 289)
-CELL = (300, 280)
+CELL = (250, 300)
 
 
 def tour(archive: Path) -> Steps:
     os.environ["RIGMATE_ENVIRONMENTS"] = str(archive.parent)  # so that an earlier Set Up is not found
     install_extension(archive)
     yield from arrange_window()
-    direct(add_character())
+    direct(rig := add_character())
     open_only("Directing")
     yield from run(bpy.ops.rigmate.generate)
     print(state().notices)
 
     timeline = area_of("DOPESHEET_EDITOR")
+    scene().show_keys_from_selected_only = timeline.spaces.active.dopesheet.show_only_selected = False
     with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
         bpy.ops.action.view_all()
     scene().frame_set(190)
-    bpy.context.preferences.view.ui_scale = 0.85  # or the panel would not fit
-    aim_view((-0.2, -1.5, 1.0), 9.0)
+    bpy.context.preferences.view.ui_scale, state().notices = 0.8, []  # or the panel would not fit
+    aim_view((0, -2.0, 1.2), 5.6)
     yield from capture(archive.parent, "directing")
 
-    aim_view((0, -1.9, 1.25), 6.2)
     scene().render.resolution_x, scene().render.resolution_y = CELL
-    area_of("VIEW_3D").spaces.active.overlay.show_overlays = False
+    view = area_of("VIEW_3D").spaces.active
+    view.overlay.show_overlays, view.lens = False, 100
     for frame in SHOWN:
         scene().frame_set(frame)
+        x, y, _ = rig.pose.bones["DEF-spine"].head
+        aim_view((x, y - 0.3, 1.3), 4.6)
         scene().render.filepath = str(archive.parent / "frames" / f"{frame:04}.png")
         yield 0.1
         bpy.ops.render.opengl(write_still=True)
@@ -70,4 +73,4 @@ def select_only(*objects: Object) -> None:
 def aim_view(centre: tuple[float, float, float], distance: float) -> None:
     view = area_of("VIEW_3D").spaces.active.region_3d
     view.view_location, view.view_distance = centre, distance
-    view.view_rotation = Euler((radians(78), 0, radians(105))).to_quaternion()
+    view.view_rotation = Euler((radians(78), 0, radians(112))).to_quaternion()

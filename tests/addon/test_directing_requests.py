@@ -97,6 +97,17 @@ def test_a_moving_target_is_sampled_within_the_clip_and_the_scene_is_left_alone(
     assert blender("distance(z_up(look['position']), places_of(mover, range(20, 23)))") < 1e-4
 
 
+def test_at_its_own_pace_a_clip_has_its_targets_whatever_the_length(blender):
+    blender("panel.follow = add_object('Goal', None, (0, -9, 0)); ops.add_look(frame_start=100, frame_end=120)")
+    assert blender("sent(seconds=1, own_pace=True)['look_at'][0]['frames']") == [99, 119]
+
+
+def test_a_pin_on_a_bone_that_your_pose_moves_is_left_out(blender):
+    blender("rig = add_detailed_rig(); ops.add_pin(bone='sword')")
+    assert "pins" in blender("sent()")
+    assert "pins" not in blender("move(rig, 'sword', (0, 0, 0.3)); sent()")
+
+
 def test_a_target_on_the_boat_that_carries_the_rig_stands_still(blender):
     assert blender("""
         rig.parent = add_object('Wheel', None, (0.3, -0.4, 1)).parent = add_mover((0, 0, 0), (5, 0, 1), (1, 13))
