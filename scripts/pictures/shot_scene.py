@@ -36,6 +36,7 @@ FLESH = {
     "toe": (0.018, 0.016, 2.2),
 }
 FINGER = (0.011, 0.01, 1.0)
+PELVIS_RISE = 0.075  # the spine starts below the hip joints, where its ball would hang between the thighs
 HEAD = "DEF-spine.006"
 
 
@@ -52,7 +53,9 @@ def add_character() -> Object:
     for bone in (each for each in rig.data.bones if each.use_deform):
         name = bone.name.removeprefix("DEF-").replace(".L", "").replace(".R", "")
         if flesh := FINGER if name.startswith(("f_", "thumb", "palm")) else FLESH.get(name):
-            parts.append(Part(bone.name, None, bone.head_local[:], bone.tail_local[:], flesh[:2], flesh[2]))
+            x, y, z = bone.head_local
+            head = x, y, z + PELVIS_RISE * (name == "spine")
+            parts.append(Part(bone.name, None, head, bone.tail_local[:], flesh[:2], flesh[2]))
     add_skin(Body("Hero", HUMAN.colour, parts), rig)
     visor = Part(HEAD, None, (-0.04, -0.115, 1.87), (0.04, -0.115, 1.87), (0.028, 0.028))  # which shows the gaze
     add_skin(Body("Visor", (0.9, 0.9, 0.9), [visor]), rig)
