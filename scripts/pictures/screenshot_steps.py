@@ -22,6 +22,7 @@ from ..blender_process import install_extension
 from ..demo.bodies import HUMAN, QUADRUPED, Body
 from ..demo.characters import add_armature, add_skin
 from .readme_characters import SPIDER
+from .shot_scene import WOOD, add_boxes
 
 Steps = Iterator[float]  # the seconds for which Blender is left to itself after each
 
@@ -147,6 +148,15 @@ def tour(archive: Path) -> Steps:
     yield from picture("transfer")
     bpy.context.preferences.view.ui_scale = 1.0
 
+    open_only("Directing")
+    set_up_reach()
+    yield from run(partial(bpy.ops.rigmate.generate, prompt="stands idle"))
+    assert [notice.text.startswith("Keyed") for notice in state().notices] == [True], state().notices
+    scene().frame_set(40)
+    bpy.context.preferences.view.ui_scale, state().notices = 0.8, []
+    yield from picture("pin")
+    bpy.context.preferences.view.ui_scale = 1.0
+
     open_only("Batch")
     set_up_crowd()
     yield from run(bpy.ops.rigmate.batch)
@@ -248,6 +258,17 @@ def keep_only_keys_on(*frames: int) -> None:
         for frame, value in zip(frames, values, strict=True):
             keys.insert(frame, value).select_control_point = True
     bpy.context.active_object.select_set(True)
+
+
+def set_up_reach() -> None:
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+    scene().frame_set(1)
+    scene().frame_end = 49
+    add_boxes("Table", WOOD, ((-0.5, -0.3, -0.04), (0.5, 0.3, 0)), ((-0.04, -0.04, -0.85), (0.04, 0.04, 0)))
+    bpy.data.objects["Table"].location = 0.2, -0.7, 0.85
+    add_character(HUMAN, "Hero", 0, 0)
+    bpy.ops.rigmate.add_pin(bone="hand.L", target="Table", location=(0.05, 0.15, 0.09), frame_start=25, frame_end=49)
+    look_at(0.45, -0.2, distance=4.2)
 
 
 def set_up_crowd() -> None:

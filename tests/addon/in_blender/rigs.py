@@ -32,6 +32,7 @@ def open_rigify(kind):
     """A file with the generated rig and its metarig. Generating takes seconds, so each is made once."""
     path = Path(os.environ["BLENDER_USER_RESOURCES"], f"{kind}.blend")
     if not path.exists():
+        bpy.ops.wm.read_homefile(use_empty=True)  # or the first caller's objects would be in every later test
         bpy.ops.preferences.addon_enable(module="rigify")
         getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
         with quick_faces():
