@@ -55,7 +55,9 @@ def start(tour: Callable[[Path], Steps]) -> None:
     bpy.app.timers.register(step, first_interval=1)
 
 
-def capture(folder: Path, name: str) -> Steps:
+def capture(folder: Path, name: str, scale: float = 1.0) -> Steps:
+    """A smaller `scale` of the interface lets a long panel fit."""
+    bpy.context.preferences.view.ui_scale = scale
     area_of("VIEW_3D").tag_redraw()
     yield DRAWING_SECONDS
     shutil.copy(folder / "Xvfb_screen0", folder / f"{name}.xwd")
@@ -88,7 +90,7 @@ def tour(archive: Path) -> Steps:
 
     open_only("Rig")
     state().notices = []  # or the limbs would not fit
-    yield from picture("rig")
+    yield from picture("rig", scale=0.8)
 
     open_only("Edit")
     settings().edit_prompt, settings().only_selected = "waves", True
@@ -98,7 +100,7 @@ def tour(archive: Path) -> Steps:
     for prompt in ("walks forward", "jumps", "sits down"):
         settings().steps.add().prompt = prompt
     settings().use_sequence = True
-    yield from picture("sequence")
+    yield from picture("sequence", scale=0.8)
     settings().use_sequence = False
 
     open_only()
@@ -127,12 +129,12 @@ def tour(archive: Path) -> Steps:
     open_only("In-between")
     settings().shown_take, settings().prompt, settings().takes = 0, "walks forward", 1
     settings().inbetween_prompt = "walks forward"
-    keep_only_keys_on(1, 13, 25)
+    keep_only_keys_on(1, 25, 49)
     yield DRAWING_SECONDS  # for the panel to list the gaps
     bpy.context.window_manager.rigmate_gap_rows[1].prompt = "walks while waving"
     yield from run(bpy.ops.rigmate.inbetween)
     assert state().notices[0].text.startswith("In-betweened")
-    scene().frame_set(19)
+    scene().frame_set(37)
     yield from picture("inbetween")
 
     open_only("Transfer")
@@ -144,18 +146,14 @@ def tour(archive: Path) -> Steps:
     assert state().notices[0].text.startswith("Keyed") and bpy.context.active_object.rigmate_bone_map
     scene().frame_set(8)
     look_at(0.55, -0.5, distance=5.5)
-    bpy.context.preferences.view.ui_scale = 0.8  # or the bone map would not fit
-    yield from picture("transfer")
-    bpy.context.preferences.view.ui_scale = 1.0
+    yield from picture("transfer", scale=0.8)
 
     open_only("Directing")
     set_up_reach()
-    yield from run(partial(bpy.ops.rigmate.generate, prompt="stands idle"))
+    yield from run(bpy.ops.rigmate.generate)
     assert [notice.text.startswith("Keyed") for notice in state().notices] == [True], state().notices
     scene().frame_set(40)
-    bpy.context.preferences.view.ui_scale, state().notices = 0.8, []
-    yield from picture("pin")
-    bpy.context.preferences.view.ui_scale = 1.0
+    yield from picture("pin", scale=0.8)
 
     open_only("Batch")
     set_up_crowd()
@@ -263,7 +261,7 @@ def keep_only_keys_on(*frames: int) -> None:
 def set_up_reach() -> None:
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     scene().frame_set(1)
-    scene().frame_end = 49
+    scene().frame_end, settings().prompt = 49, "stands idle"
     add_boxes("Table", WOOD, ((-0.5, -0.3, -0.04), (0.5, 0.3, 0)), ((-0.04, -0.04, -0.85), (0.04, 0.04, 0)))
     bpy.data.objects["Table"].location = 0.2, -0.7, 0.85
     add_character(HUMAN, "Hero", 0, 0)
@@ -274,7 +272,7 @@ def set_up_reach() -> None:
 def set_up_crowd() -> None:
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     scene().frame_set(1)
-    scene().frame_end = 49
+    scene().frame_end, settings().prompt = 49, "walks forward"
     add_character(QUADRUPED, "Dog", 0.3, -1.2).rigmate_prompt = "runs"
     add_character(SPIDER, "Spider", 1.5, -1.5).scale.z = 0  # to show a failure
     add_character(HUMAN, "Guard", -2.6, 1)

@@ -27,16 +27,16 @@ def tour(archive: Path) -> Steps:
     direct(rig := add_character())
     open_only("Directing")
     yield from run(bpy.ops.rigmate.generate)
-    print(state().notices)
+    assert [notice.text.startswith("Keyed") for notice in state().notices] == [True], state().notices
 
     timeline = area_of("DOPESHEET_EDITOR")
     scene().show_keys_from_selected_only = timeline.spaces.active.dopesheet.show_only_selected = False
     with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
         bpy.ops.action.view_all()
     scene().frame_set(190)
-    bpy.context.preferences.view.ui_scale, state().notices = 0.8, []  # or the panel would not fit
+    state().notices = []  # or the panel would not fit
     aim_view((0, -2.0, 1.2), 5.6)
-    yield from capture(archive.parent, "directing")
+    yield from capture(archive.parent, "directing", scale=0.8)
 
     scene().render.resolution_x, scene().render.resolution_y = CELL
     view = area_of("VIEW_3D").spaces.active
