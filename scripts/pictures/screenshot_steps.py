@@ -131,7 +131,7 @@ def tour(archive: Path) -> Steps:
     settings().inbetween_prompt = "walks forward"
     keep_only_keys_on(1, 25, 49)
     yield DRAWING_SECONDS  # for the panel to list the gaps
-    bpy.context.window_manager.rigmate_gap_rows[1].prompt = "walks while waving"
+    bpy.context.window_manager.rigmate_gap_rows[1].prompt = "jumps"
     yield from run(bpy.ops.rigmate.inbetween)
     assert state().notices[0].text.startswith("In-betweened")
     scene().frame_set(37)
