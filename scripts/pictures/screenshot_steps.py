@@ -74,11 +74,8 @@ def tour(archive: Path) -> Steps:
         yield from until(lambda: state().server.has_failed)
         yield from picture("setup")
 
-    settings().seconds, scene().frame_end = 2, 49
-    timeline = area_of("DOPESHEET_EDITOR")
-    scene().show_keys_from_selected_only = timeline.spaces.active.dopesheet.show_only_selected = False
-    with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
-        bpy.ops.anim.scene_range_frame()
+    settings().seconds = 2
+    show_frames(49)
     bpy.ops.ed.undo_push()
 
     open_only("Example Prompts")
@@ -129,12 +126,13 @@ def tour(archive: Path) -> Steps:
     open_only("In-between")
     settings().shown_take, settings().prompt, settings().takes = 0, "walks forward", 1
     settings().inbetween_prompt = "walks forward"
-    keep_only_keys_on(1, 25, 49)
+    keep_only_keys_on(1, 25, 73)
+    show_frames(73)
     yield DRAWING_SECONDS  # for the panel to list the gaps
     bpy.context.window_manager.rigmate_gap_rows[1].prompt = "jumps"
     yield from run(bpy.ops.rigmate.inbetween)
     assert state().notices[0].text.startswith("In-betweened")
-    scene().frame_set(37)
+    scene().frame_set(50)
     yield from picture("inbetween")
 
     open_only("Transfer")
@@ -220,6 +218,14 @@ def arrange_window() -> Steps:
     view.overlay.show_text = view.overlay.show_bones = False
     yield DRAWING_SECONDS  # the tabs exist only once the sidebar has been drawn
     next(region for region in area_of("VIEW_3D").regions if region.type == "UI").active_panel_category = "Rigmate"
+
+
+def show_frames(last: int) -> None:
+    """Ends the scene there, and fits the timeline to it."""
+    timeline, scene().frame_end = area_of("DOPESHEET_EDITOR"), last
+    scene().show_keys_from_selected_only = timeline.spaces.active.dopesheet.show_only_selected = False
+    with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
+        bpy.ops.anim.scene_range_frame()
 
 
 def open_only(*labels: str) -> None:
