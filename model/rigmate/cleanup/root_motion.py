@@ -23,6 +23,12 @@ def extract_ground_path(motion: BodyMotion, fps: float, loop: bool = False) -> T
     return Trajectory(ground + sway, heading - heading[0])
 
 
+def match_turn(headings: Floats, motion: BodyMotion) -> Floats:
+    """Steadying rounds a turn off at its ends. This ends on the hips' own, for a turn that was made exact."""
+    twist = heading_of(motion.rotations[:, 0], blur=0)
+    return headings + np.linspace(0, twist[-1] - twist[0] - headings[-1], len(headings))
+
+
 def make_in_place(motion: BodyMotion, fps: float) -> BodyMotion:
     """As on a treadmill: the clip ends where it began."""
     return motion.translate(-extract_ground_path(motion, fps).ground)

@@ -7,7 +7,17 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.leg_ik import place_ankles
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, find_runs, length, smoothstep
+from ..core.arrays import (
+    HORIZONTAL,
+    UP,
+    Bools,
+    Floats,
+    accumulate_steps,
+    find_runs,
+    find_short_gaps,
+    length,
+    smoothstep,
+)
 from ..core.rotations import about_y, rotate
 from ..models import features
 from ..models.library.postures import Posture, find_postures
@@ -15,6 +25,7 @@ from ..models.library.tracks import Tracks
 from .footsteps import measure_stepping, move_body
 
 CUSHION = 0.1  # hip heights from a person's seat up to the hip joints
+SETTLING, SHIFTING_SECONDS = 4.0, 0.8  # frames; and for so long it may rise a little, and still be sitting
 LEAST_STEPPING = 0.15  # hip heights; with less, the feet stay and the hips alone go to the seat
 
 
@@ -36,6 +47,8 @@ def find_sitting(body: Body, motion: BodyMotion, fps: float) -> Sitting | None:
     first, last = next(run for run in find_runs(depths > 0) if run[1] > start)
     depths[:first], depths[last:] = 0, 0
     settled = np.flatnonzero(depths >= min(1.0, depths.max()))
+    for start, stop in find_short_gaps(depths >= depths[settled[0]], SHIFTING_SECONDS * fps):
+        depths[start:stop] = depths[settled[0]]
     return Sitting(smoothstep(depths), int(settled[len(settled) // 2]))
 
 
@@ -71,7 +84,11 @@ def settle_on_seat(
     turns = about_y(depths * _measure_turn(body, motion, frame, heading) * (body.plan == Plan.HUMANOID))
     is_foot = np.isin(np.arange(len(body)), [bone for leg in body.legs for bone in leg.foot])[:, None, None]
     rotations = np.where(is_foot, motion.rotations, turns[:, None] @ motion.rotations)
-    moved = body.forward_kinematics(rotations, motion.hips + depths[:, None] * miss)
+    # The seat bears it, so once it is down its hips keep their height.
+    bob = (motion.hips[:, 1] - motion.hips[frame, 1]) * smoothstep(
+        gaussian_filter1d(1.0 * (depths >= depths[frame]), SETTLING, mode="nearest") * 2 - 1
+    )
+    moved = body.forward_kinematics(rotations, motion.hips + depths[:, None] * miss - bob[:, None] * UP)
     ankles = motion.tips[:, body.ankles].copy()
     # From a high seat the feet hang.
     shins = length(body.vectors[[leg.upper[-1] for leg in body.legs]])

@@ -35,11 +35,12 @@ class Terrain:
         is_floor = STEEPEST * np.abs(normals[:, 1]) > length(normals * HORIZONTAL)  # whichever way it is wound
         return cls(corners[is_floor], -normals[is_floor] * HORIZONTAL / normals[is_floor, 1:2])
 
-    def allow_for_soles(self) -> "Terrain":
-        """A rig's floor is judged from its bones. If it rests just clear of the ground, it has soles that thick."""
-        origin = np.zeros((1, 3))
-        height = self.measure(origin, np.full(1, THICKEST_SOLE), np.zeros(1))[0][0]
-        return Terrain(self.corners - height * (-THICKEST_SOLE < height < 0) * UP, self.gradients)
+    def allow_for_soles(self, thickness: float) -> "Terrain":
+        """Raised to where the feet's bones will be. If no skin tells, a rig that rests just clear of it has soles."""
+        if not thickness:
+            height = self.measure(np.zeros((1, 3)), np.full(1, THICKEST_SOLE), np.zeros(1))[0][0]
+            thickness = -height * (-THICKEST_SOLE < height < 0)
+        return Terrain(self.corners + thickness * UP, self.gradients)
 
     def around(self, points: Floats, margin: float) -> "Terrain":
         low, high = points.min(axis=0) - margin, points.max(axis=0) + margin

@@ -34,7 +34,8 @@ from .gaits import slow_down
 from .moves import HOLD, MoveMaker
 from .planning import Arrival, Planned, plan_step
 
-SHORTEST = 30  # frames between keys that have room for an action
+SHORTEST = 27  # frames between keys that have room for an action
+FEWEST_PROMPTED = 10  # in a shorter gap, nobody expects one
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
 CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
 EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
@@ -83,7 +84,7 @@ def arrange(
     for segment, stop in zip(segments, [*(each.frame for each in segments[1:]), len(known)], strict=True):
         arranger.add_step(segment, stop)
     if not arranger.moves:
-        return Arrangement(segments)
+        return Arrangement(segments, warnings=tuple(arranger.warnings))
     is_unseen = any(choice.entry.is_own or choice.rests for choice in maker.used) or any(map(_veers, arranger.moves))
     looseness *= UNSEEN_LOOSENESS if is_unseen else 1
     sources = tuple(dict.fromkeys(choice.name for choice in maker.used)) if looseness else ()
@@ -125,6 +126,10 @@ class _Arranger:
             least = 2 if not is_closed else SHORTEST if is_event or (len(gaps) == 1 and request) else LONGEST_GAP + 1
             if end - start >= least and (own := request or self._infer(start, end)):
                 self._add_gap(int(start), int(end), own, segment)
+            elif request and (is_event or request.gestures) and is_closed and end - start > FEWEST_PROMPTED:
+                self.warnings.append(
+                    f"The keys are too close together for {request.matches[-1].phrase[:60]!r}, so they alone decide."
+                )
 
     def _add_gap(self, start: int, stop: int, request: Request, segment: PromptSegment) -> None:
         speed = (

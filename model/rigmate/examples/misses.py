@@ -55,6 +55,15 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
     return None
 
 
+def find_absence(body: Body, take: Floats, move: Move) -> str | None:
+    """As `find_miss`, for a move between keys or on a path: only whether it shows at all."""
+    action, window = move.match.action, take[move.start : move.stop]
+    if not move.match.is_known or move.choice.entry.is_own or len(window) < 8 or action.signal == "turning":
+        return None
+    is_absent = find_bouts(Tracks(body, window), action.signal, FAINT) == []
+    return f"shows no sign of {action.name!r}, and may need more time" if is_absent else None
+
+
 def _hovers(tracks: Tracks, posture: str) -> bool:
     """A posture's name is given early, to tell it from the others. An animal that is half way down has it already."""
     hips, shoulders = socket_heights(tracks.body, decode_poses(tracks.body, tracks.features[-RESTING:])).mean(axis=0)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -39,6 +41,15 @@ def test_feet_land_on_the_ground_and_never_pass_through_it(model, rigs, soles, r
     assert take.path.positions[-1, 1] == pytest.approx(np.interp(take.path.positions[-1, 2], *profile), abs=0.12)
 
 
+def test_the_skin_of_the_soles_rests_on_the_ground(model, rigs):
+    person, box = rigs["person"], 0.05 * np.array(list(product((-1, 1), repeat=3)))
+    skinned = person.replace(
+        hulls=np.concatenate([person.positions[:, None] + box, person.tips[:, None] + box], axis=1)
+    )
+    take = rigmate.generate(model, skinned, "stands", seconds=1, seed=1, ground=to_ground(([-9, 9], [0.3, 0.3])))
+    assert take.motion.positions[..., 1].min() == pytest.approx(0.35, abs=0.01)
+
+
 def test_an_animals_spine_follows_a_slope_and_a_person_stays_upright(model, rigs):
     def pitch(rig):
         slope = to_ground(([-20, 20], [-5, 5]))
@@ -77,6 +88,7 @@ def test_a_body_walks_up_steps_turns_sits_on_its_seat_and_gets_up(model, rigs, s
     np.testing.assert_allclose(hips[215], np.add(seat.position, [0, 0.12, 0]), atol=0.05)
     assert from_quaternions(take.motion.rotations[215, 0])[0, 0] < -0.98
     assert np.abs(points[215, :, 1].min() - 0.51) < 0.03
+    assert np.ptp(hips[205:220, 1]) < 0.005
     assert hips[-1, 1] > 0.51 + 0.85
     assert not take.warnings
 

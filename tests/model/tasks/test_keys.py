@@ -207,3 +207,12 @@ def test_knees_do_not_bend_backwards_beside_keys_with_straight_legs(model, rigs)
     hip = rig.names.index("leg0.L")
     thighs, shins = np.diff(places[:, hip : hip + 3], axis=1).swapaxes(0, 1)
     assert np.cross(thighs, shins)[:, 0].min() > 0
+
+
+@pytest.mark.parametrize(("frames", "is_told"), [(18, True), (30, False)])
+def test_a_gap_shows_its_own_prompt_or_says_that_it_is_too_short(model, rigs, walk, frames, is_told):
+    keys = [rigmate.Key(frame, walk.rotations[frame], walk.positions[frame]) for frame in (0, 10, 10 + frames)]
+    steps = [rigmate.Step("", 10 / 30), rigmate.Step("jumps", frames / 30)]
+    take = rigmate.generate(model, rigs["person"], steps, seed=1, keys=keys)
+    assert any("too close together for 'jumps'" in each for each in take.warnings) == is_told
+    assert (take.motion.positions[..., 1].min(axis=1).max() > 0.08) != is_told

@@ -48,6 +48,11 @@ def test_a_turn_is_met(model, rigs, rig, prompt, options, degrees):
     )
 
 
+def test_the_root_turns_as_far_as_the_body(model, rigs):
+    take = rigmate.generate(model, rigs["person"], "walks", seconds=2, seed=1, turn=90)
+    assert np.degrees(take.path.headings[-1]) == pytest.approx(90, abs=0.5)
+
+
 def test_in_place_the_planted_feet_slide_back_at_the_speed(model, rigs):
     take = rigmate.generate(model, rigs["person"], "walks", seconds=1.2, seed=1, speed=1.2, loop=True, in_place=True)
     toes = take.motion.positions[:, rigs["person"].names.index("leg3.L")]

@@ -13,7 +13,7 @@ from ...anatomy.binding import Binding
 from ...anatomy.report import Understanding, describe
 from ...anatomy.tree import NO_PARENT
 from ...cleanup.collider import Collider
-from ...cleanup.root_motion import extract_ground_path, fix_base
+from ...cleanup.root_motion import extract_ground_path, fix_base, match_turn
 from ...core.arrays import UP, Bools, Floats
 from ...core.constraints import Constraints, check_size
 from ...core.directing import Pin
@@ -66,7 +66,7 @@ class Generation:
     style: Style
 
     def run(self, keyframes: Keyframes, progress: Progress) -> Take:
-        binding, terrain, collider = self.binding, self._terrain, Collider.of_rig(self.binding)
+        binding, terrain, collider = self.binding, self._terrain, self._collider
         router = Router(self.model, binding, self.constraints, terrain, self.encode, self.fps, self.seed)
         script, timeline, known = router.route(self.script, partial(self._lay_out, keyframes))
         constraints, levels = self.constraints.until(len(timeline.times)), self._find_keyed_levels(known)
@@ -103,7 +103,9 @@ class Generation:
         aimer.check_pins(on_rig)
 
         travel, understanding = extract_ground_path(motion, self.fps, constraints.loop), describe(binding)
-        path = GroundPath(binding.to_rig_space(travel.ground + placer.levels[:, None] * UP), travel.heading)
+        is_turned = constraints.travel.turn is not None or any(move.aims.turn for move in synthesis.moves)
+        headings = match_turn(travel.heading, motion) if is_turned else travel.heading
+        path = GroundPath(binding.to_rig_space(travel.ground + placer.levels[:, None] * UP), headings)
         warnings = [*understanding.warnings, *self._list_warnings(), *router.warnings]
         if constraints.loop and not _is_seamless(binding, on_rig):
             what = "keys" if is_keyed[[0, -1]].any() or not (constraints.pins or constraints.look_at) else "targets"
@@ -121,10 +123,15 @@ class Generation:
         )
 
     @cached_property
+    def _collider(self) -> Collider:
+        return Collider.of_rig(self.binding)
+
+    @cached_property
     def _terrain(self) -> Terrain | None:
         if not (ground := self.constraints.ground):
             return None
-        return Terrain.of(self.binding.to_body_space(ground.vertices), ground.triangles).allow_for_soles()
+        terrain = Terrain.of(self.binding.to_body_space(ground.vertices), ground.triangles)
+        return terrain.allow_for_soles(-self._collider.skin_floor)
 
     def _lay_out(self, keyframes: Keyframes, script: Script) -> tuple[Timeline, KnownMotion]:
         frames = max(count_frames(script.steps, self.fps), len(keyframes.frames) + bool(self.constraints.path))
@@ -163,7 +170,7 @@ class Generation:
                 warnings.append(f"The model has not learned {what} for this kind of body.{advice}")
             elif self.binding.is_fixed and condition.request and condition.request.moves_the_body:
                 warnings.append(f"This rig is fixed to its base, so it cannot do all of {step.prompt[:60]!r}.")
-        if is_sequence and min(step.seconds for step in self.script.steps) < BRIEFEST_STEP:
+        if is_sequence and any(step.seconds < BRIEFEST_STEP and step.prompt.strip() for step in self.script.steps):
             warnings.append(f"A step of under {BRIEFEST_STEP:g} s may be over before its action shows.")
         return [*warnings, *list_unused(self.script.conditions, self.constraints.travel)]
 

@@ -10,7 +10,7 @@ from ...core.progress import Progress, silent
 from ...examples.altitude import clear_the_floor, find_raised_frames
 from ...examples.arrangement import Arrangement, Move, arrange
 from ...examples.facing import aim_ahead
-from ...examples.misses import find_miss
+from ...examples.misses import find_absence, find_miss
 from ...models import features
 from ...models.base import Model, Sample
 from ...models.library.library import Entry
@@ -75,12 +75,18 @@ def sample_guided(
 
 
 def _find_misses(body: Body, motion: BodyMotion, known: KnownMotion, arranged: Arrangement) -> list[tuple[Move, str]]:
-    """Where keys or a path have a say, they overrule the prompt. So does a loop, which cannot gain height."""
+    """Where keys or a path have a say, they overrule all but the action itself. So does a loop, which cannot climb."""
     free = [
         move
         for move in arranged.moves
         if not (known.root_mask[move.start + 1 : move.stop + 1].any() or known.pose_mask[move.start : move.stop].any())
         and not (known.loop and move.choice.is_raised)
     ]
-    take = features.encode(body, motion) if free else np.zeros(0)
-    return [(move, miss) for move in free if (miss := find_miss(body, take, move))]
+    between = [
+        move for move in arranged.moves if move not in free and not known.pose_mask[move.start : move.stop].any()
+    ]
+    between = [move for move in between if move.is_gesture or move.match.action.kind == "event"]
+    take = features.encode(body, motion) if free or between else np.zeros(0)
+    misses = [(move, find_miss(body, take, move)) for move in free]
+    misses += [(move, find_absence(body, take, move)) for move in between]
+    return [(move, miss) for move, miss in misses if miss]
