@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .tasks.edit import edit, extend
     from .tasks.generate import Take, generate
     from .tasks.inspect import inspect
+    from .tasks.locomotion.clips import Footfall, LocomotionClip, LocomotionSet
+    from .tasks.locomotion.make import locomotion_set
     from .tasks.match import Pair, match
     from .tasks.phases import Phase, phases
     from .tasks.source import Source
@@ -26,9 +28,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Corrections",
+    "Footfall",
     "Ground",
     "Key",
     "Lesson",
+    "LocomotionClip",
+    "LocomotionSet",
     "LookAt",
     "Mix",
     "Model",
@@ -52,6 +57,7 @@ __all__ = [
     "generate",
     "inspect",
     "load_model",
+    "locomotion_set",
     "match",
     "phases",
     "transfer",
@@ -78,6 +84,10 @@ _LAZY = {
     "finetune": ".training.finetune",
     "Pair": ".tasks.match",
     "match": ".tasks.match",
+    "Footfall": ".tasks.locomotion.clips",
+    "LocomotionClip": ".tasks.locomotion.clips",
+    "LocomotionSet": ".tasks.locomotion.clips",
+    "locomotion_set": ".tasks.locomotion.make",
 }
 
 

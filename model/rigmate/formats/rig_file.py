@@ -1,7 +1,8 @@
 """A rig on disk, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from .gltf.characters import ALL_AS_ONE
 from .gltf.clips import list_own_clips, sample_poses
 from .gltf.document import Document, load
 from .gltf.write import GlbBuilder, bare_document
+from .named_clips import NamedClip
 from .text import check_encoding
 from .unique_names import make_all_unique, make_unique
 
@@ -70,13 +72,36 @@ class RigFile(ABC):
     def encode(self, path: Path, motion: Motion, name: str) -> bytes:
         """What `save` would write."""
         self.check_output(path)
+        self._check_motion(motion)
+        with as_file_error(self.path, "save the rig from"):
+            return self._encode(path, motion, name or "animation")
+
+    def save_clips(
+        self, path: str | Path, clips: Sequence[NamedClip], *, adds_root: bool = False, overwrite: bool = False
+    ) -> None:
+        """Like `save`, into another file than the rig's own. With `adds_root`, a new root bone carries their paths."""
+        path = Path(path)
+        self.check_clips_output(path)
+        for clip in clips:
+            self._check_motion(clip.motion)
+        with as_file_error(self.path, "save the rig from"):
+            content = self._encode_clips(path, clips, adds_root)
+        write_atomically(path, content, overwrite=overwrite)
+
+    def check_clips_output(self, path: Path) -> None:
+        """Refuses, before any long work, what `save_clips` would refuse."""
+        self.check_output(path)
+        if _is_bvh(path):
+            raise FileError(f"Cannot write {path}: a BVH file holds one clip. Write a .glb.")
+        if is_same_file(path, self.path):
+            raise FileError(f"Cannot write {path}: it is the rig's own file. Choose another name.")
+
+    def _check_motion(self, motion: Motion) -> None:
         shape = (len(motion), len(self.skeleton))
         if not len(motion) or motion.rotations.shape != (*shape, 4) or motion.positions.shape != (*shape, 3):
             raise InputError(f"The motion does not have a pose for each of the {shape[1]} joints of {self.path}.")
         if not _is_finite(motion) or not motion.fps > 0:
             raise InputError("The motion has values that are not finite, or no frame rate.")
-        with as_file_error(self.path, "save the rig from"):
-            return self._encode(path, motion, name or "animation")
 
     def check_output(self, path: Path) -> None:
         """Refuses, before any long work, what `save` would refuse. It checks the files that the output will hold."""
@@ -112,6 +137,9 @@ class RigFile(ABC):
     def _encode(self, path: Path, motion: Motion, name: str) -> bytes:
         """What the file at `path` is to hold."""
 
+    @abstractmethod
+    def _encode_clips(self, path: Path, clips: Sequence[NamedClip], adds_root: bool) -> bytes: ...
+
 
 class _BvhFile(RigFile):
     def __init__(self, path: Path, up: str | None, rest: str | None, encoding: str | None) -> None:
@@ -139,6 +167,10 @@ class _BvhFile(RigFile):
             return to_bytes(recorded, self.skeleton.size)
         document = bare_document(self.skeleton)
         return gltf_export.export_motion(document, Armature(document, ALL_AS_ONE), motion, name)
+
+    def _encode_clips(self, path: Path, clips: Sequence[NamedClip], adds_root: bool) -> bytes:
+        document = bare_document(self.skeleton)
+        return gltf_export.export_clips(document, Armature(document, ALL_AS_ONE), clips, adds_root)
 
 
 class _GltfFile(RigFile):
@@ -185,6 +217,10 @@ class _GltfFile(RigFile):
             return as_new_bvh(self.skeleton, motion)
         rig = self._read_again() if self.is_extended_by(path) and path.exists() else self
         return gltf_export.export_motion(rig._embedded, rig._armature, motion, make_unique(name, rig._taken_names))
+
+    def _encode_clips(self, path: Path, clips: Sequence[NamedClip], adds_root: bool) -> bytes:
+        named = [replace(clip, name=make_unique(clip.name, self._taken_names)) for clip in clips]
+        return gltf_export.export_clips(self._embedded, self._armature, named, adds_root)
 
 
 def read_rig(

@@ -1,0 +1,1 @@
+"""A locomotion set: the clips that a game needs to move a character about, made to be blended."""

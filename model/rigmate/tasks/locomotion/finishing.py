@@ -1,0 +1,78 @@
+"""Puts the clips of a set on the rig."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...anatomy.binding import Binding
+from ...anatomy.body import Part
+from ...anatomy.tree import NO_PARENT
+from ...core.motion import GroundPath, Motion
+from ...core.rotations import about_y, from_quaternions, rotate, to_quaternions
+from ...models.features import Trajectory
+from ...models.library.library import Library
+from ..pipeline.hands import Acted
+from ..pipeline.styling import Style, Styler
+from .clips import Footfall, LocomotionClip, SetOptions
+from .transitions import Draft
+
+SIDES = {1: "Left", -1: "Right", 0: "Middle"}
+ACTIONS = {"start": "walk", "stop": "walk"}  # the library's name for a kind of clip, if it has another
+
+
+@dataclass(frozen=True, eq=False)
+class Finisher:
+    binding: Binding
+    library: Library | None
+    options: SetOptions
+    style: Style
+    root: int | None  # the joint that is to carry the travel, if not the hips
+
+    def finish(
+        self, name: str, kind: str, draft: Draft, speed: float = 0.0, direction: float = 0.0, turn: float = 0.0
+    ) -> LocomotionClip:
+        """The speed is in hip heights."""
+        binding, footwork, motion, path = self.binding, draft.footwork, draft.motion, draft.path
+        if self.options.in_place:
+            # A long body turns about its middle, which takes its hips round but is no travel.
+            belt = path.ground * (not turn)
+            motion, path = motion.translate(-belt), Trajectory(path.ground - belt, path.heading)
+        is_held = np.zeros((len(motion), len(binding.links)), bool)
+        styler = Styler(binding, self.style, footwork.fps, footwork.loop, is_held, [self._act(kind, len(motion))])
+        on_rig = styler.put_on_rig(styler.adjust_body(motion))
+        ground = GroundPath(binding.to_rig_space(path.ground), path.heading)
+        on_rig = on_rig if self.root is None else _carry_root(binding, on_rig, ground, self.root)
+        feet = _name_feet(binding)
+        footfalls = tuple(Footfall(frame, *feet[leg]) for frame, leg in footwork.landings)
+        numbers = float(speed * binding.unit), float(direction), float(turn)
+        return LocomotionClip(name, kind, binding.stance.to_rig(on_rig), ground, footwork.loop, *numbers, footfalls)
+
+    def _act(self, kind: str, frames: int) -> Acted:
+        name, library = ACTIONS.get(kind, kind), self.library
+        if library is None or name not in library.numbers:
+            return Acted(0, frames, name)
+        return Acted(0, frames, name, name, library.code_of(library.actions[library.numbers[name]]))
+
+
+def _name_feet(binding: Binding) -> list[tuple[str, int]]:
+    """For each leg, its foot's name and its last joint. Many legs are counted from the front."""
+    chains = [chain for chain in binding.body.chains if chain.part == Part.LEG]
+    last, feet = max(chain.rank for chain in chains), []
+    for chain, leg in zip(chains, binding.body.legs, strict=True):
+        foot = ("Foot", ("Hind Foot", "Front Foot")[chain.rank > 0], f"Foot {1 + last - chain.rank}")[min(last, 2)]
+        joints = [joint for bone in (*leg.upper, *leg.foot) for joint in binding.core.segments[bone].joints]
+        feet.append((f"{SIDES[chain.side]} {foot}", int(joints[-1])))
+    return feet
+
+
+def _carry_root(binding: Binding, motion: Motion, path: GroundPath, root: int) -> Motion:
+    """The root, and the helpers that hang from it and would else stay behind, go along the path."""
+    carried = {root} - {binding.carrier}
+    for joint, leader in binding.leaders.items():
+        if leader != NO_PARENT and leader in carried and joint != binding.carrier:
+            carried.add(joint)
+    joints, turns = sorted(carried), about_y(path.headings)[:, None]
+    rotations, positions = from_quaternions(motion.rotations), motion.positions.copy()
+    rotations[:, joints] = turns
+    positions[:, joints] = path.positions[:, None] + rotate(turns, binding.skeleton.positions[joints] - path.positions[0])
+    return Motion(motion.fps, to_quaternions(rotations), positions)

@@ -1,0 +1,102 @@
+"""`locomotion_set`."""
+
+import secrets
+
+import numpy as np
+
+from ...anatomy.binding import Binding
+from ...anatomy.corrections import NO_CORRECTIONS, Corrections
+from ...anatomy.fingers import Fingers
+from ...anatomy.report import describe
+from ...anatomy.understand import understand
+from ...core import limits
+from ...core.errors import InputError
+from ...core.progress import Progress, silent
+from ...core.skeleton import Skeleton
+from ...models.base import Model
+from ..pipeline.styling import Style
+from .clips import DIRECTIONS, TURNS, LocomotionSet, SetOptions
+from .finishing import Finisher
+from .gaits import make_cycle, make_run, make_walk
+from .sampling import SetSampler
+from .standing import make_idle, make_jump, make_start, make_stop, make_turn
+
+
+def locomotion_set(
+    model: Model,
+    skeleton: Skeleton,
+    style: str = "",
+    *,
+    directions: int = 4,
+    walk_speed: float | None = None,
+    run_speed: float | None = None,
+    fps: float = 30.0,
+    seed: int | None = None,
+    in_place: bool = False,
+    root_bone: bool = False,
+    corrections: Corrections = NO_CORRECTIONS,
+    fingers: str = Fingers.AUTO,
+    arm_spacing: float = 0.0,
+    overlap: float = 1.0,
+    progress: Progress = silent,
+) -> LocomotionSet:
+    """An idle, a walk and a run in 4 or 8 directions, a start, a stop, four turns and a jump.
+
+    `style` is a word or two, such as "tired". The speeds are forward, in the skeleton's units a second. With
+    `root_bone`, the rig's root bone carries the travel. If it has none, the hips do, and saving the set adds one.
+    """
+    options = SetOptions(style, directions, walk_speed, run_speed, fps, in_place, root_bone)
+    finish, style = Style(fingers, arm_spacing, overlap), " ".join(style.split())
+    options.check(seed)
+    finish.check()
+    seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else int(seed)
+    binding = check_legged(skeleton, corrections)
+    understanding = describe(binding)
+    sampler = SetSampler(model, skeleton, corrections, binding, seed, progress)
+    finisher = Finisher(binding, model.library, options, finish, understanding.root if root_bone else None)
+    begun, count = list[str](), 2 * directions + len(TURNS) + 4
+
+    def begin(name: str) -> str:
+        share = len(begun) / count
+        begun.append(name)
+        sampler.progress = lambda stage, _: progress(f"Making {name}" if stage == "Generating" else stage, share)
+        sampler.progress("Generating", 0)
+        return name
+
+    walk_speed, run_speed = (speed and speed / binding.unit for speed in (walk_speed, run_speed))
+    begin("Walk Forward")
+    walk = make_walk(sampler, style, walk_speed, fps, below=run_speed)
+    begin("Run Forward")
+    run = make_run(sampler, style, run_speed, walk)
+    name, idle = begin("Idle"), make_idle(sampler, walk)
+    clips, pose = [finisher.finish(name, "idle", idle)], idle.motion[:1]
+    for gait in (walk, run):
+        for degrees in options.bearings:
+            name = f"{gait.name} {DIRECTIONS[degrees]}"
+            if degrees:
+                begin(name)
+            cycle = make_cycle(sampler, gait, degrees, walk.posture)
+            speed = float(np.linalg.norm(cycle.path.ground[1]) * fps)
+            clips.append(finisher.finish(name, gait.name.lower(), cycle, speed, degrees))
+    for kind, make in (("start", make_start), ("stop", make_stop)):
+        name = begin(f"Walk {kind.capitalize()}")
+        clips.append(finisher.finish(name, kind, make(sampler, pose, walk), walk.stride.speed))
+    for degrees in TURNS:
+        name = begin(f"Turn {'Left' if degrees > 0 else 'Right'} {abs(degrees)}")
+        clips.append(finisher.finish(name, "turn", make_turn(sampler, pose, walk, degrees), turn=degrees))
+    clips.append(finisher.finish(begin("Jump"), "jump", make_jump(sampler, pose, fps)))
+    warnings, examples = (tuple(dict.fromkeys(each)) for each in (sampler.warnings, sampler.examples))
+    needs_root = root_bone and understanding.root is None
+    return LocomotionSet(tuple(clips), seed, model.name, warnings, understanding, examples, needs_root)
+
+
+def check_legged(skeleton: Skeleton, corrections: Corrections) -> Binding:
+    """Refuses a rig that cannot walk."""
+    binding = understand(skeleton, corrections)
+    if binding.is_fixed:
+        raise InputError("This rig is fixed to its base, so it has no locomotion. If it can walk, mark it as free.")
+    if len(binding.body.legs) < 2:
+        raise InputError("A locomotion set needs legs, and none were found on this rig. If it has some, declare them.")
+    if not binding.can_travel:
+        raise InputError("No bone of this rig is free to carry its body over the floor. Disconnect its hips.")
+    return binding

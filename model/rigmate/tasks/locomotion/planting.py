@@ -1,0 +1,129 @@
+"""Plants feet on given frames, and leaves the body's travel exactly as it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt, gaussian_filter1d, maximum_filter1d
+
+from ...anatomy.body import BodyMotion
+from ...anatomy.leg_ik import place_ankles, sockets_of
+from ...cleanup.collider import Collider
+from ...cleanup.contacts import planted_frames
+from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep
+
+FIRM, STIFF_SECONDS = 1e3, 0.06
+CENTRING = 0.02  # the weight that keeps a stance where it was made, on average
+STEP_HEIGHT, STEP_SECONDS = 0.06, 0.13  # a swinging foot clears the floor by this, so long after it has left
+FLIGHT_HEIGHT = 0.06  # and at once, where no other foot is down
+STRAIGHTEST = 0.99  # of a leg's length; a knee that locks, pops
+DEEPEST_DIP, DIP_SECONDS = 0.15, 0.1
+ROUNDS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Footwork:
+    """When the feet are down. Unless it is a loop, the poses on the first and last frames must stay.
+
+    planted  (F - 1, legs) from each frame to the next
+    """
+
+    planted: Bools
+    fps: float
+    loop: bool
+
+    @property
+    def down(self) -> Bools:
+        """(F, legs)"""
+        down = planted_frames(self.planted)
+        if self.loop:
+            down[[0, -1]] = down[0] | down[-1]
+        return down
+
+    @property
+    def landings(self) -> list[tuple[int, int]]:
+        """The frame and the leg of each footfall, in order."""
+        before = np.roll(self.planted, 1, axis=0)
+        before[0] |= not self.loop
+        return [(int(frame), int(leg)) for frame, leg in np.argwhere(self.planted & ~before)]
+
+    def cancel(self, slides: Floats) -> Floats:
+        """The smoothest shifts (F, legs, axes) that take the slides (F - 1, legs, axes) out of the stances."""
+        frames, shifts = self._frames, []
+        steps = np.diff(frames, axis=0)
+        for leg, (planted, down) in enumerate(zip(self.planted.T, self.down.T, strict=True)):
+            held = CENTRING * frames[down if down.any() else slice(None)]
+            shifts.append(self._solve(steps[planted], -slides[planted, leg], held))
+        return np.stack(shifts, axis=1)
+
+    def lower(self, clearances: Floats) -> Floats:
+        """The smoothest shifts (F, legs) that bring planted feet to the floor."""
+        frames = self._frames
+        shifts = [
+            self._solve(frames[down], -clearances[down, leg, None], CENTRING * frames)[:, 0]
+            for leg, down in enumerate(self.down.T)
+        ]
+        return np.stack(shifts, axis=1)
+
+    def cover(self, values: Floats, seconds: float) -> Floats:
+        """A smooth curve over the peaks of values (F, ...). It closes in a loop, and is else 0 at both ends."""
+        radius, mode = max(1, round(seconds * self.fps)), "wrap" if self.loop else "nearest"
+        widened = maximum_filter1d(values[: len(values) - self.loop], 2 * radius + 1, axis=0, mode=mode)
+        smooth = gaussian_filter1d(widened, radius / 2, axis=0, radius=radius, mode=mode)
+        return np.concatenate([smooth, smooth[:1]]) if self.loop else (smooth.T * self.fade(2 * seconds)).T
+
+    def fade(self, seconds: float) -> Floats:
+        """(F,): 0 at the ends that must stay, and 1 so far from them."""
+        frames = np.arange(len(self.planted) + 1)
+        return smoothstep(np.minimum(frames, frames[::-1]) / (seconds * self.fps) + self.loop)
+
+    @property
+    def _frames(self) -> Floats:
+        """(F, unknowns): a loop's last frame is its first, and another clip's ends are no unknowns."""
+        count = len(self.planted)
+        return np.eye(count)[np.arange(count + 1) % count] if self.loop else np.eye(count + 1)[:, 1:-1]
+
+    def _solve(self, firm: Floats, goals: Floats, loose: Floats) -> Floats:
+        frames = self._frames
+        steps = np.diff(frames, axis=0)
+        bends = np.diff(np.concatenate([steps, steps[:1]]) if self.loop else np.pad(steps, [(1, 1), (0, 0)]), axis=0)
+        rows = np.concatenate([FIRM * firm, steps, STIFF_SECONDS * self.fps * bends, loose])
+        return frames @ np.linalg.solve(rows.T @ rows, FIRM**2 * firm.T @ goals)
+
+
+def plant(collider: Collider, motion: BodyMotion, footwork: Footwork, spread: Floats | float = 0.0) -> BodyMotion:
+    """`spread` (legs, 3) moves each foot throughout."""
+    body = collider.body
+    for _ in range(ROUNDS):  # a leg without a foot turns its sole as it reaches
+        clearances = collider.clearances(motion)
+        rises = footwork.lower(clearances)
+        rises += _lift_swings(clearances + rises, footwork)
+        shifts = footwork.cancel(collider.slides(motion) * HORIZONTAL) + rises[..., None] * UP
+        ankles, spread = motion.tips[:, body.ankles] + shifts + spread, 0.0
+        motion = place_ankles(body, *_bring_into_reach(collider, motion, ankles, footwork))
+    return motion
+
+
+def _lift_swings(clearances: Floats, footwork: Footwork) -> Floats:
+    down = footwork.down
+    thrice = np.tile(~down[:-1], (4, 1))[: 3 * len(down)] if footwork.loop else ~down
+    away = np.stack([distance_transform_edt(each) for each in thrice.T], axis=1)
+    away = away[len(down) - 1 : 2 * len(down) - 1] if footwork.loop else away
+    wanted = STEP_HEIGHT * np.sin(np.pi / 2 * np.minimum(away / (STEP_SECONDS * footwork.fps), 1))
+    is_flight = planted_frames(~footwork.planted.any(axis=1, keepdims=True))
+    if footwork.loop:
+        is_flight[[0, -1]] = is_flight[0] | is_flight[-1]
+    wanted = np.maximum(wanted, FLIGHT_HEIGHT * is_flight * np.minimum(away * 30 / footwork.fps, 1))
+    return np.maximum(wanted - clearances, 0) * ~down * (footwork.fade(1 / footwork.fps) > 0)[:, None]
+
+
+def _bring_into_reach(
+    collider: Collider, motion: BodyMotion, ankles: Floats, footwork: Footwork
+) -> tuple[BodyMotion, Floats]:
+    """The hips come down to a planted foot that is too far, and a swinging one comes up to them."""
+    body, sockets = collider.body, sockets_of(collider.body, motion)
+    full = np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
+    reach = np.maximum(STRAIGHTEST * full, length(motion.tips[:, body.ankles] - sockets))
+    depths = np.sqrt(np.maximum(reach**2 - length((ankles - sockets) * HORIZONTAL) ** 2, 0))
+    lacks = np.clip((sockets - ankles)[..., 1] - depths, 0, DEEPEST_DIP)
+    dip = footwork.cover((lacks * footwork.down).max(axis=1), DIP_SECONDS)[:, None]
+    return motion.translate(-dip * UP), ankles + (np.maximum(lacks - dip, 0) * ~footwork.down)[..., None] * UP

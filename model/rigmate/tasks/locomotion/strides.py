@@ -1,0 +1,157 @@
+"""Cuts one stride out of a generated gait, and times its footfalls."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.signal import argrelmin
+from scipy.spatial.distance import cdist
+
+from ...anatomy.body import Body, BodyMotion
+from ...cleanup import loops
+from ...cleanup.collider import Collider
+from ...core.arrays import HORIZONTAL, Bools, Floats, find_runs, length
+from ...core.rotations import about_y
+from ...models.features import FPS, heading_of
+from .planting import Footwork, plant
+
+AHEAD = np.array([0.0, 0.0, 1.0])
+REPEATING = 0.45  # of the largest difference between poses, below which the legs are back where they were
+SHORTEST = 8  # frames
+SAMPLES = 240  # of a stride, at which its stances are looked for
+LOW, SLOW = 0.025, 0.3  # a planted foot's height, and its share of the body's speed
+DUTY_RANGE = 0.15, 0.8  # the share of a stride for which a foot is down
+NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
+
+
+@dataclass(frozen=True, eq=False)
+class Stride:
+    """One lap of a gait, from the origin along +Z. Phases are shares of it.
+
+    landings  (legs,) the phase at which each foot comes down
+    duties    (legs,) the share for which it stays; 0 for a foot that never does
+    """
+
+    body: Body
+    motion: BodyMotion
+    fps: float
+    landings: Floats
+    duties: Floats
+
+    @property
+    def frames(self) -> int:
+        return len(self.motion) - 1
+
+    @property
+    def distance(self) -> float:
+        return float(self.motion.hips[-1, 2] - self.motion.hips[0, 2])
+
+    @property
+    def speed(self) -> float:
+        return self.distance * self.fps / self.frames
+
+    @property
+    def footwork(self) -> Footwork:
+        since = (np.arange(self.frames)[:, None] + 0.5) / self.frames - self.landings
+        return Footwork(since % 1 < self.duties, self.fps, loop=True)
+
+    def poses_at(self, phases: Floats) -> BodyMotion:
+        """Without the travel."""
+        still = self.motion.translate(-np.linspace(0, self.distance, len(self.motion))[:, None] * AHEAD)
+        return loops.extend_loop(still, 4).at(4 + phases % 1 * self.frames)
+
+    def resample(self, phases: Floats, distance: float, fps: float) -> "Stride":
+        """With a frame for each of these phases, which rise by 1 in all, and with its footfalls on whole frames."""
+        frames, shares = len(phases) - 1, np.linspace(0, 1, len(phases))
+        poses = self.poses_at(phases)
+        hips = poses.hips - poses.hips[:-1].mean(axis=0) * HORIZONTAL + distance * shares[:, None] * AHEAD
+        lands, lifts = (
+            np.interp((each - phases[0]) % 1, phases - phases[0], shares * frames).round()
+            for each in (self.landings, self.landings + self.duties)
+        )
+        duties = np.clip((lifts - lands) % frames, 2, frames - 3) / frames * (self.duties > 0)
+        motion = self.body.forward_kinematics(poses.rotations, hips)
+        return Stride(self.body, motion, fps, lands / frames % 1, duties)
+
+
+def find_stride(collider: Collider, motion: BodyMotion) -> Stride | None:
+    """In a motion at the model's frame rate. None if it does not step and repeat."""
+    body = collider.body
+    feet = (motion.tips[:, body.ankles] - motion.hips[:, None]).reshape(len(motion), -1)
+    misfits = cdist(*[np.hstack([feet, 3 * np.gradient(feet, axis=0)])] * 2)
+    by_lag = np.array([misfits.diagonal(lag).mean() for lag in range(2 * len(motion) // 3)])
+    lags = [lag for lag in argrelmin(by_lag)[0] if lag >= SHORTEST and by_lag[lag] < REPEATING * by_lag[:lag].max()]
+    if not lags:
+        return None
+    start = 3 + int(misfits.diagonal(lags[0])[3:-3].argmin())
+    lap = _straighten(body, motion[start : start + lags[0] + 1])
+    if lap.hips[-1, 2] - lap.hips[0, 2] < 0.1:
+        return None
+    stride = Stride(body, lap, FPS, *_find_stances(collider, lap))
+    return stride if (stride.duties > 0).sum() >= 2 else None
+
+
+def time_stride(collider: Collider, stride: Stride, speed: float, fps: float, like: Stride | None = None) -> Stride:
+    """At exactly that speed, from the left rear foot's landing. If the gaits are akin, its feet land as in `like`."""
+    frames = max(SHORTEST, round(stride.distance / speed * fps))
+    steps = np.flatnonzero(stride.duties > 0)
+    start = stride.landings[min(steps, key=lambda leg: _order_of(stride.body, leg))]
+    own, shares = (stride.landings[steps] - start) % 1, np.linspace(0, 1, frames + 1)
+    phases = shares
+    if like is not None:
+        shifts = (like.landings[steps] - own + 0.5) % 1 - 0.5
+        if np.abs(shifts).max() < NEAR_PHASE and (like.duties[steps] > 0).all():
+            warped = shares - np.interp(shares, own + shifts, shifts, period=1)
+            phases = warped if np.diff(warped).min() > 0.5 / frames else shares
+    timed = stride.resample(start + phases, speed * frames / fps, fps)
+    return replace(timed, motion=plant(collider, timed.motion, timed.footwork))
+
+
+def keep_a_foot_down(stride: Stride) -> Stride:
+    """A walk has no flight: each foot stays until another has landed."""
+    duties = stride.duties.copy()
+    for leg in np.flatnonzero(duties):
+        others = (np.arange(len(duties)) != leg) & (duties > 0)
+        since = (stride.landings[leg] + duties[leg] - stride.landings[others]) % 1
+        if not (since < duties[others]).any() and (wait := 1 - since.max()) < NEAR_PHASE:
+            duties[leg] += wait
+    return replace(stride, duties=duties)
+
+
+def close_lap(body: Body, lap: BodyMotion) -> BodyMotion:
+    """So that it ends as it began, and faces +Z on average. Its path stays."""
+    shares, heading = np.linspace(0, 1, len(lap)), heading_of(lap.rotations[:, 0], blur=0)
+    heading = (heading[-1] - heading[0]) * (shares - 0.5) + heading[:-1].mean()
+    return loops.close_seam(body, body.forward_kinematics(about_y(-heading)[:, None] @ lap.rotations, lap.hips))
+
+
+def _order_of(body: Body, leg: int) -> tuple[int, int]:
+    chain = next(chain for chain in body.chains if chain.bones == body.legs[leg].upper)
+    return chain.rank, -chain.side
+
+
+def _straighten(body: Body, lap: BodyMotion) -> BodyMotion:
+    travel = (lap.hips[-1] - lap.hips[0]) * HORIZONTAL
+    return close_lap(body, lap.rotate(about_y(-np.arctan2(travel[0], travel[2]))))
+
+
+def _find_stances(collider: Collider, lap: BodyMotion) -> tuple[Floats, Floats]:
+    """Each foot's longest."""
+    fine = loops.extend_loop(lap, 4).at(4 + np.linspace(0, len(lap) - 1, SAMPLES + 1))
+    heights = collider.clearances(fine)[:-1]
+    pace = length((fine.hips[-1] - fine.hips[0]) * HORIZONTAL) / SAMPLES
+    is_still = length(collider.slides(fine) * HORIZONTAL) < SLOW * pace
+    is_low = heights < np.clip(heights.min(axis=0), 0, 4 * LOW) + LOW
+    pairs = zip(is_low.T, is_still.T, strict=True)
+    stances = [_find_longest(low & still if (low & still).any() else low) for low, still in pairs]
+    starts, lengths = np.array(stances).T / SAMPLES
+    duties = np.clip(lengths, *DUTY_RANGE) * (lengths > 0)
+    return (starts + (lengths - duties) / 2) % 1, duties
+
+
+def _find_longest(flags: Bools) -> tuple[int, int]:
+    """The start and the length of a run, which may go round the end. Brief gaps do not end one."""
+    twice = np.tile(flags, 2)
+    for start, stop in find_runs(~twice):
+        twice[start:stop] = stop - start < len(flags) / 12 and 0 < start < stop < len(twice)
+    start, stop = max(find_runs(twice), key=lambda run: run[1] - run[0], default=(0, 0))
+    return start, min(stop - start, len(flags))
