@@ -11,6 +11,7 @@ import sys
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -58,7 +59,10 @@ class Subject:
     name: str
     skeleton: rigmate.Skeleton
     file: RigFile
-    understanding: rigmate.Understanding
+
+    @cached_property
+    def understanding(self) -> rigmate.Understanding:
+        return rigmate.inspect(self.skeleton)
 
     @property
     def legs(self) -> list[tuple[int, ...]]:
@@ -175,10 +179,10 @@ def list_subjects(shared: Path, folder: Path) -> list[Subject]:
     subjects = []
     for rig in read_rigs(shared / "judge"):
         (file := folder / f"{rig.name}.glb").write_bytes(GlbBuilder(bare_document(rig.skeleton)).to_bytes())
-        subjects.append(Subject(rig.name, rig.skeleton, read_rig(file, armature="*"), rig.understanding))
+        subjects.append(Subject(rig.name, rig.skeleton, read_rig(file, armature="*")))
     for entry in held_out_rigs(list_entries(shared / "corpus"), list(MESHES)):
         mesh = read_rig(entry.path)
-        subjects.append(Subject(entry.path.name, mesh.skeleton, mesh, rigmate.inspect(mesh.skeleton)))
+        subjects.append(Subject(entry.path.name, mesh.skeleton, mesh))
     return subjects
 
 

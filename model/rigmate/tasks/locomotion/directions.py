@@ -20,9 +20,9 @@ from .strides import AHEAD, Stride
 
 LEFT = np.array([1.0, 0.0, 0.0])
 SHARES = {0: 1.0, 45: 0.85, 90: 0.6, 135: 0.7, 180: 0.7}  # of the forward speed, at most
-WIDEST_STEP = {2: 0.85, 4: 0.7}  # between a pair of feet, beyond where they pass, in leg lengths; by the count of legs
+WIDEST_STEP = {2: 0.7, 4: 0.7}  # between a pair of feet, beyond where they pass, in leg lengths; by the count of legs
 DIAGONAL_STEP = 1.15  # times that
-NEAREST, FOOT_LENGTH = 0.2, 0.4  # between two ankles: across, and along
+NEAREST, FOOT_LENGTH = 0.2, 0.3  # between two ankles: across, and along
 LEAST_SWING = 0.3  # of the arms
 
 

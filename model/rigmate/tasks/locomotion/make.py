@@ -15,6 +15,7 @@ from ...core.progress import Progress, silent
 from ...core.skeleton import Skeleton
 from ...models.base import Model
 from ..pipeline.styling import Style
+from .blends import clear_blends
 from .clips import DIRECTIONS, TURNS, LocomotionSet, SetOptions
 from .finishing import Finisher
 from .gaits import make_cycle, make_run, make_walk
@@ -71,11 +72,12 @@ def locomotion_set(
     name, idle = begin("Idle"), make_idle(sampler, walk)
     clips, pose = [finisher.finish(name, "idle", idle)], idle.motion[:1]
     for gait in (walk, run):
-        for degrees in options.bearings:
-            name = f"{gait.name} {DIRECTIONS[degrees]}"
+        names, cycles = [f"{gait.name} {DIRECTIONS[degrees]}" for degrees in options.bearings], []
+        for name, degrees in zip(names, options.bearings, strict=True):
             if degrees:
                 begin(name)
-            cycle = make_cycle(sampler, gait, degrees, walk.posture)
+            cycles.append(make_cycle(sampler, gait, degrees, walk.posture))
+        for name, degrees, cycle in zip(names, options.bearings, clear_blends(sampler.collider, cycles), strict=True):
             speed = float(np.linalg.norm(cycle.path.ground[1]) * fps)
             clips.append(finisher.finish(name, gait.name.lower(), cycle, speed, degrees))
     for kind, make in (("start", make_start), ("stop", make_stop)):

@@ -14,9 +14,10 @@ from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep
 FIRM, STIFF_SECONDS = 1e3, 0.06
 CENTRING = 0.02  # the weight that keeps a stance where it was made, on average
 STEP_HEIGHT, STEP_SECONDS = 0.06, 0.13  # a swinging foot clears the floor by this, so long after it has left
-FLIGHT_HEIGHT = 0.06  # and at once, where no other foot is down
+FLIGHT_HEIGHT = 0.05  # and at once, where no other foot is down
 STRAIGHTEST = 0.99  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP, DIP_SECONDS = 0.15, 0.1
+STAND_SECONDS = 0.15
 ROUNDS = 2
 
 
@@ -34,10 +35,12 @@ class Footwork:
     @property
     def down(self) -> Bools:
         """(F, legs)"""
-        down = planted_frames(self.planted)
-        if self.loop:
-            down[[0, -1]] = down[0] | down[-1]
-        return down
+        return self._to_frames(self.planted)
+
+    @property
+    def in_flight(self) -> Bools:
+        """(F, 1): both ends of every step in which no foot is down."""
+        return self._to_frames(~self.planted.any(axis=1, keepdims=True))
 
     @property
     def landings(self) -> list[tuple[int, int]]:
@@ -76,6 +79,12 @@ class Footwork:
         frames = np.arange(len(self.planted) + 1)
         return smoothstep(np.minimum(frames, frames[::-1]) / (seconds * self.fps) + self.loop)
 
+    def _to_frames(self, steps: Bools) -> Bools:
+        frames = planted_frames(steps)
+        if self.loop:
+            frames[[0, -1]] = frames[0] | frames[-1]
+        return frames
+
     @property
     def _frames(self) -> Floats:
         """(F, unknowns): a loop's last frame is its first, and another clip's ends are no unknowns."""
@@ -103,17 +112,21 @@ def plant(collider: Collider, motion: BodyMotion, footwork: Footwork, spread: Fl
     return motion
 
 
+def rest_on_feet(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
+    """Raises or lowers the body by what its planted feet miss the floor by. Legs that part less stand taller."""
+    rises = footwork.lower(collider.clearances(motion)).mean(axis=1)
+    smooth = gaussian_filter1d(rises, STAND_SECONDS * footwork.fps, mode="nearest") * footwork.fade(2 * STAND_SECONDS)
+    return motion.translate((rises.mean(keepdims=True) if footwork.loop else smooth)[:, None] * UP)
+
+
 def _lift_swings(clearances: Floats, footwork: Footwork) -> Floats:
     down = footwork.down
-    thrice = np.tile(~down[:-1], (4, 1))[: 3 * len(down)] if footwork.loop else ~down
+    thrice = np.tile(~down[:-1], (3, 1)) if footwork.loop else ~down
     away = np.stack([distance_transform_edt(each) for each in thrice.T], axis=1)
     away = away[len(down) - 1 : 2 * len(down) - 1] if footwork.loop else away
     wanted = STEP_HEIGHT * np.sin(np.pi / 2 * np.minimum(away / (STEP_SECONDS * footwork.fps), 1))
-    is_flight = planted_frames(~footwork.planted.any(axis=1, keepdims=True))
-    if footwork.loop:
-        is_flight[[0, -1]] = is_flight[0] | is_flight[-1]
-    wanted = np.maximum(wanted, FLIGHT_HEIGHT * is_flight * np.minimum(away * 30 / footwork.fps, 1))
-    return np.maximum(wanted - clearances, 0) * ~down * (footwork.fade(1 / footwork.fps) > 0)[:, None]
+    wanted = np.maximum(wanted, FLIGHT_HEIGHT * footwork.in_flight * np.minimum(away * 30 / footwork.fps, 1))
+    return np.maximum(wanted - clearances, 0) * ~down * footwork.fade(2 * STEP_SECONDS)[:, None]
 
 
 def _bring_into_reach(

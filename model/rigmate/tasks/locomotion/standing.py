@@ -10,7 +10,7 @@ from ...core.arrays import HORIZONTAL, Floats, find_runs, length
 from ...core.rotations import about_y
 from ...models.features import Trajectory, heading_of
 from .gaits import Gait
-from .planting import Footwork, plant
+from .planting import Footwork, plant, rest_on_feet
 from .postures import meet_poses, take_posture
 from .sampling import SetSampler
 from .strides import close_lap
@@ -64,7 +64,7 @@ def make_jump(sampler: SetSampler, idle: BodyMotion, fps: float) -> Draft:
 
 
 def _follow(sampler: SetSampler, draft: Draft, prompt: str) -> Draft:
-    example = plant(sampler.collider, draft.motion, draft.footwork)
+    example = plant(sampler.collider, rest_on_feet(sampler.collider, draft.motion, draft.footwork), draft.footwork)
     made = sampler.follow(example, draft.footwork, prompt)
     return replace(draft, motion=plant(sampler.collider, made, draft.footwork))
 

@@ -15,8 +15,8 @@ from .strides import AHEAD, Stride
 
 LEAN_SECONDS, SETTLE_SECONDS = 0.15, 0.35  # before the first step, and after the last
 WIDEST_TURN = np.radians(90)  # in one stride
-LONGEST_STEP = 0.9  # of a leg's length, in a turn
-TURNING_SIZE = 0.65  # of the walk's movement
+LONGEST_STEP = 0.75  # of a leg's length, in a turn
+TURNING_SIZE, TURNING_SECONDS = 0.65, 0.8  # of the walk's movement; and of a stride, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,8 @@ def draft_stop(idle: BodyMotion, walk: Stride) -> Draft:
 
 def draft_turn(idle: BodyMotion, walk: Stride, degrees: float) -> Draft:
     """About the middle of its feet. The foremost foot on that side leads."""
+    frames = min(walk.frames, round(TURNING_SECONDS * walk.fps))
+    walk = walk.resample(np.linspace(0, 1, frames + 1), walk.distance, walk.fps)
     body, angle = walk.body, np.radians(degrees)
     feet = idle.tips[0, body.ankles] * HORIZONTAL
     widest = min(WIDEST_TURN, (LONGEST_STEP * body.leg_spans / (length(feet - feet.mean(axis=0)) + 1e-9)).min())
