@@ -11,11 +11,12 @@ from rigmate.core.errors import InputError
 from ..schemas.clips import MatchReply, MatchRequest, PhasesReply, PhasesRequest, TransferRequest
 from ..schemas.generate import BatchRequest, GenerateRequest
 from ..schemas.health import LIMITS, HealthReply
-from ..schemas.replies import ErrorReply, GenerateReply, JobReply, JobsReply
+from ..schemas.locomotion import LocomotionRequest
+from ..schemas.replies import ErrorReply, GenerateReply, JobReply, JobsReply, LocomotionReply
 from ..schemas.skeleton import InspectRequest
 from .error_handlers import add_error_handlers
 from .errors import JobCancelledError
-from .job_specs import build_generate_spec, build_transfer_spec
+from .job_specs import build_generate_spec, build_locomotion_spec, build_transfer_spec
 from .jobs import JobQueue, JobSpec
 from .json_limits import JsonLimitRoute
 from .middleware import BodyLimit, LoopbackOnly, TokenOnly
@@ -67,6 +68,17 @@ def create_app(cache: ModelCache, queue: JobQueue, token: str | None = None) -> 
     def submit_transfer(body: TransferRequest) -> JobReply:
         """Queue a transfer and return at once. From here on it is a job like any other."""
         [(job, _)] = queue.submit([build_transfer_spec(body)])
+        return summarise_job(job)
+
+    @app.post("/v1/locomotion", response_model=LocomotionReply)
+    async def locomotion(body: LocomotionRequest, request: Request) -> Response:
+        """Make a locomotion set and wait for it. Hanging up cancels the work."""
+        return await _submit_and_wait(await asyncio.to_thread(build_locomotion_spec, body, cache), queue, request)
+
+    @app.post("/v1/locomotion-sets", status_code=202)
+    def submit_locomotion(body: LocomotionRequest) -> JobReply:
+        """Queue a locomotion set and return at once. From here on it is a job like any other."""
+        [(job, _)] = queue.submit([build_locomotion_spec(body, cache)])
         return summarise_job(job)
 
     @app.post("/v1/match")

@@ -2,11 +2,14 @@
 
 import rigmate
 from rigmate.core.progress import Progress
+from rigmate.tasks.locomotion.clips import check_legged
 from rigmate.tasks.transfer import check_transfer
 
 from ..generate import check_finite, generate_take
+from ..locomotion import generate_set
 from ..schemas.clips import TransferRequest, TransferSettings
 from ..schemas.generate import GenerateRequest
+from ..schemas.locomotion import LocomotionRequest
 from ..validation import quote
 from .jobs import JobSpec
 from .model_cache import ModelCache
@@ -47,6 +50,19 @@ def build_transfer_spec(body: TransferRequest) -> JobSpec:
     label = f"a transfer from {len(source.skeleton)} joints to {len(skeleton)}"
     poses = sum(len(clip.motion) * len(clip.skeleton) + _count_poses(clip.skeleton) for clip in clips)
     return JobSpec(run, label, POSE_BYTES * (poses + _count_poses(skeleton)))
+
+
+def build_locomotion_spec(body: LocomotionRequest, cache: ModelCache) -> JobSpec:
+    skeleton = body.skeleton.to_skeleton()
+    corrections, name, settings = body.corrections.to_corrections(skeleton), body.model, body.to_settings()
+    settings.check()
+    cache.check(name)
+    check_legged(skeleton, corrections)
+
+    def run(progress: Progress) -> "rigmate.LocomotionSet":
+        return generate_set(cache.get(name, progress), skeleton, settings, corrections, progress)
+
+    return JobSpec(run, f"a locomotion set on {len(skeleton)} joints", POSE_BYTES * _count_poses(skeleton))
 
 
 def _count_poses(skeleton: rigmate.Skeleton) -> int:

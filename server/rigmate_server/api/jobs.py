@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from rigmate.core.errors import RigmateError
 from rigmate.core.progress import Progress
@@ -19,7 +19,9 @@ from ..schemas.replies import JobState
 from .errors import Failure, JobCancelledError, NotFoundError, QueueFullError, ShutdownError
 
 if TYPE_CHECKING:
-    from rigmate import Take
+    from rigmate import LocomotionSet, Take
+
+Result: TypeAlias = "Take | LocomotionSet"
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +34,7 @@ MAX_QUEUED_BYTES = 512 * 2**20
 class JobSpec:
     """What a job is to do."""
 
-    run: Callable[[Progress], "Take"]
+    run: Callable[[Progress], Result]
     label: str  # for the log
     held_bytes: int = 0  # of the poses that it keeps in memory while it waits
 
@@ -54,12 +56,13 @@ class Job:
     state: JobState = JobState.QUEUED
     stage: str = WAITING
     progress: float = 0.0
-    take: "Take | None" = None
+    take: "Result | None" = None
     failure: Failure | None = None
 
     @property
     def result_bytes(self) -> int:
-        return self.take.motion.rotations.nbytes + self.take.motion.positions.nbytes if self.take else 0
+        clips = getattr(self.take, "clips", [self.take]) if self.take else []
+        return sum(clip.motion.rotations.nbytes + clip.motion.positions.nbytes for clip in clips)
 
 
 class JobQueue:
@@ -201,7 +204,7 @@ class JobQueue:
             for job_id in self._queued:
                 self._jobs[job_id] = replace(self._jobs[job_id], stage=stage, progress=share)
 
-    def _finish(self, job_id: str, state: JobState, take: "Take | None" = None, failure: Failure | None = None) -> None:
+    def _finish(self, job_id: str, state: JobState, take: "Result | None" = None, failure: Failure | None = None) -> None:
         """The first call wins: a job that completes after it was cancelled stays cancelled."""
         with self._changed:
             if (future := self._futures.pop(job_id, None)) is None:

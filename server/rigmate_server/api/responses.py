@@ -6,20 +6,18 @@ interpreter lock for seconds, so it is written a slice at a time, on a pool thre
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic_core import to_json
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from rigmate.core.arrays import Floats
+from rigmate.core.motion import GroundPath, Motion
+from rigmate.tasks.locomotion.clips import LocomotionSet
 
 from ..schemas.replies import ErrorBody, ErrorReply, JobReply
 from .errors import Failure, QueueFullError
-from .jobs import Job
-
-if TYPE_CHECKING:
-    from rigmate import Take
+from .jobs import Job, Result
 
 JSON = "application/json"
 NUMBERS_PER_SLICE = 50_000
@@ -33,7 +31,7 @@ def error_response(failure: Failure, headers: Mapping[str, str] | None = None) -
     return JSONResponse(ErrorReply(error=error_body(failure)).model_dump(), failure.status, headers)
 
 
-def take_response(take: "Take") -> Response:
+def take_response(take: Result) -> Response:
     return StreamingResponse(write_take(take), media_type=JSON)
 
 
@@ -53,18 +51,29 @@ def error_body(failure: Failure) -> ErrorBody:
     return ErrorBody(code=failure.code, message=failure.message)
 
 
-def write_done_job(job: Job, take: "Take") -> Iterator[bytes]:
+def write_done_job(job: Job, take: Result) -> Iterator[bytes]:
     yield open_object(summarise_job(job).model_dump(exclude={"result"})) + b'"result":'
     yield from write_take(take)
     yield b"}"
 
 
-def write_take(take: "Take") -> Iterator[bytes]:
-    motion = take.motion
-    path = {"positions": take.path.positions.tolist(), "headings": take.path.headings.tolist()}
+def write_take(take: Result) -> Iterator[bytes]:
     fields = {"seed": take.seed, "model": take.model, "warnings": take.warnings, "understanding": take.understanding}
     fields["examples"] = take.examples
-    yield open_object(fields | {"path": path}) + b'"motion":'
+    if not isinstance(take, LocomotionSet):
+        yield from write_clip(fields, take.motion, take.path)
+        return
+    yield open_object(fields) + b'"clips":'
+    for number, clip in enumerate(take.clips):
+        yield b"," if number else b"["
+        own = {name: value for name, value in vars(clip).items() if name not in ("motion", "path")}
+        yield from write_clip(own, clip.motion, clip.path)
+    yield b"]}"
+
+
+def write_clip(fields: Mapping[str, object], motion: Motion, path: GroundPath) -> Iterator[bytes]:
+    places = {"positions": path.positions.tolist(), "headings": path.headings.tolist()}
+    yield open_object({**fields, "path": places}) + b'"motion":'
     yield open_object({"fps": motion.fps}) + b'"rotations":'
     yield from write_frames(motion.rotations, DECIMALS)
     yield b',"positions":'

@@ -13,7 +13,7 @@ import rigmate
 from rigmate.core.errors import RigmateError
 
 from .. import console
-from . import clips, models, training
+from . import clips, locomotion, models, training
 from .garbage import lasting_objects
 from .options import (
     AllowFolderOption,
@@ -211,6 +211,7 @@ def inspect(
     inspect_file(rig, picture, overwrite, as_json, corrections, **read_options)
 
 
+app.command()(locomotion.locomotion)
 app.command()(clips.transfer)
 app.command()(clips.match)
 app.command()(clips.phases)

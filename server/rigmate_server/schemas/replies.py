@@ -1,6 +1,7 @@
 """Takes, jobs and errors."""
 
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -23,6 +24,33 @@ class PathBody(BaseModel):
 class GenerateReply(BaseModel):
     motion: MotionBody
     path: PathBody
+    understanding: Understanding
+    seed: int
+    model: str
+    warnings: list[str]
+    examples: list[str] = Field(description="The stored clips that the network was given.")
+
+
+class FootfallBody(BaseModel):
+    frame: int
+    foot: str = Field(description='Such as "Left Foot" or "Right Hind Foot".')
+    joint: int = Field(description="The last of that leg.")
+
+
+class LocomotionClipBody(BaseModel):
+    name: str
+    kind: Literal["idle", "walk", "run", "start", "stop", "turn", "jump"]
+    loop: bool
+    speed: float = Field(description="A second, even if it is in place. Of a start or a stop, that of the walk.")
+    direction: float
+    turn: float
+    footfalls: list[FootfallBody]
+    motion: MotionBody
+    path: PathBody
+
+
+class LocomotionReply(BaseModel):
+    clips: list[LocomotionClipBody]
     understanding: Understanding
     seed: int
     model: str
@@ -53,7 +81,7 @@ class JobReply(BaseModel):
     stage: str
     progress: float = Field(description="The finished share of the stage, 0 to 1.")
     error: ErrorBody | None
-    result: GenerateReply | None
+    result: GenerateReply | LocomotionReply | None
 
 
 class JobsReply(BaseModel):

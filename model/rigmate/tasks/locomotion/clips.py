@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...anatomy.binding import Binding
+from ...anatomy.corrections import Corrections
 from ...anatomy.report import Understanding
+from ...anatomy.understand import understand
 from ...core import limits
 from ...core.errors import InputError
 from ...core.motion import GroundPath, Motion
 from ...core.parsing import is_index
+from ...core.skeleton import Skeleton
 from ...formats.named_clips import NamedClip
 from ...formats.rig_file import RigFile
 
@@ -105,3 +109,15 @@ class LocomotionSet:
     def save(self, rig: RigFile, path: str | Path, *, overwrite: bool = False) -> None:
         """Writes a copy of the rig's file that has all the clips, and a new root bone if one is needed."""
         rig.save_clips(path, self.to_named_clips(), adds_root=self.needs_root, overwrite=overwrite)
+
+
+def check_legged(skeleton: Skeleton, corrections: Corrections) -> Binding:
+    """Refuses a rig that cannot walk."""
+    binding = understand(skeleton, corrections)
+    if binding.is_fixed:
+        raise InputError("This rig is fixed to its base, so it has no locomotion. If it can walk, mark it as free.")
+    if len(binding.body.legs) < 2:
+        raise InputError("A locomotion set needs legs, and none were found on this rig. If it has some, declare them.")
+    if not binding.can_travel:
+        raise InputError("No bone of this rig is free to carry its body over the floor. Disconnect its hips.")
+    return binding

@@ -12,7 +12,7 @@ from .directions import choose_velocity, find_spread, redirect
 from .planting import plant
 from .postures import compare_postures, find_arms, measure_posture, take_posture
 from .sampling import Sampled, SetSampler
-from .strides import Stride, find_stride, keep_a_foot_down, time_stride
+from .strides import Stride, find_stride, keep_a_foot_down, shorten_stances, time_stride
 from .transitions import Draft
 
 SECONDS = (3.0, 7.0, 7.0)  # of each attempt; a large animal's stride may take three
@@ -54,7 +54,7 @@ def make_run(sampler: SetSampler, style: str, speed: float | None, walk: Gait) -
         plain = measure_posture(body, _sample_stride(sampler, "walks", None)[1].motion)
         shares = compare_postures(body, walk.posture, plain) * _find_style_shares(stride)
         stride = replace(stride, motion=take_posture(body, stride.motion, walk.posture, shares))
-    stride = _finish(sampler, "run", sampled, stride, speed, walk.stride.fps, like=walk.stride)
+    stride = _finish(sampler, "run", sampled, shorten_stances(stride), speed, walk.stride.fps, like=walk.stride)
     return Gait("Run", prompt, stride, measure_posture(body, stride.motion))
 
 

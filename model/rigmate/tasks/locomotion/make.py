@@ -16,7 +16,7 @@ from ...core.skeleton import Skeleton
 from ...models.base import Model
 from ..pipeline.styling import Style
 from .blends import clear_blends
-from .clips import DIRECTIONS, TURNS, LocomotionSet, SetOptions
+from .clips import DIRECTIONS, TURNS, LocomotionSet, SetOptions, check_legged
 from .finishing import Finisher
 from .gaits import make_cycle, make_run, make_walk
 from .sampling import SetSampler
@@ -90,15 +90,3 @@ def locomotion_set(
     warnings, examples = (tuple(dict.fromkeys(each)) for each in (sampler.warnings, sampler.examples))
     needs_root = root_bone and understanding.root is None
     return LocomotionSet(tuple(clips), seed, model.name, warnings, understanding, examples, needs_root)
-
-
-def check_legged(skeleton: Skeleton, corrections: Corrections) -> Binding:
-    """Refuses a rig that cannot walk."""
-    binding = understand(skeleton, corrections)
-    if binding.is_fixed:
-        raise InputError("This rig is fixed to its base, so it has no locomotion. If it can walk, mark it as free.")
-    if len(binding.body.legs) < 2:
-        raise InputError("A locomotion set needs legs, and none were found on this rig. If it has some, declare them.")
-    if not binding.can_travel:
-        raise InputError("No bone of this rig is free to carry its body over the floor. Disconnect its hips.")
-    return binding

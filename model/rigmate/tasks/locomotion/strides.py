@@ -19,6 +19,8 @@ REPEATING = 0.45  # of the largest difference between poses, below which the leg
 SHORTEST = 8  # frames
 SAMPLES = 240  # of a stride, at which its stances are looked for
 LOW, SLOW = 0.025, 0.3  # a planted foot's height, and its share of the body's speed
+HOVERING, LAGGING = 0.15, 0.55  # likewise, of a foot that was meant to be
+RUNNING_DUTY = 0.34  # at most, on two legs
 DUTY_RANGE = 0.15, 0.8  # the share of a stride for which a foot is down
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
 
@@ -117,6 +119,13 @@ def keep_a_foot_down(stride: Stride) -> Stride:
     return replace(stride, duties=duties)
 
 
+def shorten_stances(stride: Stride) -> Stride:
+    """A runner's foot does not linger on its toes."""
+    if len(stride.duties) > 2:
+        return stride
+    return replace(stride, duties=np.minimum(stride.duties, RUNNING_DUTY))
+
+
 def close_lap(body: Body, lap: BodyMotion) -> BodyMotion:
     """So that it ends as it began, and faces +Z on average. Its path stays."""
     shares, heading = np.linspace(0, 1, len(lap)), heading_of(lap.rotations[:, 0], blur=0)
@@ -139,13 +148,21 @@ def _find_stances(collider: Collider, lap: BodyMotion) -> tuple[Floats, Floats]:
     fine = loops.extend_loop(lap, 4).at(4 + np.linspace(0, len(lap) - 1, SAMPLES + 1))
     heights = collider.clearances(fine)[:-1]
     pace = length((fine.hips[-1] - fine.hips[0]) * HORIZONTAL) / SAMPLES
-    is_still = length(collider.slides(fine) * HORIZONTAL) < SLOW * pace
-    is_low = heights < np.clip(heights.min(axis=0), 0, 4 * LOW) + LOW
-    pairs = zip(is_low.T, is_still.T, strict=True)
-    stances = [_find_longest(low & still if (low & still).any() else low) for low, still in pairs]
+    slides = length(collider.slides(fine) * HORIZONTAL) / pace
+    stances = [_find_stance(*each) for each in zip(heights.T, slides.T, strict=True)]
     starts, lengths = np.array(stances).T / SAMPLES
     duties = np.clip(lengths, *DUTY_RANGE) * (lengths > 0)
     return (starts + (lengths - duties) / 2) % 1, duties
+
+
+def _find_stance(heights: Floats, slides: Floats) -> tuple[int, int]:
+    """A long foot may scrape the floor as it swings, or hover as it stands. So its speed tells more than its height."""
+    start, count = _find_longest((heights < HOVERING) & (slides < LAGGING))
+    if not count:
+        return _find_longest(heights < min(heights.min(), HOVERING) + LOW)
+    lags = (np.arange(len(heights)) - start) % len(heights) < count
+    firm = _find_longest(lags & (heights < max(heights[lags].min(), 0) + LOW) & (slides < SLOW))
+    return firm if firm[1] > count / 2 else (start, count)
 
 
 def _find_longest(flags: Bools) -> tuple[int, int]:

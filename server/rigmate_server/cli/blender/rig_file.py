@@ -1,7 +1,8 @@
 """Opens a rig file: .fbx and .blend through Blender, and the rest through the library."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,12 +12,13 @@ import numpy as np
 from rigmate import Corrections, formats
 from rigmate.core.errors import FileError
 from rigmate.core.motion import Motion
-from rigmate.core.rotations import from_quaternions
+from rigmate.core.rotations import about_y, from_quaternions
 from rigmate.core.skeleton import Skeleton
 from rigmate.formats import RigFile, read_rig
 from rigmate.formats.access import ReadableFolders, is_on_network
 from rigmate.formats.disk import as_file_error, check_destination, is_same_file
 from rigmate.formats.gltf.characters import ALL_AS_ONE
+from rigmate.formats.named_clips import NamedClip
 from rigmate.formats.rig_file import COMMON_OUTPUTS, INPUT_SUFFIXES, as_new_bvh, check_bvh_options, check_source
 
 from ... import console
@@ -26,6 +28,7 @@ from .bone_motion import Bone, match_exported_bones, move_bones
 from .process import run_in_blender
 
 BLENDER_SUFFIXES = (".fbx", ".blend")
+ORIGIN = np.zeros(3)
 
 
 class BlenderFile(RigFile):
@@ -92,20 +95,46 @@ class BlenderFile(RigFile):
         with TemporaryDirectory(prefix="rigmate-") as folder:
             temporary = Path(folder, f"draft{suffix}")
             if suffix == ".glb":
-                for warning in self._run("export_glb", temporary, **self._export_options):
-                    console.warn(f"{self.path}: {warning}")
-                exported = read_rig(temporary, armature=ALL_AS_ONE)
-                bones = match_exported_bones(self.skeleton, self._bones, exported.skeleton)
+                exported, bones = self._export_glb(temporary)
                 exported.save(temporary, move_bones(self.skeleton, motion, bones), name)
             else:
                 arrays = Path(folder, "motion.npz")
-                heads = move_bones(self.skeleton, motion, [self._bones[bone] for bone in self.skeleton.names]).positions
-                rotations = from_quaternions(motion.rotations)
-                np.savez(arrays, names=self.skeleton.names, rotations=rotations, heads=heads, fps=motion.fps)
+                self._write_arrays(arrays, motion)
                 arguments = {"motion": str(arrays), "name": name, "output_folder": str(path.absolute().parent)}
                 textures = {"textures": self._links["all"]} if suffix == ".fbx" else {}
                 self._run(f"animate_{suffix[1:]}", temporary, **arguments, **textures)
             return temporary.read_bytes()
+
+    def _encode_clips(self, path: Path, clips: Sequence[NamedClip], adds_root: bool) -> bytes:
+        with TemporaryDirectory(prefix="rigmate-") as folder:
+            temporary = Path(folder, f"draft{path.suffix.lower()}")
+            if temporary.suffix == ".glb":
+                exported, bones = self._export_glb(Path(folder, "rig.glb"))
+                moved = [replace(clip, motion=move_bones(self.skeleton, clip.motion, bones)) for clip in clips]
+                exported.save_clips(temporary, moved, adds_root=adds_root)
+            elif temporary.suffix == ".fbx":
+                takes = []
+                for number, clip in enumerate(clips):
+                    arrays = Path(folder, f"{number}.npz")
+                    self._write_arrays(arrays, clip.motion, turns=about_y(clip.path.headings), way=clip.carry(ORIGIN))
+                    takes.append({"name": clip.name, "motion": str(arrays), "notes": clip.notes})
+                places = {"output_folder": str(path.absolute().parent), "textures": self._links["all"]}
+                self._run("add_fbx_takes", temporary, takes=takes, adds_root=adds_root, **places)
+            else:
+                raise FileError("several clips can be written only to a .glb or an .fbx")
+            return temporary.read_bytes()
+
+    def _export_glb(self, path: Path) -> tuple[RigFile, list[Bone]]:
+        """And a bone for each of its joints."""
+        for warning in self._run("export_glb", path, **self._export_options):
+            console.warn(f"{self.path}: {warning}")
+        exported = read_rig(path, armature=ALL_AS_ONE)
+        return exported, match_exported_bones(self.skeleton, self._bones, exported.skeleton)
+
+    def _write_arrays(self, path: Path, motion: Motion, **more: Any) -> None:
+        heads = move_bones(self.skeleton, motion, [self._bones[bone] for bone in self.skeleton.names]).positions
+        rotations = from_quaternions(motion.rotations)
+        np.savez(path, names=self.skeleton.names, rotations=rotations, heads=heads, fps=motion.fps, **more)
 
     def _run(self, function: str, output: Path, **arguments: Any) -> Any:
         return run_in_blender(

@@ -10,6 +10,7 @@ from mathutils import Matrix
 from . import blend, fbx_parts, fbx_take, fbx_textures, fbx_tree, shape_keys
 from .armature import read_armature, register_saved_properties
 from .errors import BlenderFileError
+from .fbx_sets import add_fbx_takes, convert_to_fbx
 from .linked_files import list_files
 from .poses import Poses, check_playback
 from .scene import (
@@ -23,7 +24,7 @@ from .scene import (
     unhide,
 )
 
-__all__ = ["BlenderFileError", "animate_blend", "animate_fbx", "describe", "export_glb"]
+__all__ = ["BlenderFileError", "add_fbx_takes", "animate_blend", "animate_fbx", "convert_to_fbx", "describe", "export_glb"]
 
 
 def describe(source: str, armature: str | None) -> dict[str, Any]:
