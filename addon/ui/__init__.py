@@ -10,6 +10,7 @@ from . import (
     edit,
     key_selection,
     learn,
+    locomotion,
     modal_job,
     models,
     operators,
@@ -44,6 +45,7 @@ _MODULES = (
     sequence,
     models,
     batch,
+    locomotion,
     takes,
     edit,
     transfer,
@@ -75,6 +77,7 @@ def register() -> None:
     rig_properties.register_properties()
     transfer_properties.register_properties()
     batch.register_properties()
+    locomotion.register_properties()
     overlay.register()
     bpy.app.handlers.undo_post.append(_forget_result)
     bpy.app.handlers.load_pre.append(_forget_open_file)
@@ -91,6 +94,7 @@ def unregister() -> None:
     bpy.app.handlers.undo_post.remove(_forget_result)
     modal_job.stop_timers()
     overlay.unregister()
+    locomotion.unregister_properties()
     batch.unregister_properties()
     transfer_properties.unregister_properties()
     rig_properties.unregister_properties()

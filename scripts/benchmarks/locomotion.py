@@ -78,14 +78,18 @@ class Subject:
         tips = np.where(np.isnan(self.skeleton.tips), rest, self.skeleton.tips)
         ends = motion.positions + rotate(from_quaternions(motion.rotations), tips - rest)
         points = np.concatenate([motion.positions[:, hips + skinned], ends[:, skinned]], axis=1)
-        return import_module("checks").Clip("biped", np.concatenate([rest[hips + skinned], tips[skinned]]), points, 0, 0)
+        return import_module("checks").Clip(
+            "biped", np.concatenate([rest[hips + skinned], tips[skinned]]), points, 0, 0
+        )
 
     def find_footfalls(self, motion: rigmate.Motion) -> Floats:
         """(legs,): the phase at which each foot's longest stance begins; NaN if it has none."""
         clip, phases = self.judge(motion), []
         slides = length(np.diff(clip.path[:, clip.soles], axis=0) * HORIZONTAL) * FPS
         is_planted = (np.maximum(clip.clearance[1:], clip.clearance[:-1]) < LOW) & (slides < STILL)
-        feet = self.skeleton.positions[[leg[-1] for leg in self.legs]] - self.skeleton.positions[self.understanding.hips]
+        feet = (
+            self.skeleton.positions[[leg[-1] for leg in self.legs]] - self.skeleton.positions[self.understanding.hips]
+        )
         unit = self.skeleton.positions[self.understanding.hips, 1]
         owners = cdist(clip.rest[clip.soles] * HORIZONTAL, feet * HORIZONTAL / unit).argmin(axis=1)
         for leg in range(len(feet)):
@@ -198,7 +202,9 @@ def main() -> None:
     model, totals = rigmate.load_model(), defaultdict[str, list[float]](list)
     model.prepare()
     with TemporaryDirectory(prefix="rigmate-") as folder:
-        subjects = [s for s in list_subjects(options.shared, Path(folder)) if not options.rigs or s.name in options.rigs]
+        subjects = [
+            s for s in list_subjects(options.shared, Path(folder)) if not options.rigs or s.name in options.rigs
+        ]
         for subject, seed in ((subject, seed) for subject in subjects for seed in range(*options.seeds)):
             walk, run = [each * subject.understanding.scale for each in options.speeds or ()] or (None, None)
             settings: dict[str, Any] = {"directions": options.directions, "walk_speed": walk, "run_speed": run}

@@ -204,7 +204,9 @@ class JobQueue:
             for job_id in self._queued:
                 self._jobs[job_id] = replace(self._jobs[job_id], stage=stage, progress=share)
 
-    def _finish(self, job_id: str, state: JobState, take: "Result | None" = None, failure: Failure | None = None) -> None:
+    def _finish(
+        self, job_id: str, state: JobState, take: "Result | None" = None, failure: Failure | None = None
+    ) -> None:
         """The first call wins: a job that completes after it was cancelled stays cancelled."""
         with self._changed:
             if (future := self._futures.pop(job_id, None)) is None:

@@ -31,7 +31,9 @@ class RootBone:
         children = [top for top in dict.fromkeys(tops) if tree.parents[top] == holder]
         name = make_unique(ROOT_NAME, {node.get("name") for node in nodes})
         root = cls(builder.add("nodes", {"name": name, "children": children}), children, armature.rest_world[holder])
-        lists = [nodes[holder]["children"]] if holder >= 0 else [s.get("nodes", []) for s in builder.json.get("scenes", [])]
+        lists = (
+            [nodes[holder]["children"]] if holder >= 0 else [s.get("nodes", []) for s in builder.json.get("scenes", [])]
+        )
         for members in (each for each in lists if set(each) & set(children)):
             members[:] = dict.fromkeys(root.node if node in children else node for node in members)
         for skin in armature.character.skins:

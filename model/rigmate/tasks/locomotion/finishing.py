@@ -86,5 +86,7 @@ def _carry_root(binding: Binding, motion: Motion, path: GroundPath, root: int) -
     joints, turns = sorted(carried), about_y(path.headings)[:, None]
     rotations, positions = from_quaternions(motion.rotations), motion.positions.copy()
     rotations[:, joints] = turns
-    positions[:, joints] = path.positions[:, None] + rotate(turns, binding.skeleton.positions[joints] - path.positions[0])
+    positions[:, joints] = path.positions[:, None] + rotate(
+        turns, binding.skeleton.positions[joints] - path.positions[0]
+    )
     return Motion(motion.fps, to_quaternions(rotations), positions)

@@ -4,13 +4,10 @@ import secrets
 
 import numpy as np
 
-from ...anatomy.binding import Binding
 from ...anatomy.corrections import NO_CORRECTIONS, Corrections
 from ...anatomy.fingers import Fingers
 from ...anatomy.report import describe
-from ...anatomy.understand import understand
 from ...core import limits
-from ...core.errors import InputError
 from ...core.progress import Progress, silent
 from ...core.skeleton import Skeleton
 from ...models.base import Model

@@ -93,9 +93,7 @@ def _schedule(walk: Stride, phases: Floats, lifts: Floats) -> Footwork:
     return Footwork(~is_up & (walk.duties > 0), walk.fps, loop=False)
 
 
-def _draft_straight(
-    idle: BodyMotion, walk: Stride, phases: Floats, pace: Floats, lifts: Floats
-) -> Draft:
+def _draft_straight(idle: BodyMotion, walk: Stride, phases: Floats, pace: Floats, lifts: Floats) -> Draft:
     """`pace` is the share of the walk's speed. The feet lift sooner than the body gets going."""
     stir = pace * (2 - pace)
     poses = blend(walk.body, idle, pose_in_place(walk, phases, pace / np.maximum(stir, 1e-9), 1), stir[:, None])

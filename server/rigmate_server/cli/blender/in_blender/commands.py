@@ -24,7 +24,15 @@ from .scene import (
     unhide,
 )
 
-__all__ = ["BlenderFileError", "add_fbx_takes", "animate_blend", "animate_fbx", "convert_to_fbx", "describe", "export_glb"]
+__all__ = [
+    "BlenderFileError",
+    "add_fbx_takes",
+    "animate_blend",
+    "animate_fbx",
+    "convert_to_fbx",
+    "describe",
+    "export_glb",
+]
 
 
 def describe(source: str, armature: str | None) -> dict[str, Any]:

@@ -26,7 +26,11 @@ def convert_to_fbx(source: str, output: str, fps: float, notes: dict[str, Any]) 
     render.fps, render.fps_base = round(fps), round(fps) / fps
     bpy.ops.import_scene.gltf(filepath=source, disable_bone_shape=True)
     animated = [each for each in bpy.data.objects if each.animation_data]
-    rigs = [each for each in animated if each.type == "ARMATURE" and set(notes) <= set(each.animation_data.nla_tracks.keys())]
+    rigs = [
+        each
+        for each in animated
+        if each.type == "ARMATURE" and set(notes) <= set(each.animation_data.nla_tracks.keys())
+    ]
     if not rigs:
         raise BlenderFileError("a character of parented parts has no armature to write. Write a .glb")
     for other in (each for each in (*animated, *bpy.data.shape_keys) if each != rigs[0]):
@@ -96,7 +100,9 @@ def _add_root(tree: Tree, rig: Object, top: int) -> int:
     links = [each.props for each in tree.connections.elems if each.props[0] == b"OO" and each.props[1] in tops]
     holder = next(link[2] for link in links if link[1] == top and (link[2] == 0 or link[2] in tree.nodes))
     taken = {node.props[1].partition(b"\x00")[0].decode(errors="replace") for node in tree.nodes.values()}
-    name = next(each for each in (ROOT_NAME, *(f"{ROOT_NAME}.{n:03}" for n in range(1, len(taken) + 1))) if each not in taken)
+    name = next(
+        each for each in (ROOT_NAME, *(f"{ROOT_NAME}.{n:03}" for n in range(1, len(taken) + 1))) if each not in taken
+    )
     inherit = element(b"P", "SSSSI", b"InheritType", b"enum", b"", b"", 1)
     attribute = element(b"P", "SSSSI", b"DefaultAttributeIndex", b"int", b"Integer", b"", 0)
     fields = [element(b"Version", "I", 232), element(b"Properties70", children=[inherit, attribute])]
