@@ -1,0 +1,107 @@
+"""Chooses where each foot lands on uneven ground."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..anatomy.body import BodyMotion
+from ..cleanup.collider import Collider
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, find_runs, unit
+from ..core.rotations import rotation_between, to_vectors
+from .terrain import Surface
+
+SHIFTS = np.linspace(-0.36, 0.36, 37)  # along the way, among which a foothold is chosen
+# Against the square of a shift: a hip height of unevenness under a foot; the squares of a step's change, and its rise.
+UNEVEN_COST, CHANGE_COST, RISE_COST = 20.0, 2.0, 4.0
+HEEL, TOE = 0.25, 0.02  # behind the ankle, as a share of the foot's length; and clear ahead of the toes, in hip heights
+
+
+@dataclass(frozen=True, eq=False)
+class Foothold:
+    """A footprint on the level floor is tilted about its centre by a rotation vector, and moved."""
+
+    frames: slice
+    centre: Floats
+    move: Floats
+    tilt: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Options:
+    """A stance's possible footholds, one for each of SHIFTS."""
+
+    leg: int
+    frames: slice
+    centre: Floats
+    moves: Floats
+    gradients: Floats
+    costs: Floats
+    stairs: Floats  # how high each is, but for what it gains by shifting along a slope
+
+
+def choose_footholds(motion: BodyMotion, outlines: list[Floats], down: Bools, surface: Surface) -> list[list[Foothold]]:
+    """For each leg. A pair of legs chooses together, so that it takes stairs evenly, one at a time."""
+    chosen: list[list[Foothold]] = [[] for _ in outlines]
+    for first in range(0, len(outlines), 2):
+        legs = range(len(outlines))[first : first + 2]
+        steps = [each for leg in legs for each in _list_options(motion, leg, outlines[leg], down[:, leg], surface)]
+        steps.sort(key=lambda each: each.frames.start)
+        for step, at in zip(steps, _find_cheapest(steps), strict=True):
+            chosen[step.leg].append(Foothold(step.frames, step.centre, step.moves[at], tilt_to(step.gradients[at])))
+    return chosen
+
+
+def tilt_to(gradients: Floats) -> Floats:
+    return to_vectors(rotation_between(UP, UP - gradients))
+
+
+def outline_foot(collider: Collider, motion: BodyMotion, leg: int) -> Floats:
+    """(F, N, 3): the points that it stands on, with a heel, which few rigs have a bone for, and room for the toes."""
+    sole, bones = collider.soles[leg], collider.body.legs[leg].soles
+    points, ahead = (
+        collider.points(motion)[:, sole],
+        collider.body.tips[collider.bones[sole], 2] + collider.offsets[sole, 2],
+    )
+    heel = points[:, ahead.argmin()] - HEEL * np.ptp(ahead) * motion.rotations[:, bones[min(1, len(bones) - 1)], :, 2]
+    toe = points[:, ahead.argmax()] + TOE * motion.rotations[:, bones[-1], :, 2]
+    ends = np.stack([heel, toe], axis=1)
+    ends[..., 1] = np.maximum(ends[..., 1], points[..., 1].min(axis=1, keepdims=True))
+    return np.concatenate([points, ends], axis=1)
+
+
+def _list_options(motion: BodyMotion, leg: int, outline: Floats, down: Bools, surface: Surface) -> list[_Options]:
+    if not (stances := [slice(*run) for run in find_runs(down)]):
+        return []
+    frames = np.array([each.start + outline[each, :, 1].sum(axis=1).argmin() for each in stances])
+    prints = outline[frames] * HORIZONTAL
+    centres = prints.mean(axis=1)
+    travel = np.gradient(gaussian_filter1d(motion.hips, 5, axis=0, mode="nearest"), axis=0)[frames]
+    shifts = SHIFTS[:, None] * unit((travel + 0.003 * motion.rotations[frames, 0, :, 2]) * HORIZONTAL)[:, None]
+    tried = prints[:, None] + shifts[:, :, None]
+    heights, gradients = surface.under(tried.reshape(len(frames), -1, 3), frames)
+    slopes = gradients.reshape(tried.shape).mean(axis=2)
+    levelled = heights.reshape(tried.shape[:3]) - np.einsum("ski,sni->skn", slopes, prints - centres[:, None])
+    tops = levelled.max(axis=2)
+    hovers = tops - levelled[..., :-2].max(
+        axis=2
+    )  # a foot that is longer than its stair must not stand on its heel alone
+    costs = UNEVEN_COST * (np.ptp(levelled, axis=2) + hovers) + SHIFTS**2
+    moves, stairs = shifts + tops[..., None] * UP, tops - (shifts * slopes).sum(axis=2)
+    return [_Options(leg, *each) for each in zip(stances, centres, moves, slopes, costs, stairs, strict=True)]
+
+
+def _find_cheapest(steps: list[_Options]) -> list[int]:
+    """By Viterbi's algorithm."""
+    if not steps:
+        return []
+    totals, sources, changes = steps[0].costs, [], CHANGE_COST * (SHIFTS[:, None] - SHIFTS) ** 2
+    for before, step in pairwise(steps):
+        ways = totals + changes + RISE_COST * (step.stairs[:, None] - before.stairs) ** 2
+        totals = ways.min(axis=1) + step.costs
+        sources.append(ways.argmin(axis=1))
+    path = [int(totals.argmin())]
+    for each in reversed(sources):
+        path.append(int(each[path[-1]]))
+    return path[::-1]
