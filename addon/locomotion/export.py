@@ -10,14 +10,15 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Context, Object
+from bpy.types import Action, Context, Object, PoseBone
 
 from ..arrays import Floats, compose
 from ..errors import RigError, RigmateError
 from ..generate.provenance import read_credits
-from ..rig.actions import new_action, owner_with, play, push_down
+from ..rig.actions import new_action, owner_with, push_down
 from ..rig.channels import Curve, bone_curves
 from ..rig.fbx_export import export_fbx
+from ..rig.properties import AT_REST
 from ..rig.rest import RestPose
 from ..rig.selection import out_of_edit_mode
 from ..stored import FORMAT_VERSION
@@ -86,10 +87,14 @@ def export_set(context: Context, rig: Object, path: Path, adds_root: bool, overw
 def _write(context: Context, rig: Object, clips: list[Clip], path: Path, adds_root: bool, undo: ExitStack) -> None:
     render, notes = context.scene.render, {}
     tops = [bone.name for bone in rig.pose.bones if not bone.parent] if adds_root else []
-    samples = [_sample(context, rig, clip, tops) for clip in clips]
+    samples = list(map(_sample, clips))
+    bases = [
+        {name: _read_bases(rig.pose.bones[name], curves, len(clip.frames)) for name in tops}
+        for clip, curves in zip(clips, samples, strict=True)
+    ]
     root = _add_root(rig, tops) if adds_root else None
-    for clip, (curves, bases) in zip(clips, samples, strict=True):
-        moved = _move_travel_to_root(rig, root, clip, bases) if root else []
+    for clip, curves, own in zip(clips, samples, bases, strict=True):
+        moved = _move_travel_to_root(rig, root, clip, own) if root else []
         with new_action(rig, clip.name, [*moved, *curves], first_frame=0) as action:
             push_down(rig)
         undo.callback(bpy.data.actions.remove, action)
@@ -110,23 +115,25 @@ def _write(context: Context, rig: Object, clips: list[Clip], path: Path, adds_ro
     path.write_bytes(_add_extras(path.read_bytes(), notes))
 
 
-def _sample(context: Context, rig: Object, clip: Clip, tops: list[str]) -> tuple[list[Curve], dict[str, Floats]]:
-    """A key on every frame, and the `matrix_basis` of the top bones."""
+def _sample(clip: Clip) -> list[Curve]:
+    """With a key on every frame."""
     owner = owner_with(clip.action, clip.slot_handle)
-    curves = [
+    return [
         Curve(each.group.name if each.group else "", each.data_path, each.array_index, np.array(values))
         for each in (owner.fcurves if owner else ())
         if not each.mute and (values := list(map(each.evaluate, clip.frames)))
     ]
-    bases: dict[str, list[Floats]] = {name: [] for name in tops}
-    if tops:
-        play(rig, clip.action, clip.slot_handle)
-        for frame in clip.frames:
-            context.scene.frame_set(frame)
-            for name, rows in bases.items():
-                rows.append(np.array(rig.pose.bones[name].matrix_basis))
-        rig.animation_data.action = None
-    return curves, {name: np.array(rows) for name, rows in bases.items()}
+
+
+def _read_bases(bone: PoseBone, curves: list[Curve], frames: int) -> Floats:
+    """(F, 4, 4): its `matrix_basis` under those curves. Blender composes it, whatever the mode of rotation."""
+    paths = {bone.path_from_id(name): name for name in AT_REST}
+    own, bases = [curve for curve in curves if curve.data_path in paths], []
+    for frame in range(frames):
+        for curve in own:
+            getattr(bone, paths[curve.data_path])[curve.index] = curve.values[frame]
+        bases.append(np.array(bone.matrix_basis))
+    return np.array(bases)
 
 
 def _add_root(rig: Object, tops: list[str]) -> str:
