@@ -17,7 +17,7 @@ SUFFIXES = (".glb", ".fbx")
 
 
 class ClipSetWriter:
-    """Making one refuses, before any long work, what `save` would. An FBX file gains takes; other rigs are converted."""
+    """Making one refuses, before any long work, what `save` would. An FBX rig gains takes; others are converted."""
 
     def __init__(self, rig: RigFile, output: Path, overwrite: bool) -> None:
         self._rig, self._output = rig, output

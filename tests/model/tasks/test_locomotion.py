@@ -1,0 +1,178 @@
+"""Locomotion sets, from the shipped weights."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.spatial.distance import pdist
+
+import rigmate
+from rigmate.anatomy.understand import understand
+from rigmate.cleanup.collider import Collider
+from rigmate.core.arrays import HORIZONTAL, length
+from rigmate.core.errors import InputError
+from rigmate.core.rotations import from_quaternions
+from rigmate.tasks.locomotion.planting import Footwork
+from rigmate.tasks.locomotion.postures import blend_halfway
+
+SIDES = ("Forward", "Left", "Backward", "Right")
+CYCLES = [f"{gait} {side}" for gait in ("Walk", "Run") for side in SIDES]
+TURNS = ["Turn Left 90", "Turn Right 90", "Turn Left 180", "Turn Right 180"]
+
+
+@pytest.fixture(scope="module")
+def rooted_person(rigs):
+    person = rigs["person"]
+    parents = [*np.where(person.parents < 0, len(person), person.parents), -1]
+    places = [*person.positions, (0, 0, 0)], [*person.tips, (0, 0, 0.2)]
+    return rigmate.Skeleton([*person.names, "root"], parents, *places, weights=[1] * len(person) + [0])
+
+
+@pytest.fixture(scope="module")
+def sets(model, rigs, rooted_person):
+    options = {"walk_speed": 1.1, "run_speed": 3.2, "root_bone": True}
+    return {
+        "person": (rooted_person, rigmate.locomotion_set(model, rooted_person, seed=0, **options)),
+        "dog": (rigs["dog"], rigmate.locomotion_set(model, rigs["dog"], seed=0, root_bone=True)),
+    }
+
+
+@pytest.fixture(params=["person", "dog"])
+def made(sets, request):
+    return sets[request.param]
+
+
+def find_planted(collider, motion, fps=30):
+    """(F - 1, legs)"""
+    is_low = collider.clearances(motion) < 0.03
+    return is_low[1:] & is_low[:-1] & (length(collider.slides(motion) * HORIZONTAL) * fps < 0.25), is_low[1:] & is_low[
+        :-1
+    ]
+
+
+def facing_of(clip, hips):
+    left = from_quaternions(clip.motion.rotations[:, hips])[..., 0]
+    return np.degrees(np.unwrap(np.arctan2(-left[:, 2], left[:, 0])))
+
+
+def test_each_clip_goes_as_it_says(made):
+    _, clips = made
+    assert [clip.name for clip in clips.clips] == ["Idle", *CYCLES, "Walk Start", "Walk Stop", *TURNS, "Jump"]
+    hips = clips.understanding.hips
+    for clip in map(clips.__getitem__, CYCLES):
+        x, _, z = (clip.motion.positions[-1, hips] - clip.motion.positions[0, hips]) / clip.motion.seconds
+        assert np.hypot(x, z) == pytest.approx(clip.speed, rel=0.01)
+        assert abs((np.degrees(np.arctan2(x, z)) - facing_of(clip, hips).mean() - clip.direction + 180) % 360 - 180) < 3
+    turned = [np.diff(facing_of(clips[name], hips)).sum() for name in TURNS]
+    assert turned == pytest.approx([90, -90, 180, -180], abs=2)
+    assert np.ptp(clips["Jump"].motion.positions[:, hips, 1]) > 0.25 * clips.understanding.scale
+
+
+def test_feet_are_planted_from_their_markers_on_and_in_blends(made):
+    skeleton, clips = made
+    binding = understand(skeleton)
+    collider = Collider.of_rig(binding)
+    for gait in ("Walk", "Run"):
+        cycles = [clips[f"{gait} {side}"] for side in SIDES]
+        assert len({(clip.footfalls, len(clip.motion)) for clip in cycles}) == 1
+        footfalls = cycles[0].footfalls
+        assert len(footfalls) == len(binding.body.legs)
+        assert (footfalls[0].frame, footfalls[0].foot) in ((0, "Left Foot"), (0, "Left Hind Foot"))
+        ends = [binding.core.segments[leg.soles[-1]].joints[-1] for leg in binding.body.legs]
+        motions = [binding.to_body(clip.motion) for clip in cycles]
+        for motion, neighbour in zip(motions, [*motions[1:], motions[0]], strict=True):
+            planted, _ = find_planted(collider, motion)
+            for each in footfalls:
+                assert planted[np.array([each.frame, each.frame - 3]), ends.index(each.joint)].tolist() == [True, False]
+            planted, is_low = find_planted(collider, blend_halfway(binding.body, motion, neighbour))
+            assert planted.any(axis=1)[is_low.any(axis=1)].mean() >= 0.85
+
+
+def test_clips_meet_the_idle_and_the_walk(made):
+    _, clips = made
+    driven = [role.animated for role in clips.understanding.joints]
+    pairs = [
+        ("Idle", "Walk Start"),
+        ("Walk Start", "Walk Forward"),
+        ("Walk Forward", "Walk Stop"),
+        ("Walk Stop", "Idle"),
+    ]
+    pairs += [pair for name in (*TURNS, "Jump") for pair in (("Idle", name), (name, "Idle"))]
+    for first, second in [*pairs, *zip(CYCLES, CYCLES, strict=True)]:
+        last, then = clips[first].motion.positions[-1, driven], clips[second].motion.positions[0, driven]
+        assert pdist(last) == pytest.approx(pdist(then), abs=0.02), (first, second)
+
+
+def test_the_feet_do_not_cross_in_a_strafe(made):
+    _, clips = made
+    for clip in (clips[name] for name in CYCLES if name.endswith(("Left", "Right"))):
+        feet = {each.foot: clip.motion.positions[:, each.joint, 0] for each in clip.footfalls}
+        for name in (name for name in feet if "Left" in name):
+            assert (feet[name] - feet[name.replace("Left", "Right")]).min() > 0.08, clip.name
+
+
+def test_given_speeds_are_kept_and_a_root_bone_carries_them(sets):
+    person, dog = sets["person"][1], sets["dog"][1]
+    assert (person.warnings, person.needs_root, dog.needs_root) == ((), False, True)
+    for name, speed in (("Walk Forward", 1.1), ("Run Forward", 3.2)):
+        steps = np.diff(person[name].motion.positions[:, -1], axis=0) * 30
+        assert steps == pytest.approx(np.tile([0, 0, speed], (len(steps), 1)), abs=1e-6)
+    assert facing_of(person["Turn Right 180"], -1)[-1] == pytest.approx(-180)
+    assert [each.frame / (len(person[name].motion) - 1) for name in CYCLES for each in person[name].footfalls[1:]] == (
+        pytest.approx([0.5] * 8, abs=0.05)
+    )
+
+
+@pytest.mark.slow
+def test_a_beetle_in_place_in_eight_directions_at_another_rate(model, rigs):
+    shares = []
+    options = {
+        "directions": 8,
+        "in_place": True,
+        "fps": 60,
+        "seed": 1,
+        "progress": lambda _, share: shares.append(share),
+    }
+    clips = rigmate.locomotion_set(model, rigs["beetle"], "seductive", **options)
+    assert (len(clips.clips), shares) == (24, sorted(shares))
+    assert "has not learned the style 'seductive'" in clips.warnings[0]
+    clip = clips["Run Backward Left"]
+    assert clip.motion.positions[-1] == pytest.approx(clip.motion.positions[0], abs=1e-3)
+    assert (clip.speed > 0, clip.direction, len({each.foot for each in clip.footfalls})) == (True, 135, 6)
+
+
+@pytest.mark.slow
+def test_a_style_reaches_the_idle_and_the_run(model, sets):
+    skeleton, plain = sets["person"]
+    styled, hand = rigmate.locomotion_set(model, skeleton, "zombie", seed=0), skeleton.names.index("arm3.L")
+    for name in ("Idle", "Walk Left", "Walk Stop"):
+        raised, hanging = (each[name].motion.positions[:, hand, 1].mean() for each in (styled, plain))
+        assert raised > hanging + 0.1, name
+
+
+@pytest.mark.parametrize(
+    ("rig", "options", "fault"),
+    [
+        ("eel", {}, "needs legs"),
+        ("person", {"corrections": rigmate.Corrections(fixed=True)}, "fixed to its base"),
+        ("person", {"directions": 6}, "4 or 8"),
+        ("person", {"walk_speed": float("nan")}, "more than 0"),
+        ("person", {"walk_speed": 2, "run_speed": 1}, "more than the walk's"),
+        ("person", {"fps": 5}, "frames a second"),
+        ("person", {"style": "x" * 201}, "limit is 200"),
+    ],
+)
+def test_what_cannot_be_made_is_refused(model, rigs, rig, options, fault):
+    with pytest.raises(InputError, match=fault):
+        rigmate.locomotion_set(model, rigs[rig], **options)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(arrays(bool, (12, 2)), st.booleans(), st.integers(0, 99))
+def test_any_slide_is_taken_out_of_any_stances(planted, loop, seed):
+    planted[5] = False  # each foot steps at least once
+    slides = np.random.default_rng(seed).uniform(-0.1, 0.1, (12, 2, 3))
+    shifts = Footwork(planted, 30, loop).cancel(slides)
+    assert np.abs(slides + np.diff(shifts, axis=0))[planted].max(initial=0) < 1e-4
+    assert shifts[[0, -1]] == pytest.approx(np.array([shifts[0] * loop] * 2))
