@@ -20,7 +20,7 @@ SHORTEST = 8  # frames
 SAMPLES = 240  # of a stride, at which its stances are looked for
 LOW, SLOW = 0.025, 0.3  # a planted foot's height, and its share of the body's speed
 HOVERING, LAGGING = 0.15, 0.55  # likewise, of a foot that was meant to be
-RUNNING_DUTY = 0.34  # at most, on two legs
+LONGEST_STANCE = 0.8  # of a leg's length: how far a running body passes over one foot
 DUTY_RANGE = 0.15, 0.8  # the share of a stride for which a foot is down
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
 
@@ -120,10 +120,11 @@ def keep_a_foot_down(stride: Stride) -> Stride:
 
 
 def shorten_stances(stride: Stride) -> Stride:
-    """A runner's foot does not linger on its toes."""
-    if len(stride.duties) > 2:
-        return stride
-    return replace(stride, duties=np.minimum(stride.duties, RUNNING_DUTY))
+    """A runner's foot bears it only while it is well in reach. On two legs, what is cut is its lingering on its toes."""
+    longest = np.maximum(LONGEST_STANCE * stride.body.leg_spans / stride.distance, DUTY_RANGE[0])
+    duties = np.minimum(stride.duties, longest)
+    later = (stride.duties - duties) / 2 * (len(duties) > 2)
+    return replace(stride, landings=(stride.landings + later) % 1, duties=duties)
 
 
 def close_lap(body: Body, lap: BodyMotion) -> BodyMotion:
