@@ -1,4 +1,4 @@
-"""Keeps the feet off the floor between two cycles, too.
+"""What the feet do between two cycles.
 
 An engine blends rotations. Half way between a leg that reaches forward and one that reaches sideways, the leg hangs
 straighter than either, and so lower: a runner's feet would scrape the floor all through the flight.
@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...anatomy.body import Body, BodyMotion
 from ...anatomy.leg_ik import place_ankles
 from ...cleanup.collider import Collider
-from ...core.arrays import UP
+from ...core.arrays import HORIZONTAL, UP, length
 from .postures import blend_halfway
 from .transitions import Draft
 
@@ -25,8 +26,7 @@ def clear_blends(collider: Collider, cycles: Sequence[Draft]) -> list[Draft]:
     body, footwork, motions = collider.body, cycles[0].footwork, [cycle.motion for cycle in cycles]
     is_up = ~footwork.down
     for _ in range(ROUNDS * bool(footwork.in_flight.any())):
-        pairs = zip(motions, [*motions[1:], motions[0]], strict=True)
-        lacks = CLEARANCE - np.array([collider.clearances(blend_halfway(body, *pair)) for pair in pairs])
+        lacks = CLEARANCE - np.array(list(map(collider.clearances, _blend_neighbours(body, motions))))
         lacks = np.clip(np.maximum(lacks, np.roll(lacks, 1, axis=0)), 0, HIGHEST_LIFT) * is_up * footwork.in_flight
         lifts = [footwork.cover(lack, SPREAD_SECONDS) * is_up for lack in lacks]
         motions = [
@@ -34,3 +34,13 @@ def clear_blends(collider: Collider, cycles: Sequence[Draft]) -> list[Draft]:
             for motion, lift in zip(motions, lifts, strict=True)
         ]
     return [replace(cycle, motion=motion) for cycle, motion in zip(cycles, motions, strict=True)]
+
+
+def measure_blends(collider: Collider, cycles: Sequence[Draft]) -> float:
+    """The mean speed of the planted feet in the worst blend of two neighbours."""
+    footwork, blends = cycles[0].footwork, _blend_neighbours(collider.body, [cycle.motion for cycle in cycles])
+    return footwork.fps * max(length(collider.slides(each) * HORIZONTAL)[footwork.planted].mean() for each in blends)
+
+
+def _blend_neighbours(body: Body, motions: list[BodyMotion]) -> list[BodyMotion]:
+    return [blend_halfway(body, *pair) for pair in zip(motions, [*motions[1:], motions[0]], strict=True)]

@@ -13,20 +13,25 @@ import numpy as np
 
 from ...anatomy.body import Body, BodyMotion, Part
 from ...cleanup.collider import Collider
-from ...core.arrays import HORIZONTAL, UP, Floats
+from ...core.arrays import HORIZONTAL, Floats
 from ...core.rotations import from_columns, to_columns
+from .planting import rest_on_feet
 from .postures import average_rotations, blend, find_arms
 from .strides import AHEAD, Stride
 
 LEFT = np.array([1.0, 0.0, 0.0])
-SHARES = {0: 1.0, 45: 0.85, 90: 0.6, 135: 0.7, 180: 0.7}  # of the forward speed, at most
+SHARES = {  # of the forward speed, at most
+    "walk": {0: 1.0, 45: 0.85, 90: 0.6, 135: 0.7, 180: 0.7},
+    "run": {0: 1.0, 45: 0.7, 90: 0.38, 135: 0.5, 180: 0.55},
+}
 WIDEST_STEP = {2: 0.7, 4: 0.7}  # between a pair of feet, beyond where they pass, in leg lengths; by the count of legs
 DIAGONAL_STEP = 1.15  # times that
 NEAREST, FOOT_LENGTH = 0.2, 0.3  # between two ankles: across, and along
+SIZE_POWER = 0.7  # a body that goes half as fast moves three fifths as much
 LEAST_SWING = 0.3  # of the arms
 
 
-def choose_velocity(stride: Stride, degrees: float) -> Floats:
+def choose_velocity(stride: Stride, kind: str, degrees: int) -> Floats:
     """The legs can only part so far, so a body goes sideways more slowly than forward."""
     angle, body = np.radians(degrees), stride.body
     sideways = stride.footwork.cancel(np.ones((stride.frames, len(body.legs), 1)) / stride.fps)[..., 0]
@@ -34,7 +39,7 @@ def choose_velocity(stride: Stride, degrees: float) -> Floats:
     swing = max(np.ptp([*sideways.T, *apart], axis=1).max(), 1e-9)
     widest = WIDEST_STEP[2 if len(body.legs) <= 2 else 4] * body.leg_spans.min()
     fastest = widest / swing * (DIAGONAL_STEP if degrees % 90 else 1) / max(abs(np.sin(angle)), 1e-9)
-    return min(SHARES[abs(int(degrees))] * stride.speed, fastest) * (np.sin(angle) * LEFT + np.cos(angle) * AHEAD)
+    return min(SHARES[kind][abs(degrees)] * stride.speed, fastest) * (np.sin(angle) * LEFT + np.cos(angle) * AHEAD)
 
 
 def pose_in_place(stride: Stride, phases: Floats, ahead: Floats, size: float) -> BodyMotion:
@@ -59,10 +64,10 @@ def pose_in_place(stride: Stride, phases: Floats, ahead: Floats, size: float) ->
 
 def redirect(collider: Collider, stride: Stride, velocity: Floats) -> BodyMotion:
     """Its feet are yet to be planted."""
-    phases, size = np.linspace(0, 1, stride.frames + 1), float(np.linalg.norm(velocity) / stride.speed) ** 0.6
+    phases, size = np.linspace(0, 1, stride.frames + 1), float(np.linalg.norm(velocity) / stride.speed) ** SIZE_POWER
     poses = pose_in_place(stride, phases, velocity[2:] / stride.speed, size)
-    sunk = collider.clearances(poses)[stride.footwork.down].mean()  # legs that part less stand taller
-    return poses.translate(phases[:, None] * velocity * stride.frames / stride.fps - sunk * UP)
+    poses = rest_on_feet(collider, poses, stride.footwork)
+    return poses.translate(phases[:, None] * velocity * stride.frames / stride.fps)
 
 
 def find_spread(body: Body, motion: BodyMotion) -> Floats:

@@ -8,65 +8,97 @@ from ...anatomy.body import BodyMotion, Plan
 from ...core.arrays import Floats
 from ...core.errors import ModelError
 from ...models.features import FPS, Trajectory
+from .blends import clear_blends, measure_blends
+from .clips import DIRECTIONS, SetOptions
 from .directions import choose_velocity, find_spread, redirect
 from .planting import plant
 from .postures import compare_postures, find_arms, measure_posture, take_posture
-from .sampling import Sampled, SetSampler
+from .sampling import SetSampler
 from .strides import Stride, find_stride, keep_a_foot_down, shorten_stances, time_stride
 from .transitions import Draft
 
+WALK, RUN = "walks", "runs"
 SECONDS = (3.0, 7.0, 7.0)  # of each attempt; a large animal's stride may take three
 FASTEST_WALK = 2.0  # hip heights a second, on up to four legs
 RUN_RATIO = 1.5, 2.2  # the least that a run is faster than the walk, and what it is asked for if it is not
+RUN_TRIES, SLOWER, STEADY = 3, 0.85, 0.12  # a run whose blends slide faster than this is made again, and slower
 TEMPO_RANGE = 0.7, 1.4  # of a stride, against the model's
-SIDEWAYS = {0: "{}", 45: "{}", 90: "sidesteps", 135: "{} backward", 180: "{} backward"}
+RUNNING_ARMS = 0.6  # of a style's way to hold them; a runner's stay bent
+WORDINGS = {45: "{}", 90: "sidesteps", 135: "{} backward", 180: "{} backward"}
 
 
 @dataclass(frozen=True, eq=False)
 class Gait:
-    name: str
+    kind: str
     prompt: str
     stride: Stride
-    posture: Floats
+    examples: tuple[str, ...]
+    cycles: tuple[Draft, ...] = ()  # one for each direction
+
+    @property
+    def posture(self) -> Floats:
+        return measure_posture(self.stride.body, self.stride.motion)
+
+    def name(self, degrees: int) -> str:
+        return f"{self.kind.capitalize()} {DIRECTIONS[degrees]}"
 
 
-def make_walk(sampler: SetSampler, style: str, speed: float | None, fps: float, below: float | None) -> Gait:
-    """Speeds are in hip heights. Without one of its own, it keeps well `below` the run's."""
-    prompt, body = _word_gait(sampler, "walk", style), sampler.binding.body
-    if prompt is None:
-        sampler.warnings.append(f"The model has not learned the style {style[:60]!r} for this kind of body.")
-    prompt = prompt or "walks"
-    sampled, stride = _sample_stride(sampler, prompt, speed)
-    most = min(np.inf if body.plan == Plan.MANY_LEGS else FASTEST_WALK, (below or np.inf) / RUN_RATIO[0])
-    if speed is None and stride.speed > most:
-        sampled, stride = _sample_stride(sampler, prompt, 0.8 * most)
-    stride = _finish(sampler, "walk", sampled, keep_a_foot_down(stride), speed, fps)
-    return Gait("Walk", prompt, stride, measure_posture(body, stride.motion))
+def make_walk(sampler: SetSampler, options: SetOptions) -> Gait:
+    """Unless its speed is given, it keeps well below the run's."""
+    sampler.begin("Walk Forward")
+    speed, limit = (each and each / sampler.binding.unit for each in (options.walk_speed, options.run_speed))
+    if (prompt := _word_gait(sampler, "walk", options.style)) is None:
+        sampler.warnings.append(f"The model has not learned the style {options.style[:60]!r} for this kind of body.")
+    walk = _sample_gait(sampler, "walk", prompt or WALK, speed)
+    most = min(np.inf if walk.stride.body.plan == Plan.MANY_LEGS else FASTEST_WALK, (limit or np.inf) / RUN_RATIO[0])
+    if speed is None and walk.stride.speed > most:
+        walk = _sample_gait(sampler, "walk", walk.prompt, SLOWER * most)
+    stride = keep_a_foot_down(walk.stride)
+    walk = replace(walk, stride=time_stride(sampler.collider, stride, _limit(stride, speed), options.fps))
+    return _keep(sampler, _add_cycles(sampler, walk, options, walk.posture), speed)
 
 
-def make_run(sampler: SetSampler, style: str, speed: float | None, walk: Gait) -> Gait:
+def make_run(sampler: SetSampler, options: SetOptions, walk: Gait) -> Gait:
     """Few runs were made in a style, so it is held as the walk is, wherever the style has changed that."""
-    prompt, body = _word_gait(sampler, "run", style) or "runs", sampler.binding.body
-    sampled, stride = _sample_stride(sampler, prompt, speed)
-    if speed is None and stride.speed < RUN_RATIO[0] * walk.stride.speed:
-        sampled, stride = _sample_stride(sampler, prompt, RUN_RATIO[1] * walk.stride.speed)
-    if walk.prompt != "walks" and prompt == "runs":
-        plain = measure_posture(body, _sample_stride(sampler, "walks", None)[1].motion)
-        shares = compare_postures(body, walk.posture, plain) * _find_style_shares(stride)
-        stride = replace(stride, motion=take_posture(body, stride.motion, walk.posture, shares))
-    stride = _finish(sampler, "run", sampled, shorten_stances(stride), speed, walk.stride.fps, like=walk.stride)
-    return Gait("Run", prompt, stride, measure_posture(body, stride.motion))
+    sampler.begin("Run Forward")
+    body, collider = walk.stride.body, sampler.collider
+    speed = asked = options.run_speed and options.run_speed / sampler.binding.unit
+    prompt, shares = _word_gait(sampler, "run", options.style) or RUN, np.zeros(len(body))
+    if walk.prompt != WALK and prompt == RUN:
+        plain = _sample_gait(sampler, "walk", WALK, None).posture
+        shares = compare_postures(body, walk.posture, plain) * np.where(find_arms(body), RUNNING_ARMS, 1)
+    tries, slowest = dict[Gait, float](), RUN_RATIO[0] * walk.stride.speed
+    for number in range(RUN_TRIES):
+        run = _sample_gait(sampler, "run", prompt, asked, number)
+        if asked is None and run.stride.speed < slowest:
+            run = _sample_gait(sampler, "run", prompt, RUN_RATIO[1] * walk.stride.speed)
+        stride = shorten_stances(
+            replace(run.stride, motion=take_posture(body, run.stride.motion, walk.posture, shares))
+        )
+        stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
+        run = _add_cycles(sampler, replace(run, stride=stride), options, walk.posture)
+        tries[run] = measure_blends(collider, run.cycles)
+        if tries[run] < STEADY:
+            break
+        asked = speed or max(SLOWER * stride.speed, slowest)
+    return _keep(sampler, min(tries, key=tries.__getitem__), speed)
 
 
-def make_cycle(sampler: SetSampler, gait: Gait, degrees: int, upright: Floats) -> Draft:
+def _add_cycles(sampler: SetSampler, gait: Gait, options: SetOptions, upright: Floats) -> Gait:
+    cycles = [_make_cycle(sampler, gait, degrees, upright) for degrees in options.bearings]
+    return replace(gait, cycles=tuple(clear_blends(sampler.collider, cycles)))
+
+
+def _make_cycle(sampler: SetSampler, gait: Gait, degrees: int, upright: Floats) -> Draft:
     """The less it goes forward, the more its trunk takes the `upright` posture."""
     stride, collider, body = gait.stride, sampler.collider, gait.stride.body
-    footwork, velocity, motion = stride.footwork, choose_velocity(stride, degrees), stride.motion
+    footwork, velocity, motion = stride.footwork, choose_velocity(stride, gait.kind, degrees), stride.motion
     if degrees:
+        sampler.begin(gait.name(degrees))
         shares = min(1, 1 - velocity[2] / stride.speed) * ~find_arms(body)
         example = take_posture(body, redirect(collider, stride, velocity), upright, shares)
         example = _plant_apart(sampler, example, stride, degrees)
-        prompt = SIDEWAYS[abs(degrees)].format(f"{gait.name.lower()}s")
+        prompt = WORDINGS[abs(degrees)].format(f"{gait.kind}s")
         motion = _plant_apart(sampler, sampler.follow(example, footwork, prompt), stride, degrees)
     ground = np.arange(len(motion))[:, None] / stride.fps * velocity
     return Draft(motion, footwork, Trajectory(ground, np.zeros(len(motion))))
@@ -77,11 +109,6 @@ def _plant_apart(sampler: SetSampler, motion: BodyMotion, stride: Stride, degree
     if degrees % 180 == 0:
         return planted
     return plant(sampler.collider, motion, stride.footwork, find_spread(stride.body, planted))
-
-
-def _find_style_shares(stride: Stride) -> Floats:
-    """A runner's arms stay bent."""
-    return np.where(find_arms(stride.body), 0.6, 1.0)
 
 
 def _word_gait(sampler: SetSampler, gait: str, style: str) -> str | None:
@@ -103,26 +130,22 @@ def _word_gait(sampler: SetSampler, gait: str, style: str) -> str | None:
     return None
 
 
-def _sample_stride(sampler: SetSampler, prompt: str, speed: float | None) -> tuple[Sampled, Stride]:
-    for attempt, seconds in enumerate(SECONDS):
+def _sample_gait(sampler: SetSampler, kind: str, prompt: str, speed: float | None, number: int = 0) -> Gait:
+    """The speed is in hip heights. Each number gives another take."""
+    for attempt, seconds in enumerate(SECONDS, number * len(SECONDS)):
         sampled = sampler.generate(prompt, seconds, FPS, speed=speed, attempt=attempt)
         if stride := find_stride(sampler.collider, sampled.motion):
-            return sampled, stride
+            return Gait(kind, prompt, stride, sampled.examples)
     advice = "Try another speed or seed" if speed else "Check that its legs are understood, or try another seed"
     raise ModelError(f"The model made no steady stride of {prompt[:60]!r} for this rig. {advice}.")
 
 
-def _finish(
-    sampler: SetSampler,
-    name: str,
-    sampled: Sampled,
-    stride: Stride,
-    asked: float | None,
-    fps: float,
-    like: Stride | None = None,
-) -> Stride:
-    sampler.examples += sampled.examples
-    speed = float(np.clip(asked or stride.speed, *np.multiply(TEMPO_RANGE, stride.speed)))
-    if asked and abs(speed / asked - 1) > 0.01:
-        sampler.warnings.append(f"The {name} cannot keep that speed, and goes at {speed / asked:.0%} of it.")
-    return time_stride(sampler.collider, stride, speed, fps, like)
+def _limit(stride: Stride, speed: float | None) -> float:
+    return float(np.clip(speed or stride.speed, *np.multiply(TEMPO_RANGE, stride.speed)))
+
+
+def _keep(sampler: SetSampler, gait: Gait, speed: float | None) -> Gait:
+    sampler.examples += gait.examples
+    if speed and abs((share := gait.stride.speed / speed) - 1) > 0.01:
+        sampler.warnings.append(f"The {gait.kind} cannot keep that speed, and goes at {share:.0%} of it.")
+    return gait

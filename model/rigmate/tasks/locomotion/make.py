@@ -2,20 +2,18 @@
 
 import secrets
 
-import numpy as np
-
 from ...anatomy.corrections import NO_CORRECTIONS, Corrections
 from ...anatomy.fingers import Fingers
 from ...anatomy.report import describe
 from ...core import limits
+from ...core.arrays import length
 from ...core.progress import Progress, silent
 from ...core.skeleton import Skeleton
 from ...models.base import Model
 from ..pipeline.styling import Style
-from .blends import clear_blends
-from .clips import DIRECTIONS, TURNS, LocomotionSet, SetOptions, check_legged
+from .clips import TURNS, LocomotionSet, SetOptions, check_legged
 from .finishing import Finisher
-from .gaits import make_cycle, make_run, make_walk
+from .gaits import make_run, make_walk
 from .sampling import SetSampler
 from .standing import make_idle, make_jump, make_start, make_stop, make_turn
 
@@ -43,47 +41,31 @@ def locomotion_set(
     `style` is a word or two, such as "tired". The speeds are forward, in the skeleton's units a second. With
     `root_bone`, the rig's root bone carries the travel. If it has none, the hips do, and saving the set adds one.
     """
-    options = SetOptions(style, directions, walk_speed, run_speed, fps, in_place, root_bone)
-    finish, style = Style(fingers, arm_spacing, overlap), " ".join(style.split())
+    options = SetOptions(" ".join(style.split()), directions, walk_speed, run_speed, fps, in_place, root_bone)
+    finish = Style(fingers, arm_spacing, overlap)
     options.check(seed)
     finish.check()
     seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else int(seed)
     binding = check_legged(skeleton, corrections)
     understanding = describe(binding)
-    sampler = SetSampler(model, skeleton, corrections, binding, seed, progress)
+    sampler = SetSampler(model, skeleton, corrections, binding, seed, progress, count=2 * directions + len(TURNS) + 4)
     finisher = Finisher(binding, model.library, options, finish, understanding.root if root_bone else None)
-    begun, count = list[str](), 2 * directions + len(TURNS) + 4
 
-    def begin(name: str) -> str:
-        share = len(begun) / count
-        begun.append(name)
-        sampler.progress = lambda stage, _: progress(f"Making {name}" if stage == "Generating" else stage, share)
-        sampler.progress("Generating", 0)
-        return name
-
-    walk_speed, run_speed = (speed and speed / binding.unit for speed in (walk_speed, run_speed))
-    begin("Walk Forward")
-    walk = make_walk(sampler, style, walk_speed, fps, below=run_speed)
-    begin("Run Forward")
-    run = make_run(sampler, style, run_speed, walk)
-    name, idle = begin("Idle"), make_idle(sampler, walk)
+    walk = make_walk(sampler, options)
+    run = make_run(sampler, options, walk)
+    name, idle = sampler.begin("Idle"), make_idle(sampler, walk)
     clips, pose = [finisher.finish(name, "idle", idle)], idle.motion[:1]
     for gait in (walk, run):
-        names, cycles = [f"{gait.name} {DIRECTIONS[degrees]}" for degrees in options.bearings], []
-        for name, degrees in zip(names, options.bearings, strict=True):
-            if degrees:
-                begin(name)
-            cycles.append(make_cycle(sampler, gait, degrees, walk.posture))
-        for name, degrees, cycle in zip(names, options.bearings, clear_blends(sampler.collider, cycles), strict=True):
-            speed = float(np.linalg.norm(cycle.path.ground[1]) * fps)
-            clips.append(finisher.finish(name, gait.name.lower(), cycle, speed, degrees))
+        for degrees, cycle in zip(options.bearings, gait.cycles, strict=True):
+            speed = float(length(cycle.path.ground[1]) * fps)
+            clips.append(finisher.finish(gait.name(degrees), gait.kind, cycle, speed, degrees))
     for kind, make in (("start", make_start), ("stop", make_stop)):
-        name = begin(f"Walk {kind.capitalize()}")
+        name = sampler.begin(f"Walk {kind.capitalize()}")
         clips.append(finisher.finish(name, kind, make(sampler, pose, walk), walk.stride.speed))
     for degrees in TURNS:
-        name = begin(f"Turn {'Left' if degrees > 0 else 'Right'} {abs(degrees)}")
+        name = sampler.begin(f"Turn {'Left' if degrees > 0 else 'Right'} {abs(degrees)}")
         clips.append(finisher.finish(name, "turn", make_turn(sampler, pose, walk, degrees), turn=degrees))
-    clips.append(finisher.finish(begin("Jump"), "jump", make_jump(sampler, pose, fps)))
+    clips.append(finisher.finish(sampler.begin("Jump"), "jump", make_jump(sampler, pose, fps)))
     warnings, examples = (tuple(dict.fromkeys(each)) for each in (sampler.warnings, sampler.examples))
     needs_root = root_bone and understanding.root is None
     return LocomotionSet(tuple(clips), seed, model.name, warnings, understanding, examples, needs_root)

@@ -114,9 +114,11 @@ def plant(collider: Collider, motion: BodyMotion, footwork: Footwork, spread: Fl
 
 def rest_on_feet(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
     """Raises or lowers the body by what its planted feet miss the floor by. Legs that part less stand taller."""
-    rises = footwork.lower(collider.clearances(motion)).mean(axis=1)
-    smooth = gaussian_filter1d(rises, STAND_SECONDS * footwork.fps, mode="nearest") * footwork.fade(2 * STAND_SECONDS)
-    return motion.translate((rises.mean(keepdims=True) if footwork.loop else smooth)[:, None] * UP)
+    clearances = collider.clearances(motion)
+    if footwork.loop:
+        return motion.translate(-clearances[footwork.down].mean() * UP)
+    rises = gaussian_filter1d(footwork.lower(clearances).mean(axis=1), STAND_SECONDS * footwork.fps, mode="nearest")
+    return motion.translate((rises * footwork.fade(2 * STAND_SECONDS))[:, None] * UP)
 
 
 def _lift_swings(clearances: Floats, footwork: Footwork) -> Floats:

@@ -22,6 +22,7 @@ from .planting import Footwork
 from .postures import blend
 from .strides import close_lap
 
+GENERATING = "Generating"
 LIKENESS = 0.85  # to an example; with less, the footfalls would drift from their phases
 MARGIN_SECONDS, MEETING_SECONDS = 0.2, 0.25
 
@@ -35,20 +36,33 @@ class Sampled:
 
 @dataclass(eq=False)
 class SetSampler:
-    """All on one rig. Its `progress` is set anew for each clip."""
+    """All on one rig. Progress is told by the clip, of which there are `count`."""
 
     model: Model
     skeleton: Skeleton
     corrections: Corrections
     binding: Binding
     seed: int
-    progress: Progress
+    report: Progress
+    count: int
+    begun: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     examples: list[str] = field(default_factory=list)
 
     @cached_property
     def collider(self) -> Collider:
         return Collider.of_rig(self.binding)
+
+    def begin(self, name: str) -> str:
+        self.begun.append(name)
+        self.progress(GENERATING, 0)
+        return name
+
+    def progress(self, stage: str, share: float) -> None:
+        """Other stages, such as a download, keep their own name and share."""
+        if stage == GENERATING:
+            stage, share = f"Making {self.begun[-1]}", (len(set(self.begun)) - 1) / self.count
+        self.report(stage, share)
 
     def generate(
         self,

@@ -120,7 +120,7 @@ def keep_a_foot_down(stride: Stride) -> Stride:
 
 
 def shorten_stances(stride: Stride) -> Stride:
-    """A runner's foot bears it only while it is well in reach. On two legs, what is cut is its lingering on its toes."""
+    """A runner's foot bears it only while it is well in reach. On two legs, the time on the toes is cut."""
     longest = np.maximum(LONGEST_STANCE * stride.body.leg_spans / stride.distance, DUTY_RANGE[0])
     duties = np.minimum(stride.duties, longest)
     later = (stride.duties - duties) / 2 * (len(duties) > 2)
