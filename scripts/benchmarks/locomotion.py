@@ -163,7 +163,7 @@ def _measure_clip(
         figures["speed"][clip.name] = abs(float(length(travel)) / motion.seconds / speed - 1)
         bearing = np.degrees(np.arctan2(travel[0], travel[2]) - facing[:-1].mean())
         figures["direction, degrees"][clip.name] = 360 * _apart(bearing / 360, clip.direction / 360)
-    if clip.direction % 180:
+    if clip.direction % 180 or clip.turn:
         figures["overlap of two shins, share of their distance at rest"][clip.name] = subject.measure_overlap(motion)
 
 

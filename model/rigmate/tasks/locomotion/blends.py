@@ -24,7 +24,7 @@ ROUNDS = 2
 def clear_blends(collider: Collider, cycles: Sequence[Draft]) -> list[Draft]:
     """The cycles go round the compass in order, and share their footwork."""
     body, footwork, motions = collider.body, cycles[0].footwork, [cycle.motion for cycle in cycles]
-    is_up = ~footwork.down
+    is_up = ~footwork.down & [len(leg.upper) > 1 for leg in body.legs]  # a leg of one bone cannot lift its foot
     for _ in range(ROUNDS * bool(footwork.in_flight.any())):
         lacks = CLEARANCE - np.array(list(map(collider.clearances, _blend_neighbours(body, motions))))
         lacks = np.clip(np.maximum(lacks, np.roll(lacks, 1, axis=0)), 0, HIGHEST_LIFT) * is_up * footwork.in_flight

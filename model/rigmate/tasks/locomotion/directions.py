@@ -21,10 +21,10 @@ from .strides import AHEAD, Stride
 
 LEFT = np.array([1.0, 0.0, 0.0])
 SHARES = {  # of the forward speed, at most
-    "walk": {0: 1.0, 45: 0.85, 90: 0.6, 135: 0.7, 180: 0.7},
+    "walk": {0: 1.0, 45: 0.85, 90: 0.5, 135: 0.7, 180: 0.7},
     "run": {0: 1.0, 45: 0.7, 90: 0.38, 135: 0.5, 180: 0.55},
 }
-WIDEST_STEP = {2: 0.7, 4: 0.7}  # between a pair of feet, beyond where they pass, in leg lengths; by the count of legs
+WIDEST_STEP = 0.65  # between a pair of feet, beyond where they pass, in leg lengths
 DIAGONAL_STEP = 1.15  # times that
 NEAREST, FOOT_LENGTH = 0.2, 0.3  # between two ankles: across, and along
 SIZE_POWER = 0.7  # a body that goes half as fast moves three fifths as much
@@ -37,7 +37,7 @@ def choose_velocity(stride: Stride, kind: str, degrees: int) -> Floats:
     sideways = stride.footwork.cancel(np.ones((stride.frames, len(body.legs), 1)) / stride.fps)[..., 0]
     apart = [sideways[:, left] - sideways[:, right] for left, right in _list_pairs(body)]
     swing = max(np.ptp([*sideways.T, *apart], axis=1).max(), 1e-9)
-    widest = WIDEST_STEP[2 if len(body.legs) <= 2 else 4] * body.leg_spans.min()
+    widest = WIDEST_STEP * body.leg_spans.min()
     fastest = widest / swing * (DIAGONAL_STEP if degrees % 90 else 1) / max(abs(np.sin(angle)), 1e-9)
     return min(SHARES[kind][abs(degrees)] * stride.speed, fastest) * (np.sin(angle) * LEFT + np.cos(angle) * AHEAD)
 

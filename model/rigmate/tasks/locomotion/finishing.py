@@ -5,11 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...anatomy.binding import Binding
-from ...anatomy.body import BodyMotion, Part
+from ...anatomy.body import Part
 from ...anatomy.tree import NO_PARENT
-from ...cleanup import loops
-from ...cleanup.collider import Collider
-from ...cleanup.floor import lift_limbs
 from ...core.motion import GroundPath, Motion
 from ...core.rotations import about_y, from_quaternions, rotate, to_quaternions
 from ...models.features import Trajectory
@@ -17,7 +14,6 @@ from ...models.library.library import Library
 from ..pipeline.hands import Acted
 from ..pipeline.styling import Style, Styler
 from .clips import Footfall, LocomotionClip, SetOptions
-from .planting import Footwork
 from .transitions import Draft
 
 SIDES = {1: "Left", -1: "Right", 0: "Middle"}
@@ -37,7 +33,6 @@ class Finisher:
     ) -> LocomotionClip:
         """The speed is in hip heights."""
         binding, footwork, motion, path = self.binding, draft.footwork, draft.motion, draft.path
-        motion = _lift_off_floor(Collider.of_rig(binding), motion, footwork)
         if self.options.in_place:
             # A long body turns about its middle, which takes its hips round but is no travel.
             belt = path.ground * (not turn)
@@ -57,13 +52,6 @@ class Finisher:
         if library is None or name not in library.numbers:
             return Acted(0, frames, name)
         return Acted(0, frames, name, name, library.code_of(library.actions[library.numbers[name]]))
-
-
-def _lift_off_floor(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
-    """Another posture may have put a tail or a muzzle in it."""
-    whole = loops.extend_loop(motion) if footwork.loop else motion
-    lifted = lift_limbs(collider, whole, np.ones((len(whole), len(collider.body.legs)), bool), footwork.fps)
-    return lifted[loops.MARGIN : -loops.MARGIN] if footwork.loop else lifted
 
 
 def _name_feet(binding: Binding) -> list[tuple[str, int]]:

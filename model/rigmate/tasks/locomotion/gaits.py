@@ -14,12 +14,13 @@ from .directions import choose_velocity, find_spread, redirect
 from .planting import plant
 from .postures import compare_postures, find_arms, measure_posture, take_posture
 from .sampling import SetSampler
-from .strides import Stride, find_stride, keep_a_foot_down, shorten_stances, time_stride
+from .strides import Stride, find_stride, keep_a_foot_down, shorten_stances, shorten_steps, time_stride
 from .transitions import Draft
 
 WALK, RUN = "walks", "runs"
 SECONDS = (3.0, 7.0, 7.0)  # of each attempt; a large animal's stride may take three
 FASTEST_WALK = 2.0  # hip heights a second, on up to four legs
+SPEED_RANGE = 0.3, 15.0  # that the model is asked for; slower, it only shuffles
 RUN_RATIO = 1.5, 2.2  # the least that a run is faster than the walk, and what it is asked for if it is not
 RUN_TRIES, SLOWER, STEADY = 3, 0.85, 0.12  # a run whose blends slide faster than this is made again, and slower
 TEMPO_RANGE = 0.7, 1.4  # of a stride, against the model's
@@ -53,7 +54,7 @@ def make_walk(sampler: SetSampler, options: SetOptions) -> Gait:
     most = min(np.inf if walk.stride.body.plan == Plan.MANY_LEGS else FASTEST_WALK, (limit or np.inf) / RUN_RATIO[0])
     if speed is None and walk.stride.speed > most:
         walk = _sample_gait(sampler, "walk", walk.prompt, SLOWER * most)
-    stride = keep_a_foot_down(walk.stride)
+    stride = shorten_steps(keep_a_foot_down(walk.stride))
     walk = replace(walk, stride=time_stride(sampler.collider, stride, _limit(stride, speed), options.fps))
     return _keep(sampler, _add_cycles(sampler, walk, options, walk.posture), speed)
 
@@ -132,6 +133,7 @@ def _word_gait(sampler: SetSampler, gait: str, style: str) -> str | None:
 
 def _sample_gait(sampler: SetSampler, kind: str, prompt: str, speed: float | None, number: int = 0) -> Gait:
     """The speed is in hip heights. Each number gives another take."""
+    speed = speed and float(np.clip(speed, *SPEED_RANGE))
     for attempt, seconds in enumerate(SECONDS, number * len(SECONDS)):
         sampled = sampler.generate(prompt, seconds, FPS, speed=speed, attempt=attempt)
         if stride := find_stride(sampler.collider, sampled.motion):

@@ -7,9 +7,12 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter1d, maximum_fil
 
 from ...anatomy.body import BodyMotion
 from ...anatomy.leg_ik import place_ankles, sockets_of
+from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...cleanup.contacts import planted_frames
+from ...cleanup.floor import lift_limbs
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep
+from .postures import blend
 
 FIRM, STIFF_SECONDS = 1e3, 0.06
 CENTRING = 0.02  # the weight that keeps a stance where it was made, on average
@@ -109,7 +112,8 @@ def plant(collider: Collider, motion: BodyMotion, footwork: Footwork, spread: Fl
         shifts = footwork.cancel(collider.slides(motion) * HORIZONTAL) + rises[..., None] * UP
         ankles, spread = motion.tips[:, body.ankles] + shifts + spread, 0.0
         motion = place_ankles(body, *_bring_into_reach(collider, motion, ankles, footwork))
-    return motion
+        motion = _stand_on_stiff_legs(collider, motion, footwork)
+    return _lift_off_floor(collider, motion, footwork)
 
 
 def rest_on_feet(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
@@ -139,6 +143,28 @@ def _bring_into_reach(
     full = np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
     reach = np.maximum(STRAIGHTEST * full, length(motion.tips[:, body.ankles] - sockets))
     depths = np.sqrt(np.maximum(reach**2 - length((ankles - sockets) * HORIZONTAL) ** 2, 0))
-    lacks = np.clip((sockets - ankles)[..., 1] - depths, 0, DEEPEST_DIP)
+    is_stiff = np.array([len(leg.upper) == 1 for leg in body.legs])
+    lacks = np.clip((sockets - ankles)[..., 1] - depths, 0, DEEPEST_DIP) * ~is_stiff.all()
     dip = footwork.cover((lacks * footwork.down).max(axis=1), DIP_SECONDS)[:, None]
-    return motion.translate(-dip * UP), ankles + (np.maximum(lacks - dip, 0) * ~footwork.down)[..., None] * UP
+    ankles = ankles + (np.maximum(lacks - dip, 0) * ~footwork.down)[..., None] * UP
+    ankles[..., 1] = np.where(is_stiff, sockets[..., 1] - dip - depths, ankles[..., 1])
+    return motion.translate(-dip * UP), ankles
+
+
+def _stand_on_stiff_legs(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
+    """A leg of one bone cannot shorten, so the body vaults over it."""
+    if any(len(leg.upper) > 1 for leg in collider.body.legs):
+        return motion
+    sunk = -collider.clearances(motion).min(axis=1)
+    sunk = np.where(footwork.down.any(axis=1), sunk, np.maximum(sunk + FLIGHT_HEIGHT, 0))
+    return motion.translate((sunk * footwork.fade(DIP_SECONDS))[:, None] * UP)
+
+
+def _lift_off_floor(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
+    """Another posture or a dip may have put a tail or a muzzle in it."""
+    body, margin = collider.body, loops.MARGIN * footwork.loop
+    whole = loops.extend_loop(motion) if footwork.loop else motion
+    lifted = lift_limbs(collider, whole, np.ones((len(whole), len(body.legs)), bool), footwork.fps)
+    if lifted is whole:
+        return motion
+    return blend(body, motion, lifted[margin : margin + len(motion)], footwork.fade(STAND_SECONDS)[:, None])

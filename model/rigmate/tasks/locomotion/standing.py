@@ -14,7 +14,7 @@ from .planting import Footwork, plant, rest_on_feet
 from .postures import meet_poses, take_posture
 from .sampling import SetSampler
 from .strides import close_lap
-from .transitions import Draft, draft_start, draft_stop, draft_turn
+from .transitions import Draft, draft_start, draft_stop, draft_turn, widen_turn
 
 IDLE_SECONDS, JUMP_SECONDS, TURN_SECONDS = 3.0, 2.2, 2.2
 QUIET, QUIET_SECONDS = 0.12, 0.15  # of the greatest speed, below which a clip only waits; and how much of that is kept
@@ -54,7 +54,7 @@ def make_turn(sampler: SetSampler, idle: BodyMotion, walk: Gait, degrees: float)
             sampler.keep(sampled)
             motion = meet_poses(walk.stride.body, motion, idle, idle.rotate(about_y(angle)))
             return Draft(plant(sampler.collider, motion, footwork), footwork, _stay(heading * angle / heading[-1]))
-    return _follow(sampler, draft_turn(idle, walk.stride, degrees), prompt)
+    return _follow(sampler, widen_turn(sampler.collider, draft_turn(idle, walk.stride, degrees)), prompt)
 
 
 def make_jump(sampler: SetSampler, idle: BodyMotion, fps: float) -> Draft:

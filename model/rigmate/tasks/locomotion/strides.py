@@ -21,7 +21,9 @@ SAMPLES = 240  # of a stride, at which its stances are looked for
 LOW, SLOW = 0.025, 0.3  # a planted foot's height, and its share of the body's speed
 HOVERING, LAGGING = 0.15, 0.55  # likewise, of a foot that was meant to be
 LONGEST_STANCE = 0.8  # of a leg's length: how far a running body passes over one foot
+LONGEST_STEP = 1.0  # likewise in a walk, and with the foot's length
 DUTY_RANGE = 0.15, 0.8  # the share of a stride for which a foot is down
+LONGEST_WAIT = 0.7  # of a stride, for the next foot to land; a bird that hops would wait for a whole one
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
 
 
@@ -105,7 +107,7 @@ def time_stride(collider: Collider, stride: Stride, speed: float, fps: float, li
             warped = shares - np.interp(shares, own + shifts, shifts, period=1)
             phases = warped if np.diff(warped).min() > 0.5 / frames else shares
     timed = stride.resample(start + phases, speed * frames / fps, fps)
-    return replace(timed, motion=plant(collider, timed.motion, timed.footwork))
+    return replace(timed, motion=plant(collider, timed.motion, timed.footwork, _centre_stiff_legs(timed)))
 
 
 def keep_a_foot_down(stride: Stride) -> Stride:
@@ -114,9 +116,18 @@ def keep_a_foot_down(stride: Stride) -> Stride:
     for leg in np.flatnonzero(duties):
         others = (np.arange(len(duties)) != leg) & (duties > 0)
         since = (stride.landings[leg] + duties[leg] - stride.landings[others]) % 1
-        if not (since < duties[others]).any() and (wait := 1 - since.max()) < NEAR_PHASE:
+        if not (since < duties[others]).any() and (wait := 1 - since.max()) + duties[leg] < LONGEST_WAIT:
             duties[leg] += wait
     return replace(stride, duties=duties)
+
+
+def shorten_steps(stride: Stride) -> Stride:
+    """To what short legs can span. Planting the feet then draws them in."""
+    body = stride.body
+    reach = body.leg_spans + [length(body.vectors[list(leg.foot)]).sum() for leg in body.legs]
+    distance = min(stride.distance, (LONGEST_STEP * reach / np.maximum(stride.duties, 1e-9)).min())
+    shift = np.linspace(0, distance - stride.distance, stride.frames + 1)[:, None] * AHEAD
+    return replace(stride, motion=stride.motion.translate(shift))
 
 
 def shorten_stances(stride: Stride) -> Stride:
@@ -132,6 +143,14 @@ def close_lap(body: Body, lap: BodyMotion) -> BodyMotion:
     shares, heading = np.linspace(0, 1, len(lap)), heading_of(lap.rotations[:, 0], blur=0)
     heading = (heading[-1] - heading[0]) * (shares - 0.5) + heading[:-1].mean()
     return loops.close_seam(body, body.forward_kinematics(about_y(-heading)[:, None] @ lap.rotations, lap.hips))
+
+
+def _centre_stiff_legs(stride: Stride) -> Floats:
+    """(legs, 3): a leg of one bone has no knee to bear the body from behind, so it must stand where it was built."""
+    body, down = stride.body, stride.footwork.down
+    strays = stride.motion.tips[:, body.ankles, 2] - stride.motion.hips[:, [2]] - body.tips[body.ankles, 2]
+    means = (strays * down).sum(axis=0) / np.maximum(down.sum(axis=0), 1)
+    return -np.outer(means * [len(leg.upper) == 1 for leg in body.legs], AHEAD)
 
 
 def _order_of(body: Body, leg: int) -> tuple[int, int]:

@@ -1,22 +1,25 @@
 """Fits the walk's steps to a start, a stop or a turn on the spot, as examples for the model to follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...anatomy.body import BodyMotion
+from ...anatomy.leg_ik import place_ankles
+from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, Floats, accumulate_steps, length, smoothstep
 from ...core.rotations import about_y, rotate
 from ...models.features import Trajectory
-from .directions import pose_in_place
-from .planting import Footwork
+from .directions import find_spread, pose_in_place
+from .planting import Footwork, plant
 from .postures import blend
 from .strides import AHEAD, Stride
 
 LEAN_SECONDS, SETTLE_SECONDS = 0.15, 0.35  # before the first step, and after the last
 WIDEST_TURN = np.radians(90)  # in one stride
 LONGEST_STEP = 0.75  # of a leg's length, in a turn
-TURNING_SIZE, TURNING_SECONDS = 0.65, 0.8  # of the walk's movement; and of a stride, at most
+TURNING_SIZE = 0.65  # of the walk's movement
+TURN_SECONDS, STRIDE_SECONDS = 2.0, (0.45, 0.8)  # that all of a turn's strides should take, and that one may
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +54,15 @@ def draft_stop(idle: BodyMotion, walk: Stride) -> Draft:
 
 def draft_turn(idle: BodyMotion, walk: Stride, degrees: float) -> Draft:
     """About the middle of its feet. The foremost foot on that side leads."""
-    frames = min(walk.frames, round(TURNING_SECONDS * walk.fps))
-    walk = walk.resample(np.linspace(0, 1, frames + 1), walk.distance, walk.fps)
     body, angle = walk.body, np.radians(degrees)
     feet = idle.tips[0, body.ankles] * HORIZONTAL
     widest = min(WIDEST_TURN, (LONGEST_STEP * body.leg_spans / (length(feet - feet.mean(axis=0)) + 1e-9)).min())
+    count = max(1, int(np.ceil(abs(angle) / widest - 0.2)))
+    frames = min(walk.frames, round(np.clip(TURN_SECONDS / count, *STRIDE_SECONDS) * walk.fps))
+    walk = walk.resample(np.linspace(0, 1, frames + 1), walk.distance, walk.fps)
     built = body.tips[body.ankles]
     leader = np.where(walk.duties > 0, 9 * np.sign(built[:, 0] * angle) + built[:, 2], -np.inf).argmax()
-    begin, count = (walk.landings + walk.duties)[leader], int(np.ceil(abs(angle) / widest - 0.2))
+    begin = (walk.landings + walk.duties)[leader]
     lifts = _list_lifts(walk, begin, count + 2)
     steps = (lifts > begin - 1e-6) & (lifts < begin + count - 1e-6) & (walk.duties > 0)
     end = (lifts + 1 - walk.duties)[steps].max()
@@ -79,6 +83,14 @@ def draft_turn(idle: BodyMotion, walk: Stride, degrees: float) -> Draft:
         for bones, share in ((leg.upper, 0.6), (leg.foot, 1.0)):
             rotations[:, bones] = about_y(share * twists[:, [number]]) @ rotations[:, bones]
     return Draft(body.forward_kinematics(rotations, motion.hips), footwork, path)
+
+
+def widen_turn(collider: Collider, draft: Draft) -> Draft:
+    """The ends of a long body go sideways as it turns, and their feet must not cross."""
+    body, path, footwork = collider.body, draft.path, draft.footwork
+    spread = find_spread(body, path.to_heading_frame(plant(collider, draft.motion, footwork)))
+    shifts = rotate(about_y(path.heading)[:, None], spread) * footwork.fade(SETTLE_SECONDS)[:, None, None]
+    return replace(draft, motion=place_ankles(body, draft.motion, draft.motion.tips[:, body.ankles] + shifts))
 
 
 def _list_lifts(walk: Stride, start: float, laps: int) -> Floats:
