@@ -109,7 +109,9 @@ class RIGMATE_OT_export_locomotion(Operator):
         return enable_unless(cls, obstacle or (None if find_set(active_rig(context)) else "Make a set first."))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        self.filepath = f"{bpy.path.clean_name(active_rig(context).name)}_locomotion{self.file_format}"
+        self.filepath = (
+            f"{bpy.path.clean_name(animatable_rig(context.active_object).name)}_locomotion{self.file_format}"
+        )
         self._format = self.file_format
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}

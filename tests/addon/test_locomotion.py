@@ -89,6 +89,7 @@ def test_a_glb_has_every_clip_and_a_root_bone_and_the_file_is_unchanged(with_set
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [content]
 
 
+@pytest.mark.slow
 def test_an_fbx_has_a_take_for_each_clip(with_set, tmp_path):
     with_set("show('Run Left'); last = int(rig.animation_data.action.frame_range[1])")
     wanted, name = with_set("world_matrices(rig, [last], ['hips'])[0, 0, :3, 3], rig.name")
@@ -112,6 +113,7 @@ def test_cancelling_or_a_rig_without_legs_leaves_nothing(blender):
     assert blender("repr(everything()) == before, len(rig.rigmate_takes)") == [True, 0]
 
 
+@pytest.mark.slow
 def test_a_failure_on_the_last_clip_takes_back_the_others(blender):
     blender(MAKE)
     failure = """
@@ -124,3 +126,18 @@ def test_a_failure_on_the_last_clip_takes_back_the_others(blender):
         notices, repr(everything()) == before, len(rig.rigmate_takes)
     """
     assert blender(failure) == [[["ERROR", "No room."]], True, 0]
+
+
+@pytest.mark.slow
+def test_a_control_rig_travels_on_its_own_root_and_exports_as_it_plays(blender, tmp_path):
+    blender(MAKE)
+    assert [level for level, _ in blender("rig = open_rigify('basic_human'); make()")] == ["INFO"]
+    blender("bpy.context.scene.rigmate.shown_take = 1; last = int(rig.animation_data.action.frame_range[1])")
+    names = ["root", "DEF-foot.L", "DEF-hand.R"]
+    heads = np.array(blender("world_matrices(rig, range(1, last + 1), names)[..., :3, 3]", names=names))
+    assert heads[-1, 0, 1] < -0.5
+    assert blender("export(path)", path=str(tmp_path / "a.glb")) == "INFO"
+    saved = read_rig(tmp_path / "a.glb")
+    played = saved.clip("Walk Forward", 24).positions[:, list(map(saved.skeleton.names.index, names))]
+    assert "Root" not in saved.skeleton.names
+    assert played == pytest.approx(heads[..., [0, 2, 1]] * [1, 1, -1], abs=0.01)

@@ -11,13 +11,13 @@ the other.
 
 import numpy as np
 
-from ...anatomy.body import Body, BodyMotion, Part
+from ...anatomy.body import Body, BodyMotion
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, Floats
 from ...core.rotations import from_columns, to_columns
 from .planting import rest_on_feet
 from .postures import average_rotations, blend, find_arms
-from .strides import AHEAD, Stride
+from .strides import AHEAD, Stride, list_pairs
 
 LEFT = np.array([1.0, 0.0, 0.0])
 SHARES = {  # of the forward speed, at most
@@ -35,7 +35,7 @@ def choose_velocity(stride: Stride, kind: str, degrees: int) -> Floats:
     """The legs can only part so far, so a body goes sideways more slowly than forward."""
     angle, body = np.radians(degrees), stride.body
     sideways = stride.footwork.cancel(np.ones((stride.frames, len(body.legs), 1)) / stride.fps)[..., 0]
-    apart = [sideways[:, left] - sideways[:, right] for left, right in _list_pairs(body)]
+    apart = [sideways[:, left] - sideways[:, right] for left, right in list_pairs(body)]
     swing = max(np.ptp([*sideways.T, *apart], axis=1).max(), 1e-9)
     widest = WIDEST_STEP * body.leg_spans.min()
     fastest = widest / swing * (DIAGONAL_STEP if degrees % 90 else 1) / max(abs(np.sin(angle)), 1e-9)
@@ -74,16 +74,10 @@ def find_spread(body: Body, motion: BodyMotion) -> Floats:
     """(legs, 3): how far each foot must move out, for no two to pass through each other."""
     spread = np.zeros((len(body.legs), 3))
     ankles = motion.at(np.linspace(0, len(motion) - 1, 4 * len(motion))).tips[:, body.ankles] * HORIZONTAL
-    for left, right in _list_pairs(body):
+    for left, right in list_pairs(body):
         built = body.tips[body.ankles[left], 0] - body.tips[body.ankles[right], 0]
         across, _, along = (ankles[:, left] - ankles[:, right]).T
         is_beside = np.abs(along) < FOOT_LENGTH
         needed = max(0.75 * built, min(built, NEAREST)) * np.sqrt(1 - (along[is_beside] / FOOT_LENGTH) ** 2)
         spread[[left, right]] = np.outer([0.5, -0.5], LEFT) * (needed - across[is_beside]).max(initial=0)
     return spread
-
-
-def _list_pairs(body: Body) -> list[tuple[int, int]]:
-    """The numbers of each left leg and its right one."""
-    numbers = {(chain.side, chain.rank): n for n, chain in enumerate(c for c in body.chains if c.part == Part.LEG)}
-    return [(n, numbers[-1, rank]) for (side, rank), n in numbers.items() if side > 0 and (-1, rank) in numbers]

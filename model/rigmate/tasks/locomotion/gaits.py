@@ -96,7 +96,7 @@ def _make_cycle(sampler: SetSampler, gait: Gait, degrees: int, upright: Floats) 
     footwork, velocity, motion = stride.footwork, choose_velocity(stride, gait.kind, degrees), stride.motion
     if degrees:
         sampler.begin(gait.name(degrees))
-        shares = min(1, 1 - velocity[2] / stride.speed) * ~find_arms(body)
+        shares = np.where(find_arms(body), 0.0, min(1.0, 1 - float(velocity[2]) / stride.speed))
         example = take_posture(body, redirect(collider, stride, velocity), upright, shares)
         example = _plant_apart(sampler, example, stride, degrees)
         prompt = WORDINGS[abs(degrees)].format(f"{gait.kind}s")

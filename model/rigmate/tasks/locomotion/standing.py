@@ -18,7 +18,7 @@ from .transitions import Draft, draft_start, draft_stop, draft_turn, widen_turn
 
 IDLE_SECONDS, JUMP_SECONDS, TURN_SECONDS = 3.0, 2.2, 2.2
 QUIET, QUIET_SECONDS = 0.12, 0.15  # of the greatest speed, below which a clip only waits; and how much of that is kept
-SHORTEST_STEP = 0.1  # seconds; a foot that is up for less has not stepped
+SHORTEST_STEP = 0.1  # seconds; a foot that is up for less has not stepped, and one that is down for less has not landed
 ON_THE_SPOT, NEAR_TURN = 0.6, np.radians(20)
 
 
@@ -73,6 +73,8 @@ def _cut_out(sampler: SetSampler, motion: BodyMotion, fps: float) -> tuple[BodyM
     """Without the waiting at its ends, since a game's clip has to answer at once."""
     planted = detect_planted_steps(sampler.collider, motion, None, fps)
     for flags in planted.T:
+        for start, stop in find_runs(flags):
+            flags[start:stop] = stop - start >= SHORTEST_STEP * fps or start == 0 or stop == len(flags)
         for start, stop in find_runs(~flags):
             flags[start:stop] = stop - start < SHORTEST_STEP * fps
     speeds, kept = length(np.diff(motion.tips, axis=0)).mean(axis=1), round(QUIET_SECONDS * fps)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.signal import argrelmin
 from scipy.spatial.distance import cdist
 
-from ...anatomy.body import Body, BodyMotion
+from ...anatomy.body import Body, BodyMotion, Part
 from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, Bools, Floats, find_runs, length
@@ -24,6 +24,7 @@ LONGEST_STANCE = 0.8  # of a leg's length: how far a running body passes over on
 LONGEST_STEP = 1.0  # likewise in a walk, and with the foot's length
 DUTY_RANGE = 0.15, 0.8  # the share of a stride for which a foot is down
 LONGEST_WAIT = 0.7  # of a stride, for the next foot to land; a bird that hops would wait for a whole one
+UNEVEN = 0.08  # of a stride; beyond it, a body limps or canters
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
 
 
@@ -91,7 +92,7 @@ def find_stride(collider: Collider, motion: BodyMotion) -> Stride | None:
     if lap.hips[-1, 2] - lap.hips[0, 2] < 0.1:
         return None
     stride = Stride(body, lap, FPS, *_find_stances(collider, lap))
-    return stride if (stride.duties > 0).sum() >= 2 else None
+    return _even_out(stride) if (stride.duties > 0).sum() >= 2 else None
 
 
 def time_stride(collider: Collider, stride: Stride, speed: float, fps: float, like: Stride | None = None) -> Stride:
@@ -143,6 +144,23 @@ def close_lap(body: Body, lap: BodyMotion) -> BodyMotion:
     shares, heading = np.linspace(0, 1, len(lap)), heading_of(lap.rotations[:, 0], blur=0)
     heading = (heading[-1] - heading[0]) * (shares - 0.5) + heading[:-1].mean()
     return loops.close_seam(body, body.forward_kinematics(about_y(-heading)[:, None] @ lap.rotations, lap.hips))
+
+
+def list_pairs(body: Body) -> list[tuple[int, int]]:
+    """The numbers of each left leg and its right one."""
+    numbers = {(chain.side, chain.rank): n for n, chain in enumerate(c for c in body.chains if c.part == Part.LEG)}
+    return [(n, numbers[-1, rank]) for (side, rank), n in numbers.items() if side > 0 and (-1, rank) in numbers]
+
+
+def _even_out(stride: Stride) -> Stride:
+    """A pair of feet that nearly alternate, do. A soft landing is found a few frames off, and would read as a limp."""
+    landings, duties = stride.landings.copy(), stride.duties.copy()
+    for pair in map(list, list_pairs(stride.body)):
+        middles = landings[pair] + duties[pair] / 2
+        if duties[pair].all() and abs(late := (middles[1] - middles[0]) % 1 - 0.5) < UNEVEN:
+            duties[pair] = duties[pair].mean()
+            landings[pair] = (middles + np.array([late, -late]) / 2 - duties[pair] / 2) % 1
+    return replace(stride, landings=landings, duties=duties)
 
 
 def _centre_stiff_legs(stride: Stride) -> Floats:

@@ -57,7 +57,7 @@ def add_fbx_takes(
     if adds_root and top_node is not None:
         top_node = _add_root(tree, rig, top_node)
         rig = _load_probe(tree, probe, armature)
-    root = next(bone.name for bone in rig.pose.bones if int(bone[NODE_ID]) == top_node) if adds_root else None
+    root = next(bone.name for bone in rig.pose.bones if int(bone[NODE_ID]) == top_node) if adds_root else ""
     with scratch_scene(rig) as scratch:
         clips = [Poses.load(take["motion"], rig, scratch) for take in takes]
         for take, poses in zip(takes, clips, strict=True) if root else ():
