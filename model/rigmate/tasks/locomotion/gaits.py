@@ -23,6 +23,7 @@ FASTEST_WALK = 2.0  # hip heights a second, on up to four legs
 SPEED_RANGE = 0.3, 15.0  # that the model is asked for; slower, it only shuffles
 RUN_RATIO = 1.5, 2.2  # the least that a run is faster than the walk, and what it is asked for if it is not
 RUN_TRIES, SLOWER, STEADY = 3, 0.85, 0.12  # a run whose blends slide faster than this is made again, and slower
+QUICKEST = 0.45  # seconds; so is a run with a quicker stride, in which a foot rolls over between two frames
 TEMPO_RANGE = 0.7, 1.4  # of a stride, against the model's
 RUNNING_ARMS = 0.6  # of a style's way to hold them; a runner's stay bent
 WORDINGS = {45: "{}", 90: "sidesteps", 135: "{} backward", 180: "{} backward"}
@@ -78,7 +79,7 @@ def make_run(sampler: SetSampler, options: SetOptions, walk: Gait) -> Gait:
         )
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
         run = _add_cycles(sampler, replace(run, stride=stride), options, walk.posture)
-        tries[run] = measure_blends(collider, run.cycles)
+        tries[run] = measure_blends(collider, run.cycles) + STEADY * (stride.frames < QUICKEST * options.fps)
         if tries[run] < STEADY:
             break
         asked = speed or max(SLOWER * stride.speed, slowest)

@@ -15,7 +15,7 @@ from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep
 from .postures import blend
 
 FIRM, STIFF_SECONDS = 1e3, 0.06
-CENTRING = 0.02  # the weight that keeps a stance where it was made, on average
+CENTRING, LEVELLING = 15.0, 0.02  # weights: a second, that keeps a stance where it was made; and a swing at its height
 STEP_HEIGHT, STEP_SECONDS = 0.06, 0.13  # a swinging foot clears the floor by this, so long after it has left
 FLIGHT_HEIGHT = 0.05  # and at once, where no other foot is down
 STRAIGHTEST = 0.99  # of a leg's length; a knee that locks, pops
@@ -57,7 +57,7 @@ class Footwork:
         frames, shifts = self._frames, []
         steps = np.diff(frames, axis=0)
         for leg, (planted, down) in enumerate(zip(self.planted.T, self.down.T, strict=True)):
-            held = CENTRING * frames[down if down.any() else slice(None)]
+            held = CENTRING / self.fps * frames[down if down.any() else slice(None)]
             shifts.append(self._solve(steps[planted], -slides[planted, leg], held))
         return np.stack(shifts, axis=1)
 
@@ -65,7 +65,7 @@ class Footwork:
         """The smoothest shifts (F, legs) that bring planted feet to the floor."""
         frames = self._frames
         shifts = [
-            self._solve(frames[down], -clearances[down, leg, None], CENTRING * frames)[:, 0]
+            self._solve(frames[down], -clearances[down, leg, None], LEVELLING * frames)[:, 0]
             for leg, down in enumerate(self.down.T)
         ]
         return np.stack(shifts, axis=1)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...anatomy.body import BodyMotion, Plan
+from ...anatomy.body import Body, BodyMotion, Plan
 from ...cleanup.contacts import detect_planted_steps
 from ...core.arrays import HORIZONTAL, Floats, find_runs, length
-from ...core.rotations import about_y
+from ...core.rotations import about_y, rotate
 from ...models.features import Trajectory, heading_of
 from .gaits import Gait
 from .planting import Footwork, plant, rest_on_feet
@@ -19,6 +19,7 @@ from .transitions import Draft, draft_start, draft_stop, draft_turn, widen_turn
 IDLE_SECONDS, JUMP_SECONDS, TURN_SECONDS = 3.0, 2.2, 2.2
 QUIET, QUIET_SECONDS = 0.12, 0.15  # of the greatest speed, below which a clip only waits; and how much of that is kept
 SHORTEST_STEP = 0.1  # seconds; a foot that is up for less has not stepped, and one that is down for less has not landed
+NEAREST = 0.6  # that two shins may come, as a share of their distance at rest
 ON_THE_SPOT, NEAR_TURN = 0.6, np.radians(20)
 
 
@@ -51,9 +52,11 @@ def make_turn(sampler: SetSampler, idle: BodyMotion, walk: Gait, degrees: float)
         heading -= heading[0]
         is_on_the_spot = length((motion.hips - motion.hips[0]) * HORIZONTAL).max() < ON_THE_SPOT
         if is_on_the_spot and abs(heading[-1] - angle) < NEAR_TURN and not footwork.planted.all(axis=0).any():
-            sampler.keep(sampled)
             motion = meet_poses(walk.stride.body, motion, idle, idle.rotate(about_y(angle)))
-            return Draft(plant(sampler.collider, motion, footwork), footwork, _stay(heading * angle / heading[-1]))
+            motion = plant(sampler.collider, motion, footwork)
+            if _keeps_shins_apart(walk.stride.body, motion):  # an actor's slim legs pass closer than a character's can
+                sampler.keep(sampled)
+                return Draft(motion, footwork, _stay(heading * angle / heading[-1]))
     return _follow(sampler, widen_turn(sampler.collider, draft_turn(idle, walk.stride, degrees)), prompt)
 
 
@@ -82,6 +85,13 @@ def _cut_out(sampler: SetSampler, motion: BodyMotion, fps: float) -> tuple[BodyM
     first, last = np.flatnonzero(is_active)[[0, -1]]
     start, stop = max(0, first - kept), min(len(planted), last + 2 * kept)
     return motion[start : stop + 1], Footwork(planted[start:stop], fps, loop=False)
+
+
+def _keeps_shins_apart(body: Body, motion: BodyMotion) -> bool:
+    shins, shares = body.ankles[:2], np.linspace(0, 1, 5)[:, None, None, None]
+    points = motion.tips[:, shins] - shares * rotate(motion.rotations[:, shins], body.vectors[shins])
+    gap = length(points[:, None, :, 0] - points[None, :, :, 1]).min()
+    return bool(gap > NEAREST * length(body.tips[shins[0]] - body.tips[shins[1]]))
 
 
 def _stay(heading: Floats) -> Trajectory:
