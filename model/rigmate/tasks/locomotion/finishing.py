@@ -1,6 +1,6 @@
 """Puts the clips of a set on the rig."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from ...core.rotations import about_y, from_quaternions, rotate, to_quaternions
 from ...models.features import Trajectory
 from ...models.library.library import Library
 from ..pipeline.hands import Acted
+from ..pipeline.keyframes import Keyframes, apply_keyframes
 from ..pipeline.styling import Style, Styler
 from .clips import Footfall, LocomotionClip, SetOptions
 from .transitions import Draft
 
 SIDES = {1: "Left", -1: "Right", 0: "Middle"}
+NEIGHBOURS = {"start": ("idle", "walk"), "stop": ("walk", "idle")}  # what plays before and after, if not the idle
 ACTIONS = {"start": "walk", "stop": "walk"}  # the library's name for a kind of clip, if it has another
 
 
@@ -27,11 +29,12 @@ class Finisher:
     options: SetOptions
     style: Style
     root: int | None  # the joint that is to carry the travel, if not the hips
+    _first_poses: dict[str, Motion] = field(default_factory=dict)  # of the first loop of each kind
 
     def finish(
         self, name: str, kind: str, draft: Draft, speed: float = 0.0, direction: float = 0.0, turn: float = 0.0
     ) -> LocomotionClip:
-        """The speed is in hip heights."""
+        """The speed is in hip heights. The idle and the forward walk must be finished before what meets them."""
         binding, footwork, motion, path = self.binding, draft.footwork, draft.motion, draft.path
         if self.options.in_place:
             # A long body turns about its middle, which takes its hips round but is no travel.
@@ -40,12 +43,26 @@ class Finisher:
         is_held = np.zeros((len(motion), len(binding.links)), bool)
         styler = Styler(binding, self.style, footwork.fps, footwork.loop, is_held, [self._act(kind, len(motion))])
         on_rig = styler.put_on_rig(styler.adjust_body(motion))
+        if footwork.loop:
+            self._first_poses.setdefault(kind, Motion(on_rig.fps, on_rig.rotations[:1], on_rig.positions[:1]))
+        else:
+            on_rig = self._meet_loops(on_rig, *NEIGHBOURS.get(kind, ("idle", "idle")))
         ground = GroundPath(binding.to_rig_space(path.ground), path.heading)
         on_rig = on_rig if self.root is None else _carry_root(binding, on_rig, ground, self.root)
         feet = _name_feet(binding)
         footfalls = tuple(Footfall(frame, *feet[leg]) for frame, leg in footwork.landings)
         numbers = float(speed * binding.unit), float(direction), float(turn)
         return LocomotionClip(name, kind, binding.stance.to_rig(on_rig), ground, footwork.loop, *numbers, footfalls)
+
+    def _meet_loops(self, motion: Motion, *kinds: str) -> Motion:
+        """The body meets them already, but a tail's lag and the fingers are found for each clip by itself."""
+        poses = [self._first_poses[kind] for kind in kinds]
+        rotations = from_quaternions(np.concatenate([pose.rotations for pose in poses]))
+        positions = np.concatenate([pose.positions for pose in poses])
+        is_keyed = np.tile(self.binding.links != NO_PARENT, (2, 1))
+        return apply_keyframes(
+            self.binding, motion, Keyframes(np.array([0, len(motion) - 1]), rotations, positions, is_keyed)
+        )
 
     def _act(self, kind: str, frames: int) -> Acted:
         name, library = ACTIONS.get(kind, kind), self.library
