@@ -109,7 +109,7 @@ def plant(collider: Collider, motion: BodyMotion, footwork: Footwork, spread: Fl
         clearances = collider.clearances(motion)
         rises = footwork.lower(clearances)
         rises += _lift_swings(clearances + rises, footwork)
-        shifts = footwork.cancel(collider.slides(motion) * HORIZONTAL) + rises[..., None] * UP
+        shifts = footwork.cancel(_measure_slides(collider, motion)) + rises[..., None] * UP
         ankles, spread = motion.tips[:, body.ankles] + shifts + spread, 0.0
         motion = place_ankles(body, *_bring_into_reach(collider, motion, ankles, footwork))
         motion = _stand_on_stiff_legs(collider, motion, footwork)
@@ -123,6 +123,14 @@ def rest_on_feet(collider: Collider, motion: BodyMotion, footwork: Footwork) -> 
         return motion.translate(-clearances[footwork.down].mean() * UP)
     rises = gaussian_filter1d(footwork.lower(clearances).mean(axis=1), STAND_SECONDS * footwork.fps, mode="nearest")
     return motion.translate((rises * footwork.fade(2 * STAND_SECONDS))[:, None] * UP)
+
+
+def _measure_slides(collider: Collider, motion: BodyMotion) -> Floats:
+    """(F - 1, legs, 3), of each sole's lowest point. Held by the mean of two, a twisting foot slides on both."""
+    points = collider.points(motion)
+    rises, steps = points[..., 1] - collider.heights, np.diff(points, axis=0) * HORIZONTAL
+    heights = np.maximum(rises[1:], rises[:-1])
+    return np.stack([steps[np.arange(len(steps)), sole[heights[:, sole].argmin(axis=1)]] for sole in collider.soles], 1)
 
 
 def _lift_swings(clearances: Floats, footwork: Footwork) -> Floats:

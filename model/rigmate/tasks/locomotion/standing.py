@@ -51,7 +51,8 @@ def make_turn(sampler: SetSampler, idle: BodyMotion, walk: Gait, degrees: float)
         heading = heading_of(motion.rotations[:, 0])
         heading -= heading[0]
         is_on_the_spot = length((motion.hips - motion.hips[0]) * HORIZONTAL).max() < ON_THE_SPOT
-        if is_on_the_spot and abs(heading[-1] - angle) < NEAR_TURN and not footwork.planted.all(axis=0).any():
+        is_stepped = footwork.planted.any(axis=1).all() and not footwork.planted.all(axis=0).any()
+        if is_on_the_spot and is_stepped and abs(heading[-1] - angle) < NEAR_TURN:
             motion = meet_poses(walk.stride.body, motion, idle, idle.rotate(about_y(angle)))
             motion = plant(sampler.collider, motion, footwork)
             if _keeps_shins_apart(walk.stride.body, motion):  # an actor's slim legs pass closer than a character's can
