@@ -8,6 +8,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from math import radians
 from pathlib import Path
@@ -21,6 +22,7 @@ from ..blender_process import install_extension
 from ..demo.bodies import HUMAN, QUADRUPED, Body
 from ..demo.characters import add_armature, add_skin
 from .readme_characters import SPIDER
+from .shot_scene import WOOD, add_boxes
 
 Steps = Iterator[float]  # the seconds for which Blender is left to itself after each
 
@@ -32,7 +34,8 @@ DEFAULT_PORT = 8765
 _generations = count()
 
 
-def start() -> None:
+def start(tour: Callable[[Path], Steps]) -> None:
+    """The tour is given the add-on's zip, and leaves its pictures beside that."""
     steps = tour(Path(sys.argv[-1]))
 
     def step() -> float:
@@ -52,12 +55,16 @@ def start() -> None:
     bpy.app.timers.register(step, first_interval=1)
 
 
-def tour(archive: Path) -> Steps:
-    def picture(name: str) -> Steps:
-        area_of("VIEW_3D").tag_redraw()
-        yield DRAWING_SECONDS
-        shutil.copy(archive.with_name("Xvfb_screen0"), archive.with_name(f"{name}.xwd"))
+def capture(folder: Path, name: str, scale: float = 1.0) -> Steps:
+    """A smaller `scale` of the interface lets a long panel fit."""
+    bpy.context.preferences.view.ui_scale = scale
+    area_of("VIEW_3D").tag_redraw()
+    yield DRAWING_SECONDS
+    shutil.copy(folder / "Xvfb_screen0", folder / f"{name}.xwd")
 
+
+def tour(archive: Path) -> Steps:
+    picture = partial(capture, archive.parent)
     os.environ["RIGMATE_ENVIRONMENTS"] = str(archive.parent)  # so that an earlier Set Up is not found
     with no_server():
         install_extension(archive)
@@ -67,11 +74,8 @@ def tour(archive: Path) -> Steps:
         yield from until(lambda: state().server.has_failed)
         yield from picture("setup")
 
-    settings().seconds, scene().frame_end = 2, 49
-    timeline = area_of("DOPESHEET_EDITOR")
-    scene().show_keys_from_selected_only = timeline.spaces.active.dopesheet.show_only_selected = False
-    with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
-        bpy.ops.anim.scene_range_frame()
+    settings().seconds = 2
+    show_frames(49)
     bpy.ops.ed.undo_push()
 
     open_only("Example Prompts")
@@ -83,7 +87,7 @@ def tour(archive: Path) -> Steps:
 
     open_only("Rig")
     state().notices = []  # or the limbs would not fit
-    yield from picture("rig")
+    yield from picture("rig", scale=0.8)
 
     open_only("Edit")
     settings().edit_prompt, settings().only_selected = "waves", True
@@ -93,7 +97,7 @@ def tour(archive: Path) -> Steps:
     for prompt in ("walks forward", "jumps", "sits down"):
         settings().steps.add().prompt = prompt
     settings().use_sequence = True
-    yield from picture("sequence")
+    yield from picture("sequence", scale=0.8)
     settings().use_sequence = False
 
     open_only()
@@ -122,10 +126,13 @@ def tour(archive: Path) -> Steps:
     open_only("In-between")
     settings().shown_take, settings().prompt, settings().takes = 0, "walks forward", 1
     settings().inbetween_prompt = "walks forward"
-    keep_only_keys_on(1, 13, 25)
+    keep_only_keys_on(1, 25, 73)
+    show_frames(73)
+    yield DRAWING_SECONDS  # for the panel to list the gaps
+    bpy.context.window_manager.rigmate_gap_rows[1].prompt = "jumps"
     yield from run(bpy.ops.rigmate.inbetween)
     assert state().notices[0].text.startswith("In-betweened")
-    scene().frame_set(19)
+    scene().frame_set(50)
     yield from picture("inbetween")
 
     open_only("Transfer")
@@ -137,9 +144,14 @@ def tour(archive: Path) -> Steps:
     assert state().notices[0].text.startswith("Keyed") and bpy.context.active_object.rigmate_bone_map
     scene().frame_set(8)
     look_at(0.55, -0.5, distance=5.5)
-    bpy.context.preferences.view.ui_scale = 0.8  # or the bone map would not fit
-    yield from picture("transfer")
-    bpy.context.preferences.view.ui_scale = 1.0
+    yield from picture("transfer", scale=0.8)
+
+    open_only("Directing")
+    set_up_reach()
+    yield from run(bpy.ops.rigmate.generate)
+    assert [notice.text.startswith("Keyed") for notice in state().notices] == [True], state().notices
+    scene().frame_set(40)
+    yield from picture("pin", scale=0.8)
 
     open_only("Batch")
     set_up_crowd()
@@ -208,6 +220,14 @@ def arrange_window() -> Steps:
     next(region for region in area_of("VIEW_3D").regions if region.type == "UI").active_panel_category = "Rigmate"
 
 
+def show_frames(last: int) -> None:
+    """Ends the scene there, and fits the timeline to it."""
+    timeline, scene().frame_end = area_of("DOPESHEET_EDITOR"), last
+    scene().show_keys_from_selected_only = timeline.spaces.active.dopesheet.show_only_selected = False
+    with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
+        bpy.ops.anim.scene_range_frame()
+
+
 def open_only(*labels: str) -> None:
     """Python cannot open a panel, but Blender takes one with a new name for a new one."""
     parent = bpy.types.RIGMATE_PT_main.__name__
@@ -244,10 +264,21 @@ def keep_only_keys_on(*frames: int) -> None:
     bpy.context.active_object.select_set(True)
 
 
+def set_up_reach() -> None:
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+    scene().frame_set(1)
+    scene().frame_end, settings().prompt = 49, "stands idle"
+    add_boxes("Table", WOOD, ((-0.5, -0.3, -0.04), (0.5, 0.3, 0)), ((-0.04, -0.04, -0.85), (0.04, 0.04, 0)))
+    bpy.data.objects["Table"].location = 0.2, -0.7, 0.85
+    add_character(HUMAN, "Hero", 0, 0)
+    bpy.ops.rigmate.add_pin(bone="hand.L", target="Table", location=(0.05, 0.15, 0.09), frame_start=25, frame_end=49)
+    look_at(0.45, -0.2, distance=4.2)
+
+
 def set_up_crowd() -> None:
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     scene().frame_set(1)
-    scene().frame_end = 49
+    scene().frame_end, settings().prompt = 49, "walks forward"
     add_character(QUADRUPED, "Dog", 0.3, -1.2).rigmate_prompt = "runs"
     add_character(SPIDER, "Spider", 1.5, -1.5).scale.z = 0  # to show a failure
     add_character(HUMAN, "Guard", -2.6, 1)
