@@ -85,6 +85,7 @@ class RIGMATE_OT_locomotion(JobOperator):
             fingers=Fingers(panel.fingers),
             arm_spacing=panel.arm_spacing,
             model=arguments.get("model"),
+            overlap=panel.overlap,
         )
         walk, run = (round(_get(self, context, name), 5) or None for name in ("walk_speed", "run_speed"))
         asked = SetOptions(_get(self, context, "style").strip(), int(_get(self, context, "directions")), walk, run)

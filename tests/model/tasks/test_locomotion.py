@@ -13,6 +13,7 @@ from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import HORIZONTAL, length
 from rigmate.core.errors import InputError
 from rigmate.core.rotations import from_quaternions
+from rigmate.formats import read_rig
 from rigmate.tasks.locomotion.planting import Footwork
 from rigmate.tasks.locomotion.postures import blend_halfway
 
@@ -149,6 +150,13 @@ def test_a_style_reaches_the_idle_and_the_run(model, sets):
     for name in ("Idle", "Walk Left", "Walk Stop"):
         raised, hanging = (each[name].motion.positions[:, hand, 1].mean() for each in (styled, plain))
         assert raised > hanging + 0.1, name
+
+
+@pytest.mark.slow
+def test_fingers_too_meet_the_idle(model, shared):
+    skeleton = read_rig(shared / "corpus" / "gdquest_mannequin" / "mannequiny.glb").skeleton
+    clips = rigmate.locomotion_set(model, skeleton, seed=0)
+    assert clips["Jump"].motion.positions[-1] == pytest.approx(clips["Idle"].motion.positions[0], abs=1e-3)
 
 
 @pytest.mark.parametrize(

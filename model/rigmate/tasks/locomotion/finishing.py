@@ -10,7 +10,6 @@ from ...anatomy.tree import NO_PARENT
 from ...core.motion import GroundPath, Motion
 from ...core.rotations import about_y, from_quaternions, rotate, to_quaternions
 from ...models.features import Trajectory
-from ...models.library.library import Library
 from ..pipeline.hands import Acted
 from ..pipeline.keyframes import Keyframes, apply_keyframes
 from ..pipeline.styling import Style, Styler
@@ -25,7 +24,6 @@ ACTIONS = {"start": "walk", "stop": "walk"}  # the library's name for a kind of 
 @dataclass(frozen=True, eq=False)
 class Finisher:
     binding: Binding
-    library: Library | None
     options: SetOptions
     style: Style
     root: int | None  # the joint that is to carry the travel, if not the hips
@@ -41,7 +39,8 @@ class Finisher:
             belt = path.ground * (not turn)
             motion, path = motion.translate(-belt), Trajectory(path.ground - belt, path.heading)
         is_held = np.zeros((len(motion), len(binding.links)), bool)
-        styler = Styler(binding, self.style, footwork.fps, footwork.loop, is_held, [self._act(kind, len(motion))])
+        acted = Acted(0, len(motion), action := ACTIONS.get(kind, kind), action)
+        styler = Styler(binding, self.style, footwork.fps, footwork.loop, is_held, [acted])
         on_rig = styler.put_on_rig(styler.adjust_body(motion))
         if footwork.loop:
             self._first_poses.setdefault(kind, Motion(on_rig.fps, on_rig.rotations[:1], on_rig.positions[:1]))
@@ -63,12 +62,6 @@ class Finisher:
         return apply_keyframes(
             self.binding, motion, Keyframes(np.array([0, len(motion) - 1]), rotations, positions, is_keyed)
         )
-
-    def _act(self, kind: str, frames: int) -> Acted:
-        name, library = ACTIONS.get(kind, kind), self.library
-        if library is None or name not in library.numbers:
-            return Acted(0, frames, name)
-        return Acted(0, frames, name, name, library.code_of(library.actions[library.numbers[name]]))
 
 
 def _name_feet(binding: Binding) -> list[tuple[str, int]]:

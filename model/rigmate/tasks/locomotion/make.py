@@ -49,7 +49,7 @@ def locomotion_set(
     binding = check_legged(skeleton, corrections)
     understanding = describe(binding)
     sampler = SetSampler(model, skeleton, corrections, binding, seed, progress, count=2 * directions + len(TURNS) + 4)
-    finisher = Finisher(binding, model.library, options, finish, understanding.root if root_bone else None)
+    finisher = Finisher(binding, options, finish, understanding.root if root_bone else None)
 
     walk = make_walk(sampler, options)
     run = make_run(sampler, options, walk)
