@@ -62,6 +62,12 @@ def plan_foot(
     if stubbed := [(start, stop) for start, stop in find_runs(~down) if depths[start:stop].max() > STAIR / 2]:
         for span in (slice(start - 1, stop + 1) for start, stop in stubbed if start and stop < len(down)):
             placed[span] += _keep_between_footholds(placed[span, None] + shape[span])
+        if not down[-1] and len(depths) > 1:  # with no foothold to come, it stops short of what it would hit
+            late = max(find_runs(~down)[-1][0], len(down) - round(LIFT_SECONDS * fps), 1)
+            for frame in late + np.flatnonzero(depths[late:] > STAIR / 2):
+                placed[frame] += (
+                    placed[frame - 1] + shape[frame - 1].mean(axis=0) - placed[frame] - shape[frame].mean(axis=0)
+                ) * HORIZONTAL
         depths = _measure_depths(placed[:, None] + shape, surface)
     depths = np.maximum(depths + np.minimum(outline[..., 1].min(axis=1), 0), 0) * ~down  # beyond what it had before
     needed = depths + np.minimum(depths, CLEARANCE)

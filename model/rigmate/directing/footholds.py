@@ -8,14 +8,18 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import BodyMotion
 from ..cleanup.collider import Collider
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, find_runs, unit
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, cross, find_runs, unit
 from ..core.rotations import rotation_between, to_vectors
 from .terrain import Surface
 
-SHIFTS = np.linspace(-0.36, 0.36, 37)  # along the way, among which a foothold is chosen
+# Along the way and across it, among which a foothold is chosen.
+SHIFTS = np.array(
+    [*((along, 0) for along in np.linspace(-0.36, 0.36, 49)), *((0, aside) for aside in (-0.1, -0.05, 0.05, 0.1))]
+)
+OVERHANG_SHARE = 0.15
 # Against the square of a shift: a hip height of unevenness under a foot; the squares of a step's change, and its rise.
 UNEVEN_COST, CHANGE_COST, RISE_COST = 20.0, 2.0, 4.0
-HEEL = 0.25  # behind the ankle, as a share of the foot's length
+HEEL = 0.2  # behind the ankle, as a share of the foot's length
 TOE, ROOM = 0.015, 0.03  # hip heights of flesh ahead of the toes' bones, and of air between that and a riser
 
 
@@ -80,7 +84,7 @@ def _list_options(motion: BodyMotion, leg: int, outline: Floats, down: Bools, su
     centres = prints.mean(axis=1)
     travel = gaussian_filter1d(motion.hips, 5, axis=0, order=1, mode="nearest")[frames]
     ways = unit((travel + 0.003 * motion.rotations[frames, 0, :, 2]) * HORIZONTAL)[:, None]
-    shifts = SHIFTS[:, None] * ways
+    shifts = SHIFTS[:, :1] * ways + SHIFTS[:, 1:] * cross(UP, ways)
     rolled = outline[[min(each.stop, len(down) - 1) for each in stances]] + ROOM * ways  # as it leaves
     tried = np.concatenate([prints, rolled], axis=1)[:, None] + shifts[:, :, None]
     heights, gradients = surface.under(tried.reshape(len(frames), -1, 3), frames)
@@ -88,9 +92,11 @@ def _list_options(motion: BodyMotion, leg: int, outline: Floats, down: Bools, su
     rises = np.einsum("ski,skni->skn", slopes, tried - (centres[:, None] + shifts)[:, :, None])
     under, ahead = np.split(heights.reshape(rises.shape) - rises, 2, axis=2)
     tops = under.max(axis=2)
-    hovers = tops - under[..., :-2].max(axis=2)  # a foot that is longer than its stair must not stand on its heel alone
+    # Where a foot is longer than its stair, the heel or the toes hang over, and the rest is borne.
+    gaps = tops[..., None] - under
+    unevenness = gaps[..., :-2].mean(axis=2) + gaps[..., :-2].min(axis=2) + OVERHANG_SHARE * gaps[..., -2:].sum(axis=2)
     stubs = (ahead - tops[..., None] - rolled[:, None, :, 1].clip(0)).max(axis=2).clip(0)
-    costs = UNEVEN_COST * (np.ptp(under, axis=2) + hovers + stubs / 2) + SHIFTS**2
+    costs = UNEVEN_COST * (unevenness + OVERHANG_SHARE * stubs) + (SHIFTS**2).sum(axis=1)
     moves, stairs = shifts + tops[..., None] * UP, tops - (shifts * slopes).sum(axis=2)
     return [_Options(leg, *each) for each in zip(stances, centres, moves, slopes, costs, stairs, strict=True)]
 
@@ -99,7 +105,7 @@ def _find_cheapest(steps: list[_Options]) -> list[int]:
     """By Viterbi's algorithm."""
     if not steps:
         return []
-    totals, sources, changes = steps[0].costs, [], CHANGE_COST * (SHIFTS[:, None] - SHIFTS) ** 2
+    totals, sources, changes = steps[0].costs, [], CHANGE_COST * ((SHIFTS[:, None] - SHIFTS) ** 2).sum(axis=2)
     for before, step in pairwise(steps):
         ways = totals + changes + RISE_COST * (step.stairs[:, None] - before.stairs) ** 2
         totals = ways.min(axis=1) + step.costs

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..anatomy.body import Body, BodyMotion, Chain, Part, Plan
+from ..anatomy.body import Body, BodyMotion, Chain, Leg, Part, Plan
 from ..anatomy.leg_ik import fold_arms, place_ankles
+from ..cleanup.smoothing import envelope
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, inverse, rotate, rotation_between, to_vectors
 from .bending import STRAIGHTEST, turn_bones
@@ -14,6 +15,7 @@ from .goals import Goal, list_moving_bones
 from .leaning import NEAR_ENOUGH, Leaner, Pull
 
 COMFORTABLE, EASING = 0.975, 0.012  # of a limb's length: beyond this the trunk helps, and so gradually
+ARM_ROUNDS, FOLD_FRAMES = 14, 20
 STEP_HEIGHT = 0.1  # of a foot on its way to a goal
 FURTHEST_WRIST = np.radians(50)
 STEADY = {Part.ARM: 0.85, Part.HEAD: 0.4}  # of the trunk's lean: a free arm goes on hanging, and the head looks ahead
@@ -36,9 +38,9 @@ def reach(body: Body, motion: BodyMotion, goals: Sequence[Goal], down: Bools, is
             ankles[:, body.ankles.index(limb.bones[-1])] += goal.weights[:, None] * way + lift[:, None] * UP
         elif limb:
             leant = _reach_with_arm(body, leant, goal, limb, pull)
-        else:  # a knee takes its foot along
-            own = [goal.bone in leg.upper for leg in body.legs]
-            ankles[:, own] += goal.weights[:, None, None] * (leant.tips[:, body.ankles] - ankles)[:, own]
+        elif own := [at for at, leg in enumerate(body.legs) if goal.bone in leg.upper]:
+            leant = _fold_under(body, leant, motion, goal, body.legs[own[0]])
+            ankles[:, own] = np.where(goal.weights[:, None, None] > 0, leant.tips[:, body.ankles], ankles)[:, own]
     return place_ankles(body, leant, ankles)
 
 
@@ -68,7 +70,7 @@ def _make_pull(body: Body, motion: BodyMotion, goal: Goal, limb: Chain | None) -
         excess = np.maximum(away - STRAIGHTEST * full, 0)
     else:
         away = length(socket.points - socket.locate(motion))
-        excess = EASING * full * np.logaddexp(0, ((away - 0.7 * length(beyond)) / full - COMFORTABLE) / EASING)
+        excess = EASING * full * np.logaddexp(0, ((away - 0.5 * length(beyond)) / full - COMFORTABLE) / EASING)
     return Pull(socket, away - goal.weights * excess, (1 - goal.weights) * excess)
 
 
@@ -78,6 +80,22 @@ def _steady(body: Body, leant: BodyMotion, motion: BodyMotion, bent: set[int]) -
     for chain in (each for each in body.chains if each.part in STEADY and bent.isdisjoint(each.bones)):
         back = motion.rotations[:, chain.bones[0]] @ inverse(leant.rotations[:, chain.bones[0]])
         turns[:, chain.bones[0]] = STEADY[chain.part] * (body.plan == Plan.HUMANOID) * to_vectors(back)
+    return body.forward_kinematics(turn_bones(body, leant.rotations, turns), leant.hips)
+
+
+def _fold_under(body: Body, leant: BodyMotion, motion: BodyMotion, goal: Goal, leg: Leg) -> BodyMotion:
+    """A knee takes its foot along. Where that would be lower than it stood, the shin swings back."""
+    if goal.bone == leg.upper[-1]:
+        return leant
+    shin, floor = leg.upper[leg.upper.index(goal.bone) + 1], motion.tips[:, leg.soles, 1].min(axis=1)
+    left = leant.rotations[:, 0, :, 0]
+    spokes = leant.tips[:, leg.soles] - leant.tips[:, [goal.bone]]
+    back, room = (spokes * unit(cross(UP, left))[:, None]).sum(axis=2), (leant.tips[:, goal.bone, 1] - floor)[:, None]
+    wanted = np.arccos(np.clip(room / (np.hypot(back, spokes[..., 1]) + 1e-9), -1, 1))
+    lacks = np.where(wanted > 0, wanted - np.arctan2(back, -spokes[..., 1]), 0) * (spokes[..., 1] < -room)
+    turns = np.zeros(motion.tips.shape)
+    angles = np.maximum(envelope(lacks.max(axis=1), FOLD_FRAMES) * smoothstep(5 * goal.weights), 0)
+    turns[:, shin] = angles[:, None] * unit(left * HORIZONTAL)
     return body.forward_kinematics(turn_bones(body, leant.rotations, turns), leant.hips)
 
 
@@ -101,8 +119,8 @@ def _solve_arm(body: Body, motion: BodyMotion, goal: Goal, arm: Chain) -> BodyMo
     vectors = rotate(made, body.vectors[bones])
     shoulder = motion.tips[:, arm.bones[-1]] - vectors[:, 0].sum(axis=1)
     wanted, bent = np.where(goal.weights[:, None] > 0, goal.points, goal.locate(motion)), motion
-    for _ in range(6):
-        span = bent.tips[:, arm.bones[-1]] + wanted - goal.locate(bent) - shoulder
+    for number in range(ARM_ROUNDS):
+        span = bent.tips[:, arm.bones[-1]] + (0.5 if number else 1) * (wanted - goal.locate(bent)) - shoulder
         folded = fold_arms(vectors, made[:, :, :1], body.vectors[bones], length(span)[:, None])
         turns = (rotation_between(folded.sum(axis=2), span[:, None])[:, :, None] @ rotation_between(vectors, folded))[
             :, 0

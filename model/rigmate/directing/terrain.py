@@ -35,9 +35,9 @@ class Terrain:
         is_floor = STEEPEST * np.abs(normals[:, 1]) > length(normals * HORIZONTAL)  # whichever way it is wound
         return cls(corners[is_floor], -normals[is_floor] * HORIZONTAL / normals[is_floor, 1:2])
 
-    def allow_for_soles(self, thickness: float) -> "Terrain":
+    def allow_for_soles(self, thickness: float, starts_at_rest: bool) -> "Terrain":
         """Raised to where the feet's bones will be. If no skin tells, a rig that rests just clear of it has soles."""
-        if not thickness:
+        if not thickness and starts_at_rest:
             height = self.measure(np.zeros((1, 3)), np.full(1, THICKEST_SOLE), np.zeros(1))[0][0]
             thickness = -height * (-THICKEST_SOLE < height < 0)
         return Terrain(self.corners + thickness * UP, self.gradients)
@@ -71,10 +71,9 @@ class Terrain:
         for point, (own, stride) in enumerate(zip(surfaces, [0.0, *strides], strict=True)):
             step = HIGHEST_STEP + 0.5 * stride
             found = max((each for each in own if each <= level + step), default=0.0 if level > -step else -np.inf)
-            if found < level - DEEPEST_DROP - stride:
-                mishaps.setdefault("goes over the ground's edge", point)
-            else:
-                level = found
+            if found < level - step:
+                mishaps.setdefault("goes over an edge that is too high to step down", point)
+            level = found if found >= level - DEEPEST_DROP - stride else level
             if any(level + step < each < level + HEADROOM for each in own):
                 mishaps.setdefault("runs into a part of the ground that is too high to step on", point)
             levels[point] = level
@@ -118,8 +117,14 @@ class Surface:
     terrain: Terrain
     levels: Floats
     hips: Floats
+    highest: Floats  # (F,) of the levels about that time, where other feet may still be
 
     def under(self, points: Floats, frames: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
         """Heights and gradients at (frames, N, 3). The further from the hips, the higher the ground may be."""
         levels, away = self.levels[frames, None], length((points - self.hips[frames, None]) * HORIZONTAL)
-        return self.terrain.measure(points, levels + HIGHEST_STEP + STEEPEST * np.maximum(away - STRIDE, 0), levels)
+        return self.terrain.measure(
+            points,
+            np.maximum(levels + STEEPEST * np.maximum(away - STRIDE, 0), self.highest[frames, None] - HIGHEST_STEP / 2)
+            + HIGHEST_STEP,
+            levels,
+        )

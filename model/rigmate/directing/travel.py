@@ -7,12 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
 
-from ..anatomy.body import Body, BodyMotion
+from ..anatomy.body import Body, BodyMotion, Part
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup import loops
 from ..cleanup.collider import Collider
 from ..core.arrays import HORIZONTAL, Floats, accumulate_steps, length, smoothstep
-from ..core.rotations import about_y, rotate
+from ..core.rotations import about_y, inverse, rotate, twist_about_y
 from ..models.features import heading_of
 from .footsteps import find_stances, measure_stepping, move_body
 
@@ -66,8 +66,8 @@ def steer(
     moved = move_body(body, whole, down, shifts, turns, fps)[lap]
     if loop:
         return loops.close_seam(body, moved)
-    sway = (twist - whole_facing)[[0, -1]] * [not is_placed, any(each.turn is not None for each in stretches)]
-    return _square_hips(body, moved, sway, fps)
+    ends = np.array([not is_placed, any(each.turn is not None for each in stretches)], float)
+    return _square_hips(body, moved, (twist - whole_facing)[[0, -1]] * ends, ends, fps)
 
 
 def _remove_sway(motion: BodyMotion, twist: Floats, fps: float) -> Floats:
@@ -96,10 +96,13 @@ def _fit_steps(steps: Floats, stretch: Stretch, fps: float) -> Floats:
     return np.stack([own.imag, 0 * own.real, own.real], axis=1)
 
 
-def _square_hips(body: Body, motion: BodyMotion, sway: Floats, fps: float) -> BodyMotion:
+def _square_hips(body: Body, motion: BodyMotion, sway: Floats, ends: Floats, fps: float) -> BodyMotion:
     """Takes that sway out of the hips at the first and last frames, so that those alone show the turn."""
     since = np.arange(float(len(motion))) / (EASE_SECONDS * fps)
-    turns = about_y(-sway[0] * smoothstep(1.0 - since) - sway[1] * smoothstep(1.0 - since[::-1]))
+    eases = np.column_stack([smoothstep(1.0 - since), smoothstep(1.0 - since[::-1])])
     rotations = motion.rotations.copy()
-    rotations[:, 0] = turns @ rotations[:, 0]
+    rotations[:, 0] = about_y(-eases @ sway) @ rotations[:, 0]
+    if tail := list(body.bones_of(Part.TAIL)):  # an animal's root bone is often the first of its tail
+        swings = np.angle(twist_about_y(rotations[[0, -1], tail[0]] @ inverse(rotations[[0, -1], 0]))) * ends
+        rotations[:, tail] = about_y(-eases @ swings)[:, None] @ rotations[:, tail]
     return place_ankles(body, body.forward_kinematics(rotations, motion.hips), motion.tips[:, body.ankles])

@@ -34,7 +34,8 @@ from .gaits import slow_down
 from .moves import HOLD, MoveMaker
 from .planning import Arrival, Planned, plan_step
 
-SHORTEST = 27  # frames between keys that have room for an action
+SHORTEST, SHORTEST_FOR_AN_EVENT = 30, 27  # frames between keys that have room for an action
+BEND_FRAMES = 6.0
 FEWEST_PROMPTED = 10  # in a shorter gap, nobody expects one
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
 CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
@@ -121,12 +122,14 @@ class _Arranger:
         ]
         request = segment.condition.request
         is_event = request is not None and any(each.action.kind == "event" for each in request.actions)
+        is_gesture = request is not None and bool(request.gestures) and len(gaps) == 1
         for start, end in [max(gaps, key=lambda gap: gap[1] - gap[0])] if gaps and is_event else gaps:
             is_closed = end < len(self.given) and self.is_keyed[end]
-            least = 2 if not is_closed else SHORTEST if is_event or (len(gaps) == 1 and request) else LONGEST_GAP + 1
+            least = SHORTEST if len(gaps) == 1 and request else LONGEST_GAP + 1
+            least = 2 if not is_closed else SHORTEST_FOR_AN_EVENT if is_event or is_gesture else least
             if end - start >= least and (own := request or self._infer(start, end)):
                 self._add_gap(int(start), int(end), own, segment)
-            elif request and (is_event or request.gestures) and is_closed and end - start > FEWEST_PROMPTED:
+            elif request and (is_event or is_gesture) and is_closed and end - start > FEWEST_PROMPTED:
                 self.warnings.append(
                     f"The keys are too close together for {request.matches[-1].phrase[:60]!r}, so they alone decide."
                 )
@@ -180,7 +183,7 @@ class _Arranger:
         """Returns what the network is to be told there."""
         choice, request, frames, library = planned.choice, planned.request, stop - start, self.chooser.library
         aims = self._with_room(planned.aims, planned.match, choice, frames)
-        if aims.is_exact and aims.speed and choice.loops and choice.measures.travels:
+        if aims.is_exact and aims.speed and choice.loops and choice.travels:
             self._check_pace(aims.speed / choice.measures.speed, planned.match)
         before = self.features[max(0, start - 3) : start] if start and self.is_filled[start - 1] else None
         motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.keeps_posture)
@@ -242,7 +245,9 @@ class _Arranger:
             return graft(self.given.features[start:stop], motion, self.body, ~kept[None])
         if self._is_placed(start, stop):
             motion = self._keep_pace(motion, length(self.path[start:stop, :2]))
-            return add_turns(motion, self.body, self.path[start:stop, 2] - motion[:, 0, PATH[2]].mean() * PATH_UNITS[2])
+            # The path's rate of turning jumps at each waypoint, and a long body's bend must not.
+            turns = gaussian_filter1d(self.path[start:stop, 2], BEND_FRAMES, mode="nearest")
+            return add_turns(motion, self.body, turns - motion[:, 0, PATH[2]].mean() * PATH_UNITS[2])
         return motion
 
     def _keep_pace(self, motion: Floats, steps: Floats) -> Floats:

@@ -31,6 +31,7 @@ WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
 TITLED = 2.4  # what a clip gains if the phrase has a word of its title or its note: to howl is not to bark
 WALKS = ("walk", "walk backward", "walk slowly")
 FASTEST_WALK, SCURRYING = 2.0, 3.0  # hip heights a second, above which no foot stays down; and the cost of each
+CREEPING, STANDING_STILL = 0.1, 4.0  # hip heights a second; and the cost of less, where the action must travel
 WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
 
 
@@ -47,6 +48,11 @@ class Choice:
     @property
     def loops(self) -> bool:
         return self.entry.clip.beyond_ends == "loop"
+
+    @property
+    def travels(self) -> bool:
+        """A gait may be very slow, as a crawl is."""
+        return self.measures.travels or (bool(self.action.travel) and self.measures.speed > CREEPING)
 
     @property
     def is_an_excerpt(self) -> bool:
@@ -143,13 +149,14 @@ def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
         cost += min(2.0, abs(found.turn) / 45)
     if aims.direction is not None:
         cost += (float(angle_between(found.direction, aims.direction)) if found.speed > 0.1 else 120) / 18
-    elif found.travels:
+    elif choice.travels:
         cost += float(angle_between(abs(found.direction), BEARINGS.get(action.travel or "", 0))) / 60
         cost += 0.5 * (not action.travel)
     if action.is_transition and action.end != "down":
         cost += WANDERING * found.speed
-    if aims.speed and found.travels:
+    if aims.speed and choice.travels:
         cost += 3 * abs(np.log(found.speed / aims.speed))
+    cost += STANDING_STILL * (not choice.travels and bool(action.gait or (action.travel and aims.speed)))
     if action.name in WALKS and choice.entry.clip.body.plan == Plan.HUMANOID:
         cost += SCURRYING * max(0.0, found.speed - FASTEST_WALK)
     if aims.amount:

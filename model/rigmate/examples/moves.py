@@ -82,7 +82,7 @@ class MoveMaker:
         if is_pivot and frames > 2 and (idle := self.idle(Posture.STANDING, choice.entry.clip.body)) is not None:
             return fit_pivot(motion, body, aims.turn or 0, self._cycle(idle, frames, before))
         if choice.loops and not (aims.count and action.signal):
-            if choice.measures.travels:
+            if choice.travels:
                 direction = aims.direction if aims.is_exact else None
                 motion = fit_gait(motion, body, aims.speed, direction, (frames - 1) * self.whole_laps)
             motion = self._cycle(motion, frames, before, action.signal)

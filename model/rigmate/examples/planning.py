@@ -88,6 +88,8 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
         is_exact = match.is_known and speed is None and bool(aims.speed or aims.direction or aims.turn)
         aims = replace(aims, source=source, is_exact=is_exact)
         aims = aims if speed is None else replace(aims, speed=speed if speed > 0.1 else None, turn=None)
+        if (gait := match.action.gait) and (aims.speed or speed is not None) and match.can_be(chooser.library, gait):
+            match = Match.exactly(chooser.library, gait, match.phrase)  # only a cycle can be given a speed
         if not (choice := chooser.choose(match, _with_a_plain_turn(aims), frames // len(listed))):
             return []
         step, action = Planned(match, choice, aims, part), choice.action

@@ -41,7 +41,7 @@ def test_where_there_is_no_ground_the_floor_goes_on():
     np.testing.assert_allclose(levels[[0, 25, 45]], [0, 0.2, 0])
 
 
-@pytest.mark.parametrize(("height", "words"), [(0.9, "too high"), (-4, "edge")])
+@pytest.mark.parametrize(("height", "words"), [(0.9, "to step on"), (-4, "to step down")])
 def test_a_wall_or_a_cliff_is_told_and_the_level_is_kept(height, words):
     levels, [(place, mishap)] = slabs((0, -1, 2.95), (height, 2.95, 9)).follow(WAY)
     assert place == 30 and words in mishap

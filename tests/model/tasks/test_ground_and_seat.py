@@ -72,6 +72,20 @@ def test_the_unit_and_the_facing_of_the_rig_make_no_difference(model, rigs, alte
     np.testing.assert_allclose(two.motion.positions @ turn / 100, one.motion.positions, atol=0.01)
 
 
+def test_a_path_that_begins_far_up_a_hill_begins_on_it(model, rigs, soles):
+    path = rigmate.Path([[0, 2, 9], [0, 2.5, 11]])
+    take = rigmate.generate(model, rigs["person"], "walks", seconds=2, seed=1, path=path, ground=to_ground(SLOPE))
+    points = soles(rigs["person"], take)
+    assert np.abs((points[..., 1] - np.interp(points[..., 2], *SLOPE)).min(axis=1)).max() < 0.04
+
+
+def test_the_way_to_a_seat_keeps_a_given_speed(model, rigs):
+    take = rigmate.generate(
+        model, rigs["person"], "walks, then sits", seconds=8, seed=1, speed=1.5, seat=Seat([0, 0.45, 5])
+    )
+    assert np.ptp(take.motion.positions[[25, 70], 0, 2]) / 1.5 == pytest.approx(1.5, rel=0.05)
+
+
 def test_an_extension_goes_on_up_the_slope(model, rigs, soles):
     first = rigmate.generate(model, rigs["person"], "walks", seconds=2, seed=1, ground=to_ground(SLOPE)).motion
     take = rigmate.extend(model, rigs["person"], first, "walks", seconds=2, seed=1, ground=to_ground(SLOPE))
@@ -88,7 +102,7 @@ def test_a_body_walks_up_steps_turns_sits_on_its_seat_and_gets_up(model, rigs, s
     np.testing.assert_allclose(hips[215], np.add(seat.position, [0, 0.12, 0]), atol=0.05)
     assert from_quaternions(take.motion.rotations[215, 0])[0, 0] < -0.98
     assert np.abs(points[215, :, 1].min() - 0.51) < 0.03
-    assert np.ptp(hips[205:220, 1]) < 0.005
+    assert np.ptp(hips[210:222, 1]) < 0.005
     assert hips[-1, 1] > 0.51 + 0.85
     assert not take.warnings
 

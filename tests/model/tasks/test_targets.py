@@ -46,6 +46,12 @@ def test_two_hands_follow_a_moving_thing_while_the_feet_stay(model, rigs, skatin
     assert skating(person, take) == 0
 
 
+def test_a_knee_on_the_floor_folds_its_shin_back(model, rigs):
+    pin = Pin(rigs["person"].names.index("leg1.L"), [0.1, 0.08, 0.1], (40, 50))
+    take = rigmate.generate(model, rigs["person"], "stands", seconds=2, seed=1, pins=[pin])
+    assert take.motion.positions[..., 1].min() > -0.03
+
+
 def test_a_pin_that_is_out_of_reach_is_told(model, rigs):
     pin = Pin(rigs["person"].names.index(HAND), [0, 3, 0.3], (20, 30))
     [warning] = rigmate.generate(model, rigs["person"], "stands", seconds=1.5, seed=1, pins=[pin]).warnings

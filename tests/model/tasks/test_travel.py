@@ -21,6 +21,8 @@ def turn(take):
     ("rig", "prompt", "options", "speed", "direction"),
     [
         ("person", "walks at 0.5 m/s", {}, 0.5, 0),
+        ("person", "walks at 2 ft/s", {}, 0.61, 0),
+        ("person", "walks at 80 cm/s at 30 degrees to the right", {}, 0.8, -30),
         ("person", "runs", {"speed": 3.2, "direction": -45, "loop": True, "seconds": 1}, 3.2, -45),
         ("person", "waves", {"speed": 1.1}, 1.1, 0),
         ("dog", "walks", {"speed": 0.4, "direction": 90}, 0.4, 90),
@@ -39,6 +41,7 @@ def test_speed_and_direction_are_met_on_planted_feet(model, rigs, skating, rig, 
     [
         ("person", "makes a quarter turn to the left", {}, 90),
         ("person", "walks", {"turn": -135}, -135),
+        ("person", "turns -60 degrees", {}, -60),
         ("dog", "stands", {"turn": 40}, 40),
     ],
 )
@@ -46,6 +49,18 @@ def test_a_turn_is_met(model, rigs, rig, prompt, options, degrees):
     assert turn(rigmate.generate(model, rigs[rig], prompt, seconds=3, seed=2, **options)) == pytest.approx(
         degrees, abs=5
     )
+
+
+@pytest.mark.parametrize(("prompt", "speed"), [("walks at 1 m/s and turns left", 1.0), ("crawls at 0.4 m/s", 0.4)])
+def test_a_gait_whose_examples_hardly_travel_still_keeps_its_speed(model, rigs, prompt, speed):
+    way = rigmate.generate(model, rigs["person"], prompt, seconds=4, seed=11).path.positions
+    assert np.linalg.norm(np.diff(way, axis=0), axis=1).sum() / 4 == pytest.approx(speed, rel=0.07)
+    assert way[-1, 2] > 1
+
+
+def test_an_animal_sets_off_at_an_angle_without_a_jerk(model, rigs):
+    take = rigmate.generate(model, rigs["dog"], "walks", seed=11, path=rigmate.Path([[0.7, 0, 1.1]]))
+    assert np.linalg.norm(np.diff(take.motion.positions[:, 4], 2, axis=0), axis=1).max() < 0.03
 
 
 def test_the_root_turns_as_far_as_the_body(model, rigs):

@@ -12,6 +12,7 @@ from ...core.errors import ModelError
 from ..tensor_file import DamagedFileError, read_tensors, write_tensors
 from .reading import Reading
 from .tagger import FIELDS, Tag, Tagger, WordVectors, embed_words
+from .units import restate_units, split_bearing
 from .words import Word, is_foreign, join_words, parse_number, split_words
 
 WEIGHTS = Path(__file__).with_name("reader.safetensors")
@@ -51,6 +52,7 @@ class Reader:
     @torch.no_grad()
     def read(self, text: str, word_vectors: WordVectors) -> Reading:
         """`word_vectors` must be those of all-mpnet-base-v2, on which the tagger was trained."""
+        text, bearing = split_bearing(restate_units(text))
         words = split_words(text)
         if all(is_foreign(word.key) or not word.key[-1].isalnum() for word in words):
             return Reading(_join_phrases(text, words))
@@ -66,6 +68,7 @@ class Reader:
         )
         actions = _join_phrases(text, first, second)
         fields = _choose_fields(field_logits) | _parse_numbers(words, tags)
+        fields |= {} if bearing is None else {"direction": bearing}
         if len(actions) < 2:
             fields.pop("is_simultaneous", None)
         return Reading(actions, excluded=join_words(text, excluded), **fields)

@@ -12,7 +12,7 @@ class Reading:
     excluded: str = ""  # the negated action: "jump" in "doesn't jump"
     side: int = 0  # 1 left, -1 right: the limb that acts, or the way it looks, leans or points
     count: int | None = None  # repetitions, 1 to 100
-    direction: float | None = None  # of travel against the facing, in degrees, left positive: -135 to 180, by 45
+    direction: float | None = None  # of travel against the facing, in degrees, left positive
     turn_side: int = 0  # 1 left or anticlockwise, -1 right or clockwise
     turn: float | None = None  # unsigned degrees; 0 for "straight"
     pace: int = 0  # -1 slowly, 1 quickly

@@ -32,5 +32,10 @@ class Traits:
     isolated: bool = False
 
     @property
+    def gait(self) -> str | None:
+        """Of "walk and turn", the action that it turns in."""
+        return self.name.removesuffix(" and turn") if self.name.endswith(" and turn") else None
+
+    @property
     def is_transition(self) -> bool:
         return self.start != self.end

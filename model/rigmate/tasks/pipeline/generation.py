@@ -92,7 +92,8 @@ class Generation:
                 not (known.root_mask.any() or any(move.aims.speed for move in synthesis.moves)),
                 timeline.times.round().astype(int),
             )
-            placed = placer.place(motion, terrain, constraints.seat, levels[0], may_slow)
+            start = levels[0] if self._line_height is None or len(keyframes.frames) else self._line_height
+            placed = placer.place(motion, terrain, constraints.seat, start, may_slow)
             keyed = known.pose_mask[nearest] & is_keyed.any(axis=1, keepdims=True)
             motion = snap_to_keys(
                 binding.body, placed, motion.translate(levels[nearest, None] * UP), keyed, keyed[:, 0]
@@ -107,6 +108,10 @@ class Generation:
         headings = match_turn(travel.heading, motion) if is_turned else travel.heading
         path = GroundPath(binding.to_rig_space(travel.ground + placer.levels[:, None] * UP), headings)
         warnings = [*understanding.warnings, *self._list_warnings(), *router.warnings]
+        if len(constraints.pins) + len(constraints.look_at) < len(self.constraints.pins) + len(
+            self.constraints.look_at
+        ):
+            warnings.append("A pin or a look begins after the path has ended, so it is not used.")
         if constraints.loop and not _is_seamless(binding, on_rig):
             what = "keys" if is_keyed[[0, -1]].any() or not (constraints.pins or constraints.look_at) else "targets"
             warnings.append(f"The {what} on the first and last frames differ, so the loop has a seam.")
@@ -131,7 +136,14 @@ class Generation:
         if not (ground := self.constraints.ground):
             return None
         terrain = Terrain.of(self.binding.to_body_space(ground.vertices), ground.triangles)
-        return terrain.allow_for_soles(-self._collider.skin_floor)
+        return terrain.allow_for_soles(-self._collider.skin_floor, starts_at_rest=self._line_height is None)
+
+    @cached_property
+    def _line_height(self) -> float | None:
+        """Of a line to follow, where it begins. The body starts there, and not where it rests."""
+        path = self.constraints.path
+        is_a_line = path and len(path.points) > 1 and not self.constraints.seat
+        return float(self.binding.to_body_space(path.points[0])[1]) if path and is_a_line else None
 
     def _lay_out(self, keyframes: Keyframes, script: Script) -> tuple[Timeline, KnownMotion]:
         frames = max(count_frames(script.steps, self.fps), len(keyframes.frames) + bool(self.constraints.path))

@@ -73,7 +73,7 @@ def travels(condition: TextCondition) -> bool:
 
 
 def is_gait(part: Request) -> bool:
-    return any(each.action.travel or each.action.name.endswith(" and turn") for each in part.actions)
+    return any(each.action.travel or each.action.gait for each in part.actions)
 
 
 def with_turn(condition: TextCondition, degrees: float) -> TextCondition:
@@ -101,19 +101,22 @@ def restate(condition: TextCondition, applies: Callable[[Request], bool], **numb
     return replace(condition, tempo=changed.tempo if request.tempo != 1 else condition.tempo, request=changed)
 
 
-def list_stretches(moves: Sequence[Move], travel: Travel, frames: int) -> list[Stretch]:
-    """Only numbers that were stated are made exact. A gait with one goes straight ahead, unless it is told not to."""
+def list_stretches(moves: Sequence[Move], travel: Travel, free: int, frames: int) -> list[Stretch]:
+    """From the frame `free` on. A gait that has any number goes straight ahead, unless it is told not to."""
+    if free >= frames - 1:
+        return []
     stretches = []
-    for move in (move for move in moves if not move.is_gesture and (move.aims.is_exact or travel)):
+    for move in (
+        move for move in moves if move.start >= free and not move.is_gesture and (move.aims.is_exact or travel)
+    ):
         speed, direction, turn = move.aims.speed, move.aims.direction, move.aims.turn
-        speed = speed if move.choice.measures.travels else None
         if move.choice.action.travel and move.choice.action.kind == "cycle":
             direction = 90.0 * round(move.choice.measures.direction / 90) if direction is None else direction
             turn = turn or 0.0
         stretches.append(Stretch(move.start, move.stop, speed, direction, turn))
     if travel and not moves:
-        return [Stretch(0, frames, travel.speed, travel.direction, travel.turn)]
-    return stretches if travel.turn is None else [*stretches, Stretch(0, frames, turn=travel.turn)]
+        return [Stretch(free, frames, travel.speed, travel.direction, travel.turn)]
+    return stretches if travel.turn is None else [*stretches, Stretch(free, frames, turn=travel.turn)]
 
 
 def check_travel(motion: BodyMotion, stretches: Sequence[Stretch], turn: float | None, fps: float) -> list[str]:

@@ -60,7 +60,7 @@ class Route:
             points = np.vstack([departure.ground, points])
         distances = accumulate_steps(length(np.diff(points * HORIZONTAL, axis=0)))
         if terrain and distances[-1] > LEAST_DISTANCE:
-            points, distances = terrain.measure_effort(points, departure.level if departure else 0.0)
+            points, distances = terrain.measure_effort(points, departure.level if departure else points[0, 1])
         return cls(points, distances, departure, stops)
 
     @property

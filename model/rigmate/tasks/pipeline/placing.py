@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ...anatomy.binding import Binding
-from ...anatomy.body import BodyMotion, Plan
+from ...anatomy.body import Body, BodyMotion, Plan
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length
 from ...core.directing import Seat
@@ -14,7 +14,7 @@ from ...directing import ground, seating
 from ...directing.terrain import Surface, Terrain
 
 SEAT_TOLERANCE, MARGIN = 0.2, 4.0  # hip heights; the second is of ground about the body
-LEVEL_SECONDS = 0.15
+LEVEL_SECONDS, TRAILING_SECONDS = 0.15, 2.0
 
 
 @dataclass(eq=False)
@@ -46,14 +46,20 @@ class Placer:
         if terrain and not self.binding.is_fixed:
             if may_slow and not sitting and self.down.any():
                 motion = ground.shorten_steps(body, motion, self.down, terrain, start, self.fps)
-            motion = self._set_on_ground(motion, terrain.around(motion.hips, MARGIN + float(np.ptp(body.tips))), start)
+            # The seat may be part of the ground.
+            way = (
+                motion.hips if not sitting or body.plan != Plan.HUMANOID else _keep_off_the_seat(motion, body, sitting)
+            )
+            motion = self._set_on_ground(motion, way, terrain.around(way, MARGIN + float(np.ptp(body.tips))), start)
         else:
             motion = motion.translate(self.floor * UP)
         return self._settle(motion, sitting, seat) if sitting and seat else motion
 
-    def _set_on_ground(self, motion: BodyMotion, terrain: Terrain, start: float) -> BodyMotion:
-        levels, mishaps = terrain.follow(motion.hips, start)
-        surface = Surface(terrain, levels, motion.hips)
+    def _set_on_ground(self, motion: BodyMotion, way: Floats, terrain: Terrain, start: float) -> BodyMotion:
+        levels, mishaps = terrain.follow(way, start)
+        surface = Surface(
+            terrain, levels, motion.hips, maximum_filter1d(levels, 1 + 2 * round(TRAILING_SECONDS * self.fps))
+        )
         self.levels = gaussian_filter1d(levels, LEVEL_SECONDS * self.fps, mode="nearest")
         if self.is_free:
             return ground.fly_over(self.collider, motion, surface, self.fps)
@@ -64,9 +70,17 @@ class Placer:
         body, (place, heading) = self.binding.body, locate_seat(self.binding, seat)
         if body.plan != Plan.HUMANOID and abs(place[1] - self.levels[sitting.frame]) > SEAT_TOLERANCE:
             self.warnings.append("This body sits on the ground, and gets onto no seat. Make the seat ground too.")
+        elif place[1] < self.levels[sitting.frame] - SEAT_TOLERANCE / 2:
+            self.warnings.append("The seat is below the floor.")
         elif length((place - motion.hips[sitting.frame]) * HORIZONTAL) > 2 * SEAT_TOLERANCE:
             self.warnings.append("The body stops short of the seat, and slides onto it. Give it more time.")
         return seating.settle_on_seat(body, motion, sitting, place, heading)
+
+
+def _keep_off_the_seat(motion: BodyMotion, body: Body, sitting: seating.Sitting) -> Floats:
+    """The hips' way; but while it sits, that of the toes."""
+    toes = motion.tips[:, [leg.soles[-1] for leg in body.legs]].mean(axis=1)
+    return np.where(sitting.depths[:, None] > 0, toes, motion.hips)
 
 
 def locate_seat(binding: Binding, seat: Seat) -> tuple[Floats, float | None]:

@@ -70,7 +70,7 @@ class Router:
                 self.binding,
                 script,
                 self.encode,
-                self.terrain,
+                None if constraints.travel.speed else self.terrain,
                 self.fps,
                 here.ground * HORIZONTAL,
                 here.heading,
@@ -144,5 +144,5 @@ class Router:
 
 def _stays(action: Traits) -> bool:
     """Sitting down or turning shifts the hips, but is no way to travel."""
-    is_a_turn = action.signal == "turning" and not action.name.endswith(" and turn")
+    is_a_turn = action.signal == "turning" and not action.gait
     return not action.travel and bool(action.is_transition or action.bones or action.stays or is_a_turn)

@@ -36,6 +36,9 @@ class Script:
     def span_at(self, time: float) -> tuple[float, float]:
         return self.spans[self._number_at(time)]
 
+    def condition_at(self, time: float) -> TextCondition:
+        return self.conditions[self._number_at(time)]
+
     def find(self, test: Callable[[TextCondition], bool], start: float, stop: float) -> list[tuple[float, float]]:
         """The spans of the steps that pass the test, and lie in that time at least in part."""
         spans = (span for span, each in zip(self.spans, self.conditions, strict=True) if test(each))

@@ -29,7 +29,7 @@ FURTHEST_REACH, FURTHEST_BEHIND = 0.8, 0.4  # of a hand from the hips, without a
 FURTHEST_SHIFT = 0.4  # of any other part from its place
 EASY_REACHES = (0.9, 1.25, 1.6, 2.1), (0.33, 0.48, 0.48, 0.2)  # by the height of the hand
 NEAR, SLIGHT_TURN = 0.2, np.radians(20)
-WALKING_SPEED, SLOWEST_WALK, STARTING_SECONDS = 1.15, 0.7, 0.6
+WALKING_SPEED, SLOWEST_WALK, STARTING_SECONDS = 1.15, 0.7, 0.55
 SITTING_SECONDS, BRIEFEST_STOP = 1.6, 0.6
 HURRIED = 1.5
 
@@ -93,11 +93,12 @@ class Stager:
         gaits, own = self.script.find(travels, self.time, sitting), self.script.span_at(sitting)
         gait = gaits[-1] if gaits else None
         start = gait[0] if gait else sitting
-        walking = (distance > NEAR) * (STARTING_SECONDS + distance / WALKING_SPEED)
+        speed = self._find_speed(start) if gait else None
+        walking = (distance > NEAR) * (STARTING_SECONDS + distance / (speed or WALKING_SPEED))
         needed, room = walking + turning + SITTING_SECONDS, own[1] - sitting + (gait[1] - gait[0] if gait else 0)
-        if needed > HURRIED * room:
+        if needed > (1.05 if speed else HURRIED) * room:
             self.warnings.append(f"Getting to the seat and sitting down is hurried. Give it about {needed:.0f} s.")
-        if gait and needed < room:  # the gait keeps its time, as far as that leaves it a walk
+        if gait and needed < room and not speed:  # the gait keeps its time, as far as that leaves it a walk
             walking = min(
                 max(walking, gait[1] - gait[0] - turning / 2), walking / SLOWEST_WALK, room - turning - SITTING_SECONDS
             )
@@ -125,19 +126,20 @@ class Stager:
             else length(own - anchor) < FURTHEST_SHIFT
         )
         goes = bool(self.script.find(travels, self.time, first))
-        is_towed = length(track[-1] - track[0]) > 2 * FURTHEST_REACH
+        is_towed = length(np.ptp(track, axis=0)) > FURTHEST_REACH
         if first < self.time or (is_near and not goes and not is_towed):
             return self._stay(first, last) if first >= self.time else None
         heading = (
             self.heading if is_near else _bearing(way) if is_hand or length(way) > 2 * length(rest) else self.heading
         )
         spot = self.place if is_near and not goes else track[0] - rotate(about_y(heading), anchor)
-        needed = STARTING_SECONDS + self._measure(np.stack([self.place, spot])) / WALKING_SPEED
+        speed = self._find_speed(self.script.find(travels, self.time, first)[-1][0]) if goes else None
+        needed = STARTING_SECONDS + self._measure(np.stack([self.place, spot])) / (speed or WALKING_SPEED)
         if needed > 2.5 * HURRIED * (first - self.time) and not is_near:
             return None  # no gait is that fast, and the pin is reported as out of reach
         halts = is_towed or last - first >= BRIEFEST_STOP or not goes
         start = self.time if goes else max(self.time, first - needed / 0.85)
-        stop = min(first, start + needed / SLOWEST_WALK) if halts and not is_towed else first
+        stop = min(first, start + needed / (1 if speed else SLOWEST_WALK)) if halts and not is_towed else first
         if not goes and not is_near:
             self.script = self.script.change(start, stop, self._on_foot)
         points = (spot if length(spot - self.place) > 1e-3 else self.place)[None]
@@ -149,6 +151,11 @@ class Stager:
         elif halts:
             self._stay(stop, last)
         return None
+
+    def _find_speed(self, time: float) -> float | None:
+        """The one that was asked of the step at that time."""
+        request = self.script.condition_at(time).request
+        return request.reading.speed if request else None
 
     def _measure(self, points: Floats) -> float:
         """The length of a level way that takes as long."""

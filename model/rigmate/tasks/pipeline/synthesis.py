@@ -104,9 +104,7 @@ class Synthesizer:
 
     def _list_stretches(self, moves: Sequence[Move], known: KnownMotion) -> list[Stretch]:
         """Only after the last key or waypoint is the body free to go where it is told."""
-        free = int(np.flatnonzero(known.root_mask).max(initial=0))
-        stretches = list_stretches(moves, self.travel, len(known))
-        return [replace(each, start=max(each.start, free)) for each in stretches if each.stop > free + 1]
+        return list_stretches(moves, self.travel, int(np.flatnonzero(known.root_mask).max(initial=0)), len(known))
 
     def _finish(self, sample: Sample, moves: Sequence[Move], known: KnownMotion) -> tuple[BodyMotion, list[str]]:
         motion, is_placed = self._clean(sample, known), bool(known.root_mask.any())
