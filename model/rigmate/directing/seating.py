@@ -26,6 +26,7 @@ from .footsteps import measure_stepping, move_body
 
 CUSHION = 0.1  # hip heights from a person's seat up to the hip joints
 SETTLING, SHIFTING_SECONDS = 4.0, 0.8  # frames; and for so long it may rise a little, and still be sitting
+LAST_STEPS = 0.9  # hip heights of stepping, over which most of the way is made up
 LEAST_STEPPING = 0.15  # hip heights; with less, the feet stay and the hips alone go to the seat
 
 
@@ -61,11 +62,13 @@ def move_to_seat(
     heading: float | None,
     fps: float,
 ) -> BodyMotion:
-    """Over the floor, during the steps before it sits. One that is seated from the start is put there whole."""
+    """Over the floor, during the last steps before it sits. One that is seated from the start is put there whole."""
     depths, frame = sitting
     turn = _measure_turn(body, motion, frame, heading)
     hips, arrival = motion.hips * HORIZONTAL, int((depths > 0.3).argmax())
     stepping = measure_stepping(body, motion, down, fps) * (np.arange(len(motion) - 1) < arrival)
+    to_go = np.cumsum(stepping[::-1])[::-1]
+    stepping = stepping * smoothstep(2 - to_go / LAST_STEPS)  # the walk before keeps its speed
     shares = accumulate_steps(stepping) / max(stepping.sum(), LEAST_STEPPING) if arrival else np.ones(len(motion))
     # The turn is about the seat, so that whatever follows the sitting keeps its shape.
     spokes = hips - hips[frame]

@@ -72,7 +72,7 @@ def test_a_seated_key_is_stood_up_from_and_is_left_as_it_is(lay_out, ask, actor)
     assert names_in(arranged) == ["stand up", "jump"] and not arranged.example.mask[:5].any()
 
 
-@pytest.mark.parametrize(("keys", "spans"), [([0, 20, 40, 60, 89], []), ([0, 35, 89], [(36, 89)])])
+@pytest.mark.parametrize(("keys", "spans"), [([0, 22, 44, 66, 89], []), ([0, 35, 89], [(36, 89)])])
 def test_an_event_goes_in_the_longest_gap_between_keys_if_that_has_room(lay_out, ask, actor, keys, spans):
     known = KnownMotion.blank(actor.body, 90)
     known.pose_mask[keys] = known.root_mask[keys] = True

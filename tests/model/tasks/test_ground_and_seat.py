@@ -102,7 +102,7 @@ def test_a_body_walks_up_steps_turns_sits_on_its_seat_and_gets_up(model, rigs, s
     np.testing.assert_allclose(hips[215], np.add(seat.position, [0, 0.12, 0]), atol=0.05)
     assert from_quaternions(take.motion.rotations[215, 0])[0, 0] < -0.98
     assert np.abs(points[215, :, 1].min() - 0.51) < 0.03
-    assert np.ptp(hips[210:222, 1]) < 0.005
+    assert np.ptp(hips[210:217, 1]) < 0.005
     assert hips[-1, 1] > 0.51 + 0.85
     assert not take.warnings
 

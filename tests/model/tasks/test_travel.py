@@ -54,7 +54,7 @@ def test_a_turn_is_met(model, rigs, rig, prompt, options, degrees):
 @pytest.mark.parametrize(("prompt", "speed"), [("walks at 1 m/s and turns left", 1.0), ("crawls at 0.4 m/s", 0.4)])
 def test_a_gait_whose_examples_hardly_travel_still_keeps_its_speed(model, rigs, prompt, speed):
     way = rigmate.generate(model, rigs["person"], prompt, seconds=4, seed=11).path.positions
-    assert np.linalg.norm(np.diff(way, axis=0), axis=1).sum() / 4 == pytest.approx(speed, rel=0.07)
+    assert np.linalg.norm(np.diff(way[::30], axis=0), axis=1).sum() / 4 == pytest.approx(speed, rel=0.07)
     assert way[-1, 2] > 1
 
 

@@ -29,7 +29,8 @@ FURTHEST_REACH, FURTHEST_BEHIND = 0.8, 0.4  # of a hand from the hips, without a
 FURTHEST_SHIFT = 0.4  # of any other part from its place
 EASY_REACHES = (0.9, 1.25, 1.6, 2.1), (0.33, 0.48, 0.48, 0.2)  # by the height of the hand
 NEAR, SLIGHT_TURN = 0.2, np.radians(20)
-WALKING_SPEED, SLOWEST_WALK, STARTING_SECONDS = 1.15, 0.7, 0.55
+WALKING_SPEED, SLOWEST_WALK = 1.15, 0.7
+STARTING_SECONDS = 0.3  # that a take loses in starting and stopping; one that may choose its pace is given twice that
 SITTING_SECONDS, BRIEFEST_STOP = 1.6, 0.6
 HURRIED = 1.5
 
@@ -94,7 +95,7 @@ class Stager:
         gait = gaits[-1] if gaits else None
         start = gait[0] if gait else sitting
         speed = self._find_speed(start) if gait else None
-        walking = (distance > NEAR) * (STARTING_SECONDS + distance / (speed or WALKING_SPEED))
+        walking = (distance > NEAR) * _time_walk(distance, speed)
         needed, room = walking + turning + SITTING_SECONDS, own[1] - sitting + (gait[1] - gait[0] if gait else 0)
         if needed > (1.05 if speed else HURRIED) * room:
             self.warnings.append(f"Getting to the seat and sitting down is hurried. Give it about {needed:.0f} s.")
@@ -134,7 +135,7 @@ class Stager:
         )
         spot = self.place if is_near and not goes else track[0] - rotate(about_y(heading), anchor)
         speed = self._find_speed(self.script.find(travels, self.time, first)[-1][0]) if goes else None
-        needed = STARTING_SECONDS + self._measure(np.stack([self.place, spot])) / (speed or WALKING_SPEED)
+        needed = _time_walk(self._measure(np.stack([self.place, spot])), speed)
         if needed > 2.5 * HURRIED * (first - self.time) and not is_near:
             return None  # no gait is that fast, and the pin is reported as out of reach
         halts = is_towed or last - first >= BRIEFEST_STOP or not goes
@@ -193,6 +194,10 @@ def level_gaits(script: Script, encode: Callable[[str], TextCondition]) -> Scrip
         return request.actions[0]
 
     return script.change(0, script.seconds, lambda each: replace(each, request=each.request and level(each.request)))
+
+
+def _time_walk(distance: float, speed: float | None) -> float:
+    return STARTING_SECONDS + distance / speed if speed else 2 * STARTING_SECONDS + distance / WALKING_SPEED
 
 
 def _bearing(way: Floats) -> float:
