@@ -4,13 +4,15 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
+from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
 from ..cleanup.contacts import planted_frames
 from ..cleanup.foot_locking import reach_ankles
-from ..core.arrays import HORIZONTAL, Bools, Floats, accumulate_steps, find_runs, length
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, find_runs, length
 from ..core.rotations import about_y, rotate
 
 TOUCHING, STILL = 0.03, 0.3  # hip heights, and hip heights a second
+CLEAR, SCRAPING = 0.045, 0.2  # likewise
 LONGEST_SWING = 1.0  # seconds
 
 
@@ -51,6 +53,18 @@ def move_body(body: Body, motion: BodyMotion, down: Bools, shifts: Floats, turns
         rotations[:, leg.foot] = about_y(turn) @ motion.rotations[:, leg.foot]
     fade = np.ones((len(motion), len(body.legs) + 1))
     return reach_ankles(body, body.forward_kinematics(rotations, moved.hips), ankles, down, fade, fps)
+
+
+def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float) -> BodyMotion:
+    """A runner's leg may be too short to hold the first or last frame of its stance. That frame is then in the air."""
+    body, clearances = collider.body, collider.clearances(motion)
+    is_low = np.maximum(clearances[1:], clearances[:-1]) < CLEAR
+    is_still = is_low & (length(collider.slides(motion) * HORIZONTAL) * fps < SCRAPING)
+    scrapes = planted_frames(is_low & ~is_still.any(axis=1, keepdims=True)) & ~planted_frames(is_still)
+    if not scrapes.any():
+        return motion
+    lifts = np.maximum(CLEAR - clearances, 0) * scrapes
+    return place_ankles(body, motion, motion.tips[:, body.ankles] + lifts[..., None] * UP)
 
 
 def _hold_in_stance(ankle: Floats, down: Bools, fps: float) -> Floats:

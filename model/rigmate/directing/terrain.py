@@ -10,6 +10,7 @@ from ..core.arrays import HORIZONTAL, UP, Floats, Ints, accumulate_steps, cross,
 from ..core.errors import InputError
 
 HIGHEST_STEP, DEEPEST_DROP, HEADROOM = 0.45, 1.0, 1.2  # hip heights
+WIDEST_CRACK = 0.15
 STRIDE = 0.5  # from the hips to a foot
 STEEPEST = 1.2  # rise over run; a face that is steeper is a wall
 PAIRS_AT_ONCE, MOST_PAIRS = 500_000, 60_000_000  # of a point and a triangle that may be under it
@@ -68,9 +69,15 @@ class Terrain:
         level = max(below) if below else min(surfaces[0], default=start)
         level = start if not below and level > start + HEADROOM and not start else level
         levels, mishaps, strides = np.zeros(len(way)), dict[str, int](), length(np.diff(way * HORIZONTAL, axis=0))
+        gone = accumulate_steps(strides)
         for point, (own, stride) in enumerate(zip(surfaces, [0.0, *strides], strict=True)):
             step = HIGHEST_STEP + 0.5 * stride
             found = max((each for each in own if each <= level + step), default=0.0 if level > -step else -np.inf)
+            ahead = surfaces[point : np.searchsorted(gone, gone[point] + WIDEST_CRACK) + 1]
+            if (found < level - step or not own) and any(
+                abs(each - level) <= step for there in ahead for each in there
+            ):
+                found = level  # a crack between planks, or between the treads of open stairs
             if found < level - step:
                 mishaps.setdefault("goes over an edge that is too high to step down", point)
             level = found if found >= level - DEEPEST_DROP - stride else level

@@ -11,14 +11,15 @@ from ..anatomy.body import Body, BodyMotion, Part
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup import loops
 from ..cleanup.collider import Collider
-from ..core.arrays import HORIZONTAL, Floats, accumulate_steps, length, smoothstep
+from ..core.arrays import HORIZONTAL, Bools, Floats, accumulate_steps, length, smoothstep
 from ..core.rotations import about_y, inverse, rotate, twist_about_y
 from ..models.features import heading_of
-from .footsteps import find_stances, measure_stepping, move_body
+from .footsteps import find_stances, lift_scraping_feet, measure_stepping, move_body
 
 STRIDE_SCALES = 0.3, 1.35  # beyond these, and the angles below, legs would no longer look as they were made
 WIDEST_VEER, WIDEST_TURN = np.radians(35), np.radians(70)
 STRIDE_SECONDS, EASE_SECONDS = 1.1, 0.3
+GROUNDED = 0.9  # of the frames; a gait that has a foot down in fewer is a run
 UNDER_WAY = 0.25  # hip heights a second
 WIDEST_SWAY = np.radians(15)
 
@@ -63,11 +64,16 @@ def steer(
     turns += start - turns[lap][0]
     hips = accumulate_steps(rotate(about_y((whole_facing + turns)[:-1]), steps[frames % (count - 1)]))
     shifts = hips - hips[lap][0] - (whole.hips - motion.hips[0]) * HORIZONTAL
-    moved = move_body(body, whole, down, shifts, turns, fps)[lap]
+    moved = move_body(body, whole, down, shifts, turns, fps)
+    moved = (lift_scraping_feet(collider, moved, fps) if _has_flight(down) else moved)[lap]
     if loop:
         return loops.close_seam(body, moved)
     ends = np.array([not is_placed, any(each.turn is not None for each in stretches)], float)
     return _square_hips(body, moved, (twist - whole_facing)[[0, -1]] * ends, ends, fps)
+
+
+def _has_flight(down: Bools) -> bool:
+    return bool(down.any() and down.any(axis=1).mean() < GROUNDED)
 
 
 def _remove_sway(motion: BodyMotion, twist: Floats, fps: float) -> Floats:

@@ -35,6 +35,12 @@ def test_a_way_goes_under_a_bridge_and_up_a_step():
     np.testing.assert_allclose(levels[[0, 15, 35, 45]], [0, 0, 0, 0.2])
 
 
+def test_a_gap_between_open_treads_is_stepped_over():
+    levels, mishaps = slabs((0.3, -1, 1.95), (0.6, 2.05, 3.95), (0.9, 4.05, 9)).follow(WAY)
+    assert not mishaps
+    assert (np.diff(levels) >= 0).all() and levels[-1] == pytest.approx(0.9)
+
+
 def test_where_there_is_no_ground_the_floor_goes_on():
     levels, mishaps = slabs((0.2, 2, 3)).follow(WAY)
     assert not mishaps

@@ -136,10 +136,12 @@ def check_travel(motion: BodyMotion, stretches: Sequence[Stretch], turn: float |
 
 
 def check_footing(collider: Collider, motion: BodyMotion, stretches: Sequence[Stretch], fps: float) -> list[str]:
-    """A gait that is pushed far from its own speed may come out gliding over the floor."""
+    """A gait that is pushed far from its own speed or course may come out gliding over the floor."""
     stands = find_stances(collider, motion, fps).any(axis=1)
-    shares = [stands[each.start : each.stop].mean() for each in stretches if each.speed and collider.body.legs]
-    return ["At that speed the feet hardly touch the floor."] if min(shares, default=1) < LEAST_FOOTING else []
+    shares = [
+        stands[each.start : each.stop].mean() for each in stretches if each.direction is not None and collider.body.legs
+    ]
+    return ["In this take the feet hardly touch the floor."] if min(shares, default=1) < LEAST_FOOTING else []
 
 
 def lay_over(base: TextCondition, condition: TextCondition, replaces_idle: bool = False) -> TextCondition:
