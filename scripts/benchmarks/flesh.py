@@ -1,4 +1,4 @@
-"""Measure, on the corpus's skinned meshes, how deep arms go into the body and fallen bodies into the floor.
+"""Measure, on the corpus's skinned meshes, how deep limbs go into the body and fallen bodies into the floor.
 
 Each clip is made twice with one seed: without flesh, and with it. Depths are in hundredths of a hip height.
 """
@@ -38,23 +38,41 @@ FALLS = ("dies", "lies down")
 SECONDS, FALL_SECONDS, EVERY = 2.0, 3.0, 6  # every sixth frame is measured
 POINTS = 240
 BODY = (Part.HIPS, Part.SPINE, Part.NECK, Part.HEAD)
+LIMB_MEASURES = ("Arms", "With the armpits", "Arms, mean of the skin", "Legs")
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """Points spread evenly over a part of a mesh: their triangles (N, 3), and their shares (N, 3) of the corners."""
+
+    triangles: Ints
+    shares: Floats
+
+    @classmethod
+    def of(cls, mesh: SkinnedMesh, triangles: Ints) -> "Skin":
+        if not len(triangles):
+            return cls(triangles, np.empty((0, 3)))
+        chosen, shares = scatter_points(mesh.vertices[triangles], POINTS)
+        return cls(triangles[chosen], shares)
+
+    def place(self, vertices: Floats) -> Floats:
+        return (self.shares[:, None] @ vertices[self.triangles])[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
 class Character:
     """
-    trunk           the triangles of the trunk, the neck and the head
-    arms, shares    points spread over the arms' skin: their triangles, and their shares of the corners
-    is_beyond       whether each point is past the middle of the upper arm; the rest is the shoulder and the armpit
-    flesh           the vertices that are not hair, cloth or props
+    trunk      the triangles of the trunk, the neck and the head
+    is_beyond  whether each point of the arms is past the middle of the upper arm; the rest is shoulder and armpit
+    flesh      the vertices that are not hair, cloth or props
     """
 
     skeleton: rigmate.Skeleton
     mesh: SkinnedMesh
     scale: float
     trunk: Ints
-    arms: Ints
-    shares: Floats
+    arms: Skin
+    legs: Skin
     is_beyond: np.ndarray
     flesh: np.ndarray
 
@@ -68,25 +86,27 @@ class Character:
             parts[joint] = -1 if roles[joint] in NOT_FLESH else core.chain_of[core.bone_of[host]].part
         owned = parts[mesh.owners][mesh.triangles]
         trunk = mesh.triangles[np.isin(owned, [*BODY, Part.COLLAR]).all(axis=1)]
-        arms, shares = mesh.triangles[np.isin(owned, [Part.ARM, Part.HAND]).all(axis=1)], np.empty((0, 3))
-        if len(arms):
-            chosen, shares = scatter_points(mesh.vertices[arms], POINTS)
-            arms = arms[chosen]
-        points, is_beyond = (shares[:, None] @ mesh.vertices[arms])[:, 0], np.ones(len(arms), bool)
+        arms, legs = (
+            Skin.of(mesh, mesh.triangles[np.isin(owned, limb).all(axis=1)])
+            for limb in ([Part.ARM, Part.HAND], [Part.LEG, Part.FOOT])
+        )
+        points, is_beyond = arms.place(mesh.vertices), np.ones(len(arms.shares), bool)
         for upper in (core.segments[chain.bones[0]] for chain in core.body.chains if chain.part == Part.ARM):
-            is_own = np.isin([core.hosts[joint] for joint in mesh.owners[arms[:, 0]]], upper.joints)
+            is_own = np.isin([core.hosts[joint] for joint in mesh.owners[arms.triangles[:, 0]]], upper.joints)
             is_beyond &= ~is_own | ((points - upper.points[0]) @ unit(upper.chord) > upper.length / 2)
-        return cls(skeleton, mesh, binding.unit, trunk, arms, shares, is_beyond, parts[mesh.owners] >= 0)
+        return cls(skeleton, mesh, binding.unit, trunk, arms, legs, is_beyond, parts[mesh.owners] >= 0)
 
-    def measure_arms(self, motion: rigmate.Motion) -> Floats:
-        """The mean over frames of the deepest point: past the middle of the upper arm, and of the whole arm.
+    def measure_limbs(self, motion: rigmate.Motion) -> Floats:
+        """LIMB_MEASURES, as means over frames. All but the third are depths of the deepest point."""
+        poses = [self.mesh.pose(motion, frame) for frame in range(0, len(motion), EVERY)]
+        arms, legs = (self.measure_skin(skin, poses) for skin in (self.arms, self.legs))
+        beyond = arms[:, self.is_beyond]
+        return np.mean([beyond.max(axis=1), arms.max(axis=1), arms.mean(axis=1), legs.max(axis=1, initial=0)], axis=1)
 
-        What lies as deep in the modelled pose does not count.
-        """
-        poses = [self.mesh.vertices, *(self.mesh.pose(motion, frame) for frame in range(0, len(motion), EVERY))]
-        built, *posed = (measure_depths((self.shares[:, None] @ v[self.arms])[:, 0], v[self.trunk]) for v in poses)
-        depths = 100 * np.maximum(np.array(posed) - built, 0) / self.scale
-        return np.array([depths[:, self.is_beyond].max(axis=1).mean(), depths.max(axis=1).mean()])
+    def measure_skin(self, skin: Skin, poses: list[Floats]) -> Floats:
+        """(poses, points) inside the trunk. What lies as deep in the modelled pose does not count."""
+        built, *posed = (measure_depths(skin.place(each), each[self.trunk]) for each in (self.mesh.vertices, *poses))
+        return 100 * np.maximum(np.array(posed) - built, 0) / self.scale
 
     def measure_floor(self, motion: rigmate.Motion) -> float:
         """Of the lowest vertex on the last frame, under the lowest at rest. Negative if it hovers."""
@@ -99,11 +119,11 @@ class Character:
         return make(corrections=NO_CORRECTIONS, style=Style(clears_arms=flesh), progress=silent).motion
 
 
-def report(title: str, arms: Floats, floors: Floats) -> None:
-    """From (clips, without and with, 2) and (falls, without and with)."""
-    cells = [f"{a:5.2f} → {b:5.2f} ({b / max(a, 1e-9):4.0%})" for a, b in (arms.mean(axis=0).T if len(arms) else ())]
+def report(title: str, limbs: Floats, floors: Floats) -> None:
+    """From (clips, without and with, LIMB_MEASURES) and (falls, without and with)."""
+    cells = [f"{a:6.3f} → {b:6.3f} ({b / max(a, 1e-9):4.0%})" for a, b in (limbs.mean(axis=0).T if len(limbs) else ())]
     sunk, hover = np.maximum(floors, 0).mean(axis=0), np.maximum(-floors, 0).mean(axis=0)
-    cells = [*(cells or [""] * 2), *(f"{a:5.2f} → {b:5.2f}" for a, b in (sunk, hover))]
+    cells = [*(cells or [""] * len(LIMB_MEASURES)), *(f"{a:5.2f} → {b:5.2f}" for a, b in (sunk, hover))]
     print(f"{title:28}" + "".join(f"{cell:24}" for cell in cells), flush=True)
 
 
@@ -115,17 +135,17 @@ def main() -> None:
     parser.add_argument("--characters", nargs="+", metavar="NAME", help="the stems of other files to measure")
     options = parser.parse_args()
     model, groups = rigmate.load_model(options.model), {"Broad": BROAD, "Slim": SLIM, "Four-legged": FOUR_LEGGED}
-    print(" " * 28 + "".join(f"{each:24}" for each in ("Arms", "With the armpits", "Fallen, in the floor", "Above it")))
-    all_arms, all_floors = list[Floats](), list[Floats]()
+    print(" " * 28 + "".join(f"{each:24}" for each in (*LIMB_MEASURES, "Fallen, in the floor", "Above it")))
+    all_limbs, all_floors = list[Floats](), list[Floats]()
     for group, names in ({"Chosen": options.characters} if options.characters else groups).items():
-        first = len(all_arms)
+        first = len(all_limbs)
         for name in names:
             if not (paths := sorted(options.corpus.rglob(f"{name}.glb"))):
                 raise InputError(f"{options.corpus} has no {name}.glb.")
             one = Character.read(paths[0])
-            arms = [
-                [one.measure_arms(one.animate(model, action, SECONDS, options.seed, flesh)) for flesh in (False, True)]
-                for action in (ACTIONS if len(one.arms) else ())
+            limbs = [
+                [one.measure_limbs(one.animate(model, action, SECONDS, options.seed, flesh)) for flesh in (False, True)]
+                for action in (ACTIONS if len(one.arms.shares) else ())
             ]
             floors = [
                 [
@@ -134,11 +154,11 @@ def main() -> None:
                 ]
                 for fall in FALLS
             ]
-            all_arms.append(np.reshape(arms, (-1, 2, 2)))
+            all_limbs.append(np.reshape(limbs, (-1, 2, len(LIMB_MEASURES))))
             all_floors.append(np.array(floors))
-            report(f"  {name}", all_arms[-1], all_floors[-1])
-        report(group, np.concatenate(all_arms[first:]), np.concatenate(all_floors[first:]))
-    report("All", np.concatenate(all_arms), np.concatenate(all_floors))
+            report(f"  {name}", all_limbs[-1], all_floors[-1])
+        report(group, np.concatenate(all_limbs[first:]), np.concatenate(all_floors[first:]))
+    report("All", np.concatenate(all_limbs), np.concatenate(all_floors))
 
 
 if __name__ == "__main__":
