@@ -1,4 +1,4 @@
-"""Keeps arms out of the trunk, the head and the thighs, by the least smooth turn of the shoulders and elbows."""
+"""Keeps arms out of the trunk, the head and the thighs, by the least smooth turn of collars, shoulders and elbows."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -13,6 +13,7 @@ from ..anatomy.kinds import Kind
 from ..anatomy.loose_chains import REMEMBERED_RIGS
 from ..core.arrays import UP, Bools, Floats, Ints, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, inverse, rotate, rotation_between
+from .collar_bones import CollarBones
 from .coupled_curves import CoupledCurves
 from .held_frames import measure_freedom
 from .obstacles import Obstacles, Spheres, fit_spheres
@@ -61,6 +62,7 @@ class _Arms:
 
     flesh: Flesh
     chains: tuple[Chain, ...]
+    collars: CollarBones
     spheres: Spheres
     owners: Ints
     allowed: Floats
@@ -79,7 +81,7 @@ class _Arms:
         built = body.forward_kinematics(rotations, np.zeros((2, 3)))
         obstacles, centres = Obstacles.of(flesh, built), spheres.centres(built)
         depths, _ = obstacles.measure_depths(centres, spheres.radii, obstacles.rate_exits(centres))
-        return _Arms(flesh, chains, spheres, owners, np.maximum(depths.max(axis=0), 0))
+        return _Arms(flesh, chains, CollarBones.of(binding, chains), spheres, owners, np.maximum(depths.max(axis=0), 0))
 
     @cached_property
     def span(self) -> float:
@@ -90,41 +92,57 @@ class _Arms:
         """Each arm's last sphere."""
         return [int(np.flatnonzero(self.owners == number)[-1]) for number in range(len(self.chains))]
 
+    @cached_property
+    def bends(self) -> Bools:
+        """(S, 1) whether each sphere is past the elbow."""
+        return ~np.isin(self.spheres.bones, [arm.bones[0] for arm in self.chains])[:, None]
 
-class _Pose:
-    """The arms on F frames, seen from the hips, as functions of their angles (F, A, ANGLES)."""
+
+class _Axes:
+    """What the arms' angles (F, A, ANGLES) turn about, on F frames."""
 
     def __init__(self, arms: _Arms, motion: BodyMotion) -> None:
-        body, spheres, self._owners = arms.flesh.body, arms.spheres, arms.owners
+        body = arms.flesh.body
         uppers, lowers = ([arm.bones[min(place, len(arm.bones) - 1)] for arm in arms.chains] for place in (0, 1))
-        upper, lower = (rotate(motion.rotations[:, bones], body.vectors[bones]) for bones in (uppers, lowers))
+        self.upper, lower = (rotate(motion.rotations[:, bones], body.vectors[bones]) for bones in (uppers, lowers))
         self.chests = motion.rotations[:, body.parents[uppers]]
         # Its length is the sine of the bend, so a straight elbow stays straight and none bends backwards.
-        self.hinges = cross(unit(upper), unit(lower))
-        self.centres = spheres.centres(motion) - motion.hips[:, None]
-        elbows = (motion.tips[:, uppers] - motion.hips[:, None])[:, self._owners]
-        self._upper, self._from_elbows = upper[:, self._owners], self.centres - elbows
-        self._shoulders, self._bends = elbows - self._upper, ~np.isin(spheres.bones, uppers)[:, None]
+        self.hinges = cross(unit(self.upper), unit(lower))
 
     def turns(self, angles: Floats) -> tuple[Floats, Floats]:
         """(F, A, 3, 3) in world axes: of the upper arms, and of the rest."""
-        if not angles.any():
-            unturned = np.broadcast_to(np.eye(3), self.chests.shape)
-            return unturned, unturned
         vectors = np.stack([rotate(self.chests, angles[..., :3]), angles[..., 3:] * self.hinges])
         swings, bends = from_vectors(vectors)
         return swings, swings @ bends
 
+
+class _Pose:
+    """The arms' spheres on F frames, seen from the hips, as functions of the angles."""
+
+    def __init__(self, arms: _Arms, motion: BodyMotion) -> None:
+        self._arms, self.axes, owners = arms, _Axes(arms, motion), arms.owners
+        self.centres = arms.spheres.centres(motion) - motion.hips[:, None]
+        elbows = (motion.tips[:, [arm.bones[0] for arm in arms.chains]] - motion.hips[:, None])[:, owners]
+        self._upper, self._from_elbows = self.axes.upper[:, owners], self.centres - elbows
+        self._shoulders, self._chest_axes = elbows - self._upper, inverse(self.axes.chests)[:, owners]
+
     def place(self, angles: Floats) -> tuple[Floats, Floats]:
         """The spheres' centres (F, S, 3), and their derivatives (F, S, 3, A * ANGLES)."""
-        swings, whole = (each[:, self._owners] for each in self.turns(angles))
-        beyond = rotate(np.where(self._bends[..., None], whole, swings), self._from_elbows)
-        spokes = rotate(swings, self._upper) + beyond
-        own = np.empty((*spokes.shape, ANGLES))
-        own[..., :3] = inverse(cross(inverse(self.chests)[:, self._owners], spokes[:, :, None]))
-        own[..., 3] = cross(rotate(swings, self.hinges[:, self._owners]), beyond) * self._bends
-        slopes = own[..., None, :] * np.eye(angles.shape[1])[self._owners, None, :, None]
-        return self._shoulders + spokes, slopes.reshape(*spokes.shape, -1)
+        owners, bends, collars = self._arms.owners, self._arms.bends, self._arms.collars
+        shoulders, upper, beyond, hinges = self._shoulders, self._upper, self._from_elbows, self.axes.hinges[:, owners]
+        own = np.zeros((*upper.shape, ANGLES))
+        if angles.any():
+            swings, whole = (each[:, owners] for each in self.axes.turns(angles))
+            upper, hinges = rotate(swings, upper), rotate(swings, hinges)
+            beyond = rotate(np.where(bends[..., None], whole, swings), beyond)
+            if collars.furthest.any():
+                shifts, rates = rotate(self.axes.chests, collars.move_shoulders(angles[..., 2]))[:, :, owners]
+                shoulders, own[..., 2] = shoulders + shifts, rates
+        spokes = upper + beyond
+        own[..., :3] += inverse(cross(self._chest_axes, spokes[:, :, None]))
+        own[..., 3] = cross(hinges, beyond) * bends
+        slopes = own[..., None, :] * np.eye(angles.shape[1])[owners, None, :, None]
+        return shoulders + spokes, slopes.reshape(*spokes.shape, -1)
 
 
 def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, loop: bool) -> BodyMotion:
@@ -139,10 +157,18 @@ def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, lo
     angles = np.concatenate([solved, solved[:1]]) if loop else solved
     if count < last:
         angles = make_interp_spline(frames, angles, bc_type="periodic" if loop else None)(np.arange(last + 1))
-    swings, whole = _Pose(arms, motion).turns(angles * freedom[..., None])
+    angles = angles * freedom[..., None]
+    swings, whole = _Axes(arms, motion).turns(angles)
     rotations, tips = motion.rotations.copy(), motion.tips.copy()
+    drops = arms.collars.turns(angles[..., 2])
     for number, arm in enumerate(arms.chains):
         upper, *rest = *arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)
+        if arms.collars.furthest[number]:
+            collar = body.parents[upper]
+            rotations[:, collar] = rotations[:, collar] @ drops[:, number]
+            change = rotations[:, collar] - motion.rotations[:, collar]
+            tips[:, collar] += change @ body.vectors[collar]
+            tips[:, upper] += change @ arms.collars.levers[number]
         rotations[:, upper] = swings[:, number] @ rotations[:, upper]
         rotations[:, rest] = whole[:, [number]] @ rotations[:, rest]
         tips[:, upper] += (rotations[:, upper] - motion.rotations[:, upper]) @ body.vectors[upper]
@@ -161,7 +187,7 @@ def _blend_frames(motion: BodyMotion, frames: Floats) -> BodyMotion:
 def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Floats | None:
     """By Gauss-Newton steps over the whole clip. None if the arms are clear."""
     pose, obstacles, radii = _Pose(arms, motion), Obstacles.of(arms.flesh, motion), arms.spheres.radii
-    sides = (pose.chests[..., 0] * [[arm.side] for arm in arms.chains])[:, arms.owners]
+    sides = (pose.axes.chests[..., 0] * [[arm.side] for arm in arms.chains])[:, arms.owners]
     exits = obstacles.rate_exits(pose.centres + OWN_SIDE * arms.span * sides)
     span, hands, frames = arms.span, arms.hands, len(motion)
     depths, normals = obstacles.measure_depths(pose.centres, radii, exits)

@@ -1,7 +1,7 @@
 """The trunk, head and thighs as convex shapes, and the arms as rows of spheres that must stay out of them."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -66,12 +66,13 @@ class Obstacles:
         rotations, normals, reaches, cores = motion.rotations.astype(np.float32), [], [], []
         for shape in shapes:
             first, last = shape.bones[0], shape.bones[-1]
-            posed = [
-                points @ inverse(rotations[:, bone]) + tips[:, [bone]]
+            faces = shape.normals @ inverse(rotations[:, last])
+            each = [
+                _measure_reaches(points, faces @ rotations[:, bone]) + (faces @ tips[:, bone, :, None])[..., 0]
                 for bone, points in zip(shape.bones, shape.points, strict=True)
             ]
-            normals.append(shape.normals @ inverse(rotations[:, last]))
-            reaches.append((np.concatenate(posed, axis=1) @ inverse(normals[-1])).max(axis=1))
+            normals.append(faces)
+            reaches.append(reduce(np.maximum, each))
             start = tips[:, first] - rotations[:, first] @ flesh.body.vectors[first]
             cores.append(np.stack([start, tips[:, last]], axis=1))
         return cls(np.stack(normals, axis=1), np.stack(reaches, axis=1), np.stack(cores, axis=1))
@@ -94,9 +95,16 @@ class Obstacles:
         depths += radii[:, None].astype(np.float32)
         ways = depths * exits
         # Faces that are nearly as good share in it, or an arm would jump as it passes an edge.
-        shares = np.exp(np.maximum((ways.min(axis=-1, keepdims=True) - ways) / np.float32(ROUNDING), -12))
-        shares /= shares.sum(axis=-1, keepdims=True)
-        return np.einsum("...i,...i", shares, depths), shares @ self.normals
+        ways -= ways.min(axis=-1, keepdims=True)
+        ways *= np.float32(-1 / ROUNDING)
+        shares = np.exp(np.maximum(ways, -12, out=ways), out=ways)
+        totals = np.einsum("...i->...", shares)
+        return np.einsum("...i,...i", shares, depths) / totals, shares @ self.normals / totals[..., None]
+
+
+def _measure_reaches(points: Floats, ways: Floats) -> Floats:
+    """How far the points (N, 3) reach along each of `ways` (..., 3)."""
+    return (points @ ways.reshape(-1, 3).T).max(axis=0).reshape(ways.shape[:-1])
 
 
 @lru_cache(4 * REMEMBERED_RIGS)
