@@ -48,7 +48,8 @@ def test_the_collar_bone_of_a_keyed_or_clear_arm_stays(stout, rigs):
     made, ((left,), (right,)) = swing_arms(binding), (binding.body.bones_of(Part.COLLAR, side) for side in (1, -1))
     change = length(turns(made, clear(binding, made, held=[0, 30])))
     assert change[:31, left].max() < 1e-9 < 0.1 < change[:, right].min()
-    assert clear(slim, made := swing_arms(slim)) is made
+    made = swing_arms(slim)
+    assert clear(slim, made) is made
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
