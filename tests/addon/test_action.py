@@ -59,7 +59,7 @@ def test_both_takes_and_the_panels_fields_survive_saving(blender, server_url, tm
     model = httpx.get(f"{server_url}/v1/health", trust_env=False).json()["models"][0]
     assert [len(take.pop("first_sway")) for take in takes.values()] == [16, 16]
     assert [take.pop("heights")["floor"] for take in takes.values()] == [0, 0]
-    options = {"root_motion": "HIPS", "fingers": "AUTO", "arm_spacing": 0, "loop": False}
+    options = {"root_motion": "HIPS", "fingers": "AUTO", "arm_spacing": 0, "overlap": 1, "loop": False}
     common = {"format_version": 1, "model": model, "fps": 24, "settings": options}
     assert takes == {
         "walks": {**common, "prompt": "walks", "seed": 1, "seconds": 0.5},
