@@ -155,6 +155,16 @@ class Client:
     def cancel(self, job: JobInfo) -> JobInfo:
         return self._call("DELETE", f"/v1/jobs/{job.id}", JobInfo.from_json)
 
+    def submit_set(self, body: Json, parse: Callable[[Json], Message]) -> Message:
+        """A locomotion set's job has another result than a clip's, so the caller parses it."""
+        return self._call("POST", "/v1/locomotion-sets", parse, body)
+
+    def poll_set(self, job: JobInfo, parse: Callable[[Json], Message]) -> Message:
+        return self._call("GET", f"/v1/jobs/{job.id}", parse)
+
+    def cancel_set(self, job: JobInfo, parse: Callable[[Json], Message]) -> Message:
+        return self._call("DELETE", f"/v1/jobs/{job.id}", parse)
+
     def _call(self, method: str, path: str, parse: Callable[[Json], Message], body: Json | None = None) -> Message:
         try:
             response = self._http.request(method, path, json=body)

@@ -62,10 +62,11 @@ class RemoteSet:
         if obstacle := catalogue.obstacle_to_using(base.model):
             raise ServerError(obstacle)
         self.model = catalogue.find(base.model)
-        job, clips = client._call("POST", "/v1/locomotion-sets", _parse_job, self._request.to_json())
+        job, clips = client.submit_set(self._request.to_json(), _parse_job)
         while job.is_pending:
-            self.latest, method = job, "DELETE" if self._cancelled.wait(POLL_SECONDS) else "GET"
-            job, clips = client._call(method, f"/v1/jobs/{job.id}", _parse_job)
+            self.latest = job
+            ask = client.cancel_set if self._cancelled.wait(POLL_SECONDS) else client.poll_set
+            job, clips = ask(job, _parse_job)
         if not clips:
             raise ServerError(job.error or "The job was cancelled.")
         if len(clips[0].reply.understanding.roles) != len(base.skeleton.joints):
