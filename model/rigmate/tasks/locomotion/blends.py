@@ -1,7 +1,8 @@
 """What the feet do between two cycles.
 
 An engine blends rotations. Half way between a leg that reaches forward and one that reaches sideways, the leg hangs
-straighter than either, and so lower: a runner's feet would scrape the floor all through the flight.
+straighter than either, and so lower: a runner's feet would scrape the floor all through the flight. A planted foot
+slips for the same reason, and most at the ends of its stance, where the two legs differ most.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ import numpy as np
 from ...anatomy.body import Body, BodyMotion
 from ...anatomy.leg_ik import place_ankles
 from ...cleanup.collider import Collider
-from ...core.arrays import HORIZONTAL, UP, length
+from ...core.arrays import HORIZONTAL, UP, Floats, length
+from .planting import drop_shins
 from .postures import blend_halfway
 from .transitions import Draft
 
@@ -36,10 +38,11 @@ def clear_blends(collider: Collider, cycles: Sequence[Draft]) -> list[Draft]:
     return [replace(cycle, motion=motion) for cycle, motion in zip(cycles, motions, strict=True)]
 
 
-def measure_blends(collider: Collider, cycles: Sequence[Draft]) -> float:
-    """The mean speed of the planted feet in the worst blend of two neighbours."""
+def measure_slips(collider: Collider, cycles: Sequence[Draft]) -> Floats:
+    """(F - 1, legs): the speed of each planted foot, in the blend of two neighbours in which it is fastest."""
     footwork, blends = cycles[0].footwork, _blend_neighbours(collider.body, [cycle.motion for cycle in cycles])
-    return footwork.fps * max(length(collider.slides(each) * HORIZONTAL)[footwork.planted].mean() for each in blends)
+    slides = length(np.array(list(map(drop_shins(collider).slides, blends))) * HORIZONTAL)
+    return footwork.fps * slides.max(axis=0) * footwork.planted
 
 
 def _blend_neighbours(body: Body, motions: list[BodyMotion]) -> list[BodyMotion]:

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...anatomy.body import BodyMotion, Plan
+from ...cleanup.collider import Collider
 from ...core.arrays import Floats
 from ...core.errors import ModelError
 from ...models.features import FPS, Trajectory
-from .blends import clear_blends, measure_blends
+from .blends import clear_blends, measure_slips
 from .clips import DIRECTIONS, SetOptions
 from .directions import choose_velocity, find_spread, redirect
 from .planting import plant
 from .postures import compare_postures, find_arms, measure_posture, take_posture
 from .sampling import SetSampler
-from .strides import Stride, find_stride, keep_a_foot_down, shorten_stances, shorten_steps, time_stride
+from .strides import Stride, find_stride, keep_a_foot_down, lift_sooner, shorten_stances, shorten_steps, time_stride
 from .transitions import Draft
 
 WALK, RUN = "walks", "runs"
@@ -22,7 +23,7 @@ SECONDS = (3.0, 7.0, 7.0)  # of each attempt; a large animal's stride may take t
 FASTEST_WALK = 2.0  # hip heights a second, on up to four legs
 SPEED_RANGE = 0.3, 15.0  # that the model is asked for; slower, it only shuffles
 RUN_RATIO = 1.5, 2.2  # the least that a run is faster than the walk, and what it is asked for if it is not
-RUN_TRIES, SLOWER, STEADY = 3, 0.85, 0.12  # a run whose blends slide faster than this is made again, and slower
+RUN_TRIES, SLOWER, STEADY = 3, 0.85, 0.06  # a run whose blends slip at this share of its speed is made again, slower
 QUICKEST = 0.45  # seconds; so is a run with a quicker stride, in which a foot rolls over between two frames
 TEMPO_RANGE = 0.7, 1.4  # of a stride, against the model's
 RUNNING_ARMS = 0.6  # of a style's way to hold them; a runner's stay bent
@@ -78,8 +79,8 @@ def make_run(sampler: SetSampler, options: SetOptions, walk: Gait) -> Gait:
             replace(run.stride, motion=take_posture(body, run.stride.motion, walk.posture, shares))
         )
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
-        run = _add_cycles(sampler, replace(run, stride=stride), options, walk.posture)
-        tries[run] = measure_blends(collider, run.cycles) + STEADY * (stride.frames < QUICKEST * options.fps)
+        run = _steady_run(collider, _add_cycles(sampler, replace(run, stride=stride), options, walk.posture))
+        tries[run] = _measure_slip(collider, run) + STEADY * (stride.frames < QUICKEST * options.fps)
         if tries[run] < STEADY:
             break
         asked = speed or max(SLOWER * stride.speed, slowest)
@@ -88,7 +89,22 @@ def make_run(sampler: SetSampler, options: SetOptions, walk: Gait) -> Gait:
 
 def _add_cycles(sampler: SetSampler, gait: Gait, options: SetOptions, upright: Floats) -> Gait:
     cycles = [_make_cycle(sampler, gait, degrees, upright) for degrees in options.bearings]
-    return replace(gait, cycles=tuple(clear_blends(sampler.collider, cycles)))
+    return replace(gait, cycles=tuple(cycles))
+
+
+def _steady_run(collider: Collider, run: Gait) -> Gait:
+    """Its feet leave the floor before they would slip in a blend, and stay clear of it."""
+    stride, cycles = lift_sooner(run.stride, measure_slips(collider, run.cycles) > STEADY * run.stride.speed), run.cycles
+    if (stride.duties < run.stride.duties).any():
+        footwork = stride.footwork
+        cycles = tuple(Draft(plant(collider, each.motion, footwork), footwork, each.path) for each in cycles)
+    return replace(run, stride=stride, cycles=tuple(clear_blends(collider, cycles)))
+
+
+def _measure_slip(collider: Collider, run: Gait) -> float:
+    """Of the stillest planted foot, in the step of the blends in which it is least still. As a share of the speed."""
+    planted, slips = run.stride.footwork.planted, measure_slips(collider, run.cycles)
+    return float(np.where(planted, slips, np.inf).min(axis=1)[planted.any(axis=1)].max() / run.stride.speed)
 
 
 def _make_cycle(sampler: SetSampler, gait: Gait, degrees: int, upright: Floats) -> Draft:

@@ -17,6 +17,7 @@ from .postures import blend
 FIRM, STIFF_SECONDS = 1e3, 0.06
 CENTRING, LEVELLING = 15.0, 0.02  # weights: a second, that keeps a stance where it was made; and a swing at its height
 STEP_HEIGHT, STEP_SECONDS = 0.06, 0.13  # a swinging foot clears the floor by this, so long after it has left
+STEP_SHARE = 0.1  # of a cycle, if that is sooner; else a runner's foot would hover just before it lands
 FLIGHT_HEIGHT = 0.05  # and at once, where no other foot is down
 STRAIGHTEST = 0.99  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP, DIP_SECONDS = 0.15, 0.1
@@ -104,33 +105,46 @@ class Footwork:
 
 def plant(collider: Collider, motion: BodyMotion, footwork: Footwork, spread: Floats | float = 0.0) -> BodyMotion:
     """`spread` (legs, 3) moves each foot throughout."""
-    body = collider.body
+    body, feet = collider.body, drop_shins(collider)
     for _ in range(ROUNDS):  # a leg without a foot turns its sole as it reaches
-        clearances = collider.clearances(motion)
-        rises = footwork.lower(clearances)
-        rises += _lift_swings(clearances + rises, footwork)
-        shifts = footwork.cancel(_measure_slides(collider, motion)) + rises[..., None] * UP
+        rises = footwork.lower(feet.clearances(motion))
+        rises += _lift_swings(collider.clearances(motion) + rises, footwork)
+        shifts = footwork.cancel(_measure_slides(feet, motion, rises)) + rises[..., None] * UP
         ankles, spread = motion.tips[:, body.ankles] + shifts + spread, 0.0
         motion = place_ankles(body, *_bring_into_reach(collider, motion, ankles, footwork))
-        motion = _stand_on_stiff_legs(collider, motion, footwork)
+        motion = _stand_on_stiff_legs(feet, motion, footwork)
     return _lift_off_floor(collider, motion, footwork)
 
 
 def rest_on_feet(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
     """Raises or lowers the body by what its planted feet miss the floor by. Legs that part less stand taller."""
-    clearances = collider.clearances(motion)
+    clearances = drop_shins(collider).clearances(motion)
     if footwork.loop:
         return motion.translate(-clearances[footwork.down].mean() * UP)
     rises = gaussian_filter1d(footwork.lower(clearances).mean(axis=1), STAND_SECONDS * footwork.fps, mode="nearest")
     return motion.translate((rises * footwork.fade(2 * STAND_SECONDS))[:, None] * UP)
 
 
-def _measure_slides(collider: Collider, motion: BodyMotion) -> Floats:
-    """(F - 1, legs, 3), of each sole's lowest point. Held by the mean of two, a twisting foot slides on both."""
+def drop_shins(collider: Collider) -> Collider:
+    """A shin may end beside its ankle. That end sinks as the shin leans, and a foot that stood on it would hover."""
+    shins = [leg.upper[-1] for leg in collider.body.legs if leg.foot]
+    is_kept = ~(np.isin(collider.bones, shins) & collider.offsets.any(axis=1))
+    is_kept[len(is_kept) - collider.on_skin :] = False
+    return Collider(collider.body, collider.bones[is_kept], collider.offsets[is_kept])
+
+
+def _measure_slides(collider: Collider, motion: BodyMotion, lifts: Floats) -> Floats:
+    """(F - 1, legs, 3), of each sole's lowest point once it is lifted (F, legs).
+
+    Held by the mean of two, a twisting foot slides on both.
+    """
     points = collider.points(motion)
     rises, steps = points[..., 1] - collider.heights, np.diff(points, axis=0) * HORIZONTAL
-    heights = np.maximum(rises[1:], rises[:-1])
-    return np.stack([steps[np.arange(len(steps)), sole[heights[:, sole].argmin(axis=1)]] for sole in collider.soles], 1)
+    slides = []
+    for sole, lift in zip(collider.soles, lifts.T, strict=True):
+        heights = rises[:, sole] + lift[:, None]
+        slides.append(steps[np.arange(len(steps)), sole[np.maximum(heights[1:], heights[:-1]).argmin(axis=1)]])
+    return np.stack(slides, axis=1)
 
 
 def _lift_swings(clearances: Floats, footwork: Footwork) -> Floats:
@@ -138,7 +152,8 @@ def _lift_swings(clearances: Floats, footwork: Footwork) -> Floats:
     thrice = np.tile(~down[:-1], (3, 1)) if footwork.loop else ~down
     away = np.stack([distance_transform_edt(each) for each in thrice.T], axis=1)
     away = away[len(down) - 1 : 2 * len(down) - 1] if footwork.loop else away
-    wanted = STEP_HEIGHT * np.sin(np.pi / 2 * np.minimum(away / (STEP_SECONDS * footwork.fps), 1))
+    frames = min(STEP_SECONDS * footwork.fps, STEP_SHARE * len(footwork.planted) if footwork.loop else np.inf)
+    wanted = STEP_HEIGHT * np.sin(np.pi / 2 * np.minimum(away / frames, 1))
     wanted = np.maximum(wanted, FLIGHT_HEIGHT * footwork.in_flight * np.minimum(away * 30 / footwork.fps, 1))
     return np.maximum(wanted - clearances, 0) * ~down * footwork.fade(2 * STEP_SECONDS)[:, None]
 

@@ -23,6 +23,7 @@ HOVERING, LAGGING = 0.15, 0.55  # likewise, of a foot that was meant to be
 LONGEST_STANCE = 0.8  # of a leg's length: how far a running body passes over one foot
 LONGEST_STEP = 1.0  # likewise in a walk, and with the foot's length
 DUTY_RANGE = 0.15, 0.8  # the share of a stride for which a foot is down
+LONGEST_CUT = 0.1  # of a stride, from a stance that slips in blends
 LONGEST_WAIT = 0.7  # of a stride, for the next foot to land; a bird that hops would wait for a whole one
 UNEVEN = 0.08  # of a stride; beyond it, a body limps or canters
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
@@ -97,7 +98,8 @@ def find_stride(collider: Collider, motion: BodyMotion) -> Stride | None:
 
 def time_stride(collider: Collider, stride: Stride, speed: float, fps: float, like: Stride | None = None) -> Stride:
     """At exactly that speed, from the left rear foot's landing. If the gaits are akin, its feet land as in `like`."""
-    frames = max(SHORTEST, round(stride.distance / speed * fps))
+    unit = 2 if len(stride.duties) == 2 else 1  # in an odd number of frames, one of two steps would be longer
+    frames = max(SHORTEST, unit * round(stride.distance / speed * fps / unit))
     steps = np.flatnonzero(stride.duties > 0)
     start = stride.landings[min(steps, key=lambda leg: _order_of(stride.body, leg))]
     own, shares = (stride.landings[steps] - start) % 1, np.linspace(0, 1, frames + 1)
@@ -137,6 +139,16 @@ def shorten_stances(stride: Stride) -> Stride:
     duties = np.minimum(stride.duties, longest)
     later = (stride.duties - duties) / 2 * (len(duties) > 2)
     return replace(stride, landings=(stride.landings + later) % 1, duties=duties)
+
+
+def lift_sooner(stride: Stride, is_slipping: Bools) -> Stride:
+    """Ends each stance of a timed stride before its last steps, if they slip (F - 1, legs). Two legs stay alike."""
+    frames, most = stride.frames, round(LONGEST_CUT * stride.frames)
+    lifts = ((stride.landings + stride.duties) * frames).round().astype(int)
+    last_steps = np.take_along_axis(is_slipping, (lifts - np.arange(1, most + 1)[:, None]) % frames, axis=0)
+    cuts = last_steps.cumprod(axis=0).sum(axis=0)
+    shortest = np.minimum(stride.duties, np.ceil(DUTY_RANGE[0] * frames) / frames)
+    return replace(stride, duties=np.maximum(stride.duties - (cuts.max() if len(cuts) == 2 else cuts) / frames, shortest))
 
 
 def close_lap(body: Body, lap: BodyMotion) -> BodyMotion:
