@@ -14,8 +14,9 @@ from rigmate.core.arrays import HORIZONTAL, length
 from rigmate.core.errors import InputError
 from rigmate.core.rotations import from_quaternions
 from rigmate.formats import read_rig
-from rigmate.tasks.locomotion.planting import Footwork
+from rigmate.tasks.locomotion.planting import Footwork, plant
 from rigmate.tasks.locomotion.postures import blend_halfway
+from rigmate.tasks.locomotion.strides import Stride, lift_sooner
 
 SIDES = ("Forward", "Left", "Backward", "Right")
 CYCLES = [f"{gait} {side}" for gait in ("Walk", "Run") for side in SIDES]
@@ -121,8 +122,31 @@ def test_given_speeds_are_kept_and_a_root_bone_carries_them(sets):
         assert steps == pytest.approx(np.tile([0, 0, speed], (len(steps), 1)), abs=1e-6)
     assert facing_of(person["Turn Right 180"], -1)[-1] == pytest.approx(-180)
     assert [each.frame / (len(person[name].motion) - 1) for name in CYCLES for each in person[name].footfalls[1:]] == (
-        pytest.approx([0.5] * 8, abs=0.05)
+        pytest.approx([0.5] * 8, abs=0.01)
     )
+
+
+def test_a_foot_stands_on_its_sole_and_not_on_the_end_of_its_shin(sets):
+    skeleton, clips = sets["person"]
+    binding = understand(skeleton)
+    body, motion = binding.body, binding.to_body(clips["Walk Forward"].motion)
+    feet, shins = Collider.of_body(body), [leg.upper[-1] for leg in body.legs]
+    stubs = Collider(body, np.append(feet.bones, shins), np.vstack([feet.offsets, [(0, 0.05, 0.1)] * 2]))
+    footwork = Footwork(find_planted(feet, motion)[0], 30, loop=True)
+    assert stubs.clearances(motion)[footwork.down].min() < -0.02
+    assert feet.clearances(plant(stubs, motion, footwork))[footwork.down] == pytest.approx(0, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("slips", "frames"), [([], 8), ([4], 8), ([7], 7), ([6, 7], 6), ([2, 3, 4, 5, 6, 7], 6), ([17], 7)]
+)
+def test_both_stances_end_before_the_last_steps_that_slip(sets, slips, frames):
+    skeleton, clips = sets["person"]
+    binding = understand(skeleton)
+    motion = binding.to_body(clips["Walk Forward"].motion)[:21]
+    stride = Stride(binding.body, motion, 30, np.array([0, 0.5]), np.array([0.4, 0.4]))
+    cut = lift_sooner(stride, np.isin(np.arange(20), slips)[:, None] & stride.footwork.planted).footwork
+    assert (cut.planted.sum(axis=0).tolist(), cut.landings) == ([frames] * 2, stride.footwork.landings)
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from .postures import blend_halfway
 from .transitions import Draft
 
 CLEARANCE, HIGHEST_LIFT = 0.045, 0.1  # hip heights
+LEAST_CLEARANCE = 0.015  # of a foot that swings while another is down
 SPREAD_SECONDS = 0.04
 ROUNDS = 2
 
@@ -27,9 +28,10 @@ def clear_blends(collider: Collider, cycles: Sequence[Draft]) -> list[Draft]:
     """The cycles go round the compass in order, and share their footwork."""
     body, footwork, motions = collider.body, cycles[0].footwork, [cycle.motion for cycle in cycles]
     is_up = ~footwork.down & [len(leg.upper) > 1 for leg in body.legs]  # a leg of one bone cannot lift its foot
+    wanted = np.where(footwork.in_flight, CLEARANCE, LEAST_CLEARANCE)
     for _ in range(ROUNDS * bool(footwork.in_flight.any())):
-        lacks = CLEARANCE - np.array(list(map(collider.clearances, _blend_neighbours(body, motions))))
-        lacks = np.clip(np.maximum(lacks, np.roll(lacks, 1, axis=0)), 0, HIGHEST_LIFT) * is_up * footwork.in_flight
+        lacks = wanted - np.array(list(map(collider.clearances, _blend_neighbours(body, motions))))
+        lacks = np.clip(np.maximum(lacks, np.roll(lacks, 1, axis=0)), 0, HIGHEST_LIFT) * is_up
         lifts = [footwork.cover(lack, SPREAD_SECONDS) * is_up for lack in lacks]
         motions = [
             place_ankles(body, motion, motion.tips[:, body.ankles] + lift[..., None] * UP)

@@ -24,7 +24,8 @@ FASTEST_WALK = 2.0  # hip heights a second, on up to four legs
 SPEED_RANGE = 0.3, 15.0  # that the model is asked for; slower, it only shuffles
 RUN_RATIO = 1.5, 2.2  # the least that a run is faster than the walk, and what it is asked for if it is not
 RUN_TRIES, SLOWER, STEADY = 3, 0.85, 0.06  # a run whose blends slip at this share of its speed is made again, slower
-QUICKEST = 0.45  # seconds; so is a run with a quicker stride, in which a foot rolls over between two frames
+SLIPPING = 0.04  # likewise; a foot is lifted rather than slip so fast
+QUICKEST = 0.45  # seconds; a run with a quicker stride is made again too: in it, a foot rolls over between two frames
 TEMPO_RANGE = 0.7, 1.4  # of a stride, against the model's
 RUNNING_ARMS = 0.6  # of a style's way to hold them; a runner's stay bent
 WORDINGS = {45: "{}", 90: "sidesteps", 135: "{} backward", 180: "{} backward"}
@@ -94,7 +95,8 @@ def _add_cycles(sampler: SetSampler, gait: Gait, options: SetOptions, upright: F
 
 def _steady_run(collider: Collider, run: Gait) -> Gait:
     """Its feet leave the floor before they would slip in a blend, and stay clear of it."""
-    stride, cycles = lift_sooner(run.stride, measure_slips(collider, run.cycles) > STEADY * run.stride.speed), run.cycles
+    cycles = run.cycles
+    stride = lift_sooner(run.stride, measure_slips(collider, cycles) > SLIPPING * run.stride.speed)
     if (stride.duties < run.stride.duties).any():
         footwork = stride.footwork
         cycles = tuple(Draft(plant(collider, each.motion, footwork), footwork, each.path) for each in cycles)

@@ -11,7 +11,8 @@ from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...cleanup.contacts import planted_frames
 from ...cleanup.floor import lift_limbs
-from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep
+from ...core.arrays import HORIZONTAL, UP, Bools, Floats, cross, length, smoothstep, unit
+from ...core.rotations import from_vectors
 from .postures import blend
 
 FIRM, STIFF_SECONDS = 1e3, 0.06
@@ -19,6 +20,7 @@ CENTRING, LEVELLING = 15.0, 0.02  # weights: a second, that keeps a stance where
 STEP_HEIGHT, STEP_SECONDS = 0.06, 0.13  # a swinging foot clears the floor by this, so long after it has left
 STEP_SHARE = 0.1  # of a cycle, if that is sooner; else a runner's foot would hover just before it lands
 FLIGHT_HEIGHT = 0.05  # and at once, where no other foot is down
+SLIGHT, MOST_TOE_LIFT, TOE_SECONDS = 0.01, np.radians(30), 0.04
 STRAIGHTEST = 0.99  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP, DIP_SECONDS = 0.15, 0.1
 STAND_SECONDS = 0.15
@@ -113,7 +115,7 @@ def plant(collider: Collider, motion: BodyMotion, footwork: Footwork, spread: Fl
         ankles, spread = motion.tips[:, body.ankles] + shifts + spread, 0.0
         motion = place_ankles(body, *_bring_into_reach(collider, motion, ankles, footwork))
         motion = _stand_on_stiff_legs(feet, motion, footwork)
-    return _lift_off_floor(collider, motion, footwork)
+    return _lift_off_floor(collider, _raise_toes(feet, motion, footwork), footwork)
 
 
 def rest_on_feet(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
@@ -156,6 +158,22 @@ def _lift_swings(clearances: Floats, footwork: Footwork) -> Floats:
     wanted = STEP_HEIGHT * np.sin(np.pi / 2 * np.minimum(away / frames, 1))
     wanted = np.maximum(wanted, FLIGHT_HEIGHT * footwork.in_flight * np.minimum(away * 30 / footwork.fps, 1))
     return np.maximum(wanted - clearances, 0) * ~down * footwork.fade(2 * STEP_SECONDS)[:, None]
+
+
+def _raise_toes(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
+    """Where a leg can fold no further, its foot turns up instead, so that the toes do not drag."""
+    body, rotations = collider.body, motion.rotations.copy()
+    lacks = _lift_swings(collider.clearances(motion), footwork)
+    for leg, lack, down in zip(body.legs, lacks.T, footwork.down.T, strict=True):
+        if leg.foot and lack.max() > SLIGHT:
+            spokes = motion.tips[:, leg.foot[-1]] - motion.tips[:, leg.upper[-1]]
+            ahead = unit(cross(rotations[:, leg.foot[0], :, 0], UP))
+            pitches = np.arctan2(spokes[:, 1], (spokes * ahead).sum(axis=1))
+            wanted = np.arcsin(np.clip(np.sin(pitches) + lack / (length(spokes) + 1e-9), -1, 0))
+            angles = np.clip(wanted - pitches, 0, MOST_TOE_LIFT) * (np.cos(pitches) > 0) * ~down
+            turns = cross(ahead, UP) * (footwork.cover(angles, TOE_SECONDS) * ~down)[:, None]
+            rotations[:, leg.foot] = from_vectors(turns)[:, None] @ rotations[:, leg.foot]
+    return body.forward_kinematics(rotations, motion.hips)
 
 
 def _bring_into_reach(

@@ -24,6 +24,7 @@ LONGEST_STANCE = 0.8  # of a leg's length: how far a running body passes over on
 LONGEST_STEP = 1.0  # likewise in a walk, and with the foot's length
 DUTY_RANGE = 0.15, 0.8  # the share of a stride for which a foot is down
 LONGEST_CUT = 0.1  # of a stride, from a stance that slips in blends
+LEAST_SUPPORT = 0.45  # of a stride, that such cuts leave to all the stances together; with less, a runner floats
 LONGEST_WAIT = 0.7  # of a stride, for the next foot to land; a bird that hops would wait for a whole one
 UNEVEN = 0.08  # of a stride; beyond it, a body limps or canters
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
@@ -147,8 +148,9 @@ def lift_sooner(stride: Stride, is_slipping: Bools) -> Stride:
     lifts = ((stride.landings + stride.duties) * frames).round().astype(int)
     last_steps = np.take_along_axis(is_slipping, (lifts - np.arange(1, most + 1)[:, None]) % frames, axis=0)
     cuts = last_steps.cumprod(axis=0).sum(axis=0)
-    shortest = np.minimum(stride.duties, np.ceil(DUTY_RANGE[0] * frames) / frames)
-    return replace(stride, duties=np.maximum(stride.duties - (cuts.max() if len(cuts) == 2 else cuts) / frames, shortest))
+    duties = stride.duties - (cuts.max() if len(cuts) == 2 else cuts) / frames
+    shortest = np.ceil(max(DUTY_RANGE[0], LEAST_SUPPORT / len(cuts)) * frames) / frames
+    return replace(stride, duties=np.maximum(duties, np.minimum(stride.duties, shortest)))
 
 
 def close_lap(body: Body, lap: BodyMotion) -> BodyMotion:
