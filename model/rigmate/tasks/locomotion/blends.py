@@ -1,7 +1,8 @@
 """What the feet do between two cycles.
 
 An engine blends rotations. Half way between a leg that reaches forward and one that reaches sideways, the leg hangs
-straighter than either, and so lower: a runner's feet would scrape the floor all through the flight.
+straighter than either, and so lower: a runner's feet would scrape the floor all through the flight. A planted foot
+slips for the same reason, and most at the ends of its stance, where the two legs differ most.
 """
 
 from collections.abc import Sequence
@@ -12,11 +13,13 @@ import numpy as np
 from ...anatomy.body import Body, BodyMotion
 from ...anatomy.leg_ik import place_ankles
 from ...cleanup.collider import Collider
-from ...core.arrays import HORIZONTAL, UP, length
+from ...core.arrays import HORIZONTAL, UP, Floats, length
+from .planting import drop_shins
 from .postures import blend_halfway
 from .transitions import Draft
 
 CLEARANCE, HIGHEST_LIFT = 0.045, 0.1  # hip heights
+LEAST_CLEARANCE = 0.015  # of a foot that swings while another is down
 SPREAD_SECONDS = 0.04
 ROUNDS = 2
 
@@ -25,9 +28,10 @@ def clear_blends(collider: Collider, cycles: Sequence[Draft]) -> list[Draft]:
     """The cycles go round the compass in order, and share their footwork."""
     body, footwork, motions = collider.body, cycles[0].footwork, [cycle.motion for cycle in cycles]
     is_up = ~footwork.down & [len(leg.upper) > 1 for leg in body.legs]  # a leg of one bone cannot lift its foot
+    wanted = np.where(footwork.in_flight, CLEARANCE, LEAST_CLEARANCE)
     for _ in range(ROUNDS * bool(footwork.in_flight.any())):
-        lacks = CLEARANCE - np.array(list(map(collider.clearances, _blend_neighbours(body, motions))))
-        lacks = np.clip(np.maximum(lacks, np.roll(lacks, 1, axis=0)), 0, HIGHEST_LIFT) * is_up * footwork.in_flight
+        lacks = wanted - np.array(list(map(collider.clearances, _blend_neighbours(body, motions))))
+        lacks = np.clip(np.maximum(lacks, np.roll(lacks, 1, axis=0)), 0, HIGHEST_LIFT) * is_up
         lifts = [footwork.cover(lack, SPREAD_SECONDS) * is_up for lack in lacks]
         motions = [
             place_ankles(body, motion, motion.tips[:, body.ankles] + lift[..., None] * UP)
@@ -36,10 +40,11 @@ def clear_blends(collider: Collider, cycles: Sequence[Draft]) -> list[Draft]:
     return [replace(cycle, motion=motion) for cycle, motion in zip(cycles, motions, strict=True)]
 
 
-def measure_blends(collider: Collider, cycles: Sequence[Draft]) -> float:
-    """The mean speed of the planted feet in the worst blend of two neighbours."""
+def measure_slips(collider: Collider, cycles: Sequence[Draft]) -> Floats:
+    """(F - 1, legs): the speed of each planted foot, in the blend of two neighbours in which it is fastest."""
     footwork, blends = cycles[0].footwork, _blend_neighbours(collider.body, [cycle.motion for cycle in cycles])
-    return footwork.fps * max(length(collider.slides(each) * HORIZONTAL)[footwork.planted].mean() for each in blends)
+    slides = length(np.array(list(map(drop_shins(collider).slides, blends))) * HORIZONTAL)
+    return footwork.fps * slides.max(axis=0) * footwork.planted
 
 
 def _blend_neighbours(body: Body, motions: list[BodyMotion]) -> list[BodyMotion]:
