@@ -4,8 +4,8 @@ import math
 import pytest
 from pydantic import ValidationError
 
+from rigmate.core.limits import MAX_FRAMES
 from rigmate_server.api.json_limits import parse_json
-from rigmate_server.schemas.base import MAX_FRAMES
 from rigmate_server.schemas.generate import GenerateRequest
 
 JSON = {"Content-Type": "application/json"}
