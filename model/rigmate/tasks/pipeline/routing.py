@@ -70,7 +70,7 @@ class Router:
                 self.binding,
                 script,
                 self.encode,
-                None if constraints.travel.speed else self.terrain,
+                None if self._has_speed(script) else self.terrain,
                 self.fps,
                 here.ground * HORIZONTAL,
                 here.heading,
@@ -90,8 +90,7 @@ class Router:
         path, seconds = self.constraints.path, script.seconds
         assert path
         leg = Leg(0, seconds, self.binding.to_body_space(path.points), is_drawn=True)
-        has_speed = any(each.request and each.request.reading.speed for each in script.conditions)
-        if not (path.own_pace or ((has_speed or self.constraints.travel.speed) and not self.constraints.seat)):
+        if not (path.own_pace or (self._has_speed(script) and not self.constraints.seat)):
             return script, leg
         follower = self._follower(script, leg)
         needed = follower.measure_seconds(known, timeline)
@@ -110,11 +109,15 @@ class Router:
             return script, replace(leg, points=follower.shorten(known, timeline, seconds))
         return script, leg
 
+    def _has_speed(self, script: Script) -> bool:
+        stated = (each.request.reading.speed for each in script.conditions if each.request)
+        return bool(self.constraints.travel.speed or any(stated))
+
     def _follower(self, script: Script, leg: Leg) -> PathFollower:
         velocities = np.array([self._measure_velocity(each) for each in script.conditions])
         if not (length(velocities) > SLOWEST / 4).any():
             velocities[:] = DEFAULT_VELOCITY
-        terrain = None if self.constraints.travel.speed else self.terrain  # a given speed holds on stairs too
+        terrain = None if self._has_speed(script) else self.terrain  # a given speed holds on stairs too
         return PathFollower(self.binding, leg, velocities / self.model.fps, terrain)
 
     def _measure_velocity(self, condition: TextCondition) -> Floats:

@@ -29,10 +29,10 @@ FURTHEST_REACH, FURTHEST_BEHIND = 0.8, 0.4  # of a hand from the hips, without a
 FURTHEST_SHIFT = 0.4  # of any other part from its place
 EASY_REACHES = (0.9, 1.25, 1.6, 2.1), (0.33, 0.48, 0.48, 0.2)  # by the height of the hand
 NEAR, SLIGHT_TURN = 0.2, np.radians(20)
-WALKING_SPEED, SLOWEST_WALK = 1.15, 0.7
+WALKING_SPEED = 1.15  # hip heights a second
+SLOWEST_WALK, EASY_WALK, HURRIED, FASTEST = 0.7, 0.85, 1.5, 3.75  # times that
 STARTING_SECONDS = 0.3  # that a take loses in starting and stopping; one that may choose its pace is given twice that
 SITTING_SECONDS, BRIEFEST_STOP = 1.6, 0.6
-HURRIED = 1.5
 
 
 @dataclass(eq=False)
@@ -112,46 +112,51 @@ class Stager:
             self.legs.append(Leg(gaits[0][0] if gaits else start, start + walking, points[1:], halts=True))
 
     def _go_to_pin(self, pin: Pin) -> None:
-        body, track = self.binding.body, self.binding.to_body_space(pin.track) * HORIZONTAL
-        bone, (first, last) = find_bone(self.binding, pin.joint), (frame / self.fps for frame in pin.frames)
-        chain = next(chain for chain in body.chains if bone in chain.bones)
-        rest = self.binding.to_body_space(self.binding.skeleton.positions[pin.joint]) * HORIZONTAL
-        is_hand = chain.part in (Part.ARM, Part.HAND) and body.plan == Plan.HUMANOID
-        height = self.binding.to_body_space(pin.track[0])[1]
-        anchor = np.array([0.15 * chain.side, 0, np.interp(height, *EASY_REACHES)]) if is_hand else rest
-        way = track[0] - self.place
-        own = rotate(about_y(-self.heading), way)
-        is_near = (
-            length(own) < FURTHEST_REACH and own[2] > -FURTHEST_BEHIND
-            if is_hand
-            else length(own - anchor) < FURTHEST_SHIFT
-        )
-        goes = bool(self.script.find(travels, self.time, first))
-        is_towed = length(np.ptp(track, axis=0)) > FURTHEST_REACH
-        if first < self.time or (is_near and not goes and not is_towed):
-            return self._stay(first, last) if first >= self.time else None
-        heading = (
-            self.heading if is_near else _bearing(way) if is_hand or length(way) > 2 * length(rest) else self.heading
-        )
-        spot = self.place if is_near and not goes else track[0] - rotate(about_y(heading), anchor)
-        speed = self._find_speed(self.script.find(travels, self.time, first)[-1][0]) if goes else None
+        first, last = (frame / self.fps for frame in pin.frames)
+        if first < self.time:
+            return
+        track, gaits = self.binding.to_body_space(pin.track) * HORIZONTAL, self.script.find(travels, self.time, first)
+        (spot, heading, is_near), is_towed = self._find_spot(pin), length(np.ptp(track, axis=0)) > FURTHEST_REACH
+        stays = is_near and not gaits
+        if stays and not is_towed:
+            self._stay(first, last)
+            return
+        spot, speed = self.place if stays else spot, self._find_speed(gaits[-1][0]) if gaits else None
         needed = _time_walk(self._measure(np.stack([self.place, spot])), speed)
-        if needed > 2.5 * HURRIED * (first - self.time) and not is_near:
-            return None  # no gait is that fast, and the pin is reported as out of reach
-        halts = is_towed or last - first >= BRIEFEST_STOP or not goes
-        start = self.time if goes else max(self.time, first - needed / 0.85)
-        stop = min(first, start + needed / (1 if speed else SLOWEST_WALK)) if halts and not is_towed else first
-        if not goes and not is_near:
+        if needed > FASTEST * (first - self.time) and not is_near:
+            return  # and the pin is reported as out of reach
+        halts = not is_towed and (last - first >= BRIEFEST_STOP or not gaits)
+        start = self.time if gaits else max(self.time, first - needed / EASY_WALK)
+        stop = min(first, start + needed / (1 if speed else SLOWEST_WALK)) if halts else first
+        if not gaits and not is_near:
             self.script = self.script.change(start, stop, self._on_foot)
-        points = (spot if length(spot - self.place) > 1e-3 else self.place)[None]
         tow = track - (track[0] - spot) if is_towed else None
-        self.legs.append(Leg(start, stop, points, halts and not is_towed, tow=tow))
+        self.legs.append(Leg(start, stop, spot[None], halts, tow=tow))
         self.place, self.heading, self.time = spot if tow is None else tow[-1], heading, stop
         if is_towed:
             self.script, self.time = self.script.change(first, last, self._on_foot), last
         elif halts:
             self._stay(stop, last)
-        return None
+
+    def _find_spot(self, pin: Pin) -> tuple[Floats, float, bool]:
+        """Where to stand and which way to face as it begins, and whether it can also be reached from here."""
+        body, bone = self.binding.body, find_bone(self.binding, pin.joint)
+        chain, point = (
+            next(each for each in body.chains if bone in each.bones),
+            self.binding.to_body_space(pin.track[0]),
+        )
+        way = point * HORIZONTAL - self.place
+        own = rotate(about_y(-self.heading), way)
+        if chain.part in (Part.ARM, Part.HAND) and body.plan == Plan.HUMANOID:
+            anchor = np.array([0.15 * chain.side, 0, np.interp(point[1], *EASY_REACHES)])
+            is_near = length(own) < FURTHEST_REACH and own[2] > -FURTHEST_BEHIND
+            turns = not is_near
+        else:
+            anchor = self.binding.to_body_space(self.binding.skeleton.positions[pin.joint]) * HORIZONTAL
+            is_near = length(own - anchor) < FURTHEST_SHIFT
+            turns = not is_near and length(way) > 2 * length(anchor)
+        heading = _bearing(way) if turns else self.heading
+        return point * HORIZONTAL - rotate(about_y(heading), anchor), heading, bool(is_near)
 
     def _find_speed(self, time: float) -> float | None:
         """The one that was asked of the step at that time."""
