@@ -154,7 +154,7 @@ class Stager:
         else:
             anchor = self.binding.to_body_space(self.binding.skeleton.positions[pin.joint]) * HORIZONTAL
             is_near = length(own - anchor) < FURTHEST_SHIFT
-            turns = not is_near and length(way) > 2 * length(anchor)
+            turns = not is_near and bool(length(way) > 2 * length(anchor))
         heading = _bearing(way) if turns else self.heading
         return point * HORIZONTAL - rotate(about_y(heading), anchor), heading, bool(is_near)
 
