@@ -56,6 +56,11 @@ def about_y(angles: Floats | float) -> Floats:
     return rotations
 
 
+def wrap_angle(radians: float) -> float:
+    """To the range from -π to π."""
+    return float(np.angle(np.exp(1j * radians)))
+
+
 def twist_about_y(rotations: Floats) -> NDArray[np.complex128]:
     """Its angle is the turn about Y. Its size falls from 2 to 0 upside down, where that has no meaning."""
     return rotations[..., 0, 0] + rotations[..., 2, 2] + 1j * (rotations[..., 0, 2] - rotations[..., 2, 0])

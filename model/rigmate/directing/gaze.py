@@ -10,6 +10,7 @@ from ..anatomy.leg_ik import place_ankles
 from ..core.arrays import UP, Bools, Floats, length, unit
 from ..core.rotations import about_y, from_vectors, inverse, rotate, to_vectors
 from ..models.features import heading_of
+from ..models.library.editing import leg_bones
 from .bending import turn_bones
 from .easing import Span, Track
 
@@ -50,7 +51,7 @@ def turn_spine(body: Body, motion: BodyMotion, track: Track) -> BodyMotion:
     turned = _turn(body, motion, *_measure_lacks(body, motion, motion, track), shares)
     if body.plan == Plan.HUMANOID or not body.legs:
         return turned
-    rotations, in_legs = turned.rotations.copy(), body.in_legs(np.ones((1, len(body.legs)), bool))[0]
+    rotations, in_legs = turned.rotations.copy(), leg_bones(body)
     rotations[:, in_legs] = motion.rotations[:, in_legs]
     return place_ankles(body, body.forward_kinematics(rotations, motion.hips), motion.tips[:, body.ankles])
 

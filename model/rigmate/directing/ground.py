@@ -91,8 +91,8 @@ def _fit_planes(spokes: Floats, heights: Floats, weights: Floats) -> tuple[Float
 
     Points that are close together give no slope, so a person stays upright and a dog does not roll.
     """
-    rows, weights = spokes * HORIZONTAL + UP, weights / weights.sum(axis=1, keepdims=True)
-    centred = (rows - np.einsum("fn,fni->fi", weights, rows)[:, None]) * HORIZONTAL
+    weights = weights / weights.sum(axis=1, keepdims=True)
+    centred = (spokes - np.einsum("fn,fni->fi", weights, spokes)[:, None]) * HORIZONTAL
     spread = np.einsum("fn,fni,fnj->fij", weights, centred, centred)
     sizes, axes = np.linalg.eigh(spread)
     inverse = np.einsum("fik,fk,fjk->fij", axes, smoothstep(sizes / 0.06 - 0.5) / (sizes + 1e-9), axes)

@@ -43,7 +43,8 @@ def steer(
     whole, lap = (loops.extend_loop(motion), slice(loops.MARGIN, -loops.MARGIN)) if loop else (motion, slice(None))
     down, twist = find_stances(collider, whole, fps), heading_of(whole.rotations[:, 0], blur=0)
     twist -= 2 * np.pi * np.round(twist[lap][0] / (2 * np.pi))
-    facing = _remove_sway(whole, twist, fps)[lap]
+    whole_facing = _remove_sway(whole, twist, fps)
+    facing = whole_facing[lap]
     steps = rotate(about_y(-facing[:-1]), np.diff(motion.hips * HORIZONTAL, axis=0))
     stepping, rates = measure_stepping(body, whole, down, fps)[lap][: count - 1], np.zeros(count - 1)
     for each in stretches:
@@ -59,7 +60,6 @@ def steer(
     if not is_placed and all(each.turn == 0 for each in stretches):
         start = -float((facing + accumulate_steps(rates)).mean())
     frames = np.arange(len(whole) - 1) - (lap.start or 0)
-    whole_facing = _remove_sway(whole, twist, fps)
     turns = accumulate_steps(rates[frames % (count - 1)])
     turns += start - turns[lap][0]
     hips = accumulate_steps(rotate(about_y((whole_facing + turns)[:-1]), steps[frames % (count - 1)]))

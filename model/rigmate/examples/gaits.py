@@ -5,7 +5,7 @@ import numpy as np
 from ..anatomy.body import Body, BodyMotion, Plan
 from ..anatomy.leg_ik import place_ankles
 from ..core.arrays import HORIZONTAL, Floats, smoothstep
-from ..core.rotations import about_y, rotate
+from ..core.rotations import about_y, rotate, wrap_angle
 from ..models.features import PATH, PATH_UNITS, decode_poses, replace_poses
 from ..models.library.editing import gesture_bones, resample, retime, scale_stride, scale_swing
 from ..models.library.tracks import Tracks
@@ -23,7 +23,7 @@ def fit_gait(loop: Floats, body: Body, speed: float | None, direction: float | N
     """In hip heights a second, and degrees. Whole laps fill a `period` of frames, if there is one."""
     sideways, forward = Tracks(body, loop).rates[:, :2].mean(axis=0)
     own = float(np.arctan2(sideways, forward))
-    veer = 0.0 if direction is None else float(np.angle(np.exp(1j * (np.radians(direction) - own))))
+    veer = 0.0 if direction is None else wrap_angle(np.radians(direction) - own)
     veer *= abs(veer) > LEAST_VEER
     across = max(0.0, abs(np.sin(own + veer)) - abs(np.sin(own))) ** 2 if body.legs else 0.0
     usual = 1 - (1 - SIDEWAYS_STRIDE) * across

@@ -12,6 +12,7 @@ from ..anatomy.leg_ik import place_ankles, socket_heights, sockets_of
 from ..cleanup.collider import SOLE_HEIGHT
 from ..core.arrays import HORIZONTAL, UP, Floats, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate, rotation_between, scale_angles
+from ..models.library.editing import leg_bones
 
 # Heights are shares of those in the neutral stance.
 SINKING, DOWN = 0.8, 0.5  # between these the solver takes over
@@ -57,7 +58,7 @@ def _place_trunk(body: Body, poses: BodyMotion, heights: Floats) -> BodyMotion:
     high = np.clip(low + span * np.sin(steepest), LEAST_SHOULDERS * high, high)
     pitch = np.minimum(np.arcsin(np.clip((high - low) / span, -1, 1)), steepest)
     turn = from_vectors(unit(cross(line, UP)) * (pitch - now)[:, None])
-    is_kept = body.in_legs(np.ones((1, len(body.legs)), bool))[0]
+    is_kept = leg_bones(body)
     is_kept[[*body.bones_of(Part.NECK), *body.bones_of(Part.HEAD), *body.bones_of(Part.TAIL)]] = True
     rotations = np.where(is_kept[:, None, None], poses.rotations, turn[:, None] @ poses.rotations)
     pitched = body.forward_kinematics(rotations, poses.hips)

@@ -12,7 +12,7 @@ from ..core import limits
 from ..core.constraints import Constraints, Key, Path, Step, Variation
 from ..core.directing import Ground, LookAt, Pin, Seat, Travel
 from ..core.errors import InputError
-from ..core.parsing import is_index
+from ..core.parsing import check_seed
 from ..core.progress import Progress, part_of, silent
 from ..core.skeleton import Skeleton
 from ..models.base import Model
@@ -121,5 +121,4 @@ def generate_constrained(
 def _check(fps: float, seed: int) -> None:
     if not limits.MIN_FPS <= fps <= limits.MAX_FPS:
         raise InputError(f"fps must be from {limits.MIN_FPS:g} to {limits.MAX_FPS:g}, not {fps:g}.")
-    if not is_index(seed, limits.MAX_SEED + 1):
-        raise InputError(f"seed must be a whole number from 0 to {limits.MAX_SEED}, not {seed}.")
+    check_seed(seed)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 import rigmate
 from rigmate.core.errors import InputError
@@ -22,13 +22,20 @@ from .directing import NamedTargets
 from .doubts import Doubts
 from .outputs import InputFiles, check_outputs
 
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
 NAME_BYTES = 59  # Blender keeps 63, of which a taken name needs 4
 UNPROMPTED_CLIP_NAME = "Rigmate"
 
 
 def parse_settings(**options: object) -> Settings:
+    return parse_options(Settings, options)
+
+
+def parse_options(kind: type[Parsed], options: dict[str, object]) -> Parsed:
+    """A fault names its option."""
     try:
-        return Settings.model_validate(options)
+        return kind.model_validate(options)
     except ValidationError as error:
         detail = error.errors()[0]
         option = str(detail["loc"][0]).replace("_", "-")

@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
-import rigmate
-from rigmate.core.errors import InputError
-
 from .. import console
 from .garbage import lasting_objects
+from .loading import load_model
 from .options import (
     AllowFolderOption,
     ArmatureOption,
@@ -74,13 +72,11 @@ def locomotion(
 ) -> None:
     """Make a locomotion set for a game: an idle, walks, runs, a start, a stop, turns and a jump, in one file."""
     with lasting_objects():
-        from pydantic import ValidationError
-
         from rigmate.tasks.locomotion.clips import check_legged
 
         from ..locomotion import generate_set
         from ..schemas.locomotion import LocomotionSettings
-        from ..validation import describe_fault
+        from .animate import parse_options
         from .blender import open_rig, resolve_corrections
         from .blender.clip_sets import ClipSetWriter
         from .corrections import NamedCorrections
@@ -89,11 +85,7 @@ def locomotion(
     gaits = {"style": style, "directions": directions, "walk_speed": walk_speed, "run_speed": run_speed}
     finish = {"fingers": fingers, "arm_spacing": arm_spacing, "overlap": overlap}
     others = {"fps": fps, "seed": seed, "in_place": in_place, "root_bone": root_bone}
-    try:
-        settings = LocomotionSettings.model_validate({**gaits, **finish, **others})
-    except ValidationError as error:
-        detail = error.errors()[0]
-        raise InputError(f"--{str(detail['loc'][0]).replace('_', '-')} {describe_fault(detail)}.") from error
+    settings = parse_options(LocomotionSettings, {**gaits, **finish, **others})
     settings.check()
     typed = NamedCorrections.parse(facing, hips, exclude, fixed, limb, up, floor)
     ClipSetWriter.check_name(output)
@@ -104,9 +96,7 @@ def locomotion(
     check_legged(file.skeleton, corrections)
     with console.show_progress() as progress:
         progress("Loading the model", 0)
-        with lasting_objects():
-            load = rigmate.load_model  # imports torch
-        loaded = load(model, device, solver=solver, precision=precision)
+        loaded = load_model(model, device, solver=solver, precision=precision)
         made = generate_set(loaded, file.skeleton, settings, corrections, progress)
         progress("Writing", 0)
         writer.save(made)

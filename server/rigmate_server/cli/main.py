@@ -15,6 +15,7 @@ from rigmate.core.errors import RigmateError
 from .. import console
 from . import clips, locomotion, models, training
 from .garbage import lasting_objects
+from .loading import load_model
 from .options import (
     AllowFolderOption,
     ArmatureOption,
@@ -57,13 +58,6 @@ def print_version(wanted: bool) -> None:
     if wanted:
         console.say(f"rigmate {rigmate.__version__}")
         raise typer.Exit
-
-
-def load_model(name: str | None, device: str, *, solver: str, precision: str) -> "rigmate.Model":
-    """For a command that loads one model only: `lasting_objects` would keep an earlier one alive."""
-    with lasting_objects():
-        load = rigmate.load_model  # imports torch
-    return load(name, device, solver=solver, precision=precision)
 
 
 @app.callback()

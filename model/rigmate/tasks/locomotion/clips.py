@@ -11,7 +11,7 @@ from ...anatomy.understand import understand
 from ...core import limits
 from ...core.errors import InputError
 from ...core.motion import GroundPath, Motion
-from ...core.parsing import is_index
+from ...core.parsing import check_seed, check_text
 from ...core.skeleton import Skeleton
 from ...formats.named_clips import NamedClip
 from ...formats.rig_file import RigFile
@@ -43,10 +43,7 @@ class SetOptions:
     root_bone: bool = False
 
     def check(self, seed: int | None) -> None:
-        if len(self.style) > MAX_STYLE_CHARACTERS:
-            raise InputError(f"The style has {len(self.style)} characters; the limit is {MAX_STYLE_CHARACTERS}.")
-        if any("\ud800" <= character <= "\udfff" for character in self.style):
-            raise InputError("The style holds a character that is not valid Unicode. Type it again.")
+        check_text(self.style, "style", MAX_STYLE_CHARACTERS)
         if self.directions not in (4, 8):
             raise InputError(f"A locomotion set has 4 or 8 directions, not {self.directions}.")
         for gait, speed in (("walk", self.walk_speed), ("run", self.run_speed)):
@@ -56,8 +53,8 @@ class SetOptions:
             raise InputError("The run's speed must be more than the walk's.")
         if not MIN_FPS <= self.fps <= MAX_FPS:
             raise InputError(f"A locomotion set has {MIN_FPS:g} to {MAX_FPS:g} frames a second, not {self.fps:g}.")
-        if seed is not None and not is_index(seed, limits.MAX_SEED + 1):
-            raise InputError(f"seed must be a whole number from 0 to {limits.MAX_SEED}, not {seed}.")
+        if seed is not None:
+            check_seed(seed)
 
     @property
     def bearings(self) -> list[int]:

@@ -9,7 +9,7 @@ from ...anatomy.binding import Binding
 from ...core import limits
 from ...core.arrays import HORIZONTAL, Floats, accumulate_steps, length, smoothstep
 from ...core.errors import InputError
-from ...core.rotations import about_y, rotate
+from ...core.rotations import about_y, rotate, wrap_angle
 from ...directing.terrain import Terrain
 from ...models.features import FPS, HEADING_BLUR, Trajectory, heading_of
 from ...models.sampling.known_motion import KnownMotion
@@ -94,7 +94,7 @@ class Route:
         places = gaussian_filter1d(continued, CORNER_FRAMES, axis=0)[margin:-margin]
         heading = gaussian_filter1d(self._headings(gone), CORNER_FRAMES, mode="nearest") - bearings
         if self.departure:
-            turn = np.angle(np.exp(1j * (heading[first] - self.departure.heading))) * (self.length > LEAST_DISTANCE)
+            turn = wrap_angle(heading[first] - self.departure.heading) * (self.length > LEAST_DISTANCE)
             heading += self.departure.heading - heading[first] + turn * np.append(0, started)
         return Trajectory(places * HORIZONTAL, heading), places[:, 1], float(speed_factor)
 
@@ -107,7 +107,7 @@ class Route:
 
     def _start_frames(self, bearing: float) -> float:
         turn = self._headings(np.zeros(1))[0] - bearing - (self.departure.heading if self.departure else 0)
-        return max(START_FRAMES, abs(np.angle(np.exp(1j * turn))) / TURN_SPEED * FPS)
+        return max(START_FRAMES, abs(wrap_angle(turn)) / TURN_SPEED * FPS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from ...anatomy.body import Part, Plan
 from ...core.arrays import HORIZONTAL, Floats, length
 from ...core.constraints import Constraints
 from ...core.directing import Pin
-from ...core.rotations import about_y, rotate
+from ...core.rotations import about_y, rotate, wrap_angle
 from ...directing.terrain import Terrain
 from ...models.library.request import Match, Request
 from ...models.sampling.conditioning import TextCondition
@@ -88,7 +88,7 @@ class Stager:
             way = np.vstack([way, seat + turn @ [np.copysign(BESIDE_THE_SEAT, side), 0, BEFORE_THE_SEAT / 2]])
         points = np.vstack([self.place, way, spot]) * HORIZONTAL
         distance = self._measure(points)
-        angle = _wrap(heading - (_bearing(points[-1] - points[-2]) if distance > NEAR else self.heading))
+        angle = wrap_angle(heading - (_bearing(points[-1] - points[-2]) if distance > NEAR else self.heading))
         turning = (abs(angle) > SLIGHT_TURN) * (0.9 + 0.25 * abs(angle))
 
         gaits, own = self.script.find(travels, self.time, sitting), self.script.span_at(sitting)
@@ -207,7 +207,3 @@ def _time_walk(distance: float, speed: float | None) -> float:
 
 def _bearing(way: Floats) -> float:
     return float(np.arctan2(way[0], way[2]))
-
-
-def _wrap(angle: float) -> float:
-    return float(np.angle(np.exp(1j * angle)))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ...core import limits
 from ...core.constraints import Step
 from ...core.errors import InputError
+from ...core.parsing import check_text
 from ...models.language.clauses import split_clauses
 
 _THEN = re.compile(r"(?<!now and )\b(?:then|after that|afterwards?)\b", re.IGNORECASE)
@@ -65,10 +66,7 @@ def _check(steps: list[Step]) -> None:
     if not 0 < len(steps) <= limits.MAX_STEPS:
         raise InputError(f"A sequence must have 1 to {limits.MAX_STEPS} prompts, not {len(steps)}.")
     for step in steps:
-        if len(step.prompt) > (most := limits.MAX_PROMPT_CHARACTERS):
-            raise InputError(f"The prompt has {len(step.prompt)} characters; the limit is {most}.")
-        if any("\ud800" <= character <= "\udfff" for character in step.prompt):
-            raise InputError("The prompt holds a character that is not valid Unicode. Type it again.")
+        check_text(step.prompt, "prompt", limits.MAX_PROMPT_CHARACTERS)
     for seconds in (*(step.seconds for step in steps), round(sum(step.seconds for step in steps), 9)):
         if not 0 <= seconds <= limits.MAX_SECONDS or not all(step.seconds for step in steps):
             raise InputError(f"seconds must be above 0 and at most {limits.MAX_SECONDS:g}, not {seconds:g}.")
