@@ -7,8 +7,10 @@ from .anatomy.corrections import Corrections
 from .core.constraints import Key, Path, Step, Variation
 from .core.directing import Ground, LookAt, Pin, Seat
 from .core.errors import RigmateError
+from .core.mesh import Mesh
 from .core.motion import Motion
 from .core.skeleton import Skeleton
+from .core.video import Video
 
 if TYPE_CHECKING:
     from .anatomy.report import Understanding
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from .tasks.phases import Phase, phases
     from .tasks.source import Source
     from .tasks.transfer import Mix, transfer
+    from .tasks.video import generate_from_video
     from .training.finetune import Taught, finetune
     from .training.finetune_data import Lesson
 
@@ -35,6 +38,7 @@ __all__ = [
     "LocomotionClip",
     "LocomotionSet",
     "LookAt",
+    "Mesh",
     "Mix",
     "Model",
     "Motion",
@@ -51,10 +55,12 @@ __all__ = [
     "Taught",
     "Understanding",
     "Variation",
+    "Video",
     "edit",
     "extend",
     "finetune",
     "generate",
+    "generate_from_video",
     "inspect",
     "load_model",
     "locomotion_set",
@@ -72,6 +78,7 @@ _LAZY = {
     "load_model": ".models.loading",
     "Take": ".tasks.generate",
     "generate": ".tasks.generate",
+    "generate_from_video": ".tasks.video",
     "edit": ".tasks.edit",
     "extend": ".tasks.edit",
     "Source": ".tasks.source",

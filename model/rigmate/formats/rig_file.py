@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.errors import FileError, InputError
 from ..core.limits import MAX_FPS, MIN_FPS
+from ..core.mesh import Mesh
 from ..core.motion import Motion
 from ..core.skeleton import Skeleton
 from .access import ReadableFolders
@@ -25,6 +26,7 @@ from .gltf.armature import Armature
 from .gltf.characters import ALL_AS_ONE
 from .gltf.clips import list_own_clips, sample_poses
 from .gltf.document import Document, load
+from .gltf.mesh import read_mesh
 from .gltf.write import GlbBuilder, bare_document
 from .named_clips import NamedClip
 from .text import check_encoding
@@ -59,6 +61,10 @@ class RigFile(ABC):
             if not _is_finite(motion):
                 raise FileError(f"the clip {name!r} has values that are not finite")
         return motion
+
+    def mesh(self) -> Mesh | None:
+        """Its skin at rest, if it has one."""
+        return None
 
     def save(self, path: str | Path, motion: Motion, name: str, *, overwrite: bool = True) -> None:
         """Writes this rig with `motion`, as the suffix says.
@@ -184,6 +190,10 @@ class _GltfFile(RigFile):
         names = [str(clip.get("name") or f"animation_{index}") for index, clip in animations]
         self.clip_names = make_all_unique(names[clip] for clip in self._clips)
         self._taken_names = {*names, *self.clip_names}
+
+    def mesh(self) -> Mesh | None:
+        with as_file_error(self.path):
+            return read_mesh(self._document, self._armature)
 
     def list_files_read(self, suffix: str) -> list[Path]:
         return self._document.list_files("buffers") + ([] if suffix == ".bvh" else self._document.list_files("images"))

@@ -52,6 +52,7 @@ class Take:
     path: GroundPath
     understanding: Understanding
     examples: tuple[str, ...] = ()  # the stored clips that the network was given
+    video_range: tuple[float, float] | None = None  # the seconds of a video's file that its first and last frames show
 
 
 @dataclass(frozen=True, eq=False)
