@@ -13,10 +13,12 @@ import torch
 from huggingface_hub import constants
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from rigmate.core.errors import TextEncoderError
-from rigmate.models.text_encoder import DOWNLOADING, WEIGHTS, fetch_encoder, load_encoder
+from rigmate.core.errors import ModelError, TextEncoderError
+from rigmate.models.pretrained import WEIGHTS, Pretrained, fetch_pretrained
+from rigmate.models.text_encoder import fetch_encoder, load_encoder
 
 NAME = "studio/tiny"
+DOWNLOADING = "Downloading the text encoder"
 
 
 class Cancelled(Exception):
@@ -117,3 +119,15 @@ def test_weights_that_arrive_damaged_are_not_kept(hub):
     with pytest.raises(TextEncoderError, match="SHA-256"):
         fetch_encoder(NAME)
     assert not list(hub.cache.rglob(f"{WEIGHTS}*"))
+
+
+def test_another_model_is_fetched_under_its_own_title_and_size(hub, monkeypatch):
+    stages = set()
+    folder = fetch_pretrained(Pretrained(NAME, "segmenter", 3), lambda stage, _: stages.add(stage))
+    assert {file.name for file in folder.iterdir()} == {"config.json", WEIGHTS}
+    assert stages == {"Downloading the segmenter (3 MB)"}
+
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelError, match="The detector studio/other is not on this computer") as caught:
+        fetch_pretrained(Pretrained("studio/other", "detector"))
+    assert caught.value.code == "model_unavailable"
