@@ -1,7 +1,7 @@
 """Reads a range of a video file, a frame at a time, upright and with its true times."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,7 +88,7 @@ def probe_video(video: Video) -> VideoInfo:
     return VideoInfo(width, height, fps, seconds, len(taken), timeline.seconds, tuple(warnings))
 
 
-def read_frames(video: Video, longest_side: int) -> Iterator[Frame]:
+def read_frames(video: Video, longest_side: int) -> Generator[Frame, None, None]:
     """At most `MAX_RATE` frames of each second, beginning with the one on show at the start. None is enlarged."""
     video.check()
     timeline = _read_timeline(video)

@@ -1,0 +1,1 @@
+"""From a video file to its subject, cut out of every frame."""

@@ -1,0 +1,50 @@
+"""Loads a vision model through Transformers, and prepares pictures for it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..core.errors import ModelError
+from ..core.progress import Progress
+from ..models.pretrained import Pretrained, fetch_pretrained
+from ..network.device import prefers_bfloat16
+from .boxes import Pixels
+
+MEAN = (0.485, 0.456, 0.406)  # ImageNet's, on which all these models were trained
+DEVIATION = (0.229, 0.224, 0.225)
+
+_loaded: dict[tuple[Pretrained, torch.device], Any] = {}
+
+
+def load_network(model: Pretrained, read: Callable[[Path], Any], device: torch.device, progress: Progress) -> Any:
+    """Once for each device. `read` makes the network from its folder."""
+    if (model, device) not in _loaded:
+        folder = fetch_pretrained(model, progress)
+        progress(f"Loading the {model.title}", 0.0)
+        from transformers import logging  # takes seconds
+
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            network = read(folder)
+        except ImportError:
+            raise  # the installation's fault, not the download's
+        except Exception as error:
+            raise ModelError(
+                f"The {model.title} in {folder} is damaged ({error}). Delete {folder.parents[1]} to download it again."
+            ) from error
+        _loaded[model, device] = network.eval().requires_grad_(False).to(device)
+    return _loaded[model, device]
+
+
+def choose_precision(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if prefers_bfloat16(device) else torch.float32
+
+
+def normalise(pixels: Pixels, network: Any) -> Tensor:
+    """(1, 3, height, width), where the network is and in its precision."""
+    colours = (torch.tensor(pixels) / 255 - torch.tensor(MEAN)) / torch.tensor(DEVIATION)
+    return colours[None].permute(0, 3, 1, 2).to(network.device, network.dtype)
