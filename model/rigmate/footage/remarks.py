@@ -26,7 +26,7 @@ def describe_frames(
 ) -> list[str]:
     warnings = []
     if is_cut.any():
-        cuts = _name_frames([(number, number) for number in numbers[is_cut]])
+        cuts = name_frames([(number, number) for number in numbers[is_cut]])
         warnings.append(f"The video cuts to another shot at {cuts}. A range within one shot gives a better take.")
     for flags, words in (
         (is_unseen, "The subject is hidden or out of the picture in {}, so its motion there is a guess."),
@@ -34,7 +34,7 @@ def describe_frames(
         (is_unsure, "The subject is hard to tell from its background in {}. Check its motion there."),
     ):
         if runs := find_runs(flags):
-            warnings.append(words.format(_name_frames([(numbers[start], numbers[stop - 1]) for start, stop in runs])))
+            warnings.append(words.format(name_frames([(numbers[start], numbers[stop - 1]) for start, stop in runs])))
     return warnings
 
 
@@ -43,7 +43,7 @@ def _describe(label: str, place: Floats) -> str:
     return f"{label or 'moving thing'} at ({place[0]:.2f}, {place[1]:.2f})"
 
 
-def _name_frames(runs: Sequence[tuple[int, int]]) -> str:
+def name_frames(runs: Sequence[tuple[int, int]]) -> str:
     names = [f"{first}" if first == last else f"{first} to {last}" for first, last in runs]
     return f"frame{'' if len(runs) == 1 and runs[0][0] == runs[0][1] else 's'} {_join(names)}"
 

@@ -96,7 +96,7 @@ def flight_flag_bones(body: Body) -> list[int]:
 def encode_poses(body: Body, poses: BodyMotion) -> Floats:
     """Poses that are already in the heading's frame; no travel and no contacts."""
     features = np.zeros((len(poses), len(body), CHANNELS))
-    features[..., POSITION] = (poses.tips - body.tips) / _position_units(body)
+    features[..., POSITION] = (poses.tips - body.tips) / position_units(body)
     features[..., ROTATION] = (to_columns(poses.rotations) - UNTURNED) / ROTATION_UNIT
     return features
 
@@ -114,7 +114,7 @@ def decode_poses(body: Body, features: Floats) -> BodyMotion:
 
 
 def decode_tips(body: Body, features: Floats) -> Floats:
-    tips = features[..., POSITION] * _position_units(body) + body.tips
+    tips = features[..., POSITION] * position_units(body) + body.tips
     tips[:, 0, [0, 2]] = 0
     return tips
 
@@ -148,7 +148,7 @@ def topology_of(body: Body, eigenvectors: int) -> Topology:
 
 
 @lru_cache(maxsize=64)
-def _position_units(body: Body) -> Floats:
+def position_units(body: Body) -> Floats:
     """(B, 1). A long tail swings further than a short one; measured against its length, it swings alike."""
     steps, reach = length(body.tips - body.tips[body.parents]), np.zeros(len(body))
     for bone in range(1, len(body)):

@@ -30,7 +30,7 @@ def attend(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
     # In bfloat16, the fused kernel's backward pass is slow on lines as short as ours.
     if q.requires_grad and torch.is_autocast_enabled(q.device.type):
         logits = q @ k.transpose(-1, -2) * q.shape[-1] ** -0.5
-        return (logits if bias is None else logits + bias).softmax(-1).to(v.dtype) @ v
+        return (logits if bias is None else logits + bias).softmax(-1, torch.float32).to(v.dtype) @ v
     if bias is not None:
         bias = (bias if len(bias) == 1 else bias.expand(*q.shape[:-1], -1)).flatten(0, 1)
     return F.scaled_dot_product_attention(q.flatten(0, 1), k.flatten(0, 1), v.flatten(0, 1), bias).view(q.shape)

@@ -86,8 +86,8 @@ def generate_constrained(
     progress: Progress,
 ) -> Take:
     """`generate`, for a caller that has the constraints as one value."""
-    seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else seed
-    _check(fps, seed)
+    check_fps(fps)
+    seed = choose_seed(seed)
     style.check()
     steps = parse_steps(prompt, seconds)
     constraints.check(len(skeleton), count_frames(steps, fps))
@@ -118,7 +118,14 @@ def generate_constrained(
     return replace(take, motion=binding.stance.to_rig(take.motion))
 
 
-def _check(fps: float, seed: int) -> None:
+def check_fps(fps: float) -> None:
     if not limits.MIN_FPS <= fps <= limits.MAX_FPS:
         raise InputError(f"fps must be from {limits.MIN_FPS:g} to {limits.MAX_FPS:g}, not {fps:g}.")
+
+
+def choose_seed(seed: int | None) -> int:
+    """The one that is given, once it is known to be valid; or else a random one."""
+    if seed is None:
+        return secrets.randbelow(limits.MAX_SEED + 1)
     check_seed(seed)
+    return seed

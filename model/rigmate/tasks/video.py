@@ -1,18 +1,42 @@
 """A video of a person or an animal, to motion on the rig as it was given."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
 
 from ..anatomy.corrections import NO_CORRECTIONS, Corrections
 from ..anatomy.fingers import Fingers
-from ..core.constraints import Constraints, Key
+from ..anatomy.understand import understand
+from ..core import limits
+from ..core.arrays import Floats
+from ..core.constraints import Constraints, Key, Step
+from ..core.errors import InputError
 from ..core.mesh import Mesh
-from ..core.progress import Progress, silent
+from ..core.parsing import check_text
+from ..core.progress import Progress, part_of, silent
 from ..core.skeleton import Skeleton
 from ..core.video import Video
+from ..footage.cutting import cut_out
+from ..formats.video import probe_video
 from ..models.base import Model
-from .generate import generate_constrained
+from ..models.builtin.checkpoint import TEXT_ENCODER
+from ..models.builtin.model import BuiltInModel
+from ..models.builtin.text_adapter import CODE_SIZE
+from ..models.features import FPS
+from ..models.library.editing import find_loop_ends
+from ..models.text_encoder import load_encoder
+from ..models.video.filmed_model import FilmedModel
+from ..models.video.reader import VideoReader, load_video_reader
+from ..models.video.skin import Skin
+from .generate import check_fps, choose_seed, generate_constrained
+from .pipeline.footage import Footage
 from .pipeline.generation import Take
 from .pipeline.styling import Style
+
+SHORTEST_TAKE = 0.1  # seconds
 
 
 def generate_from_video(
@@ -34,20 +58,68 @@ def generate_from_video(
     progress: Progress = silent,
 ) -> Take:
     """As long as the video's range, over its speed. A loop without keys is the part of it whose ends match best."""
-    from dataclasses import replace
+    style, constraints = Style(fingers, arm_spacing, overlap), Constraints(tuple(keys), loop=loop, in_place=in_place)
+    seed = choose_seed(seed)
+    check_fps(fps)
+    style.check()
+    check_text(prompt, "prompt", limits.MAX_PROMPT_CHARACTERS)
+    seconds = measure_take(video, fps)
+    constraints.check(len(skeleton), round(seconds * fps) + 1)
+    if mesh:
+        mesh.check(skeleton)
+    binding = understand(skeleton, corrections)
+    times = np.arange(math.ceil(seconds * FPS - 1e-6) + 1) * video.speed / FPS
 
-    video.check()
-    seconds = ((video.end or video.start + 2.0) - video.start) / video.speed
+    def read() -> tuple[Floats, list[str]]:
+        reader = load_video_reader(model.device)
+        code = _encode_prompt(model, reader, prompt, part_of(progress, 0, 20))
+        cutouts = cut_out(video, lambda stage, share: progress(stage, 0.05 + 0.75 * share), model.device)
+        footage = Footage(reader, cutouts, reader.encode(cutouts, part_of(progress, 8, 10)), times)
+        skin = Skin.of(binding, skeleton, mesh) if mesh else None
+        clip, doubts = footage.read_motion(binding.body, skin, code, seed, part_of(progress, 18, 20))
+        return clip, [*cutouts.warnings, *doubts]
+
+    (clip, warnings), first = model.run_with_fallback(read), 0
+    if loop and not keys:
+        first, last = _choose_lap(clip, fps)
+        clip, seconds = clip[first : last + 1], round((last - first) / FPS * fps) / fps
     take = generate_constrained(
-        model,
+        FilmedModel(model, clip, warnings),
         skeleton,
-        prompt,
-        Constraints(tuple(keys), loop=loop, in_place=in_place),
+        [Step(prompt, seconds)],
+        constraints,
         seconds=seconds,
         fps=fps,
         seed=seed,
         corrections=corrections,
-        style=Style(fingers, arm_spacing, overlap),
-        progress=progress,
+        style=style,
+        progress=part_of(progress, 19, 20),
     )
-    return replace(take, video_range=(video.start, video.start + seconds * video.speed))
+    start = video.start + first / FPS * video.speed
+    return replace(take, video_range=(start, start + seconds * video.speed))
+
+
+def measure_take(video: Video, fps: float) -> float:
+    """The seconds of a take from it, in whole frames. It refuses a video that cannot be used, without decoding it."""
+    seconds = max(1, round(probe_video(video).seconds / video.speed * fps)) / fps
+    if not SHORTEST_TAKE <= seconds <= limits.MAX_SECONDS:
+        raise InputError(
+            f"At a speed of {video.speed:g}, this range of {video.title} gives a take of {seconds:.2f} s. "
+            f"It must be from {SHORTEST_TAKE:g} to {limits.MAX_SECONDS:g} s."
+        )
+    return seconds
+
+
+def _encode_prompt(model: Model, reader: VideoReader, prompt: str, progress: Progress) -> Floats:
+    if not prompt.strip():
+        return np.zeros(CODE_SIZE)
+    encoder = model.prepare(progress) if isinstance(model, BuiltInModel) else load_encoder(TEXT_ENCODER, progress)
+    with torch.no_grad():
+        return reader.lifter.text_adapter(encoder.embed([prompt]).to(reader.device))[0].cpu().numpy()
+
+
+def _choose_lap(clip: Floats, fps: float) -> tuple[int, int]:
+    """Its first and last frames. It is not so short that it could be a pause in the action."""
+    shortest = max(len(clip) // 3, math.ceil(limits.MIN_LOOP_FRAMES * FPS / fps))
+    ends = find_loop_ends(clip, shortest, len(clip))
+    return ends[:2] if ends else (0, len(clip) - 1)

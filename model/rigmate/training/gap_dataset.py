@@ -1,7 +1,7 @@
 """Gaps for the gap network to learn from, cut out of a shard's pieces."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,18 +9,14 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Ints
 from ..models import features
 from ..models.builtin.gaps import EARLIER, LONGEST_GAP, GapBodies, Gaps, to_poses
-from ..models.library.editing import retime, scale_stride
 from ..network.tensors import concatenate, map_tensors, pad_to
-from .augment.motion import rephase, restyle
-from .shards import Piece, Shard, ShardSource
+from .shards import Shard, ShardSource
+from .variations import vary_piece
 
-SHARD_SIZE, SHORTEST_PIECE, TIMES = 24, 75, 6
-# Of captures, and of keyframed clips: the corpus has few of those, and another animator's will move otherwise.
-TEMPO_SPREADS, STRIDE_SPREADS, RESTYLE_CHANCES = (0.08, 0.3), (0.05, 0.15), (0.3, 0.5)
-REVERSE_CHANCE, REPHASE_CHANCE = 0.15, 0.5
+SHARD_SIZE, TIMES = 24, 6
 CONTEXTS = {0: 0.2, 2: 0.05, 9: 0.35, max(EARLIER): 0.4}  # the frames that are known before a gap, and their chances
 
 
@@ -34,7 +30,7 @@ class Takes:
 
     @classmethod
     def of(cls, shard: Shard, rng: Generator) -> "Takes":
-        parts = [to_poses(features.decode(shard.body, _vary(piece, shard, rng))) for piece in shard.pieces]
+        parts = [to_poses(features.decode(shard.body, vary_piece(piece, shard, rng))) for piece in shard.pieces]
         return cls(GapBodies.of(shard.body), torch.cat(parts), np.cumsum([0, *map(len, parts)]))
 
 
@@ -86,18 +82,3 @@ def _draw_pieces(edges: Ints, count: int, rng: Generator) -> Ints:
     lengths = np.diff(edges)
     piece = rng.choice(len(lengths), count, p=lengths**0.5 / (lengths**0.5).sum())
     return np.stack([edges[piece], lengths[piece] - 1])
-
-
-def _vary(piece: Piece, shard: Shard, rng: Generator) -> Floats:
-    body = shard.body
-    if piece.is_cartoon and piece.beyond_ends == "loop" and rng.random() < REPHASE_CHANCE:
-        piece = replace(piece, features=rephase(piece.features, body, rng))
-    tempo = float(np.exp(rng.normal(0, TEMPO_SPREADS[piece.is_cartoon])))
-    frames = len(piece.features)
-    frames = frames if piece.beyond_ends == "cut" else max(frames, round(SHORTEST_PIECE * tempo))
-    window = retime(piece.cut(frames, shard.idle, rng, is_aligned=False), tempo).astype(float)
-    if body.legs and piece.actions[0].travel:
-        window = scale_stride(window, body, float(np.exp(rng.normal(0, STRIDE_SPREADS[piece.is_cartoon]))))
-    if piece.is_cartoon and rng.random() < REVERSE_CHANCE:
-        window = features.reverse(window)
-    return restyle(window, body, rng) if rng.random() < RESTYLE_CHANCES[piece.is_cartoon] else window

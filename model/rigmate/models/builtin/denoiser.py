@@ -116,10 +116,6 @@ class Conditions:
         def stack(arrays: Sequence[np.ndarray]) -> Tensor:
             return torch.from_numpy(np.stack(arrays, dtype=np.float32))
 
-        def by_point(frames: Tensor) -> Tensor:
-            """The mean of each control point's frames: a spline would ring where a flag switches."""
-            return spline.pack(frames.unflatten(1, (-1, spline.FRAMES_PER_POINT)).mean(2), POINTS_PER_TOKEN)
-
         leeway = stack([each.leeway for each in keys])
         hints = torch.zeros(*leeway.shape[:-1], HINT_SIZE // POINTS_PER_TOKEN)
         hints[..., 0], hints[..., 1] = stack([each.poses for each in keys]), stack([each.guided for each in keys])
@@ -132,8 +128,8 @@ class Conditions:
         path = torch.stack([stack([each.path for each in keys]), 1 - leeway[:, :, 0, PATH[0]]], -1)
         return cls(
             guide=spline.to_tokens(stack([each.guide for each in keys])),
-            hints=by_point(hints),
-            path=by_point(path[:, :, None])[:, :, 0],
+            hints=spline.pool(hints),
+            path=spline.pool(path[:, :, None])[:, :, 0],
             codes=stack(codes),
             targets=stack([each.to_vector(leeway.shape[1]) for each in targets]),
         )

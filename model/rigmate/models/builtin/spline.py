@@ -22,6 +22,11 @@ def to_frames(tokens: Tensor) -> Tensor:
     return torch.einsum("fp,npbc->nfbc", _matrices(tokens.shape[1], tokens.device)[0], unpack(tokens))
 
 
+def pool(frames: Tensor) -> Tensor:
+    """Like `to_tokens`, by the mean of each control point's frames: a spline would ring where a flag switches."""
+    return pack(frames.unflatten(1, (-1, FRAMES_PER_POINT)).mean(2), POINTS_PER_TOKEN)
+
+
 def pack(values: Tensor, per_token: int) -> Tensor:
     """(N, rows * per_token, B, C) to (N, rows, B, per_token * C)."""
     return values.unflatten(1, (-1, per_token)).transpose(2, 3).flatten(3)

@@ -46,15 +46,23 @@ def states_of(clip: Floats) -> Floats:
 
 def find_loop(clip: Floats, shortest: int, longest: int) -> tuple[Floats, float] | None:
     """The stretch whose ends match best, with the mismatch spread over it; and that, over the usual distance."""
+    if not (found := find_loop_ends(clip, shortest, longest)):
+        return None
+    start, stop, mismatch = found
+    drift = np.linspace(0, 1, stop - start, endpoint=False)[:, None, None] * (clip[stop] - clip[start])
+    drift[:, 1:, CONTACT] = 0
+    return clip[start:stop] - drift, mismatch
+
+
+def find_loop_ends(clip: Floats, shortest: int, longest: int) -> tuple[int, int, float] | None:
+    """The two frames that match best, and their mismatch."""
     if len(clip) < shortest + 2:
         return None
     gaps = cdist(states := states_of(clip), states)
     typical, (starts, stops) = gaps.mean() + 1e-6, np.indices(gaps.shape)
     gaps[(stops - starts < shortest) | (stops - starts > longest)] = np.inf
     start, stop = np.unravel_index((gaps / np.maximum(stops - starts, 1) ** 0.5).argmin(), gaps.shape)
-    drift = np.linspace(0, 1, stop - start, endpoint=False)[:, None, None] * (clip[stop] - clip[start])
-    drift[:, 1:, CONTACT] = 0
-    return clip[start:stop] - drift, float(gaps[start, stop] / typical)
+    return int(start), int(stop), float(gaps[start, stop] / typical)
 
 
 def measure_spread(clip: Floats) -> float:

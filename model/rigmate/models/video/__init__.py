@@ -1,0 +1,1 @@
+"""Reads motion from the cutouts of a video."""

@@ -1,0 +1,71 @@
+"""From sightings of any length to motion, by TADiT in overlapping windows."""
+
+import numpy as np
+import torch
+from scipy.ndimage import gaussian_filter1d
+from torch import Tensor
+
+from ...anatomy.body import Body
+from ...core.arrays import Floats
+from ...core.progress import Progress, silent
+from ...network import flow
+from ...network.tensors import map_tensors, to_device
+from ..builtin import spline
+from ..builtin.denoiser import BodyContext, Denoiser
+from ..builtin.sampler import STEPS_WITH_EXAMPLE
+from ..features import CHANNELS, FPS, PATH, PATH_UNITS
+from ..sampling.windows import WindowSizes
+from .sightings import UNSEEN, Guide, Sightings
+
+WINDOW_SIZES = WindowSizes(36, 96, spline.FRAMES_PER_TOKEN)
+UNSEEN_BLUR = 3.0  # frames
+# A camera sees a passer-by from ever another side, which looks like a slow turn. In degrees a second:
+PERSPECTIVE, SLOWEST_TURN = 14.0, 28.0
+
+
+@torch.no_grad()
+def lift(
+    denoiser: Denoiser, body: Body, seen: Sightings, code: Floats, seed: int, progress: Progress = silent
+) -> Floats:
+    """Features: the likeliest where the subject is seen, and a sample where it is not."""
+    count, context = seen.tips.shape[1], denoiser.encode_body(body)
+    size, generator = WINDOW_SIZES.around(count), torch.Generator().manual_seed(seed)
+    starts = np.unique(np.linspace(0, max(count - size, 0), max(1, -(-3 * (count - size) // size) + 1)).astype(int))
+    sums, totals = np.zeros((starts[-1] + size, len(body), CHANNELS)), np.zeros((starts[-1] + size, 1, 1))
+    taper = np.hanning(size + 2)[1:-1, None, None]
+    is_hidden = (seen.errors[0] >= UNSEEN).all(-1).double().numpy()
+    diversity = gaussian_filter1d(is_hidden, UNSEEN_BLUR, mode="nearest") if is_hidden.any() else is_hidden
+    for number, start in enumerate(starts):
+        progress("Generating", number / len(starts))
+        frames = np.arange(start, start + size)
+        window = map_tensors(lambda tensor, frames=frames: tensor[:, frames.clip(max=count - 1)], seen)  # type: ignore[misc]
+        window.errors[:, frames >= count] = UNSEEN
+        guide = to_device(Guide.of(body, window, torch.tensor(code[None]).float()), denoiser.device)
+        made = _sample(denoiser, context, guide, diversity.take(frames, mode="clip"), generator)
+        sums[frames] += taper * made
+        totals[frames] += taper
+    return _steady_turns((sums / totals)[:count], seen.turns[0].numpy())
+
+
+def _sample(
+    denoiser: Denoiser, context: BodyContext, guide: Guide, diversity: Floats, generator: torch.Generator
+) -> Floats:
+    def estimate(x: Tensor, t: float) -> Tensor:
+        return denoiser(x, x.new_full((1,), t), context, guide.given)
+
+    noise = torch.randn(guide.given.guide.shape, generator=generator).to(denoiser.device)
+    residual = spline.to_frames(estimate(0 * noise, 0.0))
+    if diversity.any():
+        times = (np.linspace(0, 1, STEPS_WITH_EXAMPLE + 1) ** 2).tolist()
+        drawn = flow.adams_bashforth(lambda x, t: flow.velocity_towards(estimate(x, t), x, t), noise, times)
+        residual = residual.lerp(spline.to_frames(drawn), noise.new_tensor(diversity)[:, None, None])
+    return (guide.base + guide.leeway * residual)[0].cpu().double().numpy()
+
+
+def _steady_turns(clip: Floats, seen: Floats) -> Floats:
+    """The network's small errors would add up, so over seconds it turns as far as was seen, unless that is slow."""
+    own = clip[:, 0, PATH[-1]] * PATH_UNITS[-1]
+    slow, wanted = (gaussian_filter1d(each, FPS / 2, mode="reflect") for each in (own, seen))
+    wanted *= np.interp(np.degrees(np.abs(wanted)) * FPS, (PERSPECTIVE, SLOWEST_TURN), (0, 1))
+    clip[:, 0, PATH[-1]] = (own - slow + wanted) / PATH_UNITS[-1]
+    return clip

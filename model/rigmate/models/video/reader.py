@@ -1,0 +1,50 @@
+"""The video networks, loaded."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+
+from ...anatomy.body import Body
+from ...core.progress import Progress, silent
+from ...core.video import Cutouts
+from ...network.pose_network import PoseNetwork
+from ..builtin.denoiser import Denoiser
+from . import checkpoint
+from .detections import rate_kinds
+from .kinds import KIND_OF_LABEL
+from .patches import Patches, encode_cutouts, load_image_encoder
+
+AT_ONCE = 8  # cutouts
+LABEL_WEIGHT = 0.5  # added to the chance of the kind that the detector names
+
+
+@dataclass(frozen=True, eq=False)
+class VideoReader:
+    pose_network: PoseNetwork
+    lifter: Denoiser
+    bodies: dict[str, Body]  # a typical one of each kind
+
+    @property
+    def device(self) -> torch.device:
+        return self.lifter.device
+
+    def encode(self, cutouts: Cutouts, progress: Progress = silent) -> list[Patches]:
+        encoder, patches = load_image_encoder(self.device, progress), []
+        for first in range(0, len(cutouts), AT_ONCE):
+            progress("Finding the joints", first / len(cutouts))
+            some = slice(first, first + AT_ONCE)
+            patches += encode_cutouts(encoder, cutouts.pictures[some], cutouts.masks[some])
+        return patches
+
+    def choose_kind(self, cutouts: Cutouts, patches: list[Patches]) -> str:
+        shown = [each for each, mask in zip(patches, cutouts.masks, strict=True) if mask.any()]
+        chances, named = rate_kinds(self.pose_network, shown), KIND_OF_LABEL.get(cutouts.label)
+        return max(self.bodies, key=lambda kind: chances[kind] + LABEL_WEIGHT * (kind == named))
+
+
+@lru_cache(2)
+def load_video_reader(device: torch.device, folder: Path = checkpoint.SHIPPED) -> VideoReader:
+    pose_network, lifter = checkpoint.read_pose_network(folder)[0], checkpoint.read_lifter(folder)[0]
+    return VideoReader(pose_network.to(device).eval(), lifter.to(device).eval(), checkpoint.read_bodies(folder))

@@ -1,0 +1,88 @@
+"""From the joints that were found in a video's cutouts, to sightings at the model's frame rate."""
+
+import numpy as np
+import torch
+from scipy.ndimage import gaussian_filter1d, median_filter
+
+from ...anatomy.body import Body
+from ...core.arrays import Floats, cross, length, project_off, unit
+from ...core.rotations import about_y
+from ...core.video import Cutouts
+from ...network.tensors import map_tensors
+from .detections import Detections
+from .sides import settle_sides
+from .sightings import RISE_FRAMES, UNSEEN, Sightings
+
+# Blurs, in frames:
+TIP_BLUR, DEPTH_BLUR, HEADING_BLUR, SIZE_BLUR, UP_BLUR = 0.7, 1.5, 4.0, 20.0, 45.0
+LARGEST_ERROR = 0.5
+
+
+def track_body(body: Body, cutouts: Cutouts, found: Detections, times: Floats) -> Sightings:
+    """One window, with a frame for each of the `times`, which are the video's. Each shot is read by itself."""
+    shots, is_shown = np.cumsum(cutouts.is_cut), cutouts.masks.any(axis=(1, 2))
+    latest = (np.searchsorted(cutouts.times, times + 1e-6) - 1).clip(0)
+    parts = []
+    for shot in np.unique(shots[latest]):
+        own, wanted = np.flatnonzero((shots == shot) & is_shown), shots[latest] == shot
+        if len(own):
+            parts.append(_track_shot(body, cutouts, own, found[own], times[wanted]))
+        else:
+            count = int(wanted.sum())
+            tips, ahead = np.tile(body.tips - body.tips[0], (count, 1, 1)), np.tile([0.0, 0, 1], (count, len(body), 1))
+            parts.append((tips, ahead, np.zeros(tips.shape[:2]), -ahead[:, 0], np.zeros(count), np.zeros(count)))
+    tips, facings, errors, *others = map(np.concatenate, zip(*parts, strict=True))
+    errors[~is_shown[latest]] = UNSEEN
+    sightings = Sightings(*map(torch.from_numpy, (tips, facings, errors, *others)))
+    return map_tensors(lambda tensor: tensor.float()[None], sightings)
+
+
+def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections, times: Floats) -> tuple[Floats, ...]:
+    seen_at = cutouts.times[own]
+    places, found = settle_sides(body, found, seen_at)
+
+    def resample(values: Floats, blur: float, weights: Floats | float = 1.0) -> Floats:
+        """Along straight lines, and then blurred."""
+        weights = np.broadcast_to(weights, values.shape)
+        sums, totals = (_blur(_interpolate(each, seen_at, times), blur) for each in (values * weights, weights))
+        return sums / totals
+
+    is_present = found.presences.mean(axis=0) > 0
+    halves, bones = cutouts.squares[own, 2] / 2, np.flatnonzero(is_present)[1:]
+    spokes, trust = (places - places[:, :1]) * halves[:, None, None], 1 / found.errors[..., None]
+    sizes = length(spokes - spokes[:, body.parents])[:, bones].sum(axis=1) + 1e-9
+    scales = resample(sizes, SIZE_BLUR) / max(length(body.tips - body.tips[body.parents])[bones].sum(), 1e-9)
+    tips = np.dstack([resample(spokes[..., :2], TIP_BLUR, trust), resample(spokes[..., 2:], DEPTH_BLUR, trust)])
+    errors = (resample(found.errors * halves[:, None], TIP_BLUR) / scales[:, None]).clip(1e-3, LARGEST_ERROR)
+
+    axes, headings = _find_axes(unit(resample(found.up, UP_BLUR)), _interpolate(found.heading, seen_at, times))
+    hips = cutouts.squares[own, 1] - cutouts.shifts[own, 1] + places[:, 0, 1] * halves
+    rises = -np.cumsum(np.diff(resample(hips, TIP_BLUR), prepend=hips[0]) / scales)
+    return (
+        tips / scales[:, None, None] @ axes,
+        unit(resample(found.facings, DEPTH_BLUR)) @ axes,
+        np.where(is_present, errors, UNSEEN),
+        axes[:, 2],
+        np.diff(headings, append=headings[-1]),
+        rises - gaussian_filter1d(rises, RISE_FRAMES),
+    )
+
+
+def _find_axes(up: Floats, ahead: Floats) -> tuple[Floats, Floats]:
+    """The heading's axes in the camera's, as columns (F, 3, 3); and its angles."""
+    across = unit(project_off(np.array([1.0, 0, 0]), up))
+    level = np.stack([across, up, -cross(across, up)], axis=-1)  # the camera's axes are left-handed
+    sideways, _, forward = np.einsum("fi,fij->jf", ahead, level)
+    sideways, forward = (_blur(median_filter(each, 5, mode="nearest"), HEADING_BLUR) for each in (sideways, forward))
+    headings = np.unwrap(np.arctan2(sideways, forward))
+    return level @ about_y(headings), headings
+
+
+def _interpolate(values: Floats, known: Floats, times: Floats) -> Floats:
+    places = np.interp(times, known, np.arange(len(known)))
+    before, shares = places.astype(int), (places % 1).reshape(-1, *[1] * (values.ndim - 1))
+    return (1 - shares) * values[before] + shares * values[np.minimum(before + 1, len(known) - 1)]
+
+
+def _blur(values: Floats, frames: float) -> Floats:
+    return gaussian_filter1d(values, frames, axis=0, mode="nearest" if frames < HEADING_BLUR else "reflect")

@@ -1,0 +1,1 @@
+"""Trains the networks that read motion from video, on renders of the corpus."""

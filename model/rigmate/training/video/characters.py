@@ -1,0 +1,41 @@
+"""The corpus's skinned characters, which are rendered to train on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...anatomy.understand import understand
+from ...core.errors import RigmateError
+from ...core.progress import Progress, silent
+from ...formats import read_rig
+from ...models.video.skin import Skin
+from ..data.body_groups import body_group_of
+from ..data.corpus import Corpus
+from ..data.sources import list_entries
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    path: Path
+    family: str
+    group: str  # of bodies that swap motion
+    is_held_out: bool
+    skin: Skin
+
+
+def read_characters(source_folder: Path, corpus: Corpus, progress: Progress = silent) -> list[Character]:
+    """Those that gave the corpus a clip."""
+    clips = {clip.source.partition(",")[0]: clip for clip in reversed([*corpus.held_out, *corpus.clips])}
+    entries = {entry.path: entry for entry in list_entries(source_folder) if not entry.captured}
+    characters = []
+    for number, (path, entry) in enumerate(entries.items()):
+        progress("Reading meshes", number / len(entries))
+        if not (clip := clips.get(f"{path.parent.name}/{path.name.partition('.')[0]}")):
+            continue
+        try:
+            rig = read_rig(path, allow_folders=[source_folder])
+            skin = (mesh := rig.mesh()) and Skin.of(understand(rig.skeleton), rig.skeleton, mesh)
+        except RigmateError:
+            continue
+        if skin:
+            characters.append(Character(path, entry.family, body_group_of(clip), bool(entry.held_out), skin))
+    return characters

@@ -1,0 +1,120 @@
+"""Trains the two video networks in one folder. Each goes on from the weights that it finds there."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...core.progress import Progress, silent
+from ...formats.disk import make_folder
+from ...models.builtin.checkpoint import read_model
+from ...models.builtin.denoiser import Denoiser
+from ...models.store import BUILT_IN, find_model
+from ...models.video import checkpoint
+from ...models.video.pose_inputs import CONFIG
+from ...network.pose_network import PoseNetwork
+from ..data.corpus import Corpus
+from ..data.text_embeddings import encode_wordings
+from ..optim import make_muons, make_optimizers
+from ..recipe import Recipe
+from ..shards import ShardSource
+from .lifting import draw_lifting_batches, measure_lifting_loss
+from .pose_batches import PoseBatches
+from .pose_loss import measure_pose_loss
+
+log = logging.getLogger(__name__)
+
+WARM_UP_STEPS, SAVE_SECONDS = 40, 120
+POSE_BATCHES, POSE_BATCH_SIZE, LIFTING_BATCHES = 3, 24, 3
+POSE_RATES, POSE_WEIGHT_DECAY = (3e-3, 2e-3), 0.05  # Muon's and Adam's
+LIFTING_RECIPE = Recipe(muon_rate=2e-3, adam_rate=1e-3)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The rate falls to zero over the last `decay_share` of the time."""
+
+    minutes: float
+    decay_share: float = 0.5
+    clock: Callable[[], float] = time.monotonic
+
+
+def train_pose_network(
+    batches: PoseBatches,
+    folder: Path,
+    schedule: Schedule,
+    device: torch.device,
+    without: str | None = None,
+    progress: Progress = silent,
+) -> int:
+    """Returns the steps in all."""
+    torch.manual_seed(0)
+    is_begun = (folder / checkpoint.POSE).exists()
+    network, steps = checkpoint.read_pose_network(folder) if is_begun else (PoseNetwork(replace(CONFIG, without=without)), 0)
+    parameters, rng = dict(network.to(device).named_parameters()), np.random.default_rng(steps)
+    matrices = [parameters.pop(name) for name, each in list(parameters.items()) if "blocks" in name and each.ndim == 2]
+    adam = torch.optim.AdamW(parameters.values(), POSE_RATES[1], (0.9, 0.98), weight_decay=POSE_WEIGHT_DECAY, fused=True)
+    optimizers = [*make_muons(matrices, POSE_RATES[0], POSE_WEIGHT_DECAY), adam]
+
+    def draw_loss() -> Tensor:
+        return measure_pose_loss(network, batches.draw(POSE_BATCH_SIZE, rng, device))
+
+    return _Run(network, folder / checkpoint.POSE, optimizers, draw_loss, POSE_BATCHES).train(steps, schedule, progress)
+
+
+def train_lifter(
+    corpus: Corpus, folder: Path, schedule: Schedule, device: torch.device, progress: Progress = silent
+) -> int:
+    """It starts from the built-in model. Returns the steps in all."""
+    is_begun = (folder / checkpoint.LIFTER).exists()
+    denoiser, steps = checkpoint.read_lifter(folder) if is_begun else (read_model(find_model(BUILT_IN))[0], 0)
+    torch.manual_seed(steps)
+    codes = encode_wordings(denoiser.to(device).text_adapter.requires_grad_(False), corpus.wordings)
+    batches = draw_lifting_batches(ShardSource(corpus.clips, corpus.actions), codes, steps)
+
+    def draw_loss() -> Tensor:
+        return measure_lifting_loss(denoiser, next(batches))
+
+    run = _Run(denoiser, folder / checkpoint.LIFTER, make_optimizers(denoiser, LIFTING_RECIPE), draw_loss, LIFTING_BATCHES)
+    return run.train(steps, schedule, progress)
+
+
+@dataclass(frozen=True)
+class _Run:
+    network: PoseNetwork | Denoiser
+    path: Path
+    optimizers: list[torch.optim.Optimizer]
+    draw_loss: Callable[[], Tensor]
+    batches_per_step: int
+
+    def train(self, first: int, schedule: Schedule, progress: Progress) -> int:
+        make_folder(self.path.parent)
+        step, losses = first, []
+        began = saved = schedule.clock()
+        while (share := (schedule.clock() - began) / max(60 * schedule.minutes, 1e-9)) < 1:
+            progress("Training", share)
+            step += 1
+            losses.append(self._step(min(1.0, (step - first) / WARM_UP_STEPS, (1 - share) / max(schedule.decay_share, 1e-9))))
+            if schedule.clock() - saved > SAVE_SECONDS:
+                log.info("Step %d: loss %.4f", step, np.mean(losses))
+                checkpoint.write_network(self.path, self.network, step)
+                saved, losses = schedule.clock(), []
+        checkpoint.write_network(self.path, self.network, step)
+        return step
+
+    def _step(self, rate_share: float) -> float:
+        total = 0.0
+        for _ in range(self.batches_per_step):
+            (loss := self.draw_loss() / self.batches_per_step).backward()
+            total += loss.item()
+        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        for optimizer in self.optimizers:
+            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate_share
+            optimizer.step()
+            optimizer.zero_grad()
+        return total
