@@ -131,6 +131,10 @@ class Body:
             heads[:, bone] = heads[:, self.parents[bone]] + offsets[:, bone]
         return BodyMotion(rotations, heads + rotate(rotations, self.vectors))
 
+    def locate_heads(self, motion: "BodyMotion", bones: int | list[int] | Ints) -> Floats:
+        """(F, 3) for one bone, and (F, bones, 3) for several."""
+        return motion.tips[:, bones] - rotate(motion.rotations[:, bones], self.vectors[bones])
+
     def veer(self, motion: "BodyMotion", angles: Floats) -> "BodyMotion":
         """Each frame turned about Y by its angle, together with the step that it takes."""
         turns = about_y(angles)

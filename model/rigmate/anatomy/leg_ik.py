@@ -37,8 +37,7 @@ def place_ankles(body: Body, motion: BodyMotion, targets: Floats) -> BodyMotion:
 
 def sockets_of(body: Body, motion: BodyMotion) -> Floats:
     """(F, legs, 3)"""
-    thighs = [leg.upper[0] for leg in body.legs]
-    return motion.tips[:, thighs] - rotate(motion.rotations[:, thighs], body.vectors[thighs])
+    return body.locate_heads(motion, [leg.upper[0] for leg in body.legs])
 
 
 def socket_heights(body: Body, motion: BodyMotion) -> Floats:

@@ -98,7 +98,7 @@ def _rotate_bones(body: Body, motion: BodyMotion, bones: Bools, turns: Floats) -
 
 def _forward_turns(collider: Collider, motion: BodyMotion, bone: int, points: Bools, fps: float) -> Floats:
     """A grazing muzzle points straight down, where no way up is the shortest. It swings forward."""
-    head = motion.tips[:, bone] - rotate(motion.rotations[:, bone], collider.body.vectors[bone])
+    head = collider.body.locate_heads(motion, bone)
     spokes, depths = collider.points(motion)[:, points] - head[:, None], collider.depths(motion)[:, points]
     forward = unit(motion.rotations[:, 0, :, 2] * HORIZONTAL)
     ahead, above = (spokes * forward[:, None]).sum(axis=-1), spokes[..., 1]

@@ -20,7 +20,7 @@ class Goal:
     @classmethod
     def of(cls, body: Body, motion: BodyMotion, bone: int, now: Floats, points: Floats, weights: Floats) -> "Goal":
         """For the point that is `now` there. One at the head of its bone is moved by the bone before."""
-        head = motion.tips[:, bone] - rotate(motion.rotations[:, bone], body.vectors[bone])
+        head = body.locate_heads(motion, bone)
         is_at_the_head = bone and length(now - head).mean() < 0.2 * length(body.vectors[bone])
         return cls(int(body.parents[bone]) if is_at_the_head else bone, now, points, weights).at(motion, now)
 

@@ -117,9 +117,7 @@ def _lift_ends(collider: Collider, motion: BodyMotion, level: BodyMotion, surfac
         own = np.isin(collider.bones, [*chain.bones, *(body.bones_of(Part.HEAD) if chain.part == Part.NECK else ())])
         depths = surface.under(points[:, own])[0] + np.minimum(before[:, own], ROOM) - points[:, own, 1]
         base = chain.bones[0]
-        spokes = (
-            points[:, own] - (motion.tips[:, base] - rotate(motion.rotations[:, base], body.vectors[base]))[:, None]
-        )
+        spokes = points[:, own] - body.locate_heads(motion, [base])
         angles = envelope(
             (depths / np.maximum(length(spokes * HORIZONTAL), 0.3)).max(axis=1).clip(max=1), END_SECONDS * fps
         )

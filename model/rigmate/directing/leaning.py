@@ -76,7 +76,7 @@ class Leaner:
         )
         if misses.max() < NEAR_ENOUGH:
             return False
-        spokes = point[:, None] - leant.tips[:, chain] + rotate(leant.rotations[:, chain], body.vectors[chain])
+        spokes = point[:, None] - body.locate_heads(leant, chain)
         gives = self._gives[chain] * np.maximum(1 - (length(self._turns[:, chain]) / self._limits[chain]) ** 4, 0.02)
         levers = cross(spokes[:, :, None], np.eye(3))  # the torque of a force along each axis
         swings = gives[..., None, None] * (levers @ self._axes[:, None])
