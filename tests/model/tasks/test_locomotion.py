@@ -12,7 +12,7 @@ from rigmate.anatomy.understand import understand
 from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import HORIZONTAL, length
 from rigmate.core.errors import InputError
-from rigmate.core.rotations import from_quaternions
+from rigmate.core.rotations import from_quaternions, from_vectors
 from rigmate.formats import read_rig
 from rigmate.tasks.locomotion.planting import Footwork, plant
 from rigmate.tasks.locomotion.postures import blend_halfway
@@ -135,6 +135,16 @@ def test_a_foot_stands_on_its_sole_and_not_on_the_end_of_its_shin(sets):
     footwork = Footwork(find_planted(feet, motion)[0], 30, loop=True)
     assert stubs.clearances(motion)[footwork.down].min() < -0.02
     assert feet.clearances(plant(stubs, motion, footwork))[footwork.down] == pytest.approx(0, abs=0.002)
+
+
+def test_a_foot_does_not_roll_from_heel_to_toes_between_two_frames(bodies):
+    body = bodies["person"]
+    feet, turns = Collider.of_body(body), np.zeros((13, len(body), 3))
+    turns[4:6, body.legs[0].foot, 0] = [[-0.4], [0.4]]
+    motion = body.forward_kinematics(from_vectors(turns), np.tile(body.tips[0], (13, 1)))
+    planted = plant(feet, motion, Footwork(np.ones((12, 2), bool), 30, loop=True))
+    rises = (feet.levels(planted) - feet.heights)[:, feet.soles[0]]
+    assert np.maximum(rises[1:], rises[:-1]).min(axis=1).max() < 0.03  # as in find_planted
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from ...cleanup.collider import Collider
 from ...cleanup.contacts import planted_frames
 from ...cleanup.floor import lift_limbs
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, cross, length, smoothstep, unit
-from ...core.rotations import from_vectors
+from ...core.rotations import from_vectors, rotation_between, scale_angles
 from .postures import blend
 
 FIRM, STIFF_SECONDS = 1e3, 0.06
@@ -21,6 +21,7 @@ STEP_HEIGHT, STEP_SECONDS = 0.06, 0.13  # a swinging foot clears the floor by th
 STEP_SHARE = 0.1  # of a cycle, if that is sooner; else a runner's foot would hover just before it lands
 FLIGHT_HEIGHT = 0.05  # and at once, where no other foot is down
 SLIGHT, MOST_TOE_LIFT, TOE_SECONDS = 0.01, np.radians(30), 0.04
+HIGHEST_ROLL = 0.015  # in each step of a stance, some point of the sole stays this near to the floor
 STRAIGHTEST = 0.99  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP, DIP_SECONDS = 0.15, 0.1
 STAND_SECONDS = 0.15
@@ -108,6 +109,7 @@ class Footwork:
 def plant(collider: Collider, motion: BodyMotion, footwork: Footwork, spread: Floats | float = 0.0) -> BodyMotion:
     """`spread` (legs, 3) moves each foot throughout."""
     body, feet = collider.body, drop_shins(collider)
+    motion = _flatten_rolls(feet, motion, footwork)
     for _ in range(ROUNDS):  # a leg without a foot turns its sole as it reaches
         rises = footwork.lower(feet.clearances(motion))
         rises += _lift_swings(collider.clearances(motion) + rises, footwork)
@@ -133,6 +135,22 @@ def drop_shins(collider: Collider) -> Collider:
     is_kept = ~(np.isin(collider.bones, shins) & collider.offsets.any(axis=1))
     is_kept[len(is_kept) - collider.on_skin :] = False
     return Collider(collider.body, collider.bones[is_kept], collider.offsets[is_kept])
+
+
+def _flatten_rolls(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
+    """A foot that is on its heel in one frame and on its toes in the next stands on neither, so it is flat in one."""
+    rises, rotations = collider.levels(motion) - collider.heights, motion.rotations.copy()
+    for leg, sole, planted in zip(collider.body.legs, collider.soles, footwork.planted.T, strict=True):
+        heights, shares = rises[:, sole] - rises[:, sole].min(axis=1, keepdims=True), np.zeros(len(motion))
+        for step in np.flatnonzero(planted):
+            ends = heights[step : step + 2, heights[step : step + 2].max(axis=0).argmin()]
+            frame = step + ends.argmax()
+            shares[frame] = max(shares[frame], 1 - HIGHEST_ROLL / max(ends.max(), HIGHEST_ROLL))
+        shares[[0, -1]] = shares[[0, -1]].max() * footwork.loop
+        if leg.foot and shares.any():
+            feet = rotations[:, leg.foot]
+            rotations[:, leg.foot] = scale_angles(rotation_between(feet[..., 1], UP), shares[:, None]) @ feet
+    return collider.body.forward_kinematics(rotations, motion.hips)
 
 
 def _measure_slides(collider: Collider, motion: BodyMotion, lifts: Floats) -> Floats:
