@@ -6,10 +6,11 @@ from scipy.ndimage import gaussian_filter1d
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
-from ..cleanup.contacts import planted_frames
-from ..cleanup.foot_locking import reach_ankles
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, find_runs, length
+from ..cleanup.contacts import HANDOVER_SECONDS, LOW, planted_frames
+from ..cleanup.foot_locking import plant_feet, reach_ankles
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, find_runs, find_short_gaps, length
 from ..core.rotations import about_y, rotate
+from ..models.base import Sample
 
 TOUCHING, STILL = 0.03, 0.3  # hip heights, and hip heights a second
 CLEAR, SCRAPING = 0.045, 0.2  # likewise
@@ -20,9 +21,25 @@ def find_stances(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
     """(F, legs): where the feet of a cleaned motion stand on the floor."""
     if not collider.body.legs:
         return np.zeros((len(motion), 0), bool)
-    is_low = collider.clearances(motion) < TOUCHING
-    is_still = length(collider.slides(motion) * HORIZONTAL) * fps < STILL
-    return planted_frames(is_low[1:] & is_low[:-1] & is_still)
+    return planted_frames(_find_planted_steps(collider, motion, fps))
+
+
+def bridge_stances(collider: Collider, motion: BodyMotion, walks: Bools, fps: float) -> BodyMotion:
+    """Where a body `walks` (F,), but glides from one stance to the next, its slowest foot is planted."""
+    if not collider.body.legs:
+        return motion
+    planted, clearances = _find_planted_steps(collider, motion, fps), collider.clearances(motion)
+    is_low = np.maximum(clearances[1:], clearances[:-1]) < LOW
+    slides = np.where(is_low, length(collider.slides(motion) * HORIZONTAL), np.inf)
+    may_stand, bridged = is_low.any(axis=1) & walks[:-1], planted.copy()
+    for start, stop in find_short_gaps(planted.any(axis=1), HANDOVER_SECONDS * fps):
+        if may_stand[start:stop].all():
+            bridged[range(start, stop), slides[start:stop].argmin(axis=1)] = True
+    if (bridged == planted).all():
+        return motion
+    bridged[1:-1] |= bridged[:-2] & bridged[2:]  # no foot lifts for one frame
+    pose_mask = np.tile(~walks[:, None], len(collider.body))
+    return plant_feet(collider, Sample(motion, fps, pose_mask, ~walks, has_its_turn=True), bridged)
 
 
 def measure_stepping(body: Body, motion: BodyMotion, down: Bools, fps: float) -> Floats:
@@ -65,6 +82,12 @@ def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float) -> Bo
         return motion
     lifts = np.maximum(CLEAR - clearances, 0) * scrapes
     return place_ankles(body, motion, motion.tips[:, body.ankles] + lifts[..., None] * UP)
+
+
+def _find_planted_steps(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
+    """(F - 1, legs)"""
+    is_low = collider.clearances(motion) < TOUCHING
+    return is_low[1:] & is_low[:-1] & (length(collider.slides(motion) * HORIZONTAL) * fps < STILL)
 
 
 def _hold_in_stance(ankle: Floats, down: Bools, fps: float) -> Floats:

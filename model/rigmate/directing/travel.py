@@ -11,10 +11,11 @@ from ..anatomy.body import Body, BodyMotion, Part
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup import loops
 from ..cleanup.collider import Collider
+from ..cleanup.contacts import WALKING_SPEED
 from ..core.arrays import HORIZONTAL, Bools, Floats, accumulate_steps, length, smoothstep
 from ..core.rotations import about_y, inverse, rotate, twist_about_y
 from ..models.features import heading_of
-from .footsteps import find_stances, lift_scraping_feet, measure_stepping, move_body
+from .footsteps import bridge_stances, find_stances, lift_scraping_feet, measure_stepping, move_body
 
 STRIDE_SCALES = 0.3, 1.35  # beyond these, and the angles below, legs would no longer look as they were made
 WIDEST_VEER, WIDEST_TURN = np.radians(35), np.radians(70)
@@ -41,6 +42,9 @@ def steer(
     """Later stretches overrule earlier ones. Unless it `is_placed`, the take also starts out facing straight ahead."""
     body, count = collider.body, len(motion)
     whole, lap = (loops.extend_loop(motion), slice(loops.MARGIN, -loops.MARGIN)) if loop else (motion, slice(None))
+    walks = _find_walking(motion, stretches, fps)
+    whole = bridge_stances(collider, whole, np.pad(walks, lap.start or 0, mode="wrap"), fps)
+    motion = whole[lap]
     down, twist = find_stances(collider, whole, fps), heading_of(whole.rotations[:, 0], blur=0)
     twist -= 2 * np.pi * np.round(twist[lap][0] / (2 * np.pi))
     whole_facing = _remove_sway(whole, twist, fps)
@@ -65,15 +69,27 @@ def steer(
     hips = accumulate_steps(rotate(about_y((whole_facing + turns)[:-1]), steps[frames % (count - 1)]))
     shifts = hips - hips[lap][0] - (whole.hips - motion.hips[0]) * HORIZONTAL
     moved = move_body(body, whole, down, shifts, turns, fps)
-    moved = (lift_scraping_feet(collider, moved, fps) if _has_flight(down) else moved)[lap]
+    moved = (lift_scraping_feet(collider, moved, fps) if _is_a_run(moved, down, fps) else moved)[lap]
     if loop:
         return loops.close_seam(body, moved)
     ends = np.array([not is_placed, any(each.turn is not None for each in stretches)], float)
     return _square_hips(body, moved, (twist - whole_facing)[[0, -1]] * ends, ends, fps)
 
 
-def _has_flight(down: Bools) -> bool:
-    return bool(down.any() and down.any(axis=1).mean() < GROUNDED)
+def _find_walking(motion: BodyMotion, stretches: Sequence[Stretch], fps: float) -> Bools:
+    """(F,): the frames of those stretches that are too slow for a flight between steps."""
+    speeds = length(np.diff(motion.hips * HORIZONTAL, axis=0)) * fps
+    walks, runs = np.zeros((2, len(motion)), bool)
+    for each in (each for each in stretches if each.start < min(each.stop, len(speeds))):
+        own = slice(each.start, each.stop)
+        (walks if (each.speed or speeds[own].mean()) < WALKING_SPEED else runs)[own] = True
+    return walks & ~runs
+
+
+def _is_a_run(motion: BodyMotion, down: Bools, fps: float) -> bool:
+    """Its flights may be so brief that a foot is down in every frame."""
+    speed = length(np.diff(motion.hips * HORIZONTAL, axis=0)).mean() * fps
+    return bool(down.any() and (down.any(axis=1).mean() < GROUNDED or speed > WALKING_SPEED))
 
 
 def _remove_sway(motion: BodyMotion, twist: Floats, fps: float) -> Floats:
