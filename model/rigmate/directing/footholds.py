@@ -31,6 +31,7 @@ class Foothold:
     centre: Floats
     move: Floats
     tilt: Floats
+    is_keyed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +45,25 @@ class _Options:
     gradients: Floats
     costs: Floats
     stairs: Floats  # how high each is, but for what it gains by shifting along a slope
+    is_keyed: bool
 
 
-def choose_footholds(motion: BodyMotion, outlines: list[Floats], down: Bools, surface: Surface) -> list[list[Foothold]]:
+def choose_footholds(
+    motion: BodyMotion, outlines: list[Floats], down: Bools, is_keyed: Bools, surface: Surface
+) -> list[list[Foothold]]:
     """For each leg. A pair of legs chooses together, so that it takes stairs evenly, one at a time."""
     chosen: list[list[Foothold]] = [[] for _ in outlines]
     for first in range(0, len(outlines), 2):
         legs = range(len(outlines))[first : first + 2]
-        steps = [each for leg in legs for each in _list_options(motion, leg, outlines[leg], down[:, leg], surface)]
+        steps = [
+            each
+            for leg in legs
+            for each in _list_options(motion, leg, outlines[leg], down[:, leg], is_keyed[:, leg], surface)
+        ]
         steps.sort(key=lambda each: each.frames.start)
         for step, at in zip(steps, _find_cheapest(steps), strict=True):
-            chosen[step.leg].append(Foothold(step.frames, step.centre, step.moves[at], tilt_to(step.gradients[at])))
+            tilt = tilt_to(step.gradients[at])
+            chosen[step.leg].append(Foothold(step.frames, step.centre, step.moves[at], tilt, step.is_keyed))
     return chosen
 
 
@@ -76,7 +85,9 @@ def outline_foot(collider: Collider, motion: BodyMotion, leg: int) -> Floats:
     return np.concatenate([points, ends], axis=1)
 
 
-def _list_options(motion: BodyMotion, leg: int, outline: Floats, down: Bools, surface: Surface) -> list[_Options]:
+def _list_options(
+    motion: BodyMotion, leg: int, outline: Floats, down: Bools, is_keyed: Bools, surface: Surface
+) -> list[_Options]:
     if not (stances := [slice(*run) for run in find_runs(down)]):
         return []
     frames = np.array([each.start + outline[each, :, 1].sum(axis=1).argmin() for each in stances])
@@ -97,8 +108,12 @@ def _list_options(motion: BodyMotion, leg: int, outline: Floats, down: Bools, su
     unevenness = gaps[..., :-2].mean(axis=2) + gaps[..., :-2].min(axis=2) + OVERHANG_SHARE * gaps[..., -2:].sum(axis=2)
     stubs = (ahead - tops[..., None] - rolled[:, None, :, 1].clip(0)).max(axis=2).clip(0)
     costs = UNEVEN_COST * (unevenness + OVERHANG_SHARE * stubs) + (SHIFTS**2).sum(axis=1)
+    are_keyed = [bool(is_keyed[each].any()) for each in stances]
+    costs[np.ix_(are_keyed, np.abs(SHIFTS).max(axis=1) > 1e-9)] = np.inf
     moves, stairs = shifts + tops[..., None] * UP, tops - (shifts * slopes).sum(axis=2)
-    return [_Options(leg, *each) for each in zip(stances, centres, moves, slopes, costs, stairs, strict=True)]
+    return [
+        _Options(leg, *each) for each in zip(stances, centres, moves, slopes, costs, stairs, are_keyed, strict=True)
+    ]
 
 
 def _find_cheapest(steps: list[_Options]) -> list[int]:

@@ -12,8 +12,9 @@ from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, cross
 from ..core.rotations import from_vectors, rotate
 from .bending import measure_overreach, turn_bones
 from .foot_ways import plan_foot
-from .footholds import choose_footholds, outline_foot
+from .footholds import choose_footholds, outline_foot, tilt_to
 from .footsteps import move_body
+from .overhangs import flatten_overhangs
 from .terrain import Surface, Terrain
 
 HIPS_SECONDS, DIP_SECONDS, END_SECONDS = 0.1, 0.25, 0.8
@@ -35,41 +36,36 @@ def shorten_steps(
     return move_body(body, motion, down, accumulate_steps((shares - 1)[:, None] * steps), np.zeros(len(motion)), fps)
 
 
-def fit_to_ground(collider: Collider, motion: BodyMotion, down: Bools, surface: Surface, fps: float) -> BodyMotion:
-    """The feet find even footholds and clear the steps between them. The trunk follows what bears it."""
+def fit_to_ground(
+    collider: Collider, motion: BodyMotion, down: Bools, is_keyed: Bools, surface: Surface, fps: float
+) -> BodyMotion:
+    """The feet find even footholds and clear the steps between them. The trunk follows what bears it.
+
+    A foot that `is_keyed` (F, legs) while it is `down` has its foothold already.
+    """
     body = collider.body
     under = gaussian_filter1d(surface.under(motion.tips)[0], HIPS_SECONDS * fps, axis=0, mode="nearest")
     if not body.legs:
         aimed = aim_bones(body, BodyMotion(motion.rotations, motion.tips + under[..., None] * UP))
         return _lift_trunk(collider, aimed, surface, fps)
     outlines = [outline_foot(collider, motion, leg) for leg in range(len(body.legs))]
+    footholds = choose_footholds(motion, outlines, down, is_keyed, surface)
+    level = flatten_overhangs(collider, motion, footholds, surface)
     feet = [
-        plan_foot(motion.tips[:, body.ankles[leg]], outlines[leg], holds, down[:, leg], surface, fps)
-        for leg, holds in enumerate(choose_footholds(motion, outlines, down, surface))
+        plan_foot(level.tips[:, ankle], outline_foot(collider, level, leg), footholds[leg], down[:, leg], surface, fps)
+        for leg, ankle in enumerate(body.ankles)
     ]
     supports = np.stack([foot.support for foot in feet], axis=1)
     supports = gaussian_filter1d(supports, HIPS_SECONDS * fps, axis=0, mode="nearest")
 
-    lying = smoothstep(2 - 2 * motion.hips[:, 1:2] / (LOW * body.tips[0, 1]))
-    stands = rotate(motion.rotations[:, :1], body.tips[body.ankles] * HORIZONTAL)
-    spokes = np.concatenate([stands, motion.tips - motion.hips[:, None]], axis=1)
-    weights = np.hstack([np.tile(1 - lying, len(feet)), lying * (motion.tips[..., 1] < LOW) + 1e-9])
-    heights, slopes = _fit_planes(spokes, np.hstack([supports[..., 1], under]), weights)
-    tilts = gaussian_filter1d(cross(slopes, UP), 2 * HIPS_SECONDS * fps, axis=0, mode="nearest")
-    tilts *= (np.arctan(length(tilts) + 1e-9) / (length(tilts) + 1e-9))[:, None]
-
-    turns = np.zeros((len(motion), len(body), 3))
-    turns[:, 0] = tilts
+    heights, tilts, lying = fit_trunk(body, motion, supports[..., 1], under)
+    turns = list_trunk_turns(body, gaussian_filter1d(tilts, 2 * HIPS_SECONDS * fps, axis=0, mode="nearest"), lying)
     if body.plan == Plan.HUMANOID:
         turns[:, body.bones_of(Part.SPINE)[:1]] = _lean_uphill(motion, heights, fps)[:, None]
-    else:
-        turns[:, (*body.bones_of(Part.NECK), *body.bones_of(Part.HEAD))[:1]] = -(LEVEL_HEAD * (1 - lying) * tilts)[
-            :, None
-        ]
     rotations = turn_bones(body, motion.rotations, turns)
     for leg, foot in zip(body.legs, feet, strict=True):
         rotations[:, leg.upper] = motion.rotations[:, leg.upper]
-        rotations[:, leg.foot] = from_vectors(foot.tilt)[:, None] @ motion.rotations[:, leg.foot]
+        rotations[:, leg.foot] = from_vectors(foot.tilt)[:, None] @ level.rotations[:, leg.foot]
     moved = body.forward_kinematics(rotations, motion.hips + supports.mean(axis=1) * HORIZONTAL + heights[:, None] * UP)
 
     ankles = np.stack([foot.ankle for foot in feet], axis=1)
@@ -84,6 +80,29 @@ def fly_over(collider: Collider, motion: BodyMotion, surface: Surface, fps: floa
     raised = motion.translate(surface.levels[0] * UP)
     rises = (surface.under(motion.tips)[0] - surface.levels[0]).max(axis=1)
     return raised.translate(envelope(rises - np.maximum(motion.tips[..., 1].min(axis=1), 0), fps)[:, None] * UP)
+
+
+def fit_trunk(body: Body, motion: BodyMotion, supports: Floats, under: Floats) -> tuple[Floats, Floats, Floats]:
+    """From the ground's heights at the feet (F, legs), and `under` the bones (F, B), for a body on a level floor.
+
+    Gives the height at the hips (F,), the tilt as rotation vectors (F, 3), and how far the body lies (F, 1).
+    """
+    lying = smoothstep(2 - 2 * motion.hips[:, 1:2] / (LOW * body.tips[0, 1]))
+    stands = rotate(motion.rotations[:, :1], body.tips[body.ankles] * HORIZONTAL)
+    spokes = np.concatenate([stands, motion.tips - motion.hips[:, None]], axis=1)
+    weights = np.hstack([np.tile(1 - lying, len(body.legs)), lying * (motion.tips[..., 1] < LOW) + 1e-9])
+    heights, slopes = _fit_planes(spokes, np.hstack([supports, under]), weights)
+    return heights, tilt_to(slopes), lying
+
+
+def list_trunk_turns(body: Body, tilts: Floats, lying: Floats) -> Floats:
+    """(F, B, 3) rotation vectors. An animal that stands keeps its head more level than its back."""
+    turns = np.zeros((len(tilts), len(body), 3))
+    turns[:, 0] = tilts
+    if body.plan != Plan.HUMANOID:
+        neck = (*body.bones_of(Part.NECK), *body.bones_of(Part.HEAD))[:1]
+        turns[:, neck] = -(LEVEL_HEAD * (1 - lying) * tilts)[:, None]
+    return turns
 
 
 def _fit_planes(spokes: Floats, heights: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -16,37 +16,40 @@ STEEPEST = 1.2  # rise over run; a face that is steeper is a wall
 PAIRS_AT_ONCE, MOST_PAIRS = 500_000, 60_000_000  # of a point and a triangle that may be under it
 USUAL_STEP, EASY_RISE, SHORTEST_STEP = 0.72, 0.19, 0.35  # its length; its rise on stairs; the least share of its length
 SPACING, THICKEST_SOLE = 0.05, 0.12
+TRAILING_SECONDS = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
-    """The faces that can be stood on, in the body's space. Where there is none, the rig's floor goes on.
+    """A ground mesh in the body's space. Where it has nothing to stand on, the rig's floor goes on.
 
-    corners    (T, 3, 3)
-    gradients  (T, 3) the rise along X and Z
+    corners    (T, 3, 3) of the faces that can be stood on
+    gradients  (T, 3) their rise along X and Z
+    walls      (W, 3, 3) the corners of the others
     """
 
     corners: Floats
     gradients: Floats
+    walls: Floats
 
     @classmethod
     def of(cls, vertices: Floats, triangles: Ints) -> "Terrain":
         corners = vertices[triangles]
         normals = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         is_floor = STEEPEST * np.abs(normals[:, 1]) > length(normals * HORIZONTAL)  # whichever way it is wound
-        return cls(corners[is_floor], -normals[is_floor] * HORIZONTAL / normals[is_floor, 1:2])
+        return cls(corners[is_floor], -normals[is_floor] * HORIZONTAL / normals[is_floor, 1:2], corners[~is_floor])
 
     def allow_for_soles(self, thickness: float, starts_at_rest: bool) -> "Terrain":
         """Raised to where the feet's bones will be. If no skin tells, a rig that rests just clear of it has soles."""
         if not thickness and starts_at_rest:
             height = self.measure(np.zeros((1, 3)), np.full(1, THICKEST_SOLE), np.zeros(1))[0][0]
             thickness = -height * (-THICKEST_SOLE < height < 0)
-        return Terrain(self.corners + thickness * UP, self.gradients)
+        return Terrain(self.corners + thickness * UP, self.gradients, self.walls + thickness * UP)
 
     def around(self, points: Floats, margin: float) -> "Terrain":
         low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
         is_near = ((self.corners.max(axis=1) >= low) & (self.corners.min(axis=1) <= high))[:, [0, 2]].all(axis=1)
-        return Terrain(self.corners[is_near], self.gradients[is_near])
+        return Terrain(self.corners[is_near], self.gradients[is_near], self.walls)
 
     def measure(self, points: Floats, ceilings: Floats, otherwise: Floats) -> tuple[Floats, Floats]:
         """For points (..., 3): the height of the highest surface under each one's ceiling, and its gradient."""
@@ -125,6 +128,10 @@ class Surface:
     levels: Floats
     hips: Floats
     highest: Floats  # (F,) of the levels about that time, where other feet may still be
+
+    @classmethod
+    def of(cls, terrain: Terrain, levels: Floats, hips: Floats, fps: float) -> "Surface":
+        return cls(terrain, levels, hips, maximum_filter1d(levels, 1 + 2 * round(TRAILING_SECONDS * fps)))
 
     def under(self, points: Floats, frames: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
         """Heights and gradients at (frames, N, 3). The further from the hips, the higher the ground may be."""

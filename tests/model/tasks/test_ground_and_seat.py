@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -92,6 +93,65 @@ def test_an_extension_goes_on_up_the_slope(model, rigs, soles):
     points = soles(rigs["person"], take)
     np.testing.assert_allclose(take.motion.positions[0], first.positions[-1], atol=1e-6)
     assert np.abs((points[..., 1] - np.interp(points[..., 2], *SLOPE)).min(axis=1)).max() < 0.05
+
+
+@pytest.mark.parametrize(("rig", "rise"), [("person", 0.25), ("dog", -0.25)])
+def test_feet_stay_on_a_slope_beside_keys(model, rigs, soles, rig, rise):
+    profile = [-20, 20], [-20 * rise, 20 * rise]
+    walk = rigmate.generate(model, rigs[rig], "walks", seconds=2.5, seed=1, ground=to_ground(profile)).motion
+    keys = [rigmate.Key(frame, walk.rotations[frame], walk.positions[frame]) for frame in (0, 25, 50, 75)]
+    take = rigmate.generate(model, rigs[rig], "", seconds=2.5, seed=2, keys=keys, ground=to_ground(profile))
+    points, rest = soles(rigs[rig], take), np.concatenate([rigs[rig].positions, rigs[rig].tips])[:, 1]
+    above = points[..., 1] - np.interp(points[..., 2], *profile) - rest[rest < 0.1] + rest.min()
+    np.testing.assert_allclose(take.motion.positions[::25], walk.positions[::25], atol=1e-6)
+    assert np.abs(above.min(axis=1)).max() / take.understanding.scale < 0.03
+
+
+def test_a_foot_that_is_longer_than_its_stair_does_not_stand_on_air(model, rigs, altered, soles):
+    person, profile = rigs["person"], stairs(-0.17, count=6)
+    positions, tips = (
+        np.where(each[:, 1:2] < 0.05, each * [1, 1, 2], each) for each in (person.positions, person.tips)
+    )
+    rig = altered(person, positions=positions, tips=tips)
+    points = soles(rig, rigmate.generate(model, rig, "walks", seconds=4, seed=1, ground=to_ground(profile)))
+    rest = np.concatenate([positions, tips])
+    for foot in (points[:, rest[rest[:, 1] < 0.1, 0] * side > 0] for side in (1, -1)):
+        above = (foot[..., 1] - np.interp(foot[..., 2], *profile)).min(axis=1)
+        is_still = (np.linalg.norm(np.diff(foot, axis=0), axis=-1) * 30 < 0.1).any(axis=1)
+        assert above[1:][is_still].max() < 0.09 + 0.03  # the ankle's own height, and a gap
+
+
+def to_wall(bottom, top, near=2.0, far=2.0):
+    """One face across the way, and no floor."""
+    corners = [(x, y, z) for y, z in ((bottom, near), (top, far)) for x in (-9, 9)]
+    return Ground(corners, [[0, 1, 2], [1, 2, 3]])
+
+
+@pytest.mark.parametrize(("rig", "prompt"), [("person", "walks"), ("person", "runs"), ("dog", "walks")])
+def test_a_body_stops_before_a_wall(model, rigs, rig, prompt):
+    take = rigmate.generate(model, rigs[rig], prompt, seconds=4, seed=1, ground=to_wall(0, 5))
+    front = take.motion.positions[..., 2].max(axis=1)
+    assert 1.2 < front[-1] <= front.max() < 2
+    assert np.ptp(take.path.positions[-10:, 2]) < 0.05
+    assert ["stops before a wall" in each for each in take.warnings] == [True]
+
+
+@pytest.mark.parametrize("wall", [to_wall(0, 5), to_wall(0, 5, 1.8, 3.8), to_wall(0.6, 1.3)])
+def test_a_path_through_a_wall_is_kept_and_the_frame_is_told(model, rigs, wall):
+    path = rigmate.Path([[0, 0, 0], [0, 0, 3]])
+    take = rigmate.generate(model, rigs["person"], "walks", seconds=2.5, seed=1, path=path, ground=wall)
+    [frame] = re.findall(r"\(frame (\d+)\) the body goes through a wall", " ".join(take.warnings))
+    assert take.motion.positions[[int(frame), -1], 0, 2] == pytest.approx([2, 3], abs=0.2)
+
+
+def test_a_door_frame_and_its_ceiling_are_no_wall(model, rigs):
+    jambs = [[(x, y, 2) for y in (0, 5) for x in sides] for sides in ((-9, -0.45), (0.45, 9))]
+    faces = np.array([*jambs, to_wall(1.9, 5).vertices, to_wall(1.9, 1.9, 2, 9).vertices])
+    triangles = 4 * np.arange(4)[:, None, None] + [[0, 1, 2], [1, 2, 3]]
+    ground = Ground(faces.reshape(-1, 3), triangles.reshape(-1, 3))
+    take = rigmate.generate(model, rigs["person"], "walks forward", seconds=3, seed=1, ground=ground)
+    assert take.motion.positions[-1, 0, 2] > 2.5
+    assert not take.warnings
 
 
 def test_a_body_walks_up_steps_turns_sits_on_its_seat_and_gets_up(model, rigs, soles):

@@ -6,15 +6,15 @@ from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import pdist
 
 from ...anatomy.binding import Binding
+from ...anatomy.body import BodyMotion
 from ...anatomy.report import Understanding, describe
 from ...anatomy.tree import NO_PARENT
 from ...cleanup.collider import Collider
 from ...cleanup.root_motion import extract_ground_path, fix_base, match_turn
-from ...core.arrays import UP, Bools, Floats
+from ...core.arrays import UP, Bools
 from ...core.constraints import Constraints, check_size
 from ...core.directing import Pin
 from ...core.motion import GroundPath, Motion
@@ -22,11 +22,13 @@ from ...core.progress import Progress
 from ...core.skeleton import ancestors_of
 from ...directing.footsteps import find_stances
 from ...directing.terrain import Terrain
+from ...directing.walls import Collision
 from ...models.base import Model
 from ...models.sampling.conditioning import TextCondition
-from ...models.sampling.known_motion import FAINT, KnownMotion, snap_to_keys
+from ...models.sampling.known_motion import FAINT, KnownMotion
 from .hands import Acted
 from .holds import find_holds
+from .keyed_ground import KeyedGround
 from .keyframes import Keyframes, apply_keyframes, build_known_motion
 from .numbers import list_unused
 from .placing import Placer
@@ -40,7 +42,6 @@ from .timeline import Timeline
 
 BRIEFEST_STEP = 0.8  # seconds
 SEAM = 0.01  # hip heights
-LEVEL_FRAMES = 3.0
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,22 @@ class Take:
 
 
 @dataclass(frozen=True, eq=False)
+class _Draft:
+    """A body's motion on its ground, before pins and looks; and what made it."""
+
+    motion: BodyMotion
+    constraints: Constraints  # those that begin within it
+    known: KnownMotion
+    is_keyed: Bools  # (F, J)
+    holds: list[Pin]
+    router: Router
+    synthesis: Synthesis
+    styler: Styler
+    placer: Placer
+    avoidable: Collision | None  # a wall that it goes through, and could stop before
+
+
+@dataclass(frozen=True, eq=False)
 class Generation:
     model: Model
     binding: Binding
@@ -67,12 +84,32 @@ class Generation:
     style: Style
 
     def run(self, keyframes: Keyframes, progress: Progress) -> Take:
+        draft = self._make_draft(keyframes, progress)
+        if draft.avoidable:  # this try reports no share of its own, or the progress would run backwards
+            draft = self._make_draft(keyframes, lambda stage, _: progress(stage, 1.0), draft.avoidable)
+        binding, styler, known = self.binding, draft.styler, draft.known
+        aimer = Aimer(binding, draft.constraints, self.fps, draft.is_keyed, draft.placer.down)
+        motion = aimer.aim(
+            draft.motion, draft.holds, lambda each: self._meet_keys(styler.pose_rig(each), keyframes, known)
+        )
+        on_rig = self._meet_keys(styler.put_on_rig(motion), keyframes, known)
+        aimer.check_pins(on_rig)
+
+        understanding, synthesis = describe(binding), draft.synthesis
+        warnings = [*understanding.warnings, *self._list_warnings(), *draft.router.warnings]
+        warnings += [*self._check_ends(draft, on_rig), *synthesis.warnings, *draft.placer.warnings]
+        warnings += [*aimer.warnings, *self.model.warnings]
+        path = self._trace_path(draft, motion)
+        return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding, synthesis.examples)
+
+    def _make_draft(self, keyframes: Keyframes, progress: Progress, avoided: Collision | None = None) -> _Draft:
         binding, terrain, collider = self.binding, self._terrain, self._collider
         router = Router(self.model, binding, self.constraints, terrain, self.encode, self.fps, self.seed)
-        script, timeline, known = router.route(self.script, partial(self._lay_out, keyframes))
-        constraints, levels = self.constraints.until(len(timeline.times)), self._find_keyed_levels(known)
+        script, timeline, known = router.route(self.script, partial(self._lay_out, keyframes), avoided)
+        constraints = self.constraints.until(len(timeline.times))
+        keys = KeyedGround.of(collider, known, terrain, timeline.rate)
         synthesizer = Synthesizer(self.model, collider, script.conditions, timeline, self.seed, constraints.travel)
-        synthesis = synthesizer.synthesize(known.translate(-levels[:, None] * UP), progress)
+        synthesis = synthesizer.synthesize(keys.level, progress)
 
         is_keyed = np.zeros((len(timeline.times), len(binding.links)), bool)
         is_keyed[keyframes.frames] = keyframes.is_keyed
@@ -87,37 +124,48 @@ class Generation:
         down = np.zeros((len(motion), len(binding.body.legs)), bool)
         if (terrain or constraints.seat or constraints.pins or holds) and not synthesis.is_free:
             down = find_stances(collider, motion.translate(-synthesis.floor * UP), self.fps)
-        placer = Placer(binding, collider, self.fps, down, synthesis.floor, synthesis.is_free)
-        if terrain or constraints.seat:
-            may_slow, nearest = (
-                not (known.root_mask.any() or any(move.aims.speed for move in synthesis.moves)),
-                timeline.times.round().astype(int),
-            )
-            start = levels[0] if self._line_height is None or len(keyframes.frames) else self._line_height
-            placed = placer.place(motion, terrain, constraints.seat, start, may_slow)
-            keyed = known.pose_mask[nearest] & is_keyed.any(axis=1, keepdims=True)
-            motion = snap_to_keys(
-                binding.body, placed, motion.translate(levels[nearest, None] * UP), keyed, keyed[:, 0]
-            )
-        aimer = Aimer(binding, constraints, self.fps, is_keyed, down)
-        motion = aimer.aim(motion, holds, lambda each: self._meet_keys(styler.pose_rig(each), keyframes, known))
-        on_rig = self._meet_keys(styler.put_on_rig(motion), keyframes, known)
-        aimer.check_pins(on_rig)
+        motion, placer = self._place(motion, synthesis, keys, timeline, is_keyed.any(axis=1), down)
+        collision = placer.collision
+        avoidable = collision if collision and router.can_avoid(collision, script, known) else None
+        return _Draft(motion, constraints, known, is_keyed, holds, router, synthesis, styler, placer, avoidable)
 
-        travel, understanding = extract_ground_path(motion, self.fps, constraints.loop), describe(binding)
-        is_turned = constraints.travel.turn is not None or any(move.aims.turn for move in synthesis.moves)
+    def _place(
+        self,
+        motion: BodyMotion,
+        synthesis: Synthesis,
+        keys: KeyedGround,
+        timeline: Timeline,
+        has_key: Bools,
+        down: Bools,
+    ) -> tuple[BodyMotion, Placer]:
+        """On the ground and the seat, if there are any."""
+        seat, known, nearest = self.constraints.seat, keys.given, timeline.times.round().astype(int)
+        keyed = known.pose_mask[nearest] & has_key[:, None]
+        feet = keyed[:, self.binding.body.ankles]
+        placer = Placer(self.binding, self._collider, self.fps, down, feet, synthesis.floor, synthesis.is_free)
+        if not (self._terrain or seat):
+            return motion, placer
+        may_slow = not (known.root_mask.any() or any(move.aims.speed for move in synthesis.moves))
+        start = keys.start if self._line_height is None or has_key.any() else self._line_height
+        placed = placer.place(motion, self._terrain, seat, start, may_slow)
+        return keys.restore(placed, motion, nearest, keyed, down), placer
+
+    def _trace_path(self, draft: _Draft, motion: BodyMotion) -> GroundPath:
+        travel = extract_ground_path(motion, self.fps, self.constraints.loop)
+        is_turned = self.constraints.travel.turn is not None or any(move.aims.turn for move in draft.synthesis.moves)
         headings = match_turn(travel.heading, motion) if is_turned else travel.heading
-        path = GroundPath(binding.to_rig_space(travel.ground + placer.levels[:, None] * UP), headings)
-        warnings = [*understanding.warnings, *self._list_warnings(), *router.warnings]
-        if len(constraints.pins) + len(constraints.look_at) < len(self.constraints.pins) + len(
-            self.constraints.look_at
-        ):
+        return GroundPath(self.binding.to_rig_space(travel.ground + draft.placer.levels[:, None] * UP), headings)
+
+    def _check_ends(self, draft: _Draft, on_rig: Motion) -> list[str]:
+        """Warnings about targets that lie beyond the take's end, and about a loop's seam."""
+        warnings = []
+        used, asked = (len(each.pins) + len(each.look_at) for each in (draft.constraints, self.constraints))
+        if used < asked:
             warnings.append("A pin or a look begins after the path has ended, so it is not used.")
-        if constraints.loop and not _is_seamless(binding, on_rig):
-            what = "keys" if is_keyed[[0, -1]].any() or not (constraints.pins or constraints.look_at) else "targets"
+        if self.constraints.loop and not _is_seamless(self.binding, on_rig):
+            what = "keys" if draft.is_keyed[[0, -1]].any() or not used else "targets"
             warnings.append(f"The {what} on the first and last frames differ, so the loop has a seam.")
-        warnings += [*synthesis.warnings, *placer.warnings, *aimer.warnings, *self.model.warnings]
-        return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding, synthesis.examples)
+        return warnings
 
     @property
     def _style(self) -> Style:
@@ -153,15 +201,6 @@ class Generation:
         shares = [step.seconds for step in script.steps]
         timeline = Timeline.of(frames, shares, rates, self.fps, keyframes.frames, self.constraints.loop)
         return timeline, build_known_motion(self.binding, keyframes, self.constraints, timeline)
-
-    def _find_keyed_levels(self, known: KnownMotion) -> Floats:
-        """(F,) of the ground under the keys. The model is shown them on a level floor."""
-        frames = np.flatnonzero(known.pose_mask[:, 0] | (known.likeness is not None))
-        if not self._terrain or not len(frames):
-            return np.zeros(len(known))
-        way = np.column_stack([np.interp(range(len(known)), frames, each) for each in known.motion.hips[frames].T])
-        levels = self._terrain.follow(way, way[0, 1] - self.binding.body.tips[0, 1])[0]
-        return gaussian_filter1d(levels, LEVEL_FRAMES, mode="nearest")
 
     def _meet_keys(self, on_rig: Motion, keyframes: Keyframes, known: KnownMotion) -> Motion:
         binding = self.binding

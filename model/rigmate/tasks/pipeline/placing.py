@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import Body, BodyMotion, Plan
@@ -12,23 +12,26 @@ from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length
 from ...core.directing import Seat
 from ...directing import ground, seating
 from ...directing.terrain import Surface, Terrain
+from ...directing.walls import Collision, find_collision
 
 SEAT_TOLERANCE, MARGIN = 0.2, 4.0  # hip heights; the second is of ground about the body
-LEVEL_SECONDS, TRAILING_SECONDS = 0.15, 2.0
+LEVEL_SECONDS = 0.15
 
 
 @dataclass(eq=False)
 class Placer:
-    """Its frames are the clip's. The feet are `down` (F, legs) on the level `floor`."""
+    """Its frames are the clip's. The feet are `down` (F, legs) on the level `floor`, and some are keyed."""
 
     binding: Binding
     collider: Collider
     fps: float
     down: Bools
+    is_keyed: Bools  # (F, legs)
     floor: float
     is_free: bool  # it flies or swims
     warnings: list[str] = field(default_factory=list)
     levels: Floats = field(init=False)  # (F,) of what the body stands on, without the edges of its steps
+    collision: Collision | None = field(init=False, default=None)  # the first with a wall
 
     def __post_init__(self) -> None:
         self.levels = np.full(len(self.down), self.floor)
@@ -57,14 +60,19 @@ class Placer:
 
     def _set_on_ground(self, motion: BodyMotion, way: Floats, terrain: Terrain, start: float) -> BodyMotion:
         levels, mishaps = terrain.follow(way, start)
-        surface = Surface(
-            terrain, levels, motion.hips, maximum_filter1d(levels, 1 + 2 * round(TRAILING_SECONDS * self.fps))
-        )
+        surface = Surface.of(terrain, levels, motion.hips, self.fps)
         self.levels = gaussian_filter1d(levels, LEVEL_SECONDS * self.fps, mode="nearest")
         if self.is_free:
-            return ground.fly_over(self.collider, motion, surface, self.fps)
-        self.warnings += [f"At {frame / self.fps:.1f} s the body {mishap}." for frame, mishap in mishaps]
-        return ground.fit_to_ground(self.collider, motion, self.down, surface, self.fps)
+            placed, mishaps = ground.fly_over(self.collider, motion, surface, self.fps), []
+        else:
+            placed = ground.fit_to_ground(self.collider, motion, self.down, self.is_keyed, surface, self.fps)
+        on_its_way = placed.translate((way - motion.hips) * HORIZONTAL)
+        self.collision = find_collision(self.binding.body, on_its_way, terrain, levels)
+        if self.collision:  # what the ground is like behind the wall no longer matters
+            mishaps = [each for each in mishaps if each[0] < self.collision.frame]
+            mishaps.append((self.collision.frame, "goes through a wall"))
+        self.warnings += [f"At {frame / self.fps:.1f} s (frame {frame}) the body {what}." for frame, what in mishaps]
+        return placed
 
     def _settle(self, motion: BodyMotion, sitting: seating.Sitting, seat: Seat) -> BodyMotion:
         body, (place, heading) = self.binding.body, locate_seat(self.binding, seat)

@@ -15,6 +15,7 @@ from ...core.errors import InputError
 from ...core.progress import silent
 from ...core.rotations import about_y, inverse, rotate
 from ...directing.terrain import Terrain
+from ...directing.walls import Collision
 from ...examples.arrangement import arrange
 from ...models.base import Model
 from ...models.features import heading_of
@@ -23,16 +24,17 @@ from ...models.library.traits import Traits
 from ...models.sampling.conditioning import TextCondition
 from ...models.sampling.known_motion import KnownMotion
 from ...models.sampling.windows import PromptSegment
-from .numbers import STAND
+from .numbers import STAND, travels
 from .path import Leg, PathFollower, find_departure
 from .script import Script
-from .staging import Stager, level_gaits
+from .staging import NEAR, STARTING_SECONDS, Stager, level_gaits
 from .timeline import Timeline
 
 TRIAL_FRAMES = 48
 DEFAULT_VELOCITY = np.array([0.0, 0.0, 1.2])  # hip heights a second, where no prompt sets a pace
 SLOWEST, UNEVEN = 0.2, 0.05
 SPARE_SECONDS = 0.2  # a path that ends so much before its clip, at the given speed, leaves time to stand
+SWAY_SECONDS = 1.0  # between the points that are kept of a body's own way, so that its sway is not steered
 
 Lay = Callable[[Script], tuple[Timeline, KnownMotion]]
 
@@ -49,8 +51,10 @@ class Router:
     warnings: list[str] = field(default_factory=list)
     _velocities: list[tuple[TextCondition, Floats]] = field(default_factory=list)
 
-    def route(self, script: Script, lay: Lay) -> tuple[Script, Timeline, KnownMotion]:
-        """`lay` gives a script's timeline, and the keys on it."""
+    def route(
+        self, script: Script, lay: Lay, collision: Collision | None = None
+    ) -> tuple[Script, Timeline, KnownMotion]:
+        """`lay` gives a script's timeline, and the keys on it. The body stops short of an earlier try's `collision`."""
         if self.terrain and np.abs(self.terrain.corners[..., 1]).max(initial=0) > UNEVEN:
             script = level_gaits(script, self.encode)
         constraints, (timeline, known), legs = self.constraints, lay(script), list[Leg]()
@@ -62,9 +66,9 @@ class Router:
         if constraints.path:
             script, leg = self._time_path(script, timeline, known)
             legs = [leg]
-        has_later_keys = known.pose_mask[np.argmin(known.pose_mask.any(axis=1)) :].any()
-        is_bound = has_later_keys or known.in_place or known.loop or constraints.variation or constraints.travel.turn
-        if (constraints.seat or constraints.pins) and can_go and not is_bound:
+        if collision:
+            script, legs = self._stop_short(script, collision, timeline, known)
+        if (constraints.seat or constraints.pins) and can_go and not self._is_bound(known):
             here = find_departure(self.binding, known)
             stager = Stager(
                 self.binding,
@@ -78,12 +82,42 @@ class Router:
             )
             stager.stage(constraints)
             script, legs, self.warnings = stager.script, stager.legs or legs, self.warnings + stager.warnings
-        if legs or constraints.seat or constraints.pins:
+        if legs or collision or constraints.seat or constraints.pins:
             timeline, known = lay(script)
         for leg in legs:
             known, warnings = self._follower(script, leg).apply(known, timeline, self.fps)
             self.warnings += warnings
         return script, timeline, known
+
+    def can_avoid(self, collision: Collision, script: Script, known: KnownMotion) -> bool:
+        """Whether only a prompt's gait takes the body there."""
+        constraints, time = self.constraints, collision.frame / self.fps
+        is_led = constraints.path or constraints.seat or constraints.pins or self._is_bound(known)
+        is_keyed = known.pose_mask.any(axis=1).mean() * script.seconds > time
+        return not (is_led or is_keyed) and travels(script.split_actions().condition_at(time))
+
+    def _is_bound(self, known: KnownMotion) -> bool:
+        has_later_keys = known.pose_mask[np.argmin(known.pose_mask.any(axis=1)) :].any()
+        is_asked = self.constraints.variation or self.constraints.travel.turn
+        return bool(has_later_keys or known.in_place or known.loop or is_asked)
+
+    def _stop_short(
+        self, script: Script, collision: Collision, timeline: Timeline, known: KnownMotion
+    ) -> tuple[Script, list[Leg]]:
+        """It goes the same way, and then stands until it has something else to do than to travel."""
+        script, time, way = script.split_actions(), collision.frame / self.fps, collision.way
+        until = min(
+            [*(first for first, _ in script.find(lambda each: not travels(each), time, np.inf)), script.seconds]
+        )
+        keyed = min(find_departure(self.binding, known).frame / timeline.rate, time)
+        start = max([keyed, *(last for _, last in script.find(lambda each: not travels(each), 0, time))])
+        way = way[round(start * self.fps) :] * HORIZONTAL
+        is_there = len(way) < 2 or length(way[-1] - way[0]) < NEAR
+        stop = start if is_there else min(start + len(way) / self.fps + STARTING_SECONDS, until)
+        script = script.change(stop, until, lambda _: self.encode(STAND))
+        self.warnings.append(f"At {stop:.1f} s (frame {stop * self.fps:.0f}) the body stops before a wall.")
+        points = way[: 0 : -max(1, round(SWAY_SECONDS * self.fps))][::-1]
+        return script, [] if is_there else [Leg(start, stop, points, halts=True)]
 
     def _time_path(self, script: Script, timeline: Timeline, known: KnownMotion) -> tuple[Script, Leg]:
         """At its own pace it sets the clip's length. At a given speed the body stops early, or short of its end."""

@@ -1,0 +1,49 @@
+"""Keeps a foot that is longer than its stair from rolling over a heel or toes that hang in the air."""
+
+import numpy as np
+
+from ..anatomy.body import BodyMotion
+from ..cleanup.collider import Collider
+from ..core.arrays import HORIZONTAL, Floats, Ints
+from ..core.rotations import from_vectors, inverse, rotate, to_vectors
+from .footholds import Foothold
+from .terrain import Surface
+
+WIDEST_GAP = 0.01  # hip heights, between a standing foot and what bears it
+
+
+def flatten_overhangs(
+    collider: Collider, motion: BodyMotion, footholds: list[list[Foothold]], surface: Surface
+) -> BodyMotion:
+    """Such a foot lands flat, or stays flat until it leaves. Only the feet are moved: the legs are yet to follow."""
+    body, points, frames = collider.body, collider.points(motion), np.arange(len(motion))
+    rotations, tips = motion.rotations.copy(), motion.tips.copy()
+    for leg, sole, holds in zip(body.legs, collider.soles, footholds, strict=True):
+        if not (leg.foot and holds):
+            continue
+        rises, ankle, feet = points[:, sole, 1] - collider.heights[sole], tips[:, leg.upper[-1]], rotations[:, leg.foot]
+        flattest, shares = frames.copy(), np.zeros(len(motion))
+        for hold in (hold for hold in holds if not hold.is_keyed):
+            own = hold.frames
+            gaps = (rises[own] + _measure_drops(points[own, sole], hold, surface)).min(axis=1) - rises[own].min(axis=1)
+            flattest[own] = own.start + (gaps + np.ptp(rises[own], axis=1)).argmin()
+            shares[own] = 1 - WIDEST_GAP / np.maximum(gaps - gaps[flattest[own.start] - own.start], WIDEST_GAP)
+        if not shares.any():
+            continue
+        changes = np.hstack([(ankle[flattest] - ankle)[:, None], to_vectors(feet[flattest] @ inverse(feet))])
+        down = np.concatenate([frames[hold.frames] for hold in holds])
+        changes = np.apply_along_axis(_spread, 0, shares[:, None, None] * changes, down)
+        rotations[:, leg.foot] = from_vectors(changes[:, 1:]) @ feet
+        tips[:, leg.soles] = body.forward_kinematics(rotations, motion.hips).tips[:, leg.soles] + changes[:, :1]
+    return BodyMotion(rotations, tips)
+
+
+def _measure_drops(points: Floats, hold: Foothold, surface: Surface) -> Floats:
+    """(frames, N): how far the ground under each point of a sole is below its foothold."""
+    placed = hold.centre + hold.move + rotate(from_vectors(hold.tilt), points * HORIZONTAL - hold.centre)
+    return np.maximum(placed[..., 1] - surface.under(placed, hold.frames)[0], 0)
+
+
+def _spread(values: Floats, frames: Ints) -> Floats:
+    """From those frames, over the swings between them."""
+    return np.interp(range(len(values)), frames, values[frames])
