@@ -13,6 +13,8 @@ GENERATED_KEYS = "rigmate_generated"
 PROMPTS = "rigmate_prompts"
 MODELS = "rigmate_models"
 EXAMPLES = "rigmate_examples"
+FOOTAGE = "rigmate_footage"
+BACKDROP = "rigmate_backdrop"
 BIND_POSE = "rigmate_bind_pose"
 PHASES = "rigmate_phases"
 TRANSFERRED = "transferred_from"  # in a take's settings, if no prompt made it
@@ -126,6 +128,15 @@ def example_records(action: Action, slot: int) -> list[dict[str, Any]]:
 
 def store_example_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
     _store_records(action, EXAMPLES, slot, records)
+
+
+def footage_records(action: Action, slot: int) -> list[dict[str, Any]]:
+    """One if a video made it, as `Footage` describes it."""
+    return _records(action, FOOTAGE, slot, "keys")
+
+
+def store_footage_records(action: Action, slot: int, records: list[dict[str, Any]]) -> None:
+    _store_records(action, FOOTAGE, slot, records)
 
 
 def _records(action: Action, name: str, slot: int, subject: str) -> list[dict[str, Any]]:

@@ -93,6 +93,24 @@ def no_installed_models(tmp_path_factory: pytest.TempPathFactory) -> Iterator[No
         yield
 
 
+@pytest.fixture
+def counting_video(tmp_path: Path) -> Callable[..., Path]:
+    """Writes a video without a subject, whose frame n is all of the grey `4 * n`."""
+    import av
+    import numpy as np
+
+    def write(name: str = "clip.mp4", frames: int = 20, fps: int = 10) -> Path:
+        with av.open(tmp_path / name, "w") as container:
+            stream = container.add_stream("mpeg4", fps, width=64, height=48, bit_rate=10**6)
+            for number in range(frames):
+                pixels = np.full((48, 64, 3), 4 * number % 256, np.uint8)
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+            container.mux(stream.encode())
+        return tmp_path / name
+
+    return write
+
+
 @dataclass
 class Hub:
     """Serves the tiny checkpoint for every release, and breaks off each reply after `patience` bytes."""

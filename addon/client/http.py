@@ -1,21 +1,24 @@
 """The server's HTTP API as blocking calls. Every failure becomes a ServerError."""
 
 import ipaddress
+import json
 import ssl
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
 
-from ..errors import ServerBusy, ServerError
+from ..errors import RigmateError, ServerBusy, ServerError
 from .messages.clips import Clip, LearningPlan, Lesson, Pair, Phase
 from .messages.replies import Health, JobInfo, Understanding
 from .messages.requests import Request
 from .messages.skeleton import Json, Skeleton
+from .messages.video import VideoRequest
 from .models import Catalogue, Model
+from .upload import ReportingFile
 
 Message = TypeVar("Message")
 
@@ -144,6 +147,17 @@ class Client:
     def submit(self, request: Request) -> JobInfo:
         return self._call("POST", request.route, JobInfo.from_json, request.to_json())
 
+    def submit_video(self, request: VideoRequest, report: Callable[[float], None]) -> JobInfo:
+        """`report` is told the share of the file that has been sent."""
+        path, text = request.video.file, json.dumps(request.to_json(), separators=(",", ":"))
+        try:
+            with ReportingFile(path, report) as file:
+                name = path.name.encode(errors="replace").decode()
+                parts = {"request": (None, text, "application/json"), "video": (name, file)}
+                return self._call("POST", request.route, JobInfo.from_json, files=parts, timeout=PATIENT)
+        except OSError as error:
+            raise RigmateError(f"Cannot read {path}: {error.strerror}.") from error
+
     def submit_batch(self, requests: list[Request]) -> list[JobInfo]:
         """All are accepted, or none."""
         body = {"requests": [request.to_json() for request in requests]}
@@ -165,9 +179,11 @@ class Client:
     def cancel_set(self, job: JobInfo, parse: Callable[[Json], Message]) -> Message:
         return self._call("DELETE", f"/v1/jobs/{job.id}", parse)
 
-    def _call(self, method: str, path: str, parse: Callable[[Json], Message], body: Json | None = None) -> Message:
+    def _call(
+        self, method: str, path: str, parse: Callable[[Json], Message], body: Json | None = None, **options: Any
+    ) -> Message:
         try:
-            response = self._http.request(method, path, json=body)
+            response = self._http.request(method, path, json=body, **options)
         except httpx.HTTPError as error:
             raise ServerError(self._explain_silence(error)) from error
         if response.status_code == httpx.codes.UNAUTHORIZED:

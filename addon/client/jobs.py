@@ -12,9 +12,10 @@ import httpx
 
 from ..errors import ServerBusy, ServerError
 from .http import TIMEOUT, Address, Client
-from .messages.replies import Health, JobInfo, Reply, Understanding
+from .messages.replies import Health, JobInfo, JobState, Reply, Understanding
 from .messages.requests import Request
 from .messages.skeleton import Skeleton
+from .messages.video import VideoRequest
 from .models import Catalogue, Model
 
 Result = TypeVar("Result")
@@ -47,13 +48,21 @@ class RemoteJob:
         if obstacle := catalogue.obstacle_to_using(self._request.model):
             raise ServerError(obstacle)
         self.model = catalogue.find(self._request.model)
-        job = self.latest = client.submit(self._request)
+        if isinstance(self._request, VideoRequest):
+            job = self.latest = client.submit_video(self._request, self._report_upload)
+        else:
+            job = self.latest = client.submit(self._request)
         while job.is_pending:
             if self._cancelled.wait(POLL_SECONDS):
                 self.latest = client.cancel(job)
                 break
             job = self.latest = client.poll(job)
         return reply_of(job, self._request)
+
+    def _report_upload(self, share: float) -> None:
+        if self._cancelled.is_set():
+            raise ServerError("The job was cancelled.")
+        self.latest = JobInfo("", JobState.QUEUED, "Sending the video", share, None, None)
 
 
 def reply_of(job: JobInfo, request: Request) -> Reply:

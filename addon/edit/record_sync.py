@@ -7,7 +7,7 @@ from ..curves.generated_keys import Authorship, record_generated_keys
 from ..curves.inbetween_record import InbetweenRecord
 from ..curves.keys import GENERATED, KEYFRAME, Channel, Flags, Keys, is_among, is_locked, read_field
 from ..curves.transaction import CurveTransaction
-from ..generate.provenance import read_prompts, store_prompts
+from ..generate.provenance import read_footage, read_prompts, store_footage, store_prompts
 from ..stored import inbetween_records, store_inbetween_records
 
 InbetweenRecords = dict[Channel, InbetweenRecord]
@@ -22,7 +22,7 @@ class Records:
     def __init__(self, transaction: CurveTransaction, action: Action, slot: int) -> None:
         self._transaction, self._action, self._slot = transaction, action, slot
         self._authorship = authorship = Authorship(transaction.curves, action, slot)
-        self._prompts = read_prompts(action, slot)
+        self._prompts, self._footage = read_prompts(action, slot), read_footage(action, slot)
         self.inbetweens: InbetweenRecords = {}
         for recorded, entry in _read_inbetweens(action, slot).items():
             if (channel := authorship.channel_of(recorded)) and channel in transaction.curves:
@@ -49,6 +49,8 @@ class Records:
         record_generated_keys(self._transaction.curves, self._action, self._slot, self._authorship)
         if len(self._prompts) > 1:
             store_prompts(self._action, self._slot, self._prompts)
+        if self._footage:
+            store_footage(self._action, self._slot, self._footage)
         for channel, points in self._set_aside.items():
             self._transaction.set_type(channel, points, GENERATED)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from bpy.types import Context, Object, Scene
+from bpy.types import Action, Context, Object, Scene
 
 from ..arrays import transform
 from ..client.http import Address
@@ -57,9 +57,16 @@ class GenerateJob(KeyingJob):
             snapshot = RigSnapshot.of(rig, Skin.of(rig))
             self._options, self._start_pose = options, StartPose.of(rig, snapshot.rest, scene.frame_current)
             request = self._request_for(snapshot, scene.render.fps / scene.render.fps_base)
-            if options.path or options.directing:
-                request = self._direct(context, rig, snapshot, inspect(address, snapshot.skeleton).result(), request)
+            request = self._add_scene(context, rig, address, snapshot, request)
         super().__init__(rig, snapshot, address, request, queue)
+
+    def _add_scene(
+        self, context: Context, rig: Object, address: Address, snapshot: RigSnapshot, request: Request
+    ) -> Request:
+        """What the request needs of Blender's data, beside the skeleton."""
+        if not (self._options.path or self._options.directing):
+            return request
+        return self._direct(context, rig, snapshot, inspect(address, snapshot.skeleton).result(), request)
 
     def _direct(
         self, context: Context, rig: Object, snapshot: RigSnapshot, understanding: Understanding, request: Request
@@ -106,6 +113,9 @@ class GenerateJob(KeyingJob):
     def _model_of(self, reply: Reply) -> str:
         return reply.model
 
+    def _store_take(self, action: Action, take: Take, reply: Reply) -> None:
+        take.store_in(action)
+
     def _describe_method(self, reply: Reply) -> str:
         """For the summary."""
         return ""
@@ -124,7 +134,7 @@ class GenerateJob(KeyingJob):
             request.prompt, reply.seed, self._model_of(reply), seconds, request.fps, sway, placed.heights, settings
         )
         with TakeList(rig).adding(), new_action(rig, name, curves, first) as action:
-            take.store_in(action)
+            self._store_take(action, take, reply)
             store_credits(action, 0, self._credits())
             store_examples(action, 0, self._examples_of(reply))
             record_steps(action, 0, first, last, self._options.steps, keyed=(first, last))

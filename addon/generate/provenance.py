@@ -1,22 +1,27 @@
-"""Which prompts, models and examples made an action, for edits without a prompt and for licences."""
+"""Which prompts, models, examples and footage made an action, for edits, for licences and for backdrops."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
 from bpy.types import Action
 
+from ..arrays import Floats
 from ..client.messages.requests import Step
 from ..curves.generated_keys import Authorship
 from ..curves.keys import Gap, curves_by_channel
 from ..rig.actions import owner_at
 from ..stored import (
+    FOOTAGE,
     example_records,
+    footage_records,
     model_of,
     model_records,
     prompt_of,
     prompt_records,
     store_example_records,
+    store_footage_records,
     store_model_records,
     store_prompt_records,
 )
@@ -103,3 +108,38 @@ def read_examples(action: Action, slot: int) -> list[str]:
 
 def store_examples(action: Action, slot: int, names: Iterable[str]) -> None:
     store_example_records(action, slot, [{"name": name} for name in dict.fromkeys(names)])
+
+
+class Footage(NamedTuple):
+    """The action's frames from `first_frame` to `last_frame` show the file's seconds from `start` to `end`."""
+
+    file: str
+    start: float
+    end: float
+    first_frame: float
+    last_frame: float
+    hips: str  # the bone that a backdrop goes along with
+
+    def retimed(self, retiming: Callable[[Floats], Floats]) -> Self:
+        first, last = retiming(np.array([self.first_frame, self.last_frame])).tolist()
+        return self._replace(first_frame=first, last_frame=last)
+
+
+def has_footage(action: Action) -> bool:
+    return FOOTAGE in action
+
+
+def read_footage(action: Action, slot: int) -> Footage | None:
+    """Like prompts, it moves with the keys that were generated."""
+    try:
+        (record,) = footage_records(action, slot)
+        numbers = (float(record[name]) for name in ("start", "end", "first_frame", "last_frame"))
+        footage = Footage._make([str(record["file"]), *numbers, str(record["hips"])])
+    except (AttributeError, KeyError, TypeError, ValueError):  # none, or damaged
+        return None
+    owner = owner_at(action, slot)
+    return footage.retimed(Authorship(curves_by_channel(owner), action, slot).retiming) if owner else footage
+
+
+def store_footage(action: Action, slot: int, footage: Footage) -> None:
+    store_footage_records(action, slot, [footage._asdict()])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .torch_builds import TorchBuild
 
-PACKAGE_MEGABYTES = 110
+PACKAGE_MEGABYTES = 140
 ENCODER_MEGABYTES = 440
 UNKNOWN_TORCH_MEGABYTES = 190  # the smallest build's
 UNPACKED = 4.5  # a wheel and its contents, as a multiple of the wheel

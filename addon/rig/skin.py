@@ -8,7 +8,8 @@ from typing import Self
 
 import bpy
 import numpy as np
-from bpy.types import Bone, Modifier, Object
+from bpy.types import Bone, Modifier, Object, PoseBone
+from mathutils import Matrix
 
 from ..arrays import Floats, length, transform, unit
 
@@ -35,14 +36,12 @@ class Skin:
     def of(cls, rig: Object) -> Self:
         pieces: defaultdict[str, list[Floats]] = defaultdict(list)
         has_groups = has_envelopes = False
-        for mesh in bpy.data.objects:
-            # Finding its collections searches the whole file, so that is asked last.
-            if mesh.type == "MESH" and (_is_skinned(rig, mesh) or _carrying_bone(rig, mesh)) and mesh.users_collection:
-                carried = [(name, piece) for name, piece in _carried_vertices(rig, mesh) if piece[:, 3].any()]
-                has_groups |= bool(carried) and _is_skinned(rig, mesh)
-                has_envelopes |= not carried and any(each.use_bone_envelopes for each in _modifiers(rig, mesh))
-                for bone_name, piece in carried:
-                    pieces[bone_name].append(piece)
+        for mesh in meshes_of(rig):
+            carried = [(name, piece) for name, piece in _carried_vertices(rig, mesh) if piece[:, 3].any()]
+            has_groups |= bool(carried) and _is_skinned(rig, mesh)
+            has_envelopes |= not carried and any(each.use_bone_envelopes for each in _modifiers(rig, mesh))
+            for bone_name, piece in carried:
+                pieces[bone_name].append(piece)
         bones = [pose_bone.bone for pose_bone in rig.pose.bones]
         vertices = [np.concatenate([np.empty((0, 5)), *pieces[bone.name]]) for bone in bones]
         totals: list[float | None] = [float(each[:, 3].sum()) for each in vertices]
@@ -58,6 +57,28 @@ class Skin:
 def pick_outermost(points: Floats) -> Floats:
     """Of (N, 3) points, the furthest towards each face, edge and corner of a cube, without repeats."""
     return points[np.unique((HULL_DIRECTIONS @ points.T).argmax(axis=1))]
+
+
+def meshes_of(rig: Object) -> list[Object]:
+    """Those that it deforms, and those that hang from its bones."""
+    # Finding its collections searches the whole file, so that is asked last.
+    return [
+        each
+        for each in bpy.data.objects
+        if each.type == "MESH" and (_is_skinned(rig, each) or carrier_of(rig, each)) and each.users_collection
+    ]
+
+
+def carrier_of(rig: Object, mesh: Object) -> PoseBone | None:
+    """The bone that moves it as a whole, if the rig does not deform it."""
+    name = None if _is_skinned(rig, mesh) else _carrying_bone(rig, mesh)
+    return rig.pose.bones.get(name) if name else None
+
+
+def rest_matrix_of(rig: Object, mesh: Object) -> Matrix:
+    """From its own space to the armature's, at rest."""
+    present, carrier = rig.matrix_world.inverted_safe() @ mesh.matrix_world, carrier_of(rig, mesh)
+    return carrier.bone.matrix_local @ carrier.matrix.inverted_safe() @ present if carrier else present
 
 
 def armature_of(mesh: Object) -> Object | None:
@@ -97,12 +118,7 @@ def _far_end(bone: Bone, vertices: Floats) -> Floats:
 
 def _carried_vertices(rig: Object, mesh: Object) -> Iterator[tuple[str, Floats]]:
     """For each bone, rows of (x, y, z, weight, its share of the vertex's greatest) at rest."""
-    carrier = None if _is_skinned(rig, mesh) else rig.pose.bones.get(_carrying_bone(rig, mesh) or "")
-    if not (carrier or _is_skinned(rig, mesh)):
-        return
-    to_rest = rig.matrix_world.inverted_safe() @ mesh.matrix_world
-    if carrier:
-        to_rest = carrier.bone.matrix_local @ carrier.matrix.inverted_safe() @ to_rest
+    carrier, to_rest = carrier_of(rig, mesh), rest_matrix_of(rig, mesh)
     flat = np.empty(3 * len(mesh.data.vertices), dtype=np.float32)
     mesh.data.vertices.foreach_get("co", flat)
     deforming = {bone.name for bone in rig.data.bones if bone.use_deform}

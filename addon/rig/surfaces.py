@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Context, Depsgraph, Object
+from bpy.types import Context, Depsgraph, Mesh, Object
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, transform
 from .scratch_scene import scene_with_only
@@ -45,12 +46,17 @@ def _pieces_in(graph: Depsgraph, owners: set[Object], is_wanted: Callable[[Float
         matrix = Y_UP_FROM_Z_UP @ np.array(instance.matrix_world)
         if not is_wanted(transform(matrix, np.array(shown.bound_box))):
             continue
-        mesh = shown.data
-        points, corners = np.empty((len(mesh.vertices), 3), np.float32), np.empty(len(mesh.loops), np.int32)
-        loops = np.empty((len(mesh.loop_triangles), 3), np.int32)
-        # Attributes and loops are copied whole, whereas a triangle's `vertices` are looked up one by one.
-        mesh.attributes["position"].data.foreach_get("vector", points.ravel())
-        mesh.attributes[".corner_vert"].data.foreach_get("value", corners)
-        mesh.loop_triangles.foreach_get("loops", loops.ravel())
-        triangles = corners[loops[:, ::-1] if np.linalg.det(matrix) < 0 else loops].astype(np.int64)
+        points, triangles = read_triangles(shown.data)
+        triangles = triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles
         yield Piece(owner.name, points @ matrix[:3, :3].T + matrix[:3, 3], triangles)
+
+
+def read_triangles(mesh: Mesh) -> tuple[NDArray, Ints]:
+    """Its vertices, in single precision, and their triangles."""
+    points, corners = np.empty((len(mesh.vertices), 3), np.float32), np.empty(len(mesh.loops), np.int32)
+    loops = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    # Attributes and loops are copied whole, whereas a triangle's `vertices` are looked up one by one.
+    mesh.attributes["position"].data.foreach_get("vector", points.ravel())
+    mesh.attributes[".corner_vert"].data.foreach_get("value", corners)
+    mesh.loop_triangles.foreach_get("loops", loops.ravel())
+    return points, corners[loops].astype(np.int64)

@@ -28,6 +28,9 @@ from . import (
     takes,
     transfer,
     transfer_properties,
+    video,
+    video_picker,
+    video_properties,
 )
 from .widgets import redraw_after_check
 
@@ -38,12 +41,15 @@ _MODULES = (
     settings,
     rig_properties,
     transfer_properties,
+    video_properties,
     operators,
     parts,
     panel,
     prompts,
     sequence,
     models,
+    video_picker,
+    video,
     batch,
     locomotion,
     takes,
@@ -76,6 +82,7 @@ def register() -> None:
     corrections.register_properties()
     rig_properties.register_properties()
     transfer_properties.register_properties()
+    video_properties.register_properties()
     batch.register_properties()
     locomotion.register_properties()
     overlay.register()
@@ -96,6 +103,7 @@ def unregister() -> None:
     overlay.unregister()
     locomotion.unregister_properties()
     batch.unregister_properties()
+    video_properties.unregister_properties()
     transfer_properties.unregister_properties()
     rig_properties.unregister_properties()
     corrections.unregister_properties()

@@ -40,7 +40,7 @@ class RIGMATE_PT_main(Panel):
         _draw_fields(layout.column(), context)
         draw_doubts(layout, context, doubts := doubts_about_active_rig(context))
         if state.job:
-            _draw_progress(layout, context, state.job)
+            draw_progress(layout, context, state.job)
         else:
             _draw_generate(layout, context)
         draw_credits(layout, context)
@@ -101,7 +101,7 @@ def _draw_generate(layout: UILayout, context: Context) -> None:
         draw_text(layout, context, obstacle, "INFO")
 
 
-def _draw_progress(layout: UILayout, context: Context, job: Job) -> None:
+def draw_progress(layout: UILayout, context: Context, job: Job) -> None:
     progress, row = job.progress, _tall_row(layout)
     row.progress(factor=progress.share, text=progress.stage)
     row.operator(RIGMATE_OT_cancel.bl_idname, text="", icon="X")

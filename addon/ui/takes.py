@@ -3,6 +3,7 @@
 """The Takes sub-panel and its buttons. All but Flip act on the take that the rig plays."""
 
 from collections.abc import Callable
+from pathlib import PureWindowsPath
 
 import bpy
 from bpy.props import IntProperty
@@ -15,6 +16,7 @@ from ..state import Level, state
 from ..stored import TakeSettings, settings_of
 from .directing_fields import fill_in_directing
 from .reports import enable_unless, obstacle_to_generating, report
+from .video_properties import fill_in_video
 from .widgets import SubPanel, draw_text
 
 
@@ -132,7 +134,7 @@ def _discard(operator: Operator, takes: TakeList, numbers: list[int]) -> set[str
 
 
 class RIGMATE_OT_reuse_settings(Operator):
-    """Set the panel's prompt, length, seed, model, options and directing to those that made this take"""
+    """Set the panel's prompt, length, seed, model, options, directing and video to those that made this take"""
 
     bl_idname = "rigmate.reuse_settings"
     bl_label = "Reuse Settings"
@@ -148,6 +150,9 @@ class RIGMATE_OT_reuse_settings(Operator):
             return {"CANCELLED"}
         try:
             _fill_in(panel, take)
+            if "video" in take.settings:
+                fill_in_video(context.scene.rigmate_video, take.settings["video"], has_prompt=bool(take.prompt))
+                return {"FINISHED"}
             missing = fill_in_directing(panel, takes_of(context).rig, take.settings)
         except (AttributeError, KeyError, TypeError, ValueError):
             return report(self, Level.WARNING, "Some of the take's settings are damaged, and were left out.")
@@ -169,12 +174,21 @@ def _fill_in(panel: PropertyGroup, take: TakeSettings) -> None:
         for stored in settings["steps"]:
             step = panel.steps.add()
             step.prompt, step.seconds = stored["prompt"], stored["seconds"]
+    elif "video" in settings:
+        panel.prompt = take.prompt or panel.prompt
     else:
         panel.prompt, panel.seconds = take.prompt, take.seconds
     if settings:
         panel.reduce_keys, panel.follow = "tolerance" in settings, bpy.data.objects.get(settings.get("follow", ""))
     for name in settings.keys() & {"root_motion", "fingers", "arm_spacing", "loop", "tolerance", "own_pace", "overlap"}:
         setattr(panel, name, settings[name])
+
+
+def _describe_source(take: TakeSettings) -> str:
+    if not isinstance(video := take.settings.get("video"), dict):
+        return f'"{take.prompt}"'
+    name = PureWindowsPath(str(video.get("file", ""))).name  # which knows both kinds of slash
+    return f'{name}, "{take.prompt}"' if take.prompt else name
 
 
 class RIGMATE_UL_takes(UIList):
@@ -214,7 +228,7 @@ class RIGMATE_PT_takes(SubPanel, Panel):
         side.separator()
         side.operator(RIGMATE_OT_discard_take.bl_idname, text="", icon="TRASH")
         if take := shown_settings(takes):
-            draw_text(layout, context, f'"{take.prompt}", {take.seconds:.3g} s, seed {take.seed}', "INFO", 4)
+            draw_text(layout, context, f"{_describe_source(take)}, {take.seconds:.3g} s, seed {take.seed}", "INFO", 4)
         buttons = layout.column(align=True)
         buttons.operator(RIGMATE_OT_keep_take.bl_idname, icon="CHECKMARK")
         buttons.operator(RIGMATE_OT_push_take.bl_idname, icon="NLA_PUSHDOWN")

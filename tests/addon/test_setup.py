@@ -194,12 +194,12 @@ def test_a_full_disk_or_a_second_blender_is_named_before_anything_is_installed(f
 @pytest.mark.parametrize(
     ("system", "processor", "card", "use_gpu", "requirement", "size"),
     [
-        ("Linux", "x86_64", None, True, "torch==9.0+cpu", "740 MB"),
+        ("Linux", "x86_64", None, True, "torch==9.0+cpu", "770 MB"),
         ("Linux", "x86_64", (580, 8.9), True, "torch==9.0+cu130", "3.3 GB"),
-        ("Linux", "x86_64", (580, 8.9), False, "torch==9.0+cpu", "740 MB"),
-        ("Windows", "AMD64", (580, 6.1), True, "torch==9.0+cu126", "3.1 GB"),
-        ("Windows", "AMD64", (470, 7.5), True, "torch==9.0+cpu", "680 MB"),
-        ("Darwin", "arm64", None, True, "torch==9.0", "660 MB"),
+        ("Linux", "x86_64", (580, 8.9), False, "torch==9.0+cpu", "770 MB"),
+        ("Windows", "AMD64", (580, 6.1), True, "torch==9.0+cu126", "3.2 GB"),
+        ("Windows", "AMD64", (470, 7.5), True, "torch==9.0+cpu", "710 MB"),
+        ("Darwin", "arm64", None, True, "torch==9.0", "690 MB"),
     ],
 )
 def test_pytorch_suits_the_machine(fresh, system, processor, card, use_gpu, requirement, size):

@@ -85,6 +85,8 @@ class Reply:
     path       (F, 3) the point of the floor under the hips, without their sway
     headings   (F) the turn about Y since the first frame
     examples   the stored clips that the network was given; an older server names none
+
+    Of a video, `video_range` is the file's seconds that the first pose and the last show.
     """
 
     rotations: Floats
@@ -96,6 +98,7 @@ class Reply:
     model: str
     warnings: list[str]
     examples: list[str] = field(default_factory=list)
+    video_range: tuple[float, float] | None = None
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
@@ -114,7 +117,8 @@ class Reply:
         rotations = np.roll(rotations / norms, 1, axis=-1)  # the wire has w last
         seed, model = int(data["seed"]), str(data["model"])
         warnings, examples = list(map(str, data["warnings"])), list(map(str, data.get("examples", ())))
-        return cls(rotations, positions, path, headings, understanding, seed, model, warnings, examples)
+        shown = (float(seconds[0]), float(seconds[1])) if (seconds := data.get("video_range")) else None
+        return cls(rotations, positions, path, headings, understanding, seed, model, warnings, examples, shown)
 
 
 class JobState(Enum):

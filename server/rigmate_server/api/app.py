@@ -1,6 +1,7 @@
 """The FastAPI app and its routes."""
 
 import asyncio
+from concurrent.futures import Future
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -12,29 +13,31 @@ from ..schemas.clips import MatchReply, MatchRequest, PhasesReply, PhasesRequest
 from ..schemas.generate import BatchRequest, GenerateRequest
 from ..schemas.health import LIMITS, HealthReply
 from ..schemas.locomotion import LocomotionRequest
-from ..schemas.replies import ErrorReply, GenerateReply, JobReply, JobsReply, LocomotionReply
+from ..schemas.replies import ErrorReply, GenerateReply, JobReply, JobsReply, LocomotionReply, VideoReply
 from ..schemas.skeleton import InspectRequest
 from .error_handlers import add_error_handlers
 from .errors import JobCancelledError
-from .job_specs import build_generate_spec, build_locomotion_spec, build_transfer_spec
-from .jobs import JobQueue, JobSpec
+from .job_specs import build_generate_spec, build_locomotion_spec, build_transfer_spec, build_video_spec
+from .jobs import Job, JobQueue, JobSpec
 from .json_limits import JsonLimitRoute
 from .middleware import BodyLimit, LoopbackOnly, TokenOnly
 from .model_cache import ModelCache
 from .model_routes import create_model_router
 from .responses import error_response, job_response, summarise_job, take_response
+from .uploads import OPENAPI_BODY, Upload, add_request_schemas
 
 ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": ErrorReply, "description": "The request was refused"},
     "5XX": {"model": ErrorReply, "description": "The work failed"},
 }
+UPLOAD_LIMITS = dict.fromkeys(["/v1/video", "/v1/videos"], LIMITS.max_video_bytes)
 
 
 def create_app(cache: ModelCache, queue: JobQueue, token: str | None = None) -> FastAPI:
     # The interactive documentation pages are off: they load scripts from the internet.
     app = FastAPI(title="Rigmate", version=rigmate.__version__, responses=ERRORS, docs_url=None, redoc_url=None)
     app.router.route_class = JsonLimitRoute
-    app.add_middleware(BodyLimit, max_bytes=LIMITS.max_request_bytes)
+    app.add_middleware(BodyLimit, max_bytes=LIMITS.max_request_bytes, max_bytes_by_path=UPLOAD_LIMITS)
     if token:
         app.add_middleware(TokenOnly, token=token)
     else:
@@ -79,6 +82,18 @@ def create_app(cache: ModelCache, queue: JobQueue, token: str | None = None) -> 
     def submit_locomotion(body: LocomotionRequest) -> JobReply:
         """Queue a locomotion set and return at once. From here on it is a job like any other."""
         [(job, _)] = queue.submit([build_locomotion_spec(body, cache)])
+        return summarise_job(job)
+
+    @app.post("/v1/video", response_model=VideoReply, openapi_extra=OPENAPI_BODY)
+    async def video(request: Request) -> Response:
+        """Upload a video, and wait for its motion on the rig. Hanging up cancels the work."""
+        job, future = await _submit_upload(request, cache, queue)
+        return await _wait_for(job, future, queue, request)
+
+    @app.post("/v1/videos", status_code=202, openapi_extra=OPENAPI_BODY)
+    async def submit_video(request: Request) -> JobReply:
+        """Upload a video and queue it. From here on it is a job like any other."""
+        job, _ = await _submit_upload(request, cache, queue)
         return summarise_job(job)
 
     @app.post("/v1/match")
@@ -138,11 +153,27 @@ def create_app(cache: ModelCache, queue: JobQueue, token: str | None = None) -> 
         """Cancel a job. One that has already finished stays as it is."""
         return job_response(queue.cancel(job_id))
 
+    add_request_schemas(app)
     return app
+
+
+async def _submit_upload(request: Request, cache: ModelCache, queue: JobQueue) -> tuple[Job, Future[Job]]:
+    """Once it is queued, it is the queue that deletes the video."""
+    upload = Upload()
+    try:
+        body = await upload.receive(request)
+        return queue.submit([await asyncio.to_thread(build_video_spec, body, upload, cache)])[0]
+    except BaseException:
+        upload.delete()
+        raise
 
 
 async def _submit_and_wait(spec: JobSpec, queue: JobQueue, request: Request) -> Response:
     [(job, future)] = queue.submit([spec])
+    return await _wait_for(job, future, queue, request)
+
+
+async def _wait_for(job: Job, future: Future[Job], queue: JobQueue, request: Request) -> Response:
     disconnect = asyncio.ensure_future(request.receive())  # after the body, the only message left is the disconnect
     events: list[asyncio.Future[Any]] = [asyncio.wrap_future(future), disconnect]
     try:

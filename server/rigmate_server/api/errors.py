@@ -19,6 +19,10 @@ class MalformedBodyError(RequestError):
     code = "invalid_json"
 
 
+class MalformedFormError(RequestError):
+    code = "invalid_form"
+
+
 class UnauthorizedError(RequestError):
     code, status = "unauthorized", 401
 
@@ -49,6 +53,10 @@ class QueueFullError(RequestError):
 
 class ShutdownError(RequestError):
     code, status = "shutting_down", 503
+
+
+class DiskFullError(RequestError):
+    code, status = "disk_full", 507
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,12 @@ from ..locomotion import generate_set
 from ..schemas.clips import TransferRequest, TransferSettings
 from ..schemas.generate import GenerateRequest
 from ..schemas.locomotion import LocomotionRequest
+from ..schemas.video import VideoRequest
 from ..validation import quote
+from ..video import check_video, generate_video_take
 from .jobs import JobSpec
 from .model_cache import ModelCache
+from .uploads import Upload
 
 POSE_BYTES = 7 * 8  # of one joint: a quaternion and a position, as doubles
 
@@ -63,6 +66,23 @@ def build_locomotion_spec(body: LocomotionRequest, cache: ModelCache) -> JobSpec
         return generate_set(cache.get(name, progress), skeleton, settings, corrections, progress)
 
     return JobSpec(run, f"a locomotion set on {len(skeleton)} joints", POSE_BYTES * _count_poses(skeleton))
+
+
+def build_video_spec(body: VideoRequest, upload: Upload, cache: ModelCache) -> JobSpec:
+    skeleton, video = body.skeleton.to_skeleton(), body.video.to_video(upload.path, upload.name)
+    corrections, mesh = body.corrections.to_corrections(skeleton), body.mesh.to_mesh(skeleton) if body.mesh else None
+    name, settings, keys = body.model, body.to_settings(), body.to_keys()
+    cache.check(name)
+    check_video(video, skeleton, settings, keys)
+
+    def run(progress: Progress) -> "rigmate.Take":
+        model = cache.get(name, progress)
+        return generate_video_take(model, skeleton, video, mesh, settings, corrections, progress, keys)
+
+    held_bytes = POSE_BYTES * (sum(len(key.rotations) for key in keys) + _count_poses(skeleton))
+    held_bytes += sum(array.nbytes for array in vars(mesh).values()) if mesh else 0
+    label = f"the video {quote(video.title)} on {len(skeleton)} joints"
+    return JobSpec(run, label, held_bytes, upload.path.stat().st_size, upload.delete)
 
 
 def _count_poses(skeleton: rigmate.Skeleton) -> int:

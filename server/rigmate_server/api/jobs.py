@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 WAITING = "Waiting in the queue"
 SHUTTING_DOWN = "The server is shutting down."
 MAX_QUEUED_BYTES = 512 * 2**20
+MAX_STORED_BYTES = 4 * LIMITS.max_video_bytes
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class JobSpec:
     run: Callable[[Progress], Result]
     label: str  # for the log
     held_bytes: int = 0  # of the poses that it keeps in memory while it waits
+    stored_bytes: int = 0  # of the file that it keeps on disk
+    release: Callable[[], None] = lambda: None  # deletes that: when the job ends, and again when its work has stopped
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class JobQueue:
     def submit(self, specs: Sequence[JobSpec]) -> list[tuple[Job, Future[Job]]]:
         """Takes all or none, to be sampled together. Returns each new job, with a future of its final state."""
         with self._changed:
-            self._check_capacity(len(specs), sum(spec.held_bytes for spec in specs))
+            self._check_capacity(specs)
             batch = uuid.uuid4().hex
             self._changed.notify()
             return [self._add(spec, batch) for spec in specs]
@@ -127,16 +130,20 @@ class JobQueue:
                 self._finish(job_id, JobState.FAILED, failure=Failure.of(ShutdownError(SHUTTING_DOWN)))
             self._changed.notify()
 
-    def _check_capacity(self, jobs: int, held_bytes: int) -> None:
+    def _check_capacity(self, specs: Sequence[JobSpec]) -> None:
         if self._closed:
             raise ShutdownError(SHUTTING_DOWN)
-        held_bytes += sum(spec.held_bytes for spec, _ in self._queued.values())
-        if len(self._queued) + jobs > LIMITS.max_queued_jobs or (self._queued and held_bytes > MAX_QUEUED_BYTES):
+        waiting = [*specs, *(spec for spec, _ in self._queued.values())]
+        is_heavy = sum(spec.held_bytes for spec in waiting) > MAX_QUEUED_BYTES
+        is_heavy |= sum(spec.stored_bytes for spec in waiting) > MAX_STORED_BYTES
+        if len(waiting) > LIMITS.max_queued_jobs or (self._queued and is_heavy):
             raise QueueFullError(f"The server already has {len(self._queued)} jobs waiting. Try again shortly.")
 
     def _add(self, spec: JobSpec, batch: str) -> tuple[Job, Future[Job]]:
         future: Future[Job] = Future()
         future.set_running_or_notify_cancel()  # from here on, a waiter that gives up cannot cancel the future
+        release = spec.release  # so that the future does not keep the whole spec
+        future.add_done_callback(lambda _: release())
         job = Job(uuid.uuid4().hex, stage=self._warm_up_progress[0], progress=self._warm_up_progress[1])
         self._jobs[job.id], self._queued[job.id], self._futures[job.id] = job, (spec, batch), future
         return job, future
@@ -186,6 +193,7 @@ class JobQueue:
         else:
             log.info("Generated %s with seed %d in %.1f s", label, take.seed, time.monotonic() - started)
             self._finish(job_id, JobState.DONE, take=take)
+        spec.release()
 
     def _report(self, job_id: str, stage: str, share: float) -> None:
         with self._changed:

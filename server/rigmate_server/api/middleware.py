@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
@@ -59,23 +60,26 @@ class BodyLimit:
 
     app: ASGIApp
     max_bytes: int
+    max_bytes_by_path: Mapping[str, int]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
+        limit = self.max_bytes_by_path.get(scope["path"], self.max_bytes)
 
         async def receive_within_limit() -> Message:
             nonlocal received
-            self._check(declared)
+            _check_size(declared, limit)
             message = await receive()
             received += len(message.get("body", b""))
-            self._check(received)
+            _check_size(received, limit)
             return message
 
         await self.app(scope, receive_within_limit, send)
 
-    def _check(self, size: int) -> None:
-        if size > self.max_bytes:
-            # FastAPI turns any other exception from reading a body into a 400.
-            raise HTTPException(TooLargeError.status, f"The request is larger than {self.max_bytes >> 20} MB.")
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        # FastAPI turns any other exception from reading a body into a 400.
+        raise HTTPException(TooLargeError.status, f"The request is larger than {limit >> 20} MB.")

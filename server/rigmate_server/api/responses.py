@@ -61,6 +61,8 @@ def write_take(take: Result) -> Iterator[bytes]:
     fields = {"seed": take.seed, "model": take.model, "warnings": take.warnings, "understanding": take.understanding}
     fields["examples"] = take.examples
     if not isinstance(take, LocomotionSet):
+        if take.video_range:
+            fields["video_range"] = take.video_range
         yield from write_clip(fields, take.motion, take.path)
         return
     yield open_object(fields) + b'"clips":'

@@ -42,9 +42,9 @@ def parse_options(kind: type[Parsed], options: dict[str, object]) -> Parsed:
         raise InputError(f"--{option} {describe_fault(detail)}.") from error
 
 
-def name_clip(settings: Settings, model: str) -> str:
+def name_clip(settings: Settings, model: str, unprompted: str = UNPROMPTED_CLIP_NAME) -> str:
     """Another model's licence may bind the clip, and a name is the one record that survives every importer."""
-    name = settings.prompt.strip() or UNPROMPTED_CLIP_NAME
+    name = settings.prompt.strip() or unprompted
     if model == BUILT_IN:
         return name
     credit = f" ({model})"
@@ -69,10 +69,14 @@ class TakeWriter:
 
             check_preview(self.preview)
 
-    def check(self, rig: RigFile, sources: Sequence[RigFile] = (), ground: Sequence[Path] = ()) -> None:
+    def check(
+        self, rig: RigFile, sources: Sequence[RigFile] = (), ground: Sequence[Path] = (), video: Path | None = None
+    ) -> None:
         """Before the take is made. The rig's own file may be the output if it only gains a clip."""
         rig.check_output(self.output)
         inputs = InputFiles()
+        if video:
+            inputs.add(video, "the video")
         for file in ground:
             inputs.add(file, "the ground")
         for source in sources:
@@ -84,7 +88,10 @@ class TakeWriter:
         outputs = [None if rig.is_extended_by(self.output) else self.output, self.preview]
         self._replaceable = check_outputs(filter(None, outputs), inputs, self.overwrite)
 
-    def save(self, rig: RigFile, take: "rigmate.Take", name: str, origin: str) -> None:
+    def save(
+        self, rig: RigFile, take: "rigmate.Take", name: str, origin: str, video: rigmate.Video | None = None
+    ) -> None:
+        """The `video` is the range that the take shows."""
         self.doubts.warn(take.warnings)
         rig.save(self.output, take.motion, name, overwrite=self.output in self._replaceable)
         console.say(f"Wrote {self.output}: {len(take.motion)} frames at {take.motion.fps:g} fps, {origin}.")
@@ -96,7 +103,7 @@ class TakeWriter:
             with console.show_progress() as progress:
                 progress("Drawing the preview", 0)
                 overwrite = self.preview in self._replaceable
-                write_preview(self.preview, rig.skeleton, take.motion, name, overwrite=overwrite)
+                write_preview(self.preview, rig.skeleton, take.motion, name, video=video, overwrite=overwrite)
             console.say(f"Wrote {self.preview}.")
 
 

@@ -27,7 +27,7 @@ class Target:
         if has_frames and not (found := FRAMES.fullmatch(frames)):
             raise InputError(f"{option} takes frames such as @30-70, not @{frames}.")
         span = (int(found[1]), int(found[2] or found[1])) if has_frames and found else None
-        return cls(_parse_numbers(place, 3, f"{option} takes a place such as 0.3,0.9,-1"), span)
+        return cls(parse_typed_numbers(place, 3, f"{option} takes a place such as 0.3,0.9,-1"), span)
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,14 @@ def _parse_pin(text: str) -> tuple[str, Target]:
 
 def _parse_seat(text: str) -> Seat:
     place, has_facing, facing = text.partition("@")
-    position = _parse_numbers(place, 3, "--seat takes a place such as 0,0.45,2")
+    position = parse_typed_numbers(place, 3, "--seat takes a place such as 0,0.45,2")
     if not has_facing:
         return Seat(position)
-    yaw = math.radians(_parse_numbers(facing, 1, "--seat takes degrees after the @")[0])
+    yaw = math.radians(parse_typed_numbers(facing, 1, "--seat takes degrees after the @")[0])
     return Seat(position, (math.sin(yaw), 0, math.cos(yaw)))
 
 
-def _parse_numbers(text: str, count: int, usage: str) -> list[float]:
+def parse_typed_numbers(text: str, count: int, usage: str) -> list[float]:
     try:
         numbers = list(map(float, text.split(",")))
     except ValueError:

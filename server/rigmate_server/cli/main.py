@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,7 @@ from typing import Annotated
 import typer
 
 import rigmate
-from rigmate.core.errors import RigmateError
+from rigmate.core.errors import InputError, RigmateError
 
 from .. import console
 from . import clips, locomotion, models, training
@@ -23,6 +24,7 @@ from .options import (
     DeviceOption,
     DirectionOption,
     EncodingOption,
+    EndOption,
     ExcludeOption,
     FacingOption,
     FingersOption,
@@ -45,8 +47,12 @@ from .options import (
     SeatOption,
     SolverOption,
     SpeedOption,
+    StartOption,
+    SubjectOption,
     TurnOption,
     UpOption,
+    VideoOption,
+    VideoSpeedOption,
 )
 
 INTERRUPTED = 130
@@ -95,9 +101,11 @@ def serve(
 @app.command()
 def animate(
     rig: RigArgument,
-    prompt: Annotated[str, typer.Option(help='What the rig does, such as "walks forward".')],
     output: OutputOption,
-    seconds: Annotated[float, typer.Option(help="The clip's length.")] = 2.5,
+    prompt: Annotated[
+        str | None, typer.Option(help='What the rig does, such as "walks forward". Optional with --video.')
+    ] = None,
+    seconds: Annotated[float | None, typer.Option(help="The clip's length.", show_default="2.5")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same take.", show_default="random")] = None,
     fps: Annotated[float, typer.Option(help="Frames per second.")] = 30,
     in_place: InPlaceOption = False,
@@ -107,6 +115,11 @@ def animate(
     fingers: FingersOption = "auto",
     arm_spacing: ArmSpacingOption = 0,
     overlap: OverlapOption = 1,
+    video: VideoOption = None,
+    start: StartOption = None,
+    end: EndOption = None,
+    subject: SubjectOption = None,
+    video_speed: VideoSpeedOption = None,
     speed: SpeedOption = None,
     direction: DirectionOption = None,
     turn: TurnOption = None,
@@ -130,15 +143,22 @@ def animate(
     solver: SolverOption = "euler",
     precision: PrecisionOption = "auto",
 ) -> None:
-    """Animate a rig file from a prompt."""
+    """Animate a rig file from a prompt or a video."""
+    numbers = {"seconds": seconds, "speed": speed, "direction": direction, "turn": turn}
+    if video:
+        places = {"pin": pin or None, "look-at": look_at or None, "ground": ground, "seat": seat}
+        _refuse_given(numbers | places, "cannot be used with --video, which sets the length and the way")
+    else:
+        _refuse_given({"start": start, "end": end, "subject": subject, "video-speed": video_speed}, "needs --video")
+        if prompt is None:
+            raise typer.BadParameter("give --prompt, --video or both.")
     with lasting_objects():
         from .animate import TakeWriter, animate_file, parse_settings
         from .corrections import NamedCorrections
         from .directing import NamedTargets
 
     settings = parse_settings(
-        prompt=prompt,
-        seconds=seconds,
+        prompt=prompt or "",
         fps=fps,
         seed=seed,
         in_place=in_place,
@@ -146,9 +166,7 @@ def animate(
         fingers=fingers,
         arm_spacing=arm_spacing,
         overlap=overlap,
-        speed=speed,
-        direction=direction,
-        turn=turn,
+        **{name: value for name, value in numbers.items() if value is not None},
     )
     targets = NamedTargets.parse(pin or (), look_at or (), ground, seat, allow_folder or ())
     corrections = NamedCorrections.parse(facing, hips, exclude, fixed, limb, up, floor)
@@ -160,7 +178,20 @@ def animate(
         "encoding": encoding,
         "allow_folders": allow_folder or (),
     }
-    animate_file(rig, TakeWriter(output, preview, overwrite), settings, corrections, targets, load, **read_options)
+    writer = TakeWriter(output, preview, overwrite)
+    if video:
+        from .video import animate_from_video, parse_video  # imports PyAV
+
+        footage = parse_video(video, start, end, subject, video_speed)
+        animate_from_video(rig, footage, writer, settings, corrections, load, **read_options)
+    else:
+        animate_file(rig, writer, settings, corrections, targets, load, **read_options)
+
+
+def _refuse_given(options: Mapping[str, object], fault: str) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name} {fault}.")
 
 
 @app.command()

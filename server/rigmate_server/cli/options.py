@@ -26,6 +26,34 @@ FingersOption = Annotated[str, typer.Option(metavar="auto|relaxed|fist|rest", he
 OverlapOption = Annotated[float, typer.Option(help="How far tails, ears and hair lag, from 0 to 2.")]
 ArmSpacingOption = Annotated[float, typer.Option(help="Degrees by which hanging arms keep clear of the body.")]
 
+VIDEO_PANEL = "Following a video"
+VideoOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Take the motion from this footage. The first use downloads 410 MB.",
+        rich_help_panel=VIDEO_PANEL,
+    ),
+]
+StartOption = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Where in the video to start.", rich_help_panel=VIDEO_PANEL)
+]
+EndOption = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Where in the video to end.", rich_help_panel=VIDEO_PANEL)
+]
+SubjectOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="X,Y",
+        help="A point on the subject at the start: 0 to 1 from the left, and from the top.",
+        rich_help_panel=VIDEO_PANEL,
+    ),
+]
+VideoSpeedOption = Annotated[
+    float | None,
+    typer.Option(metavar="FACTOR", help="4 undoes a slow motion of a quarter.", rich_help_panel=VIDEO_PANEL),
+]
+
 DIRECTING_PANEL = "Directing, in the rig's units with Y up"
 SpeedOption = Annotated[float | None, typer.Option(help="Units a second.", rich_help_panel=DIRECTING_PANEL)]
 DirectionOption = Annotated[

@@ -27,6 +27,9 @@ class KeyBody(StrictModel):
     positions: ByJoint[Vector]
     joints: ByJoint[JointIndex] | None = None
 
+    def to_key(self) -> Key:
+        return Key(self.frame, self.rotations, self.positions, self.joints)
+
 
 class StepBody(StrictModel):
     prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS)
@@ -52,14 +55,19 @@ class VariationBody(StrictModel):
         return Variation(Motion(fps, *arrays), self.strength)
 
 
-class Settings(StyleSettings):
-    """What to generate, apart from the rig. The command line checks its options with this too."""
+class TakeSettings(StyleSettings):
+    """What applies both to a prompt and to a video. Named as the library's arguments."""
 
     prompt: str = Field(default="", max_length=limits.MAX_PROMPT_CHARACTERS)
-    seconds: float = Field(default=2.5, gt=0, le=limits.MAX_SECONDS)
     fps: float = Field(default=30.0, ge=limits.MIN_FPS, le=limits.MAX_FPS)
     seed: int | None = Field(default=None, ge=0, le=limits.MAX_SEED, description="Null draws one at random.")
     loop: bool = Field(default=False, description="The last frame is the first, a lap further on.")
+
+
+class Settings(TakeSettings):
+    """What to generate, apart from the rig. The command line checks its options with this too."""
+
+    seconds: float = Field(default=2.5, gt=0, le=limits.MAX_SECONDS)
     speed: float | None = Field(default=None, ge=0, le=limits.MAX_COORDINATE, description="Units a second.")
     direction: float | None = Field(default=None, ge=-360, le=360, description="Against the facing: 90 strafes left.")
     turn: float | None = Field(
@@ -92,7 +100,7 @@ class GenerateRequest(Settings, InspectRequest):
 
     def to_constraints(self, skeleton: Skeleton, steps: list[Step]) -> Constraints:
         constraints = Constraints(
-            keys=[Key(key.frame, key.rotations, key.positions, key.joints) for key in self.keys],
+            keys=[key.to_key() for key in self.keys],
             path=Path(self.path.points, self.path.own_pace) if self.path else None,
             variation=self.variation.to_variation(self.fps) if self.variation else None,
             loop=self.loop,

@@ -24,6 +24,11 @@ class Limits(BaseModel):
     max_queued_jobs: int = 256
     max_batch_requests: int = MAX_BATCH_REQUESTS
     max_skeleton_poses: int = MAX_SKELETON_POSES
+    max_video_bytes: int = limits.MAX_VIDEO_BYTES
+    max_video_seconds: float = limits.MAX_VIDEO_SECONDS
+    max_video_pixels: int = limits.MAX_VIDEO_PIXELS
+    max_video_speed: float = limits.MAX_VIDEO_SPEED
+    max_mesh_triangles: int = limits.MAX_MESH_TRIANGLES
 
 
 class HealthReply(BaseModel):

@@ -31,6 +31,10 @@ class GenerateReply(BaseModel):
     examples: list[str] = Field(description="The stored clips that the network was given.")
 
 
+class VideoReply(GenerateReply):
+    video_range: list[float] = Field(description="The file's seconds that the first frame and the last show.")
+
+
 class FootfallBody(BaseModel):
     frame: int
     foot: str = Field(description='Such as "Left Foot" or "Right Hind Foot".')
@@ -81,7 +85,7 @@ class JobReply(BaseModel):
     stage: str
     progress: float = Field(description="The finished share of the stage, 0 to 1.")
     error: ErrorBody | None
-    result: GenerateReply | LocomotionReply | None
+    result: GenerateReply | VideoReply | LocomotionReply | None
 
 
 class JobsReply(BaseModel):

@@ -5,6 +5,7 @@ from PIL import Image, ImageSequence
 from rigmate.core.errors import FileError
 from rigmate.core.motion import Motion
 from rigmate.core.skeleton import Skeleton
+from rigmate.core.video import Video
 from rigmate.formats import read_rig
 from rigmate.formats.preview import contact_sheet, write_preview
 from rigmate.formats.preview_figure import build_figure
@@ -23,6 +24,21 @@ def test_a_gif_loops_in_real_time(bvh_file, tmp_path, fps):
         durations = [frame.info["duration"] for frame in ImageSequence.Iterator(gif)]
     assert min(durations) >= 20
     assert sum(durations) == pytest.approx(500, abs=40)
+
+
+@pytest.mark.parametrize(("start", "speed"), [(0, 1), (0.5, 2)])
+def test_footage_keeps_time_with_the_motion(bvh_file, counting_video, tmp_path, start, speed):
+    rig, video = read_rig(bvh_file()), Video(counting_video(frames=40, fps=20), start, speed=speed)
+    motion = rig.clip("", 10)
+    write_preview(tmp_path / "clip.gif", rig.skeleton, motion, video=video)
+    with Image.open(tmp_path / "clip.gif") as gif:
+        greys = [frame.convert("L").getpixel((240, 200)) for frame in ImageSequence.Iterator(gif)]
+    assert greys == pytest.approx(4 * 20 * (start + speed * np.arange(len(motion)) / 10), abs=3)
+
+    write_preview(tmp_path / "clip.png", rig.skeleton, motion, video=video)
+    with Image.open(tmp_path / "clip.png") as sheet:
+        ends = [sheet.convert("L").getpixel((x, 120)) for x in (100, sheet.width - 100)]
+    assert ends == pytest.approx([greys[0], greys[-1]], abs=3)
 
 
 def test_a_sheet_has_a_row_for_each_clip(bvh_file):

@@ -9,7 +9,7 @@ import pytest
 from rigmate import Take
 from rigmate.core.motion import Motion
 from rigmate_server.api.errors import NotFoundError, QueueFullError, ShutdownError
-from rigmate_server.api.jobs import MAX_QUEUED_BYTES, JobQueue, JobSpec, Retention
+from rigmate_server.api.jobs import MAX_QUEUED_BYTES, MAX_STORED_BYTES, JobQueue, JobSpec, Retention
 
 TAKE = Take(Motion(30, np.zeros((10, 2, 4)), np.zeros((10, 2, 3))), 0, "still", (), path=None, understanding=None)
 TAKE_BYTES = 10 * 2 * 7 * 8
@@ -97,8 +97,17 @@ def test_a_closed_queue_takes_no_job(start_queue):
         finish(queue)
 
 
-def test_waiting_poses_cannot_fill_the_memory():
-    queue, heavy = JobQueue(lambda progress: None), JobSpec(lambda progress: TAKE, "a test", MAX_QUEUED_BYTES // 2)
+@pytest.mark.parametrize(("run", "state"), [(lambda progress: TAKE, "done"), (lambda progress: 1 / 0, "failed")])
+def test_a_file_is_released_by_the_time_its_job_has_ended(start_queue, run, state):
+    queue, released = start_queue(), threading.Event()
+    [(job, future)] = queue.submit([JobSpec(run, "a test", release=released.set)])
+    future.result(timeout=60)
+    assert (queue.get(job.id).state, released.is_set()) == (state, True)
+
+
+@pytest.mark.parametrize("size", [{"held_bytes": MAX_QUEUED_BYTES // 2}, {"stored_bytes": MAX_STORED_BYTES // 2}])
+def test_waiting_jobs_cannot_fill_the_memory_or_the_disk(size):
+    queue, heavy = JobQueue(lambda progress: None), JobSpec(lambda progress: TAKE, "a test", **size)
     [(first, _), _] = queue.submit([heavy, heavy])
     with pytest.raises(QueueFullError):
         queue.submit([heavy])

@@ -34,14 +34,14 @@ def test_version(rigmate_command):
 def test_help_imports_nothing_slow(rigmate_command):
     run = rigmate_command("--help", **LIST_IMPORTS)
     assert "serve" in run.stdout and "animate" in run.stdout
-    assert imported(run) & {"typer", "torch", "scipy", "fastapi", "transformers"} == {"typer"}
+    assert imported(run) & {"typer", "torch", "scipy", "fastapi", "transformers", "av"} == {"typer"}
 
 
 def test_animate_imports_only_what_it_needs(rigmate_command, rig, tmp_path):
     fetch_encoder(TEXT_ENCODER)
     run = rigmate_command("animate", rig, "--prompt", "walks", "-o", tmp_path / "out.bvh", **LIST_IMPORTS)
     assert run.returncode == 0, run.stderr
-    unneeded = {"transformers", "httpx", "fastapi", "PIL", "scipy.integrate", "scipy.stats", "torch._dynamo"}
+    unneeded = {"transformers", "httpx", "fastapi", "PIL", "av", "scipy.integrate", "scipy.stats", "torch._dynamo"}
     assert imported(run) & {"torch", *unneeded} == {"torch"}
 
 
