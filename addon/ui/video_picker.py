@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from math import floor
 
-from bpy.types import Context, Event, Operator, Region
+from bpy.types import Context, Event, Operator, Region, RegionView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d, region_2d_to_location_3d
 from mathutils import Matrix, Vector
 
@@ -33,6 +33,9 @@ class RIGMATE_OT_pick_subject(Operator):
             return enable_unless(cls, "It needs a 3D Viewport.")
         return enable_unless(cls, ALREADY_RUNNING if state.job else None)
 
+    def execute(self, context: Context) -> set[str]:
+        return refuse(self, "Picking needs a click. A script can set scene.rigmate_video.subject.")
+
     def invoke(self, context: Context, event: Event) -> set[str]:
         panel = context.scene.rigmate_video
         try:
@@ -42,6 +45,7 @@ class RIGMATE_OT_pick_subject(Operator):
         if (frame := floor((panel.start + ROUNDING_SECONDS) * movie.fps)) >= movie.frames:
             return refuse(self, f"{movie.file.name} ends at {movie.frames / movie.fps:.2f} s, before the Start.")
         self._region = [each for each in context.area.regions if each.type == "WINDOW"][-1]
+        self._view = context.space_data.region_3d  # in quad view, that of the last region too
         with ExitStack() as cleanup:
             self._show(context, movie, frame, cleanup)
             self._cleanup = cleanup.pop_all()
@@ -54,7 +58,7 @@ class RIGMATE_OT_pick_subject(Operator):
             self.cancel(context)
             return {"CANCELLED"}
         if event.value == "PRESS" and event.type == "LEFTMOUSE":
-            left_top, right_bottom = (location_3d_to_region_2d(self._region, self._region.data, at) for at in self._box)
+            left_top, right_bottom = (location_3d_to_region_2d(self._region, self._view, at) for at in self._box)
             click = Vector((event.mouse_x - self._region.x, event.mouse_y - self._region.y))
             point = [(click - left_top)[axis] / (right_bottom - left_top)[axis] for axis in (0, 1)]
             if all(0 <= share <= 1 for share in point):
@@ -68,12 +72,14 @@ class RIGMATE_OT_pick_subject(Operator):
 
     def _show(self, context: Context, movie: Movie, frame: int, cleanup: ExitStack) -> None:
         area, view = context.area, context.space_data
-        place, longer_side = _fit_in_view(self._region, _measure_covered(context), movie.shape)
+        place, longer_side = _fit_in_view(self._region, self._view, _measure_covered(context), movie.shape)
         half = Vector((-movie.shape[0], movie.shape[1], 0)) * longer_side / 2
         self._box = place @ half, place @ -half
         empty = movie.add_empty(NAME, context.scene.collection, place, longer_side)
         cleanup.callback(_remove, empty.session_uid)
-        empty.image_user.frame_offset, empty.empty_image_depth = frame, "FRONT"
+        empty.empty_image_depth = "FRONT"
+        # Blender works out the current frame from the offset only when the scene's frame changes.
+        empty.image_user.frame_offset, empty.image_user.frame_current = frame, frame + 1
         if view.local_view:
             context.view_layer.update()
             empty.local_view_set(view, True)
@@ -93,9 +99,11 @@ def _measure_covered(context: Context) -> tuple[int, int]:
     return widths.get("TOOLS", 0), widths.get("UI", 0)
 
 
-def _fit_in_view(region: Region, covered: tuple[int, int], shape: tuple[float, float]) -> tuple[Matrix, float]:
+def _fit_in_view(
+    region: Region, view: RegionView3D, covered: tuple[int, int], shape: tuple[float, float]
+) -> tuple[Matrix, float]:
     """The place of a picture that faces the viewer, and the length of its longer side."""
-    view, width = region.data, max(region.width - sum(covered), region.width / 4)
+    width = max(region.width - sum(covered), region.width / 4)
     pixels = FILLED * min(width / shape[0], region.height / shape[1])
     eye, middle = view.view_matrix.inverted(), Vector((covered[0] + width / 2, region.height / 2))
     depth = eye @ Vector((0, 0, -view.view_distance))

@@ -91,7 +91,7 @@ def _keep_largest(joints: Ints, weights: Floats) -> tuple[Ints, Floats]:
     padding = ((0, 0), (0, WEIGHTS))
     joints, weights = np.pad(joints.clip(0), padding), np.pad(np.where(joints >= 0, weights, 0.0), padding)
     largest = np.argsort(-weights, axis=1)[:, :WEIGHTS]
-    joints, weights = (np.take_along_axis(each, largest, axis=1) for each in (joints, weights))
+    joints, weights = np.take_along_axis(joints, largest, axis=1), np.take_along_axis(weights, largest, axis=1)
     return joints, weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
 
 

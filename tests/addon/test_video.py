@@ -26,7 +26,7 @@ def backdrop_at(frame):
     return bpy.data.objects['Rigmate Footage'].evaluated_get(bpy.context.evaluated_depsgraph_get())
 
 def frames_shown(*frames):
-    return [backdrop_at(frame).image_user.frame_offset for frame in frames]
+    return [backdrop_at(frame).image_user.frame_current - 1 for frame in frames]
 """
 
 
@@ -61,7 +61,8 @@ def test_a_video_gives_a_take_with_its_footage(video, shared):
     assert "cat_gallop.mp4, 0.75 s, seed 4" in video("drawn('RIGMATE_PT_takes').text")
     assert video("bpy.ops.rigmate.show_footage(); frames_shown(1, 10, 12, 28, 40)") == [3, 3, 4, 12, 12]
     video("bpy.ops.rigmate.reuse_settings()")
-    assert video("request_of('generate_from_video').to_json() == result.request.to_json()")
+    first, again = video("result.request.to_json(), sent(model='')")
+    assert again | {"skeleton": None} == first | {"skeleton": None}  # which now has poses of the take
     assert video("scene.rigmate.prompt") == "walks forward"
 
 
@@ -241,6 +242,48 @@ def test_footage_that_has_moved_is_found_through_the_panel(video, tmp_path):
     """)
     assert "There is no video at" in video("refusal")
     assert video("panel.filepath = str(moved); bpy.ops.rigmate.show_footage(); frames_shown(6)") == [5]
+
+
+@pytest.mark.parametrize(("ending", "result"), [("LEFTMOUSE", "FINISHED"), ("ESC", "CANCELLED")])
+def test_the_subject_is_clicked_on_the_ranges_first_frame(video, ending, result):
+    video("""
+        from bpy_extras.view3d_utils import location_3d_to_region_2d
+        area = next(each for each in bpy.context.screen.areas if each.type == 'VIEW_3D')
+        view, region = area.spaces.active, area.regions[-1]
+        panel.filepath, panel.start, view.overlay.show_overlays = file, 0.75, False
+        with bpy.context.temp_override(area=area):
+            button = press('pick_subject')
+        [picture] = bpy.data.objects
+
+        def click(kind, x, y):
+            place = picture.matrix_world @ (picture.empty_display_size * Vector((x, y, 0)))
+            at = location_3d_to_region_2d(region, view.region_3d, place)
+            event = SimpleNamespace(type=kind, value='PRESS', mouse_x=region.x + at.x, mouse_y=region.y + at.y)
+            return button.modal(bpy.context, event)
+    """)
+    assert video("picture.image_user.frame_current, view.overlay.show_overlays") == [8, True]
+    assert video("click('LEFTMOUSE', 0, 0.4)") == ["RUNNING_MODAL"]
+    assert video("click(ending, -0.25, 0.225)", ending=ending) == [result]
+    assert video("len(bpy.data.objects), len(bpy.data.images), view.overlay.show_overlays") == [0, 0, False]
+    assert video("panel.use_subject") == (result == "FINISHED")
+    assert video("panel.subject") == pytest.approx([0.25, 0.2] if result == "FINISHED" else [0.5, 0.5], abs=0.01)
+
+
+@pytest.mark.slow
+def test_a_control_rig_follows_a_video_through_its_keys(video, shared):
+    video(
+        """
+        rig = block(open_rigify('basic_human'), [1, 7], bones=RIGIFY_FK[:3], travel='torso')
+        rig.location, rig.rotation_euler.z = (2, 1, 0), 1
+        select_keys(rig, 1, 7)
+        ends = lambda: world_matrices(rig, [7, 1], ['DEF-spine.006', 'DEF-hand.L', 'DEF-foot.R'])[..., :3, 3]
+        keyed = ends()
+        result = run('generate_from_video', filepath=file, end=0.4, use_keys=True)
+        """,
+        file=str(shared / "video" / "person_walk.mp4"),
+    )
+    assert video("result.error") is None
+    assert video("distance(ends(), keyed)") < 0.01
 
 
 @pytest.mark.parametrize(("cosine", "sine", "turns"), [(1, 0, 0), (0, 1, 1), (-1, 0, 2), (0, -1, 3)])

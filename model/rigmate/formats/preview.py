@@ -89,7 +89,8 @@ def _save_gif(content: io.BytesIO, skeleton: Skeleton, motion: Motion, caption: 
         figure = _draw_label(renderer.render(frame), caption, top=4)
         if not footage:
             return figure
-        return Image.fromarray(np.hstack([ImageOps.pad(footage[frame // step], GIF_SIZE, color=PAPER), figure]))
+        filmed = ImageOps.pad(footage[frame // step], GIF_SIZE, color=PAPER)
+        return Image.fromarray(np.hstack([np.asarray(filmed), np.asarray(figure)]))
 
     # One palette for all frames keeps still areas from flickering.
     samples = [picture(frame) for frame in frames[:: math.ceil(len(frames) / 4)]]

@@ -14,7 +14,15 @@ from starlette.requests import ClientDisconnect, Request
 from ..schemas.health import LIMITS
 from ..schemas.video import VideoRequest
 from ..validation import explain_error, quote
-from .errors import DiskFullError, JobCancelledError, MalformedBodyError, MalformedFormError, TooLargeError
+from .errors import (
+    DiskFullError,
+    JobCancelledError,
+    MalformedBodyError,
+    MalformedFormError,
+    ShutdownError,
+    TooLargeError,
+)
+from .jobs import SHUTTING_DOWN
 from .json_limits import parse_json
 
 FORM = "multipart/form-data"
@@ -74,6 +82,8 @@ class Upload:
                             raise TooLargeError(f"The part 'request' is over {LIMITS.max_request_bytes >> 20} MB.")
                     elif part == "request":
                         body = await asyncio.to_thread(_parse_request, bytes(text))
+        except asyncio.CancelledError as error:  # by uvicorn, which would log it as a bug
+            raise ShutdownError(SHUTTING_DOWN) from error
         except OSError as error:
             raise DiskFullError(f"The server could not store {self.name}: {error.strerror}.") from error
         if body is None or "video" not in seen:
