@@ -21,11 +21,14 @@ from rigmate.core.constraints import Constraints
 from rigmate.core.errors import InputError
 from rigmate.core.progress import silent
 from rigmate.formats import read_rig
+from rigmate.formats.gltf.armature import Armature
+from rigmate.formats.gltf.document import load
+from rigmate.formats.gltf.mesh import read_mesh
 from rigmate.tasks.generate import generate_constrained
 from rigmate.tasks.pipeline.styling import Style
 
 from ..pictures.common import run
-from .skinned_mesh import SkinnedMesh, measure_depths, scatter_points
+from .mesh_depths import measure_depths, scatter_points
 
 BROAD = (
     *("Big_Yeti", "Big_Bunny", "Knight", "Mannequin_Large", "Sushi_Panda", "Pirate_Captain_Barbarossa"),
@@ -49,7 +52,7 @@ class Skin:
     shares: Floats
 
     @classmethod
-    def of(cls, mesh: SkinnedMesh, triangles: Ints) -> "Skin":
+    def of(cls, mesh: rigmate.Mesh, triangles: Ints) -> "Skin":
         if not len(triangles):
             return cls(triangles, np.empty((0, 3)))
         chosen, shares = scatter_points(mesh.vertices[triangles], POINTS)
@@ -68,7 +71,7 @@ class Character:
     """
 
     skeleton: rigmate.Skeleton
-    mesh: SkinnedMesh
+    mesh: rigmate.Mesh
     scale: float
     trunk: Ints
     arms: Skin
@@ -78,7 +81,9 @@ class Character:
 
     @classmethod
     def read(cls, path: Path) -> "Character":
-        skeleton, mesh = read_rig(path).skeleton, SkinnedMesh.read(path)
+        skeleton, document = read_rig(path).skeleton, load(path)
+        if not (mesh := read_mesh(document, Armature(document), with_rigid=False)):  # those are weapons and hats
+            raise InputError(f"{path} has no skinned mesh.")
         binding = understand(skeleton)
         core, roles = binding.core, find_roles(binding)
         parts = np.full(len(skeleton), -1)
@@ -98,7 +103,7 @@ class Character:
 
     def measure_limbs(self, motion: rigmate.Motion) -> Floats:
         """LIMB_MEASURES, as means over frames. All but the third are depths of the deepest point."""
-        poses = [self.mesh.pose(motion, frame) for frame in range(0, len(motion), EVERY)]
+        poses = [self.mesh.pose(self.skeleton, motion, frame) for frame in range(0, len(motion), EVERY)]
         arms, legs = (self.measure_skin(skin, poses) for skin in (self.arms, self.legs))
         beyond = arms[:, self.is_beyond]
         return np.mean([beyond.max(axis=1), arms.max(axis=1), arms.mean(axis=1), legs.max(axis=1, initial=0)], axis=1)
@@ -110,7 +115,7 @@ class Character:
 
     def measure_floor(self, motion: rigmate.Motion) -> float:
         """Of the lowest vertex on the last frame, under the lowest at rest. Negative if it hovers."""
-        lowest = self.mesh.pose(motion, -1)[self.flesh, 1].min()
+        lowest = self.mesh.pose(self.skeleton, motion, -1)[self.flesh, 1].min()
         return float(100 * (self.mesh.vertices[self.flesh, 1].min() - lowest) / self.scale)
 
     def animate(self, model: "rigmate.Model", prompt: str, seconds: float, seed: int, flesh: bool) -> rigmate.Motion:

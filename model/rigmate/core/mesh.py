@@ -8,7 +8,6 @@ from .arrays import Floats, Ints
 from .errors import InputError
 from .limits import MAX_COORDINATE, MAX_MESH_TRIANGLES
 from .motion import Motion
-from .rotations import from_quaternions, rotate
 from .skeleton import Skeleton
 
 
@@ -35,6 +34,8 @@ class Mesh:
 
     def pose(self, skeleton: Skeleton, motion: Motion, frame: int) -> Floats:
         """(V, 3) by linear blend skinning."""
+        from .rotations import from_quaternions, rotate  # imports SciPy, which `import rigmate` does without
+
         turns = from_quaternions(motion.rotations[frame])
         shifts = motion.positions[frame] - rotate(turns, skeleton.positions)
         matrices = np.concatenate([turns, shifts[..., None]], axis=-1).reshape(-1, 12)

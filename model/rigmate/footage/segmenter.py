@@ -18,8 +18,8 @@ from torch.nn import functional
 from ..core.arrays import Floats
 from ..core.progress import Progress
 from ..models.pretrained import Pretrained
-from .loading import choose_precision, load_network, normalise
 from .boxes import Box, Pixels
+from .loading import choose_precision, load_network, normalise
 
 SEGMENTER = Pretrained("facebook/sam2.1-hiera-tiny", "segmenter", 156)
 SIZE = 448  # pixels: a fifth of the cost of its own 1024, and its attention windows fit without padding

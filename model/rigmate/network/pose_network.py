@@ -117,7 +117,9 @@ class PoseNetwork(nn.Module):
         patches = self.patch_in(pictures.patches) + self.place_in(_waves(pictures.places))
         joints = 3 * self.rest_in(rig.rest) + self.skin_in(rig.skin * (self.config.without != "skin-features"))
         joints = torch.cat([joints, self.summary_in(pictures.summaries)[:, None]], 1)  # the last is the camera's
-        joint_bias, patch_bias = (HIDDEN * each[:, None, None] for each in (F.pad(rig.padding, (0, 1)), pictures.padding))
+        joint_bias, patch_bias = (
+            HIDDEN * each[:, None, None] for each in (F.pad(rig.padding, (0, 1)), pictures.padding)
+        )
         focus = pictures.places.new_tensor(FOCUS)[:, None, None]
         nearness, guesses = focus.new_zeros(1, 1, 1, 1), []
         for block in self.blocks:
@@ -129,7 +131,14 @@ class PoseNetwork(nn.Module):
         own, camera = self.joint_out(_norm(joints[:, :-1])).float(), self.camera_out(_norm(joints[:, -1])).float()
         swaps, errors, presences = own[..., 2:5].unbind(-1)
         return Poses(
-            torch.stack(guesses), heat[:, :-1], 0.3 * own[..., :2], swaps, errors - 2.5, presences, own[..., 5:], *camera.chunk(2, -1)
+            torch.stack(guesses),
+            heat[:, :-1],
+            0.3 * own[..., :2],
+            swaps,
+            errors - 2.5,
+            presences,
+            own[..., 5:],
+            *camera.chunk(2, -1),
         )
 
     def classify(self, pictures: Pictures) -> Tensor:

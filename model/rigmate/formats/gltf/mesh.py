@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 import numpy as np
-from PIL import Image
 
 from ...core.arrays import Floats, Ints
 from ...core.errors import FileError
@@ -82,6 +81,8 @@ def _find_holder(armature: Armature, node: int) -> int | None:
 
 def _read_texture(document: Document, index: int) -> Floats:
     """White where it cannot be read: colours are only a hint of what a joint looks like."""
+    from PIL import Image  # which reading a rig does without
+
     try:
         image = document.item("images", document.item("textures", index).get("source"))
         if "uri" in image:

@@ -34,7 +34,8 @@ def fill_loop(
     example = known.example and known.example.at(np.arange(len(buffer)) % period)
     fill_buffer(sampler, buffer, segments, known.likeness, example, part_of(progress, 0, 2))
     if not is_bound:
-        buffer = _choose_lap(buffer, period)
+        buffer, times = _choose_lap(buffer, period)
+        example = example and example.at(times.round().astype(int))  # it keeps in step with the lap
 
     # Past its end, the clip must do what it did at its start. What leads up to that is open again.
     frames = np.arange(period + CONTEXT)
@@ -55,7 +56,7 @@ def fill_loop(
     return ring.at(np.arange(period + 1))
 
 
-def _choose_lap(buffer: FeatureBuffer, period: int) -> FeatureBuffer:
+def _choose_lap(buffer: FeatureBuffer, period: int) -> tuple[FeatureBuffer, Floats]:
     """The stretch whose ends agree best, retimed to the period: a gait's steps rarely divide the length asked for."""
     misfits = _measure_misfits(buffer.features)[:SPARE, :-2]
     starts, stops = np.indices(misfits.shape)
@@ -68,7 +69,7 @@ def _choose_lap(buffer: FeatureBuffer, period: int) -> FeatureBuffer:
     lap.features[:, 0, PATH] *= tempos[best]
     path = Trajectory.of(lap.features)
     lap.ground, lap.heading = path.ground, path.heading
-    return lap
+    return lap, times
 
 
 def _measure_misfits(features: Floats) -> Floats:

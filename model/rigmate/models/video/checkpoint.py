@@ -40,7 +40,9 @@ def read_lifter(folder: Path) -> tuple[Denoiser, int]:
 def write_bodies(folder: Path, bodies: Mapping[str, Body]) -> None:
     """By kind. Each is stored as a clip of its neutral stance."""
     stances = (np.zeros((2, len(body), CHANNELS)) for body in bodies.values())
-    ClipFile(list(map(Clip, bodies.values(), map(PackedMotion.of, bodies.values(), stances), bodies)), {}, {}).write(folder / BODIES)
+    ClipFile(list(map(Clip, bodies.values(), map(PackedMotion.of, bodies.values(), stances), bodies)), {}, {}).write(
+        folder / BODIES
+    )
 
 
 def read_bodies(folder: Path) -> dict[str, Body]:

@@ -41,8 +41,8 @@ def detect_joints(network: PoseNetwork, cutouts: Sequence[Patches], body: Body, 
     for first in range(0, len(cutouts), AT_ONCE):
         count = len(some := cutouts[first : first + AT_ONCE])
         poses = network(to_pictures(some, device), to_joints([described] * count, [skin] * count, device))
-        own = poses.places[-1], poses.depths, poses.swaps, poses.errors.exp(), poses.presences
-        parts.append((*own, poses.facings, poses.up, poses.heading))
+        own = poses.places[-1], poses.depths, poses.swaps, poses.errors.exp(), poses.presences, poses.facings
+        parts.append((*(each[:, : len(body)] for each in own), poses.up, poses.heading))
     return Detections(*(each.cpu().double().numpy() for each in concatenate(parts)))
 
 

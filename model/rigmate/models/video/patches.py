@@ -9,13 +9,13 @@ import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from ...core.arrays import Bools
 from ...core.progress import Progress, silent
 from ...core.video import CUTOUT_SIZE
 from ...network.device import prefers_bfloat16
 from ...network.dinov2 import PATCH, Dinov2
+from ...network.tensors import pad_to
 from ..pretrained import WEIGHTS, Pretrained, fetch_pretrained
 
 IMAGE_ENCODER = Pretrained("facebook/dinov2-small", "image encoder", 88)
@@ -23,7 +23,7 @@ SIDE = CUTOUT_SIZE // PATCH
 FEATURE_SIZE, OUTLINE_SIZE = 384, (PATCH // 2) ** 2
 GREY = 128
 FEATURE_STEP = 0.1  # features are kept in a byte each
-FEWEST_PIXELS = 3
+FEWEST_PIXELS, ROUND_SIZE = 3, 8
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,18 @@ class Patches:
 
     @classmethod
     def stack(cls, cutouts: Sequence["Patches"]) -> "Patches":
+        size = round_up(max(len(each.places) for each in cutouts))
         return cls(
             torch.stack([each.summary for each in cutouts]),
-            pad_sequence([each.features for each in cutouts], batch_first=True),
-            pad_sequence([each.outlines for each in cutouts], batch_first=True),
-            pad_sequence([each.places for each in cutouts], batch_first=True, padding_value=-1),
+            torch.stack([pad_to(each.features, size, 0) for each in cutouts]),
+            torch.stack([pad_to(each.outlines, size, 0) for each in cutouts]),
+            torch.stack([pad_to(each.places + 1, size, 0) for each in cutouts]) - 1,
         )
+
+
+def round_up(tokens: int) -> int:
+    """Each new shape costs a new kernel, on a CPU too."""
+    return -(-tokens // ROUND_SIZE) * ROUND_SIZE
 
 
 def load_image_encoder(device: torch.device, progress: Progress = silent) -> Dinov2:
@@ -71,7 +77,8 @@ def encode_cutouts(encoder: Dinov2, pictures: np.ndarray, masks: Bools) -> list[
     is_chosen = outlines.sum(-1) >= FEWEST_PIXELS
     is_chosen[:, 0] |= ~is_chosen.any(1)  # attention needs something to attend to
     tokens = (
-        (each / FEATURE_STEP).round().clamp(-127, 127).to("cpu", torch.int8) for each in encoder.encode(shown, is_chosen)
+        (each / FEATURE_STEP).round().clamp(-127, 127).to("cpu", torch.int8)
+        for each in encoder.encode(shown, is_chosen)
     )
     return [
         Patches(own[0], own[1:], outline[chosen], chosen.nonzero()[:, 0].short())

@@ -44,7 +44,7 @@ class VideoReader:
         return max(self.bodies, key=lambda kind: chances[kind] + LABEL_WEIGHT * (kind == named))
 
 
-@lru_cache(2)
+@lru_cache(4)
 def load_video_reader(device: torch.device, folder: Path = checkpoint.SHIPPED) -> VideoReader:
     pose_network, lifter = checkpoint.read_pose_network(folder)[0], checkpoint.read_lifter(folder)[0]
     return VideoReader(pose_network.to(device).eval(), lifter.to(device).eval(), checkpoint.read_bodies(folder))

@@ -13,7 +13,7 @@ from .limb_pairs import find_pairs, find_twins
 
 IN_DEPTH = np.array([1, 1, -1])
 FLIP_COST = 3.0  # of a second that is turned against the network's word, where a jump from front to back costs 2
-SWAP_TRUST = 0.5  # in the network's logits: its errors in successive frames are much alike
+SWAP_TRUST = 1.5  # a second of the network's logits counts as so many frames, since its errors last
 HISTORY = 5  # frames
 LEAST_ERROR = 0.02
 
@@ -64,8 +64,10 @@ def _choose_flips(away: Floats, times: Floats) -> Bools:
 def _choose_swaps(gaps: Floats, spreads: Floats, logits: Floats, times: Floats) -> Bools:
     """From the left limb's places less the right's (N, bones, 2). Limbs that meet pass each other: they do not bounce."""
 
+    steps = np.diff(times, prepend=times[0] - 0.03)
+
     def cost(frame: int, signs: Floats) -> Floats:
-        total = -SWAP_TRUST * logits[frame] * (signs[:, -1] < 0)
+        total = -SWAP_TRUST * steps[frame] * logits[frame] * (signs[:, -1] < 0)
         for lag in range(1, min(HISTORY // 2, frame // 2) + 1):
             frames = frame - lag * np.array([2, 1, 0])
             share = (times[frames[1]] - times[frames[0]]) / (times[frames[2]] - times[frames[0]])

@@ -71,7 +71,7 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
 def _find_axes(up: Floats, ahead: Floats) -> tuple[Floats, Floats]:
     """The heading's axes in the camera's, as columns (F, 3, 3); and its angles."""
     across = unit(project_off(np.array([1.0, 0, 0]), up))
-    level = np.stack([across, up, -cross(across, up)], axis=-1)  # the camera's axes are left-handed
+    level = np.stack([across, up, cross(across, up)], axis=-1)
     sideways, _, forward = np.einsum("fi,fij->jf", ahead, level)
     sideways, forward = (_blur(median_filter(each, 5, mode="nearest"), HEADING_BLUR) for each in (sideways, forward))
     headings = np.unwrap(np.arctan2(sideways, forward))

@@ -1,15 +1,13 @@
 """`locomotion_set`."""
 
-import secrets
-
 from ...anatomy.corrections import NO_CORRECTIONS, Corrections
 from ...anatomy.fingers import Fingers
 from ...anatomy.report import describe
-from ...core import limits
 from ...core.arrays import length
 from ...core.progress import Progress, silent
 from ...core.skeleton import Skeleton
 from ...models.base import Model
+from ..generate import choose_seed
 from ..pipeline.styling import Style
 from .clips import TURNS, LocomotionSet, SetOptions, check_legged
 from .finishing import Finisher
@@ -45,7 +43,7 @@ def locomotion_set(
     finish = Style(fingers, arm_spacing, overlap)
     options.check(seed)
     finish.check()
-    seed = secrets.randbelow(limits.MAX_SEED + 1) if seed is None else int(seed)
+    seed = int(choose_seed(seed))
     binding = check_legged(skeleton, corrections)
     understanding = describe(binding)
     sampler = SetSampler(model, skeleton, corrections, binding, seed, progress, count=2 * directions + len(TURNS) + 4)

@@ -22,14 +22,18 @@ class Character:
     skin: Skin
 
 
-def read_characters(source_folder: Path, corpus: Corpus, progress: Progress = silent) -> list[Character]:
+def read_characters(
+    source_folder: Path, corpus: Corpus, progress: Progress = silent, *, only_held_out: bool = False
+) -> list[Character]:
     """Those that gave the corpus a clip."""
     clips = {clip.source.partition(",")[0]: clip for clip in reversed([*corpus.held_out, *corpus.clips])}
     entries = {entry.path: entry for entry in list_entries(source_folder) if not entry.captured}
     characters = []
     for number, (path, entry) in enumerate(entries.items()):
         progress("Reading meshes", number / len(entries))
-        if not (clip := clips.get(f"{path.parent.name}/{path.name.partition('.')[0]}")):
+        if (only_held_out and not entry.held_out) or not (
+            clip := clips.get(f"{path.parent.name}/{path.name.partition('.')[0]}")
+        ):
             continue
         try:
             rig = read_rig(path, allow_folders=[source_folder])

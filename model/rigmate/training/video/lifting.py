@@ -44,7 +44,11 @@ class Takes:
     def draw(cls, source: ShardSource, rng: Generator) -> "Takes":
         shard = source.draw(SHARD_SIZE, rng)
         pieces = [
-            (vary_piece(each, shard, rng, SHORTEST_PIECE).astype(np.float16), [a.name for a in each.actions], each.is_cartoon)
+            (
+                vary_piece(each, shard, rng, SHORTEST_PIECE).astype(np.float16),
+                [a.name for a in each.actions],
+                each.is_cartoon,
+            )
             for each in shard.pieces
         ]
         return cls(shard.body, Bodies.of([shard.body], len(shard.body)), pieces)
@@ -67,9 +71,13 @@ class LiftingBatch:
             piece, actions, is_keyframed = takes.pieces[number]
             is_slow = rng.random() < SLOW_MOTION_CHANCES[is_keyframed]
             tempo = min(SLOWEST ** -rng.random() if is_slow else rng.uniform(0.9, 1.15), (len(piece) - 1) / frames)
-            windows.append(resample(piece, rng.random() * (len(piece) - 1 - tempo * frames) + tempo * np.arange(frames)))
+            windows.append(
+                resample(piece, rng.random() * (len(piece) - 1 - tempo * frames) + tempo * np.arange(frames))
+            )
             is_prompted = rng.random() < PROMPT_CHANCE
-            prompts.append(combine_codes([rng.choice(codes[a]) for a in actions]) if is_prompted else np.zeros(CODE_SIZE))
+            prompts.append(
+                combine_codes([rng.choice(codes[a]) for a in actions]) if is_prompted else np.zeros(CODE_SIZE)
+            )
         true = torch.from_numpy(np.stack(windows))
         guide = Guide.of(body, Misreader(body, rng).sight(true), true.new_tensor(np.array(prompts)))
         is_sole = true.new_tensor(np.isin(range(len(body)), body.soles))
@@ -103,7 +111,9 @@ def measure_lifting_loss(denoiser: Denoiser, batch: LiftingBatch, mean_chance: f
     hips = errors[:, :, 0]
     path = _norm(hips[..., PATH]).mean() + _norm(hips[..., [HEIGHT]]).mean()
     contacts = (errors[:, :, 1:, CONTACT].square() * (0.3 + 2 * batch.is_sole[1:])).mean()
-    return measure(errors) + CHANGE_WEIGHT * measure(errors.diff(dim=1)) + PATH_WEIGHT * path + CONTACT_WEIGHT * contacts
+    return (
+        measure(errors) + CHANGE_WEIGHT * measure(errors.diff(dim=1)) + PATH_WEIGHT * path + CONTACT_WEIGHT * contacts
+    )
 
 
 def _norm(errors: Tensor) -> Tensor:

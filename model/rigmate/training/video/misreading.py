@@ -20,7 +20,8 @@ from .viewpoints import draw_angles
 PERSON_BUILDS = {Part.SPINE: 0.1, Part.NECK: 0.2, Part.HEAD: 0.15, Part.COLLAR: 0.2, Part.FOOT: 0.2, Part.LEG: 0.03}
 ANIMAL_BUILDS = {Part.SPINE: 0.08, Part.NECK: 0.2, Part.HEAD: 0.4, Part.TAIL: 0.15, Part.FOOT: 0.3, Part.LEG: 0.12}
 OTHER_BUILD = 0.06
-TRUNK_ERROR, LIMB_ERROR = 0.014, 0.022  # hip heights along each axis, for a body of a person's size
+TRUNK_ERROR, LIMB_ERROR = 0.016, 0.026  # hip heights along each axis, for a body of a person's size
+ANIMAL_LEVEL = 1.4
 SWAP_CHANCE, MERGE_CHANCE, ABSENT_CHANCE, GAP_CHANCE, SPARSE_CHANCE = 0.12, 0.25, 0.1, 0.15, 0.12
 
 
@@ -50,7 +51,7 @@ class Misreader:
         level = np.exp(self.rng.normal(0, 0.4, (count, 1)))
         seen, errors = self._misplace(spokes @ _tensor(views).mT, _tensor(level))
 
-        slips = level * (0.06 * self._wander(count, frames, 10).numpy() + self.rng.normal(0, 0.07, (count, 1)))
+        slips = level * (0.06 * self._wander(count, frames, 10).numpy() + self.rng.normal(0, 0.09, (count, 1)))
         tilts = from_vectors(level * self.rng.normal(0, [0.06, 0, 0.025], (count, 3)))
         believed = _tensor(tilts[:, None] @ views @ about_y(slips))
         facings = axes[2] + _tensor(level)[..., None, None] * 0.12 * self._mix_noise(axes[2].shape)
@@ -71,13 +72,16 @@ class Misreader:
         table = PERSON_BUILDS if self.body.plan == Plan.HUMANOID else ANIMAL_BUILDS
         spreads = np.array([table.get(part, OTHER_BUILD) for part in self.parts]) * length(self.body.vectors)
         noise = self.rng.normal(size=(count, 1, len(self.body), 3))
-        noise = (noise + MIRROR * noise[:, :, self.twins]) / np.where(self.twins == range(len(spreads)), 2, 2**0.5)[:, None]
+        noise = (noise + MIRROR * noise[:, :, self.twins]) / np.where(self.twins == range(len(spreads)), 2, 2**0.5)[
+            :, None
+        ]
         return _tensor(noise * spreads[:, None] * self.rng.uniform(0.2, 1.3, (count, 1, 1, 1)))
 
     def _misplace(self, true: Tensor, level: Tensor) -> tuple[Tensor, Tensor]:
         """In the camera's axes. Depth is known worst, and where the network is unsure it stays near a usual pose."""
         body, rng, (count, frames, bones) = self.body, self.rng, true.shape[:3]
         size = np.ptp(body.tips, axis=0).max() / 1.8
+        level = level * (1 if body.plan == Plan.HUMANOID else ANIMAL_LEVEL)
         usual = size * np.where(self.parts >= Part.TAIL, LIMB_ERROR * (0.7 + 0.6 * body.spans[:, 1]), TRUNK_ERROR)
         doubts = self._wander(count, frames, 3, bones) + self._wander(count, frames, 5, bones) @ self._limbs
         doubts = 0.3 * (doubts + _tensor(rng.normal(size=(count, 1, bones))) @ self._limbs)
@@ -87,7 +91,7 @@ class Misreader:
         drift = self.lines @ (errors * self._mix_noise(errors.shape) * _tensor(length(body.vectors) / size))[..., None]
         mean = true.mean(1, keepdim=True)
         shrink = _tensor(rng.uniform(0, 0.5, (count, 1, 1)))
-        seen[..., 2] += 4 * drift[..., 0] - shrink * (true[..., 2] - 0.8 * mean[..., 2])
+        seen[..., 2] += 3.5 * drift[..., 0] - shrink * (true[..., 2] - 0.8 * mean[..., 2])
 
         def draw_spells(chance: float) -> Tensor:
             """(N, F, B) from 0 to 1, for whole pairs of limbs."""

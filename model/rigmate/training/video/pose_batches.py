@@ -14,7 +14,7 @@ from ...anatomy.body import Body, Part
 from ...core.arrays import Floats, Ints
 from ...models.video.kinds import KINDS
 from ...models.video.limb_pairs import find_pairs, find_twins
-from ...models.video.pose_inputs import describe_joints, to_joints, to_pictures
+from ...models.video.pose_inputs import count_joint_tokens, describe_joints, to_joints, to_pictures
 from ...models.video.skin_features import measure_skin_features
 from ...network.dinov2 import Dinov2
 from ...network.pose_network import Joints, Pictures
@@ -76,7 +76,9 @@ class PoseBatches:
 
     def draw(self, size: int, rng: Generator, device: torch.device) -> PoseBatch:
         kind = choose(list(self.renders), [len(each) for each in self.renders.values()], rng)
-        drawn = [self.renders[kind][number] for number in rng.integers(len(self.renders[kind]), size=SIZE_CLASSES * size)]
+        drawn = [
+            self.renders[kind][number] for number in rng.integers(len(self.renders[kind]), size=SIZE_CLASSES * size)
+        ]
         drawn = sorted(drawn, key=lambda render: len(render.patches.places))[size * rng.integers(SIZE_CLASSES) :][:size]
         rigs = [self._draw_rig(kind, render, rng) for render in drawn]
         return self.collate(drawn, rigs, (rng.random(size) < MESH_CHANCE).tolist(), device)
@@ -84,13 +86,20 @@ class PoseBatches:
     def collate(
         self, renders: Sequence[Render], rigs: Sequence[Rig], have_mesh: Sequence[bool], device: torch.device
     ) -> PoseBatch:
-        shape = len(rigs), max(len(rig.body) for rig in rigs)
+        shape = len(rigs), count_joint_tokens(max(len(rig.body) for rig in rigs))
         tips, facings, flags = np.zeros((*shape, 3)), np.zeros((*shape, 3)), np.zeros((2, *shape), bool)
         twins, pairs = np.tile(np.arange(shape[1]), (shape[0], 1)), np.zeros(shape, int)
         characters = [self.renderer.characters[render.labels.character] for render in renders]
         for row, (render, rig, character) in enumerate(zip(renders, rigs, characters, strict=True)):
-            (heads, ends, is_absent), labels, own = match_tips(character.skin.body, rig.body), render.labels, len(rig.body)
-            tips[row, :own], facings[row, :own] = heads @ labels.heads + ends @ labels.tips, (heads + ends) @ labels.facings
+            (heads, ends, is_absent), labels, own = (
+                match_tips(character.skin.body, rig.body),
+                render.labels,
+                len(rig.body),
+            )
+            tips[row, :own], facings[row, :own] = (
+                heads @ labels.heads + ends @ labels.tips,
+                (heads + ends) @ labels.facings,
+            )
             flags[:, row, :own], twins[row, :own], pairs[row, :own] = (ends.any(1), is_absent), rig.twins, rig.pairs
         skins = [rig.skin if has_mesh else None for rig, has_mesh in zip(rigs, have_mesh, strict=True)]
         camera = np.array([[*render.labels.up, *render.labels.heading] for render in renders])

@@ -42,7 +42,8 @@ def measure_pose_losses(network: PoseNetwork, batch: PoseBatch) -> dict[str, Ten
         "heat": mean((poses.heat * torch.cdist(goals[-1], batch.pictures.places).clamp(min=0.1)).sum(-1)),
         "depth": mean(depth_misses),
         "facing": mean(_distance(poses.facings - batch.facings), found * ~is_limb),
-        "camera": _distance(poses.up - batch.camera[:, :3]).mean() + _distance(poses.heading - batch.camera[:, 3:]).mean(),
+        "camera": _distance(poses.up - batch.camera[:, :3]).mean()
+        + _distance(poses.heading - batch.camera[:, 3:]).mean(),
         "swap": mean(F.binary_cross_entropy_with_logits(poses.swaps, swapped, reduction="none"), found * is_limb),
         "error": mean(poses.errors + misses[-1].detach() / poses.errors.exp()),
         "presence": mean(F.binary_cross_entropy_with_logits(poses.presences, found, reduction="none"), is_told),

@@ -25,6 +25,7 @@ ANIMAL_BENDS = {
 SWIMMER_BENDS = {Part.SPINE: (0.06, 0.15, 0.03), Part.TAIL: (0.1, 0.3, 0.05), Part.ARM: (0.3, 0.35, 0.35)}
 SLIGHT_BEND = (0.08, 0.08, 0.08)
 BEND_CHANCE, OTHER_FRAME_CHANCE = 0.55, 0.25
+WIDTHS, SWIMMER_WIDTHS = (0.0, 0.1), (0.15, 0.3)  # the mean and the spread of a logarithm
 LENGTH_SPREADS = {Part.NECK: 0.25, Part.TAIL: 0.3, Part.SPINE: 0.12, Part.LEG: 0.12}
 
 
@@ -61,6 +62,8 @@ def draw_build(body: Body, rng: Generator) -> Floats:
     lengths = {part: np.exp(spread * rng.normal(0, LENGTH_SPREADS.get(part, 0.1))) for part in Part}
     stout = rng.normal(0.03, 0.14)
     girths = {part: np.exp(stout + spread * rng.normal(0, 0.3 if part == Part.TAIL else 0.16)) for part in Part}
+    if not body.legs:  # fins come in all sizes
+        lengths[Part.ARM] = np.exp(rng.normal(0.15, 0.35))
     girths[Part.HIPS], stretches = girths[Part.SPINE], np.zeros((len(body), 3, 3))
     for chain in body.chains:
         axes = unit(body.vectors[list(chain.bones)])
@@ -68,4 +71,4 @@ def draw_build(body: Body, rng: Generator) -> Floats:
         is_head = chain.part == Part.HEAD  # its bone need not run through it
         girth = lengths[Part.HEAD] if is_head else girths[chain.part]
         stretches[list(chain.bones)] = lengths[chain.part] * along + girth * (np.eye(3) - along)
-    return np.where(MIRROR < 0, np.exp(rng.normal(0, 0.1)), 1)[:, None] * stretches
+    return np.where(MIRROR < 0, np.exp(rng.normal(*(WIDTHS if body.legs else SWIMMER_WIDTHS))), 1)[:, None] * stretches

@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 
 from ...core.errors import FileError
+from ...core.progress import Progress, silent
+from ...formats.disk import make_folder
 from ...models.tensor_file import read_tensors, write_tensors
 from ...models.video.patches import Patches, encode_cutouts
 from ...network.dinov2 import Dinov2
@@ -22,6 +24,18 @@ RENDERS_PER_FILE, DRAWS_AT_ONCE = 1024, 2
 class Render:
     patches: Patches
     labels: Labels
+
+
+def fill_store(
+    folder: Path, renderer: Renderer, encoder: Dinov2, count: int, progress: Progress = silent
+) -> Iterator[Render]:
+    """At least so many renders. Those that the folder lacks are made first."""
+    make_folder(folder)
+    for seed in range(files := -(-count // RENDERS_PER_FILE)):
+        progress("Rendering", seed / files)
+        if not (path := folder / f"{seed:04}.safetensors").exists():
+            write_renders(path, draw_renders(renderer, encoder, seed, min(count, RENDERS_PER_FILE)))
+        yield from read_renders(path)
 
 
 def draw_renders(renderer: Renderer, encoder: Dinov2, seed: int, count: int) -> list[Render]:

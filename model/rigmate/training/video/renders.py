@@ -22,7 +22,7 @@ from .painting import Painter
 from .posing import draw_build, draw_poses
 from .viewpoints import draw_angles
 
-SHARES = dict(zip(KINDS, (0.5, 0.33, 0.065, 0.045, 0.02, 0.015, 0.015, 0.01), strict=True))
+SHARES = dict(zip(KINDS, (0.42, 0.35, 0.105, 0.06, 0.02, 0.02, 0.015, 0.01), strict=True))
 POSES_PER_CLIP = 4
 OWN_LOOK_CHANCE, RIDER_CHANCE = 0.12, 0.08
 CARTOON_WEIGHT, BOXY_WEIGHT, BOXY_TRIANGLES = 0.08, 0.15, 450

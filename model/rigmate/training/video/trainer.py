@@ -30,6 +30,7 @@ from .pose_loss import measure_pose_loss
 log = logging.getLogger(__name__)
 
 WARM_UP_STEPS, SAVE_SECONDS = 40, 120
+DECAY_SHARE = 0.55  # the rate falls to zero over this last part of a run
 POSE_BATCHES, POSE_BATCH_SIZE, LIFTING_BATCHES = 3, 24, 3
 POSE_RATES, POSE_WEIGHT_DECAY = (3e-3, 2e-3), 0.05  # Muon's and Adam's
 LIFTING_RECIPE = Recipe(muon_rate=2e-3, adam_rate=1e-3)
@@ -37,11 +38,13 @@ LIFTING_RECIPE = Recipe(muon_rate=2e-3, adam_rate=1e-3)
 
 @dataclass(frozen=True)
 class Schedule:
-    """The rate falls to zero over the last `decay_share` of the time."""
+    """So many minutes or, for runs that are to be compared, so many steps."""
 
     minutes: float
-    decay_share: float = 0.5
-    clock: Callable[[], float] = time.monotonic
+    steps: int | None = None
+
+    def measure_share(self, seconds: float, steps: int) -> float:
+        return seconds / max(60 * self.minutes, 1e-9) if self.steps is None else steps / max(self.steps, 1e-9)
 
 
 def train_pose_network(
@@ -55,10 +58,14 @@ def train_pose_network(
     """Returns the steps in all."""
     torch.manual_seed(0)
     is_begun = (folder / checkpoint.POSE).exists()
-    network, steps = checkpoint.read_pose_network(folder) if is_begun else (PoseNetwork(replace(CONFIG, without=without)), 0)
+    network, steps = (
+        checkpoint.read_pose_network(folder) if is_begun else (PoseNetwork(replace(CONFIG, without=without)), 0)
+    )
     parameters, rng = dict(network.to(device).named_parameters()), np.random.default_rng(steps)
     matrices = [parameters.pop(name) for name, each in list(parameters.items()) if "blocks" in name and each.ndim == 2]
-    adam = torch.optim.AdamW(parameters.values(), POSE_RATES[1], (0.9, 0.98), weight_decay=POSE_WEIGHT_DECAY, fused=True)
+    adam = torch.optim.AdamW(
+        parameters.values(), POSE_RATES[1], (0.9, 0.98), weight_decay=POSE_WEIGHT_DECAY, fused=True
+    )
     optimizers = [*make_muons(matrices, POSE_RATES[0], POSE_WEIGHT_DECAY), adam]
 
     def draw_loss() -> Tensor:
@@ -80,7 +87,9 @@ def train_lifter(
     def draw_loss() -> Tensor:
         return measure_lifting_loss(denoiser, next(batches))
 
-    run = _Run(denoiser, folder / checkpoint.LIFTER, make_optimizers(denoiser, LIFTING_RECIPE), draw_loss, LIFTING_BATCHES)
+    run = _Run(
+        denoiser, folder / checkpoint.LIFTER, make_optimizers(denoiser, LIFTING_RECIPE), draw_loss, LIFTING_BATCHES
+    )
     return run.train(steps, schedule, progress)
 
 
@@ -95,15 +104,15 @@ class _Run:
     def train(self, first: int, schedule: Schedule, progress: Progress) -> int:
         make_folder(self.path.parent)
         step, losses = first, []
-        began = saved = schedule.clock()
-        while (share := (schedule.clock() - began) / max(60 * schedule.minutes, 1e-9)) < 1:
+        began = saved = time.monotonic()
+        while (share := schedule.measure_share(time.monotonic() - began, step - first)) < 1:
             progress("Training", share)
             step += 1
-            losses.append(self._step(min(1.0, (step - first) / WARM_UP_STEPS, (1 - share) / max(schedule.decay_share, 1e-9))))
-            if schedule.clock() - saved > SAVE_SECONDS:
+            losses.append(self._step(min(1.0, (step - first) / WARM_UP_STEPS, (1 - share) / DECAY_SHARE)))
+            if time.monotonic() - saved > SAVE_SECONDS:
                 log.info("Step %d: loss %.4f", step, np.mean(losses))
                 checkpoint.write_network(self.path, self.network, step)
-                saved, losses = schedule.clock(), []
+                saved, losses = time.monotonic(), []
         checkpoint.write_network(self.path, self.network, step)
         return step
 
