@@ -10,7 +10,9 @@ from .boxes import Pixels
 
 SUBJECT_MARGIN = 9  # pixels
 LEAST_PEAK = 7.0  # standard deviations; a plain background has no such peak
-LEAST_CONTRAST = 0.15  # levels
+DETAIL = 7  # pixels
+GRAIN_LEVELS = 2.0
+LEAST_CONTRAST = 0.04
 FINE_STEPS = np.linspace(-1, 1, 41)
 MOVING_LEVELS = 14.0
 
@@ -21,8 +23,7 @@ def measure_shift(before: Pixels, after: Pixels, ignored: Bools | None = None) -
     weights = np.sqrt(np.outer(np.hanning(height), np.hanning(width)))
     if ignored is not None:
         weights *= 1 - ndimage.uniform_filter(ndimage.maximum_filter(ignored, 2 * SUBJECT_MARGIN) * 1.0, SUBJECT_MARGIN)
-    greys = (picture.mean(2) for picture in (before, after))
-    details = [(grey - ndimage.uniform_filter(grey, 7)) * weights for grey in greys]
+    details = [_find_detail(picture) * weights for picture in (before, after)]
     if min(detail.std() for detail in details) < LEAST_CONTRAST:
         return np.zeros(2)
     spectrum = fft.fft2(details[1]) * fft.fft2(details[0]).conj()
@@ -37,6 +38,13 @@ def measure_shift(before: Pixels, after: Pixels, ignored: Bools | None = None) -
     fine = (down @ spectrum @ across.T).real
     row, column = np.unravel_index(fine.argmax(), fine.shape)
     return np.array([columns[column], rows[row]])
+
+
+def _find_detail(picture: Pixels) -> Floats:
+    """Of even contrast, so that the largest part of the picture decides, not the sharpest."""
+    grey = picture.mean(2)
+    detail = grey - ndimage.uniform_filter(grey, DETAIL)
+    return detail / (ndimage.uniform_filter(np.abs(detail), DETAIL) + GRAIN_LEVELS)
 
 
 def overlay(before: Pixels, after: Pixels, shift: Floats) -> tuple[Floats, Floats, tuple[slice, slice]]:

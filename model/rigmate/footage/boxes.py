@@ -41,6 +41,10 @@ def intersect(first: Box, second: Box) -> Box:
     return np.concatenate([np.maximum(first[:2], second[:2]), np.minimum(first[2:], second[2:])])
 
 
+def unite(*boxes: Box) -> Box:
+    return np.concatenate([np.min(boxes, 0)[:2], np.max(boxes, 0)[2:]])
+
+
 def overlap(first: Box, second: Box) -> float:
     """Their intersection over their union."""
     shared = area(intersect(first, second))

@@ -11,8 +11,8 @@ import torch
 
 from ..core.progress import Progress
 from ..models.pretrained import Pretrained
-from .loading import choose_precision, load_network, normalise
 from .boxes import Box, Pixels, frame_box, scale
+from .loading import choose_precision, load_network, normalise
 
 DETECTOR = Pretrained("facebook/detr-resnet-50", "detector", 167)
 PIXELS = 640 * 480  # that it is shown

@@ -7,22 +7,24 @@ from scipy import ndimage
 
 from ..core.arrays import Bools, Floats
 from .background import find_moving
-from .boxes import Box, area, bound, frame_box, from_shares, intersect, middle, overlap, size, to_shares
+from .boxes import Box, area, bound, frame_box, from_shares, intersect, middle, overlap, size, to_shares, unite
 from .detector import Detection, Detector
 from .shots import ShotFrame
 
 LEAST_CREATURE = 0.5
 LEAST_SIDE = 0.04  # of the frame's longer side
+LEAST_THING_SIDE = 0.1  # leaves and specks of light move too
 LARGEST_THING = 0.8  # of the frame
 MOVING_SHARE = 0.02  # of its box, more than of the rest of the frame
 MOVING_RATIO = 3.0
 MOVING_GAP = 15  # pixels between the moving parts of one thing, in a small frame
-MOST_MOVING = 3
+MOST_MOVING = 6
 SAME_OVERLAP = 0.5
+SPANNED = 0.4
 INSIDE = 0.85
 # What each kind counts for beside a creature that moves.
 STILL_WEIGHT = 0.4
-THING_WEIGHT = 0.45
+THING_WEIGHT = 0.6
 UNKNOWN_WEIGHT = 0.35
 
 
@@ -30,7 +32,7 @@ UNKNOWN_WEIGHT = 0.35
 class Candidate:
     box: Box
     label: str  # "" unless it is a person or an animal that the detector knows
-    prominence: float
+    prominence: float  # 0 for a thing that does not move, which only a click or its moving part can choose
     is_detected: bool = True  # or else its box is only that of some motion, and loose
 
 
@@ -41,7 +43,7 @@ def find_candidates(detector: Detector, shown: ShotFrame) -> list[Candidate]:
     found = []
 
     def add(box: Box, label: str, weight: float, is_detected: bool = True) -> None:
-        if size(box).max() >= LEAST_SIDE * size(frame).max():
+        if size(box).max() >= (LEAST_SIDE if label else LEAST_THING_SIDE) * size(frame).max():
             off_centre = float(np.linalg.norm(to_shares(middle(box), frame) - 0.5))
             prominence = weight * (area(box) / area(frame)) ** 0.5 * (1 - off_centre)
             found.append(Candidate(box, label, prominence, is_detected))
@@ -52,19 +54,25 @@ def find_candidates(detector: Detector, shown: ShotFrame) -> list[Candidate]:
         add(each.box, each.label, each.creature * np.interp(inside, [0, MOVING_SHARE], [STILL_WEIGHT, 1]))
     creatures = [each.box for each in found]
 
-    def is_other_mover(box: Box) -> bool:
-        rest = moving.copy()
-        for creature in creatures:
-            rest[_to_slices(to_shares(creature, frame), rest)] = False
-        inside, outside = _measure_motion(rest, to_shares(box, frame))
+    for creature in creatures:
+        moving[_to_slices(to_shares(creature, frame), moving)] = False
+
+    def is_mover(box: Box) -> bool:
+        inside, outside = _measure_motion(moving, to_shares(box, frame))
         return area(box) < LARGEST_THING * area(frame) and inside > MOVING_SHARE + MOVING_RATIO * outside
 
-    movers = [box for box in (from_shares(each, frame) for each in _group(moving)) if is_other_mover(box)]
-    for each in detections:
-        # Furniture behind something that moves has motion in its box too, but is not of that motion's size.
-        if each.creature < LEAST_CREATURE and any(overlap(each.box, box) > SAME_OVERLAP for box in movers):
+    groups = [from_shares(each, frame) for each in _group(moving)]
+    for each in sorted(detections, key=lambda each: -each.score):
+        parts = [box for box in groups if area(intersect(box, each.box)) > area(box) / 2]
+        if each.creature >= LEAST_CREATURE or area(each.box) > LARGEST_THING * area(frame):
+            continue
+        # Furniture behind something that moves has motion in its box too, but the motion does not span it.
+        if parts and overlap(unite(*parts), each.box) > SPANNED and is_mover(each.box):
             add(each.box, "", THING_WEIGHT * each.score)
-    for box in movers:
+            groups = [*(box for box in groups if not any(box is part for part in parts)), unite(each.box, *parts)]
+        else:
+            add(each.box, "", 0.0)
+    for box in filter(is_mover, groups):
         add(box, "", UNKNOWN_WEIGHT, is_detected=False)
     return sorted(found, key=lambda each: -each.prominence)
 

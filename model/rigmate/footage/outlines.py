@@ -20,6 +20,9 @@ NEAR = SIZE // 16  # pixels between the pieces of a limb
 LARGEST_HOLE = 0.003  # of the mask
 TOUCHING = 0.01  # of the window
 COLOUR_STEPS = 6
+UNDECIDED = 2.0  # logits, on either side of zero
+BROAD = 5  # logits across: more than any edge
+NEAR_SHARE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,15 @@ def place_window(box: Box, frame: Box) -> Box:
     sides = np.maximum(size(box) + 2 * MARGIN * size(box).max(), LEAST_WINDOW)
     sides = np.minimum(np.maximum(sides, sides.max() / MAX_STRETCH), size(frame))
     return box_about(middle(box).clip(sides / 2, size(frame) - sides / 2), sides)
+
+
+def settle(logits: Logits) -> Logits:
+    """Takes in the broad parts that the segmenter half takes, such as a blurred face or a leg behind a flare."""
+    parts, count = ndimage.label(ndimage.binary_opening(np.abs(logits) < UNDECIDED, np.ones((BROAD, BROAD))))
+    near = ndimage.maximum_filter(logits > 0, BROAD)
+    is_taken = np.append(False, ndimage.mean(near, parts, np.arange(1, count + 1)) > NEAR_SHARE)
+    taken = ndimage.binary_dilation(is_taken[parts])
+    return np.where(taken, logits + np.float32(2 * UNDECIDED), logits)
 
 
 def trace(logits: Logits, window: Box) -> Outline | None:

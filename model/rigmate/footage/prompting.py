@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from ..core.arrays import Floats
-from .boxes import Box, Pixels, area, contains, crop, frame_box, intersect, overlap, size, to_shares
-from .finding import SAME_OVERLAP, Candidate
-from .outlines import Outline, place_window, trace
-from .segmenter import SIZE, Features, Segment, Segmenter
+from .boxes import Box, Pixels, area, contains, crop, frame_box, from_shares, intersect, overlap, to_shares
+from .finding import SAME_OVERLAP, Candidate, is_inside
+from .outlines import Outline, place_window, settle, trace
+from .segmenter import SIZE, Features, Logits, Segment, Segmenter
 
 LEAST_QUALITY = 0.6
-SHORTFALL = 0.07  # of a box's longer side
 LARGEST_GROWTH = 1.3  # of a mask, by the limbs that it lacked
 KEPT_SHARE = 0.9
+MOSTLY = 0.7
 LARGEST_PASSENGER = 0.5  # of the subject's box
 MOST_TRIED = 3
 
@@ -34,8 +35,8 @@ def sight(segmenter: Segmenter, pixels: Pixels, chosen: Candidate, candidates: S
     window = place_window(chosen.box, frame_box(pixels))
     features = segmenter.encode(crop(pixels, window, SIZE))
 
-    def read(box: Box, points: Sequence[Floats] = ()) -> Sighting | None:
-        segments = segmenter.segment(features, to_shares(box, window), points)
+    def read(box: Box) -> Sighting | None:
+        segments = segmenter.segment(features, to_shares(box, window))
         found = [
             Sighting(features, each, outline, chosen) for each in segments if (outline := trace(each.logits, window))
         ]
@@ -44,10 +45,8 @@ def sight(segmenter: Segmenter, pixels: Pixels, chosen: Candidate, candidates: S
     best = read(chosen.box)
     if best is None or best.segment.quality < LEAST_QUALITY:
         return None
-    # The segmenter may leave out a head of another colour, and the detector the limbs of a creature it does not know.
-    if chosen.is_detected and (points := _find_missed(best, chosen.box)):
-        best = _prefer_whole(best, read(chosen.box, points))
-    for box in wider:
+    best = _prefer_whole(best, _redraw(best, settle(best.segment.logits)))
+    for box in wider:  # the detector may miss the limbs of a creature that it does not know
         best = _prefer_whole(best, read(box))
     for other in candidates:
         is_smaller = area(other.box) < LARGEST_PASSENGER * area(chosen.box)
@@ -56,10 +55,31 @@ def sight(segmenter: Segmenter, pixels: Pixels, chosen: Candidate, candidates: S
     return best
 
 
+def sight_whole(
+    segmenter: Segmenter, pixels: Pixels, chosen: Candidate, candidates: Sequence[Candidate]
+) -> Sighting | None:
+    """What moves may be only a limb of a creature that the detector does not know."""
+    found = sight(segmenter, pixels, chosen, candidates)
+    if found is None or chosen.is_detected:
+        return found
+    part = found.outline
+    row, column = np.unravel_index(distance_transform_edt(part.mask).argmax(), part.mask.shape)
+    point = from_shares(np.array([column, row]) / SIZE, part.window)
+    whole = _sight_thing(segmenter, pixels, point, [each for each in candidates if each is not chosen])
+    if (
+        whole is None
+        or whole.outline.touches(frame_box(pixels)).any()
+        or whole.outline.area < LARGEST_GROWTH * part.area
+    ):
+        return found
+    kept = whole.outline.draw(part.window, SIZE, SIZE)[part.mask].mean()
+    return replace(whole, candidate=chosen) if kept > MOSTLY else found
+
+
 def sight_at(segmenter: Segmenter, pixels: Pixels, point: Floats, candidates: Sequence[Candidate]) -> Sighting | None:
     """The whole of what was clicked."""
     around = sorted(
-        (each for each in candidates if contains(each.box, point)), key=lambda each: (not each.label, area(each.box))
+        (each for each in candidates if each.label and contains(each.box, point)), key=lambda c: area(c.box)
     )
     missed = []
     for candidate in around[:MOST_TRIED]:
@@ -67,30 +87,29 @@ def sight_at(segmenter: Segmenter, pixels: Pixels, point: Floats, candidates: Se
             if found.outline.covers(point):
                 return found
             missed.append(found)
-    if creature := next((each for each in missed if each.candidate.label), None):
-        return creature  # as after a click between its legs
+    thing = _sight_thing(segmenter, pixels, point, candidates)
+    # A click between a creature's legs, or on a part that its mask lacks, means the creature.
+    near = (each for each in missed if thing is None or is_inside(thing.outline.box, each.candidate.box))
+    return next(near, thing)
+
+
+def _sight_thing(
+    segmenter: Segmenter, pixels: Pixels, point: Floats, candidates: Sequence[Candidate]
+) -> Sighting | None:
+    """The largest distinct thing at the point that is not the sky, a wall or the floor."""
     frame = frame_box(pixels)
+    around = [each for each in candidates if not each.label and contains(each.box, point)][:MOST_TRIED]
     segments = segmenter.segment(segmenter.encode(crop(pixels, frame, SIZE)), None, [to_shares(point, frame)])
-    outlines = [trace(each.logits, frame) for each in segments if each.quality >= LEAST_QUALITY]
-    things = [each for each in outlines if each and each.touches(frame).sum() < 2]  # not the sky or the floor
-    if not things:
-        return next(iter(missed), None)
-    whole = max(things, key=lambda each: each.area)
-    return sight(segmenter, pixels, Candidate(whole.box, "", 0.0, is_detected=False), candidates)
+    outlines = filter(None, (trace(each.logits, frame) for each in segments if each.quality >= LEAST_QUALITY))
+    if largest := max((each for each in outlines if _is_thing(each, frame)), key=lambda each: each.area, default=None):
+        around.append(Candidate(largest.box, "", 0.0, is_detected=False))
+    sightings = filter(None, (sight(segmenter, pixels, each, candidates) for each in around))
+    things = [each for each in sightings if each.outline.covers(point) and _is_thing(each.outline, frame)]
+    return max(things, key=lambda each: each.outline.area * each.segment.quality**2, default=None)
 
 
-def _find_missed(found: Sighting, box: Box) -> list[Floats]:
-    """At each side of the box that the mask stops short of, the point that is likeliest to be the subject's."""
-    logits, points = found.segment.logits, []
-    for side, shortfall in enumerate((found.outline.box - box) * [1, 1, -1, -1]):
-        if shortfall > SHORTFALL * size(box).max():
-            strip = box.copy()
-            strip[(side + 2) % 4] = (box[side] + found.outline.box[side]) / 2
-            left, top, right, bottom = (to_shares(strip, found.outline.window).clip(0, 1) * len(logits)).astype(int)
-            if (part := logits[top:bottom, left:right]).size:
-                row, column = np.unravel_index(part.argmax(), part.shape)
-                points.append((np.array([left + column, top + row]) + 0.5) / len(logits))
-    return points
+def _is_thing(outline: Outline, frame: Box) -> bool:
+    return bool(outline.touches(frame).sum() < 2)
 
 
 def _prefer_whole(found: Sighting, other: Sighting | None) -> Sighting:
@@ -102,8 +121,10 @@ def _prefer_whole(found: Sighting, other: Sighting | None) -> Sighting:
 
 
 def _subtract(found: Sighting, other: Sighting) -> Sighting:
-    logits = np.minimum(found.segment.logits, -other.segment.logits)
+    rest = _redraw(found, np.minimum(found.segment.logits, -other.segment.logits))
+    return rest if rest and rest.outline.area * LARGEST_GROWTH > found.outline.area else found
+
+
+def _redraw(found: Sighting, logits: Logits) -> Sighting | None:
     outline = trace(logits, found.outline.window)
-    if outline is None or outline.area * LARGEST_GROWTH < found.outline.area:
-        return found
-    return replace(found, segment=replace(found.segment, logits=logits), outline=outline)
+    return outline and replace(found, segment=replace(found.segment, logits=logits), outline=outline)

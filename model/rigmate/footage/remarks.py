@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.ndimage import median_filter
 
 from ..core.arrays import Bools, Floats, find_runs
+from ..core.video import Cutouts
 
 MOST_LISTED = 6
+USUAL_FRAMES = 45  # over which the subject's usual area is taken
+HIDDEN_SHARE = 0.45  # of that area
 
 
 def describe_choice(label: str, place: Floats, rivals: Sequence[tuple[str, Floats]]) -> list[str]:
@@ -21,17 +24,25 @@ def describe_choice(label: str, place: Floats, rivals: Sequence[tuple[str, Float
     return []
 
 
-def describe_frames(
-    numbers: NDArray[np.int64], is_cut: Bools, is_unseen: Bools, is_cut_off: Bools, is_unsure: Bools
-) -> list[str]:
+def describe_frames(cutouts: Cutouts, is_cut_off: Bools, is_unsure: Bools) -> list[str]:
+    numbers, is_cut = cutouts.numbers, cutouts.is_cut
+    areas = cutouts.masks.mean((1, 2)) * cutouts.squares[:, 2] ** 2
+    usual = np.concatenate([median_filter(shot, USUAL_FRAMES) for shot in np.split(areas, np.flatnonzero(is_cut))])
+    is_unseen = (areas == 0) | ((areas < HIDDEN_SHARE * usual) & ~is_cut_off)
     warnings = []
     if is_cut.any():
         cuts = _name_frames([(number, number) for number in numbers[is_cut]])
         warnings.append(f"The video cuts to another shot at {cuts}. A range within one shot gives a better take.")
     for flags, words in (
         (is_unseen, "The subject is hidden or out of the picture in {}, so its motion there is a guess."),
-        (is_cut_off, "The subject is cut off by the picture's edge in {}, so a part of its pose there is a guess."),
-        (is_unsure, "The subject is hard to tell from its background in {}. Check its motion there."),
+        (
+            is_cut_off & ~is_unseen,
+            "The subject is cut off by the picture's edge in {}, so a part of its pose there is a guess.",
+        ),
+        (
+            is_unsure & ~is_cut_off & ~is_unseen,
+            "The subject is hard to tell from its background in {}. Check its motion there.",
+        ),
     ):
         if runs := find_runs(flags):
             warnings.append(words.format(_name_frames([(numbers[start], numbers[stop - 1]) for start, stop in runs])))

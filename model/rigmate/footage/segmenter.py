@@ -18,11 +18,13 @@ from torch.nn import functional
 from ..core.arrays import Floats
 from ..core.progress import Progress
 from ..models.pretrained import Pretrained
-from .loading import choose_precision, load_network, normalise
+from ..network.cpu_inference import OneDnnLinear
 from .boxes import Box, Pixels
+from .hiera import PictureEncoder, attend
+from .loading import choose_precision, load_network, normalise
 
 SEGMENTER = Pretrained("facebook/sam2.1-hiera-tiny", "segmenter", 156)
-SIZE = 448  # pixels: a fifth of the cost of its own 1024, and its attention windows fit without padding
+SIZE = 448  # pixels: a fifth of the cost of its own 1024. At 384, legs are lost and the gaps between them filled
 GRID = SIZE // 16
 MAX_POINTERS = 16
 PLAIN_ATTENTION = "rigmate_plain"
@@ -60,9 +62,9 @@ class Segmenter:
 
     @torch.inference_mode()
     def encode(self, picture: Pixels) -> Features:
-        found = self._network.get_image_features(normalise(picture, self._network), return_dict=True)
-        *fine, coarse = found.fpn_hidden_states
-        return Features([_to_map(level) for level in fine], coarse, found.fpn_position_encoding[-1])
+        encoder = self._network.picture_encoder
+        *fine, coarse = encoder(normalise(picture, self._network))
+        return Features(fine, _to_tokens(coarse), _to_tokens(encoder.places))
 
     @torch.inference_mode()
     def segment(self, features: Features, box: Box | None, points: Sequence[Floats] = ()) -> list[Segment]:
@@ -103,7 +105,7 @@ class Segmenter:
         chances = (logits > 0).float() if is_certain else logits.sigmoid()
         mask = chances * config.sigmoid_scale_for_mem_enc + config.sigmoid_bias_for_mem_enc
         maps = network.memory_encoder(_to_map(features.coarse), mask.to(features.coarse))
-        tokens, places = (each.flatten(2).permute(2, 0, 1).to(network.dtype) for each in maps)
+        tokens, places = (_to_tokens(each).to(network.dtype) for each in maps)
         return Memory(tokens, places, segment.pointer)
 
     def _decode(self, features: Features, tokens: Tensor, points: Floats, labels: list[int]) -> list[Segment]:
@@ -129,6 +131,10 @@ class Segmenter:
         ]
 
 
+def _to_tokens(maps: Tensor) -> Tensor:
+    return maps.flatten(2).permute(2, 0, 1)
+
+
 def _to_map(tokens: Tensor) -> Tensor:
     side = round(len(tokens) ** 0.5)
     return tokens.permute(1, 2, 0).reshape(1, -1, side, side)
@@ -140,15 +146,18 @@ def _read(folder: Path, device: torch.device) -> Any:
     config = Sam2VideoConfig.from_pretrained(folder, local_files_only=True)
     config.image_size = config.prompt_encoder_config.image_size = SIZE
     config.memory_attention_rope_feat_sizes = [GRID, GRID]
-    AttentionInterface.register(PLAIN_ATTENTION, _attend)
-    dtype = choose_precision(device)
-    attention = PLAIN_ATTENTION if device.type == "cpu" and dtype == torch.bfloat16 else "sdpa"
-    return Sam2VideoModel.from_pretrained(
-        folder, config=config, dtype=dtype, attn_implementation=attention, local_files_only=True
+    AttentionInterface.register(PLAIN_ATTENTION, attend)
+    network = Sam2VideoModel.from_pretrained(
+        folder,
+        config=config,
+        dtype=choose_precision(device),
+        attn_implementation=PLAIN_ATTENTION,
+        local_files_only=True,
     )
-
-
-def _attend(_: Any, query: Tensor, key: Tensor, value: Tensor, *, scaling: float, **__: Any) -> tuple[Tensor, None]:
-    """In bfloat16 on a CPU, two plain products take under half the time of PyTorch's fused attention."""
-    weights = ((query * scaling) @ key.transpose(2, 3)).softmax(-1)
-    return (weights @ value).transpose(1, 2).contiguous(), None
+    network.picture_encoder = PictureEncoder(network.requires_grad_(False), SIZE)
+    if device.type == "cpu" and OneDnnLinear.is_available():
+        for part in (network.picture_encoder, network.memory_attention):
+            for name, layer in list(part.named_modules()):
+                if isinstance(layer, torch.nn.Linear):
+                    part.set_submodule(name, OneDnnLinear(layer.weight, layer.bias))
+    return network

@@ -10,7 +10,7 @@ from .outlines import Outline, place_window, trace
 from .prompting import Sighting
 from .segmenter import MAX_POINTERS, SIZE, Features, Memory, Segment, Segmenter
 
-SHRINKING_SECONDS = 1.0  # the window shrinks slowly, since limbs that were drawn in come out again
+SHRINKING_SECONDS = 2.0  # the window shrinks slowly, since limbs that were drawn in come out again
 GROWTH = 1.3  # of a window that was too small
 TRIES = 3
 SURE_QUALITY = 0.6  # a worse mask is used, but not remembered
@@ -48,7 +48,7 @@ class Track:
         before, after = (outline.box - self.outline.box).reshape(2, 2)
         moved = np.median([before, after, np.zeros(2)], axis=0)
         self._velocity = (self._velocity + moved / max(seconds, 1e-3)) / 2
-        self._sides = np.maximum(size(outline.box), self._sides * np.exp(-seconds / SHRINKING_SECONDS / 2))
+        self._sides = np.maximum(size(outline.box), self._sides * np.exp(-seconds / SHRINKING_SECONDS))
         self._time, self.outline, self.quality = time, outline, segment.quality
         if segment.quality >= SURE_QUALITY:
             self._recent = [self._segmenter.remember(features, segment)]
