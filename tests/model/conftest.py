@@ -1,5 +1,8 @@
 """Small rigs of several builds, made-up clips, and the built-in model."""
 
+from fractions import Fraction
+
+import av
 import numpy as np
 import pytest
 
@@ -211,3 +214,27 @@ def sliding_joints():
 @pytest.fixture(scope="session")
 def model():
     return rigmate.load_model(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def write_video(tmp_path_factory):
+    """`write_video(name, pictures)` gives the file's path. `stamps` are in milliseconds; `prepare` gets the stream."""
+
+    def write(name, pictures, fps=10, *, codec="libx264", stamps=None, prepare=None, **options):
+        path = tmp_path_factory.mktemp("video") / name
+        with av.open(str(path), "w", options=options) as container:
+            stream = container.add_stream(codec, fps)
+            stream.height, stream.width = pictures[0].shape[:2]
+            stream.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
+            if stamps is not None:
+                stream.codec_context.time_base = Fraction(1, 1000)
+            if prepare:
+                prepare(stream)
+            for index, picture in enumerate(pictures):
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+                frame.pts = index if stamps is None else stamps[index]
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode())
+        return path
+
+    return write

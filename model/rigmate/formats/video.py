@@ -156,12 +156,14 @@ def _check_pixels(width: int, height: int) -> None:
 
 
 def _read_timeline(video: Video) -> _Timeline:
-    stamps, keys, video_end, end = [], [], 0, 0.0
+    stamps, keys, video_end, end, ends_broken = [], [], 0, 0.0, False
     with _open(video) as (container, stream):
         for count, packet in enumerate(container.demux()):
             if count > MAX_PACKETS:
                 raise FileError("it has too many frames. Export the part that you need")
-            if (stamp := _stamp(packet)) is None or packet.is_corrupt:
+            if (stamp := _stamp(packet)) is None:
+                continue
+            if ends_broken := packet.is_corrupt:
                 continue
             end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
             if packet.stream.index != stream.index:
@@ -172,7 +174,7 @@ def _read_timeline(video: Video) -> _Timeline:
                 stamps.append(stamp)
                 video_end = max(video_end, stamp + (packet.duration or 0))
         shown = np.unique(np.array(stamps, np.int64))
-        is_cut_short = (container.duration or 0) / av.time_base > end + END_TOLERANCE_SECONDS
+        is_cut_short = ends_broken or (container.duration or 0) / av.time_base > end + END_TOLERANCE_SECONDS
         if not len(shown) or not stream.time_base or (is_cut_short and len(shown) == 1):
             raise FileError("it is damaged, or has no frames")
         if len(shown) == 1:
