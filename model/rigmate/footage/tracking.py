@@ -14,6 +14,7 @@ SHRINKING_SECONDS = 2.0  # the window shrinks slowly, since limbs that were draw
 GROWTH = 1.3  # of a window that was too small
 TRIES = 3
 SURE_QUALITY = 0.6  # a worse mask is used, but not remembered
+SLIVER = 0.4  # of the last area that was sure
 
 
 class Track:
@@ -21,6 +22,7 @@ class Track:
         self._segmenter = segmenter
         self._first = segmenter.remember(sighting.features, sighting.segment, is_certain=True)
         self._recent: list[Memory] = []
+        self._sure_area = sighting.outline.area
         self._pointers: deque[Tensor] = deque(maxlen=MAX_POINTERS - 1)
         self._time, self._sides, self._velocity = time, size(sighting.outline.box), np.zeros(2)
         self.outline, self.quality = sighting.outline, sighting.segment.quality  # when it was last seen
@@ -53,6 +55,7 @@ class Track:
         if segment.quality >= SURE_QUALITY:
             self._recent = [self._segmenter.remember(features, segment)]
             self._pointers.appendleft(segment.pointer)
+            self._sure_area = outline.area
         return outline
 
     def _look(self, pixels: Pixels, window: Box) -> tuple[Features, Memory, Segment, Outline] | None:
@@ -60,4 +63,7 @@ class Track:
         segments = self._segmenter.follow(features, self._first, self._recent, self._pointers)
         best = max(segments, key=lambda each: each.quality)
         outline = trace(best.logits, window) if best.is_present else None
-        return (features, best, outline) if outline else None
+        # Once the subject has gone, the segmenter may settle for a sliver of the background.
+        if outline is None or (best.quality < SURE_QUALITY and outline.area < SLIVER * self._sure_area):
+            return None
+        return features, best, outline
