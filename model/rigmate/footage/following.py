@@ -21,6 +21,7 @@ from .tracking import Track
 
 HIDDEN_SECONDS = 0.5  # so long it is expected to come out where it was heading
 SEARCH_SECONDS = (0.2, 1.0)  # between searches: soon after it was lost, and long after
+SEARCH_SHARE = 0.125  # of the time since it was lost
 JUMP_SECONDS = 0.1  # nothing leaves its own box so quickly
 SAME_COLOURS = 0.8
 RIVAL = 0.3  # of the subject's prominence
@@ -68,7 +69,7 @@ class Follower:
             self._last_check = time
             seen = self._begin(self._reconsider(shown, seen.outline), time) or seen
         elif not seen and time >= self._next_search:
-            self._next_search = time + float(np.clip((time - self._last_seen) / 4, *SEARCH_SECONDS))
+            self._next_search = time + float(np.clip((time - self._last_seen) * SEARCH_SHARE, *SEARCH_SECONDS))
             seen = self._begin(self._search(shown), time)
             if seen and track and time - self._last_seen <= JUMP_SECONDS:
                 seen = Seen(seen.outline, seen.quality, not area(intersect(seen.outline.box, track.outline.box)))
