@@ -69,10 +69,11 @@ def _read(folder: Path, dtype: torch.dtype) -> Any:
 
     settings = json.loads((folder / "config.json").read_bytes())
     del settings["backbone"]
-    config = DetrConfig(**settings, backbone_config=ResNetConfig(out_features=["stage4"]))
-    network, report = DetrForObjectDetection.from_pretrained(
+    config = DetrConfig(**settings, backbone_config=ResNetConfig.from_dict({"out_features": ["stage4"]}))
+    loaded: Any = DetrForObjectDetection.from_pretrained(
         folder, config=config, dtype=dtype, key_mapping=RESNET_NAMES, local_files_only=True, output_loading_info=True
     )
+    network, report = loaded
     if report["missing_keys"]:
         raise ValueError(f"it lacks {min(report['missing_keys'])}")
     return network

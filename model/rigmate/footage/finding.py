@@ -51,7 +51,7 @@ def find_candidates(detector: Detector, shown: ShotFrame) -> list[Candidate]:
     detections = detector.detect(shown.frame.pixels)
     for each in _merge([each for each in detections if each.creature >= LEAST_CREATURE]):
         inside, _ = _measure_motion(moving, to_shares(each.box, frame))
-        add(each.box, each.label, each.creature * np.interp(inside, [0, MOVING_SHARE], [STILL_WEIGHT, 1]))
+        add(each.box, each.label, each.creature * float(np.interp(inside, [0, MOVING_SHARE], [STILL_WEIGHT, 1])))
     creatures = [each.box for each in found]
 
     for creature in creatures:

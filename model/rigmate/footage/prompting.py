@@ -127,4 +127,4 @@ def _subtract(found: Sighting, other: Sighting) -> Sighting:
 
 def _redraw(found: Sighting, logits: Logits) -> Sighting | None:
     outline = trace(logits, found.outline.window)
-    return outline and replace(found, segment=replace(found.segment, logits=logits), outline=outline)
+    return replace(found, segment=replace(found.segment, logits=logits), outline=outline) if outline else None

@@ -143,7 +143,7 @@ def _to_map(tokens: Tensor) -> Tensor:
 def _read(folder: Path, device: torch.device) -> Any:
     from transformers import AttentionInterface, Sam2VideoConfig, Sam2VideoModel
 
-    config = Sam2VideoConfig.from_pretrained(folder, local_files_only=True)
+    config: Any = Sam2VideoConfig.from_pretrained(folder, local_files_only=True)
     config.image_size = config.prompt_encoder_config.image_size = SIZE
     config.memory_attention_rope_feat_sizes = [GRID, GRID]
     AttentionInterface.register(PLAIN_ATTENTION, attend)

@@ -58,7 +58,7 @@ class Track:
             self._sure_area = outline.area
         return outline
 
-    def _look(self, pixels: Pixels, window: Box) -> tuple[Features, Memory, Segment, Outline] | None:
+    def _look(self, pixels: Pixels, window: Box) -> tuple[Features, Segment, Outline] | None:
         features = self._segmenter.encode(crop(pixels, window, SIZE))
         segments = self._segmenter.follow(features, self._first, self._recent, self._pointers)
         best = max(segments, key=lambda each: each.quality)
