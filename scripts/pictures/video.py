@@ -50,7 +50,7 @@ def main() -> None:
     make_folder(options.output)
     model, entries = rigmate.load_model(options.model), list_entries(options.shared / "corpus")
     with (options.shared / "video" / "index.tsv").open(encoding="utf-8") as index:
-        rows = [row for row in csv.DictReader(index, delimiter="\t")]
+        rows = list(csv.DictReader(index, delimiter="\t"))
 
     for row in rows:
         video = rigmate.Video(options.shared / "video" / row["name"])

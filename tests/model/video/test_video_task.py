@@ -1,4 +1,4 @@
-"""`generate_from_video` with the shipped weights, on cutouts of a rendered figure. Finding the subject is tested apart."""
+"""`generate_from_video` with the shipped weights, on cutouts of a rendered figure. Cutting out is tested apart."""
 
 from dataclasses import replace
 

@@ -62,7 +62,7 @@ def _choose_flips(away: Floats, times: Floats) -> Bools:
 
 
 def _choose_swaps(gaps: Floats, spreads: Floats, logits: Floats, times: Floats) -> Bools:
-    """From the left limb's places less the right's (N, bones, 2). Limbs that meet pass each other: they do not bounce."""
+    """From the left limb's places less the right's (N, bones, 2). Limbs that meet pass, and do not bounce."""
 
     steps = np.diff(times, prepend=times[0] - 0.03)
 

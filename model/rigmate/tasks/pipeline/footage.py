@@ -39,7 +39,7 @@ class Footage:
     def read_motion(
         self, body: Body, skin: Skin | None, code: Floats, seed: int, progress: Progress = silent
     ) -> tuple[Floats, list[str]]:
-        """Features and warnings. A rig of another kind than the subject gets the motion of a typical body, transferred."""
+        """Features and warnings. A rig of another kind than the subject gets a typical body's motion, transferred."""
         kind = self.reader.choose_kind(self.cutouts, self.patches)
         if is_of_kind(body, kind):
             return self.read_directly(body, skin, code, seed, progress)

@@ -1,4 +1,4 @@
-"""Random clothes, coats and light for a character, so that the network goes by shape and not by the corpus's colours."""
+"""Random clothes, coats and light for a character, so that the network does not go by the corpus's colours."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
