@@ -77,10 +77,13 @@ def measure_request(client: httpx.Client, server: psutil.Process, body: Body, pr
 
 
 def measure_command(checkout: Path, rig: Path, prompt: str, seed: int) -> Cost:
+    return measure_animate(checkout, rig, "--prompt", prompt, "--seconds", str(SECONDS), "--seed", str(seed))
+
+
+def measure_animate(checkout: Path, rig: Path, *options: str) -> Cost:
     clip = rig.with_stem("animated")
     clip.unlink(missing_ok=True)  # older checkouts have no --overwrite
-    command = [sys.executable, "-m", "rigmate_server", "animate", str(rig), "-o", str(clip)]
-    command += ["--prompt", prompt, "--seconds", str(SECONDS), "--seed", str(seed)]
+    command = [sys.executable, "-m", "rigmate_server", "animate", str(rig), "-o", str(clip), *options]
     log, began = rig.with_suffix(".log"), time.perf_counter()
     with log.open("wb") as output:
         process = subprocess.Popen(command, env=environment_of(checkout), stdout=output, stderr=output)

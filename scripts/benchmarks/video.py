@@ -31,6 +31,7 @@ from rigmate.formats.disk import make_folder
 from rigmate.models import features
 from rigmate.models.builtin.text_adapter import CODE_SIZE
 from rigmate.models.features import FPS
+from rigmate.models.library.clip import Clip
 from rigmate.models.library.editing import find_widest, resample
 from rigmate.models.video import checkpoint
 from rigmate.models.video.filmed_model import FilmedModel
@@ -67,21 +68,32 @@ class Case:
         return float(min(length(joints @ turn - true).mean() for turn in turns))
 
 
+def list_clips(corpus: Corpus, character: Character) -> list[Clip]:
+    """Its own and, for a person, the held-out captures."""
+    source = f"{character.path.parent.name}/{character.path.stem},"
+    return [
+        clip
+        for clip in corpus.held_out
+        if clip.source.startswith(source) or (clip.captured and character.group == PEOPLE)
+        if clip.fills(FRAMES) and "idle" not in clip.action
+    ]
+
+
 def draw_cases(corpus: Corpus, characters: Sequence[Character], count: int, rng: Generator) -> Iterator[Case]:
-    """People, quadrupeds and the others take turns. People also get held-out captures. No idle is drawn."""
-    groups = defaultdict(list)
+    """People, quadrupeds and the others take turns. No idle is drawn, and no rig has an action twice."""
+    groups, used = defaultdict(list), set()
     for character in (each for each in characters if each.is_held_out):
         groups[character.group if character.group in (PEOPLE, "quadrupeds") else "others"].append(character)
     for number in range(count):
         own = groups[(PEOPLE, "quadrupeds", PEOPLE, "quadrupeds", "others")[number % 5]]
+        choices = {each: [c for c in list_clips(corpus, each) if (each, c.action) not in used] for each in own}
+        if not (own := [each for each in own if choices[each]]):
+            continue
         character = own[rng.integers(len(own))]
-        clips = defaultdict(list)
-        for clip in corpus.held_out:
-            is_its_own = clip.source.startswith(f"{character.path.parent.name}/{character.path.stem},")
-            if (is_its_own or (clip.captured and character.group == PEOPLE)) and clip.fills(FRAMES):
-                clips[clip.action] += [] if "idle" in clip.action else [clip]
-        action = rng.choice(sorted(name for name, found in clips.items() if found))
-        clip, rig = clips[action][rng.integers(len(clips[action]))], read_rig(character.path)
+        action = str(rng.choice(sorted({clip.action for clip in choices[character]})))
+        clips, rig = [clip for clip in choices[character] if clip.action == action], read_rig(character.path)
+        clip = clips[rng.integers(len(clips))]
+        used.add((character, action))
         times = np.arange(max(FRAMES, len(clip)), dtype=float)
         window = find_widest(resample(clip.features, times, clip.beyond_ends == "loop"), clip.body, FRAMES).astype(
             float
@@ -89,7 +101,7 @@ def draw_cases(corpus: Corpus, characters: Sequence[Character], count: int, rng:
         binding = understand(rig.skeleton)
         window = retarget_features(window, clip.body, binding.body) if clip.captured else window
         truth = binding.stance.to_rig(binding.to_rig(features.decode(binding.body, window), FPS))
-        yield Case(character, rig, binding, str(action), truth)
+        yield Case(character, rig, binding, action, truth)
 
 
 def write_video(path: Path, case: Case, photograph: Path, rng: Generator) -> None:
@@ -132,7 +144,7 @@ def measure_case(
         ways = {name: footage.read_motion(body, case.character.skin, code, 0)}
         if not number:
             ways["without the mesh"] = footage.read_motion(body, None, code, 0)
-            typical = reader.bodies[reader.choose_kind(cutouts, patches)]
+            typical = reader.bodies[reader.choose_kind(cutouts, patches, body)]
             ways["through transfer"] = footage.read_through(typical, body, code, 0)
         errors |= {way: measure(FilmedModel(model, *read)) for way, read in ways.items()}
     catalogue = Catalogue()

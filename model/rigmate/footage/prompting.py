@@ -4,10 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from ..core.arrays import Floats
-from .boxes import Box, Pixels, area, contains, crop, frame_box, from_shares, intersect, overlap, to_shares
+from .boxes import (
+    Box,
+    Pixels,
+    area,
+    box_about,
+    contains,
+    crop,
+    frame_box,
+    intersect,
+    middle,
+    overlap,
+    size,
+    to_shares,
+    unite,
+)
 from .finding import SAME_OVERLAP, Candidate, is_inside
 from .outlines import Outline, place_window, settle, trace
 from .segmenter import SIZE, Features, Logits, Segment, Segmenter
@@ -18,6 +31,8 @@ KEPT_SHARE = 0.9
 MOSTLY = 0.7
 LARGEST_PASSENGER = 0.5  # of the subject's box
 MOST_TRIED = 3
+WHOLE_QUALITY = 0.7
+GROWTHS, INNER = (2, 3, 5), 0.8  # boxes to try: in a moving part's sizes, and in the frame's
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +77,23 @@ def sight_whole(
     found = sight(segmenter, pixels, chosen, candidates)
     if found is None or chosen.is_detected:
         return found
-    part = found.outline
-    row, column = np.unravel_index(distance_transform_edt(part.mask).argmax(), part.mask.shape)
-    point = from_shares(np.array([column, row]) / SIZE, part.window)
-    whole = _sight_thing(segmenter, pixels, point, [each for each in candidates if each is not chosen])
-    if (
-        whole is None
-        or whole.outline.touches(frame_box(pixels)).any()
-        or whole.outline.area < LARGEST_GROWTH * part.area
-    ):
+    part, frame = found.outline, frame_box(pixels)
+
+    def is_whole(outline: Outline) -> bool:
+        is_larger = outline.area >= LARGEST_GROWTH * part.area and not outline.touches(frame).any()
+        return is_larger and bool(outline.draw(part.window, SIZE, SIZE)[part.mask].mean() > MOSTLY)
+
+    # A point gives only the piece that it lies on, but a loose box gives the main thing inside it.
+    features, inner = segmenter.encode(crop(pixels, frame, SIZE)), box_about(middle(frame), INNER * size(frame))
+    boxes = [unite(part.box, *(each.box for each in candidates if not each.is_detected)), inner]
+    boxes += [intersect(box_about(middle(part.box), growth * size(part.box)), inner) for growth in GROWTHS]
+    segments = (each for box in boxes for each in segmenter.segment(features, to_shares(box, frame)))
+    best_first = sorted((each for each in segments if each.quality >= WHOLE_QUALITY), key=lambda each: -each.quality)
+    if not (best := next(filter(is_whole, filter(None, (trace(each.logits, frame) for each in best_first))), None)):
         return found
-    kept = whole.outline.draw(part.window, SIZE, SIZE)[part.mask].mean()
-    return replace(whole, candidate=chosen) if kept > MOSTLY else found
+    others = [each for each in candidates if each is not chosen]
+    whole = sight(segmenter, pixels, Candidate(best.box, "", 0.0, is_detected=False), others)
+    return replace(whole, candidate=chosen) if whole and is_whole(whole.outline) else found
 
 
 def sight_at(segmenter: Segmenter, pixels: Pixels, point: Floats, candidates: Sequence[Candidate]) -> Sighting | None:

@@ -17,7 +17,7 @@ from .kinds import KIND_OF_LABEL
 from .patches import Patches, encode_cutouts, load_image_encoder
 
 AT_ONCE = 8  # cutouts
-LABEL_WEIGHT = 0.5  # added to the chance of the kind that the detector names
+LABEL_WEIGHT, RIG_WEIGHT = 0.5, 0.35  # added to the chances of the kind that the detector names, and of the rig's
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +38,15 @@ class VideoReader:
             patches += encode_cutouts(encoder, cutouts.pictures[some], cutouts.masks[some])
         return patches
 
-    def choose_kind(self, cutouts: Cutouts, patches: list[Patches]) -> str:
+    def choose_kind(self, cutouts: Cutouts, patches: list[Patches], body: Body) -> str:
+        """Animators mostly choose footage of the rig's own kind, so that settles a doubt."""
         shown = [each for each, mask in zip(patches, cutouts.masks, strict=True) if mask.any()]
         chances, named = rate_kinds(self.pose_network, shown), KIND_OF_LABEL.get(cutouts.label)
-        return max(self.bodies, key=lambda kind: chances[kind] + LABEL_WEIGHT * (kind == named))
+
+        def rate(kind: str) -> float:
+            return chances[kind] + LABEL_WEIGHT * (kind == named) + RIG_WEIGHT * (self.bodies[kind].plan == body.plan)
+
+        return max(self.bodies, key=rate)
 
 
 @lru_cache(4)

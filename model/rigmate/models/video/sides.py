@@ -12,7 +12,7 @@ from .detections import Detections
 from .limb_pairs import find_pairs, find_twins
 
 IN_DEPTH = np.array([1, 1, -1])
-FLIP_COST = 3.0  # of a second that is turned against the network's word, where a jump from front to back costs 2
+FLIP_COST = 1.0  # of a second that is turned against the network's word; a jump from front to back costs 4
 SWAP_TRUST = 1.5  # a second of the network's logits counts as so many frames, since its errors last
 HISTORY = 5  # frames
 LEAST_ERROR = 0.02
@@ -55,7 +55,7 @@ def _choose_flips(away: Floats, times: Floats) -> Bools:
     steps = np.diff(times, prepend=times[0])
 
     def cost(frame: int, signs: Floats) -> Floats:
-        jump = np.abs(signs[:, -1] * away[frame] - signs[:, -2] * away[max(frame - 1, 0)])
+        jump = (signs[:, -1] * away[frame] - signs[:, -2] * away[max(frame - 1, 0)]) ** 2 / max(1, 15 * steps[frame])
         return jump + FLIP_COST * steps[frame] * abs(away[frame]) * (signs[:, -1] < 0) + 1e-3 * (signs[:, -1] < 0)
 
     return choose_signs(len(times), 2, cost) < 0

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from scipy.linalg import solve_banded
 from scipy.ndimage import gaussian_filter1d, median_filter
 
 from ...anatomy.body import Body
@@ -16,6 +17,7 @@ from .sightings import RISE_FRAMES, UNSEEN, Sightings
 # Blurs, in frames:
 TIP_BLUR, DEPTH_BLUR, HEADING_BLUR, SIZE_BLUR, UP_BLUR = 0.7, 1.5, 4.0, 20.0, 45.0
 LARGEST_ERROR = 0.5
+HEADING_ERROR = 0.015  # where the joints' errors are n times this, the heading is steadied over about n frames
 
 
 def track_body(body: Body, cutouts: Cutouts, found: Detections, times: Floats) -> Sightings:
@@ -55,7 +57,9 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
     tips = np.dstack([resample(spokes[..., :2], TIP_BLUR, trust), resample(spokes[..., 2:], DEPTH_BLUR, trust)])
     errors = (resample(found.errors * halves[:, None], TIP_BLUR) / scales[:, None]).clip(1e-3, LARGEST_ERROR)
 
-    axes, headings = _find_axes(unit(resample(found.up, UP_BLUR)), _interpolate(found.heading, seen_at, times))
+    doubts = found.errors[:, is_present].mean(axis=1, keepdims=True)
+    up, ahead = unit(resample(found.up, UP_BLUR, doubts**-2)), _interpolate(found.heading, seen_at, times)
+    axes, headings = _find_axes(up, ahead, _interpolate(doubts[:, 0], seen_at, times))
     hips = cutouts.squares[own, 1] - cutouts.shifts[own, 1] + places[:, 0, 1] * halves
     rises = -np.cumsum(np.diff(resample(hips, TIP_BLUR), prepend=hips[0]) / scales)
     return (
@@ -68,14 +72,22 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
     )
 
 
-def _find_axes(up: Floats, ahead: Floats) -> tuple[Floats, Floats]:
+def _find_axes(up: Floats, ahead: Floats, doubts: Floats) -> tuple[Floats, Floats]:
     """The heading's axes in the camera's, as columns (F, 3, 3); and its angles."""
     across = unit(project_off(np.array([1.0, 0, 0]), up))
     level = np.stack([across, up, cross(across, up)], axis=-1)
     sideways, _, forward = np.einsum("fi,fij->jf", ahead, level)
-    sideways, forward = (_blur(median_filter(each, 5, mode="nearest"), HEADING_BLUR) for each in (sideways, forward))
-    headings = np.unwrap(np.arctan2(sideways, forward))
+    points = median_filter(np.column_stack([sideways, forward]), (5, 1), mode="nearest")
+    headings = np.unwrap(np.arctan2(*_blur(_steady(points, (HEADING_ERROR / doubts) ** 2), HEADING_BLUR).T))
     return level @ about_y(headings), headings
+
+
+def _steady(points: Floats, weights: Floats) -> Floats:
+    """Whittaker's smoother: near each point by its weight, with steps that are as small as they can be."""
+    degrees = np.convolve(np.ones(len(points)), [1, 0, 1])[1:-1]
+    return solve_banded(
+        (1, 1), [-np.ones_like(weights), weights + degrees, -np.ones_like(weights)], weights[:, None] * points
+    )
 
 
 def _interpolate(values: Floats, known: Floats, times: Floats) -> Floats:

@@ -40,7 +40,7 @@ class Footage:
         self, body: Body, skin: Skin | None, code: Floats, seed: int, progress: Progress = silent
     ) -> tuple[Floats, list[str]]:
         """Features and warnings. A rig of another kind than the subject gets a typical body's motion, transferred."""
-        kind = self.reader.choose_kind(self.cutouts, self.patches)
+        kind = self.reader.choose_kind(self.cutouts, self.patches, body)
         if is_of_kind(body, kind):
             return self.read_directly(body, skin, code, seed, progress)
         return self.read_through(self.reader.bodies[kind], body, code, seed, progress)

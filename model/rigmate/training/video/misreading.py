@@ -22,6 +22,7 @@ ANIMAL_BUILDS = {Part.SPINE: 0.08, Part.NECK: 0.2, Part.HEAD: 0.4, Part.TAIL: 0.
 OTHER_BUILD = 0.06
 TRUNK_ERROR, LIMB_ERROR = 0.016, 0.026  # hip heights along each axis, for a body of a person's size
 ANIMAL_LEVEL = 1.4
+HARD_CHANCE = 0.25  # of footage that the pose network reads badly, and says so
 SWAP_CHANCE, MERGE_CHANCE, ABSENT_CHANCE, GAP_CHANCE, SPARSE_CHANCE = 0.12, 0.25, 0.1, 0.15, 0.12
 
 
@@ -48,9 +49,11 @@ class Misreader:
         cameras = np.array([Camera.orbit(np.zeros(3), 1, *draw_angles(kind, self.rng)).axes for _ in range(count)])
         headings = turns.cumsum(axis=1)
         views = cameras[:, None] @ about_y(headings - headings.mean(axis=1, keepdims=True))  # to the camera's axes
-        level = np.exp(self.rng.normal(0, 0.4, (count, 1)))
+        level = np.exp(self.rng.normal(0, 0.35, (count, 1)))
+        level *= np.where(self.rng.random((count, 1)) < HARD_CHANCE, self.rng.uniform(1.5, 4, (count, 1)), 1)
         seen, errors = self._misplace(spokes @ _tensor(views).mT, _tensor(level))
 
+        level = level**0.6
         slips = level * (0.06 * self._wander(count, frames, 10).numpy() + self.rng.normal(0, 0.09, (count, 1)))
         tilts = from_vectors(level * self.rng.normal(0, [0.06, 0, 0.025], (count, 3)))
         believed = _tensor(tilts[:, None] @ views @ about_y(slips))
@@ -87,7 +90,7 @@ class Misreader:
         doubts = 0.3 * (doubts + _tensor(rng.normal(size=(count, 1, bones))) @ self._limbs)
         errors = level[..., None] * _tensor(usual) * doubts.exp()
         noise = errors[..., None] * self._mix_noise(true.shape)
-        seen = true + 0.8 * noise - 0.5 * noise[:, :, :1]
+        seen = true + 0.8 * noise - 0.8 * noise[:, :, :1]
         drift = self.lines @ (errors * self._mix_noise(errors.shape) * _tensor(length(body.vectors) / size))[..., None]
         mean = true.mean(1, keepdim=True)
         shrink = _tensor(rng.uniform(0, 0.5, (count, 1, 1)))
@@ -145,7 +148,7 @@ class Misreader:
         """Of unit size: some jitter, some that wanders, and some that stays."""
         count, frames, *rest = shape
         bias = _tensor(self.rng.standard_normal((count, 1, *rest), np.float32))
-        return 0.5 * self._wander(count, frames, 1.5, *rest) + 0.7 * self._wander(count, frames, 4, *rest) + 0.5 * bias
+        return 0.4 * self._wander(count, frames, 1.5, *rest) + 0.6 * self._wander(count, frames, 4, *rest) + 0.7 * bias
 
     def _wander(self, count: int, frames: int, blur: float, *rest: int) -> Tensor:
         """(count, frames, *rest) of unit size, smooth over about `blur` frames."""
