@@ -7,14 +7,17 @@ import pytest
 import torch
 
 import rigmate
+from rigmate.anatomy.body import Part
 from rigmate.anatomy.understand import understand
 from rigmate.core.errors import InputError
 from rigmate.core.rasteriser import rasterise
 from rigmate.core.video import CUTOUT_SIZE, Cutouts
+from rigmate.formats import read_rig
 from rigmate.models import features
 from rigmate.models.video.patches import SIDE, load_image_encoder
 from rigmate.models.video.skin import Camera, Skin, find_square
 from rigmate.tasks import video as task
+from rigmate.training.video.painting import Painter
 
 FPS = 10
 
@@ -31,13 +34,14 @@ def cut_out(skin, clip, yaw):
         np.zeros((count, CUTOUT_SIZE, CUTOUT_SIZE, 3), np.uint8),
         np.zeros((count, CUTOUT_SIZE, CUTOUT_SIZE), bool),
     )
-    squares = np.zeros((count, 3))
+    squares, painter = np.zeros((count, 3)), Painter(skin)
     for frame in range(count):
         middle, side = find_square(seen := camera.project(skin.pose(motion, frame)))
         fragments = rasterise(((seen - middle) / side + 0.5) * CUTOUT_SIZE, skin.triangles, CUTOUT_SIZE)
-        light = 0.4 + 0.6 * np.abs(fragments.interpolate(skin.turn_normals(motion.rotations[frame])) @ camera.axes[2])
+        normals = skin.turn_normals(camera.axes @ motion.rotations[frame])
+        colours = painter.paint(fragments, normals, np.random.default_rng(1), keeps_colours=False)
         masks[frame], squares[frame] = fragments.mask, [*middle[:2], side]
-        pictures[frame, fragments.mask] = 255 * light[:, None] * fragments.interpolate(skin.colours)
+        pictures[frame, fragments.mask] = (255 * colours).clip(0, 255)
     frames = np.arange(count)
     return Cutouts(
         (count - 1) / FPS,
@@ -67,25 +71,40 @@ def stride(skin, actor):
     return cut_out(skin, actor.walk(46), np.pi / 2)
 
 
+@pytest.fixture(scope="module")
+def mannequin(shared, actor):
+    """A held-out character: its skin, and its actor."""
+    rig = read_rig(shared / "corpus" / "gdquest_mannequin" / "mannequiny.glb")
+    skin = Skin.of(understand(rig.skeleton), rig.skeleton, rig.mesh())
+    return skin, type(actor)(skin.body)
+
+
+@pytest.fixture(scope="module")
+def walk(mannequin):
+    return cut_out(mannequin[0], mannequin[1].walk(46), 1.3)
+
+
 @pytest.mark.parametrize(("side", "raised", "lowered"), [(1, "arm3.L", "arm3.R"), (-1, "arm3.R", "arm3.L")])
-def test_the_arm_that_waves_in_the_video_waves(follow, skin, actor, rigs, capsules, side, raised, lowered):
-    rig = rigs["person"]
+def test_the_arm_that_waves_in_the_video_waves(follow, mannequin, rigs, capsules, side, raised, lowered):
+    rig, (skin, actor) = rigs["person"], mannequin
     take = follow(cut_out(skin, actor.wave(side)[:31], 0.2), rig, mesh=capsules(rig) if side > 0 else None)
     heights = dict(zip(rig.names, take.motion.positions[-1, :, 1], strict=True))
     assert heights[raised] > 1.5 and heights[lowered] < 1.1
     assert take.video_range == pytest.approx((0, 1)) and len(take.motion) == 31
 
 
-def test_a_walk_travels_by_its_feet_in_the_videos_rhythm(follow, stride, rigs):
-    rig = rigs["person"]
-    positions = follow(stride, rig).motion.positions
+def test_a_walk_travels_by_its_feet_in_the_videos_rhythm(follow, walk, mannequin, rigs):
+    rig, (skin, actor) = rigs["person"], mannequin
+    take = follow(walk, rig)
+    positions, true = take.motion.positions, features.decode_tips(skin.body, actor.walk(46))
     gaps = positions[:, rig.names.index("leg2.L"), 2] - positions[:, rig.names.index("leg2.R"), 2]
-    assert abs(np.corrcoef(gaps, np.sin(2 * np.pi * np.arange(46) / 30 + 0.3))[0, 1]) > 0.8
-    assert 1.0 < positions[-1, 0, 2] - positions[0, 0, 2] < 2.6
+    left, right = (skin.body.bones_of(Part.LEG, side)[-1] for side in (1, -1))
+    assert np.corrcoef(gaps, true[:, left, 2] - true[:, right, 2])[0, 1] > 0.9
+    assert 1.0 < positions[-1, 0, 2] - positions[0, 0, 2] < 2.6 and not take.warnings
 
 
-def test_a_loop_in_place_is_a_lap_of_the_range(follow, stride, rigs):
-    take = follow(stride, rigs["person"], loop=True, in_place=True)
+def test_a_loop_in_place_is_a_lap_of_the_range(follow, walk, rigs):
+    take = follow(walk, rigs["person"], loop=True, in_place=True)
     assert np.ptp(take.video_range) == pytest.approx(1, abs=0.15) == take.motion.seconds
     np.testing.assert_allclose(take.motion.positions[0], take.motion.positions[-1], atol=1e-3)
 
@@ -105,11 +124,11 @@ def test_a_person_drives_another_build(follow, stride, rigs, name):
     assert any("no steps" in warning for warning in take.warnings) == (name == "eel")
 
 
-def test_a_blot_gets_a_warning_that_names_its_frames(follow, stride, rigs):
-    masks, pictures = stride.masks.copy(), stride.pictures.copy()
+def test_a_blot_gets_a_warning_that_names_its_frames(follow, walk, rigs):
+    masks, pictures = walk.masks.copy(), walk.pictures.copy()
     masks[4:9] = np.hypot(*(np.indices(masks.shape[1:]) - 112)) < 100
     pictures[4:9] = np.random.default_rng(0).integers(256, size=pictures[4:9].shape)
-    take = follow(replace(stride, masks=masks, pictures=pictures), rigs["person"])
+    take = follow(replace(walk, masks=masks, pictures=pictures), rigs["person"])
     assert [warning for warning in take.warnings if "hard to read in frames 5 to 9" in warning]
 
 

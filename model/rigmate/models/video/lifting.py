@@ -6,22 +6,20 @@ from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
 from ...anatomy.body import Body
-from ...core.arrays import Floats, project_off
+from ...core.arrays import Floats
 from ...core.progress import Progress, silent
 from ...network import flow
 from ...network.tensors import map_tensors, to_device
 from ..builtin import spline
 from ..builtin.denoiser import BodyContext, Denoiser
 from ..builtin.sampler import STEPS_WITH_EXAMPLE
-from ..features import CHANNELS, FPS, PATH, PATH_UNITS, POSITION, decode_tips, position_units
+from ..features import CHANNELS
 from ..sampling.windows import WindowSizes
+from .fidelity import release_moving_feet, restore_detail, steady_turns
 from .sightings import UNSEEN, Guide, Sightings
 
 WINDOW_SIZES = WindowSizes(36, 96, spline.FRAMES_PER_TOKEN)
-UNSEEN_BLUR, DETAIL_BLUR = 3.0, 1.5  # frames
-TRUSTED_ERROR, LASTING_SHARE = 0.05, 0.3
-# A camera sees a passer-by from ever another side, which looks like a slow turn. In degrees a second:
-PERSPECTIVE, SLOWEST_TURN = 14.0, 28.0
+UNSEEN_BLUR = 3.0  # frames
 
 
 @torch.no_grad()
@@ -43,9 +41,9 @@ def lift(
         window.errors[:, frames >= count] = UNSEEN
         guide = to_device(Guide.of(body, window, torch.tensor(code[None]).float()), denoiser.device)
         made = _sample(denoiser, context, guide, diversity.take(frames, mode="clip"), generator)
-        sums[frames] += taper * _restore_detail(body, made, guide.base[0].cpu().numpy(), window)
+        sums[frames] += taper * restore_detail(body, made, guide.base[0].cpu().numpy(), window)
         totals[frames] += taper
-    return _steady_turns((sums / totals)[:count], seen.turns[0].numpy())
+    return release_moving_feet(body, steady_turns((sums / totals)[:count], seen.turns[0].numpy()))
 
 
 def _sample(
@@ -61,23 +59,3 @@ def _sample(
         drawn = flow.adams_bashforth(lambda x, t: flow.velocity_towards(estimate(x, t), x, t), noise, times)
         residual = residual.lerp(spline.to_frames(drawn), noise.new_tensor(diversity)[:, None, None])
     return (guide.base + guide.leeway * residual)[0].cpu().double().numpy()
-
-
-def _restore_detail(body: Body, made: Floats, sighted: Floats, seen: Sightings) -> Floats:
-    """The likeliest motion is a little tame. Across the picture, tips that are well seen move as they were seen to."""
-    view, errors = seen.view[0, :, None].numpy(), seen.errors[0, :, :, None].numpy()
-    misses = decode_tips(body, sighted) - decode_tips(body, made)
-    misses, trust = project_off(misses - misses[:, :1], view), 1 / (1 + (errors / TRUSTED_ERROR) ** 2)
-    lasting = (trust * misses).sum(axis=0) / trust.sum(axis=0)  # mostly a difference of build
-    changes = gaussian_filter1d(trust * (misses - (1 - LASTING_SHARE) * lasting), DETAIL_BLUR, axis=0, mode="nearest")
-    made[:, 1:, POSITION] += (changes / position_units(body))[:, 1:]
-    return made
-
-
-def _steady_turns(clip: Floats, seen: Floats) -> Floats:
-    """The network's small errors would add up, so over seconds it turns as far as was seen, unless that is slow."""
-    own = clip[:, 0, PATH[-1]] * PATH_UNITS[-1]
-    slow, wanted = (gaussian_filter1d(each, FPS / 2, mode="reflect") for each in (own, seen))
-    wanted *= np.interp(np.degrees(np.abs(wanted)) * FPS, (PERSPECTIVE, SLOWEST_TURN), (0, 1))
-    clip[:, 0, PATH[-1]] = (own - slow + wanted) / PATH_UNITS[-1]
-    return clip

@@ -17,7 +17,8 @@ from .kinds import KIND_OF_LABEL
 from .patches import Patches, encode_cutouts, load_image_encoder
 
 AT_ONCE = 8  # cutouts
-LABEL_WEIGHT, RIG_WEIGHT = 0.5, 0.35  # added to the chances of the kind that the detector names, and of the rig's
+# Added to a kind's chance if the detector names it, and if the rig is of it. The detector is seldom wrong about people.
+LABEL_WEIGHT, PERSON_WEIGHT, RIG_WEIGHT = 0.6, 2.0, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,8 @@ class VideoReader:
         chances, named = rate_kinds(self.pose_network, shown), KIND_OF_LABEL.get(cutouts.label)
 
         def rate(kind: str) -> float:
-            return chances[kind] + LABEL_WEIGHT * (kind == named) + RIG_WEIGHT * (self.bodies[kind].plan == body.plan)
+            weight = PERSON_WEIGHT if kind == "people" else LABEL_WEIGHT
+            return chances[kind] + weight * (kind == named) + RIG_WEIGHT * (self.bodies[kind].plan == body.plan)
 
         return max(self.bodies, key=rate)
 

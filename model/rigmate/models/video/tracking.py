@@ -5,8 +5,8 @@ import torch
 from scipy.linalg import solve_banded
 from scipy.ndimage import gaussian_filter1d, median_filter
 
-from ...anatomy.body import Body
-from ...core.arrays import Floats, cross, length, project_off, unit
+from ...anatomy.body import Body, Plan
+from ...core.arrays import Bools, Floats, cross, length, project_off, unit
 from ...core.rotations import about_y
 from ...core.video import Cutouts
 from ...network.tensors import map_tensors
@@ -59,6 +59,10 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
 
     doubts = found.errors[:, is_present].mean(axis=1, keepdims=True)
     up, ahead = unit(resample(found.up, UP_BLUR, doubts**-2)), _interpolate(found.heading, seen_at, times)
+    if body.plan != Plan.HUMANOID:
+        ahead = (ahead + 2 * (along := _find_trunk_axis(body, tips, is_present))) / 3
+        if not body.legs:  # nothing but its own length says what is level
+            up = unit(project_off(up, unit(_blur(along, UP_BLUR))))
     axes, headings = _find_axes(up, ahead, _interpolate(doubts[:, 0], seen_at, times))
     hips = cutouts.squares[own, 1] - cutouts.shifts[own, 1] + places[:, 0, 1] * halves
     rises = -np.cumsum(np.diff(resample(hips, TIP_BLUR), prepend=hips[0]) / scales)
@@ -70,6 +74,12 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
         np.diff(headings, append=headings[-1]),
         rises - gaussian_filter1d(rises, RISE_FRAMES),
     )
+
+
+def _find_trunk_axis(body: Body, tips: Floats, is_present: Bools) -> Floats:
+    """(F, 3) from tail to head, by least squares. An animal's joints show its heading better than the network states it."""
+    bones = [bone for chain in body.chains if not chain.side for bone in chain.bones if is_present[bone] or not bone]
+    return unit((body.tips[bones, 2] - body.tips[bones, 2].mean()) @ tips[:, bones])
 
 
 def _find_axes(up: Floats, ahead: Floats, doubts: Floats) -> tuple[Floats, Floats]:

@@ -23,7 +23,7 @@ from ...models.video.tracking import track_body
 from ...retargeting.direct import retarget_features
 from ...retargeting.matching import Matching
 
-UNSURE_ERROR = 0.1  # a frame's mean, in halves of a cutout's side
+UNSURE_ERROR = 0.15  # a frame's mean, in halves of a cutout's side
 BRIEFEST_DOUBT = 0.2  # seconds
 
 
