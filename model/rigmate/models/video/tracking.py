@@ -77,7 +77,7 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
 
 
 def _find_trunk_axis(body: Body, tips: Floats, is_present: Bools) -> Floats:
-    """(F, 3) from tail to head, by least squares. An animal's joints show its heading better than the network states it."""
+    """(F, 3) from tail to head, by least squares. An animal's joints show its heading better than the network."""
     bones = [bone for chain in body.chains if not chain.side for bone in chain.bones if is_present[bone] or not bone]
     return unit((body.tips[bones, 2] - body.tips[bones, 2].mean()) @ tips[:, bones])
 
