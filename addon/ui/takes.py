@@ -167,7 +167,8 @@ class RIGMATE_OT_reuse_settings(Operator):
 
 def _fill_in(panel: PropertyGroup, take: TakeSettings) -> None:
     catalogue, settings = state.server.catalogue, take.settings
-    panel.model = "" if catalogue and catalogue.own.name == take.model else take.model
+    if "video" not in settings:  # a video is read by the built-in weights, whichever model is chosen
+        panel.model = "" if catalogue and catalogue.own.name == take.model else take.model
     panel.seed, panel.takes, panel.use_sequence = take.seed, 1, "steps" in settings
     if panel.use_sequence:
         panel.steps.clear()

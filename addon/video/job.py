@@ -44,7 +44,7 @@ class VideoJob(GenerateJob):
                 f"{video.file.name} is larger than {MOST_VIDEO_BYTES >> 20} MB. Export the part that you need."
             )
         self._video, self._key_frames = video, key_frames
-        super().__init__(context, rig, address, replace(options, label=video.file.stem))
+        super().__init__(context, rig, address, replace(options, label=video.file.stem, model=""))
 
     def _request_for(self, snapshot: RigSnapshot, fps: float) -> Request:
         return self._options.request(snapshot.skeleton, fps)

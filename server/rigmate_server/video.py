@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import rigmate
 from rigmate.core.constraints import Constraints
-from rigmate.core.errors import InputError
-from rigmate.core.limits import MAX_SECONDS
 from rigmate.core.progress import Progress
-from rigmate.formats.video import probe_video
+from rigmate.formats.video import measure_take
 
 from .generate import check_finite
 from .schemas.generate import TakeSettings
@@ -17,12 +15,7 @@ def check_video(
     video: rigmate.Video, skeleton: rigmate.Skeleton, settings: TakeSettings, keys: Sequence[rigmate.Key] = ()
 ) -> None:
     """Refuses what can be refused without a model."""
-    seconds = probe_video(video).seconds / video.speed
-    if seconds > MAX_SECONDS:
-        raise InputError(
-            f"At a speed of {video.speed:g}, {video.title} gives a clip of {seconds:.0f} s. "
-            f"The limit is {MAX_SECONDS:g} s: choose a shorter range."
-        )
+    seconds = measure_take(video, settings.fps)
     Constraints(keys, loop=settings.loop).check(len(skeleton), round(seconds * settings.fps) + 1)
 
 

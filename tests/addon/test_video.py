@@ -61,7 +61,7 @@ def test_a_video_gives_a_take_with_its_footage(video, shared):
     assert "cat_gallop.mp4, 0.75 s, seed 4" in video("drawn('RIGMATE_PT_takes').text")
     assert video("bpy.ops.rigmate.show_footage(); frames_shown(1, 10, 12, 28, 40)") == [3, 3, 4, 12, 12]
     video("bpy.ops.rigmate.reuse_settings()")
-    first, again = video("result.request.to_json(), sent(model='')")
+    first, again = video("result.request.to_json(), sent()")
     assert again | {"skeleton": None} == first | {"skeleton": None}  # which now has poses of the take
     assert video("scene.rigmate.prompt") == "walks forward"
 

@@ -80,7 +80,7 @@ def _follow(
         progress(CUTTING, time / seconds)
         gap, previous = 2 * time - previous - kept - 2 * ROUNDING_SECONDS, time  # if this frame were left out
         is_followed = last is not None and not shown.is_cut
-        is_slow = gap <= max(speed, 1) / SLOW_RATE and pace * gap < LONGEST_STEP
+        is_slow = gap <= speed / SLOW_RATE and pace * gap < LONGEST_STEP
         if is_followed and shown.ahead and (is_slow or gap <= speed / MAX_RATE):
             continue
         if last and is_followed and last.is_repeated(pixels):

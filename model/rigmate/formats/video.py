@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Floats
 from ..core.errors import FileError, InputError
-from ..core.limits import MAX_VIDEO_BYTES, MAX_VIDEO_PIXELS, MAX_VIDEO_SECONDS
+from ..core.limits import MAX_SECONDS, MAX_VIDEO_BYTES, MAX_VIDEO_PIXELS, MAX_VIDEO_SECONDS
 from ..core.video import Video
 
-MAX_RATE = 30  # frames that are taken from each second
+MAX_RATE = 30  # frames that are taken from each second: of the file or, if that is slower, of the take
+SHORTEST_TAKE = 0.1  # seconds
+NEARLY_A_FRAME = 0.1  # by which a take may outlast its range, since a file's times are rounded
 # Only containers that hold their own frames. Playlists, lists of files and picture sequences would open other files.
 CONTAINERS = "mov,matroska,avi,gif,mpeg,mpegts,ogg,flv,asf,mxf"
 NO_VIDEO = (
@@ -72,7 +74,7 @@ def probe_video(video: Video) -> VideoInfo:
     video.check()
     timeline = _read_timeline(video)
     first, last = _find_range(video, timeline)
-    taken = _choose_frames(timeline, first, last)
+    taken = _choose_frames(video, timeline, first, last)
     with _open(video) as (container, stream):
         picture = next(container.decode(stream), None)
         if picture is None:
@@ -88,11 +90,23 @@ def probe_video(video: Video) -> VideoInfo:
     return VideoInfo(width, height, fps, seconds, len(taken), timeline.seconds, tuple(warnings))
 
 
+def measure_take(video: Video, fps: float) -> float:
+    """The seconds of a take from it, in whole frames. It refuses a video that cannot be used, without decoding it."""
+    exact = probe_video(video).seconds / video.speed
+    seconds = max(1, int(exact * fps + NEARLY_A_FRAME)) / fps
+    if not SHORTEST_TAKE <= exact <= MAX_SECONDS:
+        raise InputError(
+            f"At a speed of {video.speed:g}, this range of {video.title} gives a take of {exact:.2f} s. "
+            f"It must be from {SHORTEST_TAKE:g} to {MAX_SECONDS:g} s."
+        )
+    return min(seconds, MAX_SECONDS)
+
+
 def read_frames(video: Video, longest_side: int) -> Generator[Frame, None, None]:
     """At most `MAX_RATE` frames of each second, beginning with the one on show at the start. None is enlarged."""
     video.check()
     timeline = _read_timeline(video)
-    taken = _choose_frames(timeline, *_find_range(video, timeline))
+    taken = _choose_frames(video, timeline, *_find_range(video, timeline))
     wanted, scaler, size = set(taken.tolist()), VideoReformatter(), None
     with _open(video) as (container, stream):
         for index, picture in _decode(container, stream, timeline, int(taken[0]), int(taken[-1])):
@@ -200,14 +214,14 @@ def _find_range(video: Video, timeline: _Timeline) -> tuple[int, int]:
             f"The range of {video.title} is {end - video.start:.1f} s long. "
             f"Choose a start and an end that are at most {MAX_VIDEO_SECONDS:g} s apart."
         )
-    if len(_choose_frames(timeline, first, last)) < 2:
+    if len(_choose_frames(video, timeline, first, last)) < 2:
         raise InputError(f"The range of {video.title} is too short to show any motion. Choose a longer one.")
     return int(first), int(last)
 
 
-def _choose_frames(timeline: _Timeline, first: int, last: int) -> NDArray[np.int64]:
+def _choose_frames(video: Video, timeline: _Timeline, first: int, last: int) -> NDArray[np.int64]:
     # The quarter keeps every frame of a file at just this rate whose times are a little uneven.
-    slots = np.floor((timeline.times[first : last + 1] - timeline.times[first]) * MAX_RATE + 0.25)
+    slots = np.floor((timeline.times[first : last + 1] - timeline.times[first]) * MAX_RATE / min(video.speed, 1) + 0.25)
     return first + np.unique(slots, return_index=True)[1]
 
 

@@ -13,14 +13,13 @@ from ..anatomy.understand import understand
 from ..core import limits
 from ..core.arrays import Floats
 from ..core.constraints import Constraints, Key, Step
-from ..core.errors import InputError
 from ..core.mesh import Mesh
 from ..core.parsing import check_text
 from ..core.progress import Progress, part_of, silent
 from ..core.skeleton import Skeleton
 from ..core.video import Video
 from ..footage.cutting import cut_out
-from ..formats.video import probe_video
+from ..formats.video import measure_take
 from ..models.base import Model
 from ..models.builtin.checkpoint import TEXT_ENCODER
 from ..models.builtin.model import BuiltInModel
@@ -35,8 +34,6 @@ from .generate import check_fps, choose_seed, generate_constrained
 from .pipeline.footage import Footage
 from .pipeline.generation import Take
 from .pipeline.styling import Style
-
-SHORTEST_TAKE = 0.1  # seconds
 
 
 def generate_from_video(
@@ -82,7 +79,7 @@ def generate_from_video(
     (clip, warnings), first = model.run_with_fallback(read), 0
     if loop and not keys:
         first, last = _choose_lap(clip, fps)
-        clip, seconds = clip[first : last + 1], round((last - first) / FPS * fps) / fps
+        clip, seconds = clip[first : last + 1], int((last - first) / FPS * fps + 0.5) / fps
     take = generate_constrained(
         FilmedModel(model, clip, warnings),
         skeleton,
@@ -97,17 +94,6 @@ def generate_from_video(
     )
     start = video.start + first / FPS * video.speed
     return replace(take, video_range=(start, start + seconds * video.speed))
-
-
-def measure_take(video: Video, fps: float) -> float:
-    """The seconds of a take from it, in whole frames. It refuses a video that cannot be used, without decoding it."""
-    seconds = max(1, round(probe_video(video).seconds / video.speed * fps)) / fps
-    if not SHORTEST_TAKE <= seconds <= limits.MAX_SECONDS:
-        raise InputError(
-            f"At a speed of {video.speed:g}, this range of {video.title} gives a take of {seconds:.2f} s. "
-            f"It must be from {SHORTEST_TAKE:g} to {limits.MAX_SECONDS:g} s."
-        )
-    return seconds
 
 
 def _encode_prompt(model: Model, reader: VideoReader, prompt: str, progress: Progress) -> Floats:

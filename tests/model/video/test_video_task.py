@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.spatial.distance import pdist
 
 import rigmate
 from rigmate.anatomy.body import Part
@@ -13,6 +14,7 @@ from rigmate.core.errors import InputError
 from rigmate.core.rasteriser import rasterise
 from rigmate.core.video import CUTOUT_SIZE, Cutouts
 from rigmate.formats import read_rig
+from rigmate.formats.video import probe_video
 from rigmate.models import features
 from rigmate.models.video.patches import SIDE, load_image_encoder
 from rigmate.models.video.skin import Camera, Skin, find_square
@@ -109,6 +111,15 @@ def test_a_loop_in_place_is_a_lap_of_the_range(follow, walk, rigs):
     np.testing.assert_allclose(take.motion.positions[0], take.motion.positions[-1], atol=1e-3)
 
 
+def test_a_loop_goes_straight_ahead_and_keeps_time_with_the_footage(follow, walk, rigs):
+    whole, lap = (follow(walk, rigs["person"], loop=loop) for loop in (False, True))
+    x, _, z = lap.motion.positions[-1, 0] - lap.motion.positions[0, 0]
+    assert abs(x) < 0.01 < z
+    ours, theirs = (np.array([pdist(pose) for pose in take.motion.positions]) for take in (lap, whole))
+    misses = [np.abs(theirs[start : start + len(ours)] - ours).mean() for start in range(len(theirs) - len(ours) + 1)]
+    assert np.argmin(misses) == round(30 * lap.video_range[0])
+
+
 def test_keys_are_met_at_another_speed_and_frame_rate(follow, stride, rigs):
     rig = rigs["person"]
     key = rigmate.Key(9, np.tile([0.0, 0, 0, 1], (len(rig), 1)), rig.positions + np.array([0.5, 0, 1]))
@@ -164,3 +175,8 @@ def test_with_every_patch_the_encoder_agrees_with_transformers():
     pixels = ((pictures / 255 - torch.tensor(MEAN)) / torch.tensor(DEVIATION)).permute(0, 3, 1, 2)
     theirs = AutoModel.from_pretrained("facebook/dinov2-small")(pixels).last_hidden_state[0]
     assert torch.cosine_similarity(ours, theirs).mean() > 0.995
+
+
+def test_a_slower_take_uses_the_frames_of_fast_footage(counting_video):
+    path = counting_video(frames=25, fps=120)
+    assert [probe_video(rigmate.Video(path, speed=speed)).frames for speed in (1, 0.25)] == [7, 25]

@@ -175,7 +175,7 @@ def test_a_faulty_request_is_not_queued(idle, form, joints, fields, words):
     assert status == 422 and words in message
 
 
-@pytest.mark.parametrize(("video", "words"), [({}, "at most 60 s"), ({"end": 30, "speed": 0.1}, "limit is 120 s")])
+@pytest.mark.parametrize(("video", "words"), [({}, "at most 60 s"), ({"end": 30, "speed": 0.1}, "to 120 s")])
 def test_a_long_range_is_refused(idle, form, joints, counting_video, video, words):
     text = json.dumps({"skeleton": {"joints": joints}, "video": video})
     parts = form(counting_video(frames=70, fps=1).read_bytes()) | {"request": (None, text)}

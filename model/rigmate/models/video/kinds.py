@@ -4,6 +4,16 @@ from ...anatomy.body import Body, Part, Plan
 from ..library.measures import is_blocky
 
 KINDS = ("people", "quadrupeds", "fish", "birds", "theropods", "snakes", "bugs on 6 legs", "bugs on 8 legs")
+TITLES = (
+    "a person",
+    "a four-legged animal",
+    "a fish",
+    "a bird",
+    "a two-legged animal",
+    "a snake",
+    "an insect",
+    "a spider",
+)
 FOUR_LEGGED = ("cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe")
 KIND_OF_LABEL = {"person": "people", "bird": "birds", **dict.fromkeys(FOUR_LEGGED, "quadrupeds")}  # the detector's
 

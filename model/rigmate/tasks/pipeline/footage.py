@@ -13,7 +13,7 @@ from ...footage.remarks import name_frames
 from ...models import features
 from ...models.builtin.activations import compare_bones
 from ...models.video.detections import Detections, detect_joints
-from ...models.video.kinds import is_of_kind
+from ...models.video.kinds import KIND_OF_LABEL, KINDS, TITLES, is_of_kind
 from ...models.video.lifting import lift
 from ...models.video.patches import Patches, load_image_encoder
 from ...models.video.reader import VideoReader
@@ -42,8 +42,12 @@ class Footage:
         """Features and warnings. A rig of another kind than the subject gets a typical body's motion, transferred."""
         kind = self.reader.choose_kind(self.cutouts, self.patches, body)
         if is_of_kind(body, kind):
-            return self.read_directly(body, skin, code, seed, progress)
-        return self.read_through(self.reader.bodies[kind], body, code, seed, progress)
+            clip, warnings = self.read_directly(body, skin, code, seed, progress)
+        else:
+            clip, warnings = self.read_through(self.reader.bodies[kind], body, code, seed, progress)
+        if kind != KIND_OF_LABEL.get(self.cutouts.label):
+            warnings.insert(0, f"The subject was taken for {TITLES[KINDS.index(kind)]}.")
+        return clip, warnings
 
     def read_directly(
         self, body: Body, skin: Skin | None, code: Floats, seed: int, progress: Progress = silent
