@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...anatomy.aiming import aim_bones
-from ...anatomy.body import Body
+from ...anatomy.body import Body, Plan
 from ...core.arrays import Floats, find_runs
 from ...core.progress import Progress, silent
 from ...core.video import Cutouts
@@ -23,7 +23,8 @@ from ...models.video.tracking import track_body
 from ...retargeting.direct import retarget_features
 from ...retargeting.matching import Matching
 
-UNSURE_ERROR = 0.15  # a frame's mean, in halves of a cutout's side
+# A frame's mean error, in halves of a cutout's side: about twice what clear footage has.
+UNSURE_OF_PEOPLE, UNSURE_OF_ANIMALS = 0.085, 0.14
 BRIEFEST_DOUBT = 0.2  # seconds
 
 
@@ -57,7 +58,7 @@ class Footage:
         seen = track_body(body, self.cutouts, found, self.times)
         clip = lift(self.reader.lifter, body, seen, code, seed, progress)
         aimed = aim_bones(body, features.decode_poses(body, clip))  # positions are known better than rotations
-        return features.replace_poses(body, clip, aimed), self._list_doubts(found)
+        return features.replace_poses(body, clip, aimed), self._list_doubts(body, found)
 
     def read_through(
         self, typical: Body, body: Body, code: Floats, seed: int, progress: Progress = silent
@@ -71,9 +72,10 @@ class Footage:
             warnings.append("Only one of the subject and the rig has legs, so no steps were carried over.")
         return moved, warnings
 
-    def _list_doubts(self, found: Detections) -> list[str]:
+    def _list_doubts(self, body: Body, found: Detections) -> list[str]:
         cutouts, errors = self.cutouts, found.errors[:, found.presences.mean(axis=0) > 0]
-        is_unsure = (errors.sum(axis=1) > UNSURE_ERROR * errors.shape[1]) & cutouts.masks.any(axis=(1, 2))
+        most = UNSURE_OF_PEOPLE if body.plan == Plan.HUMANOID else UNSURE_OF_ANIMALS
+        is_unsure = (errors.sum(axis=1) > most * errors.shape[1]) & cutouts.masks.any(axis=(1, 2))
         runs = [
             (cutouts.numbers[start], cutouts.numbers[stop - 1])
             for start, stop in find_runs(is_unsure)
