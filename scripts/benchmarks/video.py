@@ -138,7 +138,7 @@ def measure_case(
         take = rigmate.generate(model, case.rig.skeleton, prompt, seconds=seconds, seed=0)
         return case.measure_error(case.locate_joints(take.motion))
 
-    errors = {}
+    errors: dict[str, float] = {}
     for number, (name, reader) in enumerate(readers.items()):
         footage = Footage(reader, cutouts, patches, np.arange(FRAMES) / FPS)
         ways = {name: footage.read_motion(body, case.character.skin, code, 0)}

@@ -38,7 +38,7 @@ def draw_take(path: Path, take: rigmate.Take, frames: np.ndarray, facing: str, s
 
 
 def join(pictures: list[Image.Image]) -> Image.Image:
-    return Image.fromarray(np.hstack(pictures))
+    return Image.fromarray(np.hstack([np.asarray(each) for each in pictures]))
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from ...anatomy.body import Body
 from ...core.arrays import Floats
 from ...core.progress import Progress, silent
 from ...network import flow
-from ...network.tensors import map_tensors, to_device
+from ...network.tensors import to_device
 from ..builtin import spline
 from ..builtin.denoiser import BodyContext, Denoiser
 from ..builtin.sampler import STEPS_WITH_EXAMPLE
@@ -37,8 +37,8 @@ def lift(
     for number, start in enumerate(starts):
         progress("Generating", number / len(starts))
         frames = np.arange(start, start + size)
-        window = map_tensors(lambda tensor, frames=frames: tensor[:, frames.clip(max=count - 1)], seen)  # type: ignore[misc]
-        window.errors[:, frames >= count] = UNSEEN
+        window = seen.at(frames.clip(max=count - 1))
+        window.errors[:, count - start :] = UNSEEN
         guide = to_device(Guide.of(body, window, torch.tensor(code[None]).float()), denoiser.device)
         made = _sample(denoiser, context, guide, diversity.take(frames, mode="clip"), generator)
         sums[frames] += taper * restore_detail(body, made, guide.base[0].cpu().numpy(), window)

@@ -13,7 +13,7 @@ from .limb_pairs import find_pairs, find_twins
 
 IN_DEPTH = np.array([1, 1, -1])
 FLIP_COST = 1.0  # of a second that is turned against the network's word; a jump from front to back costs 4
-SWAP_TRUST = 1.5  # a second of the network's logits counts as so many frames, since its errors last
+SWAP_TRUST = 2.5  # a second of the network's logits counts as so many frames, since its errors last
 HISTORY = 5  # frames
 LEAST_ERROR = 0.02
 

@@ -12,6 +12,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ...anatomy.body import Body, Part
+from ...core.arrays import Ints
+from ...network.tensors import map_tensors
 from ..builtin import spline
 from ..builtin.denoiser import Conditions
 from ..builtin.targets import Targets
@@ -42,6 +44,10 @@ class Sightings:
     view: Tensor
     turns: Tensor
     rises: Tensor
+
+    def at(self, frames: Ints) -> "Sightings":
+        """A copy."""
+        return map_tensors(lambda tensor: tensor[:, frames.tolist()], self)
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from .sightings import RISE_FRAMES, UNSEEN, Sightings
 
 # Blurs, in frames:
 TIP_BLUR, DEPTH_BLUR, HEADING_BLUR, SIZE_BLUR, UP_BLUR = 0.7, 1.5, 4.0, 20.0, 45.0
-LARGEST_ERROR = 0.5
-HEADING_ERROR = 0.015  # where the joints' errors are n times this, the heading is steadied over about n frames
+LARGEST_ERROR, TRUNK_SHARE = 0.5, 0.67
+HEADING_ERROR = 0.01  # where the joints' errors are n times this, the heading is steadied over about n frames
 
 
 def track_body(body: Body, cutouts: Cutouts, found: Detections, times: Floats) -> Sightings:
@@ -60,7 +60,8 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
     doubts = found.errors[:, is_present].mean(axis=1, keepdims=True)
     up, ahead = unit(resample(found.up, UP_BLUR, doubts**-2)), _interpolate(found.heading, seen_at, times)
     if body.plan != Plan.HUMANOID:
-        ahead = (ahead + 2 * (along := _find_trunk_axis(body, tips, is_present))) / 3
+        extents, along = np.ptp(body.tips, axis=0), _find_trunk_axis(body, tips, is_present)
+        ahead += TRUNK_SHARE * (extents[2] / extents.max()) ** 3 * (along - ahead)  # less where wings outspan it
         if not body.legs:  # nothing but its own length says what is level
             up = unit(project_off(up, unit(_blur(along, UP_BLUR))))
     axes, headings = _find_axes(up, ahead, _interpolate(doubts[:, 0], seen_at, times))

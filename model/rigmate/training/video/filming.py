@@ -39,7 +39,7 @@ def _add_clutter(picture: Image.Image, outline: Image.Image, mask: Bools, load: 
     for chance, is_subject, largest in ((OCCLUDER_CHANCE, False, 24), (LOAD_CHANCE, True, 15)):
         if len(rows) and rng.random() < chance:
             at = rng.integers(len(rows))
-            add(columns[at], rows[at], *rng.uniform(4, largest, 2), 255, is_subject)
+            add(columns[at], rows[at], rng.uniform(4, largest), rng.uniform(4, largest), 255, is_subject)
 
 
 def _spoil_picture(picture: Image.Image, rng: Generator) -> np.ndarray:

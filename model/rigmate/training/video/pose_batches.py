@@ -87,7 +87,7 @@ class PoseBatches:
         self, renders: Sequence[Render], rigs: Sequence[Rig], have_mesh: Sequence[bool], device: torch.device
     ) -> PoseBatch:
         shape = len(rigs), count_joint_tokens(max(len(rig.body) for rig in rigs))
-        tips, facings, flags = np.zeros((*shape, 3)), np.zeros((*shape, 3)), np.zeros((2, *shape), bool)
+        (tips, facings), flags = np.zeros((2, *shape, 3), np.float32), np.zeros((2, *shape), bool)
         twins, pairs = np.tile(np.arange(shape[1]), (shape[0], 1)), np.zeros(shape, int)
         characters = [self.renderer.characters[render.labels.character] for render in renders]
         for row, (render, rig, character) in enumerate(zip(renders, rigs, characters, strict=True)):
@@ -102,14 +102,13 @@ class PoseBatches:
             )
             flags[:, row, :own], twins[row, :own], pairs[row, :own] = (ends.any(1), is_absent), rig.twins, rig.pairs
         skins = [rig.skin if has_mesh else None for rig, has_mesh in zip(rigs, have_mesh, strict=True)]
-        camera = np.array([[*render.labels.up, *render.labels.heading] for render in renders])
+        camera = np.array([[*render.labels.up, *render.labels.heading] for render in renders], np.float32)
+        kinds = [KINDS.index(each.group) for each in characters]
+        labelled = kinds, tips, facings, *flags, twins, pairs, camera
         return PoseBatch(
             to_pictures([render.patches for render in renders], device),
             to_joints([rig.described for rig in rigs], skins, device),
-            torch.tensor([KINDS.index(each.group) for each in characters], device=device),
-            *(torch.tensor(each, dtype=torch.float32, device=device) for each in (tips, facings)),
-            *(torch.tensor(each, device=device) for each in (*flags, twins, pairs)),
-            torch.tensor(camera, dtype=torch.float32, device=device),
+            *(torch.tensor(each, device=device) for each in labelled),
         )
 
     def _draw_rig(self, kind: str, render: Render, rng: Generator) -> Rig:

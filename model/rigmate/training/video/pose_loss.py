@@ -34,13 +34,13 @@ def measure_pose_losses(network: PoseNetwork, batch: PoseBatch) -> dict[str, Ten
     # If the place is its twin's, the joint's depth is the twin's too. A tie trains both.
     swapped = torch.sigmoid(gains[-1] / SWAP_SOFTNESS) * is_limb
     depths = batch.tips[..., 2], batch.tips[..., 2].take_along_dim(batch.twins, 1)
-    depth_misses = torch.lerp(*((poses.depths[..., way] - depths[way]).abs() for way in range(2)), swapped)
+    own_misses, twin_misses = (poses.depths - torch.stack(depths, -1)).abs().unbind(-1)
     is_told = (batch.is_found | batch.is_absent).float()
     return {
         "place": mean(misses[-1]),
         "early": mean(misses[:-1]),
         "heat": mean((poses.heat * torch.cdist(goals[-1], batch.pictures.places).clamp(min=0.1)).sum(-1)),
-        "depth": mean(depth_misses),
+        "depth": mean(own_misses.lerp(twin_misses, swapped)),
         "facing": mean(_distance(poses.facings - batch.facings), found * ~is_limb),
         "camera": _distance(poses.up - batch.camera[:, :3]).mean()
         + _distance(poses.heading - batch.camera[:, 3:]).mean(),

@@ -48,7 +48,7 @@ def draw_renders(renderer: Renderer, encoder: Dinov2, seed: int, count: int) -> 
 
 def write_renders(path: Path, renders: list[Render]) -> None:
     """Each field is joined along its first axis, beside the lengths that part it again."""
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for name in (field.name for kind in (Patches, Labels) for field in fields(kind)):
         values = [(vars(each.patches) | vars(each.labels))[name] for each in renders]
         parts = [each if isinstance(each, Tensor) else torch.tensor(np.atleast_1d(each)).float() for each in values]

@@ -102,8 +102,8 @@ class Renderer:
         ends = np.stack([tips - rotate(stretched, body.vectors), tips])
         if muzzle := _find_muzzle(skin):
             ends[1, muzzle[0]] = vertices[muzzle[1]]
-        ends = 2 * (camera.project(ends) - middle) / side
-        labels = Labels(number, *ends, rotations[:, :, 2] @ camera.axes.T, camera.axes[:, 1], camera.axes[:, 2])
+        heads, tips = 2 * (camera.project(ends) - middle) / side
+        labels = Labels(number, heads, tips, rotations[:, :, 2] @ camera.axes.T, camera.axes[:, 1], camera.axes[:, 2])
         return *film(fragments.mask, colours, rng, None if seat is None else to_pixels(seat[0])), labels
 
 
