@@ -8,10 +8,11 @@ from ...core.arrays import HORIZONTAL, Floats, length, project_off, smoothstep
 from ..features import CONTACT, FPS, PATH, PATH_UNITS, POSITION, Trajectory, decode_poses, decode_tips, position_units
 from .sightings import UNSEEN, Sightings
 
-TRUSTED_ERROR = 0.12  # of the body's longest side
+TRUSTED_ERROR = 0.1  # of the body's longest side
 LASTING_SHARE = 0.3
 DETAIL_BLUR = 1.3  # frames
 PARTING_SPEEDS = (0.4, 0.9)  # hip heights a second, at which two feet cannot both be planted
+UNMEANT_VEERS = (12.0, 25.0)  # degrees
 # A camera sees a passer-by from ever another side, which looks like a slow turn. In degrees a second:
 PERSPECTIVE, SLOWEST_TURN = 14.0, 28.0
 
@@ -55,4 +56,12 @@ def steady_turns(clip: Floats, seen: Floats) -> Floats:
     slow, wanted = (gaussian_filter1d(each, FPS / 2, mode="reflect") for each in (own, seen))
     wanted *= np.interp(np.degrees(np.abs(wanted)) * FPS, (PERSPECTIVE, SLOWEST_TURN), (0, 1))
     clip[:, 0, PATH[-1]] = (own - slow + wanted) / PATH_UNITS[-1]
+    return clip
+
+
+def remove_veer(clip: Floats) -> Floats:
+    """The heading is seen to within some degrees, so a gait that goes nearly ahead or back goes exactly so."""
+    sideways, forward = gaussian_filter1d(clip[:, 0, PATH[:2]], FPS, axis=0, mode="reflect").T
+    veer = np.degrees(np.arctan2(np.abs(sideways) * PATH_UNITS[0], np.abs(forward) * PATH_UNITS[1]))
+    clip[:, 0, PATH[0]] -= sideways * np.interp(veer, UNMEANT_VEERS, (1, 0))
     return clip

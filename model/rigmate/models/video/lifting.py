@@ -15,7 +15,7 @@ from ..builtin.denoiser import BodyContext, Denoiser
 from ..builtin.sampler import STEPS_WITH_EXAMPLE
 from ..features import CHANNELS
 from ..sampling.windows import WindowSizes
-from .fidelity import release_moving_feet, restore_detail, steady_turns
+from .fidelity import release_moving_feet, remove_veer, restore_detail, steady_turns
 from .sightings import UNSEEN, Guide, Sightings
 
 WINDOW_SIZES = WindowSizes(36, 96, spline.FRAMES_PER_TOKEN)
@@ -43,7 +43,7 @@ def lift(
         made = _sample(denoiser, context, guide, diversity.take(frames, mode="clip"), generator)
         sums[frames] += taper * restore_detail(body, made, guide.base[0].cpu().numpy(), window)
         totals[frames] += taper
-    return release_moving_feet(body, steady_turns((sums / totals)[:count], seen.turns[0].numpy()))
+    return release_moving_feet(body, remove_veer(steady_turns((sums / totals)[:count], seen.turns[0].numpy())))
 
 
 def _sample(
