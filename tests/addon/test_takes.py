@@ -162,4 +162,4 @@ def test_the_model_has_learned_every_example_for_its_body(blender, body, first):
         body=body,
     )
     assert examples[0] == first
-    assert blender("[generate(prompt=each, seconds=0.1).get('WARNING') for each in examples]") == [None] * len(examples)
+    assert blender("[generate(prompt=each, seconds=2.5).get('WARNING') for each in examples]") == [None] * len(examples)
