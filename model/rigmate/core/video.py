@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -72,3 +73,8 @@ class Cutouts:
 
     def __len__(self) -> int:
         return len(self.times)
+
+    @cached_property
+    def is_shown(self) -> Bools:
+        """(N,) the subject is seen."""
+        return np.asarray(self.masks.any(axis=(1, 2)))

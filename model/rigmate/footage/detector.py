@@ -11,13 +11,14 @@ import torch
 
 from ..core.progress import Progress
 from ..models.pretrained import Pretrained
+from ..models.video.kinds import KIND_OF_LABEL
+from ..network.device import choose_precision
 from .boxes import Box, Pixels, frame_box, scale
-from .loading import choose_precision, load_network, normalise
+from .loading import load_network, normalise
 
 DETECTOR = Pretrained("facebook/detr-resnet-50", "detector", 167)
 PIXELS = 640 * 480  # that it is shown
 LEAST_SCORE = 0.3
-CREATURES = ("person", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe")
 # The checkpoint names its ResNet's weights as timm does. Transformers' own ResNet is the same network.
 RESNET_NAMES = {
     r"model\.conv1\.": "model.embedder.embedder.convolution.",
@@ -56,7 +57,7 @@ class Detector:
         middles, sizes = np.split(found.pred_boxes[0].double().cpu().numpy(), 2, axis=1)
         boxes = np.hstack([middles - sizes / 2, middles + sizes / 2]).clip(0, 1) * np.tile(frame_box(pixels)[2:], 2)
         config = self._network.config
-        creatures = chances[:, [config.label2id[name] for name in CREATURES]].sum(1)
+        creatures = chances[:, [config.label2id[name] for name in KIND_OF_LABEL]].sum(1)
         return [
             Detection(box, config.id2label[int(chance.argmax())], float(chance.sum()), float(creature))
             for box, chance, creature in zip(boxes, chances, creatures, strict=True)

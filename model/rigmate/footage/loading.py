@@ -10,11 +10,8 @@ from torch import Tensor
 from ..core.errors import ModelError
 from ..core.progress import Progress
 from ..models.pretrained import Pretrained, fetch_pretrained
-from ..network.device import prefers_bfloat16
+from ..network.dinov2 import DEVIATION, MEAN
 from .boxes import Pixels
-
-MEAN = (0.485, 0.456, 0.406)  # ImageNet's, on which all these models were trained
-DEVIATION = (0.229, 0.224, 0.225)
 
 _loaded: dict[tuple[Pretrained, torch.device], Any] = {}
 
@@ -38,10 +35,6 @@ def load_network(model: Pretrained, read: Callable[[Path], Any], device: torch.d
             ) from error
         _loaded[model, device] = network.eval().requires_grad_(False).to(device)
     return _loaded[model, device]
-
-
-def choose_precision(device: torch.device) -> torch.dtype:
-    return torch.bfloat16 if prefers_bfloat16(device) else torch.float32
 
 
 def normalise(pixels: Pixels, network: Any) -> Tensor:

@@ -19,9 +19,10 @@ from ..core.arrays import Floats
 from ..core.progress import Progress
 from ..models.pretrained import Pretrained
 from ..network.cpu_inference import OneDnnLinear
+from ..network.device import choose_precision
 from .boxes import Box, Pixels
 from .hiera import PictureEncoder, attend
-from .loading import choose_precision, load_network, normalise
+from .loading import load_network, normalise
 
 SEGMENTER = Pretrained("facebook/sam2.1-hiera-tiny", "segmenter", 156)
 SIZE = 448  # pixels: a fifth of the cost of its own 1024. At 384, legs are lost and the gaps between them filled

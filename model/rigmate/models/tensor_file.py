@@ -66,6 +66,13 @@ def read_tensors(path: Path, checksum: str | None = None) -> TensorFile:
     return TensorFile(tensors, metadata, expected is not None)
 
 
+def read_verified_tensors(path: Path) -> TensorFile:
+    """Of a format that always has a checksum."""
+    if not (file := read_tensors(path)).is_verified:
+        raise DamagedFileError("it has lost its checksum")
+    return file
+
+
 def compute_checksum(tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> str:
     """The CRC-32 of the metadata's keys and values, then of the tensors' names and bytes, each in order of name."""
     value = zlib.crc32("".join(key + text for key, text in sorted(metadata.items())).encode())

@@ -74,3 +74,7 @@ def prefers_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def choose_precision(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if prefers_bfloat16(device) else torch.float32

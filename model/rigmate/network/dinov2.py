@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 PATCH = 14  # pixels
 HEAD_SIZE, EPSILON = 64, 1e-6
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, as the other vision models take too
 
 
 class Dinov2:

@@ -21,7 +21,7 @@ from ..network.tensors import to_device
 from .data.corpus import Corpus
 from .gap_dataset import GapBatch, Takes, TakesBySeed
 from .loader import limit_threads
-from .optim import make_muons
+from .optim import apply_gradients, make_block_optimizers
 from .shards import ShardSource
 
 MUON_RATE, ADAM_RATE, WEIGHT_DECAY, WARM_UP_STEPS = 2e-3, 6e-4, 0.05, 30
@@ -46,7 +46,7 @@ def train_gaps(corpus: Corpus, folder: Path, minutes: float, device: torch.devic
     make_folder(folder)
     torch.manual_seed(0)
     network, step = gaps.read_network(folder) if (folder / WEIGHTS).exists() else (GapMlp(gaps.CONFIG), 0)
-    optimizers, first_step = make_gap_optimizers(network.to(device)), step
+    optimizers, first_step = make_block_optimizers(network.to(device), MUON_RATE, ADAM_RATE, WEIGHT_DECAY), step
     batches = draw_gap_batches(corpus, ON_A_CPU if device.type == "cpu" else ON_A_GPU, device, step)
     began = saved = time.monotonic()
     while (share := (time.monotonic() - began) / max(60 * minutes, 1e-9)) < 1:
@@ -58,13 +58,6 @@ def train_gaps(corpus: Corpus, folder: Path, minutes: float, device: torch.devic
             saved = time.monotonic()
     gaps.write_network(folder, network, step)
     return step
-
-
-def make_gap_optimizers(network: GapMlp) -> list[torch.optim.Optimizer]:
-    matrices = [each for name, each in network.named_parameters() if "blocks" in name and each.ndim == 2]
-    others = [each for each in network.parameters() if all(each is not matrix for matrix in matrices)]
-    adam = torch.optim.AdamW(others, ADAM_RATE, (0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)
-    return [*make_muons(matrices, MUON_RATE, WEIGHT_DECAY), adam]
 
 
 def draw_gap_batches(corpus: Corpus, recipe: GapRecipe, device: torch.device, seed: int) -> Iterator[GapBatch]:
@@ -83,11 +76,7 @@ def draw_gap_batches(corpus: Corpus, recipe: GapRecipe, device: torch.device, se
 def learn_from(batch: GapBatch, network: GapMlp, optimizers: list[torch.optim.Optimizer], rate_share: float) -> None:
     losses = measure_gap_losses(network, batch)
     (losses / (losses.detach() + 0.15)).mean().backward()  # so that a cartoon's wild gaps do not drown the others
-    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-    for optimizer in optimizers:
-        optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate_share
-        optimizer.step()
-        optimizer.zero_grad()
+    apply_gradients(network, optimizers, rate_share)
 
 
 def measure_gap_losses(network: GapMlp, batch: GapBatch) -> Tensor:

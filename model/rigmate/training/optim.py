@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..models.builtin.denoiser import Denoiser
 from ..network.device import prefers_bfloat16
@@ -47,6 +47,25 @@ def make_optimizers(network: Denoiser, recipe: Recipe) -> list[torch.optim.Optim
         (matrices if is_for_muon else rest).append(parameter)
     adam = torch.optim.AdamW(rest, recipe.adam_rate, (0.9, 0.98), weight_decay=0.01, fused=True)
     return [*make_muons(matrices, recipe.muon_rate, recipe.weight_decay), adam]
+
+
+def make_block_optimizers(
+    network: nn.Module, muon_rate: float, adam_rate: float, weight_decay: float
+) -> list[torch.optim.Optimizer]:
+    """Muon for the matrices in its blocks; AdamW for the rest."""
+    matrices = [each for name, each in network.named_parameters() if "blocks" in name and each.ndim == 2]
+    others = [each for each in network.parameters() if all(each is not matrix for matrix in matrices)]
+    adam = torch.optim.AdamW(others, adam_rate, (0.9, 0.98), weight_decay=weight_decay, fused=True)
+    return [*make_muons(matrices, muon_rate, weight_decay), adam]
+
+
+def apply_gradients(network: nn.Module, optimizers: Iterable[torch.optim.Optimizer], rate_share: float) -> None:
+    """Clips them, takes a step at that share of each optimiser's rate, and clears them."""
+    nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+    for optimizer in optimizers:
+        optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate_share
+        optimizer.step()
+        optimizer.zero_grad()
 
 
 def make_muons(matrices: Iterable[Tensor], rate: float, weight_decay: float) -> list[Muon]:

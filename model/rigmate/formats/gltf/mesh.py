@@ -1,7 +1,6 @@
 """A glTF character's triangles at rest, with a colour for each vertex."""
 
 import io
-from collections.abc import Iterator
 from functools import cache, partial
 
 import numpy as np
@@ -13,6 +12,7 @@ from .armature import Armature
 from .bind_pose import inverse_binds
 from .document import Document, Json
 from .nodes import transform_points
+from .skin_weights import list_primitives
 from .uris import fetch
 
 TRIANGLES = 4  # a primitive's mode
@@ -23,7 +23,11 @@ LARGEST_TEXTURE = 512
 def read_mesh(document: Document, armature: Armature, *, with_rigid: bool = True) -> Mesh | None:
     """None if it has no triangles that can be read. Rigid meshes only hang from a joint, as hats and weapons do."""
     parts, count, read_texture = [], 0, cache(partial(_read_texture, document))
-    for node, primitive in _list_primitives(document, armature):
+    for node, primitive in list_primitives(document, armature.character.meshes):
+        if primitive.get("mode", TRIANGLES) != TRIANGLES or "KHR_draco_mesh_compression" in primitive.get(
+            "extensions", {}
+        ):
+            continue
         attributes, skin = primitive["attributes"], document.item("nodes", node).get("skin")
         points = document.array(attributes["POSITION"], 3)
         if skin is not None and "JOINTS_0" in attributes:
@@ -48,14 +52,6 @@ def read_mesh(document: Document, armature: Armature, *, with_rigid: bool = True
         parts.append((np.where(is_usable[:, None], points, 0), triangles, joints, weights, colours))
         count += len(points)
     return Mesh(*map(np.concatenate, zip(*parts, strict=True))) if any(len(part[1]) for part in parts) else None
-
-
-def _list_primitives(document: Document, armature: Armature) -> Iterator[tuple[int, Json]]:
-    for node in armature.character.meshes:
-        for primitive in document.item("meshes", document.item("nodes", node)["mesh"])["primitives"]:
-            is_compressed = "KHR_draco_mesh_compression" in primitive.get("extensions", {})
-            if "POSITION" in primitive["attributes"] and primitive.get("mode", TRIANGLES) == TRIANGLES:
-                yield from () if is_compressed else [(node, primitive)]
 
 
 def _bind(

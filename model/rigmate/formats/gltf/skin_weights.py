@@ -49,7 +49,7 @@ def read_joint_vertices(
     """By node, for the joints that move any vertex of those mesh nodes; None if no vertices can be read."""
     carried = []
     vertices = 0
-    for node, primitive in _list_primitives(document, meshes):
+    for node, primitive in list_primitives(document, meshes):
         if "KHR_draco_mesh_compression" in primitive.get("extensions", {}):
             return None
         attributes = primitive["attributes"]
@@ -78,7 +78,7 @@ def read_joint_vertices(
     } or None
 
 
-def _list_primitives(document: Document, meshes: list[int]) -> Iterator[tuple[int, Json]]:
+def list_primitives(document: Document, meshes: list[int]) -> Iterator[tuple[int, Json]]:
     """With their nodes."""
     for node in meshes:
         primitives = document.item("meshes", document.item("nodes", node)["mesh"])["primitives"]

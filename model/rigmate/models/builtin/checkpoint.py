@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.errors import ModelError
 from ...formats.disk import make_folder, write_atomically
-from ..tensor_file import DamagedFileError, read_tensors, write_tensors
+from ..tensor_file import DamagedFileError, read_verified_tensors, write_tensors
 from .denoiser import Denoiser, DenoiserConfig
 
 FORMAT_VERSION = 5  # also fixes the features: see features.py, sampling/conditioning.py, slots.py and spline.py
@@ -42,9 +42,7 @@ def read_model(folder: Path) -> tuple[Denoiser, ModelInfo]:
         raise ModelError(f"The model in {folder} has an earlier network. It generates, but cannot be trained further.")
     with reading_model(folder):
         denoiser = Denoiser(DenoiserConfig(**config.pop("network")))
-        if not (weights := read_tensors(folder / WEIGHTS)).is_verified:
-            raise DamagedFileError("it has lost its checksum")
-        denoiser.load_state_dict(weights.tensors)
+        denoiser.load_state_dict(read_verified_tensors(folder / WEIGHTS).tensors)
         return denoiser, ModelInfo(**config)
 
 

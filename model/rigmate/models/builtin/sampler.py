@@ -72,8 +72,7 @@ class KeyedSampler:
         given = to_device(Conditions.of(*zip(*branches, strict=True)), device)
         noise = torch.randn(given.guide[:1].shape, generator=self.generator).to(device)
         steps = STEPS_WITH_EXAMPLE if keys.guided.mean() > 0.5 else STEPS
-        # The first, noisiest steps decide most of a motion. So those are the shortest, as in training.
-        times = (np.linspace(0, 1, steps + 1) ** 2).tolist()
+        times = list_times(steps)
 
         def estimate(x: Tensor, t: float) -> Tensor:
             progress("Generating", times.index(t) / steps)
@@ -136,6 +135,11 @@ class KeyedSampler:
     @cached_property
     def _context(self) -> BodyContext:
         return self.encode_body(self.denoiser, self.body)
+
+
+def list_times(steps: int) -> list[float]:
+    """The first, noisiest steps decide most of a motion. So those are the shortest, as in training."""
+    return (np.linspace(0, 1, steps + 1) ** 2).tolist()
 
 
 def guidance_weights(body: Body, guidance: float, device: torch.device) -> Tensor:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ...anatomy.body import Body, Chain, Part, Plan
-from ..tensor_file import DamagedFileError, read_tensors, write_tensors
+from ..tensor_file import read_verified_tensors, write_tensors
 from .clip import Clip, PackedMotion
 
 FORMAT_VERSION = 1
@@ -44,9 +44,7 @@ class ClipFile:
 
     @classmethod
     def read(cls, path: Path) -> "ClipFile":
-        file = read_tensors(path)
-        if not file.is_verified:
-            raise DamagedFileError("it has lost its checksum")
+        file = read_verified_tensors(path)
         if file.metadata.get("format_version") != str(FORMAT_VERSION):
             raise NewerFormatError("it is from another version of Rigmate")
         index, motion = (file.tensors.pop(name).numpy().tobytes() for name in ("index", "motion"))

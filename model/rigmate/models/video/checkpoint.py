@@ -16,7 +16,7 @@ from ..builtin.denoiser import Denoiser, DenoiserConfig
 from ..features import CHANNELS
 from ..library.clip import Clip, PackedMotion
 from ..library.clip_file import ClipFile
-from ..tensor_file import DamagedFileError, read_tensors, write_tensors
+from ..tensor_file import read_verified_tensors, write_tensors
 
 FORMAT_VERSION = "1"  # also fixes the inputs: see patches.py, pose_inputs.py and sightings.py
 POSE, LIFTER, BODIES = "pose.safetensors", "lifter.safetensors", "bodies.safetensors"
@@ -39,10 +39,10 @@ def read_lifter(folder: Path) -> tuple[Denoiser, int]:
 
 def write_bodies(folder: Path, bodies: Mapping[str, Body]) -> None:
     """By kind. Each is stored as a clip of its neutral stance."""
-    stances = (np.zeros((2, len(body), CHANNELS)) for body in bodies.values())
-    ClipFile(list(map(Clip, bodies.values(), map(PackedMotion.of, bodies.values(), stances), bodies)), {}, {}).write(
-        folder / BODIES
-    )
+    clips = [
+        Clip(body, PackedMotion.of(body, np.zeros((2, len(body), CHANNELS))), kind) for kind, body in bodies.items()
+    ]
+    ClipFile(clips, {}, {}).write(folder / BODIES)
 
 
 def read_bodies(folder: Path) -> dict[str, Body]:
@@ -52,8 +52,7 @@ def read_bodies(folder: Path) -> dict[str, Body]:
 
 def _read(folder: Path, name: str, make_network: Any, make_config: Any) -> tuple[Any, int]:
     with reading_model(folder, name):
-        if not (file := read_tensors(folder / name)).is_verified:
-            raise DamagedFileError("it has lost its checksum")
+        file = read_verified_tensors(folder / name)
         if (version := file.metadata["format_version"]) != FORMAT_VERSION:
             raise ModelError(f"{folder / name} has format version {version}. Update Rigmate to use it.")
         network = make_network(make_config(**json.loads(file.metadata["network"])))

@@ -12,7 +12,7 @@ from ...network import flow
 from ...network.tensors import to_device
 from ..builtin import spline
 from ..builtin.denoiser import BodyContext, Denoiser
-from ..builtin.sampler import STEPS_WITH_EXAMPLE
+from ..builtin.sampler import STEPS_WITH_EXAMPLE, list_times
 from ..features import CHANNELS
 from ..sampling.windows import WindowSizes
 from .fidelity import release_moving_feet, remove_veer, restore_detail, steady_turns
@@ -33,7 +33,7 @@ def lift(
     sums, totals = np.zeros((starts[-1] + size, len(body), CHANNELS)), np.zeros((starts[-1] + size, 1, 1))
     taper = np.hanning(size + 2)[1:-1, None, None]
     is_hidden = (seen.errors[0] >= UNSEEN).all(-1).double().numpy()
-    diversity = gaussian_filter1d(is_hidden, UNSEEN_BLUR, mode="nearest") if is_hidden.any() else is_hidden
+    diversity = gaussian_filter1d(is_hidden, UNSEEN_BLUR, mode="nearest")
     for number, start in enumerate(starts):
         progress("Generating", number / len(starts))
         frames = np.arange(start, start + size)
@@ -55,7 +55,7 @@ def _sample(
     noise = torch.randn(guide.given.guide.shape, generator=generator).to(denoiser.device)
     residual = spline.to_frames(estimate(0 * noise, 0.0))
     if diversity.any():
-        times = (np.linspace(0, 1, STEPS_WITH_EXAMPLE + 1) ** 2).tolist()
+        times = list_times(STEPS_WITH_EXAMPLE)
         drawn = flow.adams_bashforth(lambda x, t: flow.velocity_towards(estimate(x, t), x, t), noise, times)
         residual = residual.lerp(spline.to_frames(drawn), noise.new_tensor(diversity)[:, None, None])
     return (guide.base + guide.leeway * residual)[0].cpu().double().numpy()

@@ -13,7 +13,7 @@ from torch import Tensor
 from ...core.arrays import Bools
 from ...core.progress import Progress, silent
 from ...core.video import CUTOUT_SIZE
-from ...network.device import prefers_bfloat16
+from ...network.device import choose_precision
 from ...network.dinov2 import PATCH, Dinov2
 from ...network.tensors import pad_to
 from ..pretrained import WEIGHTS, Pretrained, fetch_pretrained
@@ -63,8 +63,7 @@ def load_image_encoder(device: torch.device, progress: Progress = silent) -> Din
 
 @cache
 def _read_encoder(path: Path, device: torch.device) -> Dinov2:
-    dtype = torch.bfloat16 if prefers_bfloat16(device) else torch.float32
-    return Dinov2(safetensors.torch.load_file(path), SIDE, device, dtype)
+    return Dinov2(safetensors.torch.load_file(path), SIDE, device, choose_precision(device))
 
 
 def encode_cutouts(encoder: Dinov2, pictures: np.ndarray, masks: Bools) -> list[Patches]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 
 import torch
@@ -41,7 +42,7 @@ class VideoReader:
 
     def choose_kind(self, cutouts: Cutouts, patches: list[Patches], body: Body) -> str:
         """Animators mostly choose footage of the rig's own kind, so that settles a doubt."""
-        shown = [each for each, mask in zip(patches, cutouts.masks, strict=True) if mask.any()]
+        shown = list(compress(patches, cutouts.is_shown))
         chances, named = rate_kinds(self.pose_network, shown), KIND_OF_LABEL.get(cutouts.label)
 
         def rate(kind: str) -> float:

@@ -22,7 +22,7 @@ HEADING_ERROR = 0.01  # where the joints' errors are n times this, the heading i
 
 def track_body(body: Body, cutouts: Cutouts, found: Detections, times: Floats) -> Sightings:
     """One window, with a frame for each of the `times`, which are the video's. Each shot is read by itself."""
-    shots, is_shown = np.cumsum(cutouts.is_cut), cutouts.masks.any(axis=(1, 2))
+    shots, is_shown = np.cumsum(cutouts.is_cut), cutouts.is_shown
     latest = (np.searchsorted(cutouts.times, times + 1e-6) - 1).clip(0)
     parts = []
     for shot in np.unique(shots[latest]):

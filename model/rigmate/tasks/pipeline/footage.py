@@ -75,7 +75,7 @@ class Footage:
     def _list_doubts(self, body: Body, found: Detections) -> list[str]:
         cutouts, errors = self.cutouts, found.errors[:, found.presences.mean(axis=0) > 0]
         most = UNSURE_OF_PEOPLE if body.plan == Plan.HUMANOID else UNSURE_OF_ANIMALS
-        is_unsure = (errors.sum(axis=1) > most * errors.shape[1]) & cutouts.masks.any(axis=(1, 2))
+        is_unsure = (errors.sum(axis=1) > most * errors.shape[1]) & cutouts.is_shown
         runs = [
             (cutouts.numbers[start], cutouts.numbers[stop - 1])
             for start, stop in find_runs(is_unsure)

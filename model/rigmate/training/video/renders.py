@@ -10,7 +10,6 @@ from numpy.random import Generator
 from ...anatomy.body import Body, Part, Plan
 from ...core.arrays import UP, Bools, Floats
 from ...core.rasteriser import rasterise
-from ...core.rotations import rotate
 from ...core.video import CUTOUT_SIZE
 from ...models.video.kinds import KINDS
 from ...models.video.skin import Camera, Skin, find_square
@@ -99,7 +98,7 @@ class Renderer:
 
         fragments = rasterise(to_pixels(seen), skin.triangles, CUTOUT_SIZE)
         colours = self.painters[number].paint(fragments, skin.turn_normals(camera.axes @ rotations), rng, is_as_made)
-        ends = np.stack([tips - rotate(stretched, body.vectors), tips])
+        ends = np.stack([body.locate_heads(pose, np.arange(len(body)))[0], tips])
         if muzzle := _find_muzzle(skin):
             ends[1, muzzle[0]] = vertices[muzzle[1]]
         heads, tips = 2 * (camera.project(ends) - middle) / side

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ...core.progress import Progress, silent
 from ...formats.disk import make_folder
@@ -20,7 +20,7 @@ from ...models.video.pose_inputs import CONFIG
 from ...network.pose_network import PoseNetwork
 from ..data.corpus import Corpus
 from ..data.text_embeddings import encode_wordings
-from ..optim import make_muons, make_optimizers
+from ..optim import apply_gradients, make_block_optimizers, make_optimizers
 from ..recipe import Recipe
 from ..shards import ShardSource
 from .lifting import draw_lifting_batches, measure_lifting_loss
@@ -61,12 +61,8 @@ def train_pose_network(
     network, steps = (
         checkpoint.read_pose_network(folder) if is_begun else (PoseNetwork(replace(CONFIG, without=without)), 0)
     )
-    parameters, rng = dict(network.to(device).named_parameters()), np.random.default_rng(steps)
-    matrices = [parameters.pop(name) for name, each in list(parameters.items()) if "blocks" in name and each.ndim == 2]
-    adam = torch.optim.AdamW(
-        parameters.values(), POSE_RATES[1], (0.9, 0.98), weight_decay=POSE_WEIGHT_DECAY, fused=True
-    )
-    optimizers = [*make_muons(matrices, POSE_RATES[0], POSE_WEIGHT_DECAY), adam]
+    optimizers = make_block_optimizers(network.to(device), *POSE_RATES, POSE_WEIGHT_DECAY)
+    rng = np.random.default_rng(steps)
 
     def draw_loss() -> Tensor:
         return measure_pose_loss(network, batches.draw(POSE_BATCH_SIZE, rng, device))
@@ -121,9 +117,5 @@ class _Run:
         for _ in range(self.batches_per_step):
             (loss := self.draw_loss() / self.batches_per_step).backward()
             total += loss.item()
-        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        for optimizer in self.optimizers:
-            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate_share
-            optimizer.step()
-            optimizer.zero_grad()
+        apply_gradients(self.network, self.optimizers, rate_share)
         return total
