@@ -12,11 +12,12 @@ from rigmate.models.video.patches import load_image_encoder
 from rigmate.network.device import choose_device
 from rigmate.network.pose_network import ABLATIONS
 from rigmate.training.data.corpus import load_corpus
+from rigmate.training.schedule import Schedule
 from rigmate.training.video.characters import read_characters
 from rigmate.training.video.pose_batches import PoseBatches
 from rigmate.training.video.render_store import fill_store
 from rigmate.training.video.renders import Renderer
-from rigmate.training.video.trainer import Schedule, train_lifter, train_pose_network
+from rigmate.training.video.trainer import train_lifter, train_pose_network
 from rigmate_server import console
 
 from .pictures.common import run

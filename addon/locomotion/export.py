@@ -27,7 +27,7 @@ from .stand_in import stand_in_for
 
 SUFFIXES = (".glb", ".fbx")
 ROOT_NAME, ROOT_LENGTH = "Root", 0.25  # of the rig's size
-BUILT_IN = "built-in"
+SHIPPED_MODELS = ("built-in", "parts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,8 @@ class Clip:
         """Without the number that Blender gave it. Another model's licence may bind it, so that is named."""
         stem, _, number = self.action.name.rpartition(".")
         name = stem if stem == self.record.name and number.isdigit() else self.action.name
-        return name + "".join(f" ({each.name})" for each in read_credits(self.action, 0) if each.name != BUILT_IN)
+        credits = read_credits(self.action, 0)
+        return name + "".join(f" ({each.name})" for each in credits if each.name not in SHIPPED_MODELS)
 
     @property
     def frames(self) -> range:

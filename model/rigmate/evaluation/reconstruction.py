@@ -10,7 +10,7 @@ from ..anatomy.body import Body
 from ..core.arrays import Floats, length
 from ..core.errors import InputError
 from ..models import features
-from ..models.part_codec import transfer_by_tokens
+from ..models.parts.codec import decode_clip, describe_body, encode_clips
 from ..network.part_vqvae import PartAutoencoder
 from ..training.data.corpus import Corpus
 from ..training.shards import Piece
@@ -33,7 +33,9 @@ def reconstruction_errors(network: PartAutoencoder, corpus: Corpus) -> dict[str,
         body, real = clip.body, Piece.of(clip, corpus.actions[clip.action]).cut(FRAMES, None, rng).astype(float)
         frozen = np.repeat(real[:1], FRAMES, axis=0)
         frozen[:, 0, features.PATH] = 0
-        errors = [_errors(body, real, made) for made in (transfer_by_tokens(network, real, body, body), frozen)]
+        skeleton = describe_body(body)
+        decoded = decode_clip(network, network.quantiser(encode_clips(network, real[None], skeleton)[0]), skeleton)
+        errors = [_errors(body, real, made) for made in (decoded, frozen)]
         by_family.setdefault(clip.family, []).append(errors)
     if not by_family:
         raise InputError("The corpus has no held-out clip to measure on.")

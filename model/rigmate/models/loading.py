@@ -11,7 +11,9 @@ from .builtin.model import BuiltInModel
 from .format4.adapter import Format4Adapter
 from .format4.checkpoint import read_model
 from .format4.model import Format4Model
-from .store import ADAPTER, BUILT_IN, find_model
+from .parts.checkpoint import GENERATOR
+from .parts.model import PartsModel
+from .store import ADAPTER, BUILT_IN, PARTS, SHIPPED, find_model
 from .unimate.converted import has_either_layout, read_either_layout
 from .unimate.model import UniMateModel
 from .unimate.sampler import STEPS
@@ -22,7 +24,7 @@ SOLVERS = {"euler": STEPS, "adaptive": None}
 def load_model(
     name_or_folder: str | Path | None = None, device: str = "auto", *, solver: str = "euler", precision: str = "auto"
 ) -> Model:
-    """The built-in model, an installed one, or a folder's. `solver` and `precision` are for UniMate's models."""
+    """A shipped model, an installed one, or a folder's. `solver` and `precision` are for UniMate's models."""
     if solver not in SOLVERS:
         raise InputError(f"The solver must be {' or '.join(SOLVERS)}, not {solver!r}.")
     if precision not in list(Precision):
@@ -31,6 +33,9 @@ def load_model(
     if (folder / ADAPTER).exists():
         is_current = adapter.read_adapter_version(folder) == adapter.FORMAT_VERSION
         return adapter.read_adapter(folder, chosen) if is_current else Format4Adapter(folder, chosen)
+    name = (folder if folder.is_symlink() else folder.resolve()).name
+    if (folder / GENERATOR).exists():
+        return PartsModel.read(PARTS if folder == SHIPPED[PARTS] else name, folder, chosen)
     if not has_either_layout(folder):
         is_current = checkpoint.read_config(folder)[0] == checkpoint.FORMAT_VERSION
         return BuiltInModel.read(folder, chosen) if is_current else Format4Model(*read_model(folder), chosen)
@@ -40,7 +45,6 @@ def load_model(
         converted = read_either_layout(folder)
     except FileError as error:
         raise ModelError(str(error)) from error
-    name = (folder if folder.is_symlink() else folder.resolve()).name
     return UniMateModel(name, converted, chosen, SOLVERS[solver], Precision(precision))
 
 

@@ -17,7 +17,8 @@ from ..core.file_locks import retry_while_in_use
 from ..formats.disk import as_file_error, make_folder
 from .releases import RELEASES
 
-BUILT_IN = "built-in"
+BUILT_IN, PARTS = "built-in", "parts"
+SHIPPED = {BUILT_IN: Path(__file__).with_name("weights"), PARTS: Path(__file__).with_name("parts") / "weights"}
 INDEX, ADAPTER = "unimate.json", "adapter.json"  # an installed model has one of them
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")  # in one case, as some disks ignore it
 WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
@@ -29,13 +30,17 @@ def home() -> Path:
 
 
 def installed() -> list[str]:
-    """The home may hold folders of the user's, which must never be taken for models and removed."""
+    return list(dict.fromkeys([*SHIPPED, *list_own()]))
+
+
+def list_own() -> list[str]:
+    """The user's models. Their home may hold other folders, which must never be taken for models and removed."""
     folders = {each.parent.name for index in (INDEX, ADAPTER) for each in home().glob(f"*/{index}")}
-    return [BUILT_IN, *sorted(name for name in folders if NAME.fullmatch(name) and name != BUILT_IN)]
+    return sorted(name for name in folders if NAME.fullmatch(name) and name != BUILT_IN)
 
 
 def is_adapter(name: str) -> bool:
-    return name in installed() and (home() / name / ADAPTER).exists()
+    return name in list_own() and (home() / name / ADAPTER).exists()
 
 
 def check_new_name(name: str) -> None:
@@ -51,9 +56,11 @@ def is_removable(name: str) -> bool:
 
 
 def find_model(name_or_folder: str | Path) -> Path:
-    """A name goes before a folder that is called the same."""
-    if name_or_folder in installed():
-        return Path(__file__).with_name("weights") if name_or_folder == BUILT_IN else home() / name_or_folder
+    """A name goes before a folder that is called the same, and a user's own `parts` before the shipped one."""
+    if name_or_folder in list_own():
+        return home() / name_or_folder
+    if name_or_folder in SHIPPED:
+        return SHIPPED[str(name_or_folder)]
     with as_file_error(Path(name_or_folder)):
         if Path(name_or_folder).is_dir():
             return Path(name_or_folder)
@@ -73,8 +80,8 @@ def check_release(name: str) -> None:
 
 def remove(name: str) -> None:
     """Also what a broken download has left."""
-    if name == BUILT_IN:
-        raise InputError("The built-in model is part of Rigmate, and cannot be removed.")
+    if name in SHIPPED and name not in list_own():
+        raise InputError(f"The {name} model is part of Rigmate, and cannot be removed.")
     if not is_removable(name):
         raise InputError(f"No model called {name!r} is installed.")
     with _locked(name) as temporary, as_file_error(home() / name, "remove"):
@@ -91,7 +98,7 @@ def download_folder(name: str) -> Path:
 
 
 def _folders_of(name: str) -> list[Path]:
-    model = [home() / name] if name != BUILT_IN and name in installed() else []
+    model = [home() / name] if name in list_own() else []
     has_fetched = name in RELEASES and any(each.is_file() for each in download_folder(name).rglob("*"))
     return [*model, download_folder(name)] if has_fetched else model
 
@@ -116,7 +123,7 @@ def _check_form(name: str) -> None:
 
 
 def _check_unused(name: str) -> None:
-    if name in installed():
+    if name == BUILT_IN or name in list_own():
         raise InputError(f"A model called {name} is installed already. Remove it, or choose another name.")
     if os.path.lexists(home() / name):
         raise InputError(f"{home() / name} is in the way, and is not an installed model. Move or delete it.")

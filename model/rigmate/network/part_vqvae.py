@@ -1,7 +1,7 @@
 """SAMoR's VQ-VAE: the motion of any skeleton as a few part tokens, and those on any other skeleton.
 
 Joint tokens form a grid (batch, rows, joints, width), and part tokens one of (batch, rows, parts, width). A row holds
-several frames. One skeleton serves a whole batch.
+several frames. One skeleton serves a whole batch. The quantiser has a further column, for the body's path.
 """
 
 from dataclasses import dataclass
@@ -13,52 +13,8 @@ from torch.nn import functional as F
 from .attention import Attention, GraphAttention, Rope, make_rope, time_angles
 from .config import TaditConfig
 from .layers import GatedMlp, RmsNorm, mlp, zero_init
+from .quantiser import ResidualQuantiser
 from .topology import Topology
-
-DECAY = 0.98  # of the running means that the codes are
-UNUSED = 0.05  # of a fair share of the vectors; a code that gets less is put somewhere else
-
-
-class ResidualQuantiser(nn.Module):
-    """All stages share one codebook. Each rounds what those before have left, which shrinks, so each has a scale."""
-
-    codes: Tensor
-    scales: Tensor
-    counts: Tensor
-
-    def __init__(self, codes: int, size: int, stages: int) -> None:
-        super().__init__()
-        self.register_buffer("codes", 0.5 * torch.randn(codes, size))
-        self.register_buffer("scales", torch.ones(stages))
-        self.register_buffer("counts", torch.ones(codes))
-
-    @torch.no_grad()
-    def indices_of(self, vectors: Tensor) -> Tensor:
-        """(..., size) to (..., stages). In training, the codes move towards what they stand for."""
-        left, indices, residuals = vectors.flatten(0, -2), [], []
-        for scale in self.scales:
-            if self.training:
-                scale.lerp_(left.square().mean().sqrt(), 1 - DECAY)
-            residuals.append(left / scale)
-            indices.append(torch.addmm(-self.codes.square().sum(1) / 2, residuals[-1], self.codes.T).argmax(1))
-            left = left - scale * self.codes[indices[-1]]
-        if self.training:
-            self._learn(torch.cat(residuals), torch.cat(indices))
-        return torch.stack(indices, -1).unflatten(0, vectors.shape[:-1])
-
-    def vectors_of(self, indices: Tensor) -> Tensor:
-        return (F.embedding(indices, self.codes) * self.scales[:, None]).sum(-2)
-
-    def _learn(self, residuals: Tensor, indices: Tensor) -> None:
-        fair_share = len(indices) / len(self.codes)
-        counts = torch.bincount(indices, minlength=len(self.codes)) / fair_share
-        sums = torch.zeros_like(self.codes).index_add_(0, indices, residuals) / fair_share
-        totals = (self.codes * self.counts[:, None]).lerp(sums, 1 - DECAY)
-        self.counts.lerp_(counts, 1 - DECAY)
-        self.codes.copy_(totals / self.counts[:, None])
-        unused = self.counts < UNUSED
-        self.codes[unused] = residuals[torch.randint(len(residuals), (int(unused.sum()),))]
-        self.counts[unused] = 1
 
 
 @dataclass(frozen=True)
@@ -122,8 +78,8 @@ class CrossAttention(nn.Module):
             each.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
             for each in (self.to_query(queries), self.to_key(keys), self.to_value(values))
         )
-        attention = (q @ k.mT * q.shape[-1] ** -0.5).softmax(-1)
-        return self.proj((attention @ v).transpose(-2, -3).flatten(-2)), attention
+        attention = (q @ k.mT * q.shape[-1] ** -0.5).softmax(-1, torch.float32)
+        return self.proj((attention.to(v.dtype) @ v).transpose(-2, -3).flatten(-2)), attention
 
 
 class PartAutoencoder(nn.Module):
@@ -137,7 +93,7 @@ class PartAutoencoder(nn.Module):
         self.queries = nn.Parameter(torch.randn(config.parts, width))
         self.pool, self.pool_norm = CrossAttention(config), RmsNorm(width)
         self.token_out = nn.Linear(width, config.token_size)
-        self.quantiser = ResidualQuantiser(config.codes, config.token_size, config.stages)
+        self.quantiser = ResidualQuantiser(config.parts + 1, config.stages, config.codes, config.token_size)
         self.token_in = nn.Linear(config.token_size, width)
         self.for_part = nn.Parameter(torch.ones(config.parts, width))
         self.part_mlp = GatedMlp(width, width)
@@ -154,10 +110,7 @@ class PartAutoencoder(nn.Module):
             h = block(h, skeleton, self._row_rope(h))
         pooled, attention = self.pool(self.queries, self.pool_norm(h), h - identity)
         # Normalised, or the tokens and the codebook would grow without bound.
-        return F.rms_norm(self.token_out(pooled), (self.config.token_size,)), attention
-
-    def quantise(self, tokens: Tensor) -> Tensor:
-        return self.quantiser.vectors_of(self.quantiser.indices_of(tokens))
+        return F.rms_norm(self.token_out(pooled).float(), (self.config.token_size,)), attention
 
     def decode(self, tokens: Tensor, skeleton: PartSkeleton) -> Tensor:
         identity, parts = self._identity(skeleton), self.token_in(tokens) * self.for_part

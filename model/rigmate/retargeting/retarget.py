@@ -17,7 +17,7 @@ from ..core.rotations import rotate
 from ..models import features
 from ..models.base import Sample
 from ..models.features import FPS, Trajectory
-from ..models.part_codec import load_shipped_codec, transfer_by_tokens
+from ..models.parts.codec import load_shipped_codec, transfer_by_tokens
 from .direct import retarget_poses
 from .footsteps import map_contacts, stride_ratio
 from .matching import Matching

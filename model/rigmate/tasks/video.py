@@ -22,7 +22,7 @@ from ..footage.cutting import cut_out
 from ..formats.video import measure_take
 from ..models.base import Model
 from ..models.builtin.checkpoint import TEXT_ENCODER
-from ..models.builtin.model import BuiltInModel
+from ..models.builtin.model import LibraryModel
 from ..models.builtin.text_adapter import CODE_SIZE
 from ..models.features import FPS
 from ..models.library.editing import find_loop_ends
@@ -99,7 +99,7 @@ def generate_from_video(
 def _encode_prompt(model: Model, reader: VideoReader, prompt: str, progress: Progress) -> Floats:
     if not prompt.strip():
         return np.zeros(CODE_SIZE)
-    encoder = model.prepare(progress) if isinstance(model, BuiltInModel) else load_encoder(TEXT_ENCODER, progress)
+    encoder = model.prepare(progress) if isinstance(model, LibraryModel) else load_encoder(TEXT_ENCODER, progress)
     with torch.no_grad():
         return reader.lifter.text_adapter(encoder.embed([prompt]).to(reader.device))[0].cpu().numpy()
 

@@ -78,8 +78,9 @@ def _draw_window(
         return Window(window, keys, np.zeros(CODE_SIZE), Targets(loop=is_loop))
     code = combine_codes([rng.choice(codes[action.name]) for action in piece.actions])
     code = code + TEXT_NOISE * rng.normal(size=CODE_SIZE)
+    targets = drop_targets(measure_targets(Tracks(body, window), piece), rng)
     is_shown = piece.fits_in(frames) or has_example or poses.any()
-    return Window(window, keys, code * is_shown, replace(_draw_targets(Tracks(body, window), piece, rng), loop=is_loop))
+    return Window(window, keys, code * is_shown, replace(targets, loop=is_loop))
 
 
 def _take_keys_from(around: Floats, window: Floats, body: Body, poses: Bools, path: Bools, rng: Generator) -> Floats:
@@ -91,13 +92,16 @@ def _take_keys_from(around: Floats, window: Floats, body: Body, poses: Bools, pa
     return keep_bones(window, around, kept, body) if (kept := poses.all(axis=0)).any() else window
 
 
-def _draw_targets(tracks: Tracks, piece: Piece, rng: Generator) -> Targets:
+def measure_targets(tracks: Tracks, piece: Piece) -> Targets:
     action = piece.actions[0]
     bouts = find_bouts(tracks, action.signal if action.kind == "event" or action.bones else None) or []
     sides = {bout.side for bout in bouts}
-    whole = replace(
+    return replace(
         Targets.of(tracks), side=sides.pop() if len(sides) == 1 else 0, count=len(bouts), is_cartoon=piece.is_cartoon
     )
+
+
+def drop_targets(whole: Targets, rng: Generator) -> Targets:
     return Targets(**{name: value for name, value in vars(whole).items() if rng.random() < TARGET_CHANCE})
 
 

@@ -1,9 +1,9 @@
 """Trains the network that fills short gaps."""
 
-import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -22,12 +22,12 @@ from .data.corpus import Corpus
 from .gap_dataset import GapBatch, Takes, TakesBySeed
 from .loader import limit_threads
 from .optim import apply_gradients, make_block_optimizers
+from .schedule import Schedule
 from .shards import ShardSource
 
-MUON_RATE, ADAM_RATE, WEIGHT_DECAY, WARM_UP_STEPS = 2e-3, 6e-4, 0.05, 30
+MUON_RATE, ADAM_RATE, WEIGHT_DECAY = 2e-3, 6e-4, 0.05
 STEPS_PER_SHARD = 4
 ROTATION_WEIGHT = 0.15
-SAVE_SECONDS = 180
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,14 @@ def train_gaps(corpus: Corpus, folder: Path, minutes: float, device: torch.devic
     make_folder(folder)
     torch.manual_seed(0)
     network, step = gaps.read_network(folder) if (folder / WEIGHTS).exists() else (GapMlp(gaps.CONFIG), 0)
-    optimizers, first_step = make_block_optimizers(network.to(device), MUON_RATE, ADAM_RATE, WEIGHT_DECAY), step
+    optimizers = make_block_optimizers(network.to(device), MUON_RATE, ADAM_RATE, WEIGHT_DECAY)
     batches = draw_gap_batches(corpus, ON_A_CPU if device.type == "cpu" else ON_A_GPU, device, step)
-    began = saved = time.monotonic()
-    while (share := (time.monotonic() - began) / max(60 * minutes, 1e-9)) < 1:
-        progress("Training", share)
-        step += 1
-        learn_from(next(batches), network, optimizers, min(1.0, (step - first_step) / WARM_UP_STEPS, 2 * (1 - share)))
-        if time.monotonic() - saved > SAVE_SECONDS:
-            gaps.write_network(folder, network, step)
-            saved = time.monotonic()
-    gaps.write_network(folder, network, step)
-    return step
+    return Schedule(minutes).run(
+        lambda rate_share: learn_from(next(batches), network, optimizers, rate_share),
+        partial(gaps.write_network, folder, network),
+        step,
+        progress,
+    )
 
 
 def draw_gap_batches(corpus: Corpus, recipe: GapRecipe, device: torch.device, seed: int) -> Iterator[GapBatch]:
@@ -73,10 +69,11 @@ def draw_gap_batches(corpus: Corpus, recipe: GapRecipe, device: torch.device, se
         yield GapBatch.draw(drawn, recipe.gaps_per_body, rng)
 
 
-def learn_from(batch: GapBatch, network: GapMlp, optimizers: list[torch.optim.Optimizer], rate_share: float) -> None:
+def learn_from(batch: GapBatch, network: GapMlp, optimizers: list[torch.optim.Optimizer], rate_share: float) -> float:
     losses = measure_gap_losses(network, batch)
     (losses / (losses.detach() + 0.15)).mean().backward()  # so that a cartoon's wild gaps do not drown the others
     apply_gradients(network, optimizers, rate_share)
+    return losses.mean().item()
 
 
 def measure_gap_losses(network: GapMlp, batch: GapBatch) -> Tensor:

@@ -27,13 +27,13 @@ class ModelCache:
     def is_non_commercial(self, name: str) -> bool:
         if name == self.default.name:
             return is_non_commercial(self.default)
-        return name in RELEASES or (name in store.installed() and name != store.BUILT_IN and not store.is_adapter(name))
+        return name in RELEASES or (name in store.list_own() and not store.is_adapter(name))
 
     def is_removable(self, name: str) -> bool:
         return name != self.default.name and store.is_removable(name)
 
     def remove(self, name: str) -> None:
-        if name == self.default.name != store.BUILT_IN:
+        if name == self.default.name and name not in store.SHIPPED:
             raise InputError(f"{name} is this server's own model. Start the server with another to remove it.")
         if (other := self._other) and other[0][0] == name:
             self._other = None

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 import rigmate
 from rigmate.core.errors import InputError
 from rigmate.formats import RigFile
-from rigmate.models.store import BUILT_IN
+from rigmate.models.store import SHIPPED
 
 from .. import console
 from ..generate import generate_take
@@ -45,7 +45,7 @@ def parse_options(kind: type[Parsed], options: dict[str, object]) -> Parsed:
 def name_clip(settings: Settings, model: str, unprompted: str = UNPROMPTED_CLIP_NAME) -> str:
     """Another model's licence may bind the clip, and a name is the one record that survives every importer."""
     name = settings.prompt.strip() or unprompted
-    if model == BUILT_IN:
+    if model in SHIPPED:
         return name
     credit = f" ({model})"
     return name.encode()[: max(NAME_BYTES - len(credit.encode()), 1)].decode(errors="ignore") + credit

@@ -113,7 +113,7 @@ def train_parts(
     from rigmate.evaluation.reconstruction import reconstruction_errors
     from rigmate.models.builtin.checkpoint import CONFIG, WEIGHTS
     from rigmate.training.data.corpus import load_corpus
-    from rigmate.training.part_trainer import train_codec
+    from rigmate.training.parts.codec_trainer import train_codec
 
     from .outputs import InputFiles, check_outputs
 

@@ -17,7 +17,7 @@ from rigmate.models.builtin.model import read_library
 from rigmate.models.format4 import checkpoint as format4
 from rigmate.models.format4.adapter import BASE, TENSORS
 from rigmate.models.format4.denoiser import Denoiser as Format4Denoiser
-from rigmate.models.part_codec import DEFAULT_CONFIG, SHIPPED, read_codec, write_codec
+from rigmate.models.parts.codec import DEFAULT_CONFIG, SHIPPED, read_codec, write_codec
 from rigmate.models.store import BUILT_IN, find_model
 from rigmate.models.tensor_file import read_tensors, write_tensors
 from rigmate.models.unimate.checkpoint import CHANNELS, Checkpoint, parse_statistics

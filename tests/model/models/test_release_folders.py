@@ -21,7 +21,7 @@ from rigmate.core.errors import ModelError
 from rigmate.models.builtin.checkpoint import WEIGHTS
 from rigmate.models.features import CHANNELS
 from rigmate.models.format4.adapter import BASE, BASE_HASH
-from rigmate.models.part_codec import read_codec, transfer_by_tokens
+from rigmate.models.parts.codec import read_codec, transfer_by_tokens
 from rigmate.models.store import ADAPTER
 from rigmate.network.topology import Topology
 

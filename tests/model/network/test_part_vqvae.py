@@ -8,9 +8,9 @@ from rigmate.anatomy.groups import NO_GROUP, Group, groups_of
 from rigmate.anatomy.understand import understand
 from rigmate.core.errors import ModelError
 from rigmate.models.features import CHANNELS
-from rigmate.models.part_codec import describe_body, load_shipped_codec, read_codec, transfer_by_tokens
+from rigmate.models.parts.codec import describe_body, load_shipped_codec, read_codec, transfer_by_tokens
 from rigmate.network.part_vqvae import ResidualQuantiser
-from rigmate.training.part_trainer import attention_loss
+from rigmate.training.parts.codec_trainer import attention_loss
 
 
 @pytest.mark.parametrize("name", ["person", "dog"])

@@ -12,13 +12,14 @@ from rigmate.models.video.skin import Skin
 from rigmate.network.pose_network import ABLATIONS
 from rigmate.training.data.catalogue import Catalogue
 from rigmate.training.data.corpus import Corpus
+from rigmate.training.schedule import Schedule
 from rigmate.training.video import pose_batches, trainer
 from rigmate.training.video.characters import Character
 from rigmate.training.video.pose_batches import PoseBatches, match_tips
 from rigmate.training.video.pose_loss import measure_pose_losses
 from rigmate.training.video.render_store import fill_store
 from rigmate.training.video.renders import Renderer
-from rigmate.training.video.trainer import Schedule, train_lifter, train_pose_network
+from rigmate.training.video.trainer import train_lifter, train_pose_network
 
 CPU = torch.device("cpu")
 

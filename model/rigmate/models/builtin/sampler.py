@@ -66,7 +66,7 @@ class KeyedSampler:
         progress: Progress,
     ) -> Floats:
         device = self.denoiser.device
-        keys, targets = buffer.keys(example), self._targets(buffer, condition, start.example)
+        keys, targets = buffer.keys(example), choose_targets(self.body, buffer, condition, start.example)
         is_guided = condition.code.any() and not keys.guided[:, 0].any()
         branches = [(keys, condition.code, targets), (keys, 0 * condition.code, Targets())][: 1 + is_guided]
         given = to_device(Conditions.of(*zip(*branches, strict=True)), device)
@@ -116,18 +116,6 @@ class KeyedSampler:
         is_context = buffer.sampled[:, None]
         return example.away_from(buffer.pose_mask & ~is_context, KEY_MARGIN).away_from(is_context, CONTEXT_MARGIN)
 
-    def _targets(self, buffer: FeatureBuffer, condition: TextCondition, example: Example | None) -> Targets:
-        """The example was made to fit the request, so its measures are those that are wanted. Keys say the rest."""
-        if example is None or example.mask[:, 0].mean() < 0.6:
-            return Targets(side=condition.side)
-        targets = replace(Targets.of(Tracks(self.body, example.features)), side=condition.side)
-        if buffer.root_mask[len(buffer) // 2 :].any():
-            targets = replace(targets, velocity=None, turn=None)
-        is_first_keyed, is_last_keyed = buffer.pose_mask[[0, -1], 0]
-        return replace(
-            targets, start=None if is_first_keyed else targets.start, end=None if is_last_keyed else targets.end
-        )
-
     @cached_property
     def _guidance(self) -> Tensor:
         return guidance_weights(self.body, GUIDANCE, self.denoiser.device)
@@ -135,6 +123,17 @@ class KeyedSampler:
     @cached_property
     def _context(self) -> BodyContext:
         return self.encode_body(self.denoiser, self.body)
+
+
+def choose_targets(body: Body, buffer: FeatureBuffer, condition: TextCondition, example: Example | None) -> Targets:
+    """The example was made to fit the request, so its measures are those that are wanted. Keys say the rest."""
+    if example is None or example.mask[:, 0].mean() < 0.6:
+        return Targets(side=condition.side)
+    targets = replace(Targets.of(Tracks(body, example.features)), side=condition.side)
+    if buffer.root_mask[len(buffer) // 2 :].any():
+        targets = replace(targets, velocity=None, turn=None)
+    is_first_keyed, is_last_keyed = buffer.pose_mask[[0, -1], 0]
+    return replace(targets, start=None if is_first_keyed else targets.start, end=None if is_last_keyed else targets.end)
 
 
 def list_times(steps: int) -> list[float]:

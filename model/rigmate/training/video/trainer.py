@@ -1,9 +1,8 @@
 """Trains the two video networks in one folder. Each goes on from the weights that it finds there."""
 
-import logging
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,29 +21,15 @@ from ..data.corpus import Corpus
 from ..data.text_embeddings import encode_wordings
 from ..optim import apply_gradients, make_block_optimizers, make_optimizers
 from ..recipe import Recipe
+from ..schedule import Schedule
 from ..shards import ShardSource
 from .lifting import draw_lifting_batches, measure_lifting_loss
 from .pose_batches import PoseBatches
 from .pose_loss import measure_pose_loss
 
-log = logging.getLogger(__name__)
-
-WARM_UP_STEPS, SAVE_SECONDS = 40, 120
-DECAY_SHARE = 0.55  # the rate falls to zero over this last part of a run
 POSE_BATCHES, POSE_BATCH_SIZE, LIFTING_BATCHES = 3, 24, 3
 POSE_RATES, POSE_WEIGHT_DECAY = (3e-3, 2e-3), 0.05  # Muon's and Adam's
 LIFTING_RECIPE = Recipe(muon_rate=2e-3, adam_rate=1e-3)
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """So many minutes or, for runs that are to be compared, so many steps."""
-
-    minutes: float
-    steps: int | None = None
-
-    def measure_share(self, seconds: float, steps: int) -> float:
-        return seconds / max(60 * self.minutes, 1e-9) if self.steps is None else steps / max(self.steps, 1e-9)
 
 
 def train_pose_network(
@@ -99,18 +84,7 @@ class _Run:
 
     def train(self, first: int, schedule: Schedule, progress: Progress) -> int:
         make_folder(self.path.parent)
-        step, losses = first, []
-        began = saved = time.monotonic()
-        while (share := schedule.measure_share(time.monotonic() - began, step - first)) < 1:
-            progress("Training", share)
-            step += 1
-            losses.append(self._step(min(1.0, (step - first) / WARM_UP_STEPS, (1 - share) / DECAY_SHARE)))
-            if time.monotonic() - saved > SAVE_SECONDS:
-                log.info("Step %d: loss %.4f", step, np.mean(losses))
-                checkpoint.write_network(self.path, self.network, step)
-                saved, losses = time.monotonic(), []
-        checkpoint.write_network(self.path, self.network, step)
-        return step
+        return schedule.run(self._step, partial(checkpoint.write_network, self.path, self.network), first, progress)
 
     def _step(self, rate_share: float) -> float:
         total = 0.0

@@ -8,7 +8,7 @@ import rigmate
 from rigmate.formats import RigFile, read_rig
 from rigmate.formats.disk import as_file_error, check_destination, write_atomically
 from rigmate.formats.gltf.characters import ALL_AS_ONE
-from rigmate.models.store import BUILT_IN
+from rigmate.models.store import SHIPPED
 
 from ..outputs import InputFiles, check_outputs
 from .process import blender_command, run_in_blender
@@ -38,7 +38,7 @@ class ClipSetWriter:
 
     def save(self, made: "rigmate.LocomotionSet") -> None:
         # Another model's licence may bind the clips, and a name is the one record that survives every importer.
-        credit = "" if made.model == BUILT_IN else f" ({made.model})"
+        credit = "" if made.model in SHIPPED else f" ({made.model})"
         made = replace(made, clips=tuple(replace(clip, name=clip.name + credit) for clip in made.clips))
         if not self._is_converted:
             made.save(self._rig, self._output, overwrite=self._overwrite)

@@ -7,24 +7,23 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from ..anatomy.body import Body
-from ..anatomy.groups import groups_of
-from ..models import features
-from ..models.builtin.activations import compare_bones
-from ..models.part_codec import WINDOW, describe_body
-from ..network.part_vqvae import PartSkeleton
-from ..retargeting.direct import retarget_features
-from ..retargeting.matching import Matching
-from .augment.skeleton import reshape_body
-from .data.body_groups import choose, group_by_body, shares_of
-from .data.corpus import Corpus
-from .shards import Piece
+from ...anatomy.body import Body
+from ...anatomy.groups import groups_of
+from ...models import features
+from ...models.builtin.activations import compare_bones
+from ...models.parts.codec import FURTHEST, WINDOW, describe_body
+from ...network.part_vqvae import PartSkeleton
+from ...retargeting.direct import retarget_features
+from ...retargeting.matching import Matching
+from ..augment.skeleton import reshape_body
+from ..data.body_groups import choose, group_by_body, shares_of
+from ..data.corpus import Corpus
+from ..shards import Piece
 
 CLIPS_PER_BATCH, WINDOWS_PER_CLIP = 4, 2
 RESHAPE_CHANCE = 0.6
 OTHER_BODY_CHANCE = 0.35
 LABEL_DROPOUT = 0.08
-FURTHEST = 12.0
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The `parts` model: MaskGIT over SAMoR's part tokens."""

@@ -1,0 +1,1 @@
+"""Training of the part tokens, and of the model that generates them."""
