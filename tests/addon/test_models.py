@@ -62,7 +62,7 @@ def test_a_model_is_downloaded_only_with_consent_and_can_be_removed(blender, hub
     assert f"Model: {MIXAMO} For non-commercial use only" in blender(f"{DOWNLOAD}; panel_text()")
     assert blender("menu_items()")[f"Remove {MIXAMO}..."] == ["rigmate.remove_model", "unimate-mixamo"]
     assert "Model: tiny" in blender("bpy.ops.rigmate.remove_model(model='unimate-mixamo'); panel_text()")
-    assert store.installed() == ["built-in"]
+    assert store.installed() == ["built-in", "parts"]
     assert "own model" in blender("bpy.ops.rigmate.remove_model(model='tiny'); panel_text()")
 
 

@@ -58,15 +58,15 @@ def test_the_server_downloads_and_removes(start_server, connect, release_hub, wa
         wrong = pulled("unimate-v3")
         assert not wrong["installed"] and "SHA-256" in wrong["download"]["error"]["message"]
         assert pulled("unimate-mixamo")["installed"]
-        assert client.get("/v1/health").json()["models"] == ["built-in", "unimate-mixamo"]
+        assert client.get("/v1/health").json()["models"] == ["built-in", "parts", "unimate-mixamo"]
         assert client.delete("/v1/models/unimate-mixamo").status_code == 200
-        assert client.get("/v1/health").json()["models"] == ["built-in"]
+        assert client.get("/v1/health").json()["models"] == ["built-in", "parts"]
 
 
 def test_an_import_is_named_after_any_folder(tiny, tmp_path):
     installer.install(tiny, "tiny")
     model_commands.import_model((store.home() / "tiny").rename(tmp_path / "My Model (1)"))
-    assert store.installed() == ["built-in", "my-model-1"]
+    assert store.installed() == ["built-in", "parts", "my-model-1"]
 
 
 def test_a_model_that_was_replaced_is_loaded_again(tiny):
@@ -115,7 +115,11 @@ def test_the_servers_own_model_is_marked_and_stays(tiny):
     cache = ModelCache("mine", rigmate.load_model)
     with pytest.raises(InputError, match="own model"):
         cache.remove("mine")
-    assert {name: cache.is_non_commercial(name) for name in cache.names()} == {"mine": True, "built-in": False}
+    assert {name: cache.is_non_commercial(name) for name in cache.names()} == {
+        "mine": True,
+        "built-in": False,
+        "parts": False,
+    }
 
 
 def test_a_download_can_be_started_again_before_the_cancelled_one_has_ended(tiny, monkeypatch, wait_until):

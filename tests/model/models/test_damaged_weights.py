@@ -17,6 +17,7 @@ from rigmate.models.builtin.model import read_library
 from rigmate.models.format4 import checkpoint as format4
 from rigmate.models.format4.adapter import BASE, TENSORS
 from rigmate.models.format4.denoiser import Denoiser as Format4Denoiser
+from rigmate.models.parts.checkpoint import GENERATOR
 from rigmate.models.parts.codec import DEFAULT_CONFIG, SHIPPED, read_codec, write_codec
 from rigmate.models.store import BUILT_IN, find_model
 from rigmate.models.tensor_file import read_tensors, write_tensors
@@ -54,6 +55,7 @@ KINDS = {  # how it is made, the file to damage, and how it is read
     "built-in": (copy_of(find_model(BUILT_IN)), WEIGHTS, read_model),
     "library": (copy_of(find_model(BUILT_IN)), LIBRARY, read_library),
     "gaps": (copy_of(gaps.SHIPPED), WEIGHTS, gaps.read_network),
+    "parts model": (copy_of(find_model("parts")), GENERATOR, load),
     "trained": (write_trained, WEIGHTS, read_model),
 }
 OLD_KINDS = {

@@ -7,9 +7,17 @@ import torch
 from rigmate.anatomy.groups import NO_GROUP, Group, groups_of
 from rigmate.anatomy.understand import understand
 from rigmate.core.errors import ModelError
+from rigmate.models import features
 from rigmate.models.features import CHANNELS
-from rigmate.models.parts.codec import describe_body, load_shipped_codec, read_codec, transfer_by_tokens
-from rigmate.network.part_vqvae import ResidualQuantiser
+from rigmate.models.parts.codec import (
+    decode_clip,
+    describe_body,
+    encode_clips,
+    load_shipped_codec,
+    read_codec,
+    transfer_by_tokens,
+)
+from rigmate.models.parts.generator import tokenise
 from rigmate.training.parts.codec_trainer import attention_loss
 
 
@@ -32,16 +40,20 @@ def test_joints_in_no_group_add_nothing_to_the_attention_loss(rigs):
     assert logits.grad[..., groups == NO_GROUP].abs().max() < 1e-3 * logits.grad.abs().max()
 
 
-def test_each_stage_of_quantisation_comes_closer():
-    torch.manual_seed(0)
-    quantiser = ResidualQuantiser(32, 4, 4)
-    for _ in range(150):
-        quantiser.indices_of(torch.randn(128, 4))
-    vectors, errors = torch.randn(256, 4), []
-    terms = quantiser.codes[quantiser.eval().indices_of(vectors)] * quantiser.scales[:, None]
-    errors = (terms.cumsum(1) - vectors[:, None]).square().mean((0, 2))
-    assert (errors[1:] < 0.6 * errors[:-1]).all()
-    torch.testing.assert_close(quantiser.vectors_of(quantiser.indices_of(vectors)), terms.sum(1))
+def test_a_curved_walk_comes_back_on_its_own_path(actor):
+    clip, codec, skeleton = actor.walk(120), load_shipped_codec(), describe_body(actor.body)
+    clip[:, 0, features.PATH[2]] = 0.3
+    made = decode_clip(codec, codec.quantiser(encode_clips(codec, clip[None], skeleton)[0]), skeleton)
+    truth, back = (features.decode(actor.body, each).tips for each in (clip, made))
+    assert np.abs(truth[-1, 0]).max() > 3 and np.linalg.norm(back - truth, axis=-1).mean() < 0.06
+
+
+def test_a_token_that_is_replaced_changes_only_its_own_part(actor):
+    codec, skeleton, groups = load_shipped_codec(), describe_body(actor.body), groups_of(actor.body)
+    walk, wave = tokenise(codec, np.stack([actor.walk(68), actor.wave(1)[:68]]), actor.body)
+    mixed = walk.where(torch.arange(len(Group) + 1)[:, None] != Group.LEFT_FORE, wave)
+    changes = np.abs(decode_clip(codec, mixed, skeleton) - decode_clip(codec, walk, skeleton)).mean(axis=(0, 2))
+    assert changes[groups != Group.LEFT_FORE].max() < 0.05 * changes[groups == Group.LEFT_FORE].max()
 
 
 @pytest.mark.parametrize("frames", [1, 8, 9, 16, 23, 50])

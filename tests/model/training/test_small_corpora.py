@@ -1,7 +1,9 @@
 """What is made of a corpus besides the main network, from one made-up clip or a few."""
 
+import shutil
 from dataclasses import astuple, replace
-from itertools import count
+from itertools import count, repeat
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,18 +11,25 @@ import pytest
 import torch
 
 from rigmate.evaluation.evaluate import evaluate
+from rigmate.evaluation.reconstruction import reconstruction_errors
 from rigmate.models import features
 from rigmate.models.builtin import gaps
 from rigmate.models.library.clip import Clip, PackedMotion
 from rigmate.models.library.library import Library
 from rigmate.models.library.signals import find_bouts
 from rigmate.models.library.tracks import Tracks
-from rigmate.training import gap_trainer
+from rigmate.models.parts import generator
+from rigmate.models.parts.checkpoint import read_generator
+from rigmate.models.parts.codec import SHIPPED, read_codec
+from rigmate.training import gap_trainer, schedule
 from rigmate.training.data.catalogue import Action
 from rigmate.training.data.corpus import Corpus
 from rigmate.training.library import build_library
 from rigmate.training.monitor import held_out_batches
-from rigmate.training.part_dataset import PartExamples
+from rigmate.training.parts import trainer as parts_trainer
+from rigmate.training.parts.codec_examples import PartExamples
+from rigmate.training.parts.codec_trainer import train_codec
+from rigmate.training.parts.masking import TokenBatch, measure_loss
 
 ACTIONS = {
     "walk": Action("walk", 8, travel="forward"),
@@ -75,11 +84,11 @@ def train_gaps(monkeypatch):
 
     def train(corpus, folder, steps):
         seconds = count(0, 0.5)
-        monkeypatch.setattr(gap_trainer, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+        monkeypatch.setattr(schedule, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
         return gap_trainer.train_gaps(corpus, folder, steps / 60, torch.device("cpu"))
 
     monkeypatch.setattr(gap_trainer, "ON_A_CPU", gap_trainer.GapRecipe(1, 32, 10, 0))
-    monkeypatch.setattr(gap_trainer, "WARM_UP_STEPS", 1)
+    monkeypatch.setattr(schedule, "WARM_UP_STEPS", 1)
     monkeypatch.setattr("rigmate.training.gap_dataset.SHARD_SIZE", 2)
     return train
 
@@ -108,3 +117,32 @@ def test_a_library_keeps_what_happens_once_and_not_the_waiting_beside_it(actor):
     corpus = make_corpus(actor, ("sway", clip, "cut"))
     (entry,) = build_library(replace(corpus, clips=[replace(corpus.clips[0], captured=True)]), CODES).entries
     assert entry.clip.beyond_ends == "cut" and find_bouts(Tracks(actor.body, entry.clip.features), "hand raised")
+
+
+def test_the_parts_model_learns_and_goes_on_from_its_folder(actor, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts_trainer, "ROWS_PER_BATCH", 80)
+    monkeypatch.setattr(parts_trainer, "SHARD_SIZE", 2)
+    monkeypatch.setattr(schedule, "WARM_UP_STEPS", 1)
+    corpus = make_corpus(actor, ("walk", actor.walk(), "loop"), ("jump", actor.jump(), "hold"))
+    corpus = replace(corpus, wordings={name: np.eye(2, 768, 2 * at, np.float32) for at, name in enumerate(ACTIONS)})
+    config = replace(generator.CONFIG, width=32, blocks=1, heads=2, column_width=16, condition_size=16)
+    network = parts_trainer.make_generator(read_codec(SHIPPED)[0], config)
+    pool = parts_trainer.fill_pool(parts_trainer.supply_windows(corpus, network.codec, 0), 4)
+    rng, losses, steps = np.random.default_rng(0), [], 0
+    batch = TokenBatch.of(pool.draw(200, rng), CODES, rng)
+    for more in (0, 20):
+        parts_trainer.train_generator(network, steps, corpus, pool, repeat([]), tmp_path, schedule.Schedule(0, more))
+        network, steps = read_generator(tmp_path)
+        torch.manual_seed(0)
+        losses.append(measure_loss(network, batch, 0).item())
+    assert steps == 20 and losses[1] < 0.9 * losses[0]
+    torch.testing.assert_close(network.codes, read_codec(SHIPPED)[0].quantiser.codes)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("steps", [0, 2])
+def test_released_part_weights_are_trained_on_and_get_a_path(actor, tmp_path, steps):
+    folder = shutil.copytree(Path(__file__).parents[1] / "models" / "release_0_1_0" / "parts", tmp_path / "run")
+    first, corpus = read_codec(folder)[1], make_corpus(actor, ("walk", actor.walk(), "loop"))
+    errors = reconstruction_errors(train_codec(corpus, folder, steps, 8, True), corpus)["part tokens"]
+    assert read_codec(folder)[1] == first + steps and errors.whole < errors.pose + 0.1

@@ -47,9 +47,9 @@ def test_an_imported_model_equals_its_source_and_outlives_it(folder, tiny):
     ours, theirs = rigmate.load_model("mine", "cpu").checkpoint, tiny.checkpoint
     torch.testing.assert_close(ours.network.state_dict(), theirs.network.state_dict(), atol=0, rtol=0)
     np.testing.assert_array_equal(ours.statistics["mixamo"].spreads, theirs.statistics["mixamo"].spreads)
-    assert (ours.joints, ours.guidance, store.installed()) == (28, 3, ["built-in", "mine"])
+    assert (ours.joints, ours.guidance, store.installed()) == (28, 3, ["built-in", "parts", "mine"])
     store.remove("mine")
-    assert store.installed() == ["built-in"]
+    assert store.installed() == ["built-in", "parts"]
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="macOS does not list what a process has mapped")
@@ -128,7 +128,7 @@ def test_the_users_own_folders_are_no_models(folder):
     for change in (lambda: store.remove("photos"), lambda: installer.install(folder, "photos")):
         with pytest.raises(InputError):
             change()
-    assert store.installed() == ["built-in"] and picture.exists()
+    assert store.installed() == ["built-in", "parts"] and picture.exists()
 
 
 def test_a_releases_name_is_given_to_no_other_weights(folder):
@@ -137,7 +137,7 @@ def test_a_releases_name_is_given_to_no_other_weights(folder):
     installer.install(folder, "mine")
     with pytest.raises(ModelError, match="not installed as unimate-v3"):
         installer.install(store.home() / "mine", "unimate-v3")
-    assert store.installed() == ["built-in", "mine"]
+    assert store.installed() == ["built-in", "parts", "mine"]
 
 
 def test_an_installed_model_can_be_imported_but_a_lone_file_cannot(folder):
@@ -145,7 +145,7 @@ def test_an_installed_model_can_be_imported_but_a_lone_file_cannot(folder):
     installer.install(store.home() / "mine", "copy")
     with pytest.raises(RigmateError, match="not a UniMate model: a folder with"):
         installer.install(folder / CHECKPOINT, "other")
-    assert store.installed() == ["built-in", "copy", "mine"]
+    assert store.installed() == ["built-in", "parts", "copy", "mine"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
@@ -154,7 +154,7 @@ def test_a_linked_model_goes_by_the_links_name_and_only_the_link_is_removed(fold
     (store.home() / "link").symlink_to(store.home() / "mine")
     assert rigmate.load_model("link", "cpu").name == "link"
     store.remove("link")
-    assert store.installed() == ["built-in", "mine"]
+    assert store.installed() == ["built-in", "parts", "mine"]
 
 
 def test_a_broken_download_goes_on_where_it_stopped(release_hub, folder, tmp_path):

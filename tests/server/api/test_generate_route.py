@@ -9,7 +9,7 @@ def test_health_tells_the_version_the_model_and_the_limits(client):
     health = client.get("/v1/health").json()
     assert health["version"] == rigmate.__version__
     assert health["device"].startswith(("cpu", "cuda", "mps"))
-    assert len(health["models"]) == 1
+    assert health["models"] == ["built-in", "parts"]
     assert health["limits"]["max_joints"] == 1000
     assert health["limits"]["max_queued_jobs"] == 256
 
@@ -17,7 +17,7 @@ def test_health_tells_the_version_the_model_and_the_limits(client):
 def test_the_reply_covers_every_joint_and_frame(client, body, joints):
     reply = GenerateReply.model_validate(client.post("/v1/generate", json={**body, "fps": 24}).json())
     assert (reply.seed, reply.motion.fps) == (7, 24)
-    assert [reply.model] == client.get("/v1/health").json()["models"]
+    assert reply.model == client.get("/v1/health").json()["models"][0]
     assert np.shape(reply.motion.rotations) == (13, len(joints), 4)
     assert np.shape(reply.motion.positions) == (13, len(joints), 3)
     np.testing.assert_allclose(np.linalg.norm(reply.motion.rotations, axis=-1), 1, atol=1e-6)

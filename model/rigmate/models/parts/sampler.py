@@ -1,5 +1,6 @@
 """From masked tokens to the features of one window."""
 
+import itertools
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -45,16 +46,16 @@ class TokenSampler:
         network, targets = self.network, choose_targets(self.body, buffer, condition, start.example)
         branches = [(condition.code, targets), (0 * condition.code, Targets())][: 1 + condition.code.any()]
         prompts = torch.stack([self._join(code, each.to_vector(len(buffer))) for code, each in branches])
-        first = self._start_grid(buffer, start)
+        passes, most = itertools.count(), sum(each.rounds for each in SCHEDULES) + 1
 
         def predict(grid: Grid, stage: int, guidance: float) -> Prediction:
-            progress("Generating", float((grid.depths - first.depths).sum() / (SAMPLED_STAGES * grid.depths.numel())))
+            progress("Generating", next(passes) / most)
             count = 1 if guidance == 1 else len(prompts)
             both = Grid(grid.values.repeat(count, 1, 1, 1), grid.depths.repeat(count, 1, 1))
             return network.maskgit(both, stage, prompts[:count], network.codes).guide(guidance)
 
         schedules = [replace(each, temperature=each.temperature * start.diversity) for each in SCHEDULES]
-        tokens, flags = unmask(predict, first, network.codes, schedules, self.generator)
+        tokens, flags = unmask(predict, self._start_grid(buffer, start), network.codes, schedules, self.generator)
         clip = gaussian_filter1d(decode_clip(network.codec, tokens[0], describe_body(self.body)), SEAM_BLUR, axis=0)
         clip[:, features.flight_flag_bones(self.body), features.CONTACT] = float(flags[0].sigmoid())
         return clip
