@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..anatomy.corrections import NO_CORRECTIONS
+from ..anatomy.named_parts import find_joints_of_part
 from ..anatomy.tree import NO_PARENT
 from ..anatomy.understand import understand
 from ..core import limits
@@ -29,20 +30,25 @@ def edit(
     motion: Motion,
     prompt: str = "",
     *,
+    part: str | None = None,
     joints: Sequence[int] | None = None,
     frames: range | None = None,
     **options: Any,
 ) -> Take:
-    """The motion, with those joints made anew in those frames. The others keep their poses against their parents."""
+    """The motion, with that part, or those joints, made anew in those frames. The others keep their local poses."""
     check_motion(motion, len(skeleton), len(motion), "the motion")
     if len(motion) < 2:
         raise InputError("The motion must have at least two frames to be edited.")
+    binding = understand(skeleton, options.get("corrections", NO_CORRECTIONS))
+    if part is not None:
+        if joints is not None:
+            raise InputError("Give either a part or joints, not both.")
+        joints = find_joints_of_part(binding, part)
     joints = range(len(skeleton)) if joints is None else joints
     frames = range(len(motion)) if frames is None else frames
     for name, given, count in (("joints", joints, len(skeleton)), ("frames", frames, len(motion))):
         if not len(given) or not all(is_index(each, count) for each in given):
             raise InputError(f"{name} must be one or more of 0 to {count - 1}.")
-    binding = understand(skeleton, options.get("corrections", NO_CORRECTIONS))
     is_chosen = np.isin(np.arange(len(skeleton)), joints)
     is_moved = is_chosen.copy()
     for joint, leader in binding.leaders.items():
