@@ -258,15 +258,18 @@ def measure_gestures(editor: Editor, people: list[Walk], animals: list[Walk], sh
 
 
 def measure_legs(editor: Editor, walks: list[Walk], kind: str, figures: dict[str, list[list[float]]]) -> None:
-    for walk, part in product(walks, ["legs"] if kind == "people" else ["legs", "hind legs"]):
+    """An animal's trunk may show little of its steps. So its legs are also redone as Blender does, from a kept pose."""
+    edits = [("legs", 0)] if kind == "people" else [("legs", 0), ("legs", 1), ("hind legs", 0)]
+    for walk, (part, first) in product(walks, edits):
+        name = f"{kind}, {part}{' after a kept frame' * first}"
         body, old = walk.body, walk.on_body(walk.case.motion)
         legs = list(range(len(body.legs) if part == "legs" else 2))
         own = [0, 1, measure_skating(walk, old, legs), measure_height(walk, old, legs)]
-        figures[f"{kind}, {part}, unedited"].append(own)
+        figures[f"{name}, unedited"].append(own)
         for prompt in GAITS[kind]:
-            new = editor.redo(walk, part, prompt)
+            new = editor.redo(walk, part, prompt, range(first, len(old)))
             timing = compare_timing(measure_swing(body, old, 0), measure_swing(body, new, 0))
-            figures[f"{kind}, {part}, {prompt!r}"].append(row := [])
+            figures[f"{name}, {prompt!r}"].append(row := [])
             for value in (*timing, measure_skating(walk, new, legs), measure_height(walk, new, legs)):
                 editor.note(row, value)
 
@@ -275,7 +278,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, nargs="?", default=Path("../shared/corpus"))
     parser.add_argument("--model", help="a name or a folder (default: the built-in model)")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="each makes 118 edits")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="each makes 130 edits")
     parser.add_argument("--only", choices=("gestures", "legs"))
     parser.add_argument("--verbose", action="store_true", help="print each take's figures")
     options = parser.parse_args()

@@ -1,5 +1,7 @@
 """The parts of a rig that an edit can choose by name."""
 
+from itertools import takewhile
+
 from ..core.errors import InputError
 from .binding import Binding
 from .body import Body, Part
@@ -9,10 +11,11 @@ PART_NAMES = ("legs", "hind legs", "front legs", "arms", "left arm", "right arm"
 
 
 def find_parts(binding: Binding) -> dict[str, tuple[int, ...]]:
-    """Those that the rig has, each with the joints that the model turns in it. Fingers are not among them."""
+    """Those that the rig has, each with the joints that move it. Fingers are not among them."""
     core, parts = binding.core, {}
     for name, bones in _list_bones(binding.body).items():
         own = {*core.joints_of(*bones), *(twist.joint for twist in binding.twists if twist.bone in bones)}
+        own |= _find_sockets(binding, own)
         if joints := sorted(joint for joint in own if not core.excluded[joint]):
             parts[name] = tuple(map(int, joints))
     return parts
@@ -25,6 +28,17 @@ def find_joints_of_part(binding: Binding, name: str) -> tuple[int, ...]:
         advice = f" It has: {', '.join(parts)}." if parts else ""
         raise InputError(f"This rig has no {name}.{advice}")
     return parts[name]
+
+
+def _find_sockets(binding: Binding, joints: set[int]) -> set[int]:
+    """The joints outside the body from which only those hang, such as a hip bone. An artist may swing a leg by it."""
+    core = binding.core
+
+    def list_between(joint: int) -> list[int]:
+        return list(takewhile(lambda each: each not in core.bone_of, core.tree.ancestors(joint)[1:]))
+
+    above_others = {each for joint in core.bone_of.keys() - joints for each in list_between(joint)}
+    return {each for joint in joints & core.bone_of.keys() for each in list_between(joint)} - above_others
 
 
 def _list_bones(body: Body) -> dict[str, list[int]]:

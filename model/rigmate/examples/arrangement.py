@@ -14,13 +14,12 @@ from ..models.builtin.gaps import LONGEST_GAP
 from ..models.builtin.text_adapter import combine_codes
 from ..models.features import FPS, PATH, PATH_UNITS
 from ..models.language.reading import Reading
-from ..models.library.editing import graft, join, keep_stance
+from ..models.library.editing import join, keep_stance
 from ..models.library.evidence import OFF_COURSE
 from ..models.library.library import Entry, Library
 from ..models.library.measures import TRAVELLING, angle_between
 from ..models.library.postures import Posture, find_postures
 from ..models.library.request import Match, Request
-from ..models.library.signals import SIDED
 from ..models.library.tracks import RAISED, Tracks
 from ..models.sampling.buffer import FeatureBuffer
 from ..models.sampling.conditioning import Example, TextCondition
@@ -31,8 +30,10 @@ from .choice import Choice, Chooser
 from .empty_prompt import request_anything, request_gait, request_idle
 from .fitting import BRAKING, add_turns, find_change, measure_repeat, trim
 from .gaits import slow_down
+from .kept_motion import KeptMotion
 from .moves import HOLD, MoveMaker
 from .planning import Arrival, Planned, plan_step
+from .redoing import PartMaker
 
 SHORTEST, SHORTEST_FOR_AN_EVENT = 30, 27  # frames between keys that have room for an action
 BEND_FRAMES = 6.0
@@ -60,6 +61,7 @@ class Move:
     aims: Aims
     excluded: Match | None = None
     is_gesture: bool = False  # it is laid over another move
+    is_partial: bool = False  # it is on the bones that an edit leaves free, and they are enough to show it
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,8 @@ class _Arranger:
             is_closed = end < len(self.given) and self.is_keyed[end]
             least = SHORTEST if len(gaps) == 1 and request else LONGEST_GAP + 1
             least = 2 if not is_closed else SHORTEST_FOR_AN_EVENT if is_event or is_gesture else least
+            if not is_event and self._redo(start, end):  # the kept bones say how a cycle goes on
+                least = min(least, FEWEST_PROMPTED)
             if end - start >= least and (own := request or self._infer(start, end)):
                 self._add_gap(int(start), int(end), own, segment)
             elif request and (is_event or is_gesture) and is_closed and end - start > FEWEST_PROMPTED:
@@ -138,8 +142,11 @@ class _Arranger:
         speed = (
             float(np.percentile(length(self.path[start:stop, :2]), 70) * FPS) if self._is_placed(start, stop) else None
         )
-        request = self._with_open_side(request, start, stop)
+        if part := self._redo(start, stop):
+            request, warnings = part.adapt(request)
+            self.warnings += warnings
         planned = plan_step(self.chooser, request, self._arrival_at(start), speed, stop - start)
+        planned = [each for each in planned if each.request or not part]  # kept hips neither stop nor stand up
         needed = sum(map(_claim, planned))
         if len(request.actions) > 2 and needed > HURRIED * (stop - start):
             self.warnings.append(f"These actions are hurried. Give them about {needed / FPS:.0f} s.")
@@ -152,19 +159,10 @@ class _Arranger:
                 else:
                     self.segments.append(PromptSegment(first, condition))
 
-    def _with_open_side(self, request: Request, start: int, stop: int) -> Request:
-        """An edit of the left arm alone waves with that arm, unless it is told otherwise."""
-        is_open = ~self.given.pose_mask[start:stop].all(axis=0)
-        sides = {chain.side for chain in self.body.chains if is_open[list(chain.bones)].any()} - {0}
-        signal = (request.gestures or request.actions)[0].action.signal
-        if request.reading.side or len(sides) != 1 or signal not in SIDED - {"head turned"}:
-            return request
-        return replace(request, reading=replace(request.reading, side=sides.pop()))
-
     def _infer(self, start: int, stop: int) -> Request | None:
         """What the keys and the path around a gap call for, where no prompt says."""
         if self.given.pose_mask[start:stop].any():
-            return None
+            return part.infer() if (part := self._redo(start, stop)) else None
         is_placed, first = self._is_placed(start, stop), max(int(self.is_filled.argmax()), start - LEAD_IN)
         if not (is_placed or self.is_keyed.any() or start):
             return request_anything(self.chooser)
@@ -186,22 +184,37 @@ class _Arranger:
         if aims.is_exact and aims.speed and choice.loops and choice.travels:
             self._check_pace(aims.speed / choice.measures.speed, planned.match)
         before = self.features[max(0, start - 3) : start] if start and self.is_filled[start - 1] else None
-        motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.keeps_posture)
-        if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
-            motion = keep_stance(motion, self.body, before[-1])
-        if before is not None:
-            self._check_level(before, motion, planned)
-        self.moves.append(Move(start, stop, planned.match, choice, aims, request.excluded if request else None))
+        part = self._redo(start, stop)
+        motion = part.make(choice, aims, before) if part else self._make_whole(start, stop, planned, aims, before)
+        is_partial = part is not None and part.can_show(choice.action)
+        excluded = request.excluded if request else None
+        self.moves.append(Move(start, stop, planned.match, choice, aims, excluded, is_partial=is_partial))
         codes, reading = [library.code_of(choice.action)], request.reading if request else Reading()
         for gesture in request.gestures if request else ():
             aims = Aims.of(reading, gesture.action, self.chooser.rng, is_gesture=True)
             if second := self.chooser.choose(gesture, aims, frames):
                 aims = self._with_room(aims, gesture, second, frames)
-                motion = self.maker.lay_over(motion, second, aims, lasts=True)
-                self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True))
+                motion = (
+                    part.lay_over(motion, second, aims) if part else self.maker.lay_over(motion, second, aims, True)
+                )
+                is_partial = part is not None and part.can_show(second.action)
+                self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True, is_partial=is_partial))
                 codes.append(library.code_of(second.action))
-        self._put(start, self._follow_keys(motion, start, stop))
+        self._put(start, motion if part else self._follow_path(motion, start, stop))
         return replace(condition, code=combine_codes(codes), side=aims.side)
+
+    def _make_whole(self, start: int, stop: int, planned: Planned, aims: Aims, before: Floats | None) -> Floats:
+        motion = self.maker.make(planned.choice, aims, stop - start, before, on_an_idle=planned.keeps_posture)
+        if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
+            motion = keep_stance(motion, self.body, before[-1])
+        if before is not None:
+            self._check_level(before, motion, planned)
+        return motion
+
+    def _redo(self, start: int, stop: int) -> PartMaker | None:
+        """None unless the hips, and so perhaps more, are kept in all those frames."""
+        kept = KeptMotion.of(self.body, self.given, start, stop)
+        return PartMaker(self.maker, kept) if kept else None
 
     def _check_pace(self, ratio: float, match: Match) -> None:
         if not NATURAL_PACES[0] < ratio < NATURAL_PACES[1]:
@@ -238,11 +251,7 @@ class _Arranger:
         )
         return replace(aims, count=most)
 
-    def _follow_keys(self, motion: Floats, start: int, stop: int) -> Floats:
-        """Onto the bones that are kept, or along the path that is given."""
-        kept = self.given.pose_mask[start:stop].all(axis=0)
-        if kept[0]:
-            return graft(self.given.features[start:stop], motion, self.body, ~kept[None])
+    def _follow_path(self, motion: Floats, start: int, stop: int) -> Floats:
         if self._is_placed(start, stop):
             motion = self._keep_pace(motion, length(self.path[start:stop, :2]))
             # The path's rate of turning jumps at each waypoint, and a long body's bend must not.

@@ -32,6 +32,7 @@ TITLED = 2.4  # what a clip gains if the phrase has a word of its title or its n
 WALKS = ("walk", "walk backward", "walk slowly")
 FASTEST_WALK, SCURRYING = 2.0, 3.0  # hip heights a second, above which no foot stays down; and the cost of each
 CREEPING, STANDING_STILL = 0.1, 4.0  # hip heights a second; and the cost of less, where the action must travel
+TOO_FAINT = 1.5  # the cost of a gesture that was found in another action, and hardly shows
 WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
 
 
@@ -142,7 +143,7 @@ def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
     if action.kind == "event" and found.count and action.signal not in QUICK:
         cost += 0.8 * abs(np.log(found.count / (aims.count or 1)))
     if action.isolated:
-        return cost
+        return cost + TOO_FAINT * (not found.count)
     if aims.turn and (action.signal == "turning" or not action.travel):
         cost += 1.5 * abs(np.log(max(found.turn / aims.turn, 0.1))) * (not choice.loops or found.turn * aims.turn <= 0)
     elif action.signal != "turning":

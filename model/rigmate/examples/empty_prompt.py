@@ -12,7 +12,8 @@ from ..models.library.suitability import BORROWED, measure_misfits
 from .choice import Chooser
 from .moves import IDLES
 
-GAITS = ("walk", "jog", "run", "sidestep")
+WALKS = ("walk", "sidestep")
+GAITS = (*WALKS, "jog", "run")
 EVERYDAY = 3.0  # the least weight of an action that may be drawn
 
 
@@ -29,11 +30,12 @@ def request_anything(chooser: Chooser) -> Request | None:
     return _request(chooser, common[chooser.rng.choice(len(common), p=weights / weights.sum())].name)
 
 
-def request_gait(chooser: Chooser, velocity: Floats) -> Request | None:
+def request_gait(chooser: Chooser, velocity: Floats, may_run: bool = True) -> Request | None:
     """The one that goes at that velocity, sideways and forward."""
     if not (request := _request(chooser, "walk")):
         return None
-    likeness = np.where([each.name in GAITS for each in chooser.library.actions], 0, -np.inf)
+    names = GAITS if may_run else WALKS
+    likeness = np.where([each.name in names for each in chooser.library.actions], 0, -np.inf)
     direction = 90.0 * round(np.degrees(np.arctan2(*velocity)) / 90)
     reading = Reading(direction=direction, speed=float(np.hypot(*velocity)))
     return Request(reading, (replace(request.actions[0], likeness=likeness),))

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from ..anatomy.body import Body, BodyMotion, Part
+from ..anatomy.body import Body, BodyMotion
 from ..core.arrays import HORIZONTAL
 from ..core.rotations import about_y
 from ..models import features
-from ..models.library.signals import find_bouts
+from ..models.library.signals import STRIKING, find_bouts
 from ..models.library.tracks import Tracks
 from .arrangement import Move
-
-STRIKING = {"hand out": Part.ARM, "pointing": Part.ARM, "foot raised": Part.LEG}  # by signal
 
 
 def aim_ahead(body: Body, motion: BodyMotion, move: Move) -> BodyMotion:

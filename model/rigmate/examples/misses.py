@@ -9,7 +9,7 @@ from ..models.features import decode_poses
 from ..models.library.evidence import OFF_COURSE, find_fault
 from ..models.library.measures import Measures, angle_between
 from ..models.library.signals import SIDED, find_bouts
-from ..models.library.tracks import Tracks
+from ..models.library.tracks import SIDE_NAMES, Tracks
 from .arrangement import Move
 
 FAINT = 0.75  # a signal that reaches this still shows
@@ -17,7 +17,6 @@ FAINT_TURN = 45.0  # degrees; a smaller turn may not raise its signal, and is ju
 TURN_TOLERANCE = 25.0
 HOVERING, RESTING = 0.52, 8  # of the height at which it stands, over so many last frames
 STILL = 0.12  # hip heights; an event with no signal of its own must at least move something so far
-SIDE_NAMES = {1: "left", -1: "right"}
 
 
 def find_miss(body: Body, take: Floats, move: Move) -> str | None:
@@ -56,11 +55,13 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
 
 
 def find_absence(body: Body, take: Floats, move: Move) -> str | None:
-    """As `find_miss`, for a move between keys or on a path: only whether it shows at all."""
+    """As `find_miss`, for a move between keys, on a path or on some bones: only whether it shows at all."""
     action, window = move.match.action, take[move.start : move.stop]
     if not move.match.is_known or move.choice.entry.is_own or len(window) < 8 or action.signal == "turning":
         return None
-    is_absent = find_bouts(Tracks(body, window), action.signal, FAINT) == []
+    bouts = find_bouts(Tracks(body, window), action.signal, FAINT)
+    other_side = -move.aims.side if move.is_partial and action.signal in SIDED else 0  # it is kept, and may do anything
+    is_absent = bouts is not None and all(other_side and bout.side == other_side for bout in bouts)
     return f"shows no sign of {action.name!r}, and may need more time" if is_absent else None
 
 

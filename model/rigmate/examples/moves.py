@@ -75,7 +75,7 @@ class MoveMaker:
         idle = self.idle(aims.start or Posture.STANDING) if on_an_idle or self._needs_a_base(choice) else None
         if idle is not None:
             return self.lay_over(self._cycle(idle, frames, before), choice, aims, lasts=action.isolated)
-        motion = self._load(choice, aims)
+        motion = self.load(choice, aims)
         if self.whole_laps and choice.is_raised:
             return self._cycle(loop_climb(motion, body), frames, before)
         is_pivot = choice.loops and aims.turn and action.signal == "turning" and not self.whole_laps
@@ -98,7 +98,7 @@ class MoveMaker:
 
     def lay_over(self, base: Floats, choice: Choice, aims: Aims, lasts: bool = False) -> Floats:
         """The gesture, on the bones that make it."""
-        body, frames, motion = self.chooser.body, len(base), self._load(choice, aims)
+        body, frames, motion = self.chooser.body, len(base), self.load(choice, aims)
         side = choice.measures.side if choice.action.signal else 0
         shares = np.tile(1.0 * gesture_bones(body, choice.action.bones or "arms", side), (frames, 1))
         if choice.loops and not (aims.count and choice.action.signal):
@@ -114,7 +114,7 @@ class MoveMaker:
     def idle(self, posture: Posture, source: Body | None = None) -> Floats | None:
         """A loop. The `source` body's own clips are preferred."""
         choice = self.chooser.named(IDLES.get(posture, "idle"), Aims(start=posture, source=source), 0)
-        return self._load(choice, Aims()) if choice and choice.loops else None
+        return self.load(choice, Aims()) if choice and choice.loops else None
 
     def _needs_a_base(self, choice: Choice) -> bool:
         """A gesture that is borrowed from another kind of body, or cut from the middle of something else."""
@@ -125,7 +125,7 @@ class MoveMaker:
         is_cut = bouts and (bouts[0].start < BLEND // 2 or clip.beyond_ends == "cut") and action.signal != "hand out"
         return clip.body.plan != self.chooser.body.plan or bool(is_cut) or action.isolated
 
-    def _load(self, choice: Choice, aims: Aims) -> Floats:
+    def load(self, choice: Choice, aims: Aims) -> Floats:
         self.used.append(choice)
         body, motion = self.chooser.body, choice.retarget(self.chooser.body)
         motion = motion if choice.entry.is_own else fit_reach(motion, body, choice.action, choice.measures.strength)
@@ -153,7 +153,7 @@ class MoveMaker:
         body, action, turn = self.chooser.body, choice.action, choice.measures.turn
         if aims.turn and action.signal == "turning" and abs(turn) > 10:
             for _ in range(min(3, round(aims.turn / turn - 0.2) - 1)):
-                motion = join(motion, self._load(choice, aims), BLEND)
+                motion = join(motion, self.load(choice, aims), BLEND)
             if 0 < (share := aims.turn / turn) < SMALL_TURN:
                 motion = scale_swing(motion, share, np.ones(len(body), bool), motion[:1])
                 motion[:, 0, PATH] *= share
@@ -212,7 +212,7 @@ class MoveMaker:
         clip = after.entry.clip
         name = {"marine": "swim", "avian": "fly" if clip.body.legs else "hover"}.get(clip.morphology, "")
         choice = self.chooser.named(name, Aims(source=clip.body), 0)
-        return self._load(choice, Aims()) if choice and choice.loops else None
+        return self.load(choice, Aims()) if choice and choice.loops else None
 
     def _can_relax(self, posture: Posture) -> bool:
         """An animal may settle lower on its haunches, but a chair keeps its height."""
@@ -222,7 +222,7 @@ class MoveMaker:
         aims = Aims(speed=speed, direction=0.0)
         choices = [each for name in GAITS if (each := self.chooser.named(name, aims, 0)) and each.loops]
         best = min(choices, key=lambda each: abs(np.log((each.measures.speed + 0.01) / speed)), default=None)
-        return fit_gait(self._load(best, Aims()), self.chooser.body, speed) if best else None
+        return fit_gait(self.load(best, Aims()), self.chooser.body, speed) if best else None
 
 
 def _measure_gap(event: Floats, body: Body) -> float:

@@ -249,4 +249,5 @@ SIDED = {
     "head turned",
 }
 BLOWS = {"hand out", "foot raised"}
+STRIKING = {"hand out": Part.ARM, "pointing": Part.ARM, "foot raised": Part.LEG}  # the limb that is aimed
 QUICK = {"nodding", "head shaking", "hands together"}  # several bouts make one gesture

@@ -12,6 +12,7 @@ from .. import features
 from ..features import FPS, PATH, PATH_UNITS, ROTATION, ROTATION_UNIT, UNTURNED
 
 SIDES = (1, -1)
+SIDE_NAMES = {1: "left", -1: "right"}
 RAISED, LONGEST_FLIGHT = 0.14, 25  # hip heights of a low step; frames of a jump
 
 

@@ -83,9 +83,15 @@ def _find_misses(body: Body, motion: BodyMotion, known: KnownMotion, arranged: A
         and not (known.loop and move.choice.is_raised)
     ]
     between = [
-        move for move in arranged.moves if move not in free and not known.pose_mask[move.start : move.stop].any()
+        move
+        for move in arranged.moves
+        if move not in free and (move.is_partial or not known.pose_mask[move.start : move.stop].any())
     ]
-    between = [move for move in between if move.is_gesture or move.match.action.kind == "event"]
+    between = [
+        move
+        for move in between
+        if move.is_gesture or move.match.action.kind == "event" or (move.is_partial and move.match.action.bones)
+    ]
     take = features.encode(body, motion) if free or between else np.zeros(0)
     misses = [(move, find_miss(body, take, move)) for move in free]
     misses += [(move, find_absence(body, take, move)) for move in between]

@@ -26,7 +26,7 @@ from .floor_level import find_floor
 from .guided_sampling import GuidedSample, sample_guided
 from .numbers import check_footing, check_travel, list_stretches
 from .timeline import Timeline
-from .treadmill import estimate_travel, interpolate_keyed_path, is_on_a_treadmill
+from .treadmill import estimate_travel, interpolate_keyed_path, is_on_a_treadmill, steps_on_the_spot
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,10 @@ class Synthesizer:
         floor, lowering = find_floor(self.collider, known)
         known, shift = known.translate(-lowering[:, None] * UP), lowering[:, None] * UP
         is_placed = bool(known.root_mask.any())
-        if not known.in_place and heights is None and is_on_a_treadmill(self.collider, known):
+        if not known.in_place and heights is None and self._looks_in_place(known):
             known = replace(known, in_place=True)
-            warnings.append("The poses look like a cycle in place, so the feet slide as on a treadmill.")
+            if not known.pose_mask[:, body.soles].all():  # or the feet are the animator's own
+                warnings.append("The poses look like a cycle in place, so the feet slide as on a treadmill.")
         if known.in_place and known.likeness is not None and not known.pose_mask.any():
             travel = extract_ground_path(known.motion, self.timeline.rate).ground
             known = known.translate(travel[0] - travel)
@@ -80,6 +81,9 @@ class Synthesizer:
             bool(guided.sample.is_free),
             known.in_place,
         )
+
+    def _looks_in_place(self, known: KnownMotion) -> bool:
+        return is_on_a_treadmill(self.collider, known) or steps_on_the_spot(self.collider.body, known, self.conditions)
 
     def _add_travel(self, known: KnownMotion, progress: Progress) -> tuple[KnownMotion, Floats]:
         """Keys that were made in place, given the travel that their poses call for; and that travel."""

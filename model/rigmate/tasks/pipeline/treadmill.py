@@ -1,14 +1,18 @@
 """Keys that were made in place. They are given travel, as if on a belt, so that the model sees a body that moves on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ...anatomy.body import BodyMotion
+from ...anatomy.body import Body, BodyMotion
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, Floats, accumulate_steps, length
 from ...core.curve_correction import EXACT, fit_correction
 from ...core.rotations import about_y, inverse, rotate
-from ...models.features import FPS, Trajectory, heading_of
+from ...examples.beat import swings_limbs
+from ...models.features import FPS, Trajectory, encode, heading_of
+from ...models.sampling.conditioning import TextCondition
 from ...models.sampling.known_motion import KnownMotion
 
 ON_THE_SPOT = 0.35  # hip heights within which the hips stay
@@ -26,8 +30,7 @@ def is_on_a_treadmill(collider: Collider, known: KnownMotion) -> bool:
     if not body.legs or len(frames) < 2:
         return False
     keys, seconds = known.motion[frames], np.diff(frames) / FPS
-    places = keys.hips * HORIZONTAL
-    if length(np.ptp(places, axis=0)) > ON_THE_SPOT or length(places[-1] - places[0]) > DRIFT * seconds.sum():
+    if not _stays(keys, seconds.sum()):
         return False
     is_low = collider.clearances(keys) < LOW
     speeds = collider.slides(keys) * HORIZONTAL / seconds[:, None, None]
@@ -35,6 +38,22 @@ def is_on_a_treadmill(collider: Collider, known: KnownMotion) -> bool:
     strides = np.abs((speeds * keys.rotations[1:, :1, :, 2]).sum(axis=2)).max(axis=1) > STRIDING
     strides &= (is_low[1:] | is_low[:-1]).any(axis=1) & (keys.rotations[1:, 0, 1, 1] > 0.7)
     return bool(seconds[~stands & strides & (seconds <= LONGEST_STEP / FPS)].sum() > 0.45 * seconds.sum())
+
+
+def steps_on_the_spot(body: Body, known: KnownMotion, conditions: Sequence[TextCondition]) -> bool:
+    """An edit keeps hips that stay, and its new legs are to walk: the prompt says so, or else the kept limbs do."""
+    kept = known.pose_mask.all(axis=0)
+    if not kept[0] or kept[body.soles].all() or not _stays(known.motion, len(known) / FPS):
+        return False
+    actions = [match.action for each in conditions if each.request for match in each.request.actions if match.is_known]
+    if actions and not kept[body.ankles].any():
+        return all(action.travel and action.kind == "cycle" for action in actions)
+    return swings_limbs(body, encode(body, known.motion), kept)
+
+
+def _stays(keys: BodyMotion, seconds: float) -> bool:
+    places = keys.hips * HORIZONTAL
+    return bool(length(np.ptp(places, axis=0)) <= ON_THE_SPOT and length(places[-1] - places[0]) <= DRIFT * seconds)
 
 
 def interpolate_keyed_path(known: KnownMotion) -> Trajectory:

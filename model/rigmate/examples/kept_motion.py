@@ -1,0 +1,183 @@
+"""The bones that an edit keeps, and how an example is fitted to them: in time, in stride and in aim."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..anatomy.body import Body, Part
+from ..anatomy.leg_ik import place_ankles, sockets_of
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, find_runs, length, smoothstep, unit
+from ..core.rotations import from_vectors, rotation_between, to_vectors
+from ..models.features import CONTACT, FPS, PATH, decode_poses, replace_poses
+from ..models.library.editing import graft, resample
+from ..models.library.measures import TRAVELLING
+from ..models.library.tracks import SIDES, Tracks
+from ..models.sampling.buffer import FeatureBuffer
+from .beat import SPEED_AT_ONE_HERTZ, find_beat, list_cues
+
+CONTEXT = 30  # frames on each side that help to find the beat
+OFFSETS = 24  # that are tried, in a cycle
+KEY_WEIGHT = 2.0  # of a whole pose beside the gap, against the cues' weights
+PACE_FRAMES = 8.0
+LONGEST_STRIDE = 1.6  # times the example's
+WALKING_STANCE = 0.52
+UPRIGHT, BOBBING = 0.7, 0.3  # the cosine of the hips' tilt, and the range of their height, in a gait
+OUTSTRETCHED, LEVEL = 0.6, (-0.45, 0.15)  # in arm lengths: a strike's horizontal reach, and the heights it is aimed at
+
+
+@dataclass(frozen=True, eq=False)
+class KeptMotion:
+    """Frames `start` to `stop` of a take, all through which the hips and some other `bones` (B,) are keyed."""
+
+    body: Body
+    given: FeatureBuffer
+    bones: Bools
+    start: int
+    stop: int
+
+    @classmethod
+    def of(cls, body: Body, given: FeatureBuffer, start: int, stop: int) -> "KeptMotion | None":
+        bones = given.pose_mask[start:stop].all(axis=0)
+        return cls(body, given, bones, start, stop) if bones[0] and stop - start > 2 else None
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    @property
+    def features(self) -> Floats:
+        return self.given.features[self.start : self.stop]
+
+    @property
+    def closed_ends(self) -> tuple[bool, bool]:
+        """Whether the frame before has a whole pose, and the frame after."""
+        before, after = (self.given.pose_mask[at : at + 1] for at in (self.start - 1, self.stop))
+        return bool(before.size and before.all()), bool(after.size and after.all())
+
+    @cached_property
+    def free_legs(self) -> Bools:
+        return np.array([not self.bones[leg.upper[0]] for leg in self.body.legs], bool)
+
+    @cached_property
+    def velocities(self) -> Floats | None:
+        """(F, 2) sideways and forward, without the sway of each step. None while a treadmill's speed is not known."""
+        if not self.given.root_mask[self.start : self.stop].all():
+            return None
+        return gaussian_filter1d(Tracks(self.body, self.features).rates[:, :2], PACE_FRAMES, axis=0, mode="reflect")
+
+    @property
+    def speed(self) -> float | None:
+        return None if self.velocities is None else float(np.percentile(length(self.velocities), 70))
+
+    @property
+    def direction(self) -> float | None:
+        """In degrees, if it travels."""
+        if self.velocities is None or length(mean := self.velocities.mean(axis=0)) < TRAVELLING:
+            return None
+        return float(np.degrees(np.arctan2(*mean)))
+
+    @cached_property
+    def beat(self) -> Floats | None:
+        """(F,) in cycles."""
+        runs = find_runs(self.given.pose_mask[:, self.bones].all(axis=1))
+        first, last = next(run for run in runs if run[0] <= self.start < run[1])
+        first, last = max(first, self.start - CONTEXT), min(last, self.stop + CONTEXT)
+        beat = find_beat(list_cues(self.body, self.given.features[first:last], self.bones), self.speed)
+        return None if beat is None else beat[self.start - first : self.stop - first]
+
+    @property
+    def may_run(self) -> bool:
+        """Not if its kept feet push back for most of the time, as in a walk."""
+        ahead = Tracks(self.body, self.features).tips[:, self.body.ankles, 2][:, ~self.free_legs]
+        return not ahead.size or bool((np.diff(ahead, axis=0) < 0).mean() < WALKING_STANCE)
+
+    def guess_gait_velocity(self) -> Floats | None:
+        """Sideways and forward. None unless it looks like a gait."""
+        tracks = Tracks(self.body, self.features)
+        is_level = tracks.axes(0)[1][:, 1].min() > UPRIGHT and np.ptp(tracks.tips[:, 0, 1]) < BOBBING
+        if not (self.body.legs and is_level) or self.beat is None:
+            return None
+        if self.velocities is None:
+            return np.array([0, SPEED_AT_ONE_HERTZ * (np.diff(self.beat).mean() * FPS) ** 2])
+        return None if self.direction is None else self.velocities.mean(axis=0)
+
+    def keep_time(self, loop: Floats) -> Floats:
+        """The gait's loop, played at the beat, and from where it agrees best with the kept bones and the keys."""
+        ankles = Tracks(self.body, loop).tips[:, self.body.ankles] * HORIZONTAL
+        cycles = 1 + int((np.abs(np.fft.rfft(ankles, axis=0)[1:]) ** 2).sum(axis=(1, 2)).argmax())
+        times = np.arange(len(self)) if self.beat is None else self.beat * len(loop) / cycles
+        starts = np.linspace(0, len(loop), OFFSETS * cycles, endpoint=False)
+        tried = starts[:, None] + times
+
+        def play(values: Floats, frames: Floats) -> Floats:
+            return np.interp(frames, range(len(loop)), values, period=len(loop))
+
+        kept, own = list_cues(self.body, self.features, self.bones), list_cues(self.body, loop, self.bones, True)
+        pairs = zip(kept, own, strict=True)
+        scores = sum(cue.weight * play(other.normalised, tried) @ cue.normalised for cue, other in pairs) / len(self)
+        stances = _measure_stances(self.body, loop)
+        sizes = stances.std(axis=0) + 0.01
+        for is_closed, frame, end in zip(self.closed_ends, (self.start - 1, self.stop), (0, -1), strict=True):
+            if is_closed:
+                keyed = _measure_stances(self.body, self.given.features[[frame]])[0] / sizes
+                likeness = unit(stances / sizes) @ keyed / max(1.0, float(length(keyed)))
+                scores += KEY_WEIGHT * play(likeness, tried[:, end] + np.gradient(times)[end] * (1 if end else -1))
+        return resample(loop, tried[np.argmax(scores)], loops=True).astype(float)
+
+    def measure_strides(self, gait: Floats) -> Floats:
+        """(F,): the shares of its stride with which the gait's feet would stay planted under the kept body."""
+        tracks = Tracks(self.body, gait)
+        if self.velocities is not None:
+            own = length(gaussian_filter1d(tracks.rates[:, :2], PACE_FRAMES, axis=0, mode="reflect"))
+            return np.minimum(length(self.velocities) / np.maximum(own, 1e-3), LONGEST_STRIDE)
+        if not (ankles := [bone for bone in self.body.ankles if self.bones[bone]]):
+            return np.ones(len(gait))
+        kept, own = (each.tips[:, ankles, 2].std(axis=0).mean() for each in (Tracks(self.body, self.features), tracks))
+        return np.full(len(gait), min(kept / max(own, 1e-3), LONGEST_STRIDE))
+
+    def carry(self, motion: Floats) -> Floats:
+        """The kept bones, with the others bent as in the motion."""
+        result, is_free = graft(self.features, motion, self.body, ~self.bones[None]), ~self.bones
+        result[:, is_free, CONTACT] = motion[:, is_free, CONTACT]
+        return result
+
+    def stand(self, gait: Floats) -> Floats:
+        """As `carry`, with the feet where the gait has them. Under hips of another height, its bends would hover."""
+        body, carried = self.body, self.carry(gait)
+        if self.velocities is None:
+            carried[:, 0, PATH] = gait[:, 0, PATH]
+        poses, own = decode_poses(body, carried), decode_poses(body, gait)
+        sockets, built = sockets_of(body, poses), body.heads[[leg.upper[0] for leg in body.legs], 1]
+        climbs = gaussian_filter1d((sockets[..., 1] - built).min(axis=1), PACE_FRAMES, mode="nearest").clip(0)
+        shifts = (sockets - sockets_of(body, own)).mean(axis=0) * HORIZONTAL + climbs[:, None, None] * UP
+        ankles = np.where(self.free_legs[:, None], own.tips[:, body.ankles] + shifts, poses.tips[:, body.ankles])
+        rotations, bones = poses.rotations.copy(), body.in_legs(self.free_legs[None])[0]
+        rotations[:, bones] = own.rotations[:, bones]
+        return replace_poses(body, carried, place_ankles(body, body.forward_kinematics(rotations, poses.hips), ankles))
+
+    def aim_arms(self, motion: Floats) -> Floats:
+        """Turns each strike of a free arm ahead, at the shoulder. In its example, the trunk turned it there."""
+        body, poses = self.body, decode_poses(self.body, motion)
+        rotations = poses.rotations.copy()
+        for column, side in enumerate(SIDES):
+            if not (arm := body.bones_of(Part.ARM, side)) or self.bones[arm[0]]:
+                continue
+            reaches = Tracks(body, motion).reaches[:, column]
+            out, raised = length(reaches * HORIZONTAL), smoothstep((reaches[:, 1] + 0.8) / 0.4)
+            if not (peaks := [a + int(out[a:b].argmax()) for a, b in find_runs(out * raised > OUTSTRETCHED)]):
+                continue
+            heights = unit(reaches[peaks])[:, 1].clip(*LEVEL)
+            aims = np.column_stack([0 * heights, heights, np.sqrt(1 - heights**2)])
+            turns = to_vectors(rotation_between(reaches[peaks], aims))
+            turns = np.column_stack([np.interp(range(len(motion)), peaks, each) for each in turns.T])
+            shares = gaussian_filter1d(raised * smoothstep(out / OUTSTRETCHED), 1, mode="nearest")
+            bones = [*arm, *body.bones_of(Part.HAND, side)]
+            rotations[:, bones] = from_vectors(turns * shares[:, None])[:, None] @ rotations[:, bones]
+        return replace_poses(body, motion, body.forward_kinematics(rotations, poses.hips))
+
+
+def _measure_stances(body: Body, clip: Floats) -> Floats:
+    """(F, legs): for each pair, how far one ankle is above the other, and ahead of it."""
+    ankles = Tracks(body, clip).tips[:, body.ankles, 1:]
+    return (ankles[:, :-1:2] - ankles[:, 1::2]).reshape(len(clip), -1)
