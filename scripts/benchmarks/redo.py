@@ -20,6 +20,7 @@ from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import HORIZONTAL, Floats, length, unit
 from rigmate.core.rotations import about_y, from_quaternions, inverse, rotate, to_vectors
 from rigmate.models.features import FPS, heading_of
+from rigmate.retargeting.source_clip import estimate_belt_step
 from rigmate.training.data.sources import ClipEntry, list_entries
 
 from .transfer import Case, case_of
@@ -193,7 +194,12 @@ def compare_timing(old: Floats, new: Floats) -> tuple[float, float]:
 
 def measure_skating(walk: Walk, motion: BodyMotion, legs: list[int]) -> float:
     """The speed of those feet in the slowest third of their frames, hovering or not, as a share of the body's."""
-    speeds = length(Collider.of_rig(walk.case.binding).slides(motion)[:, legs] * HORIZONTAL)
+    collider = Collider.of_rig(walk.case.binding)
+    if walk.belt.any() and len(legs) == len(walk.body.legs):  # in place, new legs are free to set another speed
+        in_place = motion.translate(-walk.belt)
+        if (step := estimate_belt_step(collider, in_place, FPS)).any():
+            motion = in_place.translate(np.outer(range(len(motion)), step))
+    speeds = length(collider.slides(motion)[:, legs] * HORIZONTAL)
     pace = length((motion.hips[-1] - motion.hips[0]) * HORIZONTAL) / len(speeds)
     return float(np.sort(speeds, axis=0)[: len(speeds) // 3].mean() / pace)
 

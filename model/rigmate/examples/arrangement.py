@@ -9,8 +9,9 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body
-from ..core.arrays import Floats, find_runs, length
+from ..core.arrays import Bools, Floats, find_runs, length
 from ..models.builtin.gaps import LONGEST_GAP
+from ..models.builtin.sampler import KEY_MARGIN
 from ..models.builtin.text_adapter import combine_codes
 from ..models.features import FPS, PATH, PATH_UNITS
 from ..models.language.reading import Reading
@@ -39,6 +40,7 @@ SHORTEST, SHORTEST_FOR_AN_EVENT = 30, 27  # frames between keys that have room f
 BEND_FRAMES = 6.0
 FEWEST_PROMPTED = 10  # in a shorter gap, nobody expects one
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
+RELEASED = KEY_MARGIN + 4  # frames
 CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
 EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
 AFTERMATH = 24  # spare frames that go to a closing event, so that the clip does not end on its landing
@@ -71,6 +73,7 @@ class Arrangement:
     moves: Sequence[Move] = ()
     sources: tuple[str, ...] = ()  # the names of the clips that the example is made of
     warnings: tuple[str, ...] = ()  # about what there was no time for
+    released: Bools | None = None  # (F, B) keys that the example holds, in place of the network
 
 
 def arrange(
@@ -91,8 +94,9 @@ def arrange(
     is_unseen = any(choice.entry.is_own or choice.rests for choice in maker.used) or any(map(_veers, arranger.moves))
     looseness *= UNSEEN_LOOSENESS if is_unseen else 1
     sources = tuple(dict.fromkeys(choice.name for choice in maker.used)) if looseness else ()
-    example = Example(arranger.features, arranger.mask, looseness)
-    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings))
+    example = Example(arranger.features, arranger.mask | arranger.released, looseness)
+    released = arranger.released if looseness and arranger.released.any() else None
+    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings), released)
 
 
 @dataclass
@@ -106,6 +110,7 @@ class _Arranger:
     def __post_init__(self) -> None:
         self.chooser, self.body = self.maker.chooser, self.maker.chooser.body
         self.features, self.mask = self.given.features.copy(), np.zeros_like(self.given.pose_mask)
+        self.released = np.zeros_like(self.mask)
         self.is_keyed = self.given.pose_mask.all(axis=1)
         self.is_filled = self.is_keyed.copy()
         channels = self.given.interpolate_path().to_channels()
@@ -133,6 +138,7 @@ class _Arranger:
                 least = min(least, FEWEST_PROMPTED)
             if end - start >= least and (own := request or self._infer(start, end)):
                 self._add_gap(int(start), int(end), own, segment)
+                self._release_keys(int(start), int(end))
             elif request and (is_event or is_gesture) and is_closed and end - start > FEWEST_PROMPTED:
                 self.warnings.append(
                     f"The keys are too close together for {request.matches[-1].phrase[:60]!r}, so they alone decide."
@@ -158,6 +164,13 @@ class _Arranger:
                     self.segments[-1] = PromptSegment(segment.frame, condition)
                 else:
                     self.segments.append(PromptSegment(first, condition))
+
+    def _release_keys(self, start: int, stop: int) -> None:
+        """The network leaves its example near a key, which is all of a short edit. But an edit's example meets its
+        keys already, so the nearest are given as part of it."""
+        if (part := self._redo(start, stop)) and self.mask[start].any():
+            near = slice(max(0, start - RELEASED), stop + RELEASED)
+            self.released[near] |= self.is_keyed[near, None] & ~part.kept.bones
 
     def _infer(self, start: int, stop: int) -> Request | None:
         """What the keys and the path around a gap call for, where no prompt says."""
@@ -200,7 +213,7 @@ class _Arranger:
                 is_partial = part is not None and part.can_show(second.action)
                 self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True, is_partial=is_partial))
                 codes.append(library.code_of(second.action))
-        self._put(start, motion if part else self._follow_path(motion, start, stop))
+        self._put(start, part.kept.meet_keys(motion) if part else self._follow_path(motion, start, stop))
         return replace(condition, code=combine_codes(codes), side=aims.side)
 
     def _make_whole(self, start: int, stop: int, planned: Planned, aims: Aims, before: Floats | None) -> Floats:

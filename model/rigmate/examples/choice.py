@@ -32,7 +32,7 @@ TITLED = 2.4  # what a clip gains if the phrase has a word of its title or its n
 WALKS = ("walk", "walk backward", "walk slowly")
 FASTEST_WALK, SCURRYING = 2.0, 3.0  # hip heights a second, above which no foot stays down; and the cost of each
 CREEPING, STANDING_STILL = 0.1, 4.0  # hip heights a second; and the cost of less, where the action must travel
-TOO_FAINT = 1.5  # the cost of a gesture that was found in another action, and hardly shows
+TOO_FAINT = 3.0  # the cost of a gesture that was found in another action, and hardly shows
 WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
 
 

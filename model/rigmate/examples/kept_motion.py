@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from ..anatomy.body import Body, Part
 from ..anatomy.leg_ik import place_ankles, sockets_of
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, find_runs, length, smoothstep, unit
+from ..core.curve_correction import EXACT, fit_correction
 from ..core.rotations import from_vectors, rotation_between, to_vectors
 from ..models.features import CONTACT, FPS, PATH, decode_poses, replace_poses
 from ..models.library.editing import graft, resample
@@ -20,7 +21,7 @@ from .beat import SPEED_AT_ONE_HERTZ, find_beat, list_cues
 CONTEXT = 30  # frames on each side that help to find the beat
 OFFSETS = 24  # that are tried, in a cycle
 KEY_WEIGHT = 2.0  # of a whole pose beside the gap, against the cues' weights
-PACE_FRAMES = 8.0
+PACE_FRAMES, JOINING = 8.0, 3.0  # over which a speed is taken, and the step to a key fades
 LONGEST_STRIDE = 1.6  # times the example's
 WALKING_STANCE = 0.52
 UPRIGHT, BOBBING = 0.7, 0.3  # the cosine of the hips' tilt, and the range of their height, in a gait
@@ -155,6 +156,21 @@ class KeptMotion:
         rotations, bones = poses.rotations.copy(), body.in_legs(self.free_legs[None])[0]
         rotations[:, bones] = own.rotations[:, bones]
         return replace_poses(body, carried, place_ankles(body, body.forward_kinematics(rotations, poses.hips), ankles))
+
+    def meet_keys(self, motion: Floats) -> Floats:
+        """Bent to leave the whole poses before it, and to join those after it, at their speed."""
+        frames = np.arange(self.start - 2, self.stop + 2)
+        is_keyed = self.given.at(frames.clip(0)).pose_mask.all(axis=1) & (frames >= 0)
+        if not is_keyed.any():
+            return motion
+        carried_on = np.pad(motion, [(2, 2), (0, 0), (0, 0)], mode="reflect", reflect_type="odd")
+        misses = (self.given.features.take(frames, axis=0, mode="clip") - carried_on)[:, ~self.bones, :CONTACT]
+        for outer, inner in ((0, 1), (-1, -2)):
+            if not is_keyed[outer]:  # a lone key, as at a loop's seam, is passed at the motion's own speed
+                misses[outer], is_keyed[outer] = misses[inner], is_keyed[inner]
+        motion = motion.copy()
+        motion[:, ~self.bones, :CONTACT] += fit_correction(misses, EXACT * is_keyed, fade=JOINING)[2:-2]
+        return motion
 
     def aim_arms(self, motion: Floats) -> Floats:
         """Turns each strike of a free arm ahead, at the shoulder. In its example, the trunk turned it there."""
