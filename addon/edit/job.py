@@ -108,7 +108,7 @@ class EditJob(KeyingJob):
         key_changes(transaction, self._changes, scope.first)
         snapshot = snapshot_at(rig, Skin.of(rig), player, start)
         understanding = inspect(address, snapshot.skeleton).result()
-        self._joints = AffectedJoints.of(rig, RigGraph(rig, snapshot.rest), snapshot.body, understanding, scope.bones)
+        self._joints = AffectedJoints.of(rig, RigGraph(rig, snapshot.rest), snapshot.body, understanding, scope)
 
         if scope.task is Task.EDIT and scope.last is not None and not options.prompt.strip():
             options = options.with_steps(steps_between(action, slot, scope.first, scope.last, fps))

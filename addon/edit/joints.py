@@ -13,9 +13,10 @@ from ..controls.ik_limbs import limbs_of
 from ..controls.links import Effect
 from ..controls.rig_graph import RigGraph
 from ..curves.data_paths import bone_named_in
-from ..errors import RigmateError
+from ..errors import RigError, RigmateError, ServerError
 from ..generate.placement import roots_of
 from ..generate.start_pose import ANIMATORS_OWN
+from .scope import Scope
 
 PLACING = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
 
@@ -28,8 +29,7 @@ class AffectedJoints:
     movers: frozenset[str]  # bones whose keys are poses of the body
 
     @classmethod
-    def of(cls, rig: Object, graph: RigGraph, body: Body, understanding: Understanding, only: Collection[str]) -> Self:
-        """`only` names the selected bones, if the rest are to stay."""
+    def of(cls, rig: Object, graph: RigGraph, body: Body, understanding: Understanding, scope: Scope) -> Self:
         roles, animated, paired = understanding.roles, understanding.animated, body.pairing.paired
         lines = [body.ancestry(joint) for joint in range(len(roles))]
         roots = roots_of(body, understanding)
@@ -43,11 +43,11 @@ class AffectedJoints:
         followed = core | carried
         movers = reach([body.bones[joint] for joint in followed], graph.influences)
         names = frozenset(graph.rest.names[bone] for bone in movers)
-        if not only:
+        if not scope.is_partial:
             return cls(followed, [], roots, names)
 
-        chosen = _chosen(rig, graph, body, only) & followed
-        if not chosen:
+        asked = _find_part(rig, understanding, scope.part) if scope.part else _chosen(rig, graph, body, scope.bones)
+        if not (chosen := asked & followed):
             raise RigmateError("None of the selected bones is a part of the body that Rigmate animates.")
         below = {line[0] for line in lines if not chosen.isdisjoint(line)}
         between = below.intersection(each for joint in chosen for each in lines[joint])
@@ -63,6 +63,15 @@ def _owner(line: list[int], graph: RigGraph, body: Body, animated: list[bool]) -
     names = [graph.rest.names[body.bones[joint]] for joint in line]
     pairs = zip(line, names, [*names[1:], ""], strict=True)
     return next((joint for joint, name, parent in pairs if animated[joint] and name != f"{parent}.001"), None)
+
+
+def _find_part(rig: Object, understanding: Understanding, name: str) -> set[int]:
+    if (parts := understanding.parts) is None:
+        raise ServerError("This server is too old to find a part. Update it, or use Only Selected Bones.")
+    if name not in parts:
+        advice = f" It has: {', '.join(parts)}." if parts else ""
+        raise RigError(f"'{rig.name}' has no {name}.{advice} If that is wrong, correct it in the Rig panel.")
+    return set(parts[name])
 
 
 def _chosen(rig: Object, graph: RigGraph, body: Body, names: Collection[str]) -> set[int]:

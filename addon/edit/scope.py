@@ -30,13 +30,18 @@ class Scope:
     task: Task
     poses: list[float]  # held whatever the type of their keys; the first is where it starts
     last: float | None = None  # None: as long as the options say
-    bones: frozenset[str] = field(default_factory=frozenset)  # empty for the whole body
+    bones: frozenset[str] = field(default_factory=frozenset)  # the selected ones, if only they are to change
     strength: float | None = None  # of a variation
     prompts: Sequence[str] = ()  # one for each gap between `poses`, or none
+    part: str | None = None  # by the server's name, in place of `bones`
 
     @property
     def first(self) -> float:
         return self.poses[0]
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.bones or self.part)
 
     @property
     def goes_on(self) -> bool:
@@ -65,14 +70,18 @@ def extension(rig: Object) -> Scope:
     return Scope(Task.EXTEND, [_keyed_range(rig, "extend")[1]])
 
 
-def edit(rig: Object, frames: tuple[int, int] | None, only_selected: bool, strength: float | None) -> Scope:
+def edit(
+    rig: Object, frames: tuple[int, int] | None, part: str | None, only_selected: bool, strength: float | None
+) -> Scope:
+    if part and only_selected:
+        raise RigmateError("Choose either a part or the selected bones, not both.")
     start, end = _keyed_range(rig, "edit")
     first, last = frames or (floor(start), ceil(end))
     if last - first < 2:
         raise RigmateError("An edit needs a range of at least three frames.")
     if first >= end or last <= start:
         raise RigmateError(f"Frames {first} to {last} are outside the action, which runs from {start:g} to {end:g}.")
-    scope = Scope(Task.EDIT, [first], last, strength=strength)
+    scope = Scope(Task.EDIT, [first], last, strength=strength, part=part)
     if not only_selected:
         return scope
     if not (names := frozenset(bone.name for bone in selected_bones(rig))):

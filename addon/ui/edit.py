@@ -107,8 +107,10 @@ class RIGMATE_PT_edit(SubPanel, Panel):
         layout, settings = self.layout, context.scene.rigmate
         layout.enabled = state.job is None
         layout.prop(settings, "edit_prompt", text="", placeholder="New prompt (optional)")
+        layout.prop(settings, "edit_part")
         column = layout.column(align=True)
-        column.prop(settings, "only_selected")
+        if settings.edit_part == "ALL":
+            column.prop(settings, "only_selected")
         column.prop(settings, "use_edit_range")
         if settings.use_edit_range:
             row = column.row(align=True)

@@ -29,6 +29,7 @@ from .job_operator import JobOperator
 from .key_selection import selected_frames
 from .parts import rig_active_parts
 from .reports import enable_unless
+from .settings import EDIT_PARTS
 
 STARTS = (
     (
@@ -120,12 +121,13 @@ class RIGMATE_OT_inbetween(JobOperator):
 
 @with_arguments(KEYING_ARGUMENTS, PLACE_ARGUMENTS)
 class RIGMATE_OT_edit(JobOperator):
-    """Remake some bones or some frames in a copy of the current action, or vary it. The original is kept"""
+    """Remake a part, some bones or some frames in a copy of the current action, or vary it. The original is kept"""
 
     bl_idname = "rigmate.edit"
     bl_label = "Edit"
 
     prompt: StringProperty(name="Prompt", **FROM_THE_PANEL)
+    part: EnumProperty(name="Part", items=EDIT_PARTS, **FROM_THE_PANEL)
     only_selected: BoolProperty(name="Selected Bones", **FROM_THE_PANEL)
     frame_start: IntProperty(name="Start", **FROM_THE_PANEL)
     frame_end: IntProperty(name="End", **FROM_THE_PANEL)
@@ -139,10 +141,20 @@ class RIGMATE_OT_edit(JobOperator):
         strength = (
             round(arguments.get("strength"), 5) if panel.use_variation or arguments.is_given("strength") else None
         )
-        where = scope.edit(rig, frames if has_range else None, arguments.get("only_selected"), strength)
+        where = scope.edit(rig, frames if has_range else None, *_choose_bones(arguments), strength)
         options = arguments.keying_options(arguments.get("prompt", "edit_prompt"))
         options = replace(options, directing=read_directing(context, arguments, rig))
         return EditJob(context, rig, server_address(context), where, options)
+
+
+def _choose_bones(arguments: Arguments) -> tuple[str | None, bool]:
+    """A part, and whether only the selected bones. A script's choice of one overrides the panel's of the other."""
+    part, only_selected = arguments.get("part", "edit_part"), arguments.get("only_selected")
+    if arguments.is_given("only_selected"):
+        part = part if arguments.is_given("part") else "ALL"
+    elif part != "ALL" or arguments.is_given("part"):
+        only_selected = False
+    return None if part == "ALL" else part.lower().replace("_", " "), only_selected
 
 
 class RIGMATE_OT_cancel(Operator):

@@ -39,6 +39,17 @@ FINGERS = (
     ("RELAXED", "Relaxed", "The fingers curl slightly"),
     ("FIST", "Fist", "The hands are closed"),
 )
+EDIT_PARTS = (
+    ("ALL", "Whole Body", "Every bone, or only the selected ones"),
+    ("LEGS", "Legs", "All the legs, in time with the rest"),
+    ("HIND_LEGS", "Hind Legs", "The rear pair of an animal's legs"),
+    ("FRONT_LEGS", "Front Legs", "The front pair of an animal's legs"),
+    ("ARMS", "Arms", "All the arms, wings or fins"),
+    ("LEFT_ARM", "Left Arm", "The character's own left arm, wing or fin"),
+    ("RIGHT_ARM", "Right Arm", "The character's own right arm, wing or fin"),
+    ("TAIL", "Tail", "The whole tail"),
+    ("HEAD", "Head", "The neck and the head"),
+)
 
 
 def _record_format(settings: PropertyGroup, _context: Context) -> None:
@@ -236,6 +247,7 @@ class RigmateSettings(PropertyGroup):
     edit_prompt: StringProperty(
         name="Prompt", description="What the remade part does. If empty, the prompt that made the action", **SAVED
     )
+    edit_part: EnumProperty(name="Part", description="The other bones keep their curves", items=EDIT_PARTS, **SAVED)
     only_selected: BoolProperty(name="Only Selected Bones", description="The others keep their curves", **SAVED)
     use_edit_range: BoolProperty(name="Only Some Frames", description="The others stay as they are", **SAVED)
     edit_start: IntProperty(name="Start", description="The last frame that stays", default=1, **SAVED)

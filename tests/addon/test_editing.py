@@ -3,6 +3,7 @@
 import pytest
 
 UNCHANGED = 1e-5  # of the rig's size
+SLOW = pytest.mark.slow
 CHANGED_BONES = "sorted({name.split('\"')[1] for name, keys in snapshot(rig).items() if keys != original.get(name)})"
 
 
@@ -53,6 +54,65 @@ def test_a_rigify_ik_control_stands_for_its_limb(blender):
     assert blender("off_the_reply(rig, result, range(1, 14))") < 0.005
 
 
+@pytest.mark.parametrize(
+    ("setup", "part", "prompt", "starts"),
+    [
+        ("add_rig()", "LEGS", "marches", ("thigh", "shin", "foot", "toe")),
+        ("add_rig('quadruped')", "TAIL", "wags its tail", ("tail",)),
+        ("open_rigify('basic_human')", "RIGHT_ARM", "waves", ("shoulder", "upper_arm", "forearm", "hand")),
+        pytest.param("open_rigify('basic_human')", "LEGS", "marches", ("thigh", "shin", "foot", "toe"), marks=SLOW),
+        pytest.param(
+            "open_rigify('basic_human')",
+            "HEAD",
+            "nods",
+            ("neck", "head", "tweak_spine.004", "tweak_spine.005"),
+            marks=SLOW,
+        ),
+        pytest.param("open_rigify('wolf')", "HIND_LEGS", "sneaks", ("thigh", "shin", "foot", "toe"), marks=SLOW),
+    ],
+)
+def test_a_part_is_redone_and_every_other_key_stays_exactly(blender, setup, part, prompt, starts):
+    blender(
+        f"""
+        rig = {setup}
+        generate(seconds=1.5)
+        restyle(rig, type='KEYFRAME')
+        for number, key in enumerate(all_keys(rig)[::5]):
+            key.interpolation = ('BEZIER', 'LINEAR', 'SINE')[number % 3]
+            key.handle_right_type = 'FREE'
+        original, before = snapshot(rig), shown(rig, range(1, 38), only_deforming=True)
+        result = succeed('edit', prompt=prompt, part=part)
+        """,
+        part=part,
+        prompt=prompt,
+    )
+    changed = blender(CHANGED_BONES)
+    assert changed and [name for name in changed if not name.startswith(starts)] == []
+    assert part != "RIGHT_ARM" or all(".R" in name for name in changed)
+    assert blender("original.keys() <= snapshot(rig).keys()")
+    assert blender("distance(shown(rig, range(1, 38), only_deforming=True), before)") > 0.02
+    assert blender("off_the_reply(rig, result, range(1, 38), part=name)", name=part.lower().replace("_", " ")) < 0.01
+
+
+def test_a_scripts_part_or_selection_overrides_the_panels(blender):
+    blender("""
+        rig = add_rig()
+        block(rig, [1, 9])
+        select(rig, 'forearm.L')
+        panel = bpy.context.scene.rigmate
+        panel.edit_part, panel.only_selected = 'HEAD', True
+
+        def free(**arguments):
+            request = request_of('edit', **arguments)
+            held = [key.joints for key in request.keys if key.frame == 4]
+            return [joint.name for at, joint in enumerate(request.skeleton.joints) if held and at not in held[0]]
+    """)
+    assert blender("free()") == ["neck", "head"]
+    assert blender("free(only_selected=True)") == ["forearm.L", "hand.L"]
+    assert blender("free(part='RIGHT_ARM')")[-2:] == ["forearm.R", "hand.R"]
+    assert blender("free(part='ALL')") == blender("free(only_selected=False)") == []
+
+
 def test_a_variation_departs_as_far_as_its_strength_says(blender):
     blender("rig = add_rig(); generate(); first, before = rig.animation_data.action, shown(rig, range(1, 14))")
     weak, strong = (
@@ -77,6 +137,8 @@ def test_a_variation_departs_as_far_as_its_strength_says(blender):
         ("pass", "'generate', start='END'", "no action to extend"),
         ("block(rig, [1, 9]); select(rig)", "'edit', only_selected=True", "Select the bones"),
         ("block(rig, [1, 9]); select(rig, 'jaw')", "'edit', only_selected=True", "None of the selected"),
+        ("block(rig, [1, 9])", "'edit', part='HIND_LEGS'", "has no hind legs. It has: legs, arms"),
+        ("block(rig, [1, 9]); select(rig, 'head')", "'edit', part='LEGS', only_selected=True", "not both"),
         ("block(rig, [1, 9])", "'edit', frame_start=20, frame_end=30", "outside the action"),
         ("block(rig, [1, 9])", "'edit', strength=2", "strength"),
         ("block(rig, [1, 4000])", "'inbetween'", "at most 120 s"),

@@ -43,6 +43,7 @@ class Understanding:
     up: list[float]
     doubts: list[Doubt]
     stance: Poses | None
+    parts: dict[str, list[int]] | None  # the joints of each that an edit can choose; an older server names none
 
     @property
     def is_fixed(self) -> bool:
@@ -59,6 +60,7 @@ class Understanding:
             rotations = np.array(stance["rotations"], dtype=float).reshape(len(joints), 4)
             positions = np.array(stance["positions"], dtype=float).reshape(len(joints), 3)
             stance = Poses(np.roll(rotations, 1, axis=-1), positions)
+        parts = {str(each["name"]): list(map(joint, each["joints"])) for each in data.get("parts", ())}
         return cls(
             summary=str(data["summary"]),
             plan=str(data["plan"]),
@@ -73,6 +75,7 @@ class Understanding:
             up=np.array(data.get("up", (0, 1, 0)), dtype=float).reshape(3).tolist(),
             doubts=[Doubt(str(each["message"]), list(map(joint, each["joints"]))) for each in data.get("doubts", ())],
             stance=stance or None,
+            parts=parts if "parts" in data else None,
         )
 
 

@@ -12,6 +12,7 @@ from .binding import Binding
 from .body import FEWEST_BONES, Chain, Part, Plan
 from .doubts import Doubt
 from .loose_chains import find_loose_chains
+from .named_parts import find_parts
 from .roles import Role, find_roles, role_of_chain
 from .tree import NO_PARENT
 
@@ -42,6 +43,14 @@ class Limb:
 
 
 @dataclass(frozen=True)
+class NamedPart:
+    """What an edit of that `part` makes anew."""
+
+    name: str
+    joints: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Pose:
     """Like one frame of a motion."""
 
@@ -66,6 +75,7 @@ class Understanding:
     up: tuple[float, ...]  # in the rest pose; `forward` and `floor` are those of the rig once it is stood up
     doubts: tuple[Doubt, ...]  # the warnings that a correction would settle, with the joints that they are about
     stance: Pose | None  # how the rig stands, if not in its rest pose
+    parts: tuple[NamedPart, ...]
 
 
 def describe(binding: Binding) -> Understanding:
@@ -90,6 +100,7 @@ def describe(binding: Binding) -> Understanding:
         up=tuple(binding.stance.up.tolist()),
         doubts=binding.doubts,
         stance=_describe_stance(binding),
+        parts=tuple(NamedPart(*each) for each in find_parts(binding).items()),
     )
 
 

@@ -192,10 +192,11 @@ def around(first, last, *keys):
     return [*(first - offsets), *keys, *(last + offsets)]
 
 
-def off_the_reply(rig, result, frames, lead=0):
+def off_the_reply(rig, result, frames, lead=0, part=None):
     """How far the joints that the server animated are from its reply, in the world, from its frame `lead` on."""
     understanding = result.reply.understanding
     rows = [row for row, role in enumerate(understanding.roles) if understanding.animated[row] and role != "finger"]
+    rows = understanding.parts[part] if part else rows
     heads = world_matrices(rig, frames, [result.request.skeleton.joints[row].name for row in rows])[..., :3, 3]
     wanted = result.reply.positions[lead : lead + len(heads), rows]
     return distance(heads[..., [0, 2, 1]] * [1, 1, -1], wanted)
