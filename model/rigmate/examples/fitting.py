@@ -1,12 +1,13 @@
 """Fits one chosen example to the time, count, speed and turn that are asked for."""
 
 from functools import reduce
+from itertools import cycle, islice, pairwise
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..anatomy.body import Body
-from ..core.arrays import Floats, length
+from ..core.arrays import Floats, length, smoothstep
 from ..core.rotations import inverse, scale_angles
 from ..models.features import FPS, PATH, PATH_UNITS
 from ..models.library.clip import Clip
@@ -16,15 +17,17 @@ from ..models.library.editing import (
     find_loop,
     find_widest,
     gesture_bones,
+    graft,
     join,
     leg_bones,
     raise_by,
     resample,
     retime,
+    settle,
     states_of,
     steer,
 )
-from ..models.library.signals import QUICK, find_bouts
+from ..models.library.signals import QUICK, SIGNALS, SWINGS, find_bouts
 from ..models.library.tracks import Tracks
 from ..models.library.traits import Traits
 
@@ -34,6 +37,9 @@ REACH_SCALES, FULL_STRENGTH = (1.25, 1.5, 1.75), 2.5
 PLAIN_STRENGTH = 4.0  # of a nod or a shake of the head; a listener's real one is too slight to read on a character
 PLAIN_SIZE, BOLDEST = 0.7, 1.6  # hip heights that an event should move something; and the most that it is enlarged
 SETTLED, PHASES = 0.1, 8
+STRAY = 0.6  # the strength of a faint bout, and its share of that of the strongest
+LONGEST_SWING = 14  # frames
+HELD, RELEASING = 22, 12  # frames for which a repeated pose is held, and in which it is let go
 CLIMBING_FRAMES = (30, 80)  # of a step with each foot
 
 
@@ -76,16 +82,66 @@ def fit_phase(loop: Floats, body: Body, signal: str, frames: int, offset: float)
     return float(max(phases, key=lambda phase: _strength_of(fit_cycle(loop, frames, None, phase), body, signal)))
 
 
-def fit_count(event: Floats, body: Body, action: Traits, count: int) -> Floats:
+def fit_count(event: Floats, body: Body, action: Traits, count: int, loops: bool = False) -> Floats:
     """Bouts are dropped or repeated from peak to peak, where they are most alike. A lone one is repeated whole."""
-    peaks = [bout.peak for bout in find_bouts(Tracks(body, event), action.signal) or []]
-    if len(peaks) < 2:
-        once = trim(event, body, action, 0) if count > 1 else event
+    laps = np.concatenate([event] * 3) if loops else event
+    peaks, strays = _list_peaks(Tracks(body, laps), action.signal)
+    if loops and (inner := [peak for peak in peaks if len(event) <= peak < 2 * len(event)]):
+        inner += [peak for peak in peaks if peak > inner[-1]][:1]  # so that the lap closes
+        event, peaks, strays = laps, inner, [*strays, *(peak for peak in peaks if peak not in inner)]
+    elif loops:
+        peaks = []
+    pairs = [(a, b) for a, b in pairwise(peaks) if not any(a < stray < b for stray in strays)]
+    if not pairs and peaks and action.bones and action.signal in SWINGS:
+        return _swing_again(event, body, action.signal, peaks[0], count)
+    if not pairs:
+        event = event[_find_clear_span(peaks[:1], [*strays, *peaks[1:]])] if peaks else event
+        once = _release(trim(event, body, action, 0), body, action) if count > 1 else event
         return reduce(lambda done, _: join(done, once, BLEND), range(count - 1), once)
-    parts = [event[: peaks[0] + 1]]
-    parts += [event[peaks[at] + 1 : peaks[at + 1] + 1] for at in np.arange(count - 1) % (len(peaks) - 1)]
-    parts.append(event[peaks[-1] + 1 :])
+    span = _find_clear_span(peaks, strays)
+    parts = [event[span.start : peaks[0] + 1], *(event[a + 1 : b + 1] for a, b in islice(cycle(pairs), count - 1))]
+    parts.append(event[peaks[-1] + 1 : span.stop])
     return reduce(lambda done, part: join(done, part, BLEND // 2), filter(len, parts))
+
+
+def _list_peaks(tracks: Tracks, signal: str | None) -> tuple[list[int], list[int]]:
+    """Of the plain bouts, and of the strays. Faint or cut off, a stray may or may not be seen as one more."""
+    bouts = find_bouts(tracks, signal) or []
+    plain = [bout for bout in bouts if bout.is_whole(len(tracks.features))] or bouts
+    if signal not in SWINGS:  # a lesser peak is part of the action, as the crouch before a jump is
+        return [bout.peak for bout in plain], [bout.peak for bout in bouts if bout not in plain]
+    strongest = max((bout.strength for bout in plain), default=0)
+    plain = [bout for bout in plain if bout.strength >= STRAY * strongest]
+    others = [bout.peak for bout in (*bouts, *(find_bouts(tracks, signal, STRAY) or []))]
+    strays = [peak for peak in others if not any(bout.start <= peak < bout.stop for bout in plain)]
+    return [bout.peak for bout in plain], strays
+
+
+def _find_clear_span(peaks: list[int], strays: list[int]) -> slice:
+    """From half way to the stray before the first peak, until half way to that after the last."""
+    start = max(((stray + peaks[0] + 1) // 2 for stray in strays if stray < peaks[0]), default=0)
+    return slice(start, min(((stray + peaks[-1]) // 2 + 1 for stray in strays if stray > peaks[-1]), default=None))
+
+
+def _swing_again(event: Floats, body: Body, signal: str, peak: int, count: int) -> Floats:
+    """The way to a lone peak and back, so many times. What follows the peak may not return to where it began."""
+    values = SIGNALS[signal](Tracks(body, event))[max(0, peak - LONGEST_SWING) : peak + 1][::-1]
+    span = int(values.argmin())
+    # A nod goes down from the level. A head that was lifted for it would drop once more at the end.
+    depth = int(values.clip(0).argmin()) if signal == "nodding" else span
+    turns = np.linspace(0, 2 * np.pi * count, 2 * max(span, BLEND // 2) * count + 1)
+    return resample(event, peak - depth * (1 + np.cos(turns)) / 2)
+
+
+def _release(gesture: Floats, body: Body, action: Traits) -> Floats:
+    """A pose that is held all through, such as a pointing arm, is taken up and let go, or its repeats would be one."""
+    bouts = find_bouts(Tracks(body, gesture), action.signal)
+    if not (action.bones and bouts) or bouts[0].start > 0 or bouts[-1].stop < len(gesture):
+        return gesture
+    held = settle(gesture[:HELD], None, RELEASING, min(len(gesture), HELD) + 2 * RELEASING)
+    frames = np.arange(len(held))
+    shares = smoothstep(1 - np.minimum(frames, frames[::-1]) / RELEASING)[:, None] * gesture_bones(body, action.bones)
+    return graft(held, np.zeros_like(held), body, shares)
 
 
 def measure_repeat(clip: Clip, action: Traits) -> float:

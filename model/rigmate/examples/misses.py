@@ -41,8 +41,9 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
     bouts = find_bouts(tracks, action.signal, FAINT)
     if aims.side and bouts and action.signal in SIDED and max(bouts, key=lambda each: each.strength).side == -aims.side:
         return f"is not on the {SIDE_NAMES[aims.side]}"
-    if aims.count and bouts and action.signal != "turning" and aims.count not in range(found.count, len(bouts) + 1):
-        return f"happens {max(found.count, 1)} times, not {aims.count}"
+    plain = sum(bout.is_whole(len(window)) for bout in find_bouts(tracks, action.signal) or [])
+    if aims.count and bouts and action.signal != "turning" and aims.count not in range(plain, len(bouts) + 1):
+        return f"happens {max(plain, 1)} times, not {aims.count}"
     if aims.turn is not None and abs(found.turn - aims.turn) > max(TURN_TOLERANCE, 0.15 * abs(aims.turn)):
         return f"turns {found.turn:.0f}°, not {aims.turn:.0f}°"
     if aims.direction is not None and (

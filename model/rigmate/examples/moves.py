@@ -72,7 +72,7 @@ class MoveMaker:
     def make(self, choice: Choice, aims: Aims, frames: int, before: Floats | None, on_an_idle: bool = False) -> Floats:
         """`before` is the motion that leads up to it."""
         body, action = self.chooser.body, choice.action
-        idle = self.idle(aims.start or Posture.STANDING) if on_an_idle or self._needs_a_base(choice) else None
+        idle = self.idle(aims.start or Posture.STANDING) if on_an_idle or self._needs_a_base(choice, aims) else None
         if idle is not None:
             return self.lay_over(self._cycle(idle, frames, before), choice, aims, lasts=action.isolated)
         motion = self.load(choice, aims)
@@ -116,13 +116,14 @@ class MoveMaker:
         choice = self.chooser.named(IDLES.get(posture, "idle"), Aims(start=posture, source=source), 0)
         return self.load(choice, Aims()) if choice and choice.loops else None
 
-    def _needs_a_base(self, choice: Choice) -> bool:
-        """A gesture that is borrowed from another kind of body, or cut from the middle of something else."""
+    def _needs_a_base(self, choice: Choice, aims: Aims) -> bool:
+        """A gesture that is borrowed from another kind of body, or cut from a loop or the middle of something else."""
         action, clip = choice.action, choice.entry.clip
         if not action.bones or not self.chooser.body.legs or choice.entry.is_own:
             return False
         bouts = None if choice.loops else find_bouts(Tracks(clip.body, clip.features.astype(float)), action.signal)
         is_cut = bouts and (bouts[0].start < BLEND // 2 or clip.beyond_ends == "cut") and action.signal != "hand out"
+        is_cut = is_cut or (choice.loops and aims.count and action.signal)
         return clip.body.plan != self.chooser.body.plan or bool(is_cut) or action.isolated
 
     def load(self, choice: Choice, aims: Aims) -> Floats:
@@ -158,7 +159,7 @@ class MoveMaker:
                 motion = scale_swing(motion, share, np.ones(len(body), bool), motion[:1])
                 motion[:, 0, PATH] *= share
         elif aims.count and not action.is_transition:
-            motion = fit_count(np.concatenate([motion] * (1 + choice.loops)), body, action, aims.count)
+            motion = fit_count(motion, body, action, aims.count, choice.loops)
         elif _is_drawn_briefly(choice) and not aims.count:
             motion = retime(motion, float(np.clip(len(motion) / min(BRIEF, 0.6 * frames), SLOWEST, 1)))
         if choice.is_an_excerpt:  # no part of it must be shown, so it is cut and not hurried

@@ -14,6 +14,7 @@ from ...core.arrays import HORIZONTAL, Floats, find_runs, length, unit
 from .tracks import RAISED, SIDES, MissingPartError, Tracks
 
 RELEASE = 0.55  # a bout lasts until its signal falls below this
+CUT_OFF = 3  # frames
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Bout:
     peak: int
     strength: float
     side: int  # 0 if the signal has none, or both sides do it
+
+    def is_whole(self, frames: int) -> bool:
+        """Not if it peaks at an end of its clip, which then shows only half of it."""
+        return CUT_OFF <= self.peak < frames - CUT_OFF
 
 
 def find_bouts(tracks: Tracks, signal: str | None, least: float = 1.0) -> list[Bout] | None:
@@ -52,6 +57,11 @@ def _swing(values: Floats, frames: float = 10) -> Floats:
 
 def _span(values: Floats, frames: int) -> Floats:
     return maximum_filter1d(values, frames, axis=0) - minimum_filter1d(values, frames, axis=0)
+
+
+def _fallen(values: Floats, frames: int) -> Floats:
+    """How far, in the last so many frames."""
+    return maximum_filter1d(values, frames, mode="nearest", origin=(frames - 1) // 2) - values
 
 
 def _held(values: Floats, frames: int) -> Floats:
@@ -140,13 +150,16 @@ def _hand_at_head(tracks: Tracks) -> Floats:
 
 
 def _hands_together(tracks: Tracks) -> Floats:
+    """They must have just closed: hands that rest together, and then part, do not clap."""
     gap = length(tracks.wrists[:, 0] - tracks.wrists[:, 1]) / tracks.arm_length
-    return np.minimum((0.9 - gap) / 0.4, -_swing(gap, 4) / 0.02)
+    return np.minimum.reduce([(0.9 - gap) / 0.4, -_swing(gap, 4) / 0.02, _fallen(gap, 7) / 0.02])
 
 
 def _nodding(tracks: Tracks) -> Floats:
+    """The head must have just dropped: one that rests, and then lifts, does not nod."""
     yaw, pitch = _swing(tracks.gaze).T
-    return -pitch / 3.5 * np.minimum(1, _span(pitch, 31) / (_span(yaw, 31) + 1e-6))
+    nods = -pitch / 3.5 * np.minimum(1, _span(pitch, 31) / (_span(yaw, 31) + 1e-6))
+    return np.minimum(nods, _fallen(tracks.gaze[:, 1], 15) / 3.5)
 
 
 def _head_shaking(tracks: Tracks) -> Floats:
@@ -251,3 +264,4 @@ SIDED = {
 BLOWS = {"hand out", "foot raised"}
 STRIKING = {"hand out": Part.ARM, "pointing": Part.ARM, "foot raised": Part.LEG}  # the limb that is aimed
 QUICK = {"nodding", "head shaking", "hands together"}  # several bouts make one gesture
+SWINGS = {*QUICK, "tail swinging", "tail beating", "wings beating"}  # every move to and fro is a bout
