@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import BodyMotion
 from ..cleanup.collider import Collider
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, cross, find_runs, unit
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, cross, find_runs, length, unit
 from ..core.rotations import rotation_between, to_vectors
 from .terrain import Surface
 
@@ -19,6 +19,7 @@ SHIFTS = np.array(
 OVERHANG_SHARE = 0.15
 # Against the square of a shift: a hip height of unevenness under a foot; the squares of a step's change, and its rise.
 UNEVEN_COST, CHANGE_COST, RISE_COST = 20.0, 2.0, 4.0
+KEY_COST, KEY_REACH = 40.0, 0.3  # likewise, of the square of the way to a key; and hip heights in which one counts
 HEEL = 0.2  # behind the ankle, as a share of the foot's length
 TOE, ROOM = 0.015, 0.03  # hip heights of flesh ahead of the toes' bones, and of air between that and a riser
 
@@ -49,22 +50,31 @@ class _Options:
 
 
 def choose_footholds(
-    motion: BodyMotion, outlines: list[Floats], down: Bools, is_keyed: Bools, surface: Surface
+    motion: BodyMotion, outlines: list[Floats], down: Bools, keyed: Floats, surface: Surface
 ) -> list[list[Foothold]]:
-    """For each leg. A pair of legs chooses together, so that it takes stairs evenly, one at a time."""
+    """For each leg. A pair of legs chooses together, so that it takes stairs evenly, one at a time.
+
+    `keyed` (F, legs) is how far the ground raises a keyed foot, and NaN for any other.
+    """
     chosen: list[list[Foothold]] = [[] for _ in outlines]
     for first in range(0, len(outlines), 2):
         legs = range(len(outlines))[first : first + 2]
         steps = [
             each
             for leg in legs
-            for each in _list_options(motion, leg, outlines[leg], down[:, leg], is_keyed[:, leg], surface)
+            for each in _list_options(motion, leg, outlines[leg], down[:, leg], keyed[:, leg], surface)
         ]
         steps.sort(key=lambda each: each.frames.start)
         for step, at in zip(steps, _find_cheapest(steps), strict=True):
             tilt = tilt_to(step.gradients[at])
             chosen[step.leg].append(Foothold(step.frames, step.centre, step.moves[at], tilt, step.is_keyed))
     return chosen
+
+
+def find_ways(motion: BodyMotion) -> Floats:
+    """(F, 3): the direction in which the body goes, or else faces."""
+    travel = gaussian_filter1d(motion.hips, 5, axis=0, order=1, mode="nearest")
+    return unit((travel + 0.003 * motion.rotations[:, 0, :, 2]) * HORIZONTAL)
 
 
 def tilt_to(gradients: Floats) -> Floats:
@@ -86,15 +96,14 @@ def outline_foot(collider: Collider, motion: BodyMotion, leg: int) -> Floats:
 
 
 def _list_options(
-    motion: BodyMotion, leg: int, outline: Floats, down: Bools, is_keyed: Bools, surface: Surface
+    motion: BodyMotion, leg: int, outline: Floats, down: Bools, keyed: Floats, surface: Surface
 ) -> list[_Options]:
     if not (stances := [slice(*run) for run in find_runs(down)]):
         return []
     frames = np.array([each.start + outline[each, :, 1].sum(axis=1).argmin() for each in stances])
     prints = outline[frames] * HORIZONTAL
     centres = prints.mean(axis=1)
-    travel = gaussian_filter1d(motion.hips, 5, axis=0, order=1, mode="nearest")[frames]
-    ways = unit((travel + 0.003 * motion.rotations[frames, 0, :, 2]) * HORIZONTAL)[:, None]
+    ways = find_ways(motion)[frames, None]
     shifts = SHIFTS[:, :1] * ways + SHIFTS[:, 1:] * cross(UP, ways)
     rolled = outline[[min(each.stop, len(down) - 1) for each in stances]] + ROOM * ways  # as it leaves
     tried = np.concatenate([prints, rolled], axis=1)[:, None] + shifts[:, :, None]
@@ -108,12 +117,25 @@ def _list_options(
     unevenness = gaps[..., :-2].mean(axis=2) + gaps[..., :-2].min(axis=2) + OVERHANG_SHARE * gaps[..., -2:].sum(axis=2)
     stubs = (ahead - tops[..., None] - rolled[:, None, :, 1].clip(0)).max(axis=2).clip(0)
     costs = UNEVEN_COST * (unevenness + OVERHANG_SHARE * stubs) + (SHIFTS**2).sum(axis=1)
-    are_keyed = [bool(is_keyed[each].any()) for each in stances]
+    are_keyed = [bool(np.isfinite(keyed[each]).any()) for each in stances]
     costs[np.ix_(are_keyed, np.abs(SHIFTS).max(axis=1) > 1e-9)] = np.inf
     moves, stairs = shifts + tops[..., None] * UP, tops - (shifts * slopes).sum(axis=2)
+    costs += _measure_key_costs(outline.mean(axis=1), stances, moves, keyed)
     return [
         _Options(leg, *each) for each in zip(stances, centres, moves, slopes, costs, stairs, are_keyed, strict=True)
     ]
+
+
+def _measure_key_costs(foot: Floats, stances: list[slice], moves: Floats, keyed: Floats) -> Floats:
+    """(stances, SHIFTS). A key that has only just left a foothold, or is nearly on it, says where that is."""
+    costs, keys = np.zeros(moves.shape[:2]), np.flatnonzero(np.isfinite(keyed))
+    firsts, lasts = [0, *(each.stop for each in stances)], [*(each.start for each in stances[1:]), len(foot)]
+    for number, (stance, first, last) in enumerate(zip(stances, firsts, lasts, strict=False)):
+        before, after = keys[(keys >= first) & (keys < stance.start)], keys[(keys >= stance.stop) & (keys < last)]
+        for key, end in (*((key, stance.start) for key in before[-1:]), *((key, stance.stop - 1) for key in after[:1])):
+            nearness = np.exp(-((length((foot[key] - foot[end]) * HORIZONTAL) / KEY_REACH) ** 2))
+            costs[number] += KEY_COST * nearness * length(moves[number] - keyed[key] * UP) ** 2
+    return costs
 
 
 def _find_cheapest(steps: list[_Options]) -> list[int]:

@@ -14,6 +14,7 @@ from ..models.base import Sample
 
 TOUCHING, STILL = 0.03, 0.3  # hip heights, and hip heights a second
 CLEAR, SCRAPING = 0.045, 0.2  # likewise
+SHUFFLE = 0.12  # hip heights
 LONGEST_SWING = 1.0  # seconds
 
 
@@ -22,6 +23,15 @@ def find_stances(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
     if not collider.body.legs:
         return np.zeros((len(motion), 0), bool)
     return planted_frames(_find_planted_steps(collider, motion, fps))
+
+
+def join_stances(body: Body, motion: BodyMotion, down: Bools) -> Bools:
+    """A foot that only shuffles between two stances stays down. It has no time to get to another stair."""
+    down = down.copy()
+    for own, ankle in zip(down.T, motion.tips[:, body.ankles].swapaxes(0, 1), strict=True):
+        for start, stop in find_short_gaps(own, np.inf):
+            own[start:stop] = length(ankle[start : stop + 1] - ankle[start - 1]).max() < SHUFFLE
+    return down
 
 
 def bridge_stances(collider: Collider, motion: BodyMotion, walks: Bools, fps: float) -> BodyMotion:

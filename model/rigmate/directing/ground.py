@@ -37,11 +37,11 @@ def shorten_steps(
 
 
 def fit_to_ground(
-    collider: Collider, motion: BodyMotion, down: Bools, is_keyed: Bools, surface: Surface, fps: float
+    collider: Collider, motion: BodyMotion, down: Bools, keyed: Floats, surface: Surface, fps: float
 ) -> BodyMotion:
     """The feet find even footholds and clear the steps between them. The trunk follows what bears it.
 
-    A foot that `is_keyed` (F, legs) while it is `down` has its foothold already.
+    `keyed` is as for `choose_footholds`. A foot that is keyed while it is `down` has its foothold already.
     """
     body = collider.body
     under = gaussian_filter1d(surface.under(motion.tips)[0], HIPS_SECONDS * fps, axis=0, mode="nearest")
@@ -49,7 +49,7 @@ def fit_to_ground(
         aimed = aim_bones(body, BodyMotion(motion.rotations, motion.tips + under[..., None] * UP))
         return _lift_trunk(collider, aimed, surface, fps)
     outlines = [outline_foot(collider, motion, leg) for leg in range(len(body.legs))]
-    footholds = choose_footholds(motion, outlines, down, is_keyed, surface)
+    footholds = choose_footholds(motion, outlines, down, keyed, surface)
     level = flatten_overhangs(collider, motion, footholds, surface)
     feet = [
         plan_foot(level.tips[:, ankle], outline_foot(collider, level, leg), footholds[leg], down[:, leg], surface, fps)

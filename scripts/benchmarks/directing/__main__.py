@@ -7,7 +7,7 @@ import rigmate
 
 from . import __doc__ as description
 from .cost import measure_cost
-from .ground import measure_ground
+from .ground import measure_ground, measure_keyed_stairs
 from .numbers import measure_numbers
 from .rigs import read_rigs
 from .targets import measure_gaze, measure_pins
@@ -17,6 +17,7 @@ PARTS = {
     "pins": measure_pins,
     "gaze": measure_gaze,
     "ground": measure_ground,
+    "keyed-stairs": measure_keyed_stairs,
     "cost": measure_cost,
 }
 

@@ -1,8 +1,12 @@
 """Slopes and stairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 import rigmate
 from rigmate.core.arrays import Floats, length
@@ -41,25 +45,66 @@ PROFILES = [
 ]
 
 
-def measure_ground(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, verbose: bool) -> None:
-    gaps, depths, skates, jolts = [], [], [], []
-    for rig, profile, seed in ((rig, profile, seed) for rig in rigs for profile in PROFILES for seed in seeds):
-        ground = profile.to_ground(rig.unit)
-        take = rigmate.generate(model, rig.skeleton, "walks forward", seconds=6, seed=seed, ground=ground)
-        clip = rig.judge(take.motion)
+KEYED_FRAMES = range(0, 151, 15), range(0, 151, 25), range(0, 151, 50), [*range(45), *range(100, 151)]
+
+
+@dataclass(frozen=True)
+class Footing:
+    """A take's worst of each, but for the share of its frames that `skate`."""
+
+    gap: float
+    depth: float
+    skate: float
+    jolt: float
+
+    @classmethod
+    def of(cls, rig: HeldOutRig, profile: Profile, motion: rigmate.Motion, keyed: Sequence[int] = ()) -> "Footing":
+        """The depth and the jolt are those of the frames that are not `keyed`, or beside one that is not."""
+        clip, is_made = rig.judge(motion), binary_dilation(~np.isin(range(len(motion)), keyed))
         ahead = clip.path[..., 2] + rig.skeleton.positions[rig.skeleton.names.index(rig.data["hips"]), 2] / rig.unit
         above = clip.path[..., 1] - profile.at(ahead)
         clearances, is_still = above - clip.rest[:, 1], length(np.diff(clip.path, axis=0)) * FPS < STILL
         # A foot is planted if one of its points is still for three frames in a row.
         own = [(clearances[1:-2, foot].min(axis=1), is_still[:, foot].any(axis=1)) for foot in rig.find_feet(clip)]
         planted = [(height, still[:-2] & still[1:-1] & still[2:]) for height, still in own]
-        gaps.append(max(float(np.abs(height[still]).max(initial=0)) for height, still in planted))
-        skates.append(1 - float(np.any([still for _, still in own], axis=0).mean()))
-        depths.append(float(-(above - np.minimum(clip.rest[:, 1], 0))[:, clip.soles].min().clip(max=0)))
-        jolts.append(float(length(np.diff(clip.path[:, clip.soles], 2, axis=0)).max()))
+        return cls(
+            gap=max(float(np.abs(height[still]).max(initial=0)) for height, still in planted),
+            depth=float(-(above - np.minimum(clip.rest[:, 1], 0))[is_made][:, clip.soles].min().clip(max=0)),
+            skate=1 - float(np.any([still for _, still in own], axis=0).mean()),
+            jolt=float(length(np.diff(clip.path[:, clip.soles], 2, axis=0))[is_made[1:-1]].max()),
+        )
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {value:.3f}" for name, value in vars(self).items())
+
+
+def measure_ground(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, verbose: bool) -> None:
+    found = []
+    for rig, profile, seed in product(rigs, PROFILES, seeds):
+        ground = profile.to_ground(rig.unit)
+        take = rigmate.generate(model, rig.skeleton, "walks forward", seconds=6, seed=seed, ground=ground)
+        found.append(Footing.of(rig, profile, take.motion))
         if verbose:
-            figures = f"gap {gaps[-1]:.3f}, depth {depths[-1]:.3f}, skate {skates[-1]:.3f}, jolt {jolts[-1]:.3f}"
-            print(f"{rig.name}, {profile.name}: {figures}, to {ahead[-1, 0]:.1f}", *take.warnings)
-    summarise("a planted foot's distance from the ground, a take's worst", gaps, 0.03)
-    summarise("depth of any foot in it, a take's worst", depths, 0.01)
-    summarise("frames without a still foot", skates, 0.03)
+            print(f"{rig.name}, {profile.name}: {found[-1]}", *take.warnings)
+    _summarise(found)
+
+
+def measure_keyed_stairs(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, verbose: bool) -> None:
+    """In-betweens poses of a walk on stairs, without a prompt."""
+    found = []
+    for rig, profile, seed in product(rigs, PROFILES[2:], seeds):
+        generate = partial(rigmate.generate, model, rig.skeleton, seconds=5, ground=profile.to_ground(rig.unit))
+        walk = generate("walks forward", seed=seed).motion
+        for frames in KEYED_FRAMES:
+            keys = [rigmate.Key(frame, walk.rotations[frame], walk.positions[frame]) for frame in frames]
+            found.append(Footing.of(rig, profile, generate(keys=keys, seed=seed + 1).motion, frames))
+            if verbose:
+                print(f"{rig.name}, {profile.name}, {len(frames)} keys: {found[-1]}")
+    _summarise(found)
+
+
+def _summarise(found: list[Footing]) -> None:
+    summarise("a planted foot's distance from the ground, a take's worst", [each.gap for each in found], 0.03)
+    summarise("depth of any foot in it, a take's worst", [each.depth for each in found], 0.01)
+    summarise("frames without a still foot", [each.skate for each in found], 0.03)
+    summarise("acceleration of a foot, a take's worst", [each.jolt for each in found], 0.15)

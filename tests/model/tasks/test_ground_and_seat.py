@@ -107,6 +107,21 @@ def test_feet_stay_on_a_slope_beside_keys(model, rigs, soles, rig, rise):
     assert np.abs(above.min(axis=1)).max() / take.understanding.scale < 0.03
 
 
+@pytest.mark.parametrize(
+    ("rig", "rise", "tread"), [("person", 0.17, 0.3), ("person", -0.17, 0.3), ("dog", 0.1, 0.22), ("dog", -0.1, 0.22)]
+)
+def test_between_keys_on_stairs_a_foot_neither_jolts_nor_dips_into_a_step(model, rigs, soles, rig, rise, tread):
+    profile = stairs(rise, tread, count=6)
+    walk = rigmate.generate(model, rigs[rig], "walks", seconds=3, seed=1, ground=to_ground(profile)).motion
+    for frames in ([0, 22, 44, 66, 88], [0, 40, 80]):
+        keys = [rigmate.Key(frame, walk.rotations[frame], walk.positions[frame]) for frame in frames]
+        take = rigmate.generate(model, rigs[rig], seconds=frames[-1] / 30, seed=2, keys=keys, ground=to_ground(profile))
+        points, scale = soles(rigs[rig], take), take.understanding.scale
+        np.testing.assert_allclose(take.motion.positions[frames], walk.positions[frames], atol=1e-6)
+        assert (points[..., 1] - np.interp(points[..., 2], *profile)).min() / scale > -0.01
+        assert np.linalg.norm(np.diff(points, 2, axis=0), axis=-1).max() / scale < 0.13
+
+
 def test_a_foot_that_is_longer_than_its_stair_does_not_stand_on_air(model, rigs, altered, soles):
     person, profile = rigs["person"], stairs(-0.17, count=6)
     positions, tips = (

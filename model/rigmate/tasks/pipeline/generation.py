@@ -20,7 +20,7 @@ from ...core.directing import Pin
 from ...core.motion import GroundPath, Motion
 from ...core.progress import Progress
 from ...core.skeleton import ancestors_of
-from ...directing.footsteps import find_stances
+from ...directing.footsteps import find_stances, join_stances
 from ...directing.terrain import Terrain
 from ...directing.walls import Collision
 from ...models.base import Model
@@ -141,14 +141,15 @@ class Generation:
         """On the ground and the seat, if there are any."""
         seat, known, nearest = self.constraints.seat, keys.given, timeline.times.round().astype(int)
         keyed = known.pose_mask[nearest] & has_key[:, None]
-        feet = keyed[:, self.binding.body.ankles]
+        feet = keys.measure_rises(nearest, keyed) + synthesis.floor
+        down = join_stances(self.binding.body, motion, down) if self._terrain and has_key.any() else down
         placer = Placer(self.binding, self._collider, self.fps, down, feet, synthesis.floor, synthesis.is_free)
         if not (self._terrain or seat):
             return motion, placer
         may_slow = not (known.root_mask.any() or any(move.aims.speed for move in synthesis.moves))
         start = keys.start if self._line_height is None or has_key.any() else self._line_height
         placed = placer.place(motion, self._terrain, seat, start, may_slow)
-        return keys.restore(placed, motion, nearest, keyed, down), placer
+        return placer.ease_feet(keys.restore(placed, motion, nearest, keyed, down), motion), placer
 
     def _trace_path(self, draft: _Draft, motion: BodyMotion) -> GroundPath:
         travel = extract_ground_path(motion, self.fps, self.constraints.loop)

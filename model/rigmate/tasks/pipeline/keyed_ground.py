@@ -42,6 +42,11 @@ class KeyedGround:
         rotations[frames], tips[frames] = poses.rotations, poses.tips
         return cls(body, known, replace(known, motion=BodyMotion(rotations, tips)), float(levels[0]))
 
+    def measure_rises(self, nearest: Ints, is_keyed: Bools) -> Floats:
+        """(F, legs): how far each foot was lowered to the level floor, where it is keyed (F, B); and else NaN."""
+        rises = (self.given.motion.tips - self.level.motion.tips)[nearest, :, 1]
+        return np.where(is_keyed, rises, np.nan)[:, self.body.ankles]
+
     def restore(self, placed: BodyMotion, made: BodyMotion, nearest: Ints, is_keyed: Bools, down: Bools) -> BodyMotion:
         """A take that was `made` on the level floor, and then `placed`, meets its keys (F, B) again.
 

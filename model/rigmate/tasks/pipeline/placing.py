@@ -10,7 +10,7 @@ from ...anatomy.body import Body, BodyMotion, Plan
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length
 from ...core.directing import Seat
-from ...directing import ground, seating
+from ...directing import foot_jolts, ground, seating
 from ...directing.terrain import Surface, Terrain
 from ...directing.walls import Collision, find_collision
 
@@ -20,18 +20,19 @@ LEVEL_SECONDS = 0.15
 
 @dataclass(eq=False)
 class Placer:
-    """Its frames are the clip's. The feet are `down` (F, legs) on the level `floor`, and some are keyed."""
+    """Its frames are the clip's. The feet are `down` (F, legs) on the level `floor`, and some are `keyed`."""
 
     binding: Binding
     collider: Collider
     fps: float
     down: Bools
-    is_keyed: Bools  # (F, legs)
+    keyed: Floats  # (F, legs) how far the ground raises a keyed foot; NaN for any other
     floor: float
     is_free: bool  # it flies or swims
     warnings: list[str] = field(default_factory=list)
     levels: Floats = field(init=False)  # (F,) of what the body stands on, without the edges of its steps
     collision: Collision | None = field(init=False, default=None)  # the first with a wall
+    surface: Surface | None = field(init=False, default=None)  # that the feet were set on
 
     def __post_init__(self) -> None:
         self.levels = np.full(len(self.down), self.floor)
@@ -58,6 +59,13 @@ class Placer:
             motion = motion.translate(self.floor * UP)
         return self._settle(motion, sitting, seat) if sitting and seat else motion
 
+    def ease_feet(self, motion: BodyMotion, made: BodyMotion) -> BodyMotion:
+        """For what was `made` and placed, once it has been brought back to its keys."""
+        is_keyed, level = np.isfinite(self.keyed), made.translate(-self.floor * UP)
+        if not (self.surface and is_keyed.any()):
+            return motion
+        return foot_jolts.ease_feet(self.collider, motion, level, self.down, is_keyed, self.surface, self.fps)
+
     def _set_on_ground(self, motion: BodyMotion, way: Floats, terrain: Terrain, start: float) -> BodyMotion:
         levels, mishaps = terrain.follow(way, start)
         surface = Surface.of(terrain, levels, motion.hips, self.fps)
@@ -65,7 +73,8 @@ class Placer:
         if self.is_free:
             placed, mishaps = ground.fly_over(self.collider, motion, surface, self.fps), []
         else:
-            placed = ground.fit_to_ground(self.collider, motion, self.down, self.is_keyed, surface, self.fps)
+            self.surface = surface
+            placed = ground.fit_to_ground(self.collider, motion, self.down, self.keyed, surface, self.fps)
         on_its_way = placed.translate((way - motion.hips) * HORIZONTAL)
         self.collision = find_collision(self.binding.body, on_its_way, terrain, levels)
         if self.collision:  # what the ground is like behind the wall no longer matters
