@@ -1,4 +1,4 @@
-"""Eases the feet of a take on uneven ground, where meeting its keys has jolted them or put them into a step."""
+"""Eases the feet of a take on uneven ground, where a stair or a key has jolted them or put them into a step."""
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d

@@ -25,6 +25,7 @@ PACE_FRAMES, JOINING = 8.0, 3.0  # over which a speed is taken, and the step to 
 LONGEST_STRIDE = 1.6  # times the example's
 WALKING_STANCE = 0.52
 UPRIGHT, BOBBING = 0.7, 0.3  # the cosine of the hips' tilt, and the range of their height, in a gait
+STEADIED = np.radians([40, 80]), (0.85, 0)  # how far the chest is turned, and the share that an arm makes up for
 OUTSTRETCHED, LEVEL = 0.6, (-0.45, 0.15)  # in arm lengths: a strike's horizontal reach, and the heights it is aimed at
 
 
@@ -172,15 +173,19 @@ class KeptMotion:
         motion[:, ~self.bones, :CONTACT] += fit_correction(misses, EXACT * is_keyed, fade=JOINING)[2:-2]
         return motion
 
+    def steady_arms(self, motion: Floats) -> Floats:
+        """A raised arm makes up for the chest's lean and twist, unless the body is bent over or lies."""
+        chest = to_vectors(decode_poses(self.body, motion).rotations[:, Tracks(self.body, motion).chest])
+        turns = -chest * np.interp(length(chest), *STEADIED)[:, None]
+        for side, reaches in self._trace_free_arms(motion):
+            shares = gaussian_filter1d(_measure_raising(reaches), 2, mode="nearest")
+            motion = self._turn_arm(motion, side, turns * shares[:, None])
+        return motion
+
     def aim_arms(self, motion: Floats) -> Floats:
         """Turns each strike of a free arm ahead, at the shoulder. In its example, the trunk turned it there."""
-        body, poses = self.body, decode_poses(self.body, motion)
-        rotations = poses.rotations.copy()
-        for column, side in enumerate(SIDES):
-            if not (arm := body.bones_of(Part.ARM, side)) or self.bones[arm[0]]:
-                continue
-            reaches = Tracks(body, motion).reaches[:, column]
-            out, raised = length(reaches * HORIZONTAL), smoothstep((reaches[:, 1] + 0.8) / 0.4)
+        for side, reaches in self._trace_free_arms(motion):
+            out, raised = length(reaches * HORIZONTAL), _measure_raising(reaches)
             if not (peaks := [a + int(out[a:b].argmax()) for a, b in find_runs(out * raised > OUTSTRETCHED)]):
                 continue
             heights = unit(reaches[peaks])[:, 1].clip(*LEVEL)
@@ -188,9 +193,30 @@ class KeptMotion:
             turns = to_vectors(rotation_between(reaches[peaks], aims))
             turns = np.column_stack([np.interp(range(len(motion)), peaks, each) for each in turns.T])
             shares = gaussian_filter1d(raised * smoothstep(out / OUTSTRETCHED), 1, mode="nearest")
-            bones = [*arm, *body.bones_of(Part.HAND, side)]
-            rotations[:, bones] = from_vectors(turns * shares[:, None])[:, None] @ rotations[:, bones]
+            motion = self._turn_arm(motion, side, turns * shares[:, None])
+        return motion
+
+    def _trace_free_arms(self, motion: Floats) -> list[tuple[int, Floats]]:
+        """The side of each, and its reach."""
+        arms = [self.body.bones_of(Part.ARM, side) for side in SIDES]
+        reaches = Tracks(self.body, motion).reaches if all(arms) else None
+        return [
+            (side, reaches[:, column])
+            for column, (side, arm) in enumerate(zip(SIDES, arms, strict=True))
+            if reaches is not None and not self.bones[arm[0]]
+        ]
+
+    def _turn_arm(self, motion: Floats, side: int, turns: Floats) -> Floats:
+        """At the shoulder, by rotation vectors (F, 3)."""
+        body, poses = self.body, decode_poses(self.body, motion)
+        rotations, bones = poses.rotations.copy(), [*body.bones_of(Part.ARM, side), *body.bones_of(Part.HAND, side)]
+        rotations[:, bones] = from_vectors(turns)[:, None] @ rotations[:, bones]
         return replace_poses(body, motion, body.forward_kinematics(rotations, poses.hips))
+
+
+def _measure_raising(reaches: Floats) -> Floats:
+    """0 for an arm that hangs, and 1 from about half way to level."""
+    return smoothstep((reaches[:, 1] + 0.8) / 0.4)
 
 
 def _measure_stances(body: Body, clip: Floats) -> Floats:

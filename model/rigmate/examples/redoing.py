@@ -19,6 +19,15 @@ from .gaits import STANDING_STRIDE, fit_gait, slow_down
 from .kept_motion import KeptMotion
 from .moves import MoveMaker
 
+OUTWARD = {
+    "waving",
+    "hand out",
+    "pointing",
+    "hand raised",
+    "both hands raised",
+    "one hand overhead",
+    "both hands overhead",
+}
 ROOM = 5  # frames between a gesture and a whole pose, in which the limb gets from the one to the other
 
 
@@ -101,8 +110,12 @@ class PartMaker:
         return None if idle is None else self.kept.carry(fit_cycle(idle, len(self.kept), None, chooser.rng.random()))
 
     def _aim(self, motion: Floats, choice: Choice) -> Floats:
-        is_a_strike = STRIKING.get(choice.action.signal or "") == Part.ARM and not choice.entry.is_own
-        return self.kept.aim_arms(motion) if is_a_strike and self.kept.body.plan == Plan.HUMANOID else motion
+        """A gesture that is meant for someone else. One at the body, such as a clap, goes with the chest."""
+        signal = choice.action.signal or ""
+        if signal not in OUTWARD or self.kept.body.plan != Plan.HUMANOID or choice.entry.is_own:
+            return motion
+        motion = self.kept.steady_arms(motion)
+        return self.kept.aim_arms(motion) if signal in STRIKING else motion
 
     def _list_free_sides(self, parts: tuple[Part, ...]) -> set[int]:
         chains = [chain for chain in self.kept.body.chains if chain.part in parts]

@@ -4,6 +4,7 @@ import pytest
 from rigmate.examples.fitting import fit_count, fit_cycle, fit_length, fit_size, fit_turn
 from rigmate.examples.gaits import fit_gait
 from rigmate.models.features import CONTACT, PATH, Trajectory
+from rigmate.models.library.editing import settle
 from rigmate.models.library.measures import Measures
 from rigmate.models.library.tracks import Tracks
 
@@ -14,6 +15,13 @@ def test_bouts_are_dropped_or_repeated(actor, actions, given, count):
     for clip, action in ((actor.jump(given), actions["jump"]), (actor.nod(given), actions["nod"])):
         fitted = fit_count(clip, actor.body, action, count)
         assert Measures.of(actor.body, fitted, action.signal).count == count
+
+
+@pytest.mark.parametrize("start", range(0, 40, 3))
+def test_a_loop_is_counted_wherever_its_seam_cuts_a_bout(actor, actions, start):
+    loop = np.roll(actor.nod(2)[12:-12], start, axis=0)
+    fitted = fit_count(loop, actor.body, actions["nod"], 3, loops=True)
+    assert Measures.of(actor.body, settle(fitted, None, 15, len(fitted) + 30), "nodding").count == 3
 
 
 @pytest.mark.parametrize("degrees", [30, 200, -90])

@@ -149,7 +149,8 @@ class Generation:
         may_slow = not (known.root_mask.any() or any(move.aims.speed for move in synthesis.moves))
         start = keys.start if self._line_height is None or has_key.any() else self._line_height
         placed = placer.place(motion, self._terrain, seat, start, may_slow)
-        return placer.ease_feet(keys.restore(placed, motion, nearest, keyed, down), motion), placer
+        restored = keys.restore(placed, motion, nearest, keyed, down)
+        return restored if seat else placer.ease_feet(restored, motion), placer  # feet may be tucked under a seat
 
     def _trace_path(self, draft: _Draft, motion: BodyMotion) -> GroundPath:
         travel = extract_ground_path(motion, self.fps, self.constraints.loop)

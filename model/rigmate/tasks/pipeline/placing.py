@@ -60,11 +60,11 @@ class Placer:
         return self._settle(motion, sitting, seat) if sitting and seat else motion
 
     def ease_feet(self, motion: BodyMotion, made: BodyMotion) -> BodyMotion:
-        """For what was `made` and placed, once it has been brought back to its keys."""
-        is_keyed, level = np.isfinite(self.keyed), made.translate(-self.floor * UP)
-        if not (self.surface and is_keyed.any()):
+        """For what was `made` and placed, once it has been brought back to any keys."""
+        if not self.surface:
             return motion
-        return foot_jolts.ease_feet(self.collider, motion, level, self.down, is_keyed, self.surface, self.fps)
+        is_keyed = np.isfinite(self.keyed)
+        return foot_jolts.ease_feet(self.collider, motion, made, self.down, is_keyed, self.surface, self.fps)
 
     def _set_on_ground(self, motion: BodyMotion, way: Floats, terrain: Terrain, start: float) -> BodyMotion:
         levels, mishaps = terrain.follow(way, start)
