@@ -275,7 +275,7 @@ def measure_legs(editor: Editor, walks: list[Walk], kind: str, figures: dict[str
         for prompt in GAITS[kind]:
             new = editor.redo(walk, part, prompt, range(first, len(old)))
             timing = compare_timing(measure_swing(body, old, 0), measure_swing(body, new, 0))
-            figures[f"{name}, {prompt!r}"].append(row := [])
+            figures[f"{name}, {prompt!r}"].append(row := list[float]())
             for value in (*timing, measure_skating(walk, new, legs), measure_height(walk, new, legs)):
                 editor.note(row, value)
 
@@ -294,7 +294,8 @@ def main() -> None:
     check_the_checks(entries, people, animals)
 
     editor = Editor(rigmate.load_model(options.model), count(), options.verbose)
-    shown, figures, began = defaultdict[str, list[float]](list), defaultdict(list), time.process_time()
+    shown, figures = defaultdict[str, list[float]](list), defaultdict[str, list[list[float]]](list)
+    began = time.process_time()
     for seed in options.seeds:
         if options.only != "legs":
             editor.seeds = count(1000 * seed)

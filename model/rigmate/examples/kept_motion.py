@@ -23,9 +23,9 @@ OFFSETS = 24  # that are tried, in a cycle
 KEY_WEIGHT = 2.0  # of a whole pose beside the gap, against the cues' weights
 PACE_FRAMES, JOINING = 8.0, 3.0  # over which a speed is taken, and the step to a key fades
 LONGEST_STRIDE = 1.6  # times the example's
-WALKING_STANCE = 0.52
+WALKING_STANCE, FASTEST_WALK = 0.52, 2.4  # a share of the time; and hip heights a second
 UPRIGHT, BOBBING = 0.7, 0.3  # the cosine of the hips' tilt, and the range of their height, in a gait
-STEADIED = np.radians([40, 80]), (0.85, 0)  # how far the chest is turned, and the share that an arm makes up for
+STEADIED = np.radians([40, 80]), (0.85, 0)  # how far the chest is turned, and the share of that which is made up for
 OUTSTRETCHED, LEVEL = 0.6, (-0.45, 0.15)  # in arm lengths: a strike's horizontal reach, and the heights it is aimed at
 
 
@@ -90,9 +90,10 @@ class KeptMotion:
 
     @property
     def may_run(self) -> bool:
-        """Not if its kept feet push back for most of the time, as in a walk."""
+        """Not if its kept feet push back for most of the time, as in a walk, unless it is too fast for one."""
         ahead = Tracks(self.body, self.features).tips[:, self.body.ankles, 2][:, ~self.free_legs]
-        return not ahead.size or bool((np.diff(ahead, axis=0) < 0).mean() < WALKING_STANCE)
+        is_fast = (self.speed or 0) > FASTEST_WALK
+        return is_fast or not ahead.size or bool((np.diff(ahead, axis=0) < 0).mean() < WALKING_STANCE)
 
     def guess_gait_velocity(self) -> Floats | None:
         """Sideways and forward. None unless it looks like a gait."""
@@ -175,12 +176,19 @@ class KeptMotion:
 
     def steady_arms(self, motion: Floats) -> Floats:
         """A raised arm makes up for the chest's lean and twist, unless the body is bent over or lies."""
-        chest = to_vectors(decode_poses(self.body, motion).rotations[:, Tracks(self.body, motion).chest])
+        chest = self._measure_chest()
         turns = -chest * np.interp(length(chest), *STEADIED)[:, None]
         for side, reaches in self._trace_free_arms(motion):
             shares = gaussian_filter1d(_measure_raising(reaches), 2, mode="nearest")
-            motion = self._turn_arm(motion, side, turns * shares[:, None])
+            motion = self._turn(motion, (Part.ARM, Part.HAND), side, turns * shares[:, None])
         return motion
+
+    def steady_head(self, motion: Floats) -> Floats:
+        """A head does not swing with the chest at every step."""
+        chest = self._measure_chest()
+        swings = chest - gaussian_filter1d(chest, 2 * PACE_FRAMES, axis=0, mode="reflect")
+        free = tuple(part for part in (Part.NECK, Part.HEAD) if not self.bones[list(self.body.bones_of(part))].any())
+        return self._turn(motion, free, 0, -swings * np.interp(length(chest), *STEADIED)[:, None])
 
     def aim_arms(self, motion: Floats) -> Floats:
         """Turns each strike of a free arm ahead, at the shoulder. In its example, the trunk turned it there."""
@@ -193,7 +201,7 @@ class KeptMotion:
             turns = to_vectors(rotation_between(reaches[peaks], aims))
             turns = np.column_stack([np.interp(range(len(motion)), peaks, each) for each in turns.T])
             shares = gaussian_filter1d(raised * smoothstep(out / OUTSTRETCHED), 1, mode="nearest")
-            motion = self._turn_arm(motion, side, turns * shares[:, None])
+            motion = self._turn(motion, (Part.ARM, Part.HAND), side, turns * shares[:, None])
         return motion
 
     def _trace_free_arms(self, motion: Floats) -> list[tuple[int, Floats]]:
@@ -206,10 +214,14 @@ class KeptMotion:
             if reaches is not None and not self.bones[arm[0]]
         ]
 
-    def _turn_arm(self, motion: Floats, side: int, turns: Floats) -> Floats:
-        """At the shoulder, by rotation vectors (F, 3)."""
+    def _measure_chest(self) -> Floats:
+        """(F, 3): its rotation vector, against the heading."""
+        return to_vectors(decode_poses(self.body, self.features).rotations[:, Tracks(self.body, self.features).chest])
+
+    def _turn(self, motion: Floats, parts: tuple[Part, ...], side: int, turns: Floats) -> Floats:
+        """Those parts as one, by rotation vectors (F, 3)."""
         body, poses = self.body, decode_poses(self.body, motion)
-        rotations, bones = poses.rotations.copy(), [*body.bones_of(Part.ARM, side), *body.bones_of(Part.HAND, side)]
+        rotations, bones = poses.rotations.copy(), [bone for part in parts for bone in body.bones_of(part, side)]
         rotations[:, bones] = from_vectors(turns)[:, None] @ rotations[:, bones]
         return replace_poses(body, motion, body.forward_kinematics(rotations, poses.hips))
 

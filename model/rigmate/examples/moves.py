@@ -123,8 +123,8 @@ class MoveMaker:
             return False
         bouts = None if choice.loops else find_bouts(Tracks(clip.body, clip.features.astype(float)), action.signal)
         is_cut = bouts and (bouts[0].start < BLEND // 2 or clip.beyond_ends == "cut") and action.signal != "hand out"
-        is_cut = is_cut or (choice.loops and aims.count and action.signal)
-        return clip.body.plan != self.chooser.body.plan or bool(is_cut) or action.isolated
+        is_counted = choice.loops and aims.count and action.signal
+        return clip.body.plan != self.chooser.body.plan or bool(is_cut or is_counted) or action.isolated
 
     def load(self, choice: Choice, aims: Aims) -> Floats:
         self.used.append(choice)

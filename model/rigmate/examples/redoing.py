@@ -112,8 +112,10 @@ class PartMaker:
     def _aim(self, motion: Floats, choice: Choice) -> Floats:
         """A gesture that is meant for someone else. One at the body, such as a clap, goes with the chest."""
         signal = choice.action.signal or ""
-        if signal not in OUTWARD or self.kept.body.plan != Plan.HUMANOID or choice.entry.is_own:
+        if self.kept.body.plan != Plan.HUMANOID or choice.entry.is_own:
             return motion
+        if signal not in OUTWARD:
+            return self.kept.steady_head(motion) if choice.action.bones == "head" else motion
         motion = self.kept.steady_arms(motion)
         return self.kept.aim_arms(motion) if signal in STRIKING else motion
 

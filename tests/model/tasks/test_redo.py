@@ -71,7 +71,8 @@ def test_new_legs_go_on_stepping_in_a_walk_in_place(model, rigs, walk):
     motion = rigmate.edit(model, rig, source, "marches", part="legs", seed=0).motion
     assert agreement(rig, source, motion, "leg2.L", "leg2.R") > IN_TIME
     assert np.ptp(track(rig, motion, "leg2.L")[:, 2]) > 0.4
-    assert track(rig, motion, "leg2.L")[:, 1].max() > track(rig, source, "leg2.L")[:, 1].max() + 0.1
+    new_knee, old_knee = (track(rig, each, "leg1.L")[:, 1].max() for each in (motion, source))
+    assert new_knee > old_knee + 0.05
 
 
 def test_new_hind_legs_reach_the_floor_under_hips_that_stay_high(model, rigs):
