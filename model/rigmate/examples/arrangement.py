@@ -9,18 +9,18 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body
-from ..core.arrays import Floats, find_runs, length
+from ..core.arrays import Bools, Floats, find_runs, length
 from ..models.builtin.gaps import LONGEST_GAP
+from ..models.builtin.sampler import KEY_MARGIN
 from ..models.builtin.text_adapter import combine_codes
 from ..models.features import FPS, PATH, PATH_UNITS
 from ..models.language.reading import Reading
-from ..models.library.editing import graft, join, keep_stance
+from ..models.library.editing import join, keep_stance
 from ..models.library.evidence import OFF_COURSE
 from ..models.library.library import Entry, Library
 from ..models.library.measures import TRAVELLING, angle_between
 from ..models.library.postures import Posture, find_postures
 from ..models.library.request import Match, Request
-from ..models.library.signals import SIDED
 from ..models.library.tracks import RAISED, Tracks
 from ..models.sampling.buffer import FeatureBuffer
 from ..models.sampling.conditioning import Example, TextCondition
@@ -31,13 +31,16 @@ from .choice import Choice, Chooser
 from .empty_prompt import request_anything, request_gait, request_idle
 from .fitting import BRAKING, add_turns, find_change, measure_repeat, trim
 from .gaits import slow_down
+from .kept_motion import KeptMotion
 from .moves import HOLD, MoveMaker
 from .planning import Arrival, Planned, plan_step
+from .redoing import PartMaker
 
 SHORTEST, SHORTEST_FOR_AN_EVENT = 30, 27  # frames between keys that have room for an action
 BEND_FRAMES = 6.0
 FEWEST_PROMPTED = 10  # in a shorter gap, nobody expects one
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
+RELEASED = KEY_MARGIN + 4  # frames
 CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
 EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
 AFTERMATH = 24  # spare frames that go to a closing event, so that the clip does not end on its landing
@@ -60,6 +63,7 @@ class Move:
     aims: Aims
     excluded: Match | None = None
     is_gesture: bool = False  # it is laid over another move
+    is_partial: bool = False  # it is on the bones that an edit leaves free, and they are enough to show it
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,7 @@ class Arrangement:
     moves: Sequence[Move] = ()
     sources: tuple[str, ...] = ()  # the names of the clips that the example is made of
     warnings: tuple[str, ...] = ()  # about what there was no time for
+    released: Bools | None = None  # (F, B) keys that the example holds, in place of the network
 
 
 def arrange(
@@ -89,8 +94,9 @@ def arrange(
     is_unseen = any(choice.entry.is_own or choice.rests for choice in maker.used) or any(map(_veers, arranger.moves))
     looseness *= UNSEEN_LOOSENESS if is_unseen else 1
     sources = tuple(dict.fromkeys(choice.name for choice in maker.used)) if looseness else ()
-    example = Example(arranger.features, arranger.mask, looseness)
-    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings))
+    example = Example(arranger.features, arranger.mask | arranger.released, looseness)
+    released = arranger.released if looseness and arranger.released.any() else None
+    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings), released)
 
 
 @dataclass
@@ -104,6 +110,7 @@ class _Arranger:
     def __post_init__(self) -> None:
         self.chooser, self.body = self.maker.chooser, self.maker.chooser.body
         self.features, self.mask = self.given.features.copy(), np.zeros_like(self.given.pose_mask)
+        self.released = np.zeros_like(self.mask)
         self.is_keyed = self.given.pose_mask.all(axis=1)
         self.is_filled = self.is_keyed.copy()
         channels = self.given.interpolate_path().to_channels()
@@ -127,8 +134,11 @@ class _Arranger:
             is_closed = end < len(self.given) and self.is_keyed[end]
             least = SHORTEST if len(gaps) == 1 and request else LONGEST_GAP + 1
             least = 2 if not is_closed else SHORTEST_FOR_AN_EVENT if is_event or is_gesture else least
+            if not is_event and self._redo(start, end):  # the kept bones say how a cycle goes on
+                least = min(least, FEWEST_PROMPTED)
             if end - start >= least and (own := request or self._infer(start, end)):
                 self._add_gap(int(start), int(end), own, segment)
+                self._release_keys(int(start), int(end))
             elif request and (is_event or is_gesture) and is_closed and end - start > FEWEST_PROMPTED:
                 self.warnings.append(
                     f"The keys are too close together for {request.matches[-1].phrase[:60]!r}, so they alone decide."
@@ -138,8 +148,11 @@ class _Arranger:
         speed = (
             float(np.percentile(length(self.path[start:stop, :2]), 70) * FPS) if self._is_placed(start, stop) else None
         )
-        request = self._with_open_side(request, start, stop)
+        if part := self._redo(start, stop):
+            request, warnings = part.adapt(request)
+            self.warnings += warnings
         planned = plan_step(self.chooser, request, self._arrival_at(start), speed, stop - start)
+        planned = [each for each in planned if each.request or not part]  # kept hips neither stop nor stand up
         needed = sum(map(_claim, planned))
         if len(request.actions) > 2 and needed > HURRIED * (stop - start):
             self.warnings.append(f"These actions are hurried. Give them about {needed / FPS:.0f} s.")
@@ -152,19 +165,17 @@ class _Arranger:
                 else:
                     self.segments.append(PromptSegment(first, condition))
 
-    def _with_open_side(self, request: Request, start: int, stop: int) -> Request:
-        """An edit of the left arm alone waves with that arm, unless it is told otherwise."""
-        is_open = ~self.given.pose_mask[start:stop].all(axis=0)
-        sides = {chain.side for chain in self.body.chains if is_open[list(chain.bones)].any()} - {0}
-        signal = (request.gestures or request.actions)[0].action.signal
-        if request.reading.side or len(sides) != 1 or signal not in SIDED - {"head turned"}:
-            return request
-        return replace(request, reading=replace(request.reading, side=sides.pop()))
+    def _release_keys(self, start: int, stop: int) -> None:
+        """The network leaves its example near a key, which is all of a short edit. But an edit's example meets its
+        keys already, so the nearest are given as part of it."""
+        if (part := self._redo(start, stop)) and self.mask[start].any():
+            near = slice(max(0, start - RELEASED), stop + RELEASED)
+            self.released[near] |= self.is_keyed[near, None] & ~part.kept.bones
 
     def _infer(self, start: int, stop: int) -> Request | None:
         """What the keys and the path around a gap call for, where no prompt says."""
         if self.given.pose_mask[start:stop].any():
-            return None
+            return part.infer() if (part := self._redo(start, stop)) else None
         is_placed, first = self._is_placed(start, stop), max(int(self.is_filled.argmax()), start - LEAD_IN)
         if not (is_placed or self.is_keyed.any() or start):
             return request_anything(self.chooser)
@@ -186,22 +197,37 @@ class _Arranger:
         if aims.is_exact and aims.speed and choice.loops and choice.travels:
             self._check_pace(aims.speed / choice.measures.speed, planned.match)
         before = self.features[max(0, start - 3) : start] if start and self.is_filled[start - 1] else None
-        motion = self.maker.make(choice, aims, frames, before, on_an_idle=planned.keeps_posture)
-        if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
-            motion = keep_stance(motion, self.body, before[-1])
-        if before is not None:
-            self._check_level(before, motion, planned)
-        self.moves.append(Move(start, stop, planned.match, choice, aims, request.excluded if request else None))
+        part = self._redo(start, stop)
+        motion = part.make(choice, aims, before) if part else self._make_whole(start, stop, planned, aims, before)
+        is_partial = part is not None and part.can_show(choice.action)
+        excluded = request.excluded if request else None
+        self.moves.append(Move(start, stop, planned.match, choice, aims, excluded, is_partial=is_partial))
         codes, reading = [library.code_of(choice.action)], request.reading if request else Reading()
         for gesture in request.gestures if request else ():
             aims = Aims.of(reading, gesture.action, self.chooser.rng, is_gesture=True)
             if second := self.chooser.choose(gesture, aims, frames):
                 aims = self._with_room(aims, gesture, second, frames)
-                motion = self.maker.lay_over(motion, second, aims, lasts=True)
-                self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True))
+                motion = (
+                    part.lay_over(motion, second, aims) if part else self.maker.lay_over(motion, second, aims, True)
+                )
+                is_partial = part is not None and part.can_show(second.action)
+                self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True, is_partial=is_partial))
                 codes.append(library.code_of(second.action))
-        self._put(start, self._follow_keys(motion, start, stop))
+        self._put(start, part.kept.meet_keys(motion) if part else self._follow_path(motion, start, stop))
         return replace(condition, code=combine_codes(codes), side=aims.side)
+
+    def _make_whole(self, start: int, stop: int, planned: Planned, aims: Aims, before: Floats | None) -> Floats:
+        motion = self.maker.make(planned.choice, aims, stop - start, before, on_an_idle=planned.keeps_posture)
+        if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
+            motion = keep_stance(motion, self.body, before[-1])
+        if before is not None:
+            self._check_level(before, motion, planned)
+        return motion
+
+    def _redo(self, start: int, stop: int) -> PartMaker | None:
+        """None unless the hips, and so perhaps more, are kept in all those frames."""
+        kept = KeptMotion.of(self.body, self.given, start, stop)
+        return PartMaker(self.maker, kept) if kept else None
 
     def _check_pace(self, ratio: float, match: Match) -> None:
         if not NATURAL_PACES[0] < ratio < NATURAL_PACES[1]:
@@ -238,11 +264,7 @@ class _Arranger:
         )
         return replace(aims, count=most)
 
-    def _follow_keys(self, motion: Floats, start: int, stop: int) -> Floats:
-        """Onto the bones that are kept, or along the path that is given."""
-        kept = self.given.pose_mask[start:stop].all(axis=0)
-        if kept[0]:
-            return graft(self.given.features[start:stop], motion, self.body, ~kept[None])
+    def _follow_path(self, motion: Floats, start: int, stop: int) -> Floats:
         if self._is_placed(start, stop):
             motion = self._keep_pace(motion, length(self.path[start:stop, :2]))
             # The path's rate of turning jumps at each waypoint, and a long body's bend must not.

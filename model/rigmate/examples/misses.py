@@ -9,7 +9,7 @@ from ..models.features import decode_poses
 from ..models.library.evidence import OFF_COURSE, find_fault
 from ..models.library.measures import Measures, angle_between
 from ..models.library.signals import SIDED, find_bouts
-from ..models.library.tracks import Tracks
+from ..models.library.tracks import SIDE_NAMES, Tracks
 from .arrangement import Move
 
 FAINT = 0.75  # a signal that reaches this still shows
@@ -17,7 +17,6 @@ FAINT_TURN = 45.0  # degrees; a smaller turn may not raise its signal, and is ju
 TURN_TOLERANCE = 25.0
 HOVERING, RESTING = 0.52, 8  # of the height at which it stands, over so many last frames
 STILL = 0.12  # hip heights; an event with no signal of its own must at least move something so far
-SIDE_NAMES = {1: "left", -1: "right"}
 
 
 def find_miss(body: Body, take: Floats, move: Move) -> str | None:
@@ -42,8 +41,9 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
     bouts = find_bouts(tracks, action.signal, FAINT)
     if aims.side and bouts and action.signal in SIDED and max(bouts, key=lambda each: each.strength).side == -aims.side:
         return f"is not on the {SIDE_NAMES[aims.side]}"
-    if aims.count and bouts and action.signal != "turning" and aims.count not in range(found.count, len(bouts) + 1):
-        return f"happens {max(found.count, 1)} times, not {aims.count}"
+    plain = sum(bout.is_whole(len(window)) for bout in find_bouts(tracks, action.signal) or [])
+    if aims.count and bouts and action.signal != "turning" and aims.count not in range(plain, len(bouts) + 1):
+        return f"happens {max(plain, 1)} times, not {aims.count}"
     if aims.turn is not None and abs(found.turn - aims.turn) > max(TURN_TOLERANCE, 0.15 * abs(aims.turn)):
         return f"turns {found.turn:.0f}°, not {aims.turn:.0f}°"
     if aims.direction is not None and (
@@ -56,11 +56,13 @@ def find_miss(body: Body, take: Floats, move: Move) -> str | None:
 
 
 def find_absence(body: Body, take: Floats, move: Move) -> str | None:
-    """As `find_miss`, for a move between keys or on a path: only whether it shows at all."""
+    """As `find_miss`, for a move between keys, on a path or on some bones: only whether it shows at all."""
     action, window = move.match.action, take[move.start : move.stop]
     if not move.match.is_known or move.choice.entry.is_own or len(window) < 8 or action.signal == "turning":
         return None
-    is_absent = find_bouts(Tracks(body, window), action.signal, FAINT) == []
+    bouts = find_bouts(Tracks(body, window), action.signal, FAINT)
+    other_side = -move.aims.side if move.is_partial and action.signal in SIDED else 0  # it is kept, and may do anything
+    is_absent = bouts is not None and all(other_side and bout.side == other_side for bout in bouts)
     return f"shows no sign of {action.name!r}, and may need more time" if is_absent else None
 
 

@@ -14,7 +14,7 @@ from ...examples.misses import find_absence, find_miss
 from ...models import features
 from ...models.base import Model, Sample
 from ...models.library.library import Entry
-from ...models.sampling.known_motion import KnownMotion
+from ...models.sampling.known_motion import KnownMotion, snap_to_keys
 from ...models.sampling.windows import PromptSegment
 
 TRIES = 3
@@ -55,7 +55,7 @@ def sample_guided(
         own_seed = int(rng.integers(2**31)) if number else seed
         # A later try reports no share of its own, or the progress would run backwards.
         report = (lambda stage, _: progress(stage, 1.0)) if number else progress
-        sample = model.sample(body, arranged.segments, replace(known, example=arranged.example), own_seed, report)
+        sample = _sample_arranged(model, body, arranged, known, own_seed, report)
         if len(arranged.moves) == 1 and not is_held:
             sample = replace(sample, motion=aim_ahead(body, sample.motion, arranged.moves[0]))
         has_its_turn = any(move.aims.turn for move in arranged.moves)
@@ -74,6 +74,18 @@ def sample_guided(
     return min(tries, key=lambda each: len(each.warnings))
 
 
+def _sample_arranged(
+    model: Model, body: Body, arranged: Arrangement, known: KnownMotion, seed: int, progress: Progress
+) -> Sample:
+    guided = replace(known, example=arranged.example)
+    if arranged.released is None:
+        return model.sample(body, arranged.segments, guided, seed, progress)
+    guided = replace(guided, pose_mask=known.pose_mask & ~arranged.released)
+    sample = model.sample(body, arranged.segments, guided, seed, progress)
+    motion = snap_to_keys(body, sample.motion, known.motion, known.pose_mask, known.root_mask)
+    return replace(sample, motion=motion, pose_mask=known.pose_mask)
+
+
 def _find_misses(body: Body, motion: BodyMotion, known: KnownMotion, arranged: Arrangement) -> list[tuple[Move, str]]:
     """Where keys or a path have a say, they overrule all but the action itself. So does a loop, which cannot climb."""
     free = [
@@ -83,9 +95,15 @@ def _find_misses(body: Body, motion: BodyMotion, known: KnownMotion, arranged: A
         and not (known.loop and move.choice.is_raised)
     ]
     between = [
-        move for move in arranged.moves if move not in free and not known.pose_mask[move.start : move.stop].any()
+        move
+        for move in arranged.moves
+        if move not in free and (move.is_partial or not known.pose_mask[move.start : move.stop].any())
     ]
-    between = [move for move in between if move.is_gesture or move.match.action.kind == "event"]
+    between = [
+        move
+        for move in between
+        if move.is_gesture or move.match.action.kind == "event" or (move.is_partial and move.match.action.bones)
+    ]
     take = features.encode(body, motion) if free or between else np.zeros(0)
     misses = [(move, find_miss(body, take, move)) for move in free]
     misses += [(move, find_absence(body, take, move)) for move in between]
