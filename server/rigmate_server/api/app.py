@@ -35,6 +35,7 @@ UPLOAD_LIMITS = dict.fromkeys(["/v1/video", "/v1/videos"], LIMITS.max_video_byte
 
 def create_app(cache: ModelCache, queue: JobQueue, token: str | None = None) -> FastAPI:
     # The interactive documentation pages are off: they load scripts from the internet.
+
     app = FastAPI(title="Rigmate", version=rigmate.__version__, responses=ERRORS, docs_url=None, redoc_url=None)
     app.router.route_class = JsonLimitRoute
     app.add_middleware(BodyLimit, max_bytes=LIMITS.max_request_bytes, max_bytes_by_path=UPLOAD_LIMITS)

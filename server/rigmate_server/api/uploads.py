@@ -1,12 +1,17 @@
 """Receives a form of two parts: `request`, which is JSON, and `video`, which goes to a private file as it arrives."""
 
 import asyncio
+import os
+import shutil
+import sys
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from fastapi import FastAPI
+from filelock import FileLock
 from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect, Request
@@ -29,6 +34,7 @@ FORM = "multipart/form-data"
 PARTS = ("request", "video")
 USAGE = f"Send {FORM} with two parts: 'request', which is JSON, and 'video', which is the file."
 MAX_NAME_CHARACTERS = 255
+PREFIX, VIDEO, LOCK = "rigmate-video-", "video", "lock"
 
 SCHEMAS = "#/components/schemas/"
 _PROPERTIES = {
@@ -55,15 +61,29 @@ def add_request_schemas(app: FastAPI) -> None:
     app.openapi = describe_with_uploads  # type: ignore[method-assign]
 
 
+def delete_abandoned_uploads() -> None:
+    """Those of this user's servers that were killed. A server that runs holds the lock beside each of its videos."""
+    for lock in Path(gettempdir()).glob(f"{PREFIX}*/{LOCK}"):
+        with suppress(OSError):  # a lock that is held raises one too
+            is_own = sys.platform == "win32" or lock.parent.lstat().st_uid == os.getuid()
+            if is_own and lock.with_name(VIDEO).exists():
+                with FileLock(lock, timeout=0):
+                    lock.with_name(VIDEO).unlink()
+                shutil.rmtree(lock.parent)
+
+
 class Upload:
     """A video in a folder that only the server's user can open. The client's `name` for it is only for messages."""
 
     def __init__(self) -> None:
-        self._folder = TemporaryDirectory(prefix="rigmate-video-", ignore_cleanup_errors=True)
-        self.path, self.name = Path(self._folder.name, "video"), "the video"
+        self._folder = TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True)
+        self.path, self.name = Path(self._folder.name, VIDEO), "the video"
+        self._lock = FileLock(self.path.with_name(LOCK), thread_local=False)
+        self._lock.acquire()
 
     def delete(self) -> None:
         """It may be called again: Windows does not delete a file that is open."""
+        self._lock.release()
         self._folder.cleanup()
 
     async def receive(self, request: Request) -> VideoRequest:

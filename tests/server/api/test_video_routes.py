@@ -2,6 +2,7 @@ import http.client
 import json
 import signal
 import socket
+import subprocess
 import sys
 import tempfile
 import threading
@@ -17,6 +18,7 @@ from rigmate.core import limits
 from rigmate_server.api.app import UPLOAD_LIMITS, create_app
 from rigmate_server.api.jobs import JobQueue
 from rigmate_server.api.model_cache import ModelCache
+from rigmate_server.api.uploads import Upload, delete_abandoned_uploads
 from rigmate_server.schemas.health import LIMITS
 from rigmate_server.schemas.replies import VideoReply
 
@@ -96,7 +98,7 @@ def test_footage_is_kept_in_private_until_its_job_is_cancelled(idle, form):
     parts = form(mesh=MESH, video=None, name="../../escape.mp4")
     reply = idle.post("/v1/videos", files=dict(reversed(parts.items())))
     assert (reply.status_code, reply.json()["state"]) == (202, "queued")
-    [stored] = idle.folder.glob("*/*")
+    [stored] = idle.folder.glob("*/video")
     assert (stored.name, stored.read_bytes()) == ("video", parts["video"][1])
     assert sys.platform == "win32" or stored.parent.stat().st_mode & 0o077 == 0
     assert idle.delete(f"/v1/jobs/{reply.json()['id']}").json()["state"] == "cancelled"
@@ -215,6 +217,18 @@ def test_both_routes_give_the_same_take(client, joints, shared):
     assert len(take["motion"]["rotations"]) == pytest.approx((end - start) / 0.5 * 30 + 1, abs=1)
     job = client.wait_while(client.post("/v1/videos", files=parts).json()["id"], "queued", "running")
     assert job["result"] == take
+
+
+def test_the_footage_of_a_killed_server_is_deleted_and_that_of_a_running_one_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    dies = "import os; from rigmate_server.api.uploads import Upload; (own := Upload()).path.touch(); os._exit(0)"
+    subprocess.run([sys.executable, "-c", dies], check=True)
+    (running := Upload()).path.touch()
+    assert len(list(tmp_path.glob("rigmate-video-*/video"))) == 2
+    delete_abandoned_uploads()
+    assert list(tmp_path.glob("rigmate-video-*")) == [running.path.parent] and running.path.exists()
+    running.delete()
 
 
 @pytest.mark.slow
