@@ -93,7 +93,7 @@ def arrange(
         return Arrangement(segments, warnings=tuple(arranger.warnings))
     is_unseen = any(choice.entry.is_own or choice.rests for choice in maker.used) or any(map(_veers, arranger.moves))
     looseness *= UNSEEN_LOOSENESS if is_unseen else 1
-    sources = tuple(dict.fromkeys(choice.name for choice in maker.used)) if looseness else ()
+    sources = tuple(dict.fromkeys(choice.name for choice in maker.used))
     example = Example(arranger.features, arranger.mask | arranger.released, looseness)
     released = arranger.released if looseness and arranger.released.any() else None
     return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings), released)
