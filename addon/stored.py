@@ -1,5 +1,6 @@
 """What the add-on leaves in .blend files. Adding an optional field keeps the version; changing a meaning does not."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ FOOTAGE = "rigmate_footage"
 BACKDROP = "rigmate_backdrop"
 BIND_POSE = "rigmate_bind_pose"
 PHASES = "rigmate_phases"
+CAPTION = "rigmate_caption"
 TRANSFERRED = "transferred_from"  # in a take's settings, if no prompt made it
 
 
@@ -168,6 +170,27 @@ def _by_present_slot(action: Action, record: dict[str, Any]) -> dict[str, Any]:
 
 def _slot_handles(action: Action) -> list[int]:
     return [slot.handle for slot in getattr(action, "slots", ())]
+
+
+def store_caption(action: Action, prompt: str, name: str, confidence: float) -> None:
+    """Before the action is renamed. The first name that it had is kept."""
+    earlier_name = caption_field(action, "earlier_name") or action.name
+    fields = {"prompt": prompt, "name": name, "confidence": confidence, "earlier_name": earlier_name}
+    action[CAPTION] = {"format_version": FORMAT_VERSION, "labelled_by": "model", **fields}
+
+
+def caption_field(action: Action, name: str) -> str:
+    try:
+        return str(action[CAPTION][name])
+    except (KeyError, TypeError):  # none, or damaged
+        return ""
+
+
+def rename_origin(action: Action, old: str, new: str) -> None:
+    """Of a take that was transferred from the action named `old`."""
+    with suppress(KeyError, TypeError):  # not such a take
+        if action["rigmate"]["settings"][TRANSFERRED] == old:
+            action["rigmate"]["settings"][TRANSFERRED] = new
 
 
 def phase_markers(scene: Scene) -> set[tuple[str, int]]:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import httpx
 
 from ..errors import RigmateError, ServerBusy, ServerError
-from .messages.clips import Clip, LearningPlan, Lesson, Pair, Phase
+from .messages.clips import Caption, Clip, LearningPlan, Lesson, Pair, Phase
 from .messages.replies import Health, JobInfo, Understanding
 from .messages.requests import Request
 from .messages.skeleton import Json, Skeleton
@@ -135,6 +135,9 @@ class Client:
             ]
 
         return self._call("POST", "/v1/phases", parse, clip.to_json() | {"count": count})
+
+    def caption(self, name: str, clip: Clip) -> Caption:
+        return self._call("POST", "/v1/caption", Caption.from_json, clip.to_json() | {"name": name})
 
     def start_learning(self, model: str, lessons: list[Lesson]) -> LearningPlan:
         clips = [{"name": each.name, "prompt": each.prompt, "motion": each.clip.motion} for each in lessons]

@@ -16,7 +16,7 @@ from ..client.messages.requests import MOST_JOINT_POSES
 from ..errors import RigError, ServerError
 from ..generate.base_job import Outcome, ServerCall
 from ..generate.provenance import read_credits
-from ..stored import MODELS
+from ..stored import MODELS, caption_field
 from .sources import Source, fitting_slots, own_slots, rigs_in_scenes
 
 POLL_SECONDS = 0.5
@@ -34,6 +34,11 @@ def is_chosen(action: Action) -> bool:
     return bool(action.get("rigmate_learned", MODELS not in action))
 
 
+def is_model_labelled(action: Action) -> bool:
+    """Whether its prompt is that of a caption which was accepted."""
+    return bool(action.rigmate_prompt) and action.rigmate_prompt == caption_field(action, "prompt")
+
+
 def model_name_for(text: str) -> str:
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     return re.sub(r"[^a-z0-9_]+", "-", plain).strip("-_")[:64] or "creature"
@@ -45,7 +50,7 @@ class LearningJob(ServerCall[LearningPlan]):
     ) -> None:
         """With `waits`, it is answered only once the model is there."""
         chosen = [Source.of(rig, action) for action in actions]
-        self._left_out = [f"Left out '{each.action.name}': a single pose." for each in chosen if len(each.frames) < 2]
+        self._notes = [f"Left out '{each.action.name}': a single pose." for each in chosen if len(each.frames) < 2]
         if not (sources := [each for each in chosen if len(each.frames) > 1]):
             raise RigError(f"Choose at least one action of '{rig.name}' that moves, to learn from.")
         for source in sources:
@@ -55,6 +60,11 @@ class LearningJob(ServerCall[LearningPlan]):
         for source in sources:
             clip, snapshot = source.read_as(context, snapshot)
             lessons.append(Lesson(source.action.name, source.action.rigmate_prompt, clip))
+        self._notes += [
+            f"The prompt of '{each.action.name}' is model-labelled."
+            for each in sources
+            if is_model_labelled(each.action)
+        ]
         if sum(each.clip.poses.positions.size // 3 for each in lessons) > MOST_JOINT_POSES:
             raise RigError("That is too much animation to send at once. Choose fewer actions.")
         self._name, self._waits = name, waits
@@ -78,7 +88,7 @@ class LearningJob(ServerCall[LearningPlan]):
     def finish(self, scene: Scene) -> Outcome:
         plan = self.answer.result()
         prompts = ", ".join(f'"{prompt}"' for prompt in plan.prompts)
-        warnings = self._left_out + plan.warnings
+        warnings = self._notes + plan.warnings
         if self._waits:
             return Outcome(f"{self._name} has learned {prompts}.", warnings)
         return Outcome(f"Learning {prompts}. Then choose {self._name} in the Model menu.", warnings)

@@ -70,11 +70,13 @@ class Source:
     def read(self, context: Context) -> Clip:
         return self.read_as(context, None)[0]
 
-    def read_as(self, context: Context, snapshot: RigSnapshot | None) -> tuple[Clip, RigSnapshot]:
+    def read_as(
+        self, context: Context, snapshot: RigSnapshot | None, may_be_pose: bool = False
+    ) -> tuple[Clip, RigSnapshot]:
         """Against another clip's snapshot of the rig; or else against the rig as it stands on the first frame."""
         scene, frames = context.scene, np.array(self.frames, dtype=float)
         fps = scene.render.fps / scene.render.fps_base
-        if len(frames) < 2:
+        if len(frames) < 2 and not may_be_pose:
             raise RigError(f"'{self.action.name}' is a single pose, not a motion.")
         if len(frames) - 1 > MOST_SECONDS * fps:
             raise RigError(f"'{self.action.name}' is over {MOST_SECONDS} s long. Give it a shorter Manual Frame Range.")

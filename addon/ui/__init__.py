@@ -6,6 +6,7 @@ from ..generate import corrections
 from ..state import state
 from . import (
     batch,
+    captions,
     connection,
     edit,
     key_selection,
@@ -55,6 +56,7 @@ _MODULES = (
     takes,
     edit,
     transfer,
+    captions,
     learn,
     rig_operators,
     rig,
@@ -85,6 +87,7 @@ def register() -> None:
     video_properties.register_properties()
     batch.register_properties()
     locomotion.register_properties()
+    captions.register_properties()
     overlay.register()
     bpy.app.handlers.undo_post.append(_forget_result)
     bpy.app.handlers.load_pre.append(_forget_open_file)
@@ -101,6 +104,7 @@ def unregister() -> None:
     bpy.app.handlers.undo_post.remove(_forget_result)
     modal_job.stop_timers()
     overlay.unregister()
+    captions.unregister_properties()
     locomotion.unregister_properties()
     batch.unregister_properties()
     video_properties.unregister_properties()

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from .anatomy.report import Understanding
     from .models.base import Model
     from .models.loading import load_model
+    from .tasks.captions.caption import caption
+    from .tasks.captions.result import Caption, CaptionStep
     from .tasks.edit import edit, extend
     from .tasks.generate import Take, generate
     from .tasks.inspect import inspect
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
     from .training.finetune_data import Lesson
 
 __all__ = [
+    "Caption",
+    "CaptionStep",
     "Corrections",
     "Footfall",
     "Ground",
@@ -56,6 +60,7 @@ __all__ = [
     "Understanding",
     "Variation",
     "Video",
+    "caption",
     "edit",
     "extend",
     "finetune",
@@ -84,6 +89,9 @@ _LAZY = {
     "Source": ".tasks.source",
     "Mix": ".tasks.transfer",
     "transfer": ".tasks.transfer",
+    "Caption": ".tasks.captions.result",
+    "CaptionStep": ".tasks.captions.result",
+    "caption": ".tasks.captions.caption",
     "Phase": ".tasks.phases",
     "phases": ".tasks.phases",
     "Lesson": ".training.finetune_data",

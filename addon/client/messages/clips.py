@@ -57,6 +57,22 @@ class Phase:
 
 
 @dataclass(frozen=True)
+class Caption:
+    prompt: str
+    name: str
+    confidence: float
+    is_sure: bool
+    is_pose: bool
+    is_named: bool  # the action's own name says something
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        found = data["caption"]
+        flags = bool(found["is_sure"]), found["action"] == "pose", bool(data["is_named"])
+        return cls(str(found["prompt"]), str(found["name"]), float(found["confidence"]), *flags)
+
+
+@dataclass(frozen=True)
 class Lesson:
     name: str
     prompt: str

@@ -7,7 +7,7 @@ into the cache's documented layout. The HTTP clients are slow to import, so that
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from ..core.progress import Progress, silent
 from ..formats.disk import as_file_error, make_folder, write_atomically
 
 WEIGHTS = "model.safetensors"
+DATA_FILE = re.compile(r"\w[\w.-]*\.(json|txt|model|jinja|tiktoken|safetensors)")  # no code, pickle or subfolder
 RETRIES = 5
 LOCK_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 3600  # a timeout that is meant as endless overflows Windows' sockets
@@ -35,6 +36,11 @@ class Pretrained:
     error: type[ModelError] = ModelError
 
     @property
+    def weights(self) -> str:
+        """Its first file of them."""
+        return next((file for file in self.files if file.endswith(".safetensors")), WEIGHTS)
+
+    @property
     def downloading(self) -> str:
         return f"Downloading the {self.title}" + (f" ({self.megabytes} MB)" if self.megabytes else "")
 
@@ -49,6 +55,29 @@ def fetch_pretrained(
         raise _unreachable(model, "HF_HUB_OFFLINE is set")
     with _lock(model, progress):
         return _download(model, revision or "main", progress, partial_folder)
+
+
+def fetch_whole_model(model: Pretrained, progress: Progress = silent) -> Path:
+    """Likewise, for one whose files only the hub can list: its weights, settings and vocabulary."""
+    from huggingface_hub import list_repo_files
+    from huggingface_hub.utils import HFValidationError, validate_repo_id
+
+    try:
+        validate_repo_id(model.name)
+    except HFValidationError:
+        raise model.error(f"{model.name!r} is neither a folder, nor a model's name such as OWNER/MODEL.") from None
+    folder = _find_snapshot(replace(model, files=("config.json",)), "main")
+    if folder and any(folder.glob("*.safetensors")):  # "main" is pointed at a snapshot only once that is whole
+        return folder
+    if constants.HF_HUB_OFFLINE:
+        raise _unreachable(model, "HF_HUB_OFFLINE is set")
+    try:
+        files = tuple(filter(DATA_FILE.fullmatch, list_repo_files(model.name)))
+    except Exception as error:  # which errors there are depends on the hub client's version
+        raise _unreachable(model, type(error).__name__) from error
+    if "config.json" not in files or not any(file.endswith(".safetensors") for file in files):
+        raise model.error(f"The {model.title} {model.name} has no config.json, or no weights in safetensors files.")
+    return fetch_pretrained(replace(model, files=files), progress)
 
 
 def _find_snapshot(model: Pretrained, revision: str) -> Path | None:
@@ -69,12 +98,13 @@ def _download(model: Pretrained, revision: str, progress: Progress, partial_fold
     repository = _repository_folder(model.name)
     folder = repository / "snapshots" / commit
     for file in model.files:
+        is_large = file.endswith(".safetensors")
         try:
             download(
                 hf_hub_url(model.name, file, revision=commit),
                 folder / file,
-                sha256 if file == WEIGHTS else None,
-                partial(progress, model.downloading) if file == WEIGHTS else lambda _: progress(model.downloading, 0),
+                sha256 if file == model.weights else None,
+                partial(progress, model.downloading) if is_large else lambda _: progress(model.downloading, 0),
                 part=partial_folder / f"{commit}-{file}.part" if partial_folder else None,
                 headers=build_hf_headers(),
                 retries=RETRIES,
@@ -93,7 +123,7 @@ def _look_up(model: Pretrained, revision: str) -> tuple[str, str | None]:
 
     timeout = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
     try:
-        metadata = get_hf_file_metadata(hf_hub_url(model.name, WEIGHTS, revision=revision), timeout=timeout)
+        metadata = get_hf_file_metadata(hf_hub_url(model.name, model.weights, revision=revision), timeout=timeout)
     except Exception as error:  # which errors there are depends on the hub client's version
         raise _unreachable(model, type(error).__name__) from error
     commit, etag = metadata.commit_hash or "", metadata.etag or ""

@@ -21,14 +21,15 @@ class Source:
     motion: Motion
     corrections: Corrections = NO_CORRECTIONS
 
-    def check(self, name: str) -> None:
+    def check(self, name: str, is_any_length: bool = False) -> None:
+        """With `is_any_length`, it may be one frame, or a long take."""
         motion = self.motion
         if not limits.MIN_FPS <= motion.fps <= limits.MAX_FPS:
             raise InputError(f"The fps of {name} must be from {limits.MIN_FPS:g} to {limits.MAX_FPS:g}.")
-        if len(motion) < 2:
-            raise InputError(f"There must be at least two frames in {name}.")
-        if motion.seconds > limits.MAX_SECONDS:
-            raise InputError(f"There are {motion.seconds:.1f} s in {name}; the limit is {limits.MAX_SECONDS:g}.")
+        if len(motion) < (1 if is_any_length else 2):
+            raise InputError(f"There must be at least {'one frame' if is_any_length else 'two frames'} in {name}.")
+        if motion.seconds > (longest := limits.MAX_CAPTION_SECONDS if is_any_length else limits.MAX_SECONDS):
+            raise InputError(f"There are {motion.seconds:.1f} s in {name}; the limit is {longest:g}.")
         check_size(len(self.skeleton), len(motion))
         check_motion(motion, len(self.skeleton), len(motion), name)
         self.corrections.check(self.skeleton)

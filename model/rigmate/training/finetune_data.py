@@ -6,13 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..anatomy.binding import Binding
 from ..anatomy.body import FEWEST_BONES, Body
 from ..cleanup.collider import Collider
 from ..core import limits
 from ..core.errors import InputError
+from ..core.motion import Motion
 from ..models.features import FPS
 from ..models.library.clip import Clip, PackedMotion
 from ..retargeting.source_clip import estimate_belt_step
+from ..tasks.captions.caption import caption_bound
+from ..tasks.captions.result import POSE
 from ..tasks.source import Source
 from .data.captions import Captioner
 from .data.catalogue import Action, Catalogue
@@ -22,7 +26,7 @@ from .data.sources import infer_morphology
 
 @dataclass(frozen=True)
 class Lesson:
-    """Without a prompt, one is made of the name: `Wolf_Run_01` is "run"."""
+    """Without a prompt, one is made of the name: `Wolf_Run_01` is "run". For `Take 001`, it is captioned."""
 
     source: Source
     name: str = ""
@@ -34,10 +38,11 @@ class PreparedLesson:
     clip: Clip
     action: Action
     prompt: str
+    is_model_labelled: bool = False
 
 
 def prepare_lessons(lessons: Sequence[Lesson]) -> tuple[list[PreparedLesson], list[str]]:
-    """The usable lessons, and a warning for each that is left out. Lessons on one rig share a body."""
+    """The usable lessons, and a warning for each that is captioned or left out. Lessons on one rig share a body."""
     if not 0 < len(lessons) <= limits.MAX_LESSONS:
         raise InputError(f"There must be from 1 to {limits.MAX_LESSONS} clips to learn from, not {len(lessons)}.")
     catalogue, found, warnings = Catalogue(), list[PreparedLesson](), []
@@ -51,6 +56,11 @@ def prepare_lessons(lessons: Sequence[Lesson]) -> tuple[list[PreparedLesson], li
             found.append(_prepare_lesson(lesson, catalogue, captioner, [each.clip.body for each in found]))
         except UnusableClip as reason:
             warnings.append(f"Left out {name}: {reason}.")
+            continue
+        if found[-1].is_model_labelled:
+            warnings.append(
+                f'The name of {name} says nothing, so it is learned as "{found[-1].prompt}" (model-labelled).'
+            )
     if not found:
         raise InputError(f"No clip can be learned. {' '.join(warnings[:5])}")
     return found, warnings
@@ -63,8 +73,10 @@ def _prepare_lesson(lesson: Lesson, catalogue: Catalogue, captioner: Captioner, 
     caption = captioner.caption([lesson.prompt, lesson.name], morphology)
     if len(body) < FEWEST_BONES:
         raise UnusableClip("its rig has no spine or limbs")
-    if not (prompt := lesson.prompt.strip() or caption):
-        raise UnusableClip("its name says nothing of what it does, so it needs a prompt")
+    prompt = lesson.prompt.strip() or caption
+    if is_model_labelled := not prompt:
+        prompt, caption = _caption_lesson(binding, given)
+        morphology = infer_morphology(binding, [caption])
 
     motion = binding.to_body(given).at(np.linspace(0, len(given) - 1, max(2, round(given.seconds * FPS) + 1)))
     known_actions = catalogue.candidates(caption, morphology) or [Action(prompt)]
@@ -80,10 +92,21 @@ def _prepare_lesson(lesson: Lesson, catalogue: Catalogue, captioner: Captioner, 
         action = Action(prompt, kind=known_actions[0].kind, free=known_actions[0].free)
         features, ends = prepare_keyframed(body, motion, action)
     is_free = action.free or (morphology in ("marine", "avian") and not body.legs)
-    clip = Clip(
-        body, PackedMotion.of(body, features), action.name, lesson.name or prompt, beyond_ends=ends, is_free=is_free
-    )
-    return PreparedLesson(clip, action, prompt)
+    title = (lesson.name or prompt) + " (model-labelled)" * is_model_labelled
+    clip = Clip(body, PackedMotion.of(body, features), action.name, title, beyond_ends=ends, is_free=is_free)
+    return PreparedLesson(clip, action, prompt, is_model_labelled)
+
+
+def _caption_lesson(binding: Binding, motion: Motion) -> tuple[str, str]:
+    """Its prompt and its action. A wrong one would replace the built-in clips of that action, so it must be sure."""
+    found, fault = caption_bound(binding, motion), "its name says nothing of what it does, so it needs a prompt"
+    if found.action == POSE:
+        raise UnusableClip("static")
+    if len(found.steps) > 1:
+        raise UnusableClip(f'{fault}. It seems to hold several actions: "{found.prompt}" (model-labelled)')
+    if not found.is_sure:
+        raise UnusableClip(f'{fault}. An unsure guess is "{found.prompt}" (model-labelled)')
+    return found.prompt, found.action
 
 
 def _are_alike(one: Body, other: Body) -> bool:

@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request, Response
 import rigmate
 from rigmate.core.errors import InputError
 
+from ..schemas.captions import CaptionReply, CaptionRequest
 from ..schemas.clips import MatchReply, MatchRequest, PhasesReply, PhasesRequest, TransferRequest
 from ..schemas.generate import BatchRequest, GenerateRequest
 from ..schemas.health import LIMITS, HealthReply
@@ -17,7 +18,13 @@ from ..schemas.replies import ErrorReply, GenerateReply, JobReply, JobsReply, Lo
 from ..schemas.skeleton import InspectRequest
 from .error_handlers import add_error_handlers
 from .errors import JobCancelledError
-from .job_specs import build_generate_spec, build_locomotion_spec, build_transfer_spec, build_video_spec
+from .job_specs import (
+    build_caption_spec,
+    build_generate_spec,
+    build_locomotion_spec,
+    build_transfer_spec,
+    build_video_spec,
+)
 from .jobs import Job, JobQueue, JobSpec
 from .json_limits import JsonLimitRoute
 from .middleware import BodyLimit, LoopbackOnly, TokenOnly
@@ -94,6 +101,17 @@ def create_app(cache: ModelCache, queue: JobQueue, token: str | None = None) -> 
     async def submit_video(request: Request) -> JobReply:
         """Upload a video and queue it. From here on it is a job like any other."""
         job, _ = await _submit_upload(request, cache, queue)
+        return summarise_job(job)
+
+    @app.post("/v1/caption", response_model=CaptionReply)
+    async def caption(body: CaptionRequest, request: Request) -> Response:
+        """Wait for a model-labelled caption of a clip. Hanging up cancels the work."""
+        return await _submit_and_wait(await asyncio.to_thread(build_caption_spec, body, cache), queue, request)
+
+    @app.post("/v1/captions", status_code=202)
+    def submit_caption(body: CaptionRequest) -> JobReply:
+        """Queue a caption and return at once. From here on it is a job like any other."""
+        [(job, _)] = queue.submit([build_caption_spec(body, cache)])
         return summarise_job(job)
 
     @app.post("/v1/match")

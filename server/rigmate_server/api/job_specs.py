@@ -1,12 +1,17 @@
 """Turns a request into a job for the queue. Whatever can be refused is refused here, before the job waits."""
 
+import os
+
 import rigmate
+from rigmate.core.errors import InputError
 from rigmate.core.progress import Progress
 from rigmate.tasks.locomotion.clips import check_legged
 from rigmate.tasks.transfer import check_transfer
+from rigmate.training.data.captions import load_captioner
 
 from ..generate import check_finite, generate_take
 from ..locomotion import generate_set
+from ..schemas.captions import CaptionReply, CaptionRequest
 from ..schemas.clips import TransferRequest, TransferSettings
 from ..schemas.generate import GenerateRequest
 from ..schemas.locomotion import LocomotionRequest
@@ -18,6 +23,7 @@ from .model_cache import ModelCache
 from .uploads import Upload
 
 POSE_BYTES = 7 * 8  # of one joint: a quaternion and a position, as doubles
+VISION_VARIABLE = "RIGMATE_VISION_MODEL"
 
 
 def build_generate_spec(body: GenerateRequest, cache: ModelCache) -> JobSpec:
@@ -83,6 +89,24 @@ def build_video_spec(body: VideoRequest, upload: Upload, cache: ModelCache) -> J
     held_bytes += sum(array.nbytes for array in vars(mesh).values()) if mesh else 0
     label = f"the video {quote(video.title)} on {len(skeleton)} joints"
     return JobSpec(run, label, held_bytes, upload.path.stat().st_size, upload.delete)
+
+
+def build_caption_spec(body: CaptionRequest, cache: ModelCache) -> JobSpec:
+    """Only whoever starts the server names a vision model, so no request can make it download or read another."""
+    vision_model = os.environ.get(VISION_VARIABLE) if body.vision else None
+    if body.vision and not vision_model:
+        raise InputError(f"This server has no vision model. Start it with {VISION_VARIABLE} set to one.")
+    source, device = body.to_source("the clip", is_any_length=True), str(cache.default.device)
+    mesh = body.mesh.to_mesh(source.skeleton) if body.mesh else None
+    is_named = load_captioner().says_something(body.name)
+
+    def run(progress: Progress) -> CaptionReply:
+        found = rigmate.caption(source, vision_model=vision_model, mesh=mesh, device=device, progress=progress)
+        return CaptionReply(caption=found, is_named=is_named)
+
+    held_bytes = POSE_BYTES * (len(source.motion) * len(source.skeleton) + _count_poses(source.skeleton))
+    held_bytes += sum(array.nbytes for array in vars(mesh).values()) if mesh else 0
+    return JobSpec(run, f"a caption on {len(source.skeleton)} joints", held_bytes)
 
 
 def _count_poses(skeleton: rigmate.Skeleton) -> int:

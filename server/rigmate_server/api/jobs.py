@@ -14,6 +14,7 @@ from rigmate.core.errors import RigmateError
 from rigmate.core.progress import Progress
 from rigmate.network.dynamic_batching import run_together
 
+from ..schemas.captions import CaptionReply
 from ..schemas.health import LIMITS
 from ..schemas.replies import JobState
 from .errors import Failure, JobCancelledError, NotFoundError, QueueFullError, ShutdownError
@@ -21,7 +22,7 @@ from .errors import Failure, JobCancelledError, NotFoundError, QueueFullError, S
 if TYPE_CHECKING:
     from rigmate import LocomotionSet, Take
 
-Result: TypeAlias = "Take | LocomotionSet"
+Result: TypeAlias = "Take | LocomotionSet | CaptionReply"
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +65,8 @@ class Job:
 
     @property
     def result_bytes(self) -> int:
+        if isinstance(self.take, CaptionReply):
+            return 0
         clips = getattr(self.take, "clips", [self.take]) if self.take else []
         return sum(clip.motion.rotations.nbytes + clip.motion.positions.nbytes for clip in clips)
 
@@ -191,7 +194,8 @@ class JobQueue:
             log.warning("Failed %s: %s", label, error, exc_info=not isinstance(error, RigmateError))
             self._finish(job_id, JobState.FAILED, failure=Failure.of(error))
         else:
-            log.info("Generated %s with seed %d in %.1f s", label, take.seed, time.monotonic() - started)
+            seed = "" if isinstance(take, CaptionReply) else f" with seed {take.seed}"
+            log.info("Generated %s%s in %.1f s", label, seed, time.monotonic() - started)
             self._finish(job_id, JobState.DONE, take=take)
         spec.release()
 

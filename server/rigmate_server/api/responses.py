@@ -15,6 +15,7 @@ from rigmate.core.arrays import Floats
 from rigmate.core.motion import GroundPath, Motion
 from rigmate.tasks.locomotion.clips import LocomotionSet
 
+from ..schemas.captions import CaptionReply
 from ..schemas.replies import ErrorBody, ErrorReply, JobReply
 from .errors import Failure, QueueFullError
 from .jobs import Job, Result
@@ -58,6 +59,9 @@ def write_done_job(job: Job, take: Result) -> Iterator[bytes]:
 
 
 def write_take(take: Result) -> Iterator[bytes]:
+    if isinstance(take, CaptionReply):
+        yield to_json(take)
+        return
     fields = {"seed": take.seed, "model": take.model, "warnings": take.warnings, "understanding": take.understanding}
     fields["examples"] = take.examples
     if not isinstance(take, LocomotionSet):

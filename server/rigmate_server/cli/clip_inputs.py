@@ -1,4 +1,4 @@
-"""Reads the clips and the bone pairs that the options of `transfer`, `phases` and `finetune` name."""
+"""Reads the clips and the bone pairs that the options of `transfer`, `phases`, `caption` and `finetune` name."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +9,8 @@ from rigmate.core.errors import FileError, InputError
 from rigmate.core.limits import MAX_LESSONS
 from rigmate.formats import RigFile
 
-from .blender.rig_file import BLENDER_SUFFIXES, open_rig, resolve_corrections
+from .. import console
+from .blender.rig_file import BLENDER_SUFFIXES, BlenderFile, open_rig, resolve_corrections
 from .corrections import NamedCorrections, find_joints
 
 UNCORRECTED = NamedCorrections()
@@ -23,6 +24,20 @@ def open_source(path: Path, **read_options: Any) -> RigFile:
     if not rig.clip_names:
         raise FileError(f"{path} has no animation.")
     return rig
+
+
+def open_clips(
+    path: Path, typed_corrections: NamedCorrections, **read_options: Any
+) -> tuple[RigFile, "rigmate.Corrections"]:
+    """Like `open_source`, but it also takes .fbx and .blend files, whose clips Blender exports."""
+    rig = open_rig(path, **read_options)
+    if isinstance(rig, BlenderFile):
+        for warning in rig.warnings:
+            console.warn(warning)
+        rig, typed_corrections = rig.export_clips(), typed_corrections.override(rig.corrections)
+    if not rig.clip_names:
+        raise FileError(f"{path} has no animation.")
+    return rig, resolve_corrections(rig, typed_corrections)
 
 
 def read_source(

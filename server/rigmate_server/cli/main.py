@@ -14,7 +14,7 @@ import rigmate
 from rigmate.core.errors import InputError, RigmateError
 
 from .. import console
-from . import clips, locomotion, models, training
+from . import caption, clips, locomotion, models, training
 from .garbage import lasting_objects
 from .loading import load_model
 from .options import (
@@ -259,6 +259,7 @@ app.command()(locomotion.locomotion)
 app.command()(clips.transfer)
 app.command()(clips.match)
 app.command()(clips.phases)
+app.command()(caption.caption)
 app.command()(clips.finetune)
 app.add_typer(models.app, name="models")
 app.command()(training.corpus)

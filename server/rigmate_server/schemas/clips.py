@@ -28,7 +28,7 @@ class GivenMotion(StrictModel):
 class SourceBody(InspectRequest):
     motion: GivenMotion
 
-    def to_source(self, name: str) -> Source:
+    def to_source(self, name: str, is_any_length: bool = False) -> Source:
         try:
             skeleton = self.skeleton.to_skeleton()
             corrections = self.corrections.to_corrections(skeleton)
@@ -38,7 +38,7 @@ class SourceBody(InspectRequest):
             parse_numbers(each, f"The poses of {name}") for each in (self.motion.rotations, self.motion.positions)
         )
         source = Source(skeleton, Motion(self.motion.fps, *arrays), corrections)
-        source.check(name)
+        source.check(name, is_any_length)
         return source
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from rigmate.anatomy.report import Understanding
 
 from .base import Quaternion, Vector
+from .captions import CaptionReply
 
 
 class MotionBody(BaseModel):
@@ -85,7 +86,7 @@ class JobReply(BaseModel):
     stage: str
     progress: float = Field(description="The finished share of the stage, 0 to 1.")
     error: ErrorBody | None
-    result: GenerateReply | VideoReply | LocomotionReply | None
+    result: GenerateReply | VideoReply | LocomotionReply | CaptionReply | None
 
 
 class JobsReply(BaseModel):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from .catalogue import Action, Catalogue
 
@@ -55,10 +56,17 @@ class Captioner:
             self._by_wording.setdefault(_key(self._clean(re.findall(r"\w+", wording))), []).append(action)
 
     def caption(self, names: Sequence[str], morphology: str) -> str:
-        """From the first of the names that the catalogue knows; else the words of the first that has any."""
+        """From the first of the names that the catalogue knows; else the words of the first that says something."""
         spoken = [words for name in names if (words := words_in(name))]
         known = (caption for words in spoken if (caption := self.known(words, morphology)))
-        return next(known, None) or next(map(self._spell_out, spoken), "")
+        return next(known, None) or next(
+            (self._spell_out(words_in(name)) for name in names if self.says_something(name)), ""
+        )
+
+    def says_something(self, name: str) -> bool:
+        """`Take 001` does not. Nor does `WolfAction.003`, which only tells who moves."""
+        words = [word for word in words_in(name) if word not in FILLERS and not NOISE.fullmatch(word)]
+        return any(word not in self._catalogue.subject_words or self._is_motion_word(word) for word in words)
 
     def known(self, words: list[str], morphology: str) -> str | None:
         """A caption that the catalogue sorts into an action, or skips as a fragment."""
@@ -93,6 +101,11 @@ class Captioner:
 
     def _is_motion_word(self, word: str) -> bool:
         return word in self._telling or bool(QUALIFIERS.fullmatch(word))
+
+
+@cache
+def load_captioner() -> Captioner:
+    return Captioner(Catalogue())
 
 
 def phrases_of(action: Action) -> Iterator[list[str]]:

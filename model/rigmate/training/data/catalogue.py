@@ -38,6 +38,7 @@ class Catalogue:
         self._skip = re.compile(table["skip"])
         self._measured = re.compile(table["measured"])
         self._subjects: dict[str, list[str]] = table["subjects"]
+        self.subject_words = {subject.split()[-1] for subjects in self._subjects.values() for subject in subjects}
         self._paces: dict[int, list[str]] = {-1: table["slow"], 1: table["fast"]}
         self._own_pace: list[str] = table["own_pace"]
         self._settings: list[str] = table["settings"]

@@ -23,7 +23,7 @@ from ...models.library.tracks import Tracks
 from .captions import Captioner
 from .catalogue import Action, Catalogue
 from .clips import CONTRADICTED, UnusableClip, cut_excerpts, prepare_captured, prepare_keyframed
-from .sources import TABLE, ClipEntry, infer_entries, list_entries, unlisted_files
+from .sources import TABLE, ClipEntry, caption_entry, infer_entries, list_entries, unlisted_files
 
 TO_EXPORT = (".fbx", ".blend")
 UNREADABLE_FILE, UNREADABLE_CLIP = "a file that cannot be read", "a clip that cannot be read"
@@ -76,7 +76,9 @@ class ClipCollector:
                 self._collect(entry, rig, binding)
             if path not in self._listed:
                 for entry in infer_entries(rig, binding, self._captioner):
-                    self.inferred[entry] = self._collect(entry, rig, binding)
+                    for each in [entry] if entry.caption else self._caption(entry, rig, binding):
+                        label = "model-labelled; " * each.is_model_labelled
+                        self.inferred[each] = label + self._collect(each, rig, binding)
                 if not rig.clip_names:
                     self.left_out["a file with no animation"] += 1
 
@@ -86,6 +88,14 @@ class ClipCollector:
             with as_file_error(rig.path, "understand the rig in"):
                 self._bindings[shape] = understand(rig.skeleton)
         return self._bindings[shape]
+
+    def _caption(self, entry: ClipEntry, rig: RigFile, binding: Binding) -> list[ClipEntry]:
+        """If its motion does not say what it is either, it stays without a caption."""
+        try:
+            return caption_entry(entry, rig, binding) or [entry]
+        except FileError as error:
+            self._warn(str(error))
+            return [entry]
 
     def _collect(self, entry: ClipEntry, rig: RigFile, binding: Binding) -> str:
         """Says what became of it."""

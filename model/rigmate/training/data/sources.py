@@ -7,7 +7,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -15,10 +15,14 @@ from ...anatomy.binding import Binding
 from ...anatomy.body import Part, Plan
 from ...anatomy.name_hints import Hint
 from ...core.errors import FileError
+from ...core.limits import MAX_CAPTION_SECONDS
 from ...core.skeleton import Skeleton
 from ...formats import RigFile
 from ...formats.disk import as_file_error, write_atomically
 from ...formats.text import decode_text, read_table
+from ...models.features import FPS
+from ...tasks.captions.caption import caption_bound
+from ...tasks.captions.result import POSE, SURE
 from .captions import Captioner, words_in
 
 HELD_OUT_FAMILIES = frozenset(
@@ -44,6 +48,7 @@ class ClipEntry:
     morphology: str
     family: str
     held_out: bool | None = None  # None if nothing says
+    is_model_labelled: bool = False  # it was inferred, and its caption is from its motion
 
     @property
     def captured(self) -> bool:
@@ -72,6 +77,23 @@ def infer_entries(rig: RigFile, binding: Binding, captioner: Captioner) -> list[
         for name in (stem, rig.path.parent.name):
             caption = caption or captioner.known(words_in(name), morphology) or ""
         entries.append(ClipEntry(rig.path, clip, 0.0, None, caption, morphology, family))
+    return entries
+
+
+def caption_entry(entry: ClipEntry, rig: RigFile, binding: Binding) -> list[ClipEntry]:
+    """For one whose names say nothing: an entry for each action that its motion surely shows."""
+    motion = rig.clip(entry.animation, FPS)
+    if motion.seconds > MAX_CAPTION_SECONDS:
+        return []
+    with as_file_error(rig.path, f"caption the clip {entry.animation!r} of"):
+        found = caption_bound(binding, binding.stance.from_rig(motion))
+    steps = [step for step in found.steps if step.confidence >= SURE and step.action != POSE]
+    morphology = infer_morphology(binding, [_stem(rig.path), *rig.clip_names, *(step.action for step in steps)])
+    entries = []
+    for step in steps:
+        end = None if step.end - step.start > motion.seconds - 0.5 / FPS else step.end
+        own = replace(entry, start=step.start, end=end, morphology=morphology, is_model_labelled=True)
+        entries.append(replace(own, caption=step.action))
     return entries
 
 
@@ -106,12 +128,14 @@ def family_of(skeleton: Skeleton) -> str:
 
 
 def write_table(table: Path, notes: dict[ClipEntry, str], folder: Path) -> None:
-    """Whole animations, as a clips.csv for `folder`."""
+    """As a clips.csv for `folder`."""
     rows = [[*COLUMNS, "family", "held_out", "note"]]
     for entry, note in notes.items():
         held_out = {True: "yes", False: "no", None: ""}[entry.held_out]
-        stretch = [entry.path.relative_to(folder).as_posix(), entry.animation, "", ""]
-        rows.append([*stretch, entry.morphology, entry.caption, "name", entry.family, held_out, note])
+        times = ["", ""] if entry.end is None else [f"{entry.start:g}", f"{entry.end:g}"]
+        stretch = [entry.path.relative_to(folder).as_posix(), entry.animation, *times]
+        author = "model" if entry.is_model_labelled else "name"
+        rows.append([*stretch, entry.morphology, entry.caption, author, entry.family, held_out, note])
     csv.writer(text := io.StringIO()).writerows(rows)
     write_atomically(table, text.getvalue().encode("utf-8-sig", "replace"))  # Excel needs the mark
 

@@ -62,6 +62,15 @@ class BlenderFile(RigFile):
         embedded = {".glb": self._links["exported"], ".blend": self._links["packed"]}.get(suffix, [])
         return sorted(map(Path, {*self._links["libraries"], *embedded}))
 
+    def export_clips(self) -> RigFile:
+        """The armature with its clips, as Blender's glTF exporter bakes them. It is only for reading those."""
+        with as_file_error(self.path), TemporaryDirectory(prefix="rigmate-") as folder:
+            self._check_exported_files()
+            self._run("export_glb", path := Path(folder, "clips.glb"), **self._export_options)
+            exported = read_rig(path, armature=ALL_AS_ONE)
+        exported.path = self.path  # for messages
+        return exported
+
     def _check_destination(self, path: Path) -> None:
         _check_blender_output(self.path, path)
 
@@ -71,13 +80,16 @@ class BlenderFile(RigFile):
             self._require_readable("packed")
         if suffix != ".glb":
             return
-        if groups := self._links["computed"]:
-            raise FileError(f"the nodes of {groups[0]!r} work out which file to import. Apply that modifier first")
-        self._require_readable("exported")
+        self._check_exported_files()
         for file in (*self._links["libraries"], *self._links["exported"]):
             if not os.path.exists(file) and file not in self._missing:  # noqa: PTH110 - never raises
                 self._missing.add(file)
                 console.warn(f"{self.path} uses {file}, which is missing. The .glb will be without it.")
+
+    def _check_exported_files(self) -> None:
+        if groups := self._links["computed"]:
+            raise FileError(f"the nodes of {groups[0]!r} work out which file to import. Apply that modifier first")
+        self._require_readable("exported")
 
     def _require_readable(self, kind: str) -> None:
         """A missing file, as from another computer, is allowed: nothing can leak from it."""

@@ -1,0 +1,1 @@
+"""The models that tell what a clip shows: from its motion, or from pictures of it."""

@@ -1,0 +1,1 @@
+"""Captions a clip."""

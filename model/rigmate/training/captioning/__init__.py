@@ -1,0 +1,1 @@
+"""Trains the network that names the action of a clip."""
