@@ -34,7 +34,8 @@ def open_clips(
     if isinstance(rig, BlenderFile):
         for warning in rig.warnings:
             console.warn(warning)
-        rig, typed_corrections = rig.export_clips(), typed_corrections.override(rig.corrections)
+        typed_corrections = typed_corrections.override(rig.corrections)
+        rig = rig.export_clips()
     if not rig.clip_names:
         raise FileError(f"{path} has no animation.")
     return rig, resolve_corrections(rig, typed_corrections)

@@ -181,8 +181,8 @@ def test_useless_clips_are_named_and_left_out(source):
     ready, warnings = prepare_lessons(
         [Lesson(source, "Take 001"), Lesson(still, "Idle"), Lesson(source, "Strut", "struts")]
     )
-    assert [each.prompt for each in ready] == ["struts"]
-    assert ["needs a prompt" in warnings[0], warnings[1]] == [True, "Left out 'Idle': static."]
+    assert [each.prompt for each in ready] == ["walks forward", "struts"]
+    assert ["model-labelled" in warnings[0], warnings[1]] == [True, "Left out 'Idle': static."]
     with pytest.raises(InputError, match="No clip can be learned"):
         prepare_lessons([Lesson(still, "Idle")])
 

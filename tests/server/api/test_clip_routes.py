@@ -49,8 +49,9 @@ def test_faults_are_named_before_any_work(client, clip, joints):
     assert transfer(source=clip | {"skeleton": broken}).startswith("In the source: Joint 0 ('Hips')")
     assert "pairs 500 with 0" in transfer(bone_map=[{"target": 500, "source": 0}])
     assert "'mix.parts[0]' must be" in transfer(mix=clip | {"parts": ["wheels"]})
-    lesson = {"skeleton": clip["skeleton"], "clips": [{"name": "Take 001", "motion": clip["motion"]}]}
-    assert "needs a prompt" in refusal("/v1/models/hero/learning", lesson)
+    still = clip["motion"] | {name: clip["motion"][name][:1] * 9 for name in ("rotations", "positions")}
+    lesson = {"skeleton": clip["skeleton"], "clips": [{"name": "Take 001", "motion": still}]}
+    assert "Left out 'Take 001': static" in refusal("/v1/models/hero/learning", lesson)
     assert "installed already" in refusal("/v1/models/built-in/learning", lesson)
 
 

@@ -12,13 +12,16 @@ from ...models.captions.actions import GROUPS
 from ...models.captions.landmarks import Landmarks, is_closed
 from ...models.captions.matcher import Matcher, load_matcher
 from ...models.features import FPS
+from ...models.library.editing import raise_by
+from ...models.library.evidence import BEARINGS
 from ...models.library.measures import Measures
 from ...models.library.postures import Posture
 from ...models.library.signals import QUICK
+from ...models.library.tracks import Tracks
 from ...models.library.traits import Traits
 from .result import POSE, SURE, Caption, CaptionStep, Direction
 from .segments import Segment, find_segments
-from .travel import measure_stride, measure_travel
+from .travel import measure_stride, measure_travel, measure_twist, name_direction
 from .wording import POSES, Details, word_name, word_prompt
 
 STILL, UNTURNED = 0.002, 0.01  # hip heights, and radians
@@ -76,6 +79,8 @@ def _describe(body: Body, whole: BodyMotion, segment: Segment, group: int, match
     window = features.encode(body, motion)
     direction = _find_direction(body, motion, matcher.actions[int(chances.argmax())])
     action = _choose_action(matcher, chances, direction, Measures.of(body, window).turn)
+    if action.signal == "airborne" and body.legs:  # feet that sink in a crouch must not pass for the floor
+        window = raise_by(window, body, -Tracks(body, window).clearances[0].min())
     details = _choose_details(action, direction, Measures.of(body, window, action.signal))
     if not body.legs and action.travel:  # the hips of a snake point now left and now right
         details = replace(details, turn=0.0)
@@ -93,8 +98,9 @@ def _find_direction(body: Body, motion: BodyMotion, likeliest: Traits) -> Direct
         return direction
     if is_gait and not likeliest.free and GROUPS[likeliest.name] not in ("swim", "fly"):
         direction = measure_stride(body, motion)
-    usual: dict[str, Direction | None] = {"backward": "backward", "sideways": None}
-    return direction or usual.get(likeliest.travel, "forward")
+    if direction or likeliest.travel == "sideways":
+        return direction
+    return name_direction(BEARINGS.get(likeliest.travel, 0.0) + measure_twist(body, motion))
 
 
 def _choose_action(matcher: Matcher, chances: Floats, direction: Direction | None, turn: float) -> Traits:

@@ -12,12 +12,10 @@ from ...models.language.stems import list_stems
 from .result import SURE, UNKNOWN, Caption, CaptionStep, Direction
 from .wording import Details, word_name, word_prompt
 
-QUESTION = (
-    "These pictures show one animated character. Each row is a camera: front, left side, back, right side. "
-    "Time runs from left to right. In one short sentence, say what action the character performs, and which way it "
-    "travels: forward, backward, to its left, to its right, or in place."
-)
-OPENING = "The character is"
+# Each with the opening of its answer. Asked both at once, a small model answers neither.
+SCENE = "These are frames of an animation, seen from four sides, one in each row."
+ACTION = f"{SCENE} What is the character doing?", "The character is"
+TRAVEL = f"{SCENE} Does the character travel forward, backward, to its left, to its right, or stay in place?", "It"
 DIRECTIONS: dict[Direction | None, str] = {
     None: r"\b(in place|on the spot|stationary)",
     "backward": r"\bbackwards?\b",
@@ -27,26 +25,28 @@ DIRECTIONS: dict[Direction | None, str] = {
 }
 OTHER_WORDINGS = {"stands": "idle", "sits": "sit idle", "lies": "sleep", "falls": "fall over", "eats": "graze"}
 OTHER_WORDINGS |= {"leaps": "jump", "hops": "jump", "fights": "attack", "climbs": "climb up", "idles": "idle"}
-OTHER_WORDINGS |= {"dying": "die", "lying": "sleep"}
+OTHER_WORDINGS |= {"dying": "die", "lying": "sleep", "laying": "sleep", "flying": "fly"}
+SHORTEST_STEM = 3  # or "dies" and "doing" would share one
 PASSED_OVER = {"a", "an", "the", "does", "with", "to", "on", "in", "something"}
 
 
 def caption_views(sheet: Image.Image, seconds: float, model: str | Path, device: str, progress: Progress) -> Caption:
-    words, confidence = describe_picture(sheet, QUESTION, OPENING, model, device, progress)
-    return read_description(f"{OPENING} {words}", round(confidence, 3), seconds, str(model))
+    (doing, confidence), (going, _) = (
+        describe_picture(sheet, *ask, model, device, progress) for ask in (ACTION, TRAVEL)
+    )
+    return read_answers(f"{ACTION[1]} {doing}", f"{TRAVEL[1]} {going}", round(confidence, 3), seconds, str(model))
 
 
-def read_description(description: str, confidence: float, seconds: float, model: str) -> Caption:
-    """A description that names no known action is its own prompt, and is never sure."""
-    text = description.lower()
-    direction = next((name for name, pattern in DIRECTIONS.items() if re.search(pattern, text)), None)
-    if action := _find_action(text):
+def read_answers(doing: str, going: str, confidence: float, seconds: float, model: str) -> Caption:
+    """An answer that names no known action is its own prompt, and is never sure."""
+    direction = next((name for name, pattern in DIRECTIONS.items() if re.search(pattern, going.lower())), None)
+    if action := _find_action(doing.lower()):
         prompt, name = word_prompt(action, Details(direction)), word_name(action, Details(direction))
     else:
-        action, prompt, name = UNKNOWN, description.rstrip("."), "Unknown"
+        action, prompt, name = UNKNOWN, doing.rstrip("."), "Unknown"
     step = CaptionStep(prompt, name, action, direction, confidence, 0.0, seconds)
     is_sure = confidence >= SURE and action != UNKNOWN
-    return Caption(prompt, name, action, direction, confidence, is_sure, (step,), (), model, description)
+    return Caption(prompt, name, action, direction, confidence, is_sure, (step,), (), model, f"{doing} {going}")
 
 
 def _find_action(text: str) -> str | None:
@@ -55,7 +55,8 @@ def _find_action(text: str) -> str | None:
     wordings = [(phrase.format(direction="", side=""), action) for action, phrase in PHRASES.items()]
     found = []
     for wording, action in [*wordings, *OTHER_WORDINGS.items()]:
-        stems = [list_stems(word) for word in wording.split() if word not in PASSED_OVER]
+        words = (word for word in wording.split() if word not in PASSED_OVER)
+        stems = [{word} | {stem for stem in list_stems(word) if len(stem) >= SHORTEST_STEM} for word in words]
         places = [next((place for place, own in enumerate(said) if own & each), -1) for each in stems]
         if min(places) >= 0:
             found.append((-len(places), min(places), GROUPS[action] != action, action))

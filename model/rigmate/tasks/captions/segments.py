@@ -15,7 +15,7 @@ from ...models.features import FPS
 SHORTEST_TAKE = 3 * FPS  # frames; a shorter clip is one action
 STEP = 15  # frames between the places of a cut, at most
 SPANS = (2, 3, 4, 6, 8, 10)  # the windows' lengths, in steps
-CUT_COST = 2.0  # in seconds times the logarithm of a chance
+CUT_COST = 1.5  # in seconds times the logarithm of a chance
 
 
 @dataclass(frozen=True)

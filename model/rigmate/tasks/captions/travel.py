@@ -28,7 +28,7 @@ def measure_travel(body: Body, motion: BodyMotion, is_gait: bool) -> Direction |
     shortest = SHORTEST_STRIDE if is_gait else SHORTEST_WAY
     if length(step) * FPS < TRAVELLING / (1 + is_gait) or length(step) * (len(motion) - 1) < shortest:
         return None
-    return name_direction(np.degrees(np.arctan2(*step)) + _measure_twist(body, motion))
+    return name_direction(np.degrees(np.arctan2(*step)) + measure_twist(body, motion))
 
 
 def measure_stride(body: Body, motion: BodyMotion) -> Direction | None:
@@ -44,12 +44,12 @@ def measure_stride(body: Body, motion: BodyMotion) -> Direction | None:
     way = lifts @ steps / (np.linalg.norm(lifts) * np.linalg.norm(steps) + 1e-9)
     if length(way) < LIFTED:
         return None
-    return name_direction(np.degrees(np.arctan2(*way)) + _measure_twist(body, motion))
+    return name_direction(np.degrees(np.arctan2(*way)) + measure_twist(body, motion))
 
 
-def _measure_twist(body: Body, motion: BodyMotion) -> float:
+def measure_twist(body: Body, motion: BodyMotion) -> float:
     """In degrees. In an artist's strafe the hips turn towards the travel, while the head faces as the rig does."""
-    if not (head := body.bones_of(Part.HEAD)):
+    if not body.legs or not (head := body.bones_of(Part.HEAD)):
         return 0.0
     hips, gaze = (np.degrees(heading_of(motion.rotations[:, bone])) for bone in (0, head[-1]))
     return _wrap(hips.mean()) if angle_between(gaze, 0).max() < AHEAD and np.ptp(hips) < STEADY else 0.0

@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from ...anatomy.binding import Binding
-from ...core.arrays import HORIZONTAL, Floats, Ints, length, unit
+from ...core.arrays import HORIZONTAL, UP, Floats, Ints, length, unit
 from ...core.mesh import Mesh
 from ...core.motion import Motion
 from ...core.rasteriser import rasterise
 from ...core.rotations import about_y, from_vectors
 from ...formats.preview_figure import PreviewFigure
-from ...formats.preview_renderer import GRID, INK, PAPER, VIEW, Renderer
+from ...formats.preview_renderer import GRID, PAPER, VIEW, Renderer
 from ...models.captions.landmarks import is_closed
 from ...models.features import heading_of
 from ..source import Source
 
-CAMERAS = {"front": 0, "left side": 90, "back": 180, "right side": 270}  # degrees to the left of the first facing
+CAMERAS = (0, 90, 180, 270)  # degrees to the left of the first facing
 MOMENTS, CELL, OVERSAMPLING = 4, 128, 2
 TILT = from_vectors(np.radians([15.0, 0, 0]))
 LIGHT = unit(np.array([0.3, 0.6, 0.75]))
@@ -29,7 +29,7 @@ def draw_views(source: Source, binding: Binding, motion: Motion, mesh: Mesh | No
     """`motion` is the source's, in the binding's terms. The cameras follow the hips, over a floor that stays."""
     given = binding.to_body(motion)
     frames = np.linspace(0, len(motion) - 1, MOMENTS, endpoint=not is_closed(given)).round().astype(int)
-    turns = about_y(-np.radians(list(CAMERAS.values())) - heading_of(given.rotations[:, 0])[0])
+    turns = about_y(-np.radians(CAMERAS) - heading_of(given.rotations[:, 0])[0])
     if mesh is None:
         body = binding.body
         sticks = np.stack([body.locate_heads(given, np.arange(len(body))), given.tips], axis=2)[frames]
@@ -41,9 +41,7 @@ def draw_views(source: Source, binding: Binding, motion: Motion, mesh: Mesh | No
     sheet = Image.new("RGB", (MOMENTS * CELL, len(CAMERAS) * CELL))
     for number, cell in enumerate(cells):
         sheet.paste(cell, (number % MOMENTS * CELL, number // MOMENTS * CELL))
-    for row, name in enumerate(CAMERAS):
-        ImageDraw.Draw(sheet).text((3, row * CELL + 1), name, INK, ImageFont.load_default(11))
-    return sheet
+    return sheet  # without labels, which a small model reads out in place of an answer
 
 
 def _draw_sticks(sticks: Floats, sides: Ints, size: float, turns: Floats) -> Iterator[Image.Image]:
@@ -68,7 +66,7 @@ def _draw_skins(skins: Floats, centres: Floats, mesh: Mesh, turns: Floats) -> It
     reach = 0.55 * max(high - low, 2 * length(skins * HORIZONTAL).max(), 1e-6)
     for turn in turns:
         for skin, centre in zip(skins, centres, strict=True):
-            floor = _lay_tiles(centre, reach) + [0, low, 0]
+            floor = _lay_tiles(centre, reach) + low * UP
             points = (np.vstack([skin, floor]) - [0, (low + high) / 2, 0]) @ (TILT @ turn).T
             triangles = np.vstack([mesh.triangles, len(skin) + np.arange(len(floor)).reshape(-1, 3)])
             seen = rasterise((points * [1, -1, -1] / reach + 1) * size / 2, triangles, size)

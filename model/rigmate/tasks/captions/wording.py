@@ -9,6 +9,7 @@ from .result import Direction
 DIRECTIONS = {"forward": "forward", "backward": "backward", "left": "to the left", "right": "to the right", None: ""}
 SIDES = {1: "left", -1: "right"}
 COUNTS = {2: "twice", 3: "three times", 4: "four times", 5: "five times"}
+SIDEWAYS = ("sidestep", "strafe run", "dodge", "take a step")
 LIMBS = {"kick": "leg", "kick a ball": "foot"}
 NAMES = {"get hit": "hit", "sit idle": "sit", "graze": "eat", "strafe run": "strafe", "swim strokes": "swim"}
 POSES = {
@@ -16,7 +17,7 @@ POSES = {
     Posture.CROUCHED: ("stays crouched", "Crouched Pose"),
     Posture.SEATED: ("sits still", "Seated Pose"),
     Posture.ON_THE_GROUND: ("sits on the ground", "Seated Pose"),
-    Posture.LYING: ("lies still", "Lying Pose"),
+    Posture.LYING: ("lies on the ground", "Lying Pose"),
     None: ("stays still", "Pose"),
 }
 AROUND = 150.0  # degrees
@@ -36,7 +37,10 @@ class Details:
 def word_prompt(action: str, details: Details) -> str:
     side = SIDES.get(details.side)
     with_side = f"with the {side} {LIMBS.get(action, 'hand')}" if side else ""
-    phrase = PHRASES[action].format(direction=DIRECTIONS[details.direction], side=with_side)
+    way = DIRECTIONS[details.direction]
+    if details.direction in SIDES.values() and action not in SIDEWAYS:  # "sneaks to the left" would ask for a turn
+        way = f"sideways {way}"
+    phrase = PHRASES[action].format(direction=way, side=with_side)
     if action == "look aside":
         phrase = f"looks to the {side or 'side'}"
     elif action == "raise an arm" and side:

@@ -69,9 +69,9 @@ def train_matcher(
     matcher = Matcher([catalogue.named(name).traits for name in names], recipe.sizes, recipe.members)
     torch.manual_seed(recipe.seed)
     texts = _embed_actions(names, matcher.membership, wordings)
-    learners = nn.ModuleList(Learner(recipe.sizes, texts) for _ in range(recipe.members))
+    learners = [Learner(recipe.sizes, texts) for _ in range(recipe.members)]
     optimizers = [make_block_optimizers(each, MUON_RATE, ADAM_RATE, WEIGHT_DECAY) for each in learners]
-    parts: list[nn.Module | torch.optim.Optimizer] = [learners, *(each for own in optimizers for each in own)]
+    parts: list[nn.Module | torch.optim.Optimizer] = [*learners, *(each for own in optimizers for each in own)]
     run = {**asdict(recipe), "actions": names, "clips": len(samples)}
     chances, membership = weigh_samples(samples), torch.from_numpy(matcher.membership).float()
     total = recipe.members * recipe.steps
@@ -90,7 +90,6 @@ def train_matcher(
             torch.save({"run": run, "done": done + 1, "parts": [p.state_dict() for p in parts]}, data := io.BytesIO())
             write_atomically(folder / CHECKPOINT, data.getvalue())
     for learner, own in zip(learners, matcher.members, strict=True):
-        assert isinstance(learner, Learner)
         encoder = learner.encoder.state_dict(prefix="encoder.")
         own.load_state_dict(encoder | {"codes.weight": learner.make_codes(), "codes.bias": learner.own.bias})
     return matcher
