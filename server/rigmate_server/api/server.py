@@ -19,6 +19,7 @@ from .app import create_app
 from .jobs import JobQueue
 from .listener import Listener, url_of
 from .model_cache import Loader, ModelCache
+from .uploads import delete_abandoned_uploads
 
 STOP_SECONDS = 3
 
@@ -32,6 +33,7 @@ class Server(uvicorn.Server):
         super().__init__(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=STOP_SECONDS))
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        delete_abandoned_uploads()
         await super().startup(sockets)
         console.say(f"{self._greeting} Ctrl-C stops it.")
         self.queue.worker.start()

@@ -18,7 +18,7 @@ from rigmate.core import limits
 from rigmate_server.api.app import UPLOAD_LIMITS, create_app
 from rigmate_server.api.jobs import JobQueue
 from rigmate_server.api.model_cache import ModelCache
-from rigmate_server.api.uploads import Upload, delete_abandoned_uploads
+from rigmate_server.api.uploads import Upload
 from rigmate_server.schemas.health import LIMITS
 from rigmate_server.schemas.replies import VideoReply
 
@@ -219,15 +219,15 @@ def test_both_routes_give_the_same_take(client, joints, shared):
     assert job["result"] == take
 
 
-def test_the_footage_of_a_killed_server_is_deleted_and_that_of_a_running_one_is_not(tmp_path, monkeypatch):
+def test_a_new_server_deletes_the_footage_of_a_killed_one_and_not_of_one_that_runs(start_server, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     dies = "import os; from rigmate_server.api.uploads import Upload; (own := Upload()).path.touch(); os._exit(0)"
     subprocess.run([sys.executable, "-c", dies], check=True)
     (running := Upload()).path.touch()
     assert len(list(tmp_path.glob("rigmate-video-*/video"))) == 2
-    delete_abandoned_uploads()
-    assert list(tmp_path.glob("rigmate-video-*")) == [running.path.parent] and running.path.exists()
+    with start_server():
+        assert list(tmp_path.glob("rigmate-video-*")) == [running.path.parent] and running.path.exists()
     running.delete()
 
 
