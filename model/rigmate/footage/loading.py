@@ -7,9 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..core.errors import ModelError
 from ..core.progress import Progress
-from ..models.pretrained import Pretrained, fetch_pretrained
+from ..models.pretrained import Pretrained, fetch_pretrained, reading_pretrained
 from ..network.dinov2 import DEVIATION, MEAN
 from .boxes import Pixels
 
@@ -25,14 +24,8 @@ def load_network(model: Pretrained, read: Callable[[Path], Any], device: torch.d
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        try:
+        with reading_pretrained(model, folder):
             network = read(folder)
-        except ImportError:
-            raise  # the installation's fault, not the download's
-        except Exception as error:
-            raise ModelError(
-                f"The {model.title} in {folder} is damaged ({error}). Delete {folder.parents[1]} to download it again."
-            ) from error
         _loaded[model, device] = network.eval().requires_grad_(False).to(device)
     return _loaded[model, device]
 

@@ -80,6 +80,18 @@ def fetch_whole_model(model: Pretrained, progress: Progress = silent) -> Path:
     return fetch_pretrained(replace(model, files=files), progress)
 
 
+@contextmanager
+def reading_pretrained(model: Pretrained, folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        raise  # the installation's fault, not the download's
+    except Exception as error:
+        raise model.error(
+            f"The {model.title} in {folder} is damaged ({error}). Delete {folder.parents[1]} to download it again."
+        ) from error
+
+
 def _find_snapshot(model: Pretrained, revision: str) -> Path | None:
     repository = _repository_folder(model.name)
     with suppress(OSError, UnicodeError):  # a commit has no such file

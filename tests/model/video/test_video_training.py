@@ -7,7 +7,7 @@ from rigmate.anatomy.understand import understand
 from rigmate.core.errors import ModelError
 from rigmate.models.library.clip import Clip, PackedMotion
 from rigmate.models.video import checkpoint
-from rigmate.models.video.patches import load_image_encoder
+from rigmate.models.video.patches import IMAGE_ENCODER, load_image_encoder
 from rigmate.models.video.skin import Skin
 from rigmate.network.pose_network import ABLATIONS
 from rigmate.training.data.catalogue import Catalogue
@@ -72,6 +72,15 @@ def test_the_lifter_starts_from_the_built_in_model_and_leaves_it_alone(corpus, m
     assert train_lifter(corpus, tmp_path, Schedule(0, 1), CPU) == 1
     change = checkpoint.read_lifter(tmp_path)[0].trunk.slots_in - model.denoiser.trunk.slots_in
     assert 0 < change.abs().max() < 1e-3
+
+
+def test_a_damaged_image_encoder_is_named_with_its_cure(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    (folder := tmp_path / "models--facebook--dinov2-small" / "snapshots" / "main").mkdir(parents=True)
+    for name in IMAGE_ENCODER.files:
+        (folder / name).write_text("cut short")
+    with pytest.raises(ModelError, match=r"image encoder .* is damaged .* download it again"):
+        load_image_encoder(CPU)
 
 
 def test_damaged_weights_are_refused(tmp_path):

@@ -16,7 +16,7 @@ from ...core.video import CUTOUT_SIZE
 from ...network.device import choose_precision
 from ...network.dinov2 import PATCH, Dinov2
 from ...network.tensors import pad_to
-from ..pretrained import WEIGHTS, Pretrained, fetch_pretrained
+from ..pretrained import WEIGHTS, Pretrained, fetch_pretrained, reading_pretrained
 
 IMAGE_ENCODER = Pretrained("facebook/dinov2-small", "image encoder", 88)
 SIDE = CUTOUT_SIZE // PATCH
@@ -58,12 +58,14 @@ def round_up(tokens: int) -> int:
 
 
 def load_image_encoder(device: torch.device, progress: Progress = silent) -> Dinov2:
-    return _read_encoder(fetch_pretrained(IMAGE_ENCODER, progress) / WEIGHTS, device)
+    return _read_encoder(fetch_pretrained(IMAGE_ENCODER, progress), device)
 
 
 @cache
-def _read_encoder(path: Path, device: torch.device) -> Dinov2:
-    return Dinov2(safetensors.torch.load_file(path), SIDE, device, choose_precision(device))
+def _read_encoder(folder: Path, device: torch.device) -> Dinov2:
+    with reading_pretrained(IMAGE_ENCODER, folder):
+        tensors = safetensors.torch.load_file(folder / WEIGHTS)
+    return Dinov2(tensors, SIDE, device, choose_precision(device))
 
 
 def encode_cutouts(encoder: Dinov2, pictures: np.ndarray, masks: Bools) -> list[Patches]:
