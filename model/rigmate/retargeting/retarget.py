@@ -18,6 +18,7 @@ from ..models import features
 from ..models.base import Sample
 from ..models.features import FPS, Trajectory
 from ..models.parts.codec import load_shipped_codec, transfer_by_tokens
+from ..models.sampling.known_motion import WAYPOINT_FRAMES
 from .direct import retarget_poses
 from .footsteps import map_contacts, stride_ratio
 from .matching import Matching
@@ -41,7 +42,7 @@ def retarget_motion(
     source: Collider, motion: BodyMotion, fps: float, target: Collider, matching: Matching, method: Method
 ) -> tuple[BodyMotion, Method]:
     """And the method that made it."""
-    if method != Method.PARTS and _fits_as_it_is(matching):
+    if (is_alike := _fits_as_it_is(matching)) and method != Method.PARTS:
         return target.body.forward_kinematics(motion.rotations, motion.hips), Method.DIRECT
     given, body = SourceClip.of(source, motion, fps), target.body
     stride = stride_ratio(source.body, body)
@@ -53,12 +54,15 @@ def retarget_motion(
     is_aloft &= measure_fall(source.body, given.poses) < TOTTERING
     is_free = None if given.body.legs else True
     no_keys = np.zeros((len(given.motion), len(body)), bool)
+    # Planting feet shortens a path. Another build's stride is its own, and holding it to the path makes its feet slide.
+    is_waypoint = (np.arange(len(no_keys)) % WAYPOINT_FRAMES == 0) & is_alike
+    is_waypoint[-1] = is_alike
 
     results, direct = {}, retarget_poses(matching, given.poses, fps)
     for each in (Method.DIRECT, Method.PARTS) if method == Method.AUTO else (method,):
         poses = direct if each == Method.DIRECT else _step_extra_legs(matching, _retarget_by_parts(given, body), direct)
         poses = _match_clearance(given, is_aloft, target, poses, stride)
-        sample = Sample(path.to_world(poses), fps, no_keys, no_keys[:, 0], contacts, is_free, is_aloft)
+        sample = Sample(path.to_world(poses), fps, no_keys, is_waypoint, contacts, is_free, is_aloft)
         results[each] = clean(target, sample)
     best = min(results, key=lambda each: measure_distortion(given, target, matching, results[each]))
     start = motion.hips[0] * HORIZONTAL

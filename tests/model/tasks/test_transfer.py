@@ -208,3 +208,12 @@ def test_a_foot_is_not_planted_while_it_lands_or_leaves():
     stepping, sliding = trim_contacts(planted, speeds).T
     assert stepping.tolist() == [0, 0, 1, 1, 1, 1, 1, 0, 0]
     assert sliding.tolist() == planted[:, 1].tolist()
+
+
+def test_part_tokens_keep_a_clips_path_on_its_own_rig(source):
+    """Even if its feet slide: planting them would shorten the way."""
+    extra = np.linspace(0, 0.3, len(source.motion))[:, None, None] * [0, 0, 1]
+    sliding = Motion(source.motion.fps, source.motion.rotations, source.motion.positions + extra)
+    back = rigmate.transfer(Source(source.skeleton, sliding), source.skeleton, method="parts").motion
+    assert np.linalg.norm(back.positions - sliding.positions, axis=-1).mean() < 0.04
+    np.testing.assert_allclose(back.positions[-1, 0], sliding.positions[-1, 0], atol=0.03)
