@@ -30,7 +30,7 @@ CHECKPOINT = "checkpoint.pt"
 @dataclass(frozen=True)
 class CaptionRecipe:
     members: int = 2
-    steps: int = 1000  # of each member
+    steps: int = 3500  # of each member
     batch: int = 128
     seed: int = 0
     sizes: Sizes = field(default_factory=Sizes)
