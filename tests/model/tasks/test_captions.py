@@ -7,6 +7,8 @@ import pytest
 
 import rigmate
 from rigmate import Lesson, Motion, Source
+from rigmate.anatomy.body import BodyMotion
+from rigmate.anatomy.understand import understand
 from rigmate.core.errors import InputError, ModelError
 from rigmate.core.progress import silent
 from rigmate.core.rotations import about_y, from_quaternions, to_quaternions
@@ -14,6 +16,7 @@ from rigmate.formats.rig_file import as_new_bvh
 from rigmate.models.captions.actions import GROUPS
 from rigmate.models.captions.matcher import WEIGHTS, Matcher, load_matcher
 from rigmate.models.tensor_file import read_tensors, write_tensors
+from rigmate.tasks.captions.travel import measure_stride
 from rigmate.tasks.captions.wording import Details, word_name, word_prompt
 from rigmate.training.data.captions import load_captioner
 from rigmate.training.data.catalogue import Catalogue
@@ -44,6 +47,15 @@ def test_a_walk_is_named_whichever_way_it_heads_and_at_any_frame_rate(person, wa
         found = rigmate.caption(Source(person, motion))
         assert (GROUPS[found.action], found.direction, found.is_sure) == ("walk", "forward", True)
     assert (found.labelled_by, found.model) == ("model", "motion")
+
+
+def test_toes_that_dip_as_they_swing_do_not_reverse_a_gait(rigs, walk):
+    binding = understand(rigs["person"])
+    body, motion = binding.body, binding.to_body(walk)
+    tips = motion.tips.copy()
+    for leg, ankle in zip(body.legs, body.ankles, strict=True):
+        tips[:, leg.soles[-1], 1] -= 3 * (tips[:, ankle, 1] - tips[:, ankle, 1].min())
+    assert measure_stride(body, BodyMotion(motion.rotations, tips)) == "forward"
 
 
 def test_a_gait_in_place_gets_its_direction_from_its_feet(person, walk):

@@ -36,7 +36,7 @@ def measure_stride(body: Body, motion: BodyMotion) -> Direction | None:
     if not body.legs:
         return None
     soles = [motion.tips[:, leg.soles] for leg in body.legs]
-    heights = np.stack([each[..., 1].min(axis=1) for each in soles], axis=1)
+    heights = motion.tips[:, body.ankles, 1]  # toes may dip through the floor as they swing
     places = np.stack([each.mean(axis=1) - motion.hips for each in soles], axis=1)
     steps = rotate(about_y(-find_path(motion).heading[:-1, None]), np.diff(places, axis=0) * HORIZONTAL)[..., ::2]
     lifts = heights[1:] + heights[:-1]
