@@ -13,11 +13,12 @@ from ..core.arrays import UP, Bools, Floats, accumulate_steps, cross, find_short
 from ..core.curve_correction import EXACT, fit_correction
 from ..models.base import Sample
 from .collider import Collider
-from .contacts import SHORT_GAP_SECONDS, planted_frames, release_keyed_feet
+from .contacts import SHORT_GAP_SECONDS, TOUCHING, planted_frames, release_keyed_feet
 from .smoothing import LeastSquaresCurves, envelope
 
 FIRM = 300.0  # the weight of what must hold; keeping a leg as it was has weight 1
 KEYED, ON_PATH = 10 * FIRM, 3.0  # the weights of a key, and of a waypoint
+AT_ITS_HEIGHT = 10.0  # the weight of the hips' height between near keys
 LEVEL_SECONDS, KEY_SECONDS = 0.5, 0.2  # for which a key's floor holds, and its leg is left as it is
 LEG_SECONDS, SPIN_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a correction of each is spread
 TRAVEL_SECONDS = 0.25  # any quicker, and a body lurches with each step
@@ -70,9 +71,7 @@ def _solve_horizontal_shifts(slides: Floats, planted: Bools, is_keyed: Bools, ro
     curves, hips = _start_leg_problem(planted_frames(planted), is_keyed, fps, axes=2), planted.shape[1]
     for leg in range(hips):
         curves.add_term({leg: 1}, 1, FIRM * planted[:, leg], -slides[:, leg])
-    holds = ON_PATH * root_mask
-    for start, stop in find_short_gaps(is_keyed[:, -1], SHORT_GAP_SECONDS * fps):
-        holds[start:stop] = ON_PATH  # here the keys tell more of the body's way than its feet do
+    holds = ON_PATH * (root_mask | _is_between_near_keys(is_keyed, fps))
     holds[np.flatnonzero(root_mask)[[0, -1]] if root_mask.any() else 0] = FIRM
     curves.add_term({hips: 1}, 0, holds)
     curves.add_term({hips: 1}, 1, 0.5)
@@ -82,14 +81,25 @@ def _solve_horizontal_shifts(slides: Floats, planted: Bools, is_keyed: Bools, ro
 
 def _solve_vertical_shifts(clearances: Floats, down: Bools, is_keyed: Bools, fps: float) -> Floats:
     curves, hips = _start_leg_problem(down, is_keyed, fps, axes=1), down.shape[1]
+    is_near_keys = _is_between_near_keys(is_keyed, fps)
     for leg in range(hips):
         # A foot that was keyed a little above the floor, or in it, is planted there.
         level = fit_correction(clearances[:, leg], EXACT * (is_keyed[:, leg] & down[:, leg]), fade=LEVEL_SECONDS * fps)
-        curves.add_term({leg: 1}, 0, FIRM * down[:, leg], (level - clearances[:, leg])[:, None])
-    curves.add_term({hips: 1}, 0, 0.2)
+        # Between near keys, a slow foot that is clear of the floor is landing or leaving, unless it is the lowest.
+        is_lifted = is_near_keys & (clearances[:, leg] > np.maximum(level + TOUCHING, clearances.min(axis=1)))
+        curves.add_term({leg: 1}, 0, FIRM * (down[:, leg] & ~is_lifted), (level - clearances[:, leg])[:, None])
+    curves.add_term({hips: 1}, 0, np.where(is_near_keys, AT_ITS_HEIGHT, 0.2))
     curves.add_term({hips: 1}, 1, HEIGHT_SECONDS * fps)
     curves.add_term({hips: 1}, 2, (HEIGHT_SECONDS * fps) ** 2)
     return curves.solve()
+
+
+def _is_between_near_keys(is_keyed: Bools, fps: float) -> Bools:
+    """(F,). There the keys tell more of the body's way and height than its feet do."""
+    is_between = np.zeros(len(is_keyed), bool)
+    for start, stop in find_short_gaps(is_keyed[:, -1], SHORT_GAP_SECONDS * fps):
+        is_between[start:stop] = True
+    return is_between
 
 
 def _compute_swing_lifts(clearances: Floats, speeds: Floats, down: Bools, fps: float) -> Floats:

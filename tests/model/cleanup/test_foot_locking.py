@@ -209,3 +209,17 @@ def test_between_near_keys_the_feet_do_not_drag_the_hips(collider):
 def test_a_body_keyed_clear_of_the_floor_does_not_sag_between_its_keys(collider):
     seated = gliding(collider.body, 0.2, 0)
     np.testing.assert_allclose(clean(collider, keyed_at_both_ends(seated)).hips, seated.hips, atol=1e-3)
+
+
+def test_between_near_keys_a_lifted_foot_stays_up_but_a_whole_body_does_not_hover(collider):
+    body, rise = collider.body, 0.05 * np.sin(np.linspace(0, np.pi, FRAMES))
+    standing, ankles = gliding(body, -0.03, 0), np.tile(body.tips[body.ankles], (FRAMES, 1, 1))
+    ankles[:, 0, 1] += rise
+    poised = place_ankles(body, standing, ankles)
+    cleaned = clean(collider, keyed_at_both_ends(poised, all_planted(body)))
+    assert collider.clearances(cleaned)[FRAMES // 2, 0] > 0.03
+    np.testing.assert_allclose(cleaned.hips, poised.hips, atol=0.01)
+
+    hovering = poised[np.zeros(FRAMES, int)].translate(rise[:, None] * [0, 1, 0])
+    cleaned = clean(collider, keyed_at_both_ends(hovering, all_planted(body)))
+    assert collider.clearances(cleaned).min(axis=1).max() < 0.01
