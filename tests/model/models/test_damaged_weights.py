@@ -55,6 +55,7 @@ KINDS = {  # how it is made, the file to damage, and how it is read
     "built-in": (copy_of(find_model(BUILT_IN)), WEIGHTS, read_model),
     "library": (copy_of(find_model(BUILT_IN)), LIBRARY, read_library),
     "gaps": (copy_of(gap_networks.SHIPPED), WEIGHTS, gap_networks.FOR_ANY_BODY.read),
+    "people's gaps": (copy_of(gap_networks.SHIPPED), gap_networks.FOR_PEOPLE.file, gap_networks.FOR_PEOPLE.read),
     "parts model": (copy_of(find_model("parts")), GENERATOR, load),
     "trained": (write_trained, WEIGHTS, read_model),
 }
