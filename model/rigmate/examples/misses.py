@@ -63,7 +63,8 @@ def find_absence(body: Body, take: Floats, move: Move) -> str | None:
     bouts = find_bouts(Tracks(body, window), action.signal, FAINT)
     other_side = -move.aims.side if move.is_partial and action.signal in SIDED else 0  # it is kept, and may do anything
     is_absent = bouts is not None and all(other_side and bout.side == other_side for bout in bouts)
-    return f"shows no sign of {action.name!r}, and may need more time" if is_absent else None
+    needs = "more time, or the whole body" if move.is_partial else "more time"
+    return f"shows no sign of {action.name!r}, and may need {needs}" if is_absent else None
 
 
 def _hovers(tracks: Tracks, posture: str) -> bool:

@@ -92,6 +92,18 @@ def test_a_gesture_is_made_by_the_free_arm_within_a_second(model, rigs, walk, pa
     assert any("Only the right side" in each for each in take.warnings) == (part == "right arm")
 
 
+@pytest.mark.parametrize(
+    ("fps", "count", "frames"), [(24, 46, None), (25, 42, None), (24, 60, range(3, 50)), (10, 22, None)]
+)
+def test_a_part_is_redone_whatever_the_frame_rate_and_length(model, rigs, fps, count, frames):
+    rig = rigs["person"]
+    walk = rigmate.generate(model, rig, "walks", seconds=(count - 1) / fps, fps=fps, seed=1).motion
+    take = rigmate.edit(model, rig, in_place(walk), "waves", part="left arm", frames=frames, seed=1)
+    assert track(rig, take.motion, "arm3.L", "arm1.L")[:, 1].max() > 0 and not take.warnings
+    (warning,) = rigmate.edit(model, rig, walk, "waves", part="head", frames=frames, seed=0).warnings
+    assert "made with the arms, which this edit keeps" in warning
+
+
 def test_a_gesture_of_bones_that_are_kept_gets_a_warning(model, rigs, walk):
     (warning,) = rigmate.edit(model, rigs["person"], walk, "waves", part="head", seed=0).warnings
     assert "made with the arms, which this edit keeps" in warning

@@ -86,13 +86,14 @@ def build_known_motion(
     pose_mask = known.pose_mask.copy()
     if len(keyframes.frames):
         poses = _to_body_poses(binding, keyframes)
-        bones = _find_keyed_bones(binding, keyframes)
-        times = timeline.times[keyframes.frames]
-        for run in _group_into_runs(times, bones):
-            own = frames[round(times[run[0]]) : round(times[run[-1]]) + 1]
-            part, place = poses[run].at(own, times[run]), np.ix_(own, bones[run[0]])
-            rotations[place], pose_mask[place] = part.rotations[:, bones[run[0]]], True
-            hips[own] = part.hips if bones[run[0], 0] else hips[own]
+        for has_them, bones in group_columns(_find_keyed_bones(binding, keyframes)):
+            for run in _group_into_runs(np.flatnonzero(has_them), keyframes.frames, timeline):
+                times = timeline.times[keyframes.frames[run]]
+                # The model's last frame may lie beyond the clip's. Left open, it would make every edit's end a gap.
+                own = frames[round(times[0]) : None if times[-1] == timeline.times[-1] else round(times[-1]) + 1]
+                part, place = poses[run].at(own, times), np.ix_(own, bones)
+                rotations[place], pose_mask[place] = part.rotations[:, bones], True
+                hips[own] = part.hips if bones[0] else hips[own]
     in_place = not binding.is_fixed and (constraints.in_place or not binding.can_travel)
     root_mask = known.root_mask | pose_mask[:, 0]
     return KnownMotion(
@@ -150,7 +151,7 @@ def _find_keyed_bones(binding: Binding, keyframes: Keyframes) -> Bools:
     return bones
 
 
-def _group_into_runs(times: Floats, bones: Bools) -> list[np.ndarray]:
-    """Keys that follow closely on each other, and key the same bones."""
-    breaks = (np.diff(times) > NEAR) | (bones[1:] != bones[:-1]).any(axis=1)
-    return np.split(np.arange(len(times)), np.flatnonzero(breaks) + 1)
+def _group_into_runs(keys: Ints, frames: Ints, timeline: Timeline) -> list[Ints]:
+    """Those of the keys that follow closely on each other, in the model's frames or in the clip's."""
+    breaks = (np.diff(timeline.times[frames[keys]]) > NEAR) & (np.diff(frames[keys]) > 1)
+    return np.split(keys, np.flatnonzero(breaks) + 1)
