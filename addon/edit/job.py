@@ -16,7 +16,7 @@ from ..client.messages.requests import Request
 from ..controls.pose_check import format_names, pose_warnings
 from ..controls.rig_graph import RigGraph
 from ..curves.inbetween_record import InbetweenRecord
-from ..curves.keys import SAME_FRAME
+from ..curves.keys import SAME_FRAME, Gap
 from ..curves.transaction import CurveTransaction
 from ..errors import RigError, RigmateError, ServerError
 from ..generate.base_job import KeyingJob, Outcome
@@ -114,8 +114,9 @@ class EditJob(KeyingJob):
             options = options.with_steps(steps_between(action, slot, scope.first, scope.last, fps))
         request = replace(options, fingers=Fingers.KEEP).request(snapshot.skeleton, fps)
         last = round(scope.first) + max(round(request.seconds * fps), 1) if scope.last is None else scope.last
-        existing = ActionContext(transaction, self._joints)
-        span = self._span = existing.span(scope, last, is_cycle=action.use_cyclic or existing.cycle is not None)
+        existing, reader = ActionContext(transaction, self._joints), PoseReader(player, strip_time, snapshot)
+        cycle = self._find_cycle(action, existing, reader)
+        span = self._span = existing.span(scope, last, is_cycle=cycle is not None)
         self._require_a_free_way(existing)
         if scope.task is Task.INBETWEEN:
             refresh_pins(transaction, inbetweens, span.poses.tolist())
@@ -123,10 +124,8 @@ class EditJob(KeyingJob):
             steps = scope.gap_steps(span, options.prompt, fps)
             request = replace(request, prompt=steps[0].prompt, sequence=steps if len(steps) > 1 else ())
 
-        reader = PoseReader(player, strip_time, snapshot)
-        cycle = existing.cycle or (tuple(action.frame_range) if action.use_cyclic else (np.nan, np.nan))
-        is_whole_cycle = np.allclose(cycle, span.frames[[0, -1]], rtol=0, atol=SAME_FRAME) and not span.is_open
-        request = replace(request, loop=request.loop or bool(is_whole_cycle and reader.closes(span)))
+        if cycle and not span.is_open and np.allclose(cycle, span.frames[[0, -1]], rtol=0, atol=SAME_FRAME):
+            request = replace(request, loop=request.loop or reader.closes(cycle))
         smooth = existing.smooth_range(span.frames[0], span.frames[-1])
         before = reader.context(span.frames[0], -1, fps, smooth, existing.keyed_range)
         after = reader.context(span.frames[-1], 1, fps, smooth, existing.keyed_range)
@@ -139,6 +138,15 @@ class EditJob(KeyingJob):
             request = replace(request, directions=self._direct(context, rig, snapshot, understanding, request))
         self._object_snapshot = ObjectSnapshot.of(rig, player, strip_time.in_scene(span.frames))
         return snapshot, request
+
+    def _find_cycle(self, action: Action, existing: ActionContext, reader: PoseReader) -> Gap | None:
+        """Importers mark no cycle. So one that closes counts too, where an edit keeps some of it, on level ground."""
+        if existing.cycle or action.use_cyclic:
+            return existing.cycle or (action.frame_range[0], action.frame_range[1])
+        keeps_some = self._scope.is_partial or self._scope.strength is not None
+        frames = np.floor(existing.keyed_range[0]), np.ceil(existing.keyed_range[1])
+        may_be_one = keeps_some and frames[0] < frames[1] and not self._options.directing.has_ground
+        return frames if may_be_one and reader.closes(frames) else None
 
     def _direct(
         self, context: Context, rig: Object, snapshot: RigSnapshot, understanding: Understanding, request: Request

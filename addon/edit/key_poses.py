@@ -60,9 +60,9 @@ class PoseReader:
         turns = rotation_of(matrices) @ inverse_rotation(rotation_of(to_server @ rest.matrices[body.bones]))
         return Poses(to_quaternions(turns), transform(matrices @ rest.inverses[body.bones], body.pivots))
 
-    def closes(self, span: Span) -> bool:
-        """Does it end in the pose in which it starts?"""
-        first, last = from_quaternions(self.poses(span.frames[[0, -1]]).rotations)
+    def closes(self, frames: Gap) -> bool:
+        """Do they end in the pose in which they start?"""
+        first, last = from_quaternions(self.poses(np.array(frames, float)).rotations)
         return bool(angle_between(first, last).max() < SAME_POSE)
 
     def context(self, frame: float, direction: int, fps: float, smooth: Gap, keyed: Gap) -> Poses:

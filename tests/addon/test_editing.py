@@ -94,6 +94,22 @@ def test_a_part_is_redone_and_every_other_key_stays_exactly(blender, setup, part
     assert blender("off_the_reply(rig, result, range(1, 38), part=name)", name=part.lower().replace("_", " ")) < 0.01
 
 
+@pytest.mark.parametrize("edit", ["part='LEGS', prompt='marches'", "part='LEFT_ARM', prompt='waves'", "strength=1"])
+def test_a_cycle_that_is_not_marked_as_one_still_closes(blender, edit):
+    blender(f"""
+        rig = add_rig()
+        generate(seconds=1.25, loop=True, root_motion='IN_PLACE')
+        rig.animation_data.action.use_cyclic = rig.animation_data.action.use_frame_range = False  # as when imported
+        for curve in active_curves(rig):
+            for modifier in list(curve.modifiers):
+                curve.modifiers.remove(modifier)
+        before = shown(rig, range(1, 32))
+        result = succeed('edit', {edit})
+    """)
+    assert blender("distance(shown(rig, range(1, 32)), before)") > 0.02
+    assert blender("distance(*shown(rig, [1, 31]))") < UNCHANGED
+
+
 def test_a_scripts_part_or_selection_overrides_the_panels(blender):
     blender("""
         rig = add_rig()
