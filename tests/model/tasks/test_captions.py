@@ -40,6 +40,10 @@ def walk_then_sit(model, person):
     return rigmate.generate(model, person, steps, seed=1).motion
 
 
+def test_two_frames_are_too_few_to_show_an_action(person, walk):
+    assert "Pose" in rigmate.caption(Source(person, frames_of(walk, slice(20, 22)))).name
+
+
 def test_a_walk_is_named_whichever_way_it_heads_and_at_any_frame_rate(person, walk):
     turn = about_y(np.array(2.0))
     turned = Motion(walk.fps, to_quaternions(turn @ from_quaternions(walk.rotations)), walk.positions @ turn.T)
@@ -134,7 +138,11 @@ def test_weights_that_are_damaged_or_of_another_format_are_refused(tmp_path):
 def test_names_that_say_nothing_are_told_from_those_that_do():
     says = load_captioner().says_something
     assert not any(map(says, ["Take 001", "mixamo.com", "ArmatureAction.003", "WolfAction", "fox|Take 001", ""]))
+    defaults = ["BobAction", "Key.001Action", "Aktion.001", "アクション", "Take 001 (edit)", "[Action Stash]", "Bip001"]
+    defaults += ["AnimStack::Take 001", "Take 2026-03-01 02.14.33 PM", "New Animation", "GltfAnimation 0"]
+    assert list(filter(says, defaults)) == []
     assert all(map(says, ["Howl", "Wolf_Run_01", "Laufen", "Armature|Walk|BaseLayer", "Fly"]))
+    assert all(map(says, ["HowlAction", "Walk (edit)", "New Dance"]))
 
 
 def test_learn_captions_only_a_lesson_without_a_name_or_a_prompt(person, walk, walk_then_sit):

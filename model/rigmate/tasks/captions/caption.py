@@ -17,6 +17,8 @@ from .from_views import caption_views
 from .result import Caption
 from .views import draw_views
 
+SHORTEST_ACTION = 0.1  # seconds
+
 
 def caption(
     source: Source,
@@ -44,7 +46,7 @@ def caption(
 def caption_bound(binding: Binding, motion: Motion, progress: Progress = silent) -> Caption:
     """From the motion, which is in the binding's terms."""
     given = put_on_floor(binding.body, binding.to_body(motion))
-    if is_still(given):
+    if motion.seconds < SHORTEST_ACTION or is_still(given):
         return caption_pose(binding.body, given, motion.seconds)
     return caption_motion(binding.body, _resample(given, motion.seconds), progress=progress)
 

@@ -7,10 +7,16 @@ from functools import cache
 
 from .catalogue import Action, Catalogue
 
-EXPORTERS_WORDS = re.compile(r"mixamo\.com|unreal ?take|base ?layer|root[ _]?motion|no[ _]?skin", re.IGNORECASE)
+EXPORTERS_WORDS = re.compile(
+    r"mixamo\.com|unreal ?take|base ?layer|root[ _]?motion|no[ _]?skin|anim ?stack|action stash|cinema[ _]4d[ _]main"
+    r"|\b(all|new) ?(anim|action|clip)(ation)?s?\b|\bbip0+\d|(?<=\d )[ap]m$|\(edit\)",
+    re.IGNORECASE,
+)
+BLENDERS_DEFAULT = re.compile(r"\SAction(\.\d+)?$")  # after the object's name
 NOISE = re.compile(
     r"action|anim|animation|armature|baked|bvh|clip|copy|cycle|default|final|inplace|ip|layer|loop|looping|mocap"
-    r"|motion|nla|rig|rm|root|scene|skeleton|take|track|untitled|[a-z]"
+    r"|motion|nla|rig|rm|root|scene|skeleton|take|track|untitled|[a-z]|gltf|metarig|unnamed"
+    r"|aktion|acción|ação|azione|действие|アクション|动作|動作|액션"  # "Action", in other languages of Blender
 )
 SPELLINGS = {
     "forward": "fw fwd forwards",
@@ -64,8 +70,10 @@ class Captioner:
         )
 
     def says_something(self, name: str) -> bool:
-        """`Take 001` does not. Nor does `WolfAction.003`, which only tells who moves."""
+        """`Take 001` does not. Nor do `Wolf` and `BobAction.003`, which only tell who moves."""
         words = [word for word in words_in(name) if word not in FILLERS and not NOISE.fullmatch(word)]
+        if BLENDERS_DEFAULT.search(name):
+            return any(self._is_motion_word(word) or (word,) in self._by_wording for word in self._clean(words))
         return any(word not in self._catalogue.subject_words or self._is_motion_word(word) for word in words)
 
     def known(self, words: list[str], morphology: str) -> str | None:
