@@ -16,12 +16,13 @@ from ..models.builtin.text_adapter import combine_codes
 from ..models.features import FPS, PATH, PATH_UNITS
 from ..models.language.reading import Reading
 from ..models.library.editing import join, keep_stance
-from ..models.library.evidence import OFF_COURSE
+from ..models.library.evidence import BEARINGS, OFF_COURSE
 from ..models.library.library import Entry, Library
 from ..models.library.measures import TRAVELLING, angle_between
 from ..models.library.postures import Posture, find_postures
 from ..models.library.request import Match, Request
 from ..models.library.tracks import RAISED, Tracks
+from ..models.library.traits import Traits
 from ..models.sampling.buffer import FeatureBuffer
 from ..models.sampling.conditioning import Example, TextCondition
 from ..models.sampling.known_motion import KnownMotion
@@ -86,7 +87,7 @@ def arrange(
     avoided: frozenset[Entry] = frozenset(),
 ) -> Arrangement:
     maker = MoveMaker(Chooser(library, body, rng, avoided), known.loop and len(segments) == 1)
-    arranger = _Arranger(maker, FeatureBuffer.of(body, known))
+    arranger = _Arranger(maker, FeatureBuffer.of(body, known), shows_examples=looseness > 0)
     for segment, stop in zip(segments, [*(each.frame for each in segments[1:]), len(known)], strict=True):
         arranger.add_step(segment, stop)
     if not arranger.moves:
@@ -103,6 +104,7 @@ def arrange(
 class _Arranger:
     maker: MoveMaker
     given: FeatureBuffer
+    shows_examples: bool  # to the network, and not only their measures
     segments: list[PromptSegment] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -201,8 +203,9 @@ class _Arranger:
         motion = part.make(choice, aims, before) if part else self._make_whole(start, stop, planned, aims, before)
         is_partial = part is not None and part.can_show(choice.action)
         excluded = request.excluded if request else None
-        self.moves.append(Move(start, stop, planned.match, choice, aims, excluded, is_partial=is_partial))
-        codes, reading = [library.code_of(choice.action)], request.reading if request else Reading()
+        self.moves.append(move := Move(start, stop, planned.match, choice, aims, excluded, is_partial=is_partial))
+        named = _name_veering_gait(move, library) if _veers(move) and not self.shows_examples else choice.action
+        codes, reading = [library.code_of(named)], request.reading if request else Reading()
         for gesture in request.gestures if request else ():
             aims = Aims.of(reading, gesture.action, self.chooser.rng, is_gesture=True)
             if second := self.chooser.choose(gesture, aims, frames):
@@ -309,6 +312,13 @@ def _veers(move: Move) -> bool:
     """Its example was turned to go in quite another direction."""
     direction = move.aims.direction if move.aims.is_exact else None
     return direction is not None and bool(angle_between(move.choice.measures.direction, direction) > OFF_COURSE)
+
+
+def _name_veering_gait(move: Move, library: Library) -> Traits:
+    """The likest gait that goes that way. Told of a plain walk, a network goes ahead whatever its velocity is to be."""
+    way = min(BEARINGS, key=lambda way: abs(abs(move.aims.direction or 0) - BEARINGS[way]))
+    gaits, code = [each for each in library.actions if each.travel == way], library.code_of(move.choice.action)
+    return max(gaits, key=lambda each: library.code_of(each) @ code, default=move.choice.action)
 
 
 def _claim(planned: Planned) -> float:

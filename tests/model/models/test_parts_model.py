@@ -73,6 +73,13 @@ def test_keys_loops_and_long_sequences_work_as_with_any_model(parts, rigs):
     np.testing.assert_allclose(loop.positions[-1], loop.positions[0], atol=1e-3)
 
 
+@pytest.mark.parametrize("direction", [90, -90, 180])
+def test_a_gait_goes_in_the_direction_that_is_set(parts, rigs, direction):
+    take = rigmate.generate(parts, rigs["person"], "walks", seconds=2, direction=direction, seed=0)
+    sideways, _, ahead = take.motion.positions[-1, 0] - take.motion.positions[0, 0]
+    assert np.cos(np.arctan2(sideways, ahead) - np.radians(direction)) > np.cos(np.radians(10))
+
+
 def test_a_weaker_variation_stays_nearer_to_its_source(parts, rigs):
     source = rigmate.generate(parts, rigs["person"], "walks", seconds=1.5, seed=0).motion
     weak, strong = (

@@ -9,6 +9,7 @@ from ...cleanup.collider import Collider
 from ...core.arrays import Floats
 from ...core.errors import ModelError
 from ...models.features import FPS, Trajectory
+from ...models.store import BUILT_IN
 from .blends import clear_blends, measure_slips
 from .clips import DIRECTIONS, SetOptions
 from .directions import choose_velocity, find_spread, redirect
@@ -158,6 +159,7 @@ def _sample_gait(sampler: SetSampler, kind: str, prompt: str, speed: float | Non
         if stride := find_stride(sampler.collider, sampled.motion):
             return Gait(kind, prompt, stride, sampled.examples)
     advice = "Try another speed or seed" if speed else "Check that its legs are understood, or try another seed"
+    advice += "" if sampler.model.name == BUILT_IN else ", or the built-in model"
     raise ModelError(f"The model made no steady stride of {prompt[:60]!r} for this rig. {advice}.")
 
 
