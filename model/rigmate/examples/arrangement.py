@@ -203,8 +203,8 @@ class _Arranger:
         motion = part.make(choice, aims, before) if part else self._make_whole(start, stop, planned, aims, before)
         is_partial = part is not None and part.can_show(choice.action)
         excluded = request.excluded if request else None
-        self.moves.append(move := Move(start, stop, planned.match, choice, aims, excluded, is_partial=is_partial))
-        named = _name_veering_gait(move, library) if _veers(move) and not self.shows_examples else choice.action
+        self.moves.append(Move(start, stop, planned.match, choice, aims, excluded, is_partial=is_partial))
+        named = choice.action if self.shows_examples else _name_by_direction(choice.action, aims.direction, library)
         codes, reading = [library.code_of(named)], request.reading if request else Reading()
         for gesture in request.gestures if request else ():
             aims = Aims.of(reading, gesture.action, self.chooser.rng, is_gesture=True)
@@ -314,11 +314,13 @@ def _veers(move: Move) -> bool:
     return direction is not None and bool(angle_between(move.choice.measures.direction, direction) > OFF_COURSE)
 
 
-def _name_veering_gait(move: Move, library: Library) -> Traits:
+def _name_by_direction(action: Traits, direction: float | None, library: Library) -> Traits:
     """The likest gait that goes that way. Told of a plain walk, a network goes ahead whatever its velocity is to be."""
-    way = min(BEARINGS, key=lambda way: abs(abs(move.aims.direction or 0) - BEARINGS[way]))
-    gaits, code = [each for each in library.actions if each.travel == way], library.code_of(move.choice.action)
-    return max(gaits, key=lambda each: library.code_of(each) @ code, default=move.choice.action)
+    if direction is None or action.kind != "cycle" or action.travel not in BEARINGS:
+        return action
+    way = min(BEARINGS, key=lambda way: abs(abs(direction) - BEARINGS[way]))
+    gaits = [each for each in library.actions if each.travel == way and each.free == action.free]
+    return max(gaits, key=lambda each: library.code_of(each) @ library.code_of(action), default=action)
 
 
 def _claim(planned: Planned) -> float:

@@ -42,7 +42,8 @@ def test_the_words_alone_set_the_pace(parts, bodies, name):
 
 
 def test_a_swimmer_is_free_of_the_floor(parts, bodies):
-    assert sample(parts, bodies["eel"], "swims", KnownMotion.blank(bodies["eel"], 61)).is_free
+    body = bodies["person"]  # a bare chain may be a snake, which the corpus has swim on the floor
+    assert all(sample(parts, body, "swims", KnownMotion.blank(body, 61), seed).is_free for seed in range(3))
 
 
 def test_one_arm_waves_while_the_rest_walks_on(parts, actor):
