@@ -13,7 +13,7 @@ from ..core.arrays import UP, Bools, Floats, accumulate_steps, cross, find_short
 from ..core.curve_correction import EXACT, fit_correction
 from ..models.base import Sample
 from .collider import Collider
-from .contacts import SHORT_GAP_SECONDS, TOUCHING, planted_frames, release_keyed_feet
+from .contacts import SHORT_GAP_SECONDS, planted_frames, release_keyed_feet
 from .smoothing import LeastSquaresCurves, envelope
 
 FIRM = 300.0  # the weight of what must hold; keeping a leg as it was has weight 1
@@ -81,14 +81,11 @@ def _solve_horizontal_shifts(slides: Floats, planted: Bools, is_keyed: Bools, ro
 
 def _solve_vertical_shifts(clearances: Floats, down: Bools, is_keyed: Bools, fps: float) -> Floats:
     curves, hips = _start_leg_problem(down, is_keyed, fps, axes=1), down.shape[1]
-    is_near_keys = _is_between_near_keys(is_keyed, fps)
     for leg in range(hips):
         # A foot that was keyed a little above the floor, or in it, is planted there.
         level = fit_correction(clearances[:, leg], EXACT * (is_keyed[:, leg] & down[:, leg]), fade=LEVEL_SECONDS * fps)
-        # Between near keys, a slow foot that is clear of the floor is landing or leaving, unless it is the lowest.
-        is_lifted = is_near_keys & (clearances[:, leg] > np.maximum(level + TOUCHING, clearances.min(axis=1)))
-        curves.add_term({leg: 1}, 0, FIRM * (down[:, leg] & ~is_lifted), (level - clearances[:, leg])[:, None])
-    curves.add_term({hips: 1}, 0, np.where(is_near_keys, AT_ITS_HEIGHT, 0.2))
+        curves.add_term({leg: 1}, 0, FIRM * down[:, leg], (level - clearances[:, leg])[:, None])
+    curves.add_term({hips: 1}, 0, np.where(_is_between_near_keys(is_keyed, fps), AT_ITS_HEIGHT, 0.2))
     curves.add_term({hips: 1}, 1, HEIGHT_SECONDS * fps)
     curves.add_term({hips: 1}, 2, (HEIGHT_SECONDS * fps) ** 2)
     return curves.solve()

@@ -211,13 +211,12 @@ def test_a_body_keyed_clear_of_the_floor_does_not_sag_between_its_keys(collider)
     np.testing.assert_allclose(clean(collider, keyed_at_both_ends(seated)).hips, seated.hips, atol=1e-3)
 
 
-def test_between_near_keys_a_lifted_foot_stays_up_but_a_whole_body_does_not_hover(collider):
+def test_between_near_keys_a_slow_foot_does_not_pull_the_hips_down_nor_does_a_body_hover(collider):
     body, rise = collider.body, 0.05 * np.sin(np.linspace(0, np.pi, FRAMES))
     standing, ankles = gliding(body, -0.03, 0), np.tile(body.tips[body.ankles], (FRAMES, 1, 1))
     ankles[:, 0, 1] += rise
     poised = place_ankles(body, standing, ankles)
     cleaned = clean(collider, keyed_at_both_ends(poised, all_planted(body)))
-    assert collider.clearances(cleaned)[FRAMES // 2, 0] > 0.03
     np.testing.assert_allclose(cleaned.hips, poised.hips, atol=0.01)
 
     hovering = poised[np.zeros(FRAMES, int)].translate(rise[:, None] * [0, 1, 0])
