@@ -55,8 +55,9 @@ def test_a_rig_with_other_bones_is_labelled_at_the_same_places_along_the_subject
 
 @pytest.mark.parametrize("without", [None, *(pytest.param(each, marks=pytest.mark.slow) for each in ABLATIONS)])
 def test_the_pose_network_learns_and_goes_on_from_its_file(renderer, tmp_path, monkeypatch, without):
-    for name, value in {"POSE_BATCHES": 1, "POSE_BATCH_SIZE": 4, "WARM_UP_STEPS": 1}.items():
-        monkeypatch.setattr(trainer, name, value)
+    monkeypatch.setattr(trainer, "POSE_BATCHES", 1)
+    monkeypatch.setattr(trainer, "POSE_BATCH_SIZE", 4)
+    monkeypatch.setattr("rigmate.training.schedule.WARM_UP_STEPS", 1)
     monkeypatch.setattr(pose_batches, "INVENTED_RIGS", 0)
     batches, losses = PoseBatches(renderer, encoder := load_image_encoder(CPU)), []
     batches.add(fill_store(tmp_path / "renders", renderer, encoder, 8))
