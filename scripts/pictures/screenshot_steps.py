@@ -90,7 +90,7 @@ def tour(archive: Path) -> Steps:
     yield from picture("rig", scale=0.8)
 
     open_only("Edit")
-    settings().edit_prompt, settings().only_selected = "waves", True
+    settings().edit_prompt, settings().edit_part = "waves", "LEFT_ARM"
     yield from picture("edit")
 
     open_only("Options")
@@ -121,7 +121,16 @@ def tour(archive: Path) -> Steps:
     open_only("Learn")
     for action in bpy.data.actions[:3]:
         action.rigmate_learn = True
-    yield from picture("learn")
+    yield from picture("learn", scale=0.8)
+
+    open_only("Captions")
+    names = {action: action.name for action in bpy.data.actions}
+    for number, action in enumerate(names, 1):
+        action.name = f"Take {number:03}"
+    yield from run(bpy.ops.rigmate.suggest_captions)
+    yield from picture("captions", scale=0.8)
+    for action, name in names.items():
+        action.name = name
 
     open_only("In-between")
     settings().shown_take, settings().prompt, settings().takes = 0, "walks forward", 1
