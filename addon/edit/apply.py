@@ -110,7 +110,7 @@ class GapFiller:
 
     def carriers(self, scope: Scope, asked: RootMotion, understanding: Understanding) -> tuple[Carriers, list[str]]:
         """Travel that the animator has shaped stays. Stepped or generated travel, or that of an edit, is remade."""
-        if understanding.is_fixed or scope.is_partial or scope.strength is not None:
+        if understanding.is_fixed or scope.keeps_some:
             return Carriers(False, set()), []
 
         def is_remade(paths: set[str]) -> bool:

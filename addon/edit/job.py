@@ -141,12 +141,15 @@ class EditJob(KeyingJob):
 
     def _find_cycle(self, action: Action, existing: ActionContext, reader: PoseReader) -> Gap | None:
         """Importers mark no cycle. So one that closes counts too, where an edit keeps some of it, on level ground."""
-        if existing.cycle or action.use_cyclic:
-            return existing.cycle or (action.frame_range[0], action.frame_range[1])
-        keeps_some = self._scope.is_partial or self._scope.strength is not None
-        frames = np.floor(existing.keyed_range[0]), np.ceil(existing.keyed_range[1])
-        may_be_one = keeps_some and frames[0] < frames[1] and not self._options.directing.has_ground
-        return frames if may_be_one and reader.closes(frames) else None
+        if repeated := existing.cycle:
+            return repeated
+        if action.use_cyclic:
+            return action.frame_range[0], action.frame_range[1]
+        if not self._scope.keeps_some or self._options.directing.has_ground:
+            return None
+        first, last = existing.keyed_range
+        frames = np.floor(first), np.ceil(last)
+        return frames if frames[0] < frames[1] and reader.closes(frames) else None
 
     def _direct(
         self, context: Context, rig: Object, snapshot: RigSnapshot, understanding: Understanding, request: Request

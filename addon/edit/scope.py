@@ -44,6 +44,11 @@ class Scope:
         return bool(self.bones or self.part)
 
     @property
+    def keeps_some(self) -> bool:
+        """Of the present motion: the other bones, or its likeness."""
+        return self.is_partial or self.strength is not None
+
+    @property
     def goes_on(self) -> bool:
         return self.task in (Task.FROM_POSE, Task.EXTEND)
 
