@@ -79,6 +79,8 @@ class Trainer:
         self.accelerator.wait_for_everyone()  # before the first process writes what the others are reading
 
         self.numbers = range(self.accelerator.process_index, recipe.batches_per_step, processes)
+        # Kept, since fresh memory of this size costs a CPU a quarter of a step.
+        self._batch_gradients = self.gradient.new_zeros(len(self.numbers), len(self.gradient))
         workers = 1 if device.type == "cpu" else max(1, (os.cpu_count() or 1) // processes - 1)
         source = ShardSource(corpus.clips, corpus.actions)
         self.feed = load_batches(source, codes, recipe, self.info.trained_steps, self.numbers, workers)
@@ -123,8 +125,8 @@ class Trainer:
         windows = torch.tensor(sum(map(len, batches)), device=device)
         seeds = np.random.SeedSequence([self.recipe.seed, self.info.trained_steps, 1])
         noises = map(Noise.like, batches, seeds.generate_state(self.recipe.batches_per_step)[self.numbers].tolist())
-        losses, gradients = map(torch.stack, zip(*each(self._loss_and_gradient, batches, noises), strict=True))
-        self.gradient.copy_(self._combine_gradients(gradients))
+        losses = torch.stack(list(each(self._store_gradient, batches, noises, self._batch_gradients)))
+        self.gradient.copy_(self._combine_gradients(self._batch_gradients))
         share = rate_share * min(1.0, (self.run_steps + 1) / WARM_UP_STEPS)
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * share
@@ -185,6 +187,12 @@ class Trainer:
     def _broadcast(self, value: float) -> float:
         """The first process's value, so that all stop at the same step."""
         return float(broadcast(torch.tensor(value, device=self.accelerator.device)))
+
+    def _store_gradient(self, batch: Batch, noise: Noise, place: Tensor) -> Tensor:
+        """Returns the loss."""
+        loss, gradient = self._loss_and_gradient(batch, noise)
+        place.copy_(gradient)
+        return loss
 
     def _combine_gradients(self, gradients: Tensor) -> Tensor:
         """Scales each batch's gradient to near the median norm, so that no body dominates the step or vanishes."""
