@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import binary_dilation, gaussian_filter1d
 from scipy.special import expit
 
 from ..anatomy.body import BodyMotion
@@ -16,6 +16,7 @@ WALKING_SPEED = 2.0  # hip heights a second; slower than this, a body does not l
 HANDOVER_SECONDS, SHORT_GAP_SECONDS = 0.3, 1.5
 STRIDING_SPEED, HIGHEST_STANCE = 0.4, 0.2
 STANCE_SLIDE = 0.7  # of the body's speed
+LANDING_SPEED = 0.5
 KEYED_SLIDE, LONGEST_DRAG = 0.015, 0.08  # in one frame beside a key, and from key to key
 
 
@@ -59,7 +60,7 @@ def _detect_stance(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
     return is_walking & ((slides * travel).sum(axis=-1) < STANCE_SLIDE * speeds**2)
 
 
-def release_keyed_feet(collider: Collider, motion: BodyMotion, planted: Bools, is_keyed: Bools) -> Bools:
+def release_keyed_feet(collider: Collider, motion: BodyMotion, planted: Bools, is_keyed: Bools, fps: float) -> Bools:
     """A foot is not planted where its keys (F, legs) say that it moves: it must not stop dead, or be dragged."""
     planted, slides = planted.copy(), collider.slides(motion) * HORIZONTAL
     gliding = KEYED_SLIDE + 0.5 * length(np.diff(motion.hips * HORIZONTAL, axis=0))
@@ -67,11 +68,27 @@ def release_keyed_feet(collider: Collider, motion: BodyMotion, planted: Bools, i
         paces = length(slides[:, leg])
         has_to_arrive = np.cumsum(keyed[::-1])[-2::-1] > 0  # so what it is held back by, it must make up
         planted[:, leg] &= ~has_to_arrive | (paces < gliding)
-        beside_keys = np.convolve(keyed, np.ones(4))[2:-2] > 0
-        planted[:, leg] &= ~beside_keys | (paces < KEYED_SLIDE)
+        is_moving = paces >= KEYED_SLIDE
+        # In a long gap, a foot that moves beside a key may only be on its way to meet it. To let it go would pop.
+        is_sure = binary_dilation(is_moving & keyed[1:] & keyed[:-1], iterations=2)
+        for start, stop in find_short_gaps(keyed, SHORT_GAP_SECONDS * fps):
+            is_sure[start - 1 : start + 1] = is_sure[stop - 2 : stop] = True
+        planted[:, leg] &= ~(is_moving & is_sure)
         for start, stop in pairwise(np.flatnonzero(keyed)):
             if planted[start:stop, leg].all() and length(slides[start:stop, leg].sum(axis=0)) > LONGEST_DRAG:
                 planted[start:stop, leg] = paces[start:stop] < 0.5 * paces[start:stop].mean()
+    return _release_raised_feet(collider.clearances(motion), planted, is_keyed, fps)
+
+
+def _release_raised_feet(clearances: Floats, planted: Bools, is_keyed: Bools, fps: float) -> Bools:
+    """A foot that one key has above the others is landing or leaving there. Only two keys can hold it in the air."""
+    planted, rises = planted.copy(), clearances - clearances.min(axis=1, keepdims=True).clip(0)
+    for leg, keyed in enumerate(is_keyed.T):
+        for start, stop in find_runs(planted[:, leg]):
+            keys = start + np.flatnonzero(keyed[start : stop + 1])
+            if len(keys) == 1 and (rise := rises[keys[0], leg]) > TOUCHING:
+                reach = int(np.ceil(fps * rise / LANDING_SPEED))
+                planted[max(keys[0] - reach, 0) : keys[0] + reach, leg] = False
     return planted
 
 

@@ -35,7 +35,7 @@ def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion
     """`planted` is (F - 1, legs)."""
     body, fps = collider.body, sample.fps
     is_keyed = sample.pose_mask[:, [*body.ankles, 0]] & sample.root_mask[:, None]
-    planted = release_keyed_feet(collider, sample.motion, planted, is_keyed[:, :-1])
+    planted = release_keyed_feet(collider, sample.motion, planted, is_keyed[:, :-1], fps)
     down, may_turn = planted_frames(planted), np.cumsum(sample.root_mask[::-1])[::-1][:-1] == 0
     motion = _remove_spin(body, sample.motion, planted, may_turn & (not sample.has_its_turn), fps)
     slides, clearances = collider.slides(motion)[..., [0, 2]], collider.clearances(motion)

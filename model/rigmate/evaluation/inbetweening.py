@@ -22,23 +22,12 @@ GAPS = {"5-frame gap": (10, 5), "15-frame gap": (10, 15), "30-frame gap": (10, 3
 
 def measure_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> Iterator[tuple[str, float, float]]:
     """For each kind of key: the model's mean position error, and the baseline's. There is no prompt."""
-
-    def fill_in(pose_mask: Bools) -> BodyMotion:
-        synthesizer = Synthesizer(
-            model,
-            Collider.of_body(body),
-            [model.encode_prompt("", body)],
-            Timeline.plain(len(pose_mask), model.fps),
-            seed,
-        )
-        return synthesizer.synthesize(KnownMotion(truth[: len(pose_mask)], pose_mask, pose_mask[:, 0])).motion
-
     for name, (context, frames) in GAPS.items():
         pose_mask = np.ones((context + frames + 1, len(body)), bool)
         pose_mask[context:-1] = False
         real = truth[context - 1 : len(pose_mask)]
-        filled = fill_in(pose_mask)
-        made, plain = filled[context - 1 :], _interpolate(body, real)
+        filled = fill_in(model, body, truth, pose_mask, seed)
+        made, plain = filled[context - 1 :], interpolate(body, real)
         yield name, _distance(made.tips[1:-1], real.tips[1:-1]), _distance(plain.tips[1:-1], real.tips[1:-1])
         if body.legs and frames == 30 and context > 1:
             yield (
@@ -59,12 +48,20 @@ def measure_errors(model: Model, body: Body, truth: BodyMotion, seed: int) -> It
     if is_leg.any():  # the baseline is the same model, given the hips alone
         masks = (np.tile(given, (FRAMES, 1)) for given in (~is_leg, np.arange(len(body)) == 0))
         with_all, with_hips = (
-            _distance(fill_in(pose_mask).tips[:, is_leg], truth.tips[:, is_leg]) for pose_mask in masks
+            _distance(fill_in(model, body, truth, pose_mask, seed).tips[:, is_leg], truth.tips[:, is_leg])
+            for pose_mask in masks
         )
         yield "legs, given all other bones", with_all, with_hips
 
 
-def _interpolate(body: Body, motion: BodyMotion) -> BodyMotion:
+def fill_in(model: Model, body: Body, truth: BodyMotion, pose_mask: Bools, seed: int) -> BodyMotion:
+    """As many frames as the mask has."""
+    conditions, timeline = [model.encode_prompt("", body)], Timeline.plain(len(pose_mask), model.fps)
+    synthesizer = Synthesizer(model, Collider.of_body(body), conditions, timeline, seed)
+    return synthesizer.synthesize(KnownMotion(truth[: len(pose_mask)], pose_mask, pose_mask[:, 0])).motion
+
+
+def interpolate(body: Body, motion: BodyMotion) -> BodyMotion:
     """From its first pose to its last: the hips in a straight line, and each joint by slerp."""
     shares, ends = np.linspace(0, 1, len(motion)), motion.rotations[[0, -1]]
     rotations = np.empty_like(motion.rotations)

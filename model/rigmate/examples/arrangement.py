@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body
-from ..core.arrays import Bools, Floats, find_runs, length
+from ..core.arrays import Floats, find_runs, length
 from ..models.builtin.gaps import LONGEST_GAP
 from ..models.builtin.sampler import KEY_MARGIN
 from ..models.builtin.text_adapter import combine_codes
@@ -34,6 +34,7 @@ from .fitting import BRAKING, add_turns, find_change, measure_repeat, trim
 from .gaits import slow_down
 from .kept_motion import KeptMotion
 from .moves import HOLD, MoveMaker
+from .phasing import Passage, meet_poses
 from .planning import Arrival, Planned, plan_step
 from .redoing import PartMaker
 
@@ -41,7 +42,6 @@ SHORTEST, SHORTEST_FOR_AN_EVENT = 30, 27  # frames between keys that have room f
 BEND_FRAMES = 6.0
 FEWEST_PROMPTED = 10  # in a shorter gap, nobody expects one
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
-RELEASED = KEY_MARGIN + 4  # frames
 CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
 EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
 AFTERMATH = 24  # spare frames that go to a closing event, so that the clip does not end on its landing
@@ -74,7 +74,6 @@ class Arrangement:
     moves: Sequence[Move] = ()
     sources: tuple[str, ...] = ()  # the names of the clips that the example is made of
     warnings: tuple[str, ...] = ()  # about what there was no time for
-    released: Bools | None = None  # (F, B) keys that the example holds, in place of the network
 
 
 def arrange(
@@ -93,11 +92,10 @@ def arrange(
     if not arranger.moves:
         return Arrangement(segments, warnings=tuple(arranger.warnings))
     is_unseen = any(choice.entry.is_own or choice.rests for choice in maker.used) or any(map(_veers, arranger.moves))
-    looseness *= UNSEEN_LOOSENESS if is_unseen else 1
+    looseness *= UNSEEN_LOOSENESS if is_unseen or arranger.has_keyed_posture else 1
     sources = tuple(dict.fromkeys(choice.name for choice in maker.used))
-    example = Example(arranger.features, arranger.mask | arranger.released, looseness)
-    released = arranger.released if looseness and arranger.released.any() else None
-    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings), released)
+    example = Example(arranger.features, arranger.mask, looseness, arranger.joined)
+    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings))
 
 
 @dataclass
@@ -108,11 +106,12 @@ class _Arranger:
     segments: list[PromptSegment] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    has_keyed_posture: bool = False  # a gait was given that of its keys
 
     def __post_init__(self) -> None:
         self.chooser, self.body = self.maker.chooser, self.maker.chooser.body
         self.features, self.mask = self.given.features.copy(), np.zeros_like(self.given.pose_mask)
-        self.released = np.zeros_like(self.mask)
+        self.joined = np.zeros(len(self.given), bool)
         self.is_keyed = self.given.pose_mask.all(axis=1)
         self.is_filled = self.is_keyed.copy()
         channels = self.given.interpolate_path().to_channels()
@@ -140,7 +139,6 @@ class _Arranger:
                 least = min(least, FEWEST_PROMPTED)
             if end - start >= least and (own := request or self._infer(start, end)):
                 self._add_gap(int(start), int(end), own, segment)
-                self._release_keys(int(start), int(end))
             elif request and (is_event or is_gesture) and is_closed and end - start > FEWEST_PROMPTED:
                 self.warnings.append(
                     f"The keys are too close together for {request.matches[-1].phrase[:60]!r}, so they alone decide."
@@ -166,13 +164,6 @@ class _Arranger:
                     self.segments[-1] = PromptSegment(segment.frame, condition)
                 else:
                     self.segments.append(PromptSegment(first, condition))
-
-    def _release_keys(self, start: int, stop: int) -> None:
-        """The network leaves its example near a key, which is all of a short edit. But an edit's example meets its
-        keys already, so the nearest are given as part of it."""
-        if (part := self._redo(start, stop)) and self.mask[start].any():
-            near = slice(max(0, start - RELEASED), stop + RELEASED)
-            self.released[near] |= self.is_keyed[near, None] & ~part.kept.bones
 
     def _infer(self, start: int, stop: int) -> Request | None:
         """What the keys and the path around a gap call for, where no prompt says."""
@@ -216,16 +207,41 @@ class _Arranger:
                 is_partial = part is not None and part.can_show(second.action)
                 self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True, is_partial=is_partial))
                 codes.append(library.code_of(second.action))
-        self._put(start, part.kept.meet_keys(motion) if part else self._follow_path(motion, start, stop))
+        if part:
+            motion, self.joined[start:stop] = part.kept.meet_keys(motion), True
+        else:
+            motion = self._join_gait(self._follow_path(motion, start, stop), start, planned)
+        self._put(start, motion)
         return replace(condition, code=combine_codes(codes), side=aims.side)
 
     def _make_whole(self, start: int, stop: int, planned: Planned, aims: Aims, before: Floats | None) -> Floats:
-        motion = self.maker.make(planned.choice, aims, stop - start, before, on_an_idle=planned.keeps_posture)
+        passage = self._find_passage(start, stop)
+        motion = self.maker.make(planned.choice, aims, stop - start, before, planned.keeps_posture, passage)
         if before is not None and planned.keeps_stance and self._arrival_at(start).speed < TRAVELLING:
             motion = keep_stance(motion, self.body, before[-1])
         if before is not None:
             self._check_level(before, motion, planned)
         return motion
+
+    def _join_gait(self, motion: Floats, start: int, planned: Planned) -> Floats:
+        """From a lone key, the network cannot tell which way the legs swing. So a gait goes right up to its keys."""
+        stop = start + len(motion)
+        if not (planned.choice.walks and self.body.legs and (passage := self._find_passage(start, stop))):
+            return motion
+        self.joined[stop - min(KEY_MARGIN, len(motion)) : stop] = True
+        self.joined[start : min(start + KEY_MARGIN, stop)] |= bool(start and self.is_keyed[start - 1])
+        self.has_keyed_posture |= (is_unasked := not planned.match.is_known)
+        return meet_poses(motion, self.body, passage, keeps_posture=is_unasked)
+
+    def _find_passage(self, start: int, stop: int) -> Passage | None:
+        """None unless those frames end at a whole pose."""
+        earlier, later = np.arange(start)[::-1][:2], np.arange(stop, len(self.given))[:2]
+        earlier, later = earlier[np.cumprod(self.is_filled[earlier]) > 0], later[np.cumprod(self.is_keyed[later]) > 0]
+        if not len(later):
+            return None
+        steps = length(self.path[max(start - 1, 0) : stop, :2])
+        distance = float(steps.mean()) * (stop - start + 1) if self._is_placed(start, stop) else None
+        return Passage(stop - start, self.features[earlier[::-1]], self.features[later], distance)
 
     def _redo(self, start: int, stop: int) -> PartMaker | None:
         """None unless the hips, and so perhaps more, are kept in all those frames."""

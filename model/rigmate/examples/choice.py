@@ -56,6 +56,11 @@ class Choice:
         return self.measures.travels or (bool(self.action.travel) and self.measures.speed > CREEPING)
 
     @property
+    def walks(self) -> bool:
+        """It is the loop of a gait on the ground."""
+        return self.loops and self.travels and not self.entry.clip.is_free
+
+    @property
     def is_an_excerpt(self) -> bool:
         """Of a capture that goes on for long, but does not repeat."""
         return self.entry.clip.captured and self.action.kind == "cycle" and not (self.loops or self.entry.is_own)

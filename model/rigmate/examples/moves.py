@@ -41,6 +41,7 @@ from .fitting import (
     prolong,
 )
 from .gaits import fit_gait, fit_pivot
+from .phasing import Passage, fit_passage
 
 TEMPO_SPREAD = 0.05
 LEAD = (2, 10)  # frames before an event, where there is room
@@ -69,8 +70,16 @@ class MoveMaker:
     whole_laps: bool = False  # the take is a loop
     used: list[Choice] = field(default_factory=list)
 
-    def make(self, choice: Choice, aims: Aims, frames: int, before: Floats | None, on_an_idle: bool = False) -> Floats:
-        """`before` is the motion that leads up to it."""
+    def make(
+        self,
+        choice: Choice,
+        aims: Aims,
+        frames: int,
+        before: Floats | None,
+        on_an_idle: bool = False,
+        passage: Passage | None = None,
+    ) -> Floats:
+        """`before` is the motion that leads up to it. It is a `passage` if it ends at a key."""
         body, action = self.chooser.body, choice.action
         idle = self.idle(aims.start or Posture.STANDING) if on_an_idle or self._needs_a_base(choice, aims) else None
         if idle is not None:
@@ -85,7 +94,10 @@ class MoveMaker:
             if choice.travels:
                 direction = aims.direction if aims.is_exact else None
                 motion = fit_gait(motion, body, aims.speed, direction, (frames - 1) * self.whole_laps)
-            motion = self._cycle(motion, frames, before, action.signal)
+            if passage and choice.walks and body.legs:
+                motion = fit_passage(motion, body, passage)
+            else:
+                motion = self._cycle(motion, frames, before, action.signal)
             if not aims.turn or frames <= 2:
                 return motion
             return fit_turn(motion, body, aims.turn, np.ones(frames) if self.whole_laps else _corner(frames, aims.turn))

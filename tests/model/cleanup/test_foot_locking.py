@@ -6,6 +6,7 @@ from rigmate.anatomy.leg_ik import place_ankles, sockets_of
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup.clean import clean
 from rigmate.cleanup.collider import Collider
+from rigmate.cleanup.contacts import release_keyed_feet
 from rigmate.cleanup.floor import lift_body, lift_limbs
 from rigmate.cleanup.root_motion import make_in_place
 from rigmate.core.arrays import length
@@ -222,3 +223,25 @@ def test_between_near_keys_a_slow_foot_does_not_pull_the_hips_down_nor_does_a_bo
     hovering = poised[np.zeros(FRAMES, int)].translate(rise[:, None] * [0, 1, 0])
     cleaned = clean(collider, keyed_at_both_ends(hovering, all_planted(body)))
     assert collider.clearances(cleaned).min(axis=1).max() < 0.01
+
+
+@pytest.mark.parametrize(("keys", "comes_down"), [([0], True), ([0, FRAMES - 1], False)])
+def test_a_foot_that_is_keyed_above_the_others_comes_down_unless_two_keys_hold_it(collider, keys, comes_down):
+    body = collider.body
+    standing = gliding(body, -0.02, 0)
+    ankles = np.tile(body.tips[body.ankles], (FRAMES, 1, 1))
+    ankles[:, 0, 1] += 0.06
+    is_keyed = np.isin(range(FRAMES), keys)
+    poses = np.tile(is_keyed[:, None], len(body))
+    sample = Sample(place_ankles(body, standing, ankles), FPS, poses, is_keyed, all_planted(body))
+    height = collider.clearances(clean(collider, sample))[8, 0]
+    assert height < 0.01 if comes_down else height > 0.03
+
+
+@pytest.mark.parametrize(("frames", "keys", "stays"), [(61, [0, 60], True), (31, [0, 30], False), (61, [0, 1], False)])
+def test_a_foot_that_moves_beside_a_key_is_let_go_only_if_the_keys_say_so(collider, frames, keys, stays):
+    legs = len(collider.body.legs)
+    motion = gliding(collider.body, 0, 0)[np.zeros(frames, int)].translate(np.arange(frames)[:, None] * [0, 0, 0.02])
+    planted = np.tile(np.arange(frames - 1)[:, None] != 15, legs)
+    is_keyed = np.tile(np.isin(range(frames), keys)[:, None], legs)
+    assert (release_keyed_feet(collider, motion, planted, is_keyed, FPS)[:2] == stays).all()

@@ -35,20 +35,24 @@ class Example:
     features   (F, B, 10), valid only under the
     mask       (F, B)
     looseness  the leeway under the mask: about how far the take may stray, as a share of how far it would without
+    joined     (F,) where it has been bent to meet the keys nearby, and so holds right up to them
     """
 
     features: Floats
     mask: Bools
     looseness: float
+    joined: Bools | None = None
 
     def at(self, frames: Ints) -> "Example":
         """Its last frame goes on past its end."""
-        mask = self.mask.take(frames, axis=0, mode="clip")
-        return Example(self.features.take(frames, axis=0, mode="clip"), mask, self.looseness)
+        frames = frames.clip(0, len(self.mask) - 1)
+        joined = None if self.joined is None else self.joined[frames]
+        return Example(self.features[frames], self.mask[frames], self.looseness, joined)
 
     def away_from(self, poses: Bools, margin: int) -> "Example":
         """Without the frames near each bone's keys, in which the network finds a way from the one to the other."""
-        return replace(self, mask=self.mask & ~maximum_filter1d(poses, 2 * margin + 1, axis=0))
+        is_near = maximum_filter1d(poses, 2 * margin + 1, axis=0)
+        return replace(self, mask=self.mask & ~(is_near if self.joined is None else is_near & ~self.joined[:, None]))
 
 
 @dataclass(frozen=True)

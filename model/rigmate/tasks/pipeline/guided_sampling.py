@@ -14,7 +14,7 @@ from ...examples.misses import find_absence, find_miss
 from ...models import features
 from ...models.base import Model, Sample
 from ...models.library.library import Entry
-from ...models.sampling.known_motion import KnownMotion, snap_to_keys
+from ...models.sampling.known_motion import KnownMotion
 from ...models.sampling.windows import PromptSegment
 
 TRIES = 3
@@ -55,7 +55,7 @@ def sample_guided(
         own_seed = int(rng.integers(2**31)) if number else seed
         # A later try reports no share of its own, or the progress would run backwards.
         report = (lambda stage, _: progress(stage, 1.0)) if number else progress
-        sample = _sample_arranged(model, body, arranged, known, own_seed, report)
+        sample = model.sample(body, arranged.segments, replace(known, example=arranged.example), own_seed, report)
         if len(arranged.moves) == 1 and not is_held:
             sample = replace(sample, motion=aim_ahead(body, sample.motion, arranged.moves[0]))
         has_its_turn = any(move.aims.turn for move in arranged.moves)
@@ -72,18 +72,6 @@ def sample_guided(
             break
         avoided |= {move.choice.entry for move, _ in misses} or {move.choice.entry for move in arranged.moves}
     return min(tries, key=lambda each: len(each.warnings))
-
-
-def _sample_arranged(
-    model: Model, body: Body, arranged: Arrangement, known: KnownMotion, seed: int, progress: Progress
-) -> Sample:
-    guided = replace(known, example=arranged.example)
-    if arranged.released is None:
-        return model.sample(body, arranged.segments, guided, seed, progress)
-    guided = replace(guided, pose_mask=known.pose_mask & ~arranged.released)
-    sample = model.sample(body, arranged.segments, guided, seed, progress)
-    motion = snap_to_keys(body, sample.motion, known.motion, known.pose_mask, known.root_mask)
-    return replace(sample, motion=motion, pose_mask=known.pose_mask)
 
 
 def _find_misses(body: Body, motion: BodyMotion, known: KnownMotion, arranged: Arrangement) -> list[tuple[Move, str]]:
