@@ -7,6 +7,7 @@ from scipy.ndimage import binary_dilation, gaussian_filter1d
 from scipy.special import expit
 
 from ..anatomy.body import BodyMotion
+from ..anatomy.leg_ik import sockets_of
 from ..core.arrays import HORIZONTAL, Bools, Floats, find_runs, find_short_gaps, length
 from .collider import Collider
 
@@ -16,7 +17,7 @@ WALKING_SPEED = 2.0  # hip heights a second; slower than this, a body does not l
 HANDOVER_SECONDS, SHORT_GAP_SECONDS = 0.3, 1.5
 STRIDING_SPEED, HIGHEST_STANCE = 0.4, 0.2
 STANCE_SLIDE = 0.7  # of the body's speed
-LANDING_SPEED = 0.5
+LANDING_SPEED, BRIEFEST_SWING = 0.5, 3  # the second in frames
 KEYED_SLIDE, LONGEST_DRAG = 0.015, 0.08  # in one frame beside a key, and from key to key
 
 
@@ -54,7 +55,8 @@ def _detect_stance(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
 
     A model times the strides of a new body much better than it sets their height.
     """
-    travel = fps * gaussian_filter1d(np.diff(motion.hips * HORIZONTAL, axis=0), 0.25 * fps, axis=0)[:, None]
+    sockets = sockets_of(collider.body, motion)  # in a tight turn, the shoulders go another way than the hips
+    travel = fps * gaussian_filter1d(np.diff(sockets * HORIZONTAL, axis=0), 0.25 * fps, axis=0)
     slides, speeds = fps * gaussian_filter1d(collider.slides(motion), 0.03 * fps, axis=0), length(travel)
     is_walking = (speeds > STRIDING_SPEED) & (speeds < WALKING_SPEED)
     return is_walking & ((slides * travel).sum(axis=-1) < STANCE_SLIDE * speeds**2)
@@ -66,14 +68,15 @@ def release_keyed_feet(collider: Collider, motion: BodyMotion, planted: Bools, i
     gliding = KEYED_SLIDE + 0.5 * length(np.diff(motion.hips * HORIZONTAL, axis=0))
     for leg, keyed in enumerate(is_keyed.T):
         paces = length(slides[:, leg])
-        has_to_arrive = np.cumsum(keyed[::-1])[-2::-1] > 0  # so what it is held back by, it must make up
-        planted[:, leg] &= ~has_to_arrive | (paces < gliding)
-        is_moving = paces >= KEYED_SLIDE
-        # In a long gap, a foot that moves beside a key may only be on its way to meet it. To let it go would pop.
-        is_sure = binary_dilation(is_moving & keyed[1:] & keyed[:-1], iterations=2)
+        is_moving, is_short = paces >= KEYED_SLIDE, keyed[1:] & keyed[:-1]
+        is_sure = binary_dilation(is_moving & is_short, iterations=2)
+        # In a long gap, there is time to make up for a foot that was held back. To let it go would only pop.
         for start, stop in find_short_gaps(keyed, SHORT_GAP_SECONDS * fps):
-            is_sure[start - 1 : start + 1] = is_sure[stop - 2 : stop] = True
-        planted[:, leg] &= ~(is_moving & is_sure)
+            is_short[start - 1 : stop] = is_sure[start - 1 : start + 1] = is_sure[stop - 2 : stop] = True
+        for start, stop in find_runs(~planted[:, leg]):
+            if stop - start <= BRIEFEST_SWING and keyed[start : stop + 1].sum() == 1 and not is_short[start:stop].any():
+                planted[start:stop, leg] = True
+        planted[:, leg] &= ~(is_short & (paces >= gliding) | is_sure & is_moving)
         for start, stop in pairwise(np.flatnonzero(keyed)):
             if planted[start:stop, leg].all() and length(slides[start:stop, leg].sum(axis=0)) > LONGEST_DRAG:
                 planted[start:stop, leg] = paces[start:stop] < 0.5 * paces[start:stop].mean()

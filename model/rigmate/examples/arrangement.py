@@ -9,11 +9,11 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body
-from ..core.arrays import Floats, find_runs, length
+from ..core.arrays import Bools, Floats, find_runs, length
 from ..models.builtin.gaps import LONGEST_GAP
 from ..models.builtin.sampler import KEY_MARGIN
 from ..models.builtin.text_adapter import combine_codes
-from ..models.features import FPS, PATH, PATH_UNITS
+from ..models.features import FPS, PATH, PATH_UNITS, Trajectory
 from ..models.language.reading import Reading
 from ..models.library.editing import join, keep_stance
 from ..models.library.evidence import BEARINGS, OFF_COURSE
@@ -30,21 +30,21 @@ from ..models.sampling.windows import PromptSegment
 from .aims import Aims
 from .choice import Choice, Chooser
 from .empty_prompt import request_anything, request_gait, request_idle
-from .fitting import BRAKING, add_turns, find_change, measure_repeat, trim
+from .fitting import add_turns, measure_repeat
 from .gaits import slow_down
+from .journeys import Journey, plan_journey
 from .kept_motion import KeptMotion
-from .moves import HOLD, MoveMaker
+from .moves import MoveMaker
 from .phasing import Passage, meet_poses
 from .planning import Arrival, Planned, plan_step
 from .redoing import PartMaker
+from .timing import claim_time, share_time
+from .ways import Spot
 
 SHORTEST, SHORTEST_FOR_AN_EVENT = 30, 27  # frames between keys that have room for an action
 BEND_FRAMES = 6.0
 FEWEST_PROMPTED = 10  # in a shorter gap, nobody expects one
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
-CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
-EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
-AFTERMATH = 24  # spare frames that go to a closing event, so that the clip does not end on its landing
 HURRIED = 2.0  # times its own tempo, beyond which an action no longer looks like itself
 PACE_FRAMES, SLOWED = 4.0, 0.8  # over which a path's speed is taken, and the share of a gait's that shortens its steps
 NATURAL_PACES = 0.25, 2.0  # times the speed of the nearest example of a gait
@@ -74,6 +74,13 @@ class Arrangement:
     moves: Sequence[Move] = ()
     sources: tuple[str, ...] = ()  # the names of the clips that the example is made of
     warnings: tuple[str, ...] = ()  # about what there was no time for
+    path: Trajectory | None = None  # that the example takes between keys,
+    is_routed: Bools | None = None  # (F,) in these frames
+
+    def add_to(self, body: Body, known: KnownMotion) -> KnownMotion:
+        if self.path and self.is_routed is not None:
+            known = known.add_waypoints(body, self.path, self.is_routed, every=1)
+        return replace(known, example=self.example)
 
 
 def arrange(
@@ -95,7 +102,8 @@ def arrange(
     looseness *= UNSEEN_LOOSENESS if is_unseen or arranger.has_keyed_posture else 1
     sources = tuple(dict.fromkeys(choice.name for choice in maker.used))
     example = Example(arranger.features, arranger.mask, looseness, arranger.joined)
-    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings))
+    route = (arranger.route, arranger.is_routed) if arranger.is_routed.any() else ()
+    return Arrangement(arranger.segments, example, arranger.moves, sources, tuple(arranger.warnings), *route)
 
 
 @dataclass
@@ -111,10 +119,11 @@ class _Arranger:
     def __post_init__(self) -> None:
         self.chooser, self.body = self.maker.chooser, self.maker.chooser.body
         self.features, self.mask = self.given.features.copy(), np.zeros_like(self.given.pose_mask)
-        self.joined = np.zeros(len(self.given), bool)
+        self.joined, self.is_routed = np.zeros((2, len(self.given)), bool)
+        self.route = self.given.interpolate_path()
         self.is_keyed = self.given.pose_mask.all(axis=1)
         self.is_filled = self.is_keyed.copy()
-        channels = self.given.interpolate_path().to_channels()
+        channels = self.route.to_channels()
         self.path = channels * PATH_UNITS
         # Frames that are not given lie at the origin. The leap between there and a key is no travel.
         is_posed = self.given.pose_mask[:, 0]
@@ -137,7 +146,9 @@ class _Arranger:
             least = 2 if not is_closed else SHORTEST_FOR_AN_EVENT if is_event or is_gesture else least
             if not is_event and self._redo(start, end):  # the kept bones say how a cycle goes on
                 least = min(least, FEWEST_PROMPTED)
-            if end - start >= least and (own := request or self._infer(start, end)):
+            if journey := self._plan_journey(int(start), int(end), request):
+                self._add_journey(int(start), journey, segment, is_asked=request is not None)
+            elif end - start >= least and (own := request or self._infer(start, end)):
                 self._add_gap(int(start), int(end), own, segment)
             elif request and (is_event or is_gesture) and is_closed and end - start > FEWEST_PROMPTED:
                 self.warnings.append(
@@ -153,17 +164,45 @@ class _Arranger:
             self.warnings += warnings
         planned = plan_step(self.chooser, request, self._arrival_at(start), speed, stop - start)
         planned = [each for each in planned if each.request or not part]  # kept hips neither stop nor stand up
-        needed = sum(map(_claim, planned))
+        needed = sum(map(claim_time, planned))
         if len(request.actions) > 2 and needed > HURRIED * (stop - start):
             self.warnings.append(f"These actions are hurried. Give them about {needed / FPS:.0f} s.")
-        for (first, last), each in zip(pairwise(_share_time(planned, start, stop)), planned, strict=True):
+        for (first, last), each in zip(pairwise(share_time(planned, start, stop)), planned, strict=True):
             if last - first > 1:
-                is_first = not self.moves or self.moves[-1].start < segment.frame
-                condition = self._add_move(first, last, each, segment.condition)
-                if is_first:
-                    self.segments[-1] = PromptSegment(segment.frame, condition)
-                else:
-                    self.segments.append(PromptSegment(first, condition))
+                self._prompt(first, self._add_move(first, last, each, segment.condition), segment)
+
+    def _prompt(self, frame: int, condition: TextCondition, step: PromptSegment) -> None:
+        """From that frame on. The first move's takes the place of its step's own."""
+        if self.segments[-1] is step:
+            self.segments[-1] = replace(step, condition=condition)
+        else:
+            self.segments.append(PromptSegment(frame, condition))
+
+    def _plan_journey(self, start: int, stop: int, request: Request | None) -> Journey | None:
+        """Only in a long gap between two whole poses that have their places, in which nothing else is given."""
+        given, ends = self.given, [start - 1, stop]
+        if not (
+            self.body.legs and start and stop - start > LONGEST_GAP and (passage := self._find_passage(start, stop))
+        ):
+            return None
+        is_open = not (given.root_mask[start:stop].any() or given.pose_mask[start:stop].any())
+        if not (is_open and self.is_keyed[ends].all() and given.root_mask[ends].all()):
+            return None
+        here, there = map(Spot.of, given.ground[ends], given.heading[ends])
+        return plan_journey(self.maker, passage, here, there, request)
+
+    def _add_journey(self, start: int, journey: Journey, segment: PromptSegment, is_asked: bool) -> None:
+        stop = start + len(journey.motion)
+        edges = np.cumsum([start, *(len(stage.motion) for stage in journey.stages)]).tolist()
+        self.features[start:stop], self.mask[start:stop], self.is_filled[start:stop] = journey.motion, True, True
+        self.route.ground[start:stop], self.route.heading[start:stop] = journey.path.ground, journey.path.heading
+        self.is_routed[start + SEAM_HOLE : stop - SEAM_HOLE] = True
+        self.joined[start : start + KEY_MARGIN] = self.joined[stop - KEY_MARGIN : stop] = True
+        self.has_keyed_posture |= not is_asked
+        for (first, last), planned in zip(pairwise(edges), (stage.planned for stage in journey.stages), strict=True):
+            code = self.chooser.library.code_of(planned.choice.action)
+            self._prompt(first, replace(segment.condition, code=code), segment)
+            self.moves.append(Move(first, last, replace(planned.match, is_known=False), planned.choice, planned.aims))
 
     def _infer(self, start: int, stop: int) -> Request | None:
         """What the keys and the path around a gap call for, where no prompt says."""
@@ -337,32 +376,3 @@ def _name_by_direction(action: Traits, direction: float | None, library: Library
     way = min(BEARINGS, key=lambda way: abs(abs(direction) - BEARINGS[way]))
     gaits = [each for each in library.actions if each.travel == way and each.free == action.free]
     return max(gaits, key=lambda each: library.code_of(each) @ library.code_of(action), default=action)
-
-
-def _claim(planned: Planned) -> float:
-    """The frames that it would like."""
-    choice, aims = planned.choice, planned.aims
-    if aims.is_braking:
-        return BRAKING
-    if aims.is_passing:
-        clip = choice.entry.clip
-        return len(clip.features[find_change(clip.features.astype(float), clip.body)])
-    if aims.count and aims.count > 1:
-        return aims.count * measure_repeat(choice.entry.clip, choice.action)
-    if choice.loops:
-        return CYCLE_FRAMES
-    clip = choice.entry.clip
-    needed = len(trim(clip.features.astype(float), clip.body, choice.action, EVENT_FRAMES[1]))
-    return max(needed, EVENT_FRAMES[0]) / aims.tempo + HOLD * aims.is_held
-
-
-def _share_time(planned: list[Planned], start: int, stop: int) -> list[int]:
-    """The frames at which they begin, and the end. Spare time goes to the first cycle, or else to the last of all."""
-    claims = np.array(list(map(_claim, planned)), float)
-    if planned and (spare := stop - start - claims.sum()) > 0:
-        closing = min(spare / 2, AFTERMATH) * (not planned[-1].choice.loops)
-        claims[-1] += closing
-        claims[next((at for at, each in enumerate(planned) if each.choice.loops and not each.aims.is_braking), -1)] += (
-            spare - closing
-        )
-    return (start + np.cumsum([0, *claims]) / max(claims.sum(), 1) * (stop - start)).round().astype(int).tolist()

@@ -6,7 +6,7 @@ from ..anatomy.body import Body, BodyMotion, Plan
 from ..anatomy.leg_ik import place_ankles
 from ..core.arrays import HORIZONTAL, Floats, smoothstep
 from ..core.rotations import about_y, rotate, wrap_angle
-from ..models.features import PATH, PATH_UNITS, decode_poses, replace_poses
+from ..models.features import FPS, PATH, PATH_UNITS, decode_poses, replace_poses
 from ..models.library.editing import gesture_bones, resample, retime, scale_stride, scale_swing
 from ..models.library.tracks import Tracks
 from .fitting import fit_turn
@@ -15,6 +15,7 @@ STRIDES, TEMPOS = (0.4, 1.25), (0.4, 2.2)
 STANDING_STRIDE, PIVOT_EASE = 0.35, 12  # the second in frames
 SHORTEST_STRIDE = 0.15  # once the tempo is as slow as it gets
 SIDEWAYS_STRIDE = 0.55  # of a forward one, for legs that stand side by side
+TURNING_STRIDE, TIGHTEST = 0.8, 0.5  # likewise, of the outermost foot in a turn; and its least radius
 LEAST_VEER = np.radians(3)
 FEET_APART, WIDEST_SPREAD, STAGGER = 0.14, 0.16, 0.09  # hip heights
 
@@ -36,7 +37,7 @@ def fit_gait(loop: Floats, body: Body, speed: float | None, direction: float | N
         loop = scale_swing(loop, 1 - 0.6 * across, swinging, loop.mean(axis=0))
     if not veer:
         return loop
-    turned = _turn_steps(loop, body, veer, own + veer) if body.legs else loop.copy()
+    turned = _aim_steps(loop, body, np.full(len(body.legs), np.exp(1j * veer)), own) if body.legs else loop.copy()
     steps = (loop[:, 0, PATH[1]] * PATH_UNITS[1] + 1j * loop[:, 0, PATH[0]] * PATH_UNITS[0]) * np.exp(1j * veer)
     turned[:, 0, PATH[:2]] = np.stack([steps.imag, steps.real], axis=1) / PATH_UNITS[:2]
     return turned
@@ -54,6 +55,17 @@ def fit_pivot(loop: Floats, body: Body, degrees: float, idle: Floats) -> Floats:
     shares *= min(1.0, needed / shares.sum())
     pivot = idle + shares[:, None, None] * (resample(loop, tempo * frames, loops=True) - idle)
     return fit_turn(pivot, body, degrees, shares + 1e-6)
+
+
+def step_round(walk: Floats, body: Body, centre: complex, side: float) -> Floats:
+    """A walk's loop, made to turn to that side about a point of the floor, which is z + ix from the hips."""
+    sideways, forward = Tracks(body, walk).rates[:, :2].mean(axis=0) / FPS
+    feet = body.tips[body.ankles] - body.tips[0]
+    spokes, pace = feet[:, 2] + 1j * feet[:, 0] - centre, complex(forward, sideways)
+    rate = side * TURNING_STRIDE * abs(pace) / max(np.abs(spokes).max(), TIGHTEST)
+    turned, step = _aim_steps(walk, body, 1j * rate * spokes / pace, float(np.angle(pace))), -1j * rate * centre
+    turned[:, 0, PATH] = np.array([step.imag, step.real, rate]) / PATH_UNITS
+    return turned
 
 
 def slow_down(gait: Floats, body: Body, scales: Floats, idle: Floats | None) -> Floats:
@@ -77,18 +89,19 @@ def _fit_pace(loop: Floats, body: Body, ratio: float, usual: float, period: int)
     return retime(scale_stride(loop, body, stride), tempo, loops=True)
 
 
-def _turn_steps(loop: Floats, body: Body, veer: float, direction: float) -> Floats:
-    """Turns the feet's ways under a body that faces as before."""
+def _aim_steps(loop: Floats, body: Body, factors: np.ndarray, own: float) -> Floats:
+    """Turns and scales each foot's way by a complex factor, under a body that went in the direction `own`."""
     poses = decode_poses(body, loop)
     ankles = poses.tips[:, body.ankles]
     swings = (ankles - ankles.mean(axis=0)) * HORIZONTAL
-    ankles = ankles + rotate(about_y(veer), swings) - swings
+    ankles = ankles + np.abs(factors)[:, None] * rotate(about_y(np.angle(factors)), swings) - swings
     sides = np.sign(body.tips[body.ankles, 0])
     for pair in (slice(first, first + 2) for first in range(0, len(sides) - 1, 2)):
         # Feet that would cross stand wider. If that is not enough, one passes in front of the other.
+        veer = float(np.angle(factors[pair].mean()))
         lack = max(0.0, FEET_APART - float((ankles[:, pair, 0] @ sides[pair]).min())) / 2
         lack *= min(1.0, abs(veer) / np.radians(20))
-        leading = np.sign(np.sin(direction)) * (1 if np.cos(direction) > -0.2 else -1)
+        leading = np.sign(np.sin(own + veer)) * (1 if np.cos(own + veer) > -0.2 else -1)
         ankles[:, pair, 0] += sides[pair] * min(lack, WIDEST_SPREAD)
         ankles[:, pair, 2] -= sides[pair] * leading * STAGGER * min(1.0, lack / WIDEST_SPREAD) ** 2
     placed = place_ankles(body, body.forward_kinematics(poses.rotations, poses.hips), ankles)

@@ -10,6 +10,7 @@ from ..core.arrays import Floats, length, smoothstep
 from ..core.curve_correction import EXACT, fit_correction
 from ..models.features import CONTACT, FPS, PATH
 from ..models.library.editing import leg_bones, resample, scale_stride
+from ..models.library.measures import TRAVELLING
 from ..models.library.tracks import Tracks
 
 PHASES_PER_FRAME = 2
@@ -17,6 +18,7 @@ TEMPOS, STRIDES = (0.6, 1.6), (0.3, 1.5)
 TEMPO_COST = 4.0  # of the square of its logarithm, against a mismatch of the legs' usual swing
 SHARED_WEIGHT = 0.4  # of what both legs of a pair do alike, which may be only another posture
 EASING, UNDER_WAY = 16, 0.6  # frames from a rest to the full pace; and the share of that which needs no easing
+LIFTED, STRIDING = 0.04, 0.25  # hip heights by which an ankle is raised, and ahead of another
 SPEED_FRAMES, JOINING = 4.0, 5.0  # over which a speed counts, and the step to a key fades
 
 
@@ -26,18 +28,28 @@ class Passage:
 
     before, after  the features of up to two known frames on each side
     distance       from key to key in hip heights, if their places are given
+    waits          whether the body stands for a while at both keys
     """
 
     frames: int
     before: Floats
     after: Floats
     distance: float | None
+    waits: bool = False
+
+    def are_moving(self, body: Body) -> tuple[bool, bool]:
+        """At each end."""
+        leaves, arrives = (_measure_rate(body, keys, TRAVELLING / FPS) >= 1 for keys in (self.before, self.after))
+        return leaves, arrives
 
 
 def fit_passage(loop: Floats, body: Body, passage: Passage) -> Floats:
     """The steps are made quicker or slower until a whole number of them fits, and longer or shorter to make up."""
     phases, pace = np.arange(len(loop) * PHASES_PER_FRAME) / PHASES_PER_FRAME, _measure_pace(body, loop)
-    first_rate, last_rate = (_measure_rate(body, keys, pace) for keys in (passage.before, passage.after))
+    first_rate, last_rate = (
+        0.0 if passage.waits else _measure_rate(body, keys, UNDER_WAY * pace)
+        for keys in (passage.before, passage.after)
+    )
     easing = 1 - smoothstep((np.arange(passage.frames + 1) + 0.5) / EASING)
     times = np.cumsum((1 - (1 - first_rate) * easing) * (1 - (1 - last_rate) * easing[::-1]))
 
@@ -47,10 +59,10 @@ def fit_passage(loop: Floats, body: Body, passage: Passage) -> Floats:
     spans = np.arange(int(np.ceil(least)), int(np.ceil(most)) + 1)
     costs = leaving[:, None] + arriving[(np.arange(len(phases))[:, None] + spans) % len(phases)]
     tempos = spans / (times[-1] * PHASES_PER_FRAME)
-    first, best = np.unravel_index((costs + TEMPO_COST * np.log(tempos) ** 2).argmin(), costs.shape)
+    haste = 1.0 if passage.distance is None else max(passage.distance / (pace * times[-1]), STRIDES[0])
+    first, best = np.unravel_index((costs + TEMPO_COST * np.log(tempos / haste**0.5) ** 2).argmin(), costs.shape)
 
-    stride = (1 if passage.distance is None else passage.distance / (pace * times[-1])) / tempos[best]
-    loop = scale_stride(loop, body, float(np.clip(stride, *STRIDES)))
+    loop = scale_stride(loop, body, float(np.clip(haste / tempos[best], *STRIDES)))
     return resample(loop, phases[first] + tempos[best] * times[:-1], loops=True)
 
 
@@ -76,8 +88,11 @@ def _measure_pace(body: Body, clip: Floats) -> float:
 
 
 def _measure_rate(body: Body, keys: Floats, pace: float) -> float:
-    """The share of its tempo at which the gait passes the keys: 0 if they hold a pose."""
-    return min(1.0, _measure_pace(body, keys[:1]) / (UNDER_WAY * pace)) if len(keys) > 1 else 1.0
+    """The share of that pace, up to 1, at which the keys are passed. A lone key that stands is not passed at all."""
+    if len(keys) > 1:
+        return min(1.0, _measure_pace(body, keys[:1]) / pace)
+    ankles = Tracks(body, keys).tips[:, body.ankles] - body.tips[body.ankles]
+    return float(not len(keys) or np.abs(ankles[..., 1]).max() > LIFTED or np.ptp(ankles[..., 2]) > STRIDING)
 
 
 def _measure_mismatches(loop: Floats, body: Body, phases: Floats, keys: Floats, rate: float) -> Floats:

@@ -101,21 +101,23 @@ def plan_step(chooser: Chooser, request: Request, arrival: Arrival, speed: float
         if coming > WALKING and is_halted and speed is None and frames >= ROOM_TO_STOP:
             planned += _stop(chooser, coming) or _slow_down(chooser, coming, action)
         if action.isolated:  # it is laid over a standing idle, whatever the rest of its clip does
-            planned += _route(chooser, posture or Posture.STANDING, Posture.STANDING, source or choice.entry.clip.body)
+            planned += plan_transitions(
+                chooser, posture or Posture.STANDING, Posture.STANDING, source or choice.entry.clip.body
+            )
             planned.append(replace(step, aims=replace(aims, start=Posture.STANDING)))
             posture = Posture.STANDING
             continue
         if posture is None and action.is_transition and is_posture(Posture.STANDING, action.start):
             posture = Posture.STANDING  # one lies down from standing, though the example may start half way
         if posture is not None and not (action.travel and posture <= Posture.CROUCHED):  # a gait rises as it goes
-            planned += _route(chooser, posture, choice.measures.start, source or choice.entry.clip.body)
+            planned += plan_transitions(chooser, posture, choice.measures.start, source or choice.entry.clip.body)
         if action.name == LANDING and posture is None and (flight := chooser.named("fly", Aims(direction=0.0), 0)):
             planned.append(Planned(Match.exactly(chooser.library, "fly"), flight, Aims()))
         planned.append(step)
         posture = choice.measures.end
         if action.is_transition and is_posture(Posture.STANDING, action.end):
             planned, posture = (
-                planned + _route(chooser, posture, Posture.STANDING, choice.entry.clip.body),
+                planned + plan_transitions(chooser, posture, Posture.STANDING, choice.entry.clip.body),
                 Posture.STANDING,
             )
     if planned and (planned[-1].choice.action.is_transition or planned[-1].choice.action.name == LANDING):
@@ -149,7 +151,7 @@ def _source_to_keep(before: Choice | None, match: Match) -> Body | None:
     return before.entry.clip.body if is_posed else None
 
 
-def _route(chooser: Chooser, start: Posture, end: Posture, source: Body) -> list[Planned]:
+def plan_transitions(chooser: Chooser, start: Posture, end: Posture, source: Body) -> list[Planned]:
     """The one or two transitions that lead from one posture to the other, if the library has them."""
 
     def step(first: Posture, last: Posture) -> list[Planned]:

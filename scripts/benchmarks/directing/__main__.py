@@ -6,6 +6,7 @@ from pathlib import Path
 import rigmate
 
 from . import __doc__ as description
+from .blocking import measure_blocking
 from .cost import measure_cost
 from .ground import measure_ground, measure_keyed_stairs
 from .numbers import measure_numbers
@@ -18,6 +19,7 @@ PARTS = {
     "gaze": measure_gaze,
     "ground": measure_ground,
     "keyed-stairs": measure_keyed_stairs,
+    "blocking": measure_blocking,
     "cost": measure_cost,
 }
 

@@ -1,13 +1,15 @@
 """Gaits between keys that are far apart, with the shipped weights."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 
 import rigmate
-from rigmate import Key
+from rigmate import Key, Motion
 from rigmate.core.rotations import from_quaternions, from_vectors, to_quaternions
 
-from .test_keys import assert_met, keys_of
+from .test_keys import assert_met, elsewhere, keys_of
 
 
 def lead_of_the_left_foot(rig, motion):
@@ -52,3 +54,71 @@ def test_an_arm_that_both_keys_hold_out_stays_there_unless_a_prompt_says_how_to_
     drops = np.subtract(*motion.positions[:, [arm[0], arm[2]], 1].T)
     sag = drops[25:42].mean() - drops[[0, -1]].mean()
     assert sag < 0.1 if is_kept else sag > 0.25
+
+
+@pytest.fixture(scope="module")
+def block(model, rigs):
+    """In-betweens the last poses of two takes, of which the second is moved by some hip heights and turned."""
+
+    @cache
+    def pose_of(name, prompt):
+        take = rigmate.generate(model, rigs[name], prompt, seconds=3, seed=1)
+        positions = take.motion.positions[-1:] - take.motion.positions[-1, 0] * [1, 0, 1]
+        return Motion(30, take.motion.rotations[-1:], positions), take.understanding.scale
+
+    def make(name, first, last, place, degrees, seconds, prompt=""):
+        (start, scale), (end, _) = pose_of(name, first), pose_of(name, last)
+        end = elsewhere(end, np.radians(degrees), scale * np.array([place[0], 0, place[1]]))
+        keys = keys_of(start, [0]) + keys_of(end, [0], at=[round(30 * seconds)])
+        take = rigmate.generate(model, rigs[name], prompt, seconds=seconds, keys=keys, seed=2)
+        assert_met(take.motion, keys)
+        return take
+
+    return make
+
+
+def actions_of(take):
+    return {name.partition(":")[0] for name in take.examples}
+
+
+def share_of_crabbing(take):
+    """Of the frames in which it is well under way, those in which it goes over 45° off its facing."""
+    steps = np.gradient(take.motion.positions[:, 0], axis=0)[:, [0, 2]] * 30 / take.understanding.scale
+    ahead, speeds = from_quaternions(take.motion.rotations[:, 0])[:, [0, 2], 2], np.linalg.norm(steps, axis=1)
+    return ((steps * ahead).sum(axis=1) < 0.7 * speeds)[speeds > 0.8].mean()
+
+
+@pytest.mark.parametrize("name", ["person", "dog"])
+def test_a_turn_on_the_spot_is_stepped(block, rigs, soles, skating, name):
+    take = block(name, "stands idle", "stands idle", (0, 0), 140, 2.5)
+    assert skating(rigs[name], take) < 0.08
+    assert np.linalg.norm(np.diff(soles(rigs[name], take), 2, axis=0), axis=-1).max() < 0.2 * take.understanding.scale
+    assert np.linalg.norm(take.motion.positions[:, 0, [0, 2]], axis=1).max() < 0.5 * take.understanding.scale
+
+
+@pytest.mark.parametrize("name", ["person", "dog"])
+@pytest.mark.parametrize(("place", "degrees", "prompt"), [((0.3, -4), 175, ""), ((-4, 0), -90, "walks")])
+def test_a_body_turns_to_face_where_it_must_go(block, rigs, skating, name, place, degrees, prompt):
+    take = block(name, "stands idle", "stands idle", place, degrees, 5, prompt)
+    assert share_of_crabbing(take) < 0.2
+    assert skating(rigs[name], take) < 0.08
+    assert not take.warnings
+
+
+@pytest.mark.parametrize("seconds", [5, 9])
+def test_a_person_walks_to_a_seated_key_and_only_then_sits_down(block, seconds):
+    take = block("person", "stands idle", "sits down", (0.5, 3), 170, seconds)
+    hips = take.motion.positions[:, 0] / take.understanding.scale
+    is_far = np.linalg.norm((hips - hips[-1])[:, [0, 2]], axis=1) > 0.8
+    assert actions_of(take) >= {"walk", "turn", "sit down"}
+    assert hips[is_far, 1].min() > 0.88 * hips[0, 1]
+    assert share_of_crabbing(take) < 0.2
+
+
+def test_keys_that_face_one_way_keep_the_body_facing_it(block):
+    take = block("person", "stands idle", "stands idle", (0, -2.5), 0, 3)
+    assert from_quaternions(take.motion.rotations[:, 0])[:, 2, 2].min() > 0.8
+
+
+def test_a_prompt_that_asks_for_more_than_getting_there_is_followed(block):
+    assert "jump" in actions_of(block("person", "stands idle", "stands idle", (0, 0), 120, 2.5, "jumps"))

@@ -47,10 +47,10 @@ class KnownMotion:
         neutral = BodyMotion(np.tile(np.eye(3), (frames, len(body), 1, 1)), np.tile(body.tips, (frames, 1, 1)))
         return cls(neutral, np.zeros((frames, len(body)), bool), np.zeros(frames, bool))
 
-    def add_waypoints(self, body: Body, path: Trajectory, frames: Bools) -> "KnownMotion":
+    def add_waypoints(self, body: Body, path: Trajectory, frames: Bools, every: int = WAYPOINT_FRAMES) -> "KnownMotion":
         """With waypoints from the path, in those frames."""
         numbers = np.arange(len(self))
-        waypoints = frames & ((numbers % WAYPOINT_FRAMES == 0) | (numbers == numbers[frames].max(initial=0)))
+        waypoints = frames & ((numbers % every == 0) | (numbers == numbers[frames].max(initial=0)))
         rotations, hips = self.motion.rotations.copy(), self.motion.hips.copy()
         rotations[waypoints], hips[waypoints] = about_y(path.heading[waypoints, None]), path.ground[waypoints]
         return replace(self, motion=body.forward_kinematics(rotations, hips), root_mask=self.root_mask | waypoints)

@@ -55,7 +55,7 @@ def sample_guided(
         own_seed = int(rng.integers(2**31)) if number else seed
         # A later try reports no share of its own, or the progress would run backwards.
         report = (lambda stage, _: progress(stage, 1.0)) if number else progress
-        sample = model.sample(body, arranged.segments, replace(known, example=arranged.example), own_seed, report)
+        sample = model.sample(body, arranged.segments, arranged.add_to(body, known), own_seed, report)
         if len(arranged.moves) == 1 and not is_held:
             sample = replace(sample, motion=aim_ahead(body, sample.motion, arranged.moves[0]))
         has_its_turn = any(move.aims.turn for move in arranged.moves)
