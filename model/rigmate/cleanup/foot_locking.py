@@ -28,6 +28,7 @@ PEEL_SECONDS = 0.07
 STRAIGHTEST = 0.999  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP = 0.06  # of the hips, towards the one foot that bears them
 SPARE_DIP = 0.015  # towards any other; more would turn a walk into a creep
+ANIMALS_SPARE_DIP = 0.035  # on four legs or more, which are bent anyway, and of which some are always down
 STANDING_SPEED = 0.3
 
 
@@ -136,7 +137,8 @@ def reach_ankles(
 
     lacks = 1.1 * reach(motion)[1]
     least, most = np.where(down, lacks, np.inf).min(axis=1), (lacks * down).max(axis=1)
-    dip = envelope(np.minimum(most, np.clip(least, SPARE_DIP, DEEPEST_DIP)), 0.25 * fps)
+    spare = ANIMALS_SPARE_DIP if len(body.legs) > 2 else SPARE_DIP
+    dip = envelope(np.minimum(most, np.clip(least, spare, DEEPEST_DIP)), 0.25 * fps)
     motion = motion.translate(-dip[:, None] * key_fade[:, -1:] * UP)
     solved = place_ankles(body, motion, reach(motion)[0])
     sunk = ((ankles - solved.tips[:, body.ankles])[..., 1] * down).max(axis=1)

@@ -57,10 +57,11 @@ def fit_pivot(loop: Floats, body: Body, degrees: float, idle: Floats) -> Floats:
     return fit_turn(pivot, body, degrees, shares + 1e-6)
 
 
-def step_round(walk: Floats, body: Body, centre: complex, side: float) -> Floats:
-    """A walk's loop, made to turn to that side about a point of the floor, which is z + ix from the hips."""
+def step_round(walk: Floats, body: Body, side: float, centre: complex | None = None) -> Floats:
+    """A walk's loop, made to turn to that side: about the middle of the feet, or a point z + ix from the hips."""
     sideways, forward = Tracks(body, walk).rates[:, :2].mean(axis=0) / FPS
     feet = body.tips[body.ankles] - body.tips[0]
+    centre = complex(feet[:, 2].mean()) if centre is None else centre
     spokes, pace = feet[:, 2] + 1j * feet[:, 0] - centre, complex(forward, sideways)
     rate = side * TURNING_STRIDE * abs(pace) / max(np.abs(spokes).max(), TIGHTEST)
     turned, step = _aim_steps(walk, body, 1j * rate * spokes / pace, float(np.angle(pace))), -1j * rate * centre

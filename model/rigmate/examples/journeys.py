@@ -155,10 +155,10 @@ class _Traveller:
         walk, idle = self.chooser.named("walk", Aims(direction=0.0), 0), self.maker.idle(Posture.STANDING)
         if not (walk and walk.walks and TURN in self.chooser.library.numbers) or idle is None:
             return None
-        centre = complex((self.body.tips[self.body.ankles] - self.body.tips[0])[:, 2].mean())
+        centre = None
         if abs(self.way) < FAR:
             centre, frames = self.way * np.exp(-1j * self.start.heading) / (1 - np.exp(1j * turn)), self.passage.frames
-        loop = step_round(self.maker.load(walk, Aims()), self.body, centre, np.sign(turn))
+        loop = step_round(self.maker.load(walk, Aims()), self.body, np.sign(turn), centre)
         motion = fit_pivot(loop, self.body, np.degrees(turn), fit_cycle(idle, frames, None, 0.0))
         return Stage(Planned(Match.exactly(self.chooser.library, TURN), walk, Aims()), motion)
 

@@ -51,6 +51,14 @@ def test_a_turn_is_met(model, rigs, rig, prompt, options, degrees):
     )
 
 
+@pytest.mark.parametrize(("rig", "degrees"), [("dog", 90), ("dog", -135), ("beetle", 90)])
+def test_an_animal_turns_on_the_spot_and_not_round_a_circle(model, rigs, skating, rig, degrees):
+    take = rigmate.generate(model, rigs[rig], "turns", seconds=3, seed=2, turn=degrees)
+    middle = take.motion.positions.mean(axis=1)[:, [0, 2]]
+    assert np.linalg.norm(middle - middle[0], axis=1).max() < 0.5 * rigs[rig].size
+    assert turn(take) == pytest.approx(degrees, abs=5) and skating(rigs[rig], take) < 0.05
+
+
 @pytest.mark.parametrize(("prompt", "speed"), [("walks at 1 m/s and turns left", 1.0), ("crawls at 0.4 m/s", 0.4)])
 def test_a_gait_whose_examples_hardly_travel_still_keeps_its_speed(model, rigs, prompt, speed):
     way = rigmate.generate(model, rigs["person"], prompt, seconds=4, seed=11).path.positions

@@ -126,7 +126,7 @@ def check_travel(motion: BodyMotion, stretches: Sequence[Stretch], turn: float |
     for each in (each for each in stretches if len(steps[each.start : each.stop])):
         velocity = steps[each.start : each.stop].mean(axis=0)
         direction, speed = float(np.degrees(np.arctan2(velocity[0], velocity[2]))), float(length(velocity))
-        if each.speed and abs(speed - each.speed) > SPEED_TOLERANCE * each.speed + 0.01:
+        if each.speed and abs(speed - each.speed) > max(SPEED_TOLERANCE * each.speed, 0.01):
             warnings.append(f"This gait cannot keep that speed, and goes at {speed / each.speed:.0%} of it.")
         if each.direction is not None and speed > TRAVELLING and angle_between(direction, each.direction) > OFF_COURSE:
             warnings.append(f"This gait cannot go in that direction, and goes at {direction:.0f}°.")
