@@ -4,6 +4,7 @@ Each clip is made twice with one seed: without flesh, and with it. Depths are in
 """
 
 import argparse
+import re
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,7 +29,7 @@ from rigmate.tasks.generate import generate_constrained
 from rigmate.tasks.pipeline.styling import Style
 
 from ..pictures.common import run
-from .mesh_depths import measure_depths, scatter_points
+from .mesh_depths import measure_areas, measure_depths, scatter_points
 
 BROAD = (
     *("Big_Yeti", "Big_Bunny", "Knight", "Mannequin_Large", "Sushi_Panda", "Pirate_Captain_Barbarossa"),
@@ -41,7 +42,8 @@ FALLS = ("dies", "lies down")
 SECONDS, FALL_SECONDS, EVERY = 2.0, 3.0, 6  # every sixth frame is measured
 POINTS = 240
 BODY = (Part.HIPS, Part.SPINE, Part.NECK, Part.HEAD)
-LIMB_MEASURES = ("Arms", "With the armpits", "Arms, mean of the skin", "Legs")
+LIMB_MEASURES = ("Arms", "With the armpits", "Arms, mean of the skin", "Legs", "All limbs, mean")
+OWN_ACTIONS = re.compile("idle|walk|run|wave|punch", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +52,14 @@ class Skin:
 
     triangles: Ints
     shares: Floats
+    area: float
 
     @classmethod
     def of(cls, mesh: rigmate.Mesh, triangles: Ints) -> "Skin":
         if not len(triangles):
-            return cls(triangles, np.empty((0, 3)))
+            return cls(triangles, np.empty((0, 3)), 0.0)
         chosen, shares = scatter_points(mesh.vertices[triangles], POINTS)
-        return cls(triangles[chosen], shares)
+        return cls(triangles[chosen], shares, float(measure_areas(mesh.vertices[triangles]).sum()))
 
     def place(self, vertices: Floats) -> Floats:
         return (self.shares[:, None] @ vertices[self.triangles])[:, 0]
@@ -102,11 +105,12 @@ class Character:
         return cls(skeleton, mesh, binding.unit, trunk, arms, legs, is_beyond, parts[mesh.owners] >= 0)
 
     def measure_limbs(self, motion: rigmate.Motion) -> Floats:
-        """LIMB_MEASURES, as means over frames. All but the third are depths of the deepest point."""
+        """LIMB_MEASURES, as means over frames. Those that are no means of the skin are of its deepest point."""
         poses = [self.mesh.pose(self.skeleton, motion, frame) for frame in range(0, len(motion), EVERY)]
         arms, legs = (self.measure_skin(skin, poses) for skin in (self.arms, self.legs))
-        beyond = arms[:, self.is_beyond]
-        return np.mean([beyond.max(axis=1), arms.max(axis=1), arms.mean(axis=1), legs.max(axis=1, initial=0)], axis=1)
+        deepest = [each.max(axis=1, initial=0).mean() for each in (arms[:, self.is_beyond], arms, legs)]
+        whole = (arms.sum() * self.arms.area + legs.sum() * self.legs.area) / (self.arms.area + self.legs.area)
+        return np.array([*deepest[:2], arms.mean(), deepest[2], whole / arms.size])
 
     def measure_skin(self, skin: Skin, poses: list[Floats]) -> Floats:
         """(poses, points) inside the trunk. What lies as deep in the modelled pose does not count."""
@@ -122,6 +126,13 @@ class Character:
         skeleton = self.skeleton if flesh else self.skeleton.replace(hulls=None)
         make = partial(generate_constrained, model, skeleton, prompt, Constraints(), seconds=seconds, fps=30, seed=seed)
         return make(corrections=NO_CORRECTIONS, style=Style(clears_arms=flesh), progress=silent).motion
+
+
+def measure_own_clips(path: Path, character: Character) -> list[Floats]:
+    """LIMB_MEASURES of the artist's plain clips. None can be expected to be much less."""
+    rig = read_rig(path)
+    names = [name for name in rig.clip_names if OWN_ACTIONS.search(name)][: len(ACTIONS)]
+    return [character.measure_limbs(rig.clip(name)) for name in names if len(character.arms.shares)]
 
 
 def report(title: str, limbs: Floats, floors: Floats) -> None:
@@ -141,7 +152,7 @@ def main() -> None:
     options = parser.parse_args()
     model, groups = rigmate.load_model(options.model), {"Broad": BROAD, "Slim": SLIM, "Four-legged": FOUR_LEGGED}
     print(" " * 28 + "".join(f"{each:24}" for each in (*LIMB_MEASURES, "Fallen, in the floor", "Above it")))
-    all_limbs, all_floors = list[Floats](), list[Floats]()
+    all_limbs, all_floors, beside_artists = list[Floats](), list[Floats](), list[Floats]()
     for group, names in ({"Chosen": options.characters} if options.characters else groups).items():
         first = len(all_limbs)
         for name in names:
@@ -162,8 +173,11 @@ def main() -> None:
             all_limbs.append(np.reshape(limbs, (-1, 2, len(LIMB_MEASURES))))
             all_floors.append(np.array(floors))
             report(f"  {name}", all_limbs[-1], all_floors[-1])
+            if own := measure_own_clips(paths[0], one):
+                beside_artists.append(np.array([np.mean(own, axis=0), all_limbs[-1][:, 1].mean(axis=0)]))
         report(group, np.concatenate(all_limbs[first:]), np.concatenate(all_floors[first:]))
     report("All", np.concatenate(all_limbs), np.concatenate(all_floors))
+    report(f"{len(beside_artists)} artists' clips → ours", np.array(beside_artists), np.zeros((1, 2)))
 
 
 if __name__ == "__main__":

@@ -193,13 +193,14 @@ def list_subjects(shared: Path, folder: Path) -> list[Subject]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
+    parser.add_argument("--model", metavar="NAME_OR_FOLDER", help="default: the built-in model")
     parser.add_argument("--rigs", nargs="+", help="default: all")
     parser.add_argument("--directions", type=int, default=4, choices=(4, 8))
     parser.add_argument("--seeds", type=int, nargs=2, default=(0, 1), metavar=("FIRST", "STOP"))
     parser.add_argument("--speeds", type=float, nargs=2, metavar=("WALK", "RUN"), help="in hip heights a second")
     parser.add_argument("--style", default="")
     options = parser.parse_args()
-    model, totals = rigmate.load_model(), defaultdict[str, list[float]](list)
+    model, totals = rigmate.load_model(options.model), defaultdict[str, list[float]](list)
     model.prepare()
     with TemporaryDirectory(prefix="rigmate-") as folder:
         subjects = [

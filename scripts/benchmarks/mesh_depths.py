@@ -5,10 +5,14 @@ import numpy as np
 from rigmate.core.arrays import Floats, Ints, cross, length, unit
 
 
+def measure_areas(corners: Floats) -> Floats:
+    return length(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])) / 2
+
+
 def scatter_points(corners: Floats, count: int) -> tuple[Ints, Floats]:
     """Evenly over triangles (T, 3, 3): each point's triangle, and its shares (3,) of the corners."""
     random = np.random.default_rng(0)
-    areas = length(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    areas = measure_areas(corners)
     return random.choice(len(areas), count, p=areas / areas.sum()), random.dirichlet(np.ones(3), count)
 
 

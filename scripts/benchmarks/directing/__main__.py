@@ -26,11 +26,12 @@ PARTS = {
 parser = argparse.ArgumentParser(description=description)
 parser.add_argument("judge", type=Path)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--model", metavar="NAME_OR_FOLDER", help="default: the built-in model")
 parser.add_argument("--rigs", nargs="+", help="default: all")
 parser.add_argument("--seeds", type=int, nargs=2, default=(0, 1), metavar=("FIRST", "STOP"))
 parser.add_argument("--verbose", action="store_true", help="print each take's figures")
 options = parser.parse_args()
-model = rigmate.load_model()
+model = rigmate.load_model(options.model)
 rigs = [rig for rig in read_rigs(options.judge) if not options.rigs or rig.name in options.rigs]
 for part in options.only:
     PARTS[part](model, rigs, range(*options.seeds), options.verbose)
