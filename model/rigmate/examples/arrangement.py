@@ -19,7 +19,7 @@ from ..models.library.editing import join, keep_stance
 from ..models.library.evidence import BEARINGS, OFF_COURSE
 from ..models.library.library import Entry, Library
 from ..models.library.measures import TRAVELLING, angle_between
-from ..models.library.postures import Posture, find_postures
+from ..models.library.postures import Posture, find_postures, is_posture
 from ..models.library.request import Match, Request
 from ..models.library.tracks import RAISED, Tracks
 from ..models.library.traits import Traits
@@ -29,7 +29,7 @@ from ..models.sampling.known_motion import KnownMotion
 from ..models.sampling.windows import PromptSegment
 from .aims import Aims
 from .choice import Choice, Chooser
-from .empty_prompt import request_anything, request_gait, request_idle
+from .empty_prompt import aim_gait, request_anything, request_gait, request_idle
 from .fitting import add_turns, measure_repeat
 from .gaits import slow_down
 from .journeys import Journey, plan_journey
@@ -131,7 +131,7 @@ class _Arranger:
         self.features[:, 0, PATH] = channels * is_travel[:, None]
 
     def add_step(self, segment: PromptSegment, stop: int) -> None:
-        """Near keys say more than an example can. So an event goes in a step's longest gap, a cycle in long ones."""
+        """Near keys say more than an example can. So an event goes in one gap of a step, and a cycle in long ones."""
         self.segments.append(segment)
         gaps = [
             (segment.frame + first, segment.frame + last)
@@ -140,7 +140,11 @@ class _Arranger:
         request = segment.condition.request
         is_event = request is not None and any(each.action.kind == "event" for each in request.actions)
         is_gesture = request is not None and bool(request.gestures) and len(gaps) == 1
-        for start, end in [max(gaps, key=lambda gap: gap[1] - gap[0])] if gaps and is_event else gaps:
+        chosen = max(gaps, key=lambda gap: self._rate_gap(*gap, request)) if gaps and request and is_event else None
+        for start, end in gaps:
+            if chosen and (start, end) != chosen:
+                self._add_approach(int(start), int(end), segment)
+                continue
             is_closed = end < len(self.given) and self.is_keyed[end]
             least = SHORTEST if len(gaps) == 1 and request else LONGEST_GAP + 1
             least = 2 if not is_closed else SHORTEST_FOR_AN_EVENT if is_event or is_gesture else least
@@ -155,6 +159,21 @@ class _Arranger:
                     f"The keys are too close together for {request.matches[-1].phrase[:60]!r}, so they alone decide."
                 )
 
+    def _rate_gap(self, start: int, stop: int, request: Request) -> tuple[bool, int]:
+        """An event goes where the keys change posture as it does, or else in the longest."""
+        ends = {each.action.end for each in request.actions if each.action.is_transition}
+        if not (ends and start and stop < len(self.given)):
+            return False, stop - start
+        before, after = map(Posture, find_postures(Tracks(self.body, self.features[[start - 1, stop]])))
+        return before != after and any(is_posture(after, end) for end in ends), stop - start
+
+    def _add_approach(self, start: int, stop: int, segment: PromptSegment) -> None:
+        """A long gap beside that of an event is filled as if it had no prompt."""
+        if journey := self._plan_journey(start, stop, None):
+            self._add_journey(start, journey, segment, is_asked=False)
+        elif start and stop - start > LONGEST_GAP and stop < len(self.given) and (own := self._infer(start, stop)):
+            self._add_gap(start, stop, own, segment)
+
     def _add_gap(self, start: int, stop: int, request: Request, segment: PromptSegment) -> None:
         speed = (
             float(np.percentile(length(self.path[start:stop, :2]), 70) * FPS) if self._is_placed(start, stop) else None
@@ -162,6 +181,8 @@ class _Arranger:
         if part := self._redo(start, stop):
             request, warnings = part.adapt(request)
             self.warnings += warnings
+        elif speed and self.body.legs and self._find_passage(start, stop):
+            request = aim_gait(request, self.path[start:stop, :2].mean(axis=0) * FPS)
         planned = plan_step(self.chooser, request, self._arrival_at(start), speed, stop - start)
         planned = [each for each in planned if each.request or not part]  # kept hips neither stop nor stand up
         needed = sum(map(claim_time, planned))
@@ -189,7 +210,7 @@ class _Arranger:
         if not (is_open and self.is_keyed[ends].all() and given.root_mask[ends].all()):
             return None
         here, there = map(Spot.of, given.ground[ends], given.heading[ends])
-        return plan_journey(self.maker, passage, here, there, request)
+        return plan_journey(self.maker, passage, here, there, request, self.warnings.append)
 
     def _add_journey(self, start: int, journey: Journey, segment: PromptSegment, is_asked: bool) -> None:
         stop = start + len(journey.motion)

@@ -3,6 +3,7 @@
 It rises, turns, walks, turns and sits down, as far as the keys call for each.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -31,10 +32,11 @@ NEAR, FAR, FEW_STEPS = 0.3, 1.2, 2.0  # hip heights: one need not walk the first
 BACKWARDS, WALKED_ROUND = np.radians([135, 50])  # the second is what an animal leaves of a turn to its walk
 SLIGHT, CURVED, SHARPEST = np.radians([25, 60, 100])  # a turn that needs no step; and a walk's, and a moving key's most
 SPEEDS, SLOWEST = (3.5, 1.3), 0.6  # hip heights a second: of a run and a walk; and below which it would rather wait
-TURN = "turn"
+FASTEST_WALK, STARTING = 2.0, 0.4  # hip heights a second; and the seconds that are lost in starting and stopping
+TURN, TRIES = "turn", 4
 TURNING, STEPPING_ROUND = (0.7, 0.2), (0.6, 0.5)  # seconds for a turn, and for each radian of it
-LEISURELY, HURRIED, SHORTEST_WALK = 0.8, 2.0, 12  # times the usual tempo; frames
-OTHER_HEIGHT, OTHER_WAY = 0.3, 0.5  # between an example's trunk and a key's: in hip heights, and as a cosine
+LEISURELY, BRISK, HURRIED, SHORTEST_WALK = 0.8, 1.6, 2.0, 12  # times the usual tempo; frames
+OTHER_HEIGHT, OTHER_WAY, OPPOSITE = 0.3, 0.5, -0.3  # between an example's trunk and a key's; the last two are cosines
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +55,22 @@ class Journey:
 
 
 def plan_journey(
-    maker: MoveMaker, passage: Passage, start: Spot, goal: Spot, request: Request | None
+    maker: MoveMaker, passage: Passage, start: Spot, goal: Spot, request: Request | None, warn: Callable[[str], None]
 ) -> Journey | None:
     """None if one gait or one idle will do, if the prompt asks for more, or if the library or the time falls short."""
-    body, used = maker.chooser.body, len(maker.used)
-    stages = _Traveller(maker, passage, start, goal, request).list_stages()
-    if not (stages and _meets_keys(body, stages, passage) and _shows(request, stages)):
+    body, tries, used = maker.chooser.body, [], len(maker.used)
+    for _ in range(TRIES):  # an example may lie down on its side, where the key lies on its back
+        stages = _Traveller(maker, passage, start, goal, request, warn).list_stages()
+        tries.append((_measure_fit(body, stages, passage) if stages else -np.inf, stages, maker.used[used:]))
         del maker.used[used:]
+        if not stages or tries[-1][0] > OTHER_WAY:
+            break
+    fit, stages, choices = max(tries, key=lambda each: each[0])
+    if fit < OPPOSITE or not _shows(request, stages):
         return None
+    maker.used += choices
+    for part in _list_overruled(request, stages):
+        warn(f"The keys decide which way and how often the body does {part.matches[0].phrase[:60]!r}.")
     if spare := passage.frames - sum(len(stage.motion) for stage in stages):
         stages = _wait_at_keys(stages, spare, maker.idle(Posture.STANDING))
     motion = reduce(lambda done, part: join(done, part, BLEND), (stage.motion for stage in stages))
@@ -76,6 +86,7 @@ class _Traveller:
     start: Spot
     goal: Spot
     request: Request | None
+    warn: Callable[[str], None]
 
     def __post_init__(self) -> None:
         self.chooser, self.body = self.maker.chooser, self.maker.chooser.body
@@ -89,13 +100,19 @@ class _Traveller:
     def turn(self) -> float:
         return wrap_angle(self.goal.heading - self.start.heading)
 
+    @property
+    def is_short(self) -> bool:
+        """A step or two to the side or back is quicker than turning there and back again."""
+        return abs(self.way) < FEW_STEPS and abs(self.turn) < SLIGHT
+
     def list_stages(self) -> list[Stage]:
         keys = np.stack([self.passage.before[-1], self.passage.after[0]])
         first, last = map(Posture, find_postures(Tracks(self.body, keys)))
         if first == last != Posture.SEATED and self._is_one_move():
             return []
         stays = abs(self.way) < FAR and abs(self.turn) < SLIGHT
-        if first == last != Posture.STANDING and (abs(self.way) < FAR or first != Posture.SEATED):
+        may_creep = first != Posture.SEATED and self.request is not None
+        if first == last != Posture.STANDING and (abs(self.way) < FAR or may_creep):
             return []  # it shifts on its seat, rolls over or creeps
         between = first if stays and Posture.STANDING not in (first, last) else Posture.STANDING
         rising = plan_transitions(self.chooser, first, between, self.body)
@@ -103,10 +120,11 @@ class _Traveller:
         if (first != between and not rising) or (last != between and not sinking):
             return []
 
-        walking = float(np.clip(self.passage.frames / 2, *(FPS * abs(self.way) / np.array(SPEEDS)))) * (not stays)
         turning = sum(_time_turn(turn, self.body) for turn in self._list_turns())
-        needed = sum(map(claim_time, [*rising, *sinking])) + turning + walking
-        if (haste := max(LEISURELY, needed / self.passage.frames)) > HURRIED:
+        needed, distance = sum(map(claim_time, [*rising, *sinking])) + turning, abs(self.way) * (not stays)
+        if (haste := self._find_haste(needed, distance)) > HURRIED:
+            seconds = np.ceil(needed / FPS + distance / SPEEDS[1])
+            self.warn(f"There is too little time to get from one key to the next. Give that gap about {seconds:.0f} s.")
             return []
         for each in rising:
             self._open(self._make(each, claim_time(each) / haste))
@@ -116,18 +134,29 @@ class _Traveller:
             return []
         return [*self.opening, *self.closing]
 
+    def _find_haste(self, needed: float, distance: float) -> float:
+        """The tempo of stages that need so many frames. The gait hurries with them, as far as it can."""
+        frames, gaits = self.passage.frames, _list_gaits(self.request)
+        fastest = FASTEST_WALK if gaits and gaits[0].action.name.startswith("walk") else SPEEDS[0]
+        walking = float(np.clip(frames / 2, *(FPS * distance / np.array(SPEEDS))))
+        gait_frames = FPS * (distance / np.array([FASTEST_WALK, fastest]) + STARTING * (distance > FAR))
+        to_walk, least = needed / np.maximum(frames - gait_frames, 1)
+        return float(max(LEISURELY, (needed + walking) / frames, min(to_walk, BRISK), least))
+
     def _is_one_move(self) -> bool:
         """An idle, or a gait that bends: forwards, backwards, or any way for a few steps."""
         if abs(self.way) * FPS < TRAVELLING * self.passage.frames and abs(self.way) < FAR:
             return abs(self.turn) < SLIGHT
         is_backing = abs(wrap_angle(self.start.angle_to(self.way) - self.turn / 2)) > BACKWARDS
+        if is_backing and self.request and self.request.reading.direction == 0:
+            return False
         if abs(self.way) < FEW_STEPS or is_backing:
             return abs(self.turn) < SHARPEST or all(self.passage.are_moving(self.body))
         return abs(self.turn) < CURVED
 
     def _list_turns(self) -> tuple[float, float]:
         """On the spot, before the walk and after it. The walk's own curve makes the smaller ones."""
-        if abs(self.way) < FAR:
+        if abs(self.way) < FAR or self.is_short:
             return 0.0, self.turn * (abs(self.turn) > SLIGHT)
         turns = np.array([self.start.angle_to(self.way), -self.goal.angle_to(self.way)])
         limits = np.where(self.passage.are_moving(self.body), SHARPEST, CURVED)
@@ -160,13 +189,12 @@ class _Traveller:
             centre, frames = self.way * np.exp(-1j * self.start.heading) / (1 - np.exp(1j * turn)), self.passage.frames
         loop = step_round(self.maker.load(walk, Aims()), self.body, np.sign(turn), centre)
         motion = fit_pivot(loop, self.body, np.degrees(turn), fit_cycle(idle, frames, None, 0.0))
-        return Stage(Planned(Match.exactly(self.chooser.library, TURN), walk, Aims()), motion)
+        return Stage(Planned(Match.exactly(self.chooser.library, TURN), walk, Aims(turn=np.degrees(turn))), motion)
 
     def _add_walk(self) -> bool:
         if abs(self.way) < NEAR:
             return self.passage.frames >= 0
-        is_short = abs(self.way) < FAR and abs(self.turn) < SLIGHT
-        direction = self.start.angle_to(self.way) * is_short
+        direction = self.start.angle_to(self.way) * self.is_short
         curve = Curve.between(self.start, self.goal, direction)
         frames = min(self.passage.frames, max(round(FPS * curve.length / SLOWEST), 2 * SHORTEST_WALK))
         if frames < SHORTEST_WALK:
@@ -179,7 +207,7 @@ class _Traveller:
         return True
 
     def _plan_gait(self, speed: float, direction: float, frames: int) -> Planned | None:
-        asked = [each for each in self.request.matches if _is_a_gait(each)] if self.request else []
+        asked = _list_gaits(self.request)
         request = request_gait(self.chooser, speed * np.array([np.sin(direction), np.cos(direction)]))
         if asked and self.request:
             request = replace(self.request, actions=(asked[0],), clauses=())
@@ -212,23 +240,35 @@ def _is_a_gait(match: Match) -> bool:
     return bool(action.gait) or (action.kind == "cycle" and action.travel == "forward" and not action.free)
 
 
+def _list_gaits(request: Request | None) -> list[Match]:
+    return list(filter(_is_a_gait, request.matches)) if request else []
+
+
 def _shows(request: Request | None, stages: list[Stage]) -> bool:
     """Whether they do all that a prompt asks for."""
     if request is None:
         return True
     if any(part.gestures or part.reading.direction or (part.reading.turn or 0) > 180 for part in request.parts):
         return False
+    if len({each.action.name for each in _list_gaits(request)}) > 1:
+        return False
     shown = {stage.planned.match.action.name for stage in stages} & {*TRANSITIONS, TURN}
     walks = any(_is_a_gait(stage.planned.match) for stage in stages)
     return all(match.action.name in shown or (walks and _is_a_gait(match)) for match in request.matches)
 
 
-def _meets_keys(body: Body, stages: list[Stage], passage: Passage) -> bool:
-    """An example may lie down on its side, where the key lies on its back."""
+def _list_overruled(request: Request | None, stages: list[Stage]) -> list[Request]:
+    sides = {0, *(np.sign(each.planned.aims.turn or 0) for each in stages)}
+    parts = request.parts if request else ()
+    return [part for part in parts if (part.reading.count or 1) > 1 or part.reading.turn_side not in sides]
+
+
+def _measure_fit(body: Body, stages: list[Stage], passage: Passage) -> float:
+    """The least cosine between the axes of their trunk and the keys'. Minus infinity at another height."""
     ends = Tracks(body, np.stack([stages[0].motion[0], stages[-1].motion[-1], passage.before[-1], passage.after[0]]))
     heights, axes = ends.tips[:, 0, 1], np.stack(ends.axes(ends.chest), axis=1)
     is_level = np.abs(heights[:2] - heights[2:]).max() < OTHER_HEIGHT
-    return bool(is_level and (axes[:2] * axes[2:]).sum(axis=2).min() > OTHER_WAY)
+    return float((axes[:2] * axes[2:]).sum(axis=2).min()) if is_level else -np.inf
 
 
 def _wait_at_keys(stages: list[Stage], spare: int, idle: Floats | None) -> list[Stage]:

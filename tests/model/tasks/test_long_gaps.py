@@ -115,9 +115,56 @@ def test_a_person_walks_to_a_seated_key_and_only_then_sits_down(block, seconds):
     assert share_of_crabbing(take) < 0.2
 
 
-def test_keys_that_face_one_way_keep_the_body_facing_it(block):
-    take = block("person", "stands idle", "stands idle", (0, -2.5), 0, 3)
+@pytest.mark.parametrize(
+    ("first", "distance", "prompt"), [("stands idle", 3, ""), ("stands idle", 3, "walks"), ("sits down", 1.4, "")]
+)
+def test_keys_that_face_one_way_keep_the_body_facing_it(block, rigs, soles, first, distance, prompt):
+    take = block("person", first, "stands idle", (0, -distance), 0, 4, prompt)
     assert from_quaternions(take.motion.rotations[:, 0])[:, 2, 2].min() > 0.8
+    assert np.linalg.norm(np.diff(soles(rigs["person"], take), 2, axis=0), axis=-1).max() < 0.2
+
+
+def test_a_body_that_must_walk_forward_to_a_key_behind_it_turns_round(block):
+    assert share_of_crabbing(block("person", "stands idle", "stands idle", (0, -6), 0, 8, "walks forward")) < 0.2
+
+
+@pytest.mark.parametrize(("pose", "seconds"), [("crouches", 6), ("lies down", 12)])
+def test_between_far_keys_in_one_low_posture_a_person_rises_and_sinks_again(block, pose, seconds):
+    take = block("person", pose, pose, (3, 4), 90, seconds)
+    hips = take.motion.positions[:, 0] / take.understanding.scale
+    assert hips[:, 1].max() > 0.9 and hips[-15:, 1].max() < 0.8 and share_of_crabbing(take) < 0.3
+
+
+def test_a_gap_that_is_too_short_for_its_way_is_no_sprint_and_is_told(block):
+    take = block("person", "stands idle", "stands idle", (-3, 1), 90, 2)
+    assert np.linalg.norm(np.diff(take.motion.positions[:, 0], axis=0), axis=1).max() * 30 < 4
+    assert "too little time" in " ".join(take.warnings)
+
+
+@pytest.mark.parametrize("prompt", ["turns right", "sits down twice"])
+def test_a_side_or_a_count_that_the_keys_overrule_is_told(block, prompt):
+    assert "The keys decide" in " ".join(block("person", "stands idle", "sits down", (0.5, 4), 170, 7, prompt).warnings)
+
+
+def test_a_transition_goes_in_the_gap_whose_keys_call_for_it(model, rigs, skating):
+    rig, keys = rigs["person"], []
+    for prompt, frame, degrees, place in [("stands", 0, 0, 0), ("stands", 150, 180, 0), ("sits down", 270, 90, -3)]:
+        motion = rigmate.generate(model, rig, prompt, seconds=3, seed=1).motion
+        pose = Motion(30, motion.rotations[-1:], motion.positions[-1:] - motion.positions[-1, 0] * [1, 0, 1])
+        keys += keys_of(elsewhere(pose, np.radians(degrees), np.array([place, 0, -4 * bool(frame)])), [0], at=[frame])
+    take = rigmate.generate(model, rig, "walks over and sits down", seconds=9, keys=keys, seed=2)
+    heights = take.motion.positions[:, 0, 1]
+    assert heights[:200].min() > 0.85 * heights[0] and skating(rig, take) < 0.08
+
+
+def test_a_walker_leaves_its_key_turning_evenly(block):
+    left = from_quaternions(block("dog", "walks", "stands idle", (1.3, -0.5), -120, 3).motion.rotations[:12, 0])[..., 0]
+    assert np.degrees(np.abs(np.diff(np.unwrap(np.arctan2(-left[:, 2], left[:, 0])), 2))).max() < 7
+
+
+def test_a_dog_that_creeps_between_near_keys_stays_on_the_floor(block, rigs, soles):
+    take = block("dog", "walks", "stands idle", (0.3, -0.4), 30, 5, "walks")
+    assert soles(rigs["dog"], take)[..., 1].min(axis=1).max() < 0.2 * take.understanding.scale
 
 
 def test_a_prompt_that_asks_for_more_than_getting_there_is_followed(block):

@@ -26,7 +26,7 @@ def measure_misfits(library: Library, body: Body) -> Floats:
     misfits = []
     for entry, action in zip(library.entries, library.action_of, strict=True):
         source, traits = entry.clip.body, library.actions[action]
-        if traits.signal == "wings beating" and not body.bones_of(Part.ARM, 1):
+        if _walks_on_its_wings(entry) or (traits.signal == "wings beating" and not body.bones_of(Part.ARM, 1)):
             misfits.append(np.inf)
         elif source.plan == body.plan:
             is_machine = entry.clip.morphology == "rigid" and body.plan == Plan.FOUR_LEGS and not entry.is_own
@@ -36,6 +36,13 @@ def measure_misfits(library: Library, body: Body) -> Floats:
         else:
             misfits.append(np.inf)
     return np.array(misfits)
+
+
+def _walks_on_its_wings(entry: Entry) -> bool:
+    """A bird whose wings were read as front legs. Its hops would throw a dog into the air."""
+    body = entry.clip.body
+    is_misread = entry.clip.morphology == "avian" and body.plan == Plan.FOUR_LEGS and not body.bones_of(Part.ARM, 1)
+    return is_misread and not entry.is_own
 
 
 def _can_be_borrowed(action: Traits, body: Body) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from ...anatomy.body import Body, BodyMotion
 from ...core.arrays import HORIZONTAL, Bools, Floats, Ints, find_runs, length
 from ...core.curve_correction import EXACT, bend_through, group_columns
+from ...core.rotations import twist_about_y
 from .. import features
 from ..features import CONTACT, PATH, Trajectory
 from .conditioning import Example, KeyCondition
@@ -37,9 +38,11 @@ class FeatureBuffer:
 
     @classmethod
     def of(cls, body: Body, known: KnownMotion) -> "FeatureBuffer":
-        is_given = known.pose_mask[:, 0] | known.root_mask | (known.likeness is not None)
-        heading = np.zeros(len(known))
-        for start, stop in find_runs(is_given):
+        is_posed = known.pose_mask[:, 0] | (known.likeness is not None)
+        is_given = is_posed | known.root_mask
+        # A waypoint's heading has no sway to blur out, and a blur would bend the ends of a turning run of them.
+        heading = np.angle(twist_about_y(known.motion.rotations[:, 0])) * is_given
+        for start, stop in find_runs(is_posed):
             heading[start:stop] = features.heading_of(known.motion.rotations[start:stop, 0])
         heading[is_given] = np.unwrap(heading[is_given])
         path = Trajectory(known.motion.hips * HORIZONTAL, heading)
