@@ -13,6 +13,7 @@ from .tracks import Tracks
 
 TRAVELLING = 0.25  # hip heights a second
 BUSIER = 1.3
+TALLEST_ADULT = 2.05  # hip heights
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,10 @@ def measure_build(body: Body) -> Floats:
     straightness = length(thighs.sum(axis=0)) / length(thighs).sum()
     head = length(body.vectors[list(body.bones_of(Part.HEAD))]).sum() * (body.plan == Plan.HUMANOID)
     return np.log([np.ptp(body.tips[:, 1:], axis=0).max() + 1e-3, straightness + 1e-3, 1 + head])
+
+
+def has_an_adults_build(body: Body) -> bool:
+    return body.plan == Plan.HUMANOID and not is_blocky(body) and bool(np.ptp(body.tips[:, 1]) < TALLEST_ADULT)
 
 
 def is_blocky(body: Body) -> bool:
