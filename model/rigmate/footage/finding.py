@@ -34,19 +34,20 @@ class Candidate:
     label: str  # "" unless it is a person or an animal that the detector knows
     prominence: float  # 0 for a thing that does not move, which only a click or its moving part can choose
     is_detected: bool = True  # or else its box is only that of some motion, and loose
+    moving: Bools | None = None  # the small frame's pixels that move, if it is a thing that was found by its motion
 
 
 def find_candidates(detector: Detector, shown: ShotFrame) -> list[Candidate]:
     """The most prominent first: large, near the middle, and moving."""
     frame = frame_box(shown.frame.pixels)
     moving = find_moving(shown.small, shown.ahead)
-    found = []
+    found, all_moving = [], moving.copy()
 
     def add(box: Box, label: str, weight: float, is_detected: bool = True) -> None:
         if size(box).max() >= (LEAST_SIDE if label else LEAST_THING_SIDE) * size(frame).max():
             off_centre = float(np.linalg.norm(to_shares(middle(box), frame) - 0.5))
             prominence = weight * (area(box) / area(frame)) ** 0.5 * (1 - off_centre)
-            found.append(Candidate(box, label, prominence, is_detected))
+            found.append(Candidate(box, label, prominence, is_detected, all_moving if weight and not label else None))
 
     detections = detector.detect(shown.frame.pixels)
     for each in _merge([each for each in detections if each.creature >= LEAST_CREATURE]):
@@ -79,6 +80,12 @@ def find_candidates(detector: Detector, shown: ShotFrame) -> list[Candidate]:
 
 def is_inside(inner: Box, outer: Box) -> bool:
     return area(intersect(inner, outer)) > INSIDE * area(inner)
+
+
+def keep_inside(moving: Bools, shares: Box) -> Bools:
+    kept, at = np.zeros_like(moving), _to_slices(shares, moving)
+    kept[at] = moving[at]
+    return kept
 
 
 def _merge(creatures: list[Detection]) -> list[Detection]:

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
 from .boxes import (
     Box,
     Pixels,
     area,
+    bound,
     box_about,
     contains,
     crop,
     frame_box,
+    from_shares,
     intersect,
     middle,
     overlap,
@@ -21,7 +24,7 @@ from .boxes import (
     to_shares,
     unite,
 )
-from .finding import SAME_OVERLAP, Candidate, is_inside
+from .finding import SAME_OVERLAP, Candidate, is_inside, keep_inside
 from .outlines import Outline, place_window, settle, trace
 from .segmenter import SIZE, Features, Logits, Segment, Segmenter
 
@@ -31,7 +34,9 @@ KEPT_SHARE = 0.9
 MOSTLY = 0.7
 LARGEST_PASSENGER = 0.5  # of the subject's box
 MOST_TRIED = 3
-WHOLE_QUALITY = 0.7
+WHOLE_QUALITY, QUALITY_LOSS = 0.7, 0.03  # a whole that is less distinct than its part has taken in scenery
+EDGE_WEIGHT, COVER_WEIGHT, NEAR_MOTION = 0.3, 0.8, 7  # the last in pixels of a small frame
+MOST_COVERED = 0.85  # the rest of the motion is where the subject is about to be
 GROWTHS, INNER = (2, 3, 5), 0.8  # boxes to try: in a moving part's sizes, and in the frame's
 
 
@@ -45,25 +50,28 @@ class Sighting:
 
 def sight(segmenter: Segmenter, pixels: Pixels, chosen: Candidate, candidates: Sequence[Candidate]) -> Sighting | None:
     """None if there is no distinct thing in its box."""
-    motion = [] if chosen.label else [each.box for each in candidates if not each.is_detected]
-    wider = [box for box in motion if box is not chosen.box and overlap(box, chosen.box) > SAME_OVERLAP]
-    window = place_window(chosen.box, frame_box(pixels))
+    frame, boxes, moving = frame_box(pixels), [chosen.box], chosen.moving
+    if moving is not None:  # the detector's box of what it does not know may lack limbs, or hold scenery
+        boxes += [each.box for each in candidates if not each.label and overlap(each.box, chosen.box) > SAME_OVERLAP]
+        moving = keep_inside(moving, to_shares(unite(*boxes), frame))
+        boxes.append(from_shares(bound(moving), frame))
+    window = place_window(unite(*boxes), frame)
     features = segmenter.encode(crop(pixels, window, SIZE))
 
-    def read(box: Box) -> Sighting | None:
-        segments = segmenter.segment(features, to_shares(box, window))
-        found = [
-            Sighting(features, each, outline, chosen) for each in segments if (outline := trace(each.logits, window))
-        ]
-        return max(found, key=lambda each: each.segment.quality + overlap(each.outline.box, box) / 2, default=None)
+    def read(*boxes: Box, moving: Bools | None = None) -> Sighting | None:
+        found = {}
+        for box in np.unique(boxes, axis=0):
+            for each in segmenter.segment(features, to_shares(box, window)):
+                if outline := trace(each.logits, window):
+                    fit = overlap(outline.box, box) / 2 if moving is None else _rate_motion(outline, moving, frame)
+                    found[Sighting(features, each, outline, chosen)] = each.quality + fit
+        return max(found, key=found.__getitem__, default=None)
 
-    best = read(chosen.box)
+    best = read(*boxes, moving=moving)
     if best is None or best.segment.quality < LEAST_QUALITY:
         return None
     best = _prefer_whole(best, _redraw(best, settle(best.segment.logits)))
-    for box in wider:  # the detector may miss the limbs of a creature that it does not know
-        best = _prefer_whole(best, read(box))
-    for other in candidates:
+    for other in candidates if chosen.label else ():  # the legs of an unknown animal may be taken for a person
         is_smaller = area(other.box) < LARGEST_PASSENGER * area(chosen.box)
         if other.label and is_smaller and area(intersect(other.box, chosen.box)) and (rider := read(other.box)):
             best = _subtract(best, rider)
@@ -88,7 +96,8 @@ def sight_whole(
     boxes = [unite(part.box, *(each.box for each in candidates if not each.is_detected)), inner]
     boxes += [intersect(box_about(middle(part.box), growth * size(part.box)), inner) for growth in GROWTHS]
     segments = (each for box in boxes for each in segmenter.segment(features, to_shares(box, frame)))
-    best_first = sorted((each for each in segments if each.quality >= WHOLE_QUALITY), key=lambda each: -each.quality)
+    least = max(WHOLE_QUALITY, found.segment.quality - QUALITY_LOSS)
+    best_first = sorted((each for each in segments if each.quality >= least), key=lambda each: -each.quality)
     if not (best := next(filter(is_whole, filter(None, (trace(each.logits, frame) for each in best_first))), None)):
         return found
     others = [each for each in candidates if each is not chosen]
@@ -126,6 +135,15 @@ def _sight_thing(
     sightings = filter(None, (sight(segmenter, pixels, each, candidates) for each in around))
     things = [each for each in sightings if each.outline.covers(point) and _is_thing(each.outline, frame)]
     return max(things, key=lambda each: each.outline.area * each.segment.quality**2, default=None)
+
+
+def _rate_motion(outline: Outline, moving: Bools, frame: Box) -> float:
+    """How much of its edge moves, and how much of what moves it covers. Plain skin seems still inside."""
+    mask = outline.draw(frame, *moving.shape[::-1])
+    edge = mask & ~ndimage.binary_erosion(mask)
+    moving_edge = ndimage.maximum_filter(moving, NEAR_MOTION)[edge].sum() / max(edge.sum(), 1)
+    covered = min(ndimage.maximum_filter(mask, 3)[moving].mean(), MOST_COVERED)
+    return float(EDGE_WEIGHT * moving_edge + COVER_WEIGHT * covered)
 
 
 def _is_thing(outline: Outline, frame: Box) -> bool:

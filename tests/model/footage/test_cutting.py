@@ -3,11 +3,16 @@
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
 from rigmate.core.errors import InputError
+from rigmate.core.progress import silent
 from rigmate.core.video import CUTOUT_PADDING, CUTOUT_SIZE, Video
-from rigmate.footage.boxes import bound
-from rigmate.footage.cutting import CUTTING, cut_out
+from rigmate.footage.boxes import bound, frame_box
+from rigmate.footage.cutting import CPU, CUTTING, cut_out
+from rigmate.footage.finding import Candidate
+from rigmate.footage.prompting import sight
+from rigmate.footage.segmenter import Segmenter
 from rigmate.formats.video import read_frames
 
 
@@ -58,6 +63,20 @@ def test_a_moving_subject_is_cut_out_while_the_camera_pans(write_video, scenery)
 
     with pytest.raises(Cancelled):
         cut_out(video, cancel)
+
+
+def test_scenery_in_the_loose_box_of_an_unknown_creature_is_left_out_since_it_is_still(scenery):
+    beast, rock = draw_beast(110), Image.new("1", (320, 180))
+    ImageDraw.Draw(rock).ellipse((150, 45, 270, 140), 1)
+    pixels = put(beast, np.where(np.asarray(rock)[..., None], np.uint8([90, 25, 45]), scenery(0)))
+    segmenter, box = Segmenter(CPU, silent), np.array([66.0, 42, 274, 142])
+
+    def measure(moving):
+        outline = sight(segmenter, pixels, Candidate(box, "", 1.0, moving=moving), []).outline
+        mask = outline.draw(frame_box(pixels), 320, 180)
+        return (mask & beast).sum() / (mask | beast).sum()
+
+    assert measure(None) < 0.5 and measure(beast & ~ndimage.binary_erosion(beast, iterations=4)) > 0.8
 
 
 @pytest.mark.slow
