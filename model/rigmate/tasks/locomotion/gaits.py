@@ -24,8 +24,8 @@ SECONDS = (3.0, 7.0, 7.0)  # of each attempt; a large animal's stride may take t
 FASTEST_WALK = 2.0  # hip heights a second, on up to four legs
 SPEED_RANGE = 0.3, 15.0  # that the model is asked for; slower, it only shuffles
 RUN_RATIO = 1.5, 2.2  # the least that a run is faster than the walk, and what it is asked for if it is not
-RUN_TRIES, SLOWER, STEADY = 3, 0.85, 0.06  # a run whose blends slip at this share of its speed is made again, slower
-SLIPPING = 0.04  # likewise; a foot is lifted rather than slip so fast
+RUN_TRIES, SLOWER, STEADY = 5, 0.88, 0.22  # a run whose blends slip at so many hip heights a second is made again
+SLIPPING = 0.04  # of the run's speed; a foot is lifted rather than slip so fast
 QUICKEST = 0.45  # seconds; a run with a quicker stride is made again too: in it, a foot rolls over between two frames
 TEMPO_RANGE = 0.7, 1.4  # of a stride, against the model's
 RUNNING_ARMS = 0.6  # of a style's way to hold them; a runner's stay bent
@@ -82,7 +82,8 @@ def make_run(sampler: SetSampler, options: SetOptions, walk: Gait) -> Gait:
         )
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
         run = _steady_run(collider, _add_cycles(sampler, replace(run, stride=stride), options, walk.posture))
-        tries[run] = _measure_slip(collider, run) + STEADY * (stride.frames < QUICKEST * options.fps)
+        is_lame = not stride.duties.all()  # a leg never lands
+        tries[run] = _measure_slip(collider, run) + STEADY * (is_lame + (stride.frames < QUICKEST * options.fps))
         if tries[run] < STEADY:
             break
         asked = speed or max(SLOWER * stride.speed, slowest)
@@ -105,9 +106,9 @@ def _steady_run(collider: Collider, run: Gait) -> Gait:
 
 
 def _measure_slip(collider: Collider, run: Gait) -> float:
-    """Of the stillest planted foot, in the step of the blends in which it is least still. As a share of the speed."""
+    """Of the stillest planted foot, in the step of the blends in which it is least still."""
     planted, slips = run.stride.footwork.planted, measure_slips(collider, run.cycles)
-    return float(np.where(planted, slips, np.inf).min(axis=1)[planted.any(axis=1)].max() / run.stride.speed)
+    return float(np.where(planted, slips, np.inf).min(axis=1)[planted.any(axis=1)].max())
 
 
 def _make_cycle(sampler: SetSampler, gait: Gait, degrees: int, upright: Floats) -> Draft:
