@@ -92,7 +92,7 @@ def test_a_still_clip_is_a_pose(person, walk_then_sit, count):
 
 
 def test_two_frames_get_a_caption_and_none_get_an_error(person, walk):
-    assert 0 < rigmate.caption(Source(person, frames_of(walk, [0, 9]))).confidence <= 1
+    assert 0 < rigmate.caption(Source(person, frames_of(walk, [0, 9])), vision_model="never/loaded").confidence <= 1
     with pytest.raises(InputError, match="at least one frame"):
         rigmate.caption(Source(person, frames_of(walk, slice(0))))
     with pytest.raises(InputError, match="the limit is 900"):

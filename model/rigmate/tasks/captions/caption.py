@@ -37,7 +37,7 @@ def caption(
         mesh.check(source.skeleton)
     progress("Reading the motion", 0.0)
     binding, motion = source.bind()
-    if vision_model is None or is_still(binding.to_body(motion)):
+    if vision_model is None or _is_a_pose(binding.to_body(motion), motion.seconds):
         return caption_bound(binding, motion, progress)
     sheet = draw_views(source, binding, motion, mesh)
     return caption_views(sheet, motion.seconds, vision_model, device, progress)
@@ -46,9 +46,13 @@ def caption(
 def caption_bound(binding: Binding, motion: Motion, progress: Progress = silent) -> Caption:
     """From the motion, which is in the binding's terms."""
     given = put_on_floor(binding.body, binding.to_body(motion))
-    if motion.seconds < SHORTEST_ACTION or is_still(given):
+    if _is_a_pose(given, motion.seconds):
         return caption_pose(binding.body, given, motion.seconds)
     return caption_motion(binding.body, _resample(given, motion.seconds), progress=progress)
+
+
+def _is_a_pose(motion: BodyMotion, seconds: float) -> bool:
+    return seconds < SHORTEST_ACTION or is_still(motion)
 
 
 def _resample(motion: BodyMotion, seconds: float) -> BodyMotion:
