@@ -14,6 +14,7 @@ from .collider import Collider
 LOW, TOUCHING = 0.07, 0.02  # in hip heights
 HIGHEST_PLANTED = 0.15  # a foot above this is in the air, whatever the model says
 WALKING_SPEED = 2.0  # hip heights a second; slower than this, a body does not leave the ground between steps
+TROTTING_SPEED = 2.8  # likewise, on four legs or more
 HANDOVER_SECONDS, SHORT_GAP_SECONDS = 0.3, 1.5
 STRIDING_SPEED, HIGHEST_STANCE = 0.4, 0.2
 STANCE_SLIDE = 0.7  # of the body's speed
@@ -58,7 +59,8 @@ def _detect_stance(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
     sockets = sockets_of(collider.body, motion)  # in a tight turn, the shoulders go another way than the hips
     travel = fps * gaussian_filter1d(np.diff(sockets * HORIZONTAL, axis=0), 0.25 * fps, axis=0)
     slides, speeds = fps * gaussian_filter1d(collider.slides(motion), 0.03 * fps, axis=0), length(travel)
-    is_walking = (speeds > STRIDING_SPEED) & (speeds < WALKING_SPEED)
+    fastest = TROTTING_SPEED if len(collider.body.legs) > 2 else WALKING_SPEED
+    is_walking = (speeds > STRIDING_SPEED) & (speeds < fastest)
     return is_walking & ((slides * travel).sum(axis=-1) < STANCE_SLIDE * speeds**2)
 
 

@@ -66,6 +66,13 @@ def test_a_gait_whose_examples_hardly_travel_still_keeps_its_speed(model, rigs, 
     assert way[-1, 2] > 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_animals_brisk_walk_keeps_a_foot_down(model, rigs, soles, seed):
+    scale = rigmate.inspect(rigs["dog"]).scale
+    take = rigmate.generate(model, rigs["dog"], "walks", speed=1.8 * scale, seed=seed)
+    assert (soles(rigs["dog"], take)[..., 1].min(axis=1) < 0.05 * scale).mean() > 0.9 and not take.warnings
+
+
 def test_an_animal_sets_off_at_an_angle_without_a_jerk(model, rigs):
     take = rigmate.generate(model, rigs["dog"], "walks", seed=11, path=rigmate.Path([[0.7, 0, 1.1]]))
     assert np.linalg.norm(np.diff(take.motion.positions[:, 4], 2, axis=0), axis=1).max() < 0.03

@@ -8,6 +8,7 @@ import numpy as np
 from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
 from ...cleanup.collider import Collider
+from ...cleanup.contacts import WALKING_SPEED
 from ...core.arrays import HORIZONTAL, length
 from ...core.directing import Travel
 from ...core.rotations import about_y, rotate
@@ -21,7 +22,7 @@ from ...models.sampling.conditioning import TextCondition
 
 LIKELY_HIP_HEIGHTS, ADULT_HIP_HEIGHT = (0.05, 5.0), 0.92  # metres
 WALK, RUN, TURN, STAND = "walks", "runs", "turns", "stands"
-LEAST_FOOTING = 0.3  # of the frames
+LEAST_FOOTING = 0.3, 0.6  # of the frames: in any gait, and at a walk's speed that was asked for
 FASTEST_WALK = 2.3  # hip heights a second
 SPEED_TOLERANCE, TURN_TOLERANCE, OFF_COURSE = 0.045, 5.0, 7.0
 
@@ -138,10 +139,12 @@ def check_travel(motion: BodyMotion, stretches: Sequence[Stretch], turn: float |
 def check_footing(collider: Collider, motion: BodyMotion, stretches: Sequence[Stretch], fps: float) -> list[str]:
     """A gait that is pushed far from its own speed or course may come out gliding over the floor."""
     stands = find_stances(collider, motion, fps).any(axis=1)
-    shares = [
-        stands[each.start : each.stop].mean() for each in stretches if each.direction is not None and collider.body.legs
-    ]
-    return ["In this take the feet hardly touch the floor."] if min(shares, default=1) < LEAST_FOOTING else []
+    glides = (
+        stands[each.start : each.stop].mean() < LEAST_FOOTING[0 < (each.speed or 0) < WALKING_SPEED]
+        for each in stretches
+        if each.direction is not None and collider.body.legs
+    )
+    return ["In this take the feet hardly touch the floor."] if any(glides) else []
 
 
 def lay_over(base: TextCondition, condition: TextCondition, replaces_idle: bool = False) -> TextCondition:
