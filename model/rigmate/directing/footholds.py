@@ -18,7 +18,7 @@ SHIFTS = np.array(
 )
 OVERHANG_SHARE = 0.15
 # Against the square of a shift: a hip height of unevenness under a foot; the squares of a step's change, and its rise.
-UNEVEN_COST, CHANGE_COST, RISE_COST = 20.0, 2.0, 4.0
+UNEVEN_COST, CHANGE_COST, RISE_COST = 20.0, 2.07, 4.0  # with a round second, rounding errors would settle ties
 KEY_COST, KEY_REACH = 40.0, 0.3  # likewise, of the square of the way to a key; and hip heights in which one counts
 HEEL = 0.2  # behind the ankle, as a share of the foot's length
 TOE, ROOM = 0.015, 0.03  # hip heights of flesh ahead of the toes' bones, and of air between that and a riser

@@ -20,6 +20,7 @@ from .terrain import Surface, Terrain
 HIPS_SECONDS, DIP_SECONDS, END_SECONDS = 0.1, 0.25, 0.8
 ROOM = 0.15  # hip heights that a tail or a muzzle keeps from the ground, if it had them
 LEAN, LEVEL_HEAD = 0.3, 0.5  # shares of the slope: by which a person leans uphill, and an animal's neck turns back
+STEEPEST_TIP, CRAMPED = 0.45, 0.02  # radians; and hip heights by which a folded leg may leave its foot in the ground
 LOW = 0.35  # hip heights; a trunk that is nearer to the floor lies along it
 
 
@@ -59,20 +60,30 @@ def fit_to_ground(
     supports = gaussian_filter1d(supports, HIPS_SECONDS * fps, axis=0, mode="nearest")
 
     heights, tilts, lying = fit_trunk(body, motion, supports[..., 1], under)
-    turns = list_trunk_turns(body, gaussian_filter1d(tilts, 2 * HIPS_SECONDS * fps, axis=0, mode="nearest"), lying)
+    tilts = gaussian_filter1d(tilts, 2 * HIPS_SECONDS * fps, axis=0, mode="nearest")
+    turns, hips = list_trunk_turns(body, tilts, lying), motion.hips + supports.mean(axis=1) * HORIZONTAL
+    hips += heights[:, None] * UP + _tip_forward(motion, tilts) * (len(body.legs) > 2)
     if body.plan == Plan.HUMANOID:
         turns[:, body.bones_of(Part.SPINE)[:1]] = _lean_uphill(motion, heights, fps)[:, None]
     rotations = turn_bones(body, motion.rotations, turns)
     for leg, foot in zip(body.legs, feet, strict=True):
         rotations[:, leg.upper] = motion.rotations[:, leg.upper]
         rotations[:, leg.foot] = from_vectors(foot.tilt)[:, None] @ level.rotations[:, leg.foot]
-    moved = body.forward_kinematics(rotations, motion.hips + supports.mean(axis=1) * HORIZONTAL + heights[:, None] * UP)
+    moved = body.forward_kinematics(rotations, hips)
 
     ankles = np.stack([foot.ankle for foot in feet], axis=1)
     dips = (measure_overreach(body, moved, ankles) * down).max(axis=1)
     moved = moved.translate(-np.maximum(envelope(dips, DIP_SECONDS * fps), dips)[:, None] * UP)
     moved = _lift_ends(collider, _lift_trunk(collider, moved, surface, fps), motion, surface, fps)
-    return place_ankles(body, moved, ankles)
+    placed = place_ankles(body, moved, ankles)
+    points = collider.points(placed)
+    depths = surface.under(points)[0] + np.minimum(collider.heights, 0) - points[..., 1]
+    depths = np.stack([depths[:, sole].max(axis=1) for sole in collider.soles], axis=1)
+    sunk = np.minimum((ankles - placed.tips[:, body.ankles])[..., 1], depths).max(axis=1) - CRAMPED
+    if sunk.max() <= 0:
+        return placed
+    # A paw that lands late looks better than one that goes through a stair.
+    return place_ankles(body, moved.translate(envelope(sunk, DIP_SECONDS * fps)[:, None] * UP), ankles)
 
 
 def fly_over(collider: Collider, motion: BodyMotion, surface: Surface, fps: float) -> BodyMotion:
@@ -126,6 +137,13 @@ def _lean_uphill(motion: BodyMotion, heights: Floats, fps: float) -> Floats:
     )
     slopes = rates * HORIZONTAL * np.maximum(rates[:, 1:2], 0) / (length(rates) ** 2 + (0.2 / fps) ** 2)[:, None]
     return LEAN * cross(UP, slopes)
+
+
+def _tip_forward(motion: BodyMotion, tilts: Floats) -> Floats:
+    """(F, 3). Downhill, an animal stands square to the slope. On upright legs it would crouch to set a paw down."""
+    ahead = unit(motion.rotations[:, 0, :, 2] * HORIZONTAL)
+    pitches = np.clip((cross(tilts, UP) * ahead).sum(axis=1, keepdims=True), 0, STEEPEST_TIP)
+    return motion.hips[:, 1:2] * (np.sin(pitches) * ahead + (np.cos(pitches) - 1) * UP)
 
 
 def _lift_ends(collider: Collider, motion: BodyMotion, level: BodyMotion, surface: Surface, fps: float) -> BodyMotion:

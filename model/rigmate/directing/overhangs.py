@@ -22,17 +22,21 @@ def flatten_overhangs(
         if not (leg.foot and holds):
             continue
         rises, ankle, feet = points[:, sole, 1] - collider.heights[sole], tips[:, leg.upper[-1]], rotations[:, leg.foot]
-        flattest, shares = frames.copy(), np.zeros(len(motion))
+        flattest, (shares, drops) = frames.copy(), np.zeros((2, len(motion)))
         for hold in (hold for hold in holds if not hold.is_keyed):
             own = hold.frames
             gaps = (rises[own] + _measure_drops(points[own, sole], hold, surface)).min(axis=1) - rises[own].min(axis=1)
             flattest[own] = own.start + (gaps + np.ptp(rises[own], axis=1)).argmin()
-            shares[own] = 1 - WIDEST_GAP / np.maximum(gaps - gaps[flattest[own.start] - own.start], WIDEST_GAP)
-        if not shares.any():
+            least = gaps[flattest[own.start] - own.start]  # even then, it may stand only on toes that hang over
+            shares[own] = 1 - WIDEST_GAP / np.maximum(gaps - least, WIDEST_GAP)
+            drops[own] = np.maximum(np.minimum(gaps, least) - WIDEST_GAP, 0)
+        if not (shares.any() or drops.any()):
             continue
         changes = np.hstack([(ankle[flattest] - ankle)[:, None], to_vectors(feet[flattest] @ inverse(feet))])
         down = np.concatenate([frames[hold.frames] for hold in holds])
-        changes = np.apply_along_axis(_spread, 0, shares[:, None, None] * changes, down)
+        changes = shares[:, None, None] * changes
+        changes[:, 0, 1] -= drops
+        changes = np.apply_along_axis(_spread, 0, changes, down)
         rotations[:, leg.foot] = from_vectors(changes[:, 1:]) @ feet
         tips[:, leg.soles] = body.forward_kinematics(rotations, motion.hips).tips[:, leg.soles] + changes[:, :1]
     return BodyMotion(rotations, tips)

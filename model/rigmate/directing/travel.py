@@ -34,6 +34,7 @@ class Stretch:
     speed: float | None = None  # hip heights a second
     direction: float | None = None  # degrees
     turn: float | None = None  # degrees
+    pivots: bool = False  # the middle of the feet ends where it began
 
 
 def steer(
@@ -67,6 +68,8 @@ def steer(
     turns = accumulate_steps(rates[frames % (count - 1)])
     turns += start - turns[lap][0]
     hips = accumulate_steps(rotate(about_y((whole_facing + turns)[:-1]), steps[frames % (count - 1)]))
+    for each in (each for each in stretches if each.pivots and not loop and each.start < count - 1):
+        hips -= _measure_wander(body, hips, whole_facing + turns, stepping, each)
     shifts = hips - hips[lap][0] - (whole.hips - motion.hips[0]) * HORIZONTAL
     moved = move_body(body, whole, down, shifts, turns, fps)
     moved = (lift_scraping_feet(collider, moved, fps) if _is_a_run(moved, down, fps) else moved)[lap]
@@ -74,6 +77,14 @@ def steer(
         return loops.close_seam(body, moved)
     ends = np.array([not is_placed, any(each.turn is not None for each in stretches)], float)
     return _square_hips(body, moved, (twist - whole_facing)[[0, -1]] * ends, ends, fps)
+
+
+def _measure_wander(body: Body, hips: Floats, headings: Floats, stepping: Floats, pivot: Stretch) -> Floats:
+    """(F, 3): how far the middle of the feet gets in a pivot, shared out over its steps."""
+    ends = [pivot.start, min(pivot.stop, len(hips) - 1)]
+    middles = hips[ends] + rotate(about_y(headings[ends]), (body.tips[body.ankles].mean(axis=0) - body.tips[0]))
+    shares = accumulate_steps(stepping * np.isin(np.arange(len(stepping)), range(*ends)))
+    return shares[:, None] / shares[-1] * (middles[1] - middles[0])
 
 
 def _find_walking(motion: BodyMotion, stretches: Sequence[Stretch], fps: float) -> Bools:

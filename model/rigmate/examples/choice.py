@@ -61,6 +61,12 @@ class Choice:
         return self.loops and self.travels and not self.entry.clip.is_free
 
     @property
+    def pivots(self) -> bool:
+        """It walks round a wide circle, so its steps are aimed to turn on the spot."""
+        is_a_turn = self.action.signal == "turning" and not self.action.travel
+        return is_a_turn and self.walks and bool(self.entry.clip.body.legs)
+
+    @property
     def is_an_excerpt(self) -> bool:
         """Of a capture that goes on for long, but does not repeat."""
         return self.entry.clip.captured and self.action.kind == "cycle" and not (self.loops or self.entry.is_own)

@@ -89,7 +89,7 @@ class MoveMaker:
             return self._cycle(loop_climb(motion, body), frames, before)
         is_pivot = choice.loops and aims.turn and action.signal == "turning" and not self.whole_laps
         if is_pivot and frames > 2 and (idle := self.idle(Posture.STANDING, choice.entry.clip.body)) is not None:
-            if body.legs and choice.walks:  # as it is, it would go round a wide circle
+            if body.legs and choice.pivots:
                 motion = step_round(motion, body, np.sign(aims.turn or 0))
             return fit_pivot(motion, body, aims.turn or 0, self._cycle(idle, frames, before))
         if choice.loops and not (aims.count and action.signal):

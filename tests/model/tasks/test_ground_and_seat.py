@@ -29,6 +29,7 @@ def to_ground(profile, turn=0.0, scale=1.0):
         ("person", stairs(0.17), 24),
         ("person", stairs(-0.17), 30),
         ("dog", stairs(0.1, 0.22), 30),
+        ("dog", stairs(-0.1, 0.22, 8), 30),
     ],
 )
 def test_feet_land_on_the_ground_and_never_pass_through_it(model, rigs, soles, rig, profile, fps):
@@ -149,6 +150,27 @@ def test_a_body_stops_before_a_wall(model, rigs, rig, prompt):
     assert 1.2 < front[-1] <= front.max() < 2
     assert np.ptp(take.path.positions[-10:, 2]) < 0.05
     assert ["stops before a wall" in each for each in take.warnings] == [True]
+
+
+@pytest.mark.parametrize("seed", range(10, 16))
+def test_a_person_who_has_stopped_before_a_wall_takes_no_more_steps(model, rigs, seed):
+    take = rigmate.generate(model, rigs["person"], "walks", seconds=4, seed=seed, ground=to_wall(0, 5))
+    assert take.motion.positions[:, 0, 2].max() < 1.65 and len(take.warnings) == 1
+
+
+def test_downhill_an_animal_stands_square_to_the_slope_and_does_not_crouch(model, rigs):
+    def measure_height(slope):
+        profile = [-9, 0.8, 30], [0, 0, -29.2 * slope]
+        take = rigmate.generate(model, rigs["dog"], "walks", seconds=4, seed=1, ground=to_ground(profile))
+        hips = take.motion.positions[60:, 0]
+        return (hips[:, 1] - np.interp(hips[:, 2], *profile)).min()
+
+    assert measure_height(0.25) > 0.95 * measure_height(0)
+
+
+def test_a_seat_that_is_too_high_is_told(model, rigs):
+    take = rigmate.generate(model, rigs["person"], "sits down", seconds=3, seed=1, seat=Seat([0, 2.5, -0.4]))
+    assert "too high" in " ".join(take.warnings)
 
 
 @pytest.mark.parametrize("wall", [to_wall(0, 5), to_wall(0, 5, 1.8, 3.8), to_wall(0.6, 1.3)])

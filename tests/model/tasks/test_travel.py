@@ -51,11 +51,13 @@ def test_a_turn_is_met(model, rigs, rig, prompt, options, degrees):
     )
 
 
-@pytest.mark.parametrize(("rig", "degrees"), [("dog", 90), ("dog", -135), ("beetle", 90)])
-def test_an_animal_turns_on_the_spot_and_not_round_a_circle(model, rigs, skating, rig, degrees):
+@pytest.mark.parametrize(("rig", "degrees"), [("dog", 90), ("dog", -180), ("beetle", 180)])
+def test_an_animal_turns_on_the_spot_and_not_round_a_circle(model, rigs, soles, skating, rig, degrees):
     take = rigmate.generate(model, rigs[rig], "turns", seconds=3, seed=2, turn=degrees)
     middle = take.motion.positions.mean(axis=1)[:, [0, 2]]
     assert np.linalg.norm(middle - middle[0], axis=1).max() < 0.5 * rigs[rig].size
+    feet = soles(rigs[rig], take).mean(axis=1)
+    assert np.linalg.norm(feet[-1] - feet[0]) < 0.3 * take.understanding.scale
     assert turn(take) == pytest.approx(degrees, abs=5) and skating(rigs[rig], take) < 0.05
 
 

@@ -114,7 +114,8 @@ def list_stretches(moves: Sequence[Move], travel: Travel, free: int, frames: int
         if move.choice.action.travel and move.choice.action.kind == "cycle":
             direction = 90.0 * round(move.choice.measures.direction / 90) if direction is None else direction
             turn = turn or 0.0
-        stretches.append(Stretch(move.start, move.stop, speed, direction, turn))
+        pivots = bool(turn and move.choice.pivots)
+        stretches.append(Stretch(move.start, move.stop, speed, direction, turn, pivots))
     if travel and not moves:
         return [Stretch(free, frames, travel.speed, travel.direction, travel.turn)]
     return stretches if travel.turn is None else [*stretches, Stretch(free, frames, turn=travel.turn)]

@@ -31,6 +31,7 @@ class Leg:
     points: Floats
     halts: bool = False  # at the last of them; it always does if that is the only one of a drawn path
     is_drawn: bool = False  # it is the animator's own path
+    waits: float = 0.0  # seconds for which it then stays there; left free, it would take more steps to stop
     tow: Floats | None = None  # where it is taken from there: a place for each of the clip's next frames
 
 
@@ -155,6 +156,7 @@ class PathFollower:
             tow = gaussian_filter1d(leg.tow, 0.2 * fps, axis=0, mode="nearest")
             ground += np.column_stack([np.interp(since, range(len(tow)), each) for each in (tow - tow[0]).T])
             last = int(frames[since < len(tow)][-1])
+        last = max(last, timeline.to_model((leg.stop + leg.waits) * fps)) if leg.waits else last
         path = Trajectory(ground - rotate(about_y(heading), _find_lead(self.binding)), heading)
         known = known.add_waypoints(self.binding.body, path, (frames >= first) & (frames <= last))
         heights -= route.points[0, 1] if route.departure else self.binding.body.tips[0, 1]

@@ -15,6 +15,7 @@ from ...directing.terrain import Surface, Terrain
 from ...directing.walls import Collision, find_collision
 
 SEAT_TOLERANCE, MARGIN = 0.2, 4.0  # hip heights; the second is of ground about the body
+HIGHEST_SEAT = 1.15  # hip heights; a bar stool is a little lower
 LEVEL_SECONDS = 0.15
 
 
@@ -89,6 +90,8 @@ class Placer:
             self.warnings.append("This body sits on the ground, and gets onto no seat. Make the seat ground too.")
         elif place[1] < self.levels[sitting.frame] - SEAT_TOLERANCE / 2:
             self.warnings.append("The seat is below the floor.")
+        elif place[1] > self.levels[sitting.frame] + HIGHEST_SEAT:
+            self.warnings.append("The seat is too high to sit down on, so the body floats up to it.")
         elif length((place - motion.hips[sitting.frame]) * HORIZONTAL) > 2 * SEAT_TOLERANCE:
             self.warnings.append("The body stops short of the seat, and slides onto it. Give it more time.")
         return seating.settle_on_seat(body, motion, sitting, place, heading)

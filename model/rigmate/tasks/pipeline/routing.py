@@ -113,11 +113,11 @@ class Router:
         start = max([keyed, *(last for _, last in script.find(lambda each: not travels(each), 0, time))])
         way = way[round(start * self.fps) :] * HORIZONTAL
         is_there = len(way) < 2 or length(way[-1] - way[0]) < NEAR
-        stop = start if is_there else min(start + len(way) / self.fps + STARTING_SECONDS, until)
+        stop = start if is_there else min(start + len(way) / self.fps + 2 * STARTING_SECONDS, until)
         script = script.change(stop, until, lambda _: self.encode(STAND))
         self.warnings.append(f"At {stop:.1f} s (frame {stop * self.fps:.0f}) the body stops before a wall.")
         points = way[: 0 : -max(1, round(SWAY_SECONDS * self.fps))][::-1]
-        return script, [] if is_there else [Leg(start, stop, points, halts=True)]
+        return script, [] if is_there else [Leg(start, stop, points, halts=True, waits=until - stop)]
 
     def _time_path(self, script: Script, timeline: Timeline, known: KnownMotion) -> tuple[Script, Leg]:
         """At its own pace it sets the clip's length. At a given speed the body stops early, or short of its end."""
@@ -137,7 +137,7 @@ class Router:
             needed = max(round(needed * self.fps), int(known.root_mask.sum() * self.fps / timeline.rate) + 1) / self.fps
             script = script.scale(needed / seconds)
             script = script if path.own_pace else script.insert(needed, seconds - needed, self.encode(STAND))
-            return script, replace(leg, stop=needed)
+            return script, replace(leg, stop=needed, waits=script.seconds - needed)
         if needed > seconds + SPARE_SECONDS:
             self.warnings.append(f"At that speed the path takes {needed:.1f} s, so the clip ends before it does.")
             return script, replace(leg, points=follower.shorten(known, timeline, seconds))
