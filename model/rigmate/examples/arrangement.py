@@ -140,7 +140,7 @@ class _Arranger:
         request = segment.condition.request
         is_event = request is not None and any(each.action.kind == "event" for each in request.actions)
         is_gesture = request is not None and bool(request.gestures) and len(gaps) == 1
-        chosen = max(gaps, key=lambda gap: self._rate_gap(*gap, request)) if gaps and request and is_event else None
+        chosen = max(gaps, key=lambda gap: self._rate_gap(gap, request)) if gaps and request and is_event else None
         for start, end in gaps:
             if chosen and (start, end) != chosen:
                 self._add_approach(int(start), int(end), segment)
@@ -159,9 +159,9 @@ class _Arranger:
                     f"The keys are too close together for {request.matches[-1].phrase[:60]!r}, so they alone decide."
                 )
 
-    def _rate_gap(self, start: int, stop: int, request: Request) -> tuple[bool, int]:
+    def _rate_gap(self, gap: tuple[int, int], request: Request) -> tuple[bool, int]:
         """An event goes where the keys change posture as it does, or else in the longest."""
-        ends = {each.action.end for each in request.actions if each.action.is_transition}
+        (start, stop), ends = gap, {each.action.end for each in request.actions if each.action.is_transition}
         if not (ends and start and stop < len(self.given)):
             return False, stop - start
         before, after = map(Posture, find_postures(Tracks(self.body, self.features[[start - 1, stop]])))
