@@ -8,7 +8,6 @@ from ...core.arrays import Floats, length, unit
 from ...core.rotations import from_vectors, inverse, scale_angles
 from ...models import features
 from ...models.library.clip import Clip
-from ...models.library.measures import has_an_adults_build
 from ...retargeting.matching import Matching
 
 # Spreads of each bone's bend about X, Y and Z, in radians.
@@ -25,10 +24,8 @@ ANIMAL_BENDS = {
 }
 SWIMMER_BENDS = {Part.SPINE: (0.06, 0.15, 0.03), Part.TAIL: (0.1, 0.3, 0.05), Part.ARM: (0.3, 0.35, 0.35)}
 SLIGHT_BEND = (0.08, 0.08, 0.08)
-BEND_CHANCE, OTHER_FRAME_CHANCE, TOPPLE_CHANCE = 0.55, 0.25, 0.14
-BIG_HEAD_CHANCE, BIG_HEADS = 0.12, (1.3, 2.6)
+BEND_CHANCE, OTHER_FRAME_CHANCE = 0.55, 0.25
 WIDTHS, SWIMMER_WIDTHS = (0.0, 0.1), (0.15, 0.3)  # the mean and the spread of a logarithm
-BULKY_CHANCE, SHORTER_WHEN_BULKY = 0.25, {Part.LEG: 0.6, Part.FOOT: 0.8, Part.NECK: 0.8, Part.TAIL: 2.5}
 LENGTH_SPREADS = {Part.NECK: 0.25, Part.TAIL: 0.3, Part.SPINE: 0.12, Part.LEG: 0.12}
 
 
@@ -54,33 +51,19 @@ def draw_poses(clip: Clip, body: Body, count: int, rng: Generator) -> Floats:
         angles[:, bones] = spread * (rng.normal(size=(count, len(bones), 3)) + shared) / (1 + (chain.side == 0)) ** 0.5
     angles *= (rng.random((count, 1, 1)) < BEND_CHANCE) * rng.uniform(0.3, 1.1, (count, 1, 1))
     rotations = from_vectors(angles) @ scale_angles(bends, rng.uniform(0.9, 1.15))
-    rotations[:, 0] = _draw_topples(body, count, rng) @ rotations[:, 0]
     for bone in range(1, len(body)):
         rotations[:, bone] = rotations[:, body.parents[bone]] @ rotations[:, bone]
     return rotations
-
-
-def _draw_topples(body: Body, count: int, rng: Generator) -> Floats:
-    """(count, 3, 3). Few animals' clips fall or lie on a side, and one that does looks like another from above."""
-    is_toppled = rng.random(count) < TOPPLE_CHANCE * (len(body.legs) > 2)
-    rolls = np.where(rng.random(count) < 0.6, rng.normal(90, 10, count), rng.uniform(15, 130, count))
-    return from_vectors(np.outer(np.radians(rolls) * rng.choice([-1, 1], count) * is_toppled, [0, 0, 1]))
 
 
 def draw_build(body: Body, rng: Generator) -> Floats:
     """(B, 3, 3): each bone's stretch along itself and across, in the neutral stance."""
     spread = 0.6 if body.plan == Plan.HUMANOID else 1.0
     lengths = {part: np.exp(spread * rng.normal(0, LENGTH_SPREADS.get(part, 0.1))) for part in Part}
-    stout, bulk = rng.normal(0.03, 0.14), 0.0
-    if body.plan == Plan.FOUR_LEGS and rng.random() < BULKY_CHANCE:  # a sheep, a pig or a bison
-        bulk = rng.uniform(0.15, 0.55)
-        lengths |= {part: lengths[part] * np.exp(-share * bulk) for part, share in SHORTER_WHEN_BULKY.items()}
+    stout = rng.normal(0.03, 0.14)
     girths = {part: np.exp(stout + spread * rng.normal(0, 0.3 if part == Part.TAIL else 0.16)) for part in Part}
-    if body.plan == Plan.HUMANOID and rng.random() < BIG_HEAD_CHANCE:  # a mascot or a cartoon
-        lengths[Part.HEAD] = rng.uniform(*BIG_HEADS) ** (1 if has_an_adults_build(body) else 0.3)
     if not body.legs:  # fins come in all sizes
         lengths[Part.ARM] = np.exp(rng.normal(0.15, 0.35))
-    girths |= {part: girths[part] * np.exp(bulk) for part in (Part.SPINE, Part.NECK)}
     girths[Part.HIPS], stretches = girths[Part.SPINE], np.zeros((len(body), 3, 3))
     for chain in body.chains:
         axes = unit(body.vectors[list(chain.bones)])

@@ -24,7 +24,7 @@ from .viewpoints import draw_angles
 SHARES = dict(zip(KINDS, (0.42, 0.35, 0.105, 0.06, 0.02, 0.02, 0.015, 0.01), strict=True))
 POSES_PER_CLIP = 4
 OWN_LOOK_CHANCE, RIDER_CHANCE = 0.12, 0.08
-CARTOON_WEIGHT, BOXY_WEIGHT, BOXY_TRIANGLES = 0.15, 0.2, 450
+CARTOON_WEIGHT, BOXY_WEIGHT, BOXY_TRIANGLES = 0.08, 0.15, 450
 TALLEST_ADULT, STOUTEST_ADULT = 2.2, 0.5  # hip heights; the second from front to back
 
 
@@ -107,7 +107,7 @@ class Renderer:
 
 
 def _weigh(character: Character) -> float:
-    """Footage shows adults and rounded animals more often than a cartoon or a stack of boxes."""
+    """Footage shows adults and rounded animals, and seldom a cartoon or a stack of boxes."""
     if character.group == PEOPLE:
         _, height, depth = np.ptp(character.skin.neutral, axis=0)
         return 1 if height < TALLEST_ADULT and depth < STOUTEST_ADULT else CARTOON_WEIGHT
