@@ -1,14 +1,13 @@
-"""A residual MLP over a whole body, then a narrow one over each joint.
+"""Residual MLPs over a whole body. One pass is a whole gap, so they learn from far more gaps than TADiT can."""
 
-One pass is a whole gap, so it learns from far more gaps than TADiT can.
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from .layers import RmsNorm, zero_init
+from .tensors import repeat_each
 from .trunk import SlotLayers
 
 NOTES, JOINT_BLOCKS = 32, 2  # the values that the body gives each joint
@@ -27,9 +26,11 @@ class GapMlpConfig:
 
 
 class GapMlp(SlotLayers):
+    """For any body. A narrow MLP over each joint follows the wide one."""
+
     def __init__(self, config: GapMlpConfig) -> None:
         super().__init__(config.slots, config.input_size, NOTES, config.rest_size, config.width)
-        self.config, width, narrow = config, config.width, config.joint_width
+        width, narrow = config.width, config.joint_width
         self.shared_in = nn.Linear(config.shared_size, (config.blocks + 1) * width)
         self.norms = nn.ModuleList(RmsNorm(width) for _ in range(config.blocks + 1))
         self.blocks = nn.ModuleList(_make_branch(width) for _ in range(config.blocks))
@@ -46,12 +47,9 @@ class GapMlp(SlotLayers):
 
         The skeletons share the N gaps out evenly, in their order.
         """
-        folding, (shift, *scales) = self.fold(shares, rest), self.shared_in(shared).split(self.config.width, -1)
-        by_skeleton = len(shares), -1
-        h = (x.flatten(1).unflatten(0, by_skeleton) @ folding.inwards + folding.rest).flatten(0, 1) + shift
-        for norm, scale, block in zip(self.norms, scales, self.blocks, strict=False):
-            h = h + block(norm(h) * (1 + scale))
-        body = self.norms[-1](h)
+        folding, by_skeleton = self.fold(shares, rest), (len(shares), -1)
+        h = (x.flatten(1).unflatten(0, by_skeleton) @ folding.inwards + folding.rest).flatten(0, 1)
+        body = _run_blocks(h, self.shared_in(shared), self.norms, self.blocks)
         notes = (body.unflatten(0, by_skeleton) @ folding.outwards.mT).view(*x.shape[:2], NOTES)
 
         h = self.joint_in(torch.cat([x, notes], -1)) + self.body_in(body)[:, None]
@@ -61,5 +59,33 @@ class GapMlp(SlotLayers):
         return self.joint_out(h)
 
 
-def _make_branch(width: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(width, 2 * width), nn.SiLU(), zero_init(nn.Linear(2 * width, width)))
+class OneKindGapMlp(nn.Module):
+    """For bodies that fill only the `used` slots. It folds no matrices for each, so a batch can hold many of them."""
+
+    def __init__(self, config: GapMlpConfig, used: Sequence[int]) -> None:
+        super().__init__()
+        self.used, width = list(used), config.width
+        self.slots_in = nn.Linear(len(used) * (config.input_size + config.rest_size), width)
+        self.shared_in = nn.Linear(config.shared_size, (config.blocks + 1) * width)
+        self.norms = nn.ModuleList(RmsNorm(width) for _ in range(config.blocks + 1))
+        self.blocks = nn.ModuleList(_make_branch(width, growth=1) for _ in range(config.blocks))
+        self.slots_out = zero_init(nn.Linear(width, len(used) * config.output_size))
+
+    def forward(self, x: Tensor, shared: Tensor, shares: Tensor, rest: Tensor) -> Tensor:
+        """As `GapMlp` does."""
+        shares, rest = (repeat_each(each, len(x)) for each in (shares[..., self.used], rest))
+        slots = (shares / shares.sum(1, keepdim=True).clamp(min=1)).mT @ torch.cat([x, rest], -1)
+        body = _run_blocks(self.slots_in(slots.flatten(1)), self.shared_in(shared), self.norms, self.blocks)
+        return shares @ self.slots_out(body).unflatten(1, (len(self.used), -1))
+
+
+def _run_blocks(h: Tensor, modulation: Tensor, norms: nn.ModuleList, blocks: nn.ModuleList) -> Tensor:
+    shift, *scales = modulation.split(h.shape[-1], -1)
+    h = h + shift
+    for norm, scale, block in zip(norms, scales, blocks, strict=False):
+        h = h + block(norm(h) * (1 + scale))
+    return norms[-1](h)
+
+
+def _make_branch(width: int, growth: int = 2) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(width, growth * width), nn.SiLU(), zero_init(nn.Linear(growth * width, width)))

@@ -1,6 +1,6 @@
-"""Gaps for the gap network to learn from, cut out of a shard's pieces."""
+"""Gaps for the gap networks to learn from, cut out of a shard's pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..core.arrays import Ints
 from ..models import features
 from ..models.builtin.gaps import EARLIER, LONGEST_GAP, GapBodies, Gaps, to_poses
 from ..network.tensors import concatenate, map_tensors, pad_to
-from .shards import Shard, ShardSource
+from .shards import Shard
 from .variations import vary_piece
 
 SHARD_SIZE, TIMES = 24, 6
@@ -35,12 +35,12 @@ class Takes:
 
 
 class TakesBySeed(Dataset[Takes]):
-    def __init__(self, source: ShardSource) -> None:
-        self.source = source
+    def __init__(self, draw_shard: Callable[[int, Generator], Shard]) -> None:
+        self.draw_shard = draw_shard
 
     def __getitem__(self, seed: int) -> Takes:
         rng = np.random.default_rng(seed)
-        return Takes.of(self.source.draw(SHARD_SIZE, rng), rng)
+        return Takes.of(self.draw_shard(SHARD_SIZE, rng), rng)
 
 
 @dataclass(frozen=True)

@@ -29,8 +29,9 @@ class Muon(torch.optim.Optimizer):
         for group in self.param_groups:
             matrices = group["params"]
             gradients = torch.stack([matrix.grad for matrix in matrices])
-            average = self.state[matrices[0]].setdefault("average", torch.zeros_like(gradients))
-            average.lerp_(gradients, 1 - group["momentum"])
+            if not (state := self.state[matrices[0]]):
+                state["average"] = torch.zeros_like(gradients)
+            average = state["average"].lerp_(gradients, 1 - group["momentum"])
             updates = _orthogonalise(gradients.lerp(average, group["momentum"])).to(gradients).contiguous()
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
             torch._foreach_sub_(matrices, updates.unbind(), alpha=group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5)

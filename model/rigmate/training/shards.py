@@ -17,7 +17,8 @@ from .augment.skeleton import make_legless, reshape_body
 from .data.body_groups import PEOPLE, BodyGroup, choose, group_by_body, shares_of
 from .data.catalogue import Action
 
-RESHAPE_CHANCE = 0.85
+RESHAPE_CHANCE, PEOPLE_RESHAPE_CHANCE = 0.85, 0.5
+EVEN_SHARE = 0.6
 TORSO_CHANCE = 0.04  # a person's motion on a ghost, a lamp or a plant, of which the corpus has none
 LONGEST = 200  # frames of a cycle that are kept
 LOOP_CHANCE, CURVE_CHANCE, REPEAT_CHANCE, LAYER_CHANCE = 0.4, 0.15, 0.12, 0.25
@@ -90,6 +91,15 @@ class ShardSource:
         pieces = [self._prepare(group.draw_clip(likeness, rng), body, rng) for _ in range(size)]
         pieces = [_lay_over_another(piece, pieces, body, rng) for piece in pieces]
         return Shard(body, pieces, self._draw_idle(group, likeness, body, rng))
+
+    def draw_people(self, size: int, rng: Generator) -> Shard:
+        """For a network that is told no action, so most clips are drawn evenly. The rest suit the body's build."""
+        group = self.body_groups[PEOPLE]
+        likeness = group.draw_body(rng)
+        body = reshape_body(likeness, rng) if rng.random() < PEOPLE_RESHAPE_CHANCE else likeness
+        clips = group.draw_clips_evenly(round(EVEN_SHARE * size), rng)
+        clips += [group.draw_clip(likeness, rng) for _ in range(size - len(clips))]
+        return Shard(body, [self._prepare(clip, body, rng) for clip in clips], None)
 
     def _prepare(self, clip: Clip, body: Body, rng: Generator) -> Piece:
         action, motion, source, ends = self.actions[clip.action], clip.features, clip.body, clip.beyond_ends

@@ -132,9 +132,10 @@ def train_gaps(
     run: Annotated[Path, typer.Argument(help="The run's folder. If it holds weights, training goes on from them.")],
     corpus: Annotated[Path, typer.Option(help="The folder that `rigmate corpus` wrote.")] = Path("runs/corpus"),
     minutes: Annotated[float, typer.Option(min=0, max=100_000, help="How long to train this time.")] = 30,
+    people: Annotated[bool, typer.Option("--people", help="Train the one that is only for people.")] = False,
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
-    """Train the network that fills short gaps between keys."""
+    """Train a network that fills short gaps between keys."""
     _require_packages("threadpoolctl")
     import torch
 
@@ -144,7 +145,7 @@ def train_gaps(
 
     torch.set_num_threads(1)  # its matrices are too small to share
     with console.show_progress() as progress:
-        steps = train_gaps(load_corpus(corpus, progress), run, minutes, choose_device(device), progress)
+        steps = train_gaps(load_corpus(corpus, progress), run, minutes, choose_device(device), progress, people)
     console.say(f"Trained for {steps} steps in all.")
 
 

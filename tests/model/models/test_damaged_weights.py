@@ -10,7 +10,7 @@ import safetensors.torch
 
 import rigmate
 from rigmate.core.errors import ModelError
-from rigmate.models.builtin import gaps
+from rigmate.models.builtin import gap_networks
 from rigmate.models.builtin.checkpoint import CONFIG, LIBRARY, WEIGHTS, ModelInfo, read_model, write_model
 from rigmate.models.builtin.denoiser import Denoiser, DenoiserConfig
 from rigmate.models.builtin.model import read_library
@@ -54,7 +54,8 @@ def write_trained(folder):
 KINDS = {  # how it is made, the file to damage, and how it is read
     "built-in": (copy_of(find_model(BUILT_IN)), WEIGHTS, read_model),
     "library": (copy_of(find_model(BUILT_IN)), LIBRARY, read_library),
-    "gaps": (copy_of(gaps.SHIPPED), WEIGHTS, gaps.read_network),
+    "gaps": (copy_of(gap_networks.SHIPPED), WEIGHTS, gap_networks.FOR_ANY_BODY.read),
+    "people's gaps": (copy_of(gap_networks.SHIPPED), gap_networks.FOR_PEOPLE.file, gap_networks.FOR_PEOPLE.read),
     "parts model": (copy_of(find_model("parts")), GENERATOR, load),
     "trained": (write_trained, WEIGHTS, read_model),
 }

@@ -1,6 +1,7 @@
 """What is made of a corpus besides the main network, from one made-up clip or a few."""
 
 import shutil
+from collections import defaultdict
 from dataclasses import astuple, replace
 from itertools import count, repeat
 from pathlib import Path
@@ -10,10 +11,12 @@ import numpy as np
 import pytest
 import torch
 
+from rigmate.core.errors import InputError
 from rigmate.evaluation.evaluate import evaluate
 from rigmate.evaluation.reconstruction import reconstruction_errors
 from rigmate.models import features
 from rigmate.models.builtin import gaps
+from rigmate.models.builtin.gap_networks import FOR_ANY_BODY, FOR_PEOPLE
 from rigmate.models.library.clip import Clip, PackedMotion
 from rigmate.models.library.library import Library
 from rigmate.models.library.signals import find_bouts
@@ -82,12 +85,12 @@ def test_a_corpus_of_one_legless_clip_can_be_evaluated(model, actors):
 def train_gaps(monkeypatch):
     """Small steps, by a clock on which each takes a second."""
 
-    def train(corpus, folder, steps):
+    def train(corpus, folder, steps, for_people=False):
         seconds = count(0, 0.5)
         monkeypatch.setattr(schedule, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
-        return gap_trainer.train_gaps(corpus, folder, steps / 60, torch.device("cpu"))
+        return gap_trainer.train_gaps(corpus, folder, steps / 60, torch.device("cpu"), for_people=for_people)
 
-    monkeypatch.setattr(gap_trainer, "ON_A_CPU", gap_trainer.GapRecipe(1, 32, 10, 0))
+    monkeypatch.setattr(gap_trainer, "ON_A_CPU", defaultdict(lambda: gap_trainer.GapRecipe(1, 32, 10, 4, 0)))
     monkeypatch.setattr(schedule, "WARM_UP_STEPS", 1)
     monkeypatch.setattr("rigmate.training.gap_dataset.SHARD_SIZE", 2)
     return train
@@ -97,8 +100,16 @@ def train_gaps(monkeypatch):
 def test_the_gap_network_trains_and_goes_on_from_its_folder(train_gaps, actors, tmp_path, name, frames):
     corpus = make_corpus(actors[name], ("sway", actors[name].sway(frames), "cut"))
     assert [train_gaps(corpus, tmp_path, 1) for _ in range(2)] == [1, 2]
-    network, steps = gaps.read_network(tmp_path)
+    network, steps = FOR_ANY_BODY.read(tmp_path)
     assert steps == 2 and network.joint_out.weight.any()
+
+
+def test_the_gap_network_for_people_trains_beside_the_other_and_needs_people(train_gaps, actors, tmp_path):
+    person, eel = (make_corpus(actors[name], ("sway", actors[name].sway(40), "cut")) for name in ("person", "eel"))
+    assert train_gaps(person, tmp_path, 1, for_people=True) == 1
+    assert FOR_PEOPLE.read(tmp_path)[0].slots_out.weight.any() and not (tmp_path / FOR_ANY_BODY.file).exists()
+    with pytest.raises(InputError, match="no clips of people"):
+        train_gaps(eel, tmp_path, 1, for_people=True)
 
 
 @pytest.mark.slow
@@ -107,7 +118,7 @@ def test_the_gap_network_learns_a_walk(train_gaps, actor, tmp_path):
     is_keyed, errors = ~np.isin(range(41), range(10, 40)), []
     for steps in (0, 60):
         train_gaps(corpus, tmp_path, steps)
-        filled = gaps.fill_gaps(gaps.read_network(tmp_path)[0], actor.body, truth, is_keyed)
+        filled = gaps.fill_gaps({FOR_ANY_BODY.read(tmp_path)[0]: 1.0}, actor.body, truth, is_keyed)
         errors.append(np.abs(filled.tips - truth.tips).mean())
     assert errors[1] < 0.7 * errors[0]
 

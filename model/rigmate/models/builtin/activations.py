@@ -18,7 +18,7 @@ from .denoiser import BodyContext, Conditions, Denoiser
 from .targets import Targets
 from .text_adapter import CODE_SIZE
 
-SIDE_WEIGHT, SOCKET_WEIGHT = 1.5, 0.4
+SIDE_WEIGHT, SOCKET_WEIGHT = 1.5, 1.0
 PAIRED = 10.0  # more than any likeness
 BLOCKS_FOR_FRAMES, TIME_FOR_FRAMES = 1, 0.5
 WINDOW = 72

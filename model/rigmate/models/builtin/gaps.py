@@ -4,28 +4,23 @@ A pose is (B, 9): each bone's tip and its rotation (6D). The network sees the po
 stands at the last key, and corrects their interpolation by a sum of sine waves that are zero at both keys.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ...anatomy.aiming import aim_bones
 from ...anatomy.body import Body, BodyMotion
 from ...core.arrays import Bools, find_short_gaps
 from ...core.rotations import from_columns, to_columns
 from ...network.device import prefers_bfloat16
-from ...network.gap_mlp import GapMlp, GapMlpConfig
+from ...network.gap_mlp import GapMlpConfig
 from ...network.tensors import concatenate, repeat_each
 from .. import features
-from ..tensor_file import read_tensors, write_tensors
-from .checkpoint import WEIGHTS, reading_model
 from .slots import SLOTS, assign_slots
 
-FORMAT_VERSION = "2"
-SHIPPED = Path(__file__).parents[1] / "gap_weights"
 LONGEST_GAP = 45  # frames
 EARLIER = (0, 1, 2, 4, 6, 9, 14)  # the frames before the gap that are looked at, counted back from its key
 WAVES = 10
@@ -71,7 +66,7 @@ class Gaps:
         return replace(self, before=before, after=after, beyond=beyond)
 
 
-def predict(network: GapMlp, bodies: GapBodies, gaps: Gaps, times: Tensor) -> Tensor:
+def predict(network: nn.Module, bodies: GapBodies, gaps: Gaps, times: Tensor) -> Tensor:
     """(N, T, B, 9) at those frames (N, T) after the first key."""
     key, steps, lead = gaps.before[:, 0], gaps.steps[:, None, None], gaps.lead[:, None, None]
     earlier = (key[:, None] - gaps.before[:, 1:]) * gaps.known[:, 1:, None, None]
@@ -96,7 +91,7 @@ def predict(network: GapMlp, bodies: GapBodies, gaps: Gaps, times: Tensor) -> Te
     return key[:, None] + times[..., None, None] * slope[:, None] + momentum + correction
 
 
-def _predict_waves(network: GapMlp, bodies: GapBodies, gaps: Gaps, rates: Tensor, swings: Tensor) -> Tensor:
+def _predict_waves(network: nn.Module, bodies: GapBodies, gaps: Gaps, rates: Tensor, swings: Tensor) -> Tensor:
     """(N, B, 9, WAVES) in the heading's frame.
 
     rates   (N, 3, B, 9) the speeds at both keys, and the acceleration at the first
@@ -119,7 +114,7 @@ def _predict_waves(network: GapMlp, bodies: GapBodies, gaps: Gaps, rates: Tensor
 
 
 @torch.no_grad()
-def fill_gaps(network: GapMlp, body: Body, motion: BodyMotion, is_keyed: Bools) -> BodyMotion:
+def fill_gaps(networks: Mapping[nn.Module, float], body: Body, motion: BodyMotion, is_keyed: Bools) -> BodyMotion:
     """Every gap of up to LONGEST_GAP frames, in order, so that each goes on as the one before it arrived."""
     poses, is_known = to_poses(motion), is_keyed.copy()
     bodies = concatenate([GapBodies.of(body), GapBodies.of(body.mirror())])
@@ -136,7 +131,10 @@ def fill_gaps(network: GapMlp, body: Body, motion: BodyMotion, is_keyed: Bools) 
             *numbers,
         )
         times = torch.arange(1.0, stop - start + 1).expand(2, -1)
-        own, mirrored = predict(network, bodies, concatenate([gap, gap.mirror()]), times)
+        both = concatenate([gap, gap.mirror()])
+        own, mirrored = torch.stack(
+            [share * predict(each, bodies, both, times) for each, share in networks.items()]
+        ).sum(0)
         poses[start:stop] = (own + mirrored * MIRROR_SIGNS) / 2  # their errors differ, so the mean is nearer
         is_known[start:stop] = True
     made, is_new = poses.double().numpy(), is_known & ~is_keyed
@@ -149,27 +147,6 @@ def fill_gaps(network: GapMlp, body: Body, motion: BodyMotion, is_keyed: Bools) 
 
 def to_poses(motion: BodyMotion) -> Tensor:
     return torch.tensor(np.concatenate([motion.tips, to_columns(motion.rotations)], -1), dtype=torch.float32)
-
-
-def write_network(folder: Path, network: GapMlp, steps: int) -> None:
-    tensors = {name: tensor.half() for name, tensor in network.state_dict().items()}
-    write_tensors(folder / WEIGHTS, tensors, {"format_version": FORMAT_VERSION, "trained_steps": str(steps)})
-
-
-def read_network(folder: Path) -> tuple[GapMlp, int]:
-    """And the steps that it was trained for."""
-    with reading_model(folder):
-        file, network = read_tensors(folder / WEIGHTS), GapMlp(CONFIG)
-        if (version := file.metadata.get("format_version")) != FORMAT_VERSION:
-            raise ValueError(f"it has format version {version}")
-        network.load_state_dict(file.tensors)
-        return network, int(file.metadata["trained_steps"])
-
-
-@cache
-def load_shipped_network() -> GapMlp:
-    """It is so small that it stays on the CPU."""
-    return read_network(SHIPPED)[0].eval()
 
 
 def _ground_of(poses: Tensor) -> Tensor:

@@ -21,6 +21,7 @@ from ..sampling.conditioning import Example, TextCondition
 from ..sampling.windows import SamplerStart, WindowSizes
 from . import gaps, spline
 from .denoiser import MAX_ROWS, MIN_ROWS, BodyContext, Conditions, Denoiser
+from .gap_networks import load_gap_networks
 from .targets import Targets
 
 STEPS, STEPS_WITH_EXAMPLE = 8, 5
@@ -90,7 +91,7 @@ class KeyedSampler:
 
     def _fill_short_gaps(self, buffer: FeatureBuffer, is_short: Bools) -> FeatureBuffer:
         is_keyed = buffer.pose_mask.all(axis=1) & buffer.root_mask
-        motion = gaps.fill_gaps(gaps.load_shipped_network(), self.body, buffer.motion(self.body), is_keyed)
+        motion = gaps.fill_gaps(load_gap_networks(self.body), self.body, buffer.motion(self.body), is_keyed)
         is_known = is_keyed | is_short
         ground = np.where(is_short[:, None], motion.hips * HORIZONTAL, buffer.ground)
         filled = replace(

@@ -28,6 +28,12 @@ _CHAINS = {
 }
 _FIRST = dict(zip(_CHAINS, accumulate(_CHAINS.values(), initial=0), strict=False))
 SLOTS = sum(_CHAINS.values())
+PERSON_SLOTS = tuple(
+    _FIRST[part, side, rank] + place
+    for (part, side, rank), count in _CHAINS.items()
+    for place in range(count)
+    if part != Part.TAIL and not rank
+)
 
 
 def assign_slots(body: Body) -> Floats:

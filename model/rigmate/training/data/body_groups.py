@@ -29,6 +29,7 @@ SHARES = {  # the many small kinds divide the rest
 }
 BLOCKY_WEIGHT, INFERRED_WEIGHT, CAPTURED_WEIGHT = 0.15, 0.3, 4.0
 BUILD_TOLERANCE = 0.25
+LONG_CLIP = 400  # frames
 GAIT_FOCUS = 0.8  # gaits are quickly learned, and help one another
 
 
@@ -46,6 +47,8 @@ class BodyGroup:
         self.builds = {name: np.array([builds[clip.body] for clip in found]) for name, found in self.by_action.items()}
         self.clip_weights = {name: _balance_families(found) for name, found in self.by_action.items()}
         self.model_weights = _balance_families(self.models)
+        weights = np.array([quality_of(clip) * min(len(clip), LONG_CLIP) ** 0.5 for clip in clips])
+        self.clips, self.even_chances = clips, weights / weights.sum()
         self.size = sum(quality_of(clip) * clip.weight for clip in clips)
 
     def draw_body(self, rng: Generator) -> Body:
@@ -56,6 +59,10 @@ class BodyGroup:
         name = action or choose(list(self.by_action), self.action_weights, rng)
         likeness = 0.003 + np.exp(-((length(self.builds[name] - measure_build(body)) / BUILD_TOLERANCE) ** 2))
         return choose(self.by_action[name], likeness * self.clip_weights[name], rng)
+
+    def draw_clips_evenly(self, count: int, rng: Generator) -> list[Clip]:
+        """Whatever their actions: the most varied motion that there is."""
+        return [self.clips[at] for at in rng.choice(len(self.clips), count, p=self.even_chances)]
 
 
 def group_by_body(clips: list[Clip], actions: dict[str, Action]) -> dict[str, BodyGroup]:
