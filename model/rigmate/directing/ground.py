@@ -75,10 +75,17 @@ def fit_to_ground(
     dips = (measure_overreach(body, moved, ankles) * down).max(axis=1)
     moved = moved.translate(-np.maximum(envelope(dips, DIP_SECONDS * fps), dips)[:, None] * UP)
     moved = _lift_ends(collider, _lift_trunk(collider, moved, surface, fps), motion, surface, fps)
+    return _place_feet(collider, moved, ankles, surface, fps)
+
+
+def _place_feet(collider: Collider, moved: BodyMotion, ankles: Floats, surface: Surface, fps: float) -> BodyMotion:
+    """The body rises where a leg cannot fold far enough to keep its foot out of the ground."""
+    body = collider.body
     placed = place_ankles(body, moved, ankles)
-    points = collider.points(placed)
-    depths = surface.under(points)[0] + np.minimum(collider.heights, 0) - points[..., 1]
-    depths = np.stack([depths[:, sole].max(axis=1) for sole in collider.soles], axis=1)
+    points, bottoms = collider.points(placed), np.minimum(collider.heights, 0)
+    depths = np.column_stack(
+        [(surface.under(points[:, own])[0] + bottoms[own] - points[:, own, 1]).max(axis=1) for own in collider.soles]
+    )
     sunk = np.minimum((ankles - placed.tips[:, body.ankles])[..., 1], depths).max(axis=1) - CRAMPED
     if sunk.max() <= 0:
         return placed

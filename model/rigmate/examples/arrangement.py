@@ -30,22 +30,21 @@ from ..models.sampling.windows import PromptSegment
 from .aims import Aims
 from .choice import Choice, Chooser
 from .empty_prompt import aim_gait, request_anything, request_gait, request_idle
-from .fitting import add_turns, measure_repeat
+from .fitting import follow_turns, measure_repeat
 from .gaits import slow_down
+from .ground_paths import Spot
 from .journeys import Journey, plan_journey
 from .kept_motion import KeptMotion
 from .moves import MoveMaker
 from .phasing import Passage, meet_poses
 from .planning import Arrival, Planned, plan_step
 from .redoing import PartMaker
-from .timing import claim_time, share_time
-from .ways import Spot
+from .timing import HURRIED, claim_time, share_time
 
 SHORTEST, SHORTEST_FOR_AN_EVENT = 30, 27  # frames between keys that have room for an action
 BEND_FRAMES = 6.0
 FEWEST_PROMPTED = 10  # in a shorter gap, nobody expects one
 SEAM_BLEND, SEAM_HOLE = 10, 3  # frames on each side of a seam that are blended, and that are left to the network
-HURRIED = 2.0  # times its own tempo, beyond which an action no longer looks like itself
 PACE_FRAMES, SLOWED = 4.0, 0.8  # over which a path's speed is taken, and the share of a gait's that shortens its steps
 NATURAL_PACES = 0.25, 2.0  # times the speed of the nearest example of a gait
 CALM = 0.5  # the activity of a body that is only idling
@@ -348,7 +347,7 @@ class _Arranger:
             motion = self._keep_pace(motion, length(self.path[start:stop, :2]))
             # The path's rate of turning jumps at each waypoint, and a long body's bend must not.
             turns = gaussian_filter1d(self.path[start:stop, 2], BEND_FRAMES, mode="nearest")
-            return add_turns(motion, self.body, turns - motion[:, 0, PATH[2]].mean() * PATH_UNITS[2])
+            return follow_turns(motion, self.body, turns)
         return motion
 
     def _keep_pace(self, motion: Floats, steps: Floats) -> Floats:

@@ -226,6 +226,11 @@ def fit_turn(motion: Floats, body: Body, degrees: float, rates: Floats | None = 
     return add_turns(motion, body, (np.radians(degrees) - own[:-1].sum()) * rates / rates[:-1].sum())
 
 
+def follow_turns(motion: Floats, body: Body, turns: Floats) -> Floats:
+    """A path's radians in each frame take the place of its own steady turn. Its sway stays."""
+    return add_turns(motion, body, turns - motion[:, 0, PATH[2]].mean() * PATH_UNITS[2])
+
+
 def add_turns(motion: Floats, body: Body, turns: Floats) -> Floats:
     """Radians in each frame. A body that is under way bends its path, as far as its length lets it; the rest pivots."""
     forward = float(motion[:, 0, PATH[1]].mean() * PATH_UNITS[1])

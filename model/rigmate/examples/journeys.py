@@ -19,23 +19,24 @@ from ..models.library.postures import Posture, find_postures
 from ..models.library.request import Match, Request
 from ..models.library.tracks import Tracks
 from .aims import Aims
+from .choice import FASTEST_WALK
 from .empty_prompt import request_gait
 from .fitting import BLEND, fit_cycle
 from .gaits import fit_pivot, step_round
+from .ground_paths import Curve, Spot, trace_path
 from .moves import MoveMaker
 from .phasing import Passage, meet_poses
 from .planning import TRANSITIONS, Arrival, Planned, plan_step, plan_transitions
-from .timing import claim_time
-from .ways import Curve, Spot, trace_path
+from .timing import HURRIED, claim_time
 
 NEAR, FAR, FEW_STEPS = 0.3, 1.2, 2.0  # hip heights: one need not walk the first, and turns to face the second
 BACKWARDS, WALKED_ROUND = np.radians([135, 50])  # the second is what an animal leaves of a turn to its walk
 SLIGHT, CURVED, SHARPEST = np.radians([25, 60, 100])  # a turn that needs no step; and a walk's, and a moving key's most
 SPEEDS, SLOWEST = (3.5, 1.3), 0.6  # hip heights a second: of a run and a walk; and below which it would rather wait
-FASTEST_WALK, STARTING = 2.0, 0.4  # hip heights a second; and the seconds that are lost in starting and stopping
+STARTING = 0.4  # seconds that are lost in starting and stopping
 TURN, TRIES = "turn", 4
 TURNING, STEPPING_ROUND = (0.7, 0.2), (0.6, 0.5)  # seconds for a turn, and for each radian of it
-LEISURELY, BRISK, HURRIED, SHORTEST_WALK = 0.8, 1.6, 2.0, 12  # times the usual tempo; frames
+LEISURELY, BRISK, SHORTEST_WALK = 0.8, 1.6, 12  # times the usual tempo; frames
 OTHER_HEIGHT, OTHER_WAY, OPPOSITE = 0.3, 0.5, -0.3  # between an example's trunk and a key's; the last two are cosines
 
 

@@ -9,6 +9,7 @@ from .planning import Planned
 CYCLE_FRAMES = 60  # the time that a cycle claims, where it shares a step
 EVENT_FRAMES = (30, 75)  # the least that an event claims, and the most that it claims for the waiting at its ends
 AFTERMATH = 24  # spare frames that go to a closing event, so that the clip does not end on its landing
+HURRIED = 2.0  # times its own tempo, beyond which an action no longer looks like itself
 
 
 def claim_time(planned: Planned) -> float:

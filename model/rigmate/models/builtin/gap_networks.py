@@ -45,8 +45,8 @@ FOR_PEOPLE = GapDesign("people.safetensors", lambda: OneKindGapMlp(replace(CONFI
 
 def load_gap_networks(body: Body) -> dict[nn.Module, float]:
     """The shipped ones that know this body, with their shares of the answer. They stay on the CPU."""
-    is_a_person = has_an_adults_build(body)  # a cartoon's gaps are filled no better by what captures taught
-    is_a_person &= bool(assign_slots(body)[:, PERSON_SLOTS].any(axis=1).all())
+    # A cartoon's gaps are filled no better by what captures taught.
+    is_a_person = has_an_adults_build(body) and assign_slots(body)[:, PERSON_SLOTS].any(axis=1).all()
     shares = {FOR_ANY_BODY: 1 - PEOPLES_SHARE, FOR_PEOPLE: PEOPLES_SHARE} if is_a_person else {FOR_ANY_BODY: 1.0}
     return {_load_shipped(design): share for design, share in shares.items()}
 

@@ -9,7 +9,7 @@ from ..anatomy.body import Body
 from ..core.arrays import Floats, accumulate_steps, length
 from ..core.rotations import about_y, rotate, wrap_angle
 from ..models.features import PATH, PATH_UNITS, Trajectory
-from .fitting import add_turns
+from .fitting import follow_turns
 
 SAMPLES = 40  # along a curve
 RESTING_SHARE = 0.1  # of a path's correction, that is made while the body does not travel
@@ -64,7 +64,7 @@ class Curve:
     def steer(self, gait: Floats, body: Body) -> Floats:
         gone = accumulate_steps(length(gait[:, 0, PATH[:2]] * PATH_UNITS[:2]) + 1e-9)
         turns = np.diff(np.interp(gone / gone[-1] * self.length, self.distances, self.bearings))
-        return add_turns(gait, body, turns - gait[:, 0, PATH[2]].mean() * PATH_UNITS[2])
+        return follow_turns(gait, body, turns)
 
 
 def trace_path(motion: Floats, start: Spot, goal: Spot) -> Trajectory:
