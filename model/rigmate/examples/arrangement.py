@@ -39,7 +39,7 @@ from .moves import MoveMaker
 from .phasing import Passage, meet_poses
 from .planning import Arrival, Planned, plan_step
 from .redoing import PartMaker
-from .timing import HURRIED, claim_time, share_time
+from .timing import HURRIED, fit_to_time, share_time
 
 SHORTEST, SHORTEST_FOR_AN_EVENT = 30, 27  # frames between keys that have room for an action
 BEND_FRAMES = 6.0
@@ -184,9 +184,9 @@ class _Arranger:
             request = aim_gait(request, self.path[start:stop, :2].mean(axis=0) * FPS)
         planned = plan_step(self.chooser, request, self._arrival_at(start), speed, stop - start)
         planned = [each for each in planned if each.request or not part]  # kept hips neither stop nor stand up
-        needed = sum(map(claim_time, planned))
-        if len(request.actions) > 2 and needed > HURRIED * (stop - start):
-            self.warnings.append(f"These actions are hurried. Give them about {needed / FPS:.0f} s.")
+        if not self.is_keyed[stop:].any() or len(request.actions) > 2:  # keys set the animator's own timing
+            planned, warnings = fit_to_time(planned, stop - start, may_leave_out=not self.is_keyed[stop:].any())
+            self.warnings += warnings
         for (first, last), each in zip(pairwise(share_time(planned, start, stop)), planned, strict=True):
             if last - first > 1:
                 self._prompt(first, self._add_move(first, last, each, segment.condition), segment)

@@ -22,7 +22,6 @@ from ..models.library.editing import (
     leg_bones,
     raise_by,
     resample,
-    retime,
     settle,
     states_of,
     steer,
@@ -30,9 +29,10 @@ from ..models.library.editing import (
 from ..models.library.signals import QUICK, SIGNALS, SWINGS, find_bouts
 from ..models.library.tracks import Tracks
 from ..models.library.traits import Traits
+from .hurrying import FASTEST_TEMPO, hurry
 
 BLEND, BRAKING = 8, 36  # frames
-FASTEST_TEMPO, TRIMMED_MARGIN = 1.25, 14  # before an event is made any faster, it loses its ends down to that margin
+TRIMMED_MARGIN = 14  # frames that an event keeps at its ends, when it is trimmed so as not to be hurried
 REACH_SCALES, FULL_STRENGTH = (1.25, 1.5, 1.75), 2.5
 PLAIN_STRENGTH = 4.0  # of a nod or a shake of the head; a listener's real one is too slight to read on a character
 PLAIN_SIZE, BOLDEST = 0.7, 1.6  # hip heights that an event should move something; and the most that it is enlarged
@@ -200,7 +200,7 @@ def fit_length(event: Floats, body: Body, action: Traits, frames: int) -> Floats
     """To at most so many frames."""
     if len(event) > FASTEST_TEMPO * frames:
         event = trim(event, body, action, round(FASTEST_TEMPO * frames))
-    return retime(event, len(event) / frames)[:frames] if len(event) > frames else event
+    return hurry(event, body, frames) if len(event) > frames else event
 
 
 def trim(event: Floats, body: Body, action: Traits, frames: int) -> Floats:

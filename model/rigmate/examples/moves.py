@@ -27,7 +27,6 @@ from .aims import Aims
 from .choice import Choice, Chooser
 from .fitting import (
     BLEND,
-    FASTEST_TEMPO,
     find_change,
     fit_count,
     fit_cycle,
@@ -41,6 +40,7 @@ from .fitting import (
     prolong,
 )
 from .gaits import fit_gait, fit_pivot, step_round
+from .hurrying import FASTEST_TEMPO
 from .phasing import Passage, fit_passage
 
 TEMPO_SPREAD = 0.05
