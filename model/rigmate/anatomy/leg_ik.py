@@ -40,6 +40,16 @@ def sockets_of(body: Body, motion: BodyMotion) -> Floats:
     return body.locate_heads(motion, [leg.upper[0] for leg in body.legs])
 
 
+def measure_legs(body: Body) -> Floats:
+    """(legs,): from the socket to the ankle, when straight."""
+    return np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
+
+
+def measure_bends(body: Body, reach: Floats) -> Floats:
+    """Of legs that reach so far (F, legs): 0 if straight, and 1 if folded. For two bones, the sine of half the bend."""
+    return np.maximum(1 - (reach / np.maximum(measure_legs(body), 1e-9)) ** 2, 0) ** 0.5
+
+
 def socket_heights(body: Body, motion: BodyMotion) -> Floats:
     """(F, pairs of legs), from the rear: as shares of their heights in the neutral stance."""
     built = np.maximum(body.heads[[leg.upper[0] for leg in body.legs], 1], 0.1)

@@ -8,8 +8,20 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
-from ..anatomy.leg_ik import place_ankles, sockets_of
-from ..core.arrays import UP, Bools, Floats, accumulate_steps, cross, find_short_gaps, length, smoothstep, unit
+from ..anatomy.leg_ik import measure_bends, measure_legs, place_ankles, sockets_of
+from ..core.arrays import (
+    HORIZONTAL,
+    UP,
+    Bools,
+    Floats,
+    accumulate_steps,
+    cross,
+    find_runs,
+    find_short_gaps,
+    length,
+    smoothstep,
+    unit,
+)
 from ..core.curve_correction import EXACT, fit_correction
 from ..models.base import Sample
 from .collider import Collider
@@ -24,12 +36,17 @@ LEG_SECONDS, SPIN_SECONDS, HEIGHT_SECONDS = 0.06, 0.12, 0.15  # over which a cor
 TRAVEL_SECONDS = 0.25  # any quicker, and a body lurches with each step
 STEP_HEIGHT, STEPPING_SPEED = 0.04, 1.2  # a foot that moves this fast clears the floor by this much
 FLIGHT_HEIGHTS = (STEPPING_SPEED, 2.5), (0.0, 0.08)  # likewise, by speed, while no foot is down
-PEEL_SECONDS = 0.07
+PEEL_SECONDS, LANDING_SPEED = 0.07, 1.2
+LOADING_SECONDS, BORNE = 0.25, 0.5  # in which a foot takes the body's weight, and the share at which it must be down
+KNEE, SWINGING_KNEE = 1.5, 0.2  # the weights of the bend of a folded knee that bears the body, and of a free one
+NEARLY_STRAIGHT = 0.25  # the bend below which a knee's weight grows no more
+UPRIGHT = 0.5  # the sine of the slope at which a leg's ankle half makes up for its shift by rising
 STRAIGHTEST = 0.999  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP = 0.06  # of the hips, towards the one foot that bears them
 SPARE_DIP = 0.015  # towards any other; more would turn a walk into a creep
 ANIMALS_SPARE_DIP = 0.035  # on four legs or more, which are bent anyway, and of which some are always down
 STANDING_SPEED = 0.3
+FAR = 1e6  # frames
 
 
 def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion:
@@ -42,19 +59,51 @@ def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion
     slides, clearances = collider.slides(motion)[..., [0, 2]], collider.clearances(motion)
     shifts = np.zeros((len(motion), len(body.legs) + 1, 3))  # the last is the hips'
     shifts[..., [0, 2]] = _solve_horizontal_shifts(slides, planted, is_keyed, sample.root_mask, fps)
-    shifts[..., [1]] = _solve_vertical_shifts(clearances, down, is_keyed, fps)
+    bearing, key_fade = _measure_bearing(down, fps), _fade_near_keys(is_keyed, fps)
+    spans = motion.tips[:, body.ankles] - sockets_of(body, motion)
+    rises = _compute_rises(spans, shifts[:, :-1] - shifts[:, -1:])
+    # The straighter a knee, the more it bends for each centimetre that the hips are too low.
+    weights = np.maximum(KNEE * bearing / np.hypot(measure_bends(body, length(spans)), NEARLY_STRAIGHT), SWINGING_KNEE)
+    shifts[..., [1]] = _solve_vertical_shifts(clearances, down, weights, rises, is_keyed, fps)
+    lacks = np.maximum(rises - shifts[:, :-1, 1] + shifts[:, -1:, 1], 0)  # of a swinging foot, to keep its knee
+    most = LANDING_SPEED * _measure_distances(down) / fps + 1e-9
+    shifts[:, :-1, 1] += key_fade[:, :-1] * most * np.tanh(lacks / most)
 
     speeds = length(slides + np.diff(shifts[:, :-1, [0, 2]], axis=0)) * fps
-    key_fade = _fade_near_keys(is_keyed, fps)
     shifts[:, :-1, 1] += key_fade[:, :-1] * _compute_swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
     ankles = motion.tips[:, body.ankles] + shifts[:, :-1]
-    return reach_ankles(body, motion.translate(shifts[:, -1]), ankles, down, key_fade, fps)
+    # To lower the hips to a foot that is only landing or leaving would turn a walk into a creep.
+    return reach_ankles(body, motion.translate(shifts[:, -1]), ankles, bearing > BORNE, key_fade, fps)
+
+
+def _measure_bearing(down: Bools, fps: float) -> Floats:
+    """(F, legs): from 0 in the air to 1 where a foot bears the body, which it does not as it lands or leaves."""
+    bearing, loading = np.zeros(down.shape), LOADING_SECONDS * fps
+    for leg, is_down in enumerate(down.T):
+        for start, stop in find_runs(is_down):
+            frames = np.arange(start, stop)
+            since, until = frames - start + 1 if start else np.inf, stop - frames if stop < len(down) else np.inf
+            depths = np.minimum(np.minimum(since, until), loading)
+            is_whole = start and stop < len(down)  # then its middle bears the body, however brief it is
+            bearing[start:stop, leg] = smoothstep(depths / (depths.max() if is_whole else loading))
+    return bearing
+
+
+def _compute_rises(spans: Floats, shifts: Floats) -> Floats:
+    """(F, legs): how far an ankle that is shifted over the floor must rise, to leave its knee as it was."""
+    across = length((spans + shifts) * HORIZONTAL)
+    drops = np.maximum(length(spans) ** 2 - across**2, (spans[..., 1] / 2) ** 2) ** 0.5
+    return (-spans[..., 1] - drops) * smoothstep(-spans[..., 1] / (length(spans) + 1e-9) / UPRIGHT - 0.5)
 
 
 def _fade_near_keys(is_keyed: Bools, fps: float) -> Floats:
     """0 at a key, and 1 well away from any. Squared, since a straight knee bends as the root of its foot's lift."""
-    distances = [distance_transform_edt(~each) if each.any() else np.full(len(each), np.inf) for each in is_keyed.T]
-    return smoothstep(np.stack(distances, axis=1) / (KEY_SECONDS * fps)) ** 2
+    return smoothstep(_measure_distances(is_keyed) / (KEY_SECONDS * fps)) ** 2
+
+
+def _measure_distances(marks: Bools) -> Floats:
+    """(F, N): the frames to the nearest mark in each column."""
+    return np.stack([distance_transform_edt(~each) if each.any() else np.full(len(each), FAR) for each in marks.T], 1)
 
 
 def _remove_spin(body: Body, motion: BodyMotion, planted: Bools, may_turn: Bools, fps: float) -> BodyMotion:
@@ -69,7 +118,8 @@ def _remove_spin(body: Body, motion: BodyMotion, planted: Bools, may_turn: Bools
 
 
 def _solve_horizontal_shifts(slides: Floats, planted: Bools, is_keyed: Bools, root_mask: Bools, fps: float) -> Floats:
-    curves, hips = _start_leg_problem(planted_frames(planted), is_keyed, fps, axes=2), planted.shape[1]
+    weights, hips = np.where(planted_frames(planted), 1, 0.5), planted.shape[1]
+    curves = _start_leg_problem(weights, np.zeros((*weights.shape, 2)), is_keyed, fps)
     for leg in range(hips):
         curves.add_term({leg: 1}, 1, FIRM * planted[:, leg], -slides[:, leg])
     holds = ON_PATH * (root_mask | _is_between_near_keys(is_keyed, fps))
@@ -80,8 +130,11 @@ def _solve_horizontal_shifts(slides: Floats, planted: Bools, is_keyed: Bools, ro
     return curves.solve()
 
 
-def _solve_vertical_shifts(clearances: Floats, down: Bools, is_keyed: Bools, fps: float) -> Floats:
-    curves, hips = _start_leg_problem(down, is_keyed, fps, axes=1), down.shape[1]
+def _solve_vertical_shifts(
+    clearances: Floats, down: Bools, weights: Floats, rises: Floats, is_keyed: Bools, fps: float
+) -> Floats:
+    """Each leg asks, with those `weights` (F, legs), for its ankle to rise by `rises` against the hips."""
+    curves, hips = _start_leg_problem(weights, rises[..., None], is_keyed, fps), down.shape[1]
     for leg in range(hips):
         # A foot that was keyed a little above the floor, or in it, is planted there.
         level = fit_correction(clearances[:, leg], EXACT * (is_keyed[:, leg] & down[:, leg]), fade=LEVEL_SECONDS * fps)
@@ -110,11 +163,12 @@ def _compute_swing_lifts(clearances: Floats, speeds: Floats, down: Bools, fps: f
     return np.maximum(envelope(wanted - clearances, 0.07 * fps) * peeled, np.maximum(wanted - clearances, 0)) * ~down
 
 
-def _start_leg_problem(down: Bools, is_keyed: Bools, fps: float, axes: int) -> LeastSquaresCurves:
-    frames, hips = down.shape
+def _start_leg_problem(weights: Floats, goals: Floats, is_keyed: Bools, fps: float) -> LeastSquaresCurves:
+    """Each foot's shift, less that of the hips, is drawn to `goals` (F, legs, axes)."""
+    frames, hips, axes = goals.shape
     curves = LeastSquaresCurves(hips + 1, frames, axes)
     for leg in range(hips):
-        curves.add_term({leg: 1, hips: -1}, 0, np.where(down[:, leg], 1, 0.5))
+        curves.add_term({leg: 1, hips: -1}, 0, weights[:, leg], goals[:, leg])
         curves.add_term({leg: 1, hips: -1}, 2, (LEG_SECONDS * fps) ** 2)
     for curve in np.flatnonzero(is_keyed.any(axis=0)):
         curves.add_term({curve: 1}, 0, KEYED * is_keyed[:, curve])
@@ -125,8 +179,7 @@ def reach_ankles(
     body: Body, motion: BodyMotion, ankles: Floats, down: Bools, key_fade: Floats, fps: float
 ) -> BodyMotion:
     """A leg straightens ever more slowly towards its full length, and the hips come down for what it lacks."""
-    full = np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
-    made = length(motion.tips[:, body.ankles] - sockets_of(body, motion))
+    full, made = measure_legs(body), length(motion.tips[:, body.ankles] - sockets_of(body, motion))
     easy = made - key_fade[:, :-1] * np.maximum(made - 0.997 * full, 0)
     room = np.maximum(STRAIGHTEST * full - easy, 0) + 1e-9
 

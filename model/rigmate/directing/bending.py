@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..anatomy.body import Body, BodyMotion
-from ..anatomy.leg_ik import sockets_of
+from ..anatomy.leg_ik import measure_legs, sockets_of
 from ..core.arrays import HORIZONTAL, Floats, length
 from ..core.rotations import from_vectors
 
@@ -27,7 +27,7 @@ def turn_bones(body: Body, rotations: Floats, turns: Floats) -> Floats:
 def measure_overreach(body: Body, motion: BodyMotion, ankles: Floats) -> Floats:
     """(F, legs): how far the hips must come down for each leg to reach its ankle."""
     sockets = sockets_of(body, motion)
-    full = np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
+    full = measure_legs(body)
     reach, spans = np.maximum(STRAIGHTEST * full, length(motion.tips[:, body.ankles] - sockets)), sockets - ankles
     return np.maximum(
         spans[..., 1] - np.sqrt(np.maximum(reach**2 - length(spans * HORIZONTAL) ** 2, (0.5 * reach) ** 2)), 0

@@ -86,7 +86,7 @@ def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float) -> Bo
     """A runner's leg may be too short to hold the first or last frame of its stance. That frame is then in the air."""
     body, clearances = collider.body, collider.clearances(motion)
     is_low = np.maximum(clearances[1:], clearances[:-1]) < CLEAR
-    is_still = is_low & (length(collider.slides(motion) * HORIZONTAL) * fps < SCRAPING)
+    is_still = is_low & (length(collider.slides(motion)) * fps < SCRAPING)
     scrapes = planted_frames(is_low & ~is_still.any(axis=1, keepdims=True)) & ~planted_frames(is_still)
     if not scrapes.any():
         return motion

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
-from ..anatomy.leg_ik import place_ankles
+from ..anatomy.leg_ik import measure_bends, place_ankles, sockets_of
 from ..core.arrays import HORIZONTAL, Floats, accumulate_steps, length, unit
 from ..core.rotations import about_y, from_columns, rotate, to_columns, twist_about_y
 from ..network.topology import Topology
@@ -34,6 +34,7 @@ ROTATION_UNIT = 0.35
 PATH_UNITS = np.array([0.7, 1.3, 1.2]) / FPS  # per frame
 UNTURNED = to_columns(np.eye(3))
 
+BENT_DOUBT = 4.0  # a folded leg's rotations have so many times the variance of its ankle's position
 HEADING_BLUR = 4.0  # frames; keeps the sway of the hips out of the heading
 PLANTED_HEIGHT = 0.06
 PLANTED_SPEED = 0.35  # units a second, plus a share of the body's own speed
@@ -81,8 +82,18 @@ def encode(body: Body, motion: BodyMotion, path: Trajectory | None = None) -> Fl
 def decode(body: Body, features: Floats, path: Trajectory | None = None) -> BodyMotion:
     """Bones keep their lengths. Legs bend to the features' ankle positions, which rotations alone would miss."""
     stated = decode_poses(body, features)
-    poses = place_ankles(body, body.forward_kinematics(stated.rotations, stated.hips), stated.tips[:, body.ankles])
+    poses = body.forward_kinematics(stated.rotations, stated.hips)
+    if body.legs:
+        poses = place_ankles(body, poses, _reconcile_ankles(body, poses, stated.tips[:, body.ankles]))
     return (path or Trajectory.of(features)).to_world(poses)
+
+
+def _reconcile_ankles(body: Body, turned: BodyMotion, ankles: Floats) -> Floats:
+    """The straighter a leg, the more its rotations say how far it reaches: there a centimetre is 10° at the knee."""
+    sockets = sockets_of(body, turned)
+    reach, spans = length(turned.tips[:, body.ankles] - sockets), ankles - sockets
+    trust = 1 / (1 + BENT_DOUBT * measure_bends(body, reach) ** 2)
+    return ankles + (trust * (reach - length(spans)))[..., None] * unit(spans)
 
 
 def contacts(body: Body, features: Floats) -> Floats:

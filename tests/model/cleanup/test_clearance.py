@@ -123,7 +123,7 @@ def test_coupled_curves_agree_with_dense_least_squares(frames, loop):
 @pytest.mark.parametrize("prompt", ["dies", "lies down"])
 def test_a_fallen_body_lies_on_its_skin(model, stout, prompt):
     def find_lowest(skeleton):
-        motion = rigmate.generate(model, skeleton, prompt, seconds=3, seed=0).motion
+        motion = rigmate.generate(model, skeleton, prompt, seconds=4, seed=0).motion
         trunk = [joint for joint, name in enumerate(stout.names) if "spine" in name]
         skin = (stout.hulls - stout.positions[:, None]) @ inverse(from_quaternions(motion.rotations[-1]))
         return np.nanmin((skin + motion.positions[-1, :, None])[trunk, :, 1])

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+import rigmate
 from rigmate.anatomy.body import BodyMotion, Part
-from rigmate.anatomy.leg_ik import place_ankles, sockets_of
+from rigmate.anatomy.leg_ik import measure_bends, place_ankles, sockets_of
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup.clean import clean
 from rigmate.cleanup.collider import Collider
@@ -12,6 +13,7 @@ from rigmate.cleanup.root_motion import make_in_place
 from rigmate.core.arrays import length
 from rigmate.core.rotations import about_y, from_vectors, rotation_between
 from rigmate.models.base import Sample
+from rigmate.tasks.pipeline import synthesis
 
 FPS, FRAMES = 30, 45
 
@@ -245,3 +247,16 @@ def test_a_foot_that_moves_beside_a_key_is_let_go_only_if_the_keys_say_so(collid
     planted = np.tile(np.arange(frames - 1)[:, None] != 15, legs)
     is_keyed = np.tile(np.isin(range(frames), keys)[:, None], legs)
     assert (release_keyed_feet(collider, motion, planted, is_keyed, FPS)[:2] == stays).all()
+
+
+@pytest.mark.parametrize("prompt", ["walks", "runs"])
+def test_a_gait_keeps_the_knees_that_the_model_gave_it(model, rigs, monkeypatch, prompt):
+    made, collider = [], Collider.of_rig(understand(rigs["person"]))
+    monkeypatch.setattr(synthesis, "clean", lambda collider, sample: made.append(sample) or clean(collider, sample))
+    rigmate.generate(model, rigs["person"], prompt, seconds=3, seed=0)
+    body, cleaned = collider.body, clean(collider, made[-1])
+    before, after = (
+        2 * np.arcsin(measure_bends(body, length(each.tips[:, body.ankles] - sockets_of(body, each))))
+        for each in (made[-1].motion, cleaned)
+    )
+    assert abs(np.degrees(after - before)[collider.clearances(cleaned) < 0.02].mean()) < 3

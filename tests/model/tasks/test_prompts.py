@@ -138,3 +138,16 @@ def test_sitting_down_at_the_end_of_a_path_does_not_turn_the_body_round(model, r
     path = rigmate.Path(np.array([[0, 1, 0], [0, 1, 5.0]]))
     take = rigmate.generate(model, rigs["person"], "runs, then sits down", seconds=4, seed=0, path=path)
     assert abs(take.path.headings[-1]) < 0.6
+
+
+def test_actions_that_there_is_no_time_for_are_left_out_and_named(model, rigs):
+    prompt = "jumps, sits down, stands up and bows"
+    (warning,) = rigmate.generate(model, rigs["person"], prompt, seconds=1.5, seed=0).warnings
+    assert "no time for" in warning and "bows" in warning and "jumps" not in warning
+    enough = float(warning.split("about ")[1].split()[0])
+    assert not rigmate.generate(model, rigs["person"], prompt, seconds=enough, seed=0).warnings
+
+
+def test_one_action_in_far_too_little_time_is_called_hurried(model, rigs):
+    take = rigmate.generate(model, rigs["person"], "lies down", seconds=0.5, seed=0)
+    assert any("hurried" in warning for warning in take.warnings)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter1d, maximum_filter1d
 
 from ...anatomy.body import BodyMotion
-from ...anatomy.leg_ik import place_ankles, sockets_of
+from ...anatomy.leg_ik import measure_legs, place_ankles, sockets_of
 from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...cleanup.contacts import planted_frames
@@ -199,7 +199,7 @@ def _bring_into_reach(
 ) -> tuple[BodyMotion, Floats]:
     """The hips come down to a planted foot that is too far, and a swinging one comes up to them."""
     body, sockets = collider.body, sockets_of(collider.body, motion)
-    full = np.array([length(body.vectors[list(leg.upper)]).sum() for leg in body.legs])
+    full = measure_legs(body)
     reach = np.maximum(STRAIGHTEST * full, length(motion.tips[:, body.ankles] - sockets))
     depths = np.sqrt(np.maximum(reach**2 - length((ankles - sockets) * HORIZONTAL) ** 2, 0))
     is_stiff = np.array([len(leg.upper) == 1 for leg in body.legs])
