@@ -72,8 +72,7 @@ def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion
     speeds = length(slides + np.diff(shifts[:, :-1, [0, 2]], axis=0)) * fps
     shifts[:, :-1, 1] += key_fade[:, :-1] * _compute_swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
     ankles = motion.tips[:, body.ankles] + shifts[:, :-1]
-    # To lower the hips to a foot that is only landing or leaving would turn a walk into a creep.
-    return reach_ankles(body, motion.translate(shifts[:, -1]), ankles, bearing > BORNE, key_fade, fps)
+    return reach_ankles(body, motion.translate(shifts[:, -1]), ankles, _find_bearers(down, bearing, fps), key_fade, fps)
 
 
 def _measure_bearing(down: Bools, fps: float) -> Floats:
@@ -89,11 +88,21 @@ def _measure_bearing(down: Bools, fps: float) -> Floats:
     return bearing
 
 
+def _find_bearers(down: Bools, bearing: Floats, fps: float) -> Bools:
+    """(F, legs): what the hips come down to. A foot that is only landing or leaving would turn a walk into a creep."""
+    is_walking = _measure_distances(~down.any(axis=1, keepdims=True)) > LOADING_SECONDS * fps
+    return (bearing > BORNE) | (is_walking & (bearing == bearing.max(axis=1, keepdims=True)))
+
+
 def _compute_rises(spans: Floats, shifts: Floats) -> Floats:
     """(F, legs): how far an ankle that is shifted over the floor must rise, to leave its knee as it was."""
     across = length((spans + shifts) * HORIZONTAL)
     drops = np.maximum(length(spans) ** 2 - across**2, (spans[..., 1] / 2) ** 2) ** 0.5
-    return (-spans[..., 1] - drops) * smoothstep(-spans[..., 1] / (length(spans) + 1e-9) / UPRIGHT - 0.5)
+    return (-spans[..., 1] - drops) * _measure_upright(spans)
+
+
+def _measure_upright(spans: Floats) -> Floats:
+    return smoothstep(-unit(spans)[..., 1] / UPRIGHT - 0.5)
 
 
 def _fade_near_keys(is_keyed: Bools, fps: float) -> Floats:
@@ -186,7 +195,10 @@ def reach_ankles(
     def reach(motion: BodyMotion) -> tuple[Floats, Floats]:
         spans = ankles - sockets_of(body, motion)
         beyond = np.maximum(length(spans) - easy, 0)
-        return ankles - (lack := beyond - room * np.tanh(beyond / room))[..., None] * unit(spans), lack
+        lack = beyond - room * np.tanh(beyond / room)
+        drawn = -lack[..., None] * unit(spans)
+        rises = _compute_rises(spans + drawn, -drawn)  # a foot that is too far lifts, where it would else slide
+        return ankles + drawn + rises[..., None] * UP - drawn * HORIZONTAL * _measure_upright(spans)[..., None], lack
 
     lacks = 1.1 * reach(motion)[1]
     least, most = np.where(down, lacks, np.inf).min(axis=1), (lacks * down).max(axis=1)
