@@ -5,6 +5,8 @@ Each clip is made twice with one seed: without flesh, and with it. Depths are in
 
 import argparse
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import rigmate
-from rigmate.anatomy.body import Part
+from rigmate.anatomy.body import Part, Plan
 from rigmate.anatomy.corrections import NO_CORRECTIONS
 from rigmate.anatomy.flesh import NOT_FLESH
 from rigmate.anatomy.roles import find_roles
@@ -30,6 +32,7 @@ from rigmate.tasks.pipeline.styling import Style
 
 from ..pictures.common import run
 from .mesh_depths import measure_areas, measure_depths, scatter_points
+from .rigs import INFERRED, rig_files
 
 BROAD = (
     *("Big_Yeti", "Big_Bunny", "Knight", "Mannequin_Large", "Sushi_Panda", "Pirate_Captain_Barbarossa"),
@@ -135,6 +138,23 @@ def measure_own_clips(path: Path, character: Character) -> list[Floats]:
     return [character.measure_limbs(rig.clip(name)) for name in names if len(character.arms.shares)]
 
 
+def find_other_bipeds(corpus: Path) -> Iterator[Path]:
+    """Every upright character with a skinned trunk and arms, but those that the solver was tuned on."""
+    for family, path in rig_files(corpus):
+        if path.suffix != ".glb" or family.startswith(INFERRED) or path.stem in (*BROAD, *SLIM):
+            continue
+        with suppress(InputError):
+            one = Character.read(path)
+            if len(one.trunk) and len(one.arms.shares) and understand(one.skeleton).body.plan == Plan.HUMANOID:
+                yield path
+
+
+def find_character(corpus: Path, name: str) -> Path:
+    if not (paths := sorted(corpus.rglob(f"{name}.glb"))):
+        raise InputError(f"{corpus} has no {name}.glb.")
+    return paths[0]
+
+
 def report(title: str, limbs: Floats, floors: Floats) -> None:
     """From (clips, without and with, LIMB_MEASURES) and (falls, without and with)."""
     cells = [f"{a:6.3f} → {b:6.3f} ({b / max(a, 1e-9):4.0%})" for a, b in (limbs.mean(axis=0).T if len(limbs) else ())]
@@ -148,17 +168,19 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="the folder that `rigmate corpus` reads")
     parser.add_argument("--model", metavar="NAME_OR_FOLDER", help="default: the built-in model")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--characters", nargs="+", metavar="NAME", help="the stems of other files to measure")
+    parser.add_argument("--characters", nargs="+", metavar="NAME", help="the stems of the files to measure")
     options = parser.parse_args()
-    model, groups = rigmate.load_model(options.model), {"Broad": BROAD, "Slim": SLIM, "Four-legged": FOUR_LEGGED}
+    model, named = rigmate.load_model(options.model), {"Broad": BROAD, "Slim": SLIM, "Four-legged": FOUR_LEGGED}
+    named = {"Chosen": options.characters} if options.characters else named
+    groups = {group: [find_character(options.corpus, name) for name in names] for group, names in named.items()}
+    if not options.characters:
+        groups["Other bipeds"] = list(find_other_bipeds(options.corpus))
     print(" " * 28 + "".join(f"{each:24}" for each in (*LIMB_MEASURES, "Fallen, in the floor", "Above it")))
     all_limbs, all_floors, beside_artists = list[Floats](), list[Floats](), list[Floats]()
-    for group, names in ({"Chosen": options.characters} if options.characters else groups).items():
+    for group, paths in groups.items():
         first = len(all_limbs)
-        for name in names:
-            if not (paths := sorted(options.corpus.rglob(f"{name}.glb"))):
-                raise InputError(f"{options.corpus} has no {name}.glb.")
-            one = Character.read(paths[0])
+        for path in paths:
+            one = Character.read(path)
             limbs = [
                 [one.measure_limbs(one.animate(model, action, SECONDS, options.seed, flesh)) for flesh in (False, True)]
                 for action in (ACTIONS if len(one.arms.shares) else ())
@@ -172,8 +194,8 @@ def main() -> None:
             ]
             all_limbs.append(np.reshape(limbs, (-1, 2, len(LIMB_MEASURES))))
             all_floors.append(np.array(floors))
-            report(f"  {name}", all_limbs[-1], all_floors[-1])
-            if own := measure_own_clips(paths[0], one):
+            report(f"  {path.stem[:25]}", all_limbs[-1], all_floors[-1])
+            if own := measure_own_clips(path, one):
                 beside_artists.append(np.array([np.mean(own, axis=0), all_limbs[-1][:, 1].mean(axis=0)]))
         report(group, np.concatenate(all_limbs[first:]), np.concatenate(all_floors[first:]))
     report("All", np.concatenate(all_limbs), np.concatenate(all_floors))
