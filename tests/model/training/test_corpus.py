@@ -7,10 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rigmate import Motion
-from rigmate.anatomy.body import BodyMotion
+from rigmate.anatomy.body import BodyMotion, Part
+from rigmate.anatomy.leg_ik import place_ankles
 from rigmate.anatomy.understand import understand
 from rigmate.core.errors import FileError
 from rigmate.core.progress import silent
+from rigmate.core.rotations import from_vectors
 from rigmate.formats import read_rig
 from rigmate.models import features
 from rigmate.models.library.editing import GESTURE_PARTS
@@ -269,3 +271,18 @@ def test_a_folder_without_clips_is_refused_before_anything_is_written(tmp_path, 
     with pytest.raises(FileError, match=message):
         build_corpus(tmp_path / name, tmp_path / "corpus")
     assert not (tmp_path / "corpus").exists()
+
+
+@pytest.mark.parametrize("degrees", [-9, 6])
+def test_a_take_that_was_captured_askew_stands_on_both_feet(actor, degrees):
+    body = actor.body
+    askew = features.decode(body, actor.nod()).rotate(from_vectors(np.radians([0, 0, degrees])))
+    tips = features.decode_tips(body, prepare_captured(body, askew))
+    assert np.ptp(askew.tips[0, body.ankles, 1]) > 0.015 and np.ptp(tips[:, body.ankles, 1]) < 0.003
+
+
+def test_a_take_with_one_foot_raised_is_not_tilted(actor):
+    body, nod = actor.body, features.decode(actor.body, actor.nod())
+    raised = place_ankles(body, nod, nod.tips[:, body.ankles] + [[0, 0.03, 0], [0, 0, 0]])
+    tips = features.decode_tips(body, prepare_captured(body, raised))
+    assert np.abs(tips[:, body.bones_of(Part.HEAD), 0]).max() < 0.005

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ...anatomy.body import Body, BodyMotion, Plan
-from ...core.arrays import HORIZONTAL, Floats, length, unit
+from ...anatomy.body import Body, BodyMotion, Part, Plan
+from ...core.arrays import HORIZONTAL, UP, Floats, length, unit
 from ...core.rotations import from_vectors, inverse, rotate
 from ...models import features
 from ...models.features import FPS
@@ -26,6 +26,7 @@ TOP_SPEED = 9.0  # units a second; a cartoon sprint's one-frame stance suggests 
 MOST_ENERGY = 9.0  # mean square of the features; a backflip has about 4
 LIFTED_BACK = 0.3  # the correlation of an ankle's height and backward speed, above which the gait goes the other way
 AT_REST = 0.5  # units a second
+STILL_FOOT, ON_THE_SPOT, STEEPEST_TILT = 0.15, 0.6, np.radians(12)
 CONTRADICTED = "motion that does not show its caption"
 
 
@@ -51,7 +52,7 @@ def prepare_keyframed(body: Body, motion: BodyMotion, action: Traits) -> tuple[F
 def prepare_captured(body: Body, motion: BodyMotion) -> Floats:
     _check_plausible(motion)
     if body.plan == Plan.HUMANOID:
-        motion = _straighten_knees(body, motion)
+        motion = _level(body, _straighten_knees(body, motion))
     return features.encode(body, _put_on_floor(body, motion, captured=True) if body.legs else motion)
 
 
@@ -93,6 +94,22 @@ def _straighten_knees(body: Body, motion: BodyMotion) -> BodyMotion:
         rotations[:, thigh], rotations[:, shin] = turn @ rotations[:, thigh], inverse(turn) @ rotations[:, shin]
     before, after = (body.forward_kinematics(each, motion.hips).tips for each in (motion.rotations, rotations))
     return BodyMotion(rotations, motion.tips + after - before)
+
+
+def _level(body: Body, motion: BodyMotion) -> BodyMotion:
+    """Some takes on the spot were captured askew: one still foot hangs in the air, and the body leans away from it."""
+    ankles = motion.tips[:, body.ankles]
+    is_still = length(np.diff(ankles, axis=0)).max(axis=1) * FPS < STILL_FOOT
+    if len(body.legs) != 2 or is_still.mean() < 0.5 or length(np.ptp(ankles.mean(axis=1), axis=0)) > ON_THE_SPOT:
+        return motion
+    left, right = ((motion.tips - body.tips)[:, leg.soles, 1].min(axis=1) for leg in body.legs)
+    across, pivot = np.median(ankles[:, 0] - ankles[:, 1], axis=0) * HORIZONTAL, np.median(ankles, axis=0).mean(axis=0)
+    trunk = np.median(motion.tips[:, (0, *body.bones_of(Part.SPINE))[-1]], axis=0) - pivot
+    slope, lean = np.arctan2(np.median(left - right), length(across)), np.arctan2(-trunk @ unit(across), trunk[1])
+    if abs(slope) > STEEPEST_TILT or trunk[1] < 1:  # a foot is raised on purpose, or the body does not stand
+        return motion
+    tilt = np.median([0, slope, lean])  # as much as both show
+    return motion.translate(-pivot).rotate(from_vectors(tilt * np.cross(UP, unit(across)))).translate(pivot)
 
 
 def _put_on_floor(body: Body, motion: BodyMotion, captured: bool) -> BodyMotion:
