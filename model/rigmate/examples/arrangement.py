@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -260,9 +261,8 @@ class _Arranger:
             aims = Aims.of(reading, gesture.action, self.chooser.rng, is_gesture=True)
             if second := self.chooser.choose(gesture, aims, frames):
                 aims = self._with_room(aims, gesture, second, frames)
-                motion = (
-                    part.lay_over(motion, second, aims) if part else self.maker.lay_over(motion, second, aims, True)
-                )
+                lay_over = part.lay_over if part else partial(self.maker.lay_over, lasts=True, holds=True)
+                motion = lay_over(motion, second, aims)
                 is_partial = part is not None and part.can_show(second.action)
                 self.moves.append(Move(start, stop, gesture, second, aims, is_gesture=True, is_partial=is_partial))
                 codes.append(library.code_of(second.action))

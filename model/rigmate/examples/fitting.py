@@ -196,6 +196,15 @@ def prolong(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
     return reduce(lambda done, part: join(done, part, BLEND // 2), [event[:stop], *laps, event[stop:]])
 
 
+def hold_peak(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
+    """So many frames, in which the pose is taken at once and kept: hands that are up stay up for the whole walk."""
+    if not (bouts := find_bouts(Tracks(body, event), action.signal)):
+        return event
+    bout = max(bouts, key=lambda each: each.strength)
+    first, since = max(bout.start - BLEND, 0), np.arange(frames)
+    return resample(event, first + (bout.peak - first) * np.tanh(since / max(bout.peak - first, 1)))
+
+
 def fit_length(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
     """To at most so many frames."""
     if len(event) > FASTEST_TEMPO * frames:

@@ -21,7 +21,7 @@ from ..models.library.editing import (
 )
 from ..models.library.measures import TRAVELLING
 from ..models.library.postures import Posture, find_postures
-from ..models.library.signals import find_bouts
+from ..models.library.signals import POSES, find_bouts
 from ..models.library.tracks import RAISED, Tracks
 from .aims import Aims
 from .choice import Choice, Chooser
@@ -36,6 +36,7 @@ from .fitting import (
     fit_size,
     fit_stop,
     fit_turn,
+    hold_peak,
     loop_climb,
     prolong,
 )
@@ -110,13 +111,16 @@ class MoveMaker:
         motion = self._surround(event, choice, frames, is_first=before is None, held=held)
         return self._start_standing(motion, choice) if before is None else motion
 
-    def lay_over(self, base: Floats, choice: Choice, aims: Aims, lasts: bool = False) -> Floats:
-        """The gesture, on the bones that make it."""
+    def lay_over(self, base: Floats, choice: Choice, aims: Aims, lasts: bool = False, holds: bool = False) -> Floats:
+        """The gesture, on the bones that make it. It `lasts` by going on, or `holds` if it is a pose."""
         body, frames, motion = self.chooser.body, len(base), self.load(choice, aims)
         side = choice.measures.side if choice.action.signal else 0
         shares = np.tile(1.0 * gesture_bones(body, choice.action.bones or "arms", side), (frames, 1))
         if choice.loops and not (aims.count and choice.action.signal):
             return graft(base, self._cycle(motion, frames, None, choice.action.signal), body, shares)
+        if holds and choice.action.signal in POSES and not aims.count:
+            shares *= smoothstep(np.arange(frames) / GESTURE_FADE)[:, None]
+            return graft(base, hold_peak(motion, body, choice.action, frames), body, shares)
         event = self._fit_event(motion, choice, aims, frames)
         if lasts and not aims.count:
             event = prolong(event, body, choice.action, frames)

@@ -151,3 +151,34 @@ def test_actions_that_there_is_no_time_for_are_left_out_and_named(model, rigs):
 def test_one_action_in_far_too_little_time_is_called_hurried(model, rigs):
     take = rigmate.generate(model, rigs["person"], "lies down", seconds=0.5, seed=0)
     assert any("hurried" in warning for warning in take.warnings)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "actions"),
+    [
+        ("kicked in the chest", ["get hit"]),
+        ("is being shoved", ["get hit"]),
+        ("stabbed in the back, falls forward", ["get hit", "die"]),
+        ("he kicked at the door", ["kick"]),
+        ("jumps and carries on running", ["jump", "run"]),
+        ("strolls up to the counter and waves", ["walk", "wave"]),
+        ("goes to the desk and sits down", ["walk", "sit down"]),
+        ("points to the door", ["point"]),
+        ("Intro: walks in, waves and bows", ["walk", "wave", "bow"]),
+        ("run up, jump, roll and keep running", ["run", "jump", "roll", "run"]),
+    ],
+)
+def test_passives_destinations_and_titles_give_the_actions_that_are_meant(read, prompt, actions):
+    condition = read(prompt)
+    assert [each.action.name for each in condition.request.matches] == actions and condition.is_known
+
+
+def test_a_long_phrase_about_a_limb_is_not_dropped_in_silence(read):
+    assert read("walks with hands tucked into his pockets").request.warnings
+
+
+def test_hands_that_are_up_stay_up_for_the_whole_walk(model, rigs):
+    person = rigs["person"]
+    positions = rigmate.generate(model, person, "walks with arms up", seconds=4, seed=0).motion.positions
+    left, right, head = (positions[40:, person.names.index(name), 1] for name in ("arm3.L", "arm3.R", "spine4"))
+    assert (np.minimum(left, right) > head).all()

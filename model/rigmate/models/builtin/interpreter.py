@@ -13,6 +13,7 @@ from ...network.text import TextEncoder
 from ..language.clauses import split_clauses
 from ..language.reader import Reader
 from ..language.reading import Reading
+from ..language.rewording import list_without_destination, reword, split_title
 from ..language.short_forms import list_short_forms
 from ..language.side_phrases import split_prop
 from ..library.combining import Combiner
@@ -24,7 +25,6 @@ from .text_adapter import TextAdapter, combine_codes
 
 TEMPO = 1.35  # how much faster "quickly" is, and how much slower "slowly"
 CARTOON = re.compile(r"cartoon|\btoon", re.IGNORECASE)
-BOTH_WAYS = re.compile(r"\b(?:to the )?(?:left and (?:to the )?right|right and (?:to the )?left)\b", re.IGNORECASE)
 IDLE, OWN = "stands still", "yours"
 SAME_WORDS, SIMILAR_WORDS = 0.97, 0.7  # between a phrase and a taught prompt; the second if its action was unknown
 
@@ -65,6 +65,9 @@ class Interpreter:
             code = self.adapter(embedding).numpy()
         shortened = {short: each.numpy() for short, each in zip(shorts, others, strict=True)}
         usual = Match.of(self.library, body, phrase, embedding.numpy(), code, shortened)
+        for gait in (self.match(each, body) for each in list_without_destination(phrase) if not usual.is_sure):
+            if gait.is_known and gait.action.travel and (gait.is_sure or not usual.is_known):
+                usual = replace(gait, phrase=phrase)
         if not self.taught:
             return usual
         cosines = {each: float(each.embedding @ embedding.numpy()) for each in self.taught}
@@ -88,7 +91,10 @@ class Interpreter:
     def _read(self, prompt: str, body: Body) -> Request:
         if self.taught and (whole := self.match(prompt, body)).action.name.casefold() == own_name(prompt).casefold():
             return Request(Reading((prompt,)), (whole,))  # its sides and numbers describe the clip as it is
-        texts = split_clauses(prompt, partial(self._is_action, body=body))
+        text = reword(prompt)
+        if (titled := split_title(text)) and not self.match(titled[0], body).is_sure:
+            text = titled[1] if self._is_action(titled[1], body) else text
+        texts = split_clauses(text, partial(self._is_action, body=body))
         clauses = self._read_clauses(texts, body) if len(texts) > 1 else [self._read_clause(texts[0], body)]
         return replace(join_clauses(clauses), is_cartoon=bool(CARTOON.search(prompt)))
 
@@ -109,7 +115,7 @@ class Interpreter:
     def _read_clause(self, text: str, body: Body) -> Request:
         if body.plan == Plan.HUMANOID and (holding := self._read_with_prop(text, body)):
             return holding
-        reading = self.reader.read(BOTH_WAYS.sub("from side to side", text), self.encoder.word_vectors)
+        reading = self.reader.read(text, self.encoder.word_vectors)
         combiner = Combiner(self.library, partial(self.match, body=body))
         actions, gestures = combiner.combine(reading.actions or (IDLE if reading.excluded else text,), reading)
         excluded = self.match(reading.excluded, body) if reading.excluded else None

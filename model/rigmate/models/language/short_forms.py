@@ -31,6 +31,12 @@ def find_verb(phrase: str) -> str:
     return " ".join(words[start + 1 :]) if _LIGHT.fullmatch(words[start]) else words[start]
 
 
+def is_noun_phrase(phrase: str) -> bool:
+    """Of two words or more, as "death animation" is, and "run up" is not."""
+    words = phrase.split()
+    return len(words) > 1 and not find_verb(phrase) and not _PREPOSITION.fullmatch(words[1])
+
+
 def list_short_forms(phrase: str) -> list[str]:
     """The shortest first: "the old dog barks at a cart in the yard" has "barks", "barks at a cart", and so on."""
     words = _OWNER.sub("the", phrase).split()

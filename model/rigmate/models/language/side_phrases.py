@@ -15,9 +15,7 @@ _BINDING = re.compile(
     r"|in|on|at|not|no|(?:keep|start|stopp)ing",
     re.IGNORECASE,
 )
-_LIMB = re.compile(
-    rf",? with ((?:{_OWNER} )?(?:arms|hands|head|tail) (?!and\b|while\b)\w+(?: {_OWNER})?(?: \w+)?)$", re.IGNORECASE
-)
+_LIMB = re.compile(rf",? with ((?:{_OWNER} )?(?:arms|hands|head|tail)(?: (?!and\b|while\b)\w+){{1,5}})$", re.IGNORECASE)
 
 
 class Grip(Enum):

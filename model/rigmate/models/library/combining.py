@@ -114,7 +114,7 @@ class Combiner:
     def _as_one(self, first: Match, second: Match) -> Match | None:
         """A third action that the two name together, such as a running turn."""
         both = self.match(f"{first.phrase} and {second.phrase}")
-        if not both.is_known or both.is_guess or both.action in (first.action, second.action):
+        if not both.is_sure or both.action in (first.action, second.action):
             return None
         if not (first.is_known and second.is_known):  # a part that means nothing alone may colour the other
             return both

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ..language.reading import Reading
-from ..language.short_forms import find_verb
+from ..language.short_forms import is_noun_phrase
 from .combining import is_a_blow
 from .request import Request
 
@@ -85,8 +85,8 @@ def _without_restatements(clauses: list[Request]) -> list[Request]:
         if len(clause.matches) > 1 or not later:
             return False
         action = clause.actions[0].action
-        is_title = clause is clauses[0] and not find_verb(clause.actions[0].phrase) and len(later) > 1
-        is_a_title_of = is_title and len(clause.actions[0].phrase.split()) > 1 and action == later[-1].actions[0].action
+        is_title = clause is clauses[0] and is_noun_phrase(clause.actions[0].phrase) and len(later) > 1
+        is_a_title_of = is_title and action == later[-1].actions[0].action
         return is_a_title_of or action.end == later[0].actions[0].action.end == "down"
 
     return [clause for at, clause in enumerate(clauses) if not is_restated(clause, clauses[at + 1 :])]

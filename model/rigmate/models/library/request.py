@@ -84,6 +84,10 @@ class Match:
             closeness=float(whole[best]),
         )
 
+    @property
+    def is_sure(self) -> bool:
+        return self.is_known and not self.is_guess
+
     def can_be(self, library: Library, name: str) -> bool:
         """Whether the body has an example of that action."""
         return name in library.numbers and bool(np.isfinite(self.likeness[library.numbers[name]]))

@@ -261,6 +261,7 @@ SIDED = {
     "hand at head",
     "head turned",
 }
+POSES = {"one hand overhead", "both hands overhead", "pointing"}  # they can be held
 BLOWS = {"hand out", "foot raised"}
 STRIKING = {"hand out": Part.ARM, "pointing": Part.ARM, "foot raised": Part.LEG}  # the limb that is aimed
 QUICK = {"nodding", "head shaking", "hands together"}  # several bouts make one gesture
