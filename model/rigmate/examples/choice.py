@@ -122,13 +122,12 @@ class Chooser:
             cost = costs[number] + entry.flaw + KEYFRAMED * is_off_style + 3 * (entry in self.avoided)
             cost -= CHANCE * self.rng.gumbel()
             is_titled = action.kind == "event" and self.library.is_titled_in(entry, match.phrase)
-            cost -= TITLED * (
-                not distances[number] and (is_titled or self.library.is_described_in(entry, match.phrase))
-            )
+            is_described = not distances[number] and self.library.is_described_in(entry, match.phrase)
+            cost -= TITLED * (is_described or (is_titled and not distances[number]))
             for is_mirrored in (False, True):
                 choice = Choice(entry, action, is_mirrored)
                 unasked = 0.5 * is_mirrored if entry.is_own else 0.01 * self.rng.random()
-                options[choice] = cost + unasked + _measure_miss(choice, aims, frames)
+                options[choice] = cost + unasked + _measure_miss(choice, aims, frames, is_described)
         return min(options, key=options.__getitem__, default=None)
 
     def named(self, name: str, aims: Aims, frames: int) -> Choice | None:
@@ -144,7 +143,8 @@ def _can_stand_in(other: Traits, asked: Traits, distance: float, reach: float) -
     return bool(asked.travel or (asked.signal == other.signal and (asked.signal or distance < KINDRED)))
 
 
-def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
+def _measure_miss(choice: Choice, aims: Aims, frames: int, is_described: bool) -> float:
+    """A clip that the phrase describes may start and travel in its own way, as a karate kick does."""
     found, action, cost = choice.measures, choice.action, 0.0
     cost -= 1.0 * (choice.entry.clip.body is aims.source)
     if aims.side:
@@ -161,7 +161,7 @@ def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
         cost += min(2.0, abs(found.turn) / 45)
     if aims.direction is not None:
         cost += (float(angle_between(found.direction, aims.direction)) if found.speed > 0.1 else 120) / 18
-    elif choice.travels:
+    elif choice.travels and not is_described:
         cost += float(angle_between(abs(found.direction), BEARINGS.get(action.travel or "", 0))) / 60
         cost += 0.5 * (not action.travel)
     if action.is_transition and action.end != "down":
@@ -173,7 +173,7 @@ def _measure_miss(choice: Choice, aims: Aims, frames: int) -> float:
         cost += SCURRYING * max(0.0, found.speed - FASTEST_WALK)
     if aims.amount:
         cost -= 0.8 * aims.amount * np.log(found.strength or found.activity + 0.1)
-    usual = None if action.start or action.travel else Posture.STANDING
+    usual = None if action.start or action.travel or is_described else Posture.STANDING
     start = usual if aims.start is None else aims.start
     cost += WRONG_POSTURE * (start is not None and found.start != start)
     cost += WRONG_POSTURE * (aims.end is not None and found.end != aims.end)

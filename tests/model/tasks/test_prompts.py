@@ -182,3 +182,8 @@ def test_hands_that_are_up_stay_up_for_the_whole_walk(model, rigs):
     positions = rigmate.generate(model, person, "walks with arms up", seconds=4, seed=0).motion.positions
     left, right, head = (positions[40:, person.names.index(name), 1] for name in ("arm3.L", "arm3.R", "spine4"))
     assert (np.minimum(left, right) > head).all()
+
+
+def test_a_kick_that_the_prompt_describes_is_shown_though_it_starts_low(model, rigs):
+    plain, side = (rigmate.generate(model, rigs["person"], each, seed=3).examples[0] for each in ("kicks", "side kick"))
+    assert "135_11, 1.2-3.0" in side and side != plain
