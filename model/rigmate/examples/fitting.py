@@ -198,11 +198,9 @@ def prolong(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
 
 def hold_peak(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
     """So many frames, in which the pose is taken at once and kept: hands that are up stay up for the whole walk."""
-    if not (bouts := find_bouts(Tracks(body, event), action.signal)):
-        return event
-    bout = max(bouts, key=lambda each: each.strength)
-    first, since = max(bout.start - BLEND, 0), np.arange(frames)
-    return resample(event, first + (bout.peak - first) * np.tanh(since / max(bout.peak - first, 1)))
+    bout = max(find_bouts(Tracks(body, event), action.signal) or (), key=lambda each: each.strength, default=None)
+    first, peak = (max(bout.start - BLEND, 0), bout.peak) if bout else (0, len(event) // 2)
+    return resample(event, first + (peak - first) * np.tanh(np.arange(frames) / max(peak - first, 1)))
 
 
 def fit_length(event: Floats, body: Body, action: Traits, frames: int) -> Floats:

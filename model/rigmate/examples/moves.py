@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..anatomy.body import Body, Plan
-from ..core.arrays import Floats, length, smoothstep
+from ..core.arrays import Floats, smoothstep
 from ..models.features import PATH
 from ..models.library.editing import (
     ease_in,
@@ -57,7 +57,7 @@ HOLD = 24  # frames for which a new posture is seen before its step ends
 POISED, MIDWAY = 0.15, 0.4  # hip heights between the ends of an event
 OFF_BALANCE = 0.3  # hip heights from the hips forward to the ankles
 SURVEYING, BRISKEST = "looking about", 1.5
-GESTURE_FADE = 5  # frames
+GESTURE_FADE, LOWERING = 5, 20  # frames
 UNDER_WAY = 2 * TRAVELLING
 STARTING = 24  # frames
 TAKE_OFF, LANDING = "take off", "land from flight"
@@ -112,15 +112,19 @@ class MoveMaker:
         return self._start_standing(motion, choice) if before is None else motion
 
     def lay_over(self, base: Floats, choice: Choice, aims: Aims, lasts: bool = False, holds: bool = False) -> Floats:
-        """The gesture, on the bones that make it. It `lasts` by going on, or `holds` if it is a pose."""
+        """The gesture, on its own bones. If it `lasts`, it fills the time. A pose that `holds` is not let go."""
         body, frames, motion = self.chooser.body, len(base), self.load(choice, aims)
         side = choice.measures.side if choice.action.signal else 0
         shares = np.tile(1.0 * gesture_bones(body, choice.action.bones or "arms", side), (frames, 1))
         if choice.loops and not (aims.count and choice.action.signal):
             return graft(base, self._cycle(motion, frames, None, choice.action.signal), body, shares)
-        if holds and choice.action.signal in POSES and not aims.count:
-            shares *= smoothstep(np.arange(frames) / GESTURE_FADE)[:, None]
-            return graft(base, hold_peak(motion, body, choice.action, frames), body, shares)
+        if (holds or (lasts and choice.action.isolated)) and choice.action.signal in POSES and not aims.count:
+            pose = hold_peak(motion, body, choice.action, frames)
+            if holds and self.whole_laps:
+                return graft(base, pose[[-1] * frames], body, shares)
+            lowering = 1 if holds else smoothstep(np.arange(frames)[::-1] / min(LOWERING, frames / 4))
+            shares *= (smoothstep(np.arange(frames) / min(BLEND, frames / 4)) * lowering)[:, None]
+            return graft(base, pose, body, shares)
         event = self._fit_event(motion, choice, aims, frames)
         if lasts and not aims.count:
             event = prolong(event, body, choice.action, frames)
@@ -186,15 +190,16 @@ class MoveMaker:
         return fit_turn(motion, body, aims.turn) if aims.turn and len(motion) > 2 else motion
 
     def _surround(self, event: Floats, choice: Choice, frames: int, is_first: bool, held: int) -> Floats:
-        """An event that ends under way goes on in a gait, or in flight. One that ends at rest goes on breathing."""
+        """An event that ends going forward goes on in a gait, or in flight. Any other ends at rest, and breathes."""
         spare, body = frames - len(event), self.chooser.body
         if not spare:
             return event
-        speed = float(length(Tracks(body, event[-BLEND:]).rates[:, :2].mean(axis=0)))
+        sideways, forward = Tracks(body, event[-BLEND:]).rates[:, :2].mean(axis=0)
+        speed = float(np.hypot(sideways, forward))
         level = Tracks(body, event).levels[-1] if choice.is_raised else 0.0
         is_up = level > RAISED  # gaits and idles are on the floor
         is_under_way = choice.entry.clip.beyond_ends == "cut" and speed > UNDER_WAY and not is_up
-        if is_under_way and (gait := self._gait(speed)) is not None:
+        if is_under_way and forward > abs(sideways) and (gait := self._gait(speed)) is not None:
             return join(event, fit_cycle(gait, spare, event, 0.0), BLEND)
         if choice.entry.clip.is_free and (stroke := self._stroke(choice)) is not None:
             return join(event, fit_cycle(stroke, spare, event, 0.0), BLEND)

@@ -177,13 +177,20 @@ def test_a_long_phrase_about_a_limb_is_not_dropped_in_silence(read):
     assert read("walks with hands tucked into his pockets").request.warnings
 
 
-def test_hands_that_are_up_stay_up_for_the_whole_walk(model, rigs):
+@pytest.mark.parametrize(("loop", "first"), [(False, 40), (True, 0)])
+def test_hands_that_are_up_stay_up_for_the_whole_walk(model, rigs, loop, first):
     person = rigs["person"]
-    positions = rigmate.generate(model, person, "walks with arms up", seconds=4, seed=0).motion.positions
-    left, right, head = (positions[40:, person.names.index(name), 1] for name in ("arm3.L", "arm3.R", "spine4"))
+    positions = rigmate.generate(model, person, "walks with arms up", seconds=4, seed=0, loop=loop).motion.positions
+    left, right, head = (positions[first:, person.names.index(name), 1] for name in ("arm3.L", "arm3.R", "spine4"))
     assert (np.minimum(left, right) > head).all()
 
 
 def test_a_kick_that_the_prompt_describes_is_shown_though_it_starts_low(model, rigs):
     plain, side = (rigmate.generate(model, rigs["person"], each, seed=3).examples[0] for each in ("kicks", "side kick"))
     assert "135_11, 1.2-3.0" in side and side != plain
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_body_that_lands_going_backward_does_not_run_off_forward(model, rigs, seed):
+    hips = rigmate.generate(model, rigs["person"], "does a backflip", seconds=4, seed=seed).motion.positions[:, 0]
+    assert np.linalg.norm(hips[-1] - hips[-20]) < 0.15
