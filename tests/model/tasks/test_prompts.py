@@ -163,6 +163,7 @@ def test_one_action_in_far_too_little_time_is_called_hurried(model, rigs):
         ("jumps and carries on running", ["jump", "run"]),
         ("strolls up to the counter and waves", ["walk", "wave"]),
         ("goes to the desk and sits down", ["walk", "sit down"]),
+        ("walk to run transition", ["walk", "run"]),
         ("points to the door", ["point"]),
         ("Intro: walks in, waves and bows", ["walk", "wave", "bow"]),
         ("run up, jump, roll and keep running", ["run", "jump", "roll", "run"]),

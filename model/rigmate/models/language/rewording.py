@@ -4,6 +4,8 @@ import re
 
 _BOTH_WAYS = re.compile(r"\b(?:to the )?(?:left and (?:to the )?right|right and (?:to the )?left)\b", re.IGNORECASE)
 _CARRIES_ON = re.compile(r"\b(?:carr(?:y|ies)|go(?:es)?|keeps?) on (?=[a-z]+ing\b)", re.IGNORECASE)
+_GAIT = r"(walk|jog|run|sprint|trot|canter|gallop|sneak|crawl)"
+_GAIT_CHANGE = re.compile(rf"\b{_GAIT}[ _-](?:to|into(?: an?)?)[ _-]{_GAIT}(?:[ _]transition)?\b", re.IGNORECASE)
 
 # To an embedding, being kicked is a kind of kicking.
 _STRUCK = (
@@ -19,6 +21,12 @@ _PASSIVE = re.compile(
     rf"|{_STRUCK}(?= by | from behind| (?:in|on|across) (?:the|his|her|its|their) (?:left |right )?{_BODY_PART}s?\b))",
     re.IGNORECASE,
 )
+_REWORDINGS = (
+    (_BOTH_WAYS, "from side to side"),
+    (_CARRIES_ON, "keeps "),
+    (_GAIT_CHANGE, r"\1 followed by \2"),
+    (_PASSIVE, "gets hit"),
+)
 _DESTINATION = re.compile(
     r" (?:(?:up|over|across|off) )?(?:to|towards?) (?:an?|the|his|her|its|their) "
     r"(?!left|right|side|back|floor|ground|knees|feet)[\w -]+$",
@@ -28,7 +36,9 @@ _TITLE = re.compile(r"\s*([\w-]+(?: [\w-]+){0,2})(?::| [-\u2013\u2014]) +(?=\w)"
 
 
 def reword(text: str) -> str:
-    return _PASSIVE.sub("gets hit", _CARRIES_ON.sub("keeps ", _BOTH_WAYS.sub("from side to side", text)))
+    for pattern, plainer in _REWORDINGS:
+        text = pattern.sub(plainer, text)
+    return text
 
 
 def list_without_destination(phrase: str) -> list[str]:
