@@ -164,6 +164,9 @@ def test_one_action_in_far_too_little_time_is_called_hurried(model, rigs):
         ("strolls up to the counter and waves", ["walk", "wave"]),
         ("goes to the desk and sits down", ["walk", "sit down"]),
         ("walk to run transition", ["walk", "run"]),
+        ("Idle_to_Run", ["idle", "run"]),
+        ("run to crouch", ["run", "crouch"]),
+        ("prone to stand", ["get up"]),
         ("points to the door", ["point"]),
         ("Intro: walks in, waves and bows", ["walk", "wave", "bow"]),
         ("run up, jump, roll and keep running", ["run", "jump", "roll", "run"]),
@@ -195,3 +198,10 @@ def test_a_kick_that_the_prompt_describes_is_shown_though_it_starts_low(model, r
 def test_a_body_that_lands_going_backward_does_not_run_off_forward(model, rigs, seed):
     hips = rigmate.generate(model, rigs["person"], "does a backflip", seconds=4, seed=seed).motion.positions[:, 0]
     assert np.linalg.norm(hips[-1] - hips[-20]) < 0.15
+
+
+@pytest.mark.parametrize(("label", "rises"), [("crouch to stand", True), ("sit to walk", True), ("walk to sit", False)])
+def test_a_change_of_state_starts_in_the_one_and_ends_in_the_other(model, rigs, label, rises):
+    take = rigmate.generate(model, rigs["person"], label, seconds=4, seed=0)
+    low, high = take.motion.positions[[0, -1] if rises else [-1, 0], 0, 1]
+    assert low < 0.75 < 0.85 < high and not take.warnings

@@ -2,10 +2,10 @@
 
 import re
 
+from .state_changes import spell_out
+
 _BOTH_WAYS = re.compile(r"\b(?:to the )?(?:left and (?:to the )?right|right and (?:to the )?left)\b", re.IGNORECASE)
 _CARRIES_ON = re.compile(r"\b(?:carr(?:y|ies)|go(?:es)?|keeps?) on (?=[a-z]+ing\b)", re.IGNORECASE)
-_GAIT = r"(walk|jog|run|sprint|trot|canter|gallop|sneak|crawl)"
-_GAIT_CHANGE = re.compile(rf"\b{_GAIT}[ _-](?:to|into(?: an?)?)[ _-]{_GAIT}(?:[ _]transition)?\b", re.IGNORECASE)
 
 # To an embedding, being kicked is a kind of kicking.
 _STRUCK = (
@@ -24,7 +24,6 @@ _PASSIVE = re.compile(
 _REWORDINGS = (
     (_BOTH_WAYS, "from side to side"),
     (_CARRIES_ON, "keeps "),
-    (_GAIT_CHANGE, r"\1 followed by \2"),
     (_PASSIVE, "gets hit"),
 )
 _DESTINATION = re.compile(
@@ -38,7 +37,7 @@ _TITLE = re.compile(r"\s*([\w-]+(?: [\w-]+){0,2})(?::| [-\u2013\u2014]) +(?=\w)"
 def reword(text: str) -> str:
     for pattern, plainer in _REWORDINGS:
         text = pattern.sub(plainer, text)
-    return text
+    return spell_out(text)
 
 
 def list_without_destination(phrase: str) -> list[str]:
