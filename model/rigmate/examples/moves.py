@@ -199,7 +199,8 @@ class MoveMaker:
         level = Tracks(body, event).levels[-1] if choice.is_raised else 0.0
         is_up = level > RAISED  # gaits and idles are on the floor
         is_under_way = choice.entry.clip.beyond_ends == "cut" and speed > UNDER_WAY and not is_up
-        if is_under_way and forward > abs(sideways) and (gait := self._gait(speed)) is not None:
+        is_ahead = forward > abs(sideways) and not (choice.travels and abs(choice.measures.direction) > 90)
+        if is_under_way and is_ahead and (gait := self._gait(speed)) is not None:
             return join(event, fit_cycle(gait, spare, event, 0.0), BLEND)
         if choice.entry.clip.is_free and (stroke := self._stroke(choice)) is not None:
             return join(event, fit_cycle(stroke, spare, event, 0.0), BLEND)
