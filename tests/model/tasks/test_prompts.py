@@ -167,6 +167,7 @@ def test_one_action_in_far_too_little_time_is_called_hurried(model, rigs):
         ("Idle_to_Run", ["idle", "run"]),
         ("run to crouch", ["run", "crouch"]),
         ("prone to stand", ["get up"]),
+        ("walk with torch", ["walk", "hold"]),
         ("points to the door", ["point"]),
         ("Intro: walks in, waves and bows", ["walk", "wave", "bow"]),
         ("run up, jump, roll and keep running", ["run", "jump", "roll", "run"]),

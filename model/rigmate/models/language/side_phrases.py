@@ -33,8 +33,8 @@ _PROPS = {
 }
 _PROP = "|".join(_PROPS.values())
 _HELD = re.compile(
-    rf"(?:,| and| while)? (?:with it|(?:with|holding|carrying|wielding) (?:an?|{_OWNER}) "
-    rf"(?:[\w-]+ ){{0,2}}?({_PROP}))\b"
+    rf"(?:,| and| while)? (?:with it|(?:with|holding|carrying|wielding) (?:(?:an?|{_OWNER}) "
+    rf"(?:[\w-]+ ){{0,2}}?)?({_PROP}))\b"
     rf"(?: and (?:an? )?(?:{_PROP})\b)?(?: (?:drawn|raised|ready|at the ready|in (?:\w+ )?(?:hands?|arms)))?",
     re.IGNORECASE,
 )
