@@ -53,6 +53,7 @@ def test_whatever_is_solved_no_key_of_the_animators_makes_way(blender, frame):
 INBETWEENED = "rig = block(add_rig(), [1, 21]); select_keys(rig, 1, 21); succeed('inbetween')"
 POSE = "bpy.context.scene.frame_set(10); hips = rig.pose.bones['hips']; hips.location.x = 0.125"
 KEY_OVER = f"{POSE}; hips.keyframe_insert('location')"
+POSED = pytest.approx([0, 10, 0.125], abs=1e-7)  # Blender replaces a value by adding the difference, in float32
 RERUN = "select_keys(rig, 1, 21); result = run('inbetween', seed=1); assert not result.error"
 CLEAR = "bpy.ops.rigmate.clear_inbetweens()"
 OWN_ON_10 = "[key[1:] for key in own_keys(rig) if key[2] == 10]"
@@ -98,12 +99,12 @@ def test_a_value_from_another_frame_is_a_change_but_retiming_is_none(blender):
 def test_a_change_on_a_locked_curve_is_held_and_not_forgotten(blender):
     blender(f"{INBETWEENED}; {KEY_OVER}; curve = curve_of(rig, 'hips', 'location'); curve.lock = True; {RERUN}")
     assert blender("key_frames(result)") == [0, 9, 20]
-    assert [0, 10, 0.125] in blender(f"curve.lock = False; {CLEAR}; {OWN_ON_10}")
+    assert POSED in blender(f"curve.lock = False; {CLEAR}; {OWN_ON_10}")
 
 
 def test_from_pose_keys_the_pose_as_the_animators(blender):
     blender(f"{INBETWEENED}; {POSE}; succeed('generate', prompt='waves', start='POSE', seconds=0.25)")
-    assert [0, 10, 0.125] in blender(f"{RERUN}; {OWN_ON_10}")
+    assert POSED in blender(f"{RERUN}; {OWN_ON_10}")
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,9 @@ def skating(soles):
 
     def measure(skeleton, take):
         points = soles(skeleton, take) / take.understanding.scale
-        is_low = np.maximum(points[1:, :, 1], points[:-1, :, 1]) < 0.05
+        rest = np.concatenate([skeleton.positions, skeleton.tips])[:, 1]
+        floor = np.maximum(0.05, rest[rest < 0.1] / take.understanding.scale + 0.005)  # a heel's joint may rest higher
+        is_low = np.maximum(points[1:, :, 1], points[:-1, :, 1]) < floor
         speeds = np.where(is_low, np.linalg.norm(np.diff(points, axis=0), axis=-1) * take.motion.fps, np.inf)
         return (speeds.min(axis=1)[is_low.any(axis=1)] > 0.3).mean()
 
