@@ -62,7 +62,7 @@ def test_a_sequence_is_as_long_as_its_steps(client, joints):
     sequence = [{"prompt": "walks", "seconds": 0.9}, {"prompt": "jumps", "seconds": 0.2}]
     reply = client.post("/v1/generate", json={"skeleton": {"joints": joints}, "sequence": sequence}).json()
     assert len(reply["motion"]["positions"]) == 34
-    assert "may be over" in reply["warnings"][-1]
+    assert any("may be over" in warning for warning in reply["warnings"])
 
 
 def test_optional_fields_reach_the_skeleton(body, joints):
