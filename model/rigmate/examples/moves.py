@@ -119,12 +119,7 @@ class MoveMaker:
         if choice.loops and not (aims.count and choice.action.signal):
             return graft(base, self._cycle(motion, frames, None, choice.action.signal), body, shares)
         if (holds or (lasts and choice.action.isolated)) and choice.action.signal in POSES and not aims.count:
-            pose = hold_peak(motion, body, choice.action, frames)
-            if holds and self.whole_laps:
-                return graft(base, pose[[-1] * frames], body, shares)
-            lowering = 1 if holds else smoothstep(np.arange(frames)[::-1] / min(LOWERING, frames / 4))
-            shares *= (smoothstep(np.arange(frames) / min(BLEND, frames / 4)) * lowering)[:, None]
-            return graft(base, pose, body, shares)
+            return self._lay_pose_over(base, hold_peak(motion, body, choice.action, frames), shares, holds)
         event = self._fit_event(motion, choice, aims, frames)
         if lasts and not aims.count:
             event = prolong(event, body, choice.action, frames)
@@ -132,6 +127,15 @@ class MoveMaker:
         since = np.arange(frames) - lead
         shares *= smoothstep((lead + np.minimum(since, len(event) - since)) / (lead + GESTURE_FADE))[:, None]
         return graft(base, settle(event, None, lead, frames), body, shares)
+
+    def _lay_pose_over(self, base: Floats, pose: Floats, shares: Floats, holds: bool) -> Floats:
+        """In a loop, a pose that `holds` is there from the first frame."""
+        body, frames = self.chooser.body, len(base)
+        if holds and self.whole_laps:
+            return graft(base, pose[[-1] * frames], body, shares)
+        raising = smoothstep(np.arange(frames) / min(BLEND, frames / 4))
+        lowering = 1 if holds else smoothstep(np.arange(frames)[::-1] / min(LOWERING, frames / 4))
+        return graft(base, pose, body, shares * (raising * lowering)[:, None])
 
     def idle(self, posture: Posture, source: Body | None = None) -> Floats | None:
         """A loop. The `source` body's own clips are preferred."""

@@ -65,7 +65,10 @@ class Interpreter:
             code = self.adapter(embedding).numpy()
         shortened = {short: each.numpy() for short, each in zip(shorts, others, strict=True)}
         usual = Match.of(self.library, body, phrase, embedding.numpy(), code, shortened)
-        for gait in (self.match(each, body) for each in list_without_destination(phrase) if not usual.is_sure):
+        for shorter in list_without_destination(phrase):
+            if usual.is_sure:
+                break
+            gait = self.match(shorter, body)
             if gait.is_known and gait.action.travel and (gait.is_sure or not usual.is_known):
                 usual = replace(gait, phrase=phrase)
         if not self.taught:
@@ -91,12 +94,16 @@ class Interpreter:
     def _read(self, prompt: str, body: Body) -> Request:
         if self.taught and (whole := self.match(prompt, body)).action.name.casefold() == own_name(prompt).casefold():
             return Request(Reading((prompt,)), (whole,))  # its sides and numbers describe the clip as it is
-        text = reword(prompt)
-        if (titled := split_title(text)) and not self.match(titled[0], body).is_sure:
-            text = titled[1] if self._is_action(titled[1], body) else text
-        texts = split_clauses(text, partial(self._is_action, body=body))
+        texts = split_clauses(self._drop_title(reword(prompt), body), partial(self._is_action, body=body))
         clauses = self._read_clauses(texts, body) if len(texts) > 1 else [self._read_clause(texts[0], body)]
         return replace(join_clauses(clauses), is_cartoon=bool(CARTOON.search(prompt)))
+
+    def _drop_title(self, text: str, body: Body) -> str:
+        """Unless the title names an action, or the rest does not."""
+        if not (found := split_title(text)):
+            return text
+        title, rest = found
+        return rest if not self.match(title, body).is_sure and self._is_action(rest, body) else text
 
     def _is_action(self, words: str, body: Body) -> bool:
         return self.match(words, body).is_known
