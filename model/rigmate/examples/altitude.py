@@ -27,9 +27,9 @@ def clear_the_floor(body: Body, motion: BodyMotion, moves: Sequence[Move]) -> Bo
     if not body.legs or not (changes or _only_flies(moves)):
         return motion
     collider = Collider.of_body(body)
-    depth = max(collider.depths(motion).max(), 0)
+    height = max(collider.depths(motion).max(), 0) + HEADROOM * np.ptp(body.tips[:, 0])
     if not changes:
-        return motion.translate(depth * UP)
+        return motion.translate(height * UP)
     frames, aloft = np.arange(len(motion)), np.full(len(motion), float(changes[0].choice.action.name == LANDING))
     for move in changes:
         if move.choice.action.name == TAKE_OFF:
@@ -38,7 +38,6 @@ def clear_the_floor(body: Body, motion: BodyMotion, moves: Sequence[Move]) -> Bo
             stop, goal = min(move.start + len(move.choice.entry.clip), move.stop), 0
             start = max(0, stop - CLIMBING)
         aloft += smoothstep((frames - start) / (stop - start)) * (goal - aloft)
-    height = depth + HEADROOM * np.ptp(body.tips[:, 0])
     raised = motion.translate((height * aloft)[:, None] * UP)
     return lift_limbs(collider, raised, np.zeros((len(motion), len(body.legs)), bool), FPS)
 

@@ -32,6 +32,7 @@ from .aims import Aims
 from .choice import Choice, Chooser
 from .empty_prompt import aim_gait, request_anything, request_gait, request_idle
 from .fitting import follow_turns, measure_repeat
+from .flight import bank
 from .gaits import slow_down
 from .ground_paths import Spot
 from .journeys import Journey, plan_journey
@@ -270,6 +271,7 @@ class _Arranger:
             motion, self.joined[start:stop] = part.kept.meet_keys(motion), True
         else:
             motion = self._join_gait(self._follow_path(motion, start, stop), start, planned)
+            motion = bank(motion, self.body) if choice.flies and choice.travels else motion
         self._put(start, motion)
         return replace(condition, code=combine_codes(codes), side=aims.side)
 

@@ -20,6 +20,7 @@ from ..models.library.tracks import RAISED, Tracks
 from ..models.library.traits import Traits
 from ..retargeting.animals import retarget_example
 from .aims import Aims
+from .flight import level_flight
 
 WORDS_WEIGHT, WORDS_RANGE = 20.0, 0.4  # the cost of a unit of likeness; and how far from the best an action may be
 SYNONYM = 0.03  # unless a direction is asked for, another action must be this near to stand in
@@ -28,7 +29,9 @@ KEYFRAMED = 1.2  # the cost of keyframed motion where there is captured motion f
 PUNCHING = "hand out", "event"  # artists draw these with more force than actors show them
 CHANCE = 0.25  # the spread of the noise on the costs, by which seeds differ
 WRONG_POSTURE, WRONG_SIDE, TOO_LONG = 2.5, 2.0, 2.5
+OTHER_HAND = 0.1  # the cost of a mirror image, in which the empty hand would swing the sword
 TITLED = 2.4  # what a clip gains if the phrase has a word of its title or its note: to howl is not to bark
+UNHANDED = ("idle", "fidget", "sit idle", "get hit", "jump", "dance")
 WALKS = ("walk", "walk backward", "walk slowly")
 FASTEST_WALK, SCURRYING = 2.0, 3.0  # hip heights a second, above which no foot stays down; and the cost of each
 CREEPING, STANDING_STILL = 0.1, 4.0  # hip heights a second; and the cost of less, where the action must travel
@@ -59,6 +62,12 @@ class Choice:
     def walks(self) -> bool:
         """It is the loop of a gait on the ground."""
         return self.loops and self.travels and not self.entry.clip.is_free
+
+    @property
+    def flies(self) -> bool:
+        """On wings, and not as an animator made it."""
+        clip = self.entry.clip
+        return self.loops and clip.is_free and clip.morphology == "avian" and not self.entry.is_own
 
     @property
     def pivots(self) -> bool:
@@ -93,9 +102,10 @@ class Choice:
         motion, source = clip.features.astype(float), clip.body
         if self.is_mirrored:
             motion, source = features.mirror(motion), source.mirror()
-        motion = retarget_example(motion, source, body, self.rests)
-        motion[:, features.flight_flag_bones(body), features.CONTACT] = clip.is_free
-        return motion
+        moved = retarget_example(motion, source, body, self.rests)
+        moved = level_flight(moved, body, motion, source) if self.flies else moved
+        moved[:, features.flight_flag_bones(body), features.CONTACT] = clip.is_free
+        return moved
 
 
 @dataclass(frozen=True)
@@ -127,11 +137,19 @@ class Chooser:
             for is_mirrored in (False, True):
                 choice = Choice(entry, action, is_mirrored)
                 unasked = 0.5 * is_mirrored if entry.is_own else 0.01 * self.rng.random()
+                unasked += OTHER_HAND * (is_mirrored and _may_hold_a_prop(entry, action))
                 options[choice] = cost + unasked + _measure_miss(choice, aims, frames, is_described)
         return min(options, key=options.__getitem__, default=None)
 
     def named(self, name: str, aims: Aims, frames: int) -> Choice | None:
         return self.choose(Match.exactly(self.library, name), aims, frames) if name in self.library.numbers else None
+
+
+def _may_hold_a_prop(entry: Entry, action: Traits) -> bool:
+    """Performers and artists nearly all use the right hand for it, as a rig's owner will."""
+    is_unhanded = action.is_transition or action.isolated or action.bones == "head" or action.name in UNHANDED
+    is_armed = "weapon" in action.name or "attack" in action.name
+    return entry.clip.body.plan == Plan.HUMANOID and (is_armed or not (action.travel or is_unhanded))
 
 
 def _can_stand_in(other: Traits, asked: Traits, distance: float, reach: float) -> bool:
