@@ -10,6 +10,7 @@ from ..anatomy.body import Body
 from ..core.arrays import Floats, length, smoothstep
 from ..core.rotations import inverse, scale_angles
 from ..models.features import FPS, PATH, PATH_UNITS
+from ..models.library.arm_poses import ARM_POSES, POSED
 from ..models.library.clip import Clip
 from ..models.library.editing import (
     apply_bends,
@@ -26,7 +27,7 @@ from ..models.library.editing import (
     states_of,
     steer,
 )
-from ..models.library.signals import QUICK, SIGNALS, SWINGS, find_bouts
+from ..models.library.signals import QUICK, SIGNALS, STANCES, SWINGS, find_bouts
 from ..models.library.tracks import Tracks
 from ..models.library.traits import Traits
 from .hurrying import FASTEST_TEMPO, hurry
@@ -199,6 +200,8 @@ def prolong(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
 def hold_peak(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
     """So many frames, in which the pose is taken at once and kept: hands that are up stay up for the whole walk."""
     bout = max(find_bouts(Tracks(body, event), action.signal) or (), key=lambda each: each.strength, default=None)
+    if bout and action.signal in {*ARM_POSES, *STANCES}:  # it was found in passing, and begun from anywhere
+        return resample(event, np.linspace(bout.peak, min(bout.peak + POSED // 2, len(event) - 1), frames))
     first, peak = (max(bout.start - BLEND, 0), bout.peak) if bout else (0, len(event) // 2)
     return resample(event, first + (peak - first) * np.tanh(np.arange(frames) / max(peak - first, 1)))
 

@@ -21,7 +21,7 @@ from ..models.library.editing import (
 )
 from ..models.library.measures import TRAVELLING
 from ..models.library.postures import Posture, find_postures
-from ..models.library.signals import POSES, find_bouts
+from ..models.library.signals import POSES, STANCES, find_bouts
 from ..models.library.tracks import RAISED, Tracks
 from .aims import Aims
 from .choice import Choice, Chooser
@@ -57,7 +57,7 @@ HOLD = 24  # frames for which a new posture is seen before its step ends
 POISED, MIDWAY = 0.15, 0.4  # hip heights between the ends of an event
 OFF_BALANCE = 0.3  # hip heights from the hips forward to the ankles
 SURVEYING, BRISKEST = "looking about", 1.5
-GESTURE_FADE, LOWERING = 5, 20  # frames
+GESTURE_FADE, RAISING, LOWERING = 5, 16, 20  # frames
 UNDER_WAY = 2 * TRAVELLING
 STARTING = 24  # frames
 TAKE_OFF, LANDING = "take off", "land from flight"
@@ -119,7 +119,8 @@ class MoveMaker:
         if choice.loops and not (aims.count and choice.action.signal):
             return graft(base, self._cycle(motion, frames, None, choice.action.signal), body, shares)
         if (holds or (lasts and choice.action.isolated)) and choice.action.signal in POSES and not aims.count:
-            return self._lay_pose_over(base, hold_peak(motion, body, choice.action, frames), shares, holds)
+            pose = hold_peak(motion, body, choice.action, frames)
+            return self._lay_pose_over(base, pose, shares, holds or choice.action.signal in STANCES)
         event = self._fit_event(motion, choice, aims, frames)
         if lasts and not aims.count:
             event = prolong(event, body, choice.action, frames)
@@ -133,7 +134,7 @@ class MoveMaker:
         body, frames = self.chooser.body, len(base)
         if holds and self.whole_laps:
             return graft(base, pose[[-1] * frames], body, shares)
-        raising = smoothstep(np.arange(frames) / min(BLEND, frames / 4))
+        raising = smoothstep(np.arange(frames) / min(RAISING, frames / 4))
         lowering = 1 if holds else smoothstep(np.arange(frames)[::-1] / min(LOWERING, frames / 4))
         return graft(base, pose, body, shares * (raising * lowering)[:, None])
 
@@ -204,7 +205,7 @@ class MoveMaker:
         is_up = level > RAISED  # gaits and idles are on the floor
         is_under_way = choice.entry.clip.beyond_ends == "cut" and speed > UNDER_WAY and not is_up
         is_ahead = forward > abs(sideways) and not (choice.travels and abs(choice.measures.direction) > 90)
-        if is_under_way and is_ahead and (gait := self._gait(speed)) is not None:
+        if is_under_way and is_ahead and (gait := self._gait(speed, choice)) is not None:
             return join(event, fit_cycle(gait, spare, event, 0.0), BLEND)
         if choice.entry.clip.is_free and (stroke := self._stroke(choice)) is not None:
             return join(event, fit_cycle(stroke, spare, event, 0.0), BLEND)
@@ -247,9 +248,11 @@ class MoveMaker:
         """An animal may settle lower on its haunches, but a chair keeps its height."""
         return posture == Posture.STANDING or (posture == Posture.SEATED and self.chooser.body.plan != Plan.HUMANOID)
 
-    def _gait(self, speed: float) -> Floats | None:
+    def _gait(self, speed: float, after: Choice) -> Floats | None:
+        """A capture goes on in a capture, though a cartoon's run may be nearer to its speed."""
         aims = Aims(speed=speed, direction=0.0)
         choices = [each for name in GAITS if (each := self.chooser.named(name, aims, 0)) and each.loops]
+        choices = [each for each in choices if each.entry.clip.captured == after.entry.clip.captured] or choices
         best = min(choices, key=lambda each: abs(np.log((each.measures.speed + 0.01) / speed)), default=None)
         return fit_gait(self.load(best, Aims()), self.chooser.body, speed) if best else None
 

@@ -5,12 +5,14 @@ Each gives (F,), or (F, 2) for the left and the right, and passes 1 where the th
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
 from ...anatomy.body import Part
 from ...core.arrays import HORIZONTAL, Floats, find_runs, length, unit
+from .arm_poses import ARM_POSES, POSED, ArmPose
 from .tracks import RAISED, SIDES, MissingPartError, Tracks
 
 RELEASE = 0.55  # a bout lasts until its signal falls below this
@@ -155,6 +157,10 @@ def _hands_together(tracks: Tracks) -> Floats:
     return np.minimum.reduce([(0.9 - gap) / 0.4, -_swing(gap, 4) / 0.02, _fallen(gap, 7) / 0.02])
 
 
+def _in_pose(pose: ArmPose, tracks: Tracks) -> Floats:
+    return _held(pose.measure(tracks), POSED)
+
+
 def _nodding(tracks: Tracks) -> Floats:
     """The head must have just dropped: one that rests, and then lifts, does not nod."""
     yaw, pitch = _swing(tracks.gaze).T
@@ -169,6 +175,12 @@ def _head_shaking(tracks: Tracks) -> Floats:
 
 def _head_turned(tracks: Tracks) -> Floats:
     return tracks.gaze[:, :1] * SIDES / 25
+
+
+def _head_tilted(degrees: float, tracks: Tracks) -> Floats:
+    """Most where it faces ahead."""
+    yaw, pitch = tracks.gaze.T
+    return _held(pitch / degrees * np.cos(np.radians(yaw)), POSED)
 
 
 def _looking_about(tracks: Tracks) -> Floats:
@@ -225,6 +237,7 @@ def _tail_beating(tracks: Tracks) -> Floats:
 SIGNALS: dict[str, Callable[[Tracks], Floats]] = {
     "airborne": _airborne,
     "rising": _rising,
+    "descending": lambda tracks: -_rising(tracks),
     "lowered": _lowered,
     "leaning": _leaning,
     "inverted": _inverted,
@@ -242,6 +255,8 @@ SIGNALS: dict[str, Callable[[Tracks], Floats]] = {
     "nodding": _nodding,
     "head shaking": _head_shaking,
     "head turned": _head_turned,
+    "head up": partial(_head_tilted, 25),
+    "head down": partial(_head_tilted, -30),
     "looking about": _looking_about,
     "limping": _limping,
     "trotting": _trotting,
@@ -250,6 +265,7 @@ SIGNALS: dict[str, Callable[[Tracks], Floats]] = {
     "wings beating": _wings_beating,
     "tail swinging": lambda tracks: _swing(_tail(tracks)[:, 0], 8) / 0.08,
     "tail beating": _tail_beating,
+    **{name: partial(_in_pose, pose) for name, pose in ARM_POSES.items()},
 }
 SIDED = {
     "foot raised",
@@ -260,8 +276,11 @@ SIDED = {
     "pointing",
     "hand at head",
     "head turned",
+    *(name for name, pose in ARM_POSES.items() if not pose.has_both),
 }
-POSES = {"one hand overhead", "both hands overhead", "pointing"}  # they can be held
+STANCES = {"hands on hips", "arms folded", "hands joined", "head up", "head down"}  # poses that are not let go
+# They can be held. A look at a watch is over at once.
+POSES = {"one hand overhead", "both hands overhead", "pointing", *STANCES, *ARM_POSES} - {"wrist in view"}
 BLOWS = {"hand out", "foot raised"}
 STRIKING = {"hand out": Part.ARM, "pointing": Part.ARM, "foot raised": Part.LEG}  # the limb that is aimed
 QUICK = {"nodding", "head shaking", "hands together"}  # several bouts make one gesture

@@ -86,6 +86,14 @@ class Tracks:
         shoulders = [self._head_of(self.body.bones_of(Part.ARM, side)[0]) for side in SIDES]
         return (wrists - np.stack(shoulders, axis=1)) / self.arm_length
 
+    @cached_property
+    def arm_directions(self) -> Floats:
+        """(F, 2, 2, 3): of each side's upper arm and forearm against the chest, as outward, up and forward."""
+        wrists, (left, up) = self.wrists, self.axes(self.chest)
+        elbows = self.tips[:, [self.body.bones_of(Part.ARM, side)[0] for side in SIDES]]
+        bones = unit(np.stack([elbows - wrists + self.arm_length * self.reaches, wrists - elbows], axis=2))
+        return bones @ np.stack([left, up, np.cross(left, up)], -1)[:, None] * [[[side, 1, 1]] for side in SIDES]
+
     def _head_of(self, bone: int) -> Floats:
         left, up = self.axes(bone)
         return self.tips[:, bone] - np.stack([left, up, np.cross(left, up)], -1) @ self.body.vectors[bone]
