@@ -23,7 +23,7 @@ from ..models.library.traits import Traits
 from ..models.library.vocabulary import Vocabulary
 from .clip_notes import find_note
 from .data.body_groups import sort_by_body
-from .data.catalogue import Action
+from .data.catalogue import Action, Catalogue
 from .data.corpus import Corpus
 from .flaws import compare_flaws, is_a_drawn_strike, measure_own_flaws
 
@@ -48,13 +48,13 @@ def build_library(corpus: Corpus, codes: Mapping[str, Floats]) -> Library:
             entries += [*chosen, *_derive_backward(chosen, action)]
     if not entries:  # a tiny corpus may have no clip that passes, and a library needs one
         entries = [make_entry(clip, corpus.actions[clip.action]) for clip in corpus.clips]
-    names = sorted({entry.clip.action for entry in entries})
+    names, more = sorted({entry.clip.action for entry in entries}), Catalogue().more_wordings
     return Library(
         [corpus.actions[name].traits for name in names],
         unit(np.stack([unit(codes[name]).mean(axis=0) for name in names])),
         Vocabulary.fit([corpus.wordings[name] for name in names], [corpus.actions[name].weight for name in names]),
         entries,
-        {name: list_keywords(_list_wordings(corpus.actions[name])) for name in names},
+        {name: list_keywords([*_list_wordings(corpus.actions[name]), *more.get(name, ())]) for name in names},
     )
 
 

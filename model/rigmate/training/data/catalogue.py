@@ -5,6 +5,7 @@ import re
 import tomllib
 from dataclasses import dataclass, fields
 from importlib.resources import files
+from typing import Any
 
 from ...models.library.traits import Traits
 
@@ -32,9 +33,13 @@ class Action(Traits):
         return not self.morphologies or morphology in self.morphologies
 
 
+def _read_table(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("rigmate.training") / name).read_text(encoding="utf-8"))
+
+
 class Catalogue:
     def __init__(self) -> None:
-        table = tomllib.loads((files("rigmate.training") / "actions.toml").read_text(encoding="utf-8"))
+        table, self.more_wordings = map(_read_table, ("actions.toml", "wordings.toml"))
         self._skip = re.compile(table["skip"])
         self._measured = re.compile(table["measured"])
         self._subjects: dict[str, list[str]] = table["subjects"]
@@ -87,7 +92,7 @@ class Catalogue:
             found.append(f"{wording.strip()} {rng.choice(tails)}")
         for verb in (phrase.split("|") for phrase in action.phrases if " " not in phrase):
             found += [*verb, f"{rng.choice(self._subjects[rng.choice(kinds)])} will {verb[0]}"]
-        return sorted({wording.strip().lower() for wording in found})
+        return sorted({wording.strip().lower() for wording in (*found, *self.more_wordings.get(action.name, ()))})
 
     def pace_of(self, wording: str) -> int:
         """1 if it says fast, -1 if it says slow."""

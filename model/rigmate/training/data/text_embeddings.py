@@ -30,9 +30,9 @@ def embed_texts(texts: Sequence[str], encoder: str, cache: Path, progress: Progr
             known = dict(zip(stored["texts"].tolist(), stored["embeddings"], strict=True))
     if missing := sorted(set(texts) - set(known)):
         fresh = load_encoder(encoder, progress).embed(missing, progress)
-        known |= dict(zip(missing, fresh.numpy(), strict=True))
+        known |= dict(zip(missing, fresh.half().numpy(), strict=True))  # so that a corpus stays small
         write_arrays(cache, {"encoder": encoder, "texts": list(known), "embeddings": np.stack(list(known.values()))})
-    return known
+    return {text: embedding.astype(np.float32) for text, embedding in known.items()}
 
 
 @torch.no_grad()
