@@ -138,12 +138,12 @@ class GenerateJob(KeyingJob):
             store_credits(action, 0, self._credits())
             store_examples(action, 0, self._examples_of(reply))
             record_steps(action, 0, first, last, self._options.steps, keyed=(first, last))
-            if request.loop:
+            if loop := request.loop or reply.loop:
                 mark_as_cycle(action, first, last)
             warnings = placed.warnings + pose_warnings(rig, scene, graph, body, placed.clip, frames)
             transaction = CurveTransaction(active_owner(rig), ExitStack())  # a failure removes the whole action
             if self._options.tolerance is not None:
-                reduction = KeyReduction(self._options.tolerance, frames, [(first, last)], request.loop)
+                reduction = KeyReduction(self._options.tolerance, frames, [(first, last)], loop)
                 reduced = reduction.apply(rig, scene, self._snapshot, transaction, list(transaction.curves))
             record_generated_keys(transaction.curves, action, 0)
         self.action_uid = action.session_uid

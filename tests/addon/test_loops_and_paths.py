@@ -31,6 +31,11 @@ def test_a_loop_ends_as_it_starts_but_for_its_travel(blender, root_motion):
     assert blender("{path for (path, _), change in ends.items() if abs(change) > 1e-4}") == travels.get(root_motion, [])
 
 
+def test_a_prompt_that_asks_for_a_loop_gives_a_cyclic_action(blender):
+    blender("rig = add_rooted_rig(); succeed('generate', prompt='walk cycle', seconds=1)")
+    assert blender("rig.animation_data.action.use_cyclic")
+
+
 @pytest.mark.parametrize("root_motion", ["HIPS", "ROOT", "OBJECT"])
 def test_a_clip_goes_along_a_curve_from_its_first_point(blender, root_motion):
     blender("rig = add_rooted_rig(); rig.location, rig.rotation_euler.z = (-1, 0, 0.5), 2")

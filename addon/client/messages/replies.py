@@ -88,6 +88,7 @@ class Reply:
     path       (F, 3) the point of the floor under the hips, without their sway
     headings   (F) the turn about Y since the first frame
     examples   the stored clips that the network was given; an older server names none
+    loop       the last pose is the first, as the options or the prompt asked
 
     Of a video, `video_range` is the file's seconds that the first pose and the last show.
     """
@@ -102,6 +103,7 @@ class Reply:
     warnings: list[str]
     examples: list[str] = field(default_factory=list)
     video_range: tuple[float, float] | None = None
+    loop: bool = False
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
@@ -121,7 +123,8 @@ class Reply:
         seed, model = int(data["seed"]), str(data["model"])
         warnings, examples = list(map(str, data["warnings"])), list(map(str, data.get("examples", ())))
         shown = (float(seconds[0]), float(seconds[1])) if (seconds := data.get("video_range")) else None
-        return cls(rotations, positions, path, headings, understanding, seed, model, warnings, examples, shown)
+        loop = bool(data.get("loop"))
+        return cls(rotations, positions, path, headings, understanding, seed, model, warnings, examples, shown, loop)
 
 
 class JobState(Enum):

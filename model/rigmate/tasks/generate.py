@@ -21,6 +21,7 @@ from .pipeline.generation import Generation, Take
 from .pipeline.ik import complete_keys, find_partial_keys
 from .pipeline.keyframes import Keyframes
 from .pipeline.numbers import apply_travel, in_body_units
+from .pipeline.prompt_options import apply_prompt_options
 from .pipeline.script import Script
 from .pipeline.steps import count_frames, parse_steps
 from .pipeline.styling import Style
@@ -101,9 +102,9 @@ def generate_constrained(
         return in_body_units(model.encode_prompt(prompt, binding.body, progress), binding)
 
     conditions = apply_travel([encode(step.prompt) for step in steps], constraints.travel, encode)
-    generation = Generation(
-        model, binding, Script(tuple(steps), tuple(conditions)), encode, constraints, fps, int(seed), style
-    )
+    script = Script(tuple(steps), tuple(conditions))
+    constraints = apply_prompt_options(constraints, script, count_frames(steps, fps))
+    generation = Generation(model, binding, script, encode, constraints, fps, int(seed), style)
 
     keyframes = Keyframes.of_keys(constraints.keys, len(skeleton)).pause_after_snaps(
         binding.unit, fps, count_frames(steps, fps)

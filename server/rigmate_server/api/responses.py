@@ -65,6 +65,7 @@ def write_take(take: Result) -> Iterator[bytes]:
     fields = {"seed": take.seed, "model": take.model, "warnings": take.warnings, "understanding": take.understanding}
     fields["examples"] = take.examples
     if not isinstance(take, LocomotionSet):
+        fields["loop"] = take.loop
         if take.video_range:
             fields["video_range"] = take.video_range
         yield from write_clip(fields, take.motion, take.path)

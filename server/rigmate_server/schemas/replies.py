@@ -30,6 +30,7 @@ class GenerateReply(BaseModel):
     model: str
     warnings: list[str]
     examples: list[str] = Field(description="The stored clips that the network was given.")
+    loop: bool = Field(description="The last pose is the first, as the field or the prompt asked.")
 
 
 class VideoReply(GenerateReply):

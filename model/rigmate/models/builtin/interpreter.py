@@ -11,11 +11,12 @@ from ...anatomy.body import Body, Plan
 from ...core.arrays import Floats
 from ...network.text import TextEncoder
 from ..language.clauses import split_clauses
+from ..language.clip_names import asks_for_a_loop, drop_options, spell_out_name
 from ..language.reader import Reader
 from ..language.reading import Reading
 from ..language.rewording import list_without_destination, reword, split_title
 from ..language.short_forms import list_short_forms
-from ..language.side_phrases import split_prop
+from ..language.side_phrases import split_limb, split_prop
 from ..library.combining import Combiner
 from ..library.joining import are_one, join_clauses
 from ..library.library import Library
@@ -25,6 +26,8 @@ from .text_adapter import TextAdapter, combine_codes
 
 TEMPO = 1.35  # how much faster "quickly" is, and how much slower "slowly"
 CARTOON = re.compile(r"cartoon|\btoon", re.IGNORECASE)
+_IDLE_WORD = re.compile(r"\bidle\b", re.IGNORECASE)
+_BEHIND = re.compile(r"\b(?:back|behind)\b", re.IGNORECASE)
 IDLE, OWN = "stands still", "yours"
 SAME_WORDS, SIMILAR_WORDS = 0.97, 0.7  # between a phrase and a taught prompt; the second if its action was unknown
 
@@ -71,6 +74,10 @@ class Interpreter:
             gait = self.match(shorter, body)
             if gait.is_known and gait.action.travel and (gait.is_sure or not usual.is_known):
                 usual = replace(gait, phrase=phrase)
+        if usual.action.name == "idle" and (how := _IDLE_WORD.sub("", phrase).strip()) not in ("", phrase.strip()):
+            held = self.match(how, body)  # "kneel idle" goes on kneeling
+            is_lasting = held.action.kind == "cycle" and not held.action.travel
+            usual = replace(held, phrase=phrase) if held.is_sure and is_lasting else usual
         if not self.taught:
             return usual
         cosines = {each: float(each.embedding @ embedding.numpy()) for each in self.taught}
@@ -94,9 +101,20 @@ class Interpreter:
     def _read(self, prompt: str, body: Body) -> Request:
         if self.taught and (whole := self.match(prompt, body)).action.name.casefold() == own_name(prompt).casefold():
             return Request(Reading((prompt,)), (whole,))  # its sides and numbers describe the clip as it is
-        texts = split_clauses(self._drop_title(reword(prompt), body), partial(self._is_action, body=body))
-        clauses = self._read_clauses(texts, body) if len(texts) > 1 else [self._read_clause(texts[0], body)]
-        return replace(join_clauses(clauses), is_cartoon=bool(CARTOON.search(prompt)))
+        text = spell_out_name(prompt)
+        request = self._read_step(reword(drop_options(text)), body)
+        if asks_for_a_loop(text) and [each.action.kind for each in request.matches] == ["event"]:
+            looped = self._read_step(reword(text), body)  # "falling" ends on the floor, and "falling loop" never does
+            request = (
+                looped if all(each.is_sure and each.action.kind == "cycle" for each in looped.matches) else request
+            )
+        return replace(request, is_cartoon=bool(CARTOON.search(prompt)))
+
+    def _read_step(self, text: str, body: Body) -> Request:
+        texts = split_clauses(self._drop_title(text, body), partial(self._is_action, body=body))
+        return join_clauses(
+            self._read_clauses(texts, text, body) if len(texts) > 1 else [self._read_clause(texts[0], body)]
+        )
 
     def _drop_title(self, text: str, body: Body) -> str:
         """Unless the title names an action, or the rest does not."""
@@ -108,19 +126,22 @@ class Interpreter:
     def _is_action(self, words: str, body: Body) -> bool:
         return self.match(words, body).is_known
 
-    def _read_clauses(self, texts: list[str], body: Body) -> list[Request]:
+    def _read_clauses(self, texts: list[str], whole: str, body: Body) -> list[Request]:
         """Neighbours that make one action, such as "runs and turns left" or "sits and waves", are read together."""
         clauses, is_taken = [self._read_clause(texts[0], body)], False
         for before, text in pairwise(texts):
             clause, both = self._read_clause(text, body), self._read_clause(f"{before} and {text}", body)
-            if is_taken := not is_taken and are_one(clauses[-1], clause, both, is_listed=len(texts) > 2):
+            may_join = not is_taken and f"{before} followed by {text}" not in whole
+            if is_taken := may_join and are_one(clauses[-1], clause, both, is_listed=len(texts) > 2):
                 clauses[-1] = both
             else:
                 clauses.append(clause)
         return clauses
 
     def _read_clause(self, text: str, body: Body) -> Request:
-        if body.plan == Plan.HUMANOID and (holding := self._read_with_prop(text, body)):
+        if body.plan == Plan.HUMANOID and (
+            holding := self._read_with_prop(text, body) or self._read_with_pose(text, body)
+        ):
             return holding
         reading = self.reader.read(text, self.encoder.word_vectors)
         combiner = Combiner(self.library, partial(self.match, body=body))
@@ -135,11 +156,30 @@ class Interpreter:
             return None
         rest, words, grip = found
         request = self._read_clause(rest, body)
-        base, has_free_arms = request.actions[0], all(each.action.bones != "arms" for each in request.matches)
+        base = request.actions[0]
         is_steady = base.action.kind == "cycle" and (base.action.travel or base.action.name == "idle")
-        if not (base.is_known and is_steady and has_free_arms and base.can_be(self.library, grip.value)):
+        if not (is_steady and base.can_be(self.library, grip.value)):
             return None
-        return replace(request, gestures=(*request.gestures, Match.exactly(self.library, grip.value, words)))
+        return _with_gesture(request, Match.exactly(self.library, grip.value, words))
+
+    def _read_with_pose(self, text: str, body: Body) -> Request | None:
+        """The reader must not see those words: "with his hands behind his back" is no direction."""
+        if not (found := split_limb(text)):
+            return None
+        rest, pose = found[0], self.match(found[1], body)
+        if pose.is_sure and pose.action.isolated:
+            return _with_gesture(self._read_clause(rest, body), pose)
+        if not _BEHIND.search(pose.phrase):
+            return None
+        request = self._read_clause(rest, body)
+        return replace(request, actions=(*request.actions, replace(pose, is_known=False, is_guess=False)))
+
+
+def _with_gesture(request: Request, gesture: Match) -> Request | None:
+    """None if the action is not known, or needs those bones itself."""
+    if not request.actions[0].is_known or any(each.action.bones == gesture.action.bones for each in request.matches):
+        return None
+    return replace(request, gestures=(*request.gestures, gesture))
 
 
 def own_name(prompt: str) -> str:

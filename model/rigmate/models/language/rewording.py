@@ -21,10 +21,20 @@ _PASSIVE = re.compile(
     rf"|{_STRUCK}(?= by | from behind| (?:in|on|across) (?:the|his|her|its|their) (?:left |right )?{_BODY_PART}s?\b))",
     re.IGNORECASE,
 )
+_TAKEN = re.compile(
+    r"\b(?:takes?|taking|receiv\w+) an? (?:\w+ )?(?:punch|kick|jab|hook|uppercut|slap|stab|slash|arrow|bullet)\b"
+    r"(?= (?:to|in|on|from)\b|$)",
+    re.IGNORECASE,
+)
+_TO_A_STOP = re.compile(
+    r"\b((?:run|sprint|jog|gallop|canter|trot)\w*) to an? (?:\w+ )?(?:stop|halt|standstill)\b", re.IGNORECASE
+)
 _REWORDINGS = (
     (_BOTH_WAYS, "from side to side"),
     (_CARRIES_ON, "keeps "),
     (_PASSIVE, "gets hit"),
+    (_TAKEN, "gets hit"),
+    (_TO_A_STOP, r"\1 and stops"),
 )
 _DESTINATION = re.compile(
     r" (?:(?:up|over|across|off) )?(?:to|towards?) (?:an?|the|his|her|its|their) "

@@ -15,7 +15,9 @@ _BINDING = re.compile(
     r"|in|on|at|not|no|(?:keep|start|stopp)ing",
     re.IGNORECASE,
 )
-_LIMB = re.compile(rf",? with ((?:{_OWNER} )?(?:arms|hands|head|tail)(?: (?!and\b|while\b)\w+){{1,5}})$", re.IGNORECASE)
+_LIMB = re.compile(
+    rf"(?:,? with|,) ((?:{_OWNER} )?(?:arms|hands|head|tail)(?: (?!and\b|while\b)\w+){{1,5}})\.?$", re.IGNORECASE
+)
 
 
 class Grip(Enum):
@@ -38,6 +40,9 @@ _HELD = re.compile(
     rf"(?: and (?:an? )?(?:{_PROP})\b)?(?: (?:drawn|raised|ready|at the ready|in (?:\w+ )?(?:hands?|arms)))?",
     re.IGNORECASE,
 )
+_LABELLED = re.compile(
+    rf"^({_PROPS[Grip.GUN]}|aim|torch|lantern) (?=\w)| ({_PROPS[Grip.GUN]}|aim|aiming|torch|lantern)$", re.IGNORECASE
+)
 
 
 def is_prop(words: str) -> bool:
@@ -46,9 +51,11 @@ def is_prop(words: str) -> bool:
 
 def split_prop(text: str) -> tuple[str, str, Grip] | None:
     """The text without the words about a held prop, those words, and how it is held."""
-    if not (found := _HELD.search(text)):
+    if not (found := _HELD.search(text) or _LABELLED.search(text)):  # the second as in "rifle walk"
         return None
-    grip = next((grip for grip, nouns in _PROPS.items() if (found[1] or "").lower() in nouns.split("|")), Grip.LOAD)
+    noun = next(filter(None, found.groups()), "").lower()
+    usual = Grip.GUN if noun.startswith("aim") else Grip.LOAD
+    grip = next((grip for grip, nouns in _PROPS.items() if noun in nouns.split("|")), usual)
     return text[: found.start()] + text[found.end() :], found[0].strip(" ,"), grip
 
 
@@ -64,6 +71,6 @@ def split_participles(phrase: str) -> list[str]:
 
 
 def split_limb(phrase: str) -> tuple[str, str] | None:
-    """The phrase without a closing "with its head low" or "with his arms crossed", and those words."""
+    """The phrase without a closing "with its head low" or ", arms crossed", and those words."""
     found = _LIMB.search(phrase)
     return (phrase[: found.start()], found[1]) if found else None

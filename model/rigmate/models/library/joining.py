@@ -11,6 +11,7 @@ from .request import Request
 
 # With "in a roll" or "in a crouch", it is more than the end of the jump.
 _LANDING = re.compile(r"(?:\w+ ){0,2}land(?:s|ing)?\b(?!.* in(?:to)? an? )", re.IGNORECASE)
+_STAGES = {"shoot a bow": ("aim", "shoot")}  # they are part of it; on their own, they are done with a gun
 
 
 def are_one(first: Request, second: Request, both: Request, is_listed: bool) -> bool:
@@ -89,4 +90,15 @@ def _without_restatements(clauses: list[Request]) -> list[Request]:
         is_a_title_of = is_title and action == later[-1].actions[0].action
         return is_a_title_of or action.end == later[0].actions[0].action.end == "down"
 
-    return [clause for at, clause in enumerate(clauses) if not is_restated(clause, clauses[at + 1 :])]
+    kept = [clause for at, clause in enumerate(clauses) if not is_restated(clause, clauses[at + 1 :])]
+    return kept[:1] + [clause for before, clause in pairwise(kept) if not _adds_nothing(clause, before)]
+
+
+def _adds_nothing(clause: Request, before: Request) -> bool:
+    """In "carries a box and walks forward", the box is not dropped for a plain walk."""
+    if len(clause.matches) == 1 and clause.actions[0].action.name in _STAGES.get(before.actions[-1].action.name, ()):
+        return True
+    gait, styled, said = clause.actions[0].action, before.actions[-1].action, clause.reading
+    has_more = len(clause.matches) > 1 or said.direction or said.turn or said.turn_side or said.speed or said.pace
+    is_same_way = gait.travel and gait.travel == styled.travel and styled.kind == "cycle"
+    return bool(is_same_way and not has_more and gait.name in styled.name.split() and gait != styled)

@@ -25,6 +25,7 @@ BY_CODE = 0.1  # times the cosine of their codes is added too, but only to tell 
 AS_NEAR = 0.2  # an action that this body has may be so much less like the phrase than one that it lacks
 EVERYDAY = 0.04  # the head start of a common action over a rare one
 MISFIT_SHARE = 0.02  # of likeness, for an action whose examples suit the body badly
+OTHER_KIND = 0.25  # is lost by what is no gait, if the phrase names one that the body lacks
 STOPS = ("walk and stop", "run and stop")
 SUGGESTIONS, COMMON = 3, 0.3  # how many actions are offered, and their least weight
 
@@ -62,6 +63,11 @@ class Match:
             alike = [at for name in STOPS if (at := library.numbers.get(name)) is not None and np.isinf(misfits[at])]
             likeness[idle], keywords[idle] = likeness[[idle, *alike]].max(), keywords[[idle, *alike]].max()
         own = likeness + EVERYDAY * np.log([action.weight for action in library.actions]) - MISFIT_SHARE * misfits
+        usual = library.actions[int(likeness.argmax())]
+        if _goes_ahead(usual) and np.isinf(own[likeness.argmax()]):  # a dog that cannot limp had better walk than die
+            own = own - OTHER_KIND * np.array(
+                [not _goes_ahead(each) or each.free != usual.free for each in library.actions]
+            )
         order, best = np.argsort(-own)[: np.isfinite(own).sum()], int(own.argmax())
         is_familiar = likeness[best] + BY_CODE * library.codes[best] @ unit(code) > FAMILIAR
         # A dog's lunge is an attack, though the word is nearer to an exercise.
@@ -105,6 +111,10 @@ class Match:
         return cls(
             phrase or name, library.code_of(library.actions[number]), likeness, library.actions[number], True, ()
         )
+
+
+def _goes_ahead(action: Traits) -> bool:
+    return action.kind == "cycle" and action.travel == "forward"
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ class Take:
     understanding: Understanding
     examples: tuple[str, ...] = ()  # the stored clips that the network was given
     video_range: tuple[float, float] | None = None  # the seconds of a video's file that its first and last frames show
+    loop: bool = False  # its last pose is its first, as the options or the prompt asked
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +100,8 @@ class Generation:
         warnings = [*understanding.warnings, *self._list_warnings(), *draft.router.warnings]
         warnings += [*self._check_ends(draft, on_rig), *synthesis.warnings, *draft.placer.warnings]
         warnings += [*aimer.warnings, *self.model.warnings]
-        path = self._trace_path(draft, motion)
-        return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding, synthesis.examples)
+        path, examples, loop = self._trace_path(draft, motion), synthesis.examples, self.constraints.loop
+        return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding, examples, loop=loop)
 
     def _make_draft(self, keyframes: Keyframes, progress: Progress, avoided: Collision | None = None) -> _Draft:
         binding, terrain, collider = self.binding, self._terrain, self._collider
