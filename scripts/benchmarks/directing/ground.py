@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import binary_dilation
@@ -13,7 +14,7 @@ from rigmate.core.arrays import Floats, length
 
 from .rigs import FPS, HeldOutRig, summarise
 
-STILL = 0.25  # hip heights a second
+STILL, TOUCHING = 0.25, 0.03  # hip heights a second; and hip heights
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Profile:
         return np.interp(ahead, self.ahead, self.heights)
 
 
+LEVEL = Profile("level", [-9, 30], [0, 0])
 PROFILES = [
     Profile("up a slope", [-9, 1.8, 30], [0, 0, 28.2 / 4]),
     Profile("down a slope", [-9, 1.8, 30], [0, 0, -28.2 / 4]),
@@ -61,16 +63,12 @@ class Footing:
     def of(cls, rig: HeldOutRig, profile: Profile, motion: rigmate.Motion, keyed: Sequence[int] = ()) -> "Footing":
         """The depth and the jolt are those of the frames that are not `keyed`, or beside one that is not."""
         clip, is_made = rig.judge(motion), binary_dilation(~np.isin(range(len(motion)), keyed))
-        ahead = clip.path[..., 2] + rig.skeleton.positions[rig.skeleton.names.index(rig.data["hips"]), 2] / rig.unit
-        above = clip.path[..., 1] - profile.at(ahead)
-        clearances, is_still = above - clip.rest[:, 1], length(np.diff(clip.path, axis=0)) * FPS < STILL
-        # A foot is planted if one of its points is still for three frames in a row.
-        own = [(clearances[1:-2, foot].min(axis=1), is_still[:, foot].any(axis=1)) for foot in rig.find_feet(clip)]
-        planted = [(height, still[:-2] & still[1:-1] & still[2:]) for height, still in own]
+        above = _measure_heights(rig, profile, clip)
+        is_still = length(np.diff(clip.path, axis=0)) * FPS < STILL
         return cls(
-            gap=max(float(np.abs(height[still]).max(initial=0)) for height, still in planted),
+            gap=float(_measure_gaps(rig, profile, motion).max()),
             depth=float(-(above - np.minimum(clip.rest[:, 1], 0))[is_made][:, clip.soles].min().clip(max=0)),
-            skate=1 - float(np.any([still for _, still in own], axis=0).mean()),
+            skate=1 - float(is_still[:, clip.soles].any(axis=1).mean()),
             jolt=float(length(np.diff(clip.path[:, clip.soles], 2, axis=0))[is_made[1:-1]].max()),
         )
 
@@ -78,15 +76,39 @@ class Footing:
         return ", ".join(f"{name} {value:.3f}" for name, value in vars(self).items())
 
 
+def _measure_heights(rig: HeldOutRig, profile: Profile, clip: Any) -> Floats:
+    """(F, points) of the judge's clip, above the ground."""
+    ahead = clip.path[..., 2] + rig.skeleton.positions[rig.skeleton.names.index(rig.data["hips"]), 2] / rig.unit
+    return clip.path[..., 1] - profile.at(ahead)
+
+
+def _measure_clearances(rig: HeldOutRig, profile: Profile, clip: Any) -> Floats:
+    """(F - 3, feet)"""
+    rises = (_measure_heights(rig, profile, clip) - clip.rest[:, 1])[1:-2]
+    return np.stack([rises[:, foot].min(axis=1) for foot in rig.find_feet(clip)], axis=1)
+
+
+def _measure_gaps(rig: HeldOutRig, profile: Profile, motion: rigmate.Motion) -> Floats:
+    """(F - 3, feet): how far each is from the ground, where one of its points is still for three frames in a row."""
+    clip = rig.judge(motion)
+    is_still = length(np.diff(clip.path, axis=0)) * FPS < STILL
+    still = np.stack([is_still[:, foot].any(axis=1) for foot in rig.find_feet(clip)], axis=1)
+    return np.abs(_measure_clearances(rig, profile, clip)) * (still[:-2] & still[1:-1] & still[2:])
+
+
 def measure_ground(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, verbose: bool) -> None:
-    found = []
+    found, bearing = [], []
     for rig, profile, seed in product(rigs, PROFILES, seeds):
-        ground = profile.to_ground(rig.unit)
-        take = rigmate.generate(model, rig.skeleton, "walks forward", seconds=6, seed=seed, ground=ground)
+        generate = partial(rigmate.generate, model, rig.skeleton, "walks forward", seconds=6, seed=seed)
+        take = generate(ground=profile.to_ground(rig.unit))
         found.append(Footing.of(rig, profile, take.motion))
+        # A lifted paw may pause at the end of its swing, on any floor. That is still, but not planted.
+        is_down = _measure_clearances(rig, LEVEL, rig.judge(generate().motion)) < TOUCHING
+        bearing.append(float((_measure_gaps(rig, profile, take.motion) * is_down).max()))
         if verbose:
             print(f"{rig.name}, {profile.name}: {found[-1]}", *take.warnings)
     _summarise(found)
+    summarise("the first, for feet that are down in the same take on a level floor", bearing, 0.03)
 
 
 def measure_keyed_stairs(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, verbose: bool) -> None:
@@ -104,7 +126,7 @@ def measure_keyed_stairs(model: rigmate.Model, rigs: list[HeldOutRig], seeds: ra
 
 
 def _summarise(found: list[Footing]) -> None:
-    summarise("a planted foot's distance from the ground, a take's worst", [each.gap for each in found], 0.03)
+    summarise("a still foot's distance from the ground, a take's worst", [each.gap for each in found], 0.03)
     summarise("depth of any foot in it, a take's worst", [each.depth for each in found], 0.01)
     summarise("frames without a still foot", [each.skate for each in found], 0.03)
     summarise("acceleration of a foot, a take's worst", [each.jolt for each in found], 0.15)
