@@ -59,6 +59,12 @@ def test_the_same_keys_on_a_roof_facing_away_give_the_same_motion(model, rigs, w
     np.testing.assert_allclose(there.positions, elsewhere(here, 3.1, [40, 7, -3]).positions, atol=0.05)
 
 
+def test_one_key_at_the_foot_of_a_ledge_is_not_taken_to_be_under_the_floor(model, rigs, walk):
+    keys = keys_of(elsewhere(walk, 0, [0, 0.5, 0]), range(12)) + keys_of(walk, [40])
+    motion = rigmate.generate(model, rigs["person"], seconds=4 / 3, keys=keys, seed=0).motion
+    assert motion.positions[35:, 0, 1] == pytest.approx(walk.positions[35:41, 0, 1], abs=0.06)
+
+
 def test_a_key_beyond_the_window_is_walked_to_steadily(model, rigs, walk, jolt):
     keys = keys_of(walk, [0]) + keys_of(elsewhere(walk, np.pi / 2, [4, 0, 5]), [0], at=[180])
     motion = rigmate.generate(model, rigs["person"], "walks", seconds=6, keys=keys, seed=0).motion
