@@ -99,7 +99,7 @@ def arrange(
         arranger.add_step(segment, stop)
     if not arranger.moves:
         return Arrangement(segments, warnings=tuple(arranger.warnings))
-    is_unseen = any(choice.entry.is_own or choice.rests for choice in maker.used) or any(map(_veers, arranger.moves))
+    is_unseen = any(choice.is_unusual for choice in maker.used) or any(map(_veers, arranger.moves))
     looseness *= UNSEEN_LOOSENESS if is_unseen or arranger.has_keyed_posture else 1
     sources = tuple(dict.fromkeys(choice.name for choice in maker.used))
     example = Example(arranger.features, arranger.mask, looseness, arranger.joined)

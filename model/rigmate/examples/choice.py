@@ -14,7 +14,7 @@ from ..models.library.library import Entry, Library
 from ..models.library.measures import Measures, angle_between
 from ..models.library.postures import Posture
 from ..models.library.request import Match
-from ..models.library.signals import QUICK
+from ..models.library.signals import FOUND_POSES, QUICK
 from ..models.library.suitability import measure_misfits
 from ..models.library.tracks import RAISED, Tracks
 from ..models.library.traits import Traits
@@ -92,6 +92,11 @@ class Choice:
         is_low = max(self.measures.start, self.measures.end) >= Posture.SEATED
         is_meant = self.action.start and self.action.end != "down"
         return bool(is_low and is_meant and self.entry.clip.body.plan == Plan.FOUR_LEGS and not self.entry.is_own)
+
+    @property
+    def is_unusual(self) -> bool:
+        """The network has seen little or nothing like it, and would draw it towards what it knows."""
+        return self.entry.is_own or self.rests or self.action.signal in FOUND_POSES
 
     @property
     def name(self) -> str:

@@ -10,7 +10,7 @@ from ..anatomy.body import Body
 from ..core.arrays import Floats, length, smoothstep
 from ..core.rotations import inverse, scale_angles
 from ..models.features import FPS, PATH, PATH_UNITS
-from ..models.library.arm_poses import ARM_POSES, POSED
+from ..models.library.arm_poses import POSED
 from ..models.library.clip import Clip
 from ..models.library.editing import (
     apply_bends,
@@ -27,7 +27,7 @@ from ..models.library.editing import (
     states_of,
     steer,
 )
-from ..models.library.signals import QUICK, SIGNALS, STANCES, SWINGS, find_bouts
+from ..models.library.signals import FOUND_POSES, QUICK, SIGNALS, SWINGS, find_bouts
 from ..models.library.tracks import Tracks
 from ..models.library.traits import Traits
 from .hurrying import FASTEST_TEMPO, hurry
@@ -36,6 +36,7 @@ BLEND, BRAKING = 8, 36  # frames
 TRIMMED_MARGIN = 14  # frames that an event keeps at its ends, when it is trimmed so as not to be hurried
 REACH_SCALES, FULL_STRENGTH = (1.25, 1.5, 1.75), 2.5
 PLAIN_STRENGTH = 4.0  # of a nod or a shake of the head; a listener's real one is too slight to read on a character
+PLAIN_GAZE = 2.0  # the strength of a look upward; performers make up some of it by leaning back, which is not taken
 PLAIN_SIZE, BOLDEST = 0.7, 1.6  # hip heights that an event should move something; and the most that it is enlarged
 SETTLED, PHASES = 0.1, 8
 STRAY = 0.6  # the strength of a faint bout, and its share of that of the strongest
@@ -159,6 +160,7 @@ def fit_reach(motion: Floats, body: Body, action: Traits, strength: float) -> Fl
     bones, bends = gesture_bones(body, action.bones), bends_of(motion, body)
     best, reached = motion, _strength_of(motion, body, action.signal)
     wanted = PLAIN_STRENGTH if action.signal in QUICK else min(strength, FULL_STRENGTH)
+    wanted = max(wanted, PLAIN_GAZE * (action.signal == "head up"))
     for scale in REACH_SCALES:
         if reached >= 0.9 * wanted:
             break
@@ -200,7 +202,7 @@ def prolong(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
 def hold_peak(event: Floats, body: Body, action: Traits, frames: int) -> Floats:
     """So many frames, in which the pose is taken at once and kept: hands that are up stay up for the whole walk."""
     bout = max(find_bouts(Tracks(body, event), action.signal) or (), key=lambda each: each.strength, default=None)
-    if bout and action.signal in {*ARM_POSES, *STANCES}:  # it was found in passing, and begun from anywhere
+    if bout and action.signal in FOUND_POSES:  # the capture may come to it from anywhere
         return resample(event, np.linspace(bout.peak, min(bout.peak + POSED // 2, len(event) - 1), frames))
     first, peak = (max(bout.start - BLEND, 0), bout.peak) if bout else (0, len(event) // 2)
     return resample(event, first + (peak - first) * np.tanh(np.arange(frames) / max(peak - first, 1)))

@@ -60,7 +60,7 @@ SURVEYING, BRISKEST = "looking about", 1.5
 GESTURE_FADE, RAISING, LOWERING = 5, 16, 20  # frames
 UNDER_WAY = 2 * TRAVELLING
 STARTING = 24  # frames
-TAKE_OFF, LANDING = "take off", "land from flight"
+TAKE_OFF, LANDING, PICKING_UP = "take off", "land from flight", "pick up"
 GAITS = ("walk", "jog", "run")
 IDLES = {Posture.SEATED: "sit idle", Posture.CROUCHED: "crouch idle", Posture.LYING: "sleep"}
 
@@ -220,6 +220,7 @@ class MoveMaker:
         motion = settle(event, idle, lead, frames)
         # A capture may end anywhere, and a transition short of its rest. An artist's strike may end in its stance.
         is_unfinished = choice.entry.clip.captured or choice.action.is_transition or _measure_gap(event, body) > MIDWAY
+        is_unfinished &= choice.action.name != PICKING_UP  # the hands go on holding it
         if idle is not None and is_unfinished and not choice.entry.is_own and self._can_relax(choice.measures.end):
             idle = raise_by(idle, body, level) if is_up else idle
             return relax(

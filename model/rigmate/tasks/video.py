@@ -25,6 +25,7 @@ from ..models.builtin.checkpoint import TEXT_ENCODER
 from ..models.builtin.model import LibraryModel
 from ..models.builtin.text_adapter import CODE_SIZE
 from ..models.features import FPS
+from ..models.language.clip_names import asks_for_a_loop
 from ..models.library.editing import find_loop_ends
 from ..models.text_encoder import load_encoder
 from ..models.video.filmed_model import FilmedModel
@@ -55,11 +56,12 @@ def generate_from_video(
     progress: Progress = silent,
 ) -> Take:
     """As long as the video's range, over its speed. A loop without keys is the part of it whose ends match best."""
+    check_text(prompt, "prompt", limits.MAX_PROMPT_CHARACTERS)
+    loop = loop or (asks_for_a_loop(prompt) and not keys)
     style, constraints = Style(fingers, arm_spacing, overlap), Constraints(tuple(keys), loop=loop, in_place=in_place)
     seed = choose_seed(seed)
     check_fps(fps)
     style.check()
-    check_text(prompt, "prompt", limits.MAX_PROMPT_CHARACTERS)
     seconds = measure_take(video, fps)
     constraints.check(len(skeleton), round(seconds * fps) + 1)
     if mesh:

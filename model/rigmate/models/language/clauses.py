@@ -53,7 +53,8 @@ def split_clauses(text: str, is_action: Callable[[str], bool]) -> list[str]:
         is_beside = _PARTICIPLE.match(bare) and not _PARTICIPLE.match(first)
         is_free = "followed" in separator.lower() or not (is_beside or is_prop(bare) or _DEPENDENT.match(bare))
         opens = bool(bare) and len(clauses) < MAX_CLAUSES
-        opens = opens and bool(_BLOW.match(bare) or (is_free and _has_own_action(bare, is_action)))
+        is_sentence = "." in separator and bare[:1].isupper()
+        opens = opens and bool(is_sentence or _BLOW.match(bare) or (is_free and _has_own_action(bare, is_action)))
         if opens and has_action:
             clauses.append(piece)
         else:

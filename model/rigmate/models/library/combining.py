@@ -51,8 +51,10 @@ class Combiner:
         whole, (first, *sides) = self.match(phrase), split_participles(phrase)
         if limb := split_limb(first):
             first, sides = limb[0], [limb[1], *sides]
-        if not sides or not (main := self.match(first)).is_known:
+        if not sides:
             return [whole]
+        if not (main := self.match(first)).is_known:  # if the whole is only known for its limb, the rest is missed
+            return [main, whole] if limb and whole.is_known and whole.action == self.match(limb[1]).action else [whole]
         if whole.is_known and whole.keywords > main.keywords and whole.action != main.action and not whole.action.bones:
             return [whole]
         # A guess is better than no action at all, but it would spoil one that is right.

@@ -51,7 +51,7 @@ def join_clauses(clauses: list[Request]) -> Request:
         for match in clause.matches
         if match.is_guess
     ]
-    clauses = _without_restatements(clauses)
+    clauses = _on_one_idle(_without_restatements(clauses))
     if len(clauses) == 1:
         return replace(clauses[0], warnings=tuple(warnings))
     actions = tuple(match for clause in clauses for match in clause.actions)
@@ -77,6 +77,16 @@ def _without_unknown(clause: Request) -> Request:
     if not actions:
         return replace(clause, actions=clause.gestures[:1], gestures=clause.gestures[1:])
     return replace(clause, actions=actions)
+
+
+def _on_one_idle(clauses: list[Request]) -> list[Request]:
+    """In "idle, look around, tail swish", the rest says what the idle is like."""
+    (base, *gestures), first = [match for clause in clauses for match in clause.matches], clauses[0]
+    bones = {each.action.bones for each in gestures if each.action.kind == "cycle"} - {None}
+    has_numbers = any(each.reading.count or each.reading.side for each in clauses)
+    if len(clauses) < 2 or base.action.name != "idle" or len(bones) < len(gestures) or has_numbers:
+        return clauses
+    return [replace(first, actions=(base,), gestures=tuple(gestures))]
 
 
 def _without_restatements(clauses: list[Request]) -> list[Request]:

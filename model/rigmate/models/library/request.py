@@ -64,7 +64,8 @@ class Match:
             likeness[idle], keywords[idle] = likeness[[idle, *alike]].max(), keywords[[idle, *alike]].max()
         own = likeness + EVERYDAY * np.log([action.weight for action in library.actions]) - MISFIT_SHARE * misfits
         usual = library.actions[int(likeness.argmax())]
-        if _goes_ahead(usual) and np.isinf(own[likeness.argmax()]):  # a dog that cannot limp had better walk than die
+        lacks_the_gait = _goes_ahead(usual) and bool(np.isinf(own[likeness.argmax()]))
+        if lacks_the_gait:  # a dog that cannot limp had better walk than die
             own = own - OTHER_KIND * np.array(
                 [not _goes_ahead(each) or each.free != usual.free for each in library.actions]
             )
@@ -73,6 +74,8 @@ class Match:
         # A dog's lunge is an attack, though the word is nearer to an exercise.
         is_as_near = likeness[best] > likeness.max() - AS_NEAR or keywords[best] >= max(keywords.max(), 1)
         is_known = bool(len(order) and is_familiar and is_as_near)
+        stands_in = not is_known and lacks_the_gait and likeness.max() > SURE and _goes_ahead(library.actions[best])
+        is_known |= bool(len(order) and stands_in)
         offered = (
             library.actions[at] for at in order if (is_known and at == best) or library.actions[at].weight >= COMMON
         )
@@ -84,7 +87,10 @@ class Match:
             is_known,
             tuple(each.name for each in islice(offered, SUGGESTIONS)),
             is_guess=bool(
-                is_known and library.keywords and not (keywords[best] or is_named[best]) and likeness[best] < SURE
+                is_known
+                and (
+                    stands_in or (library.keywords and not (keywords[best] or is_named[best]) and likeness[best] < SURE)
+                )
             ),
             keywords=int(keywords[best]),
             closeness=float(whole[best]),

@@ -279,8 +279,9 @@ SIDED = {
     *(name for name, pose in ARM_POSES.items() if not pose.has_both),
 }
 STANCES = {"hands on hips", "arms folded", "hands joined", "head up", "head down"}  # poses that are not let go
+FOUND_POSES = {*STANCES, *ARM_POSES}  # they were struck in passing, in captures of other actions
 # They can be held. A look at a watch is over at once.
-POSES = {"one hand overhead", "both hands overhead", "pointing", *STANCES, *ARM_POSES} - {"wrist in view"}
+POSES = {"one hand overhead", "both hands overhead", "pointing", *FOUND_POSES} - {"wrist in view"}
 BLOWS = {"hand out", "foot raised"}
 STRIKING = {"hand out": Part.ARM, "pointing": Part.ARM, "foot raised": Part.LEG}  # the limb that is aimed
 QUICK = {"nodding", "head shaking", "hands together"}  # several bouts make one gesture
