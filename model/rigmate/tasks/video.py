@@ -25,7 +25,6 @@ from ..models.builtin.checkpoint import TEXT_ENCODER
 from ..models.builtin.model import LibraryModel
 from ..models.builtin.text_adapter import CODE_SIZE
 from ..models.features import FPS
-from ..models.language.clip_names import asks_for_a_loop
 from ..models.library.editing import find_loop_ends
 from ..models.text_encoder import load_encoder
 from ..models.video.filmed_model import FilmedModel
@@ -34,6 +33,7 @@ from ..models.video.skin import Skin
 from .generate import check_fps, choose_seed, generate_constrained
 from .pipeline.footage import Footage
 from .pipeline.generation import Take
+from .pipeline.prompt_options import decide_loop
 from .pipeline.styling import Style
 
 
@@ -56,12 +56,11 @@ def generate_from_video(
     progress: Progress = silent,
 ) -> Take:
     """As long as the video's range, over its speed. A loop without keys is the part of it whose ends match best."""
-    check_text(prompt, "prompt", limits.MAX_PROMPT_CHARACTERS)
-    loop = loop or (asks_for_a_loop(prompt) and not keys)
     style, constraints = Style(fingers, arm_spacing, overlap), Constraints(tuple(keys), loop=loop, in_place=in_place)
     seed = choose_seed(seed)
     check_fps(fps)
     style.check()
+    check_text(prompt, "prompt", limits.MAX_PROMPT_CHARACTERS)
     seconds = measure_take(video, fps)
     constraints.check(len(skeleton), round(seconds * fps) + 1)
     if mesh:
@@ -79,7 +78,7 @@ def generate_from_video(
         return clip, [*cutouts.warnings, *doubts]
 
     (clip, warnings), first = model.run_with_fallback(read), 0
-    if loop and not keys:
+    if decide_loop(constraints, prompt, round(seconds * fps) + 1) and not keys:
         first, last = _choose_lap(clip, fps)
         clip, seconds = clip[first : last + 1], int((last - first) / FPS * fps + 0.5) / fps
     take = generate_constrained(

@@ -23,6 +23,16 @@ def test_a_turn_in_place_keeps_its_turn(model, rigs):
     assert np.degrees(take.path.headings[-1]) == pytest.approx(90, abs=5)
 
 
+@pytest.mark.parametrize("prompt", ["walks forward and freezes in place", "runs forward and jumps in place"])
+def test_a_gait_travels_though_what_follows_it_is_in_place(model, rigs, prompt):
+    assert rigmate.generate(model, rigs["person"], prompt, seconds=4, seed=0).path.positions[-1, 2] > 1
+
+
+def test_a_sets_style_sets_no_option(model, rigs):
+    made = rigmate.locomotion_set(model, rigs["person"], "sad, in place", seed=0)
+    assert made["Walk Forward"].path.positions[-1, 2] > 0.3
+
+
 def test_a_path_or_keys_overrule_the_words(model, rigs, walk):
     path = rigmate.Path(np.array([[0.0, 0, 0], [0, 0, 2]]))
     followed = rigmate.generate(model, rigs["person"], "walk cycle in place", seed=0, path=path)

@@ -76,7 +76,7 @@ class Interpreter:
                 usual = replace(gait, phrase=phrase)
         if usual.action.name == "idle" and (how := _IDLE_WORD.sub("", phrase).strip()) not in ("", phrase.strip()):
             held = self.match(how, body)  # "kneel idle" goes on kneeling
-            is_lasting = held.action.kind == "cycle" and not held.action.travel
+            is_lasting = held.action.kind == "cycle" and not (held.action.travel or held.action.bones)
             usual = replace(held, phrase=phrase) if held.is_sure and is_lasting else usual
         if not self.taught:
             return usual

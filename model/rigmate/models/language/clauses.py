@@ -21,6 +21,7 @@ _WAY_BACK = re.compile(
     re.IGNORECASE,
 )
 _BLOW = re.compile(r"an? (?:\w+ ){0,2}(?:jab|cross|hook|uppercut|punch|kick)$", re.IGNORECASE)
+_SENTENCE = re.compile(r"(?:An?|The) (?:\w+ ){1,3}?[a-z]{2,}[^su\W]s\b")  # "A twig snaps"
 _SUBJECT = re.compile(r"^(?:he|she|it|they)\s+", re.IGNORECASE)
 # These go on with the clause before them: "up and down", "left and right", "walks, carrying a box".
 _DEPENDENT = re.compile(
@@ -53,7 +54,7 @@ def split_clauses(text: str, is_action: Callable[[str], bool]) -> list[str]:
         is_beside = _PARTICIPLE.match(bare) and not _PARTICIPLE.match(first)
         is_free = "followed" in separator.lower() or not (is_beside or is_prop(bare) or _DEPENDENT.match(bare))
         opens = bool(bare) and len(clauses) < MAX_CLAUSES
-        is_sentence = "." in separator and bare[:1].isupper()
+        is_sentence = "." in separator and _SENTENCE.match(bare)
         opens = opens and bool(is_sentence or _BLOW.match(bare) or (is_free and _has_own_action(bare, is_action)))
         if opens and has_action:
             clauses.append(piece)

@@ -20,21 +20,22 @@ _SPELLINGS = {
 }
 _SHORT = re.compile(rf"(?<![\w'/.])({'|'.join(_SPELLINGS)})(?![\w'/])", re.IGNORECASE)
 _IS_NAME = re.compile(r"\S*(?:\w_|_\w|[a-z][A-Z])\S*")
-# Prefixes, takes and variants. A number of two digits or more is an angle or a count, unless it starts with 0.
+# Prefixes, takes and variants. B and F may be directions, and a number of two digits an angle, unless it starts with 0.
 _BOOKKEEPING = re.compile(
     r"^(?:a|am|an|anim|as|chr|char|emo|emote|loco|npc|quad|sk) |\b(?:take|v|var|alt) ?[0-9]+\b|\b0[0-9]+\b"
-    r"| [0-9a-f]$",
+    r"|(?<!\bx) [0-9acde]$",
     re.IGNORECASE,
 )
 _LOOP = re.compile(
-    r"(?<!\ba )(?<!\bthe )\b(?:(?:seamless(?:ly)? |as a |on a )?loop(?:able|ing|ed)?\b(?! (?:a?round|back|the)\b)"
-    r"|seamless\b|(?<=\w )cycle\b)|\b(?:as|on) a loop\b",
+    r"\b(?P<thing>(?:in|into|through|do|does|makes?|rides?|fl(?:y|ies)) (?:an?|the) (?:\w+ )?(?:loop|cycle)\b"
+    r"|loop\w* (?:a?round|back|the)\b)"
+    r"|\b(?P<denied>(?:non?|(?:do |does )?not|do(?:es)?n['\u2019]t|never|without)[ -]?loop\w*)"
+    r"|\b(?:(?:as |on )?a )?(?:seamless(?:ly)? )?loop(?:able|ing|ed)?\b|\bseamless\b|(?<=\w )cycle\b",
     re.IGNORECASE,
 )
-_IN_PLACE = re.compile(
-    r"\bin[ -]?place\b|\bon (?:the spot|a treadmill)\b|\b(?:no|without) root motion\b", re.IGNORECASE
-)
-_ROOT_MOTION = re.compile(r"\b(?:(?:with|no|without) )?root motion\b|\brm\b|\b[0-9]+ frames\b", re.IGNORECASE)
+_IN_PLACE = re.compile(r"\bin[ -]?place\b|\bon (?:the spot|a treadmill)\b", re.IGNORECASE)
+_ROOT_MOTION = re.compile(r"\b(?:(?P<denied>no|without) |with )?root motion\b|\brm\b", re.IGNORECASE)
+_FRAMES = re.compile(r"\b[0-9]+ frames\b", re.IGNORECASE)
 _LOOSE_MARKS = re.compile(r"\(\s*\)|^[\s,;]+|[\s,;]+$|\s*,(?=\s*,)")
 
 
@@ -47,14 +48,20 @@ def spell_out_name(text: str) -> str:
 
 
 def drop_options(text: str) -> str:
-    """ "In place" stays, since it may name an action of its own."""
-    bare = _ROOT_MOTION.sub("", _LOOP.sub("", text))
+    """All but the words "in place", which may name an action of their own."""
+    bare = _FRAMES.sub("", _ROOT_MOTION.sub("", _LOOP.sub(lambda found: found["thing"] or "", text)))
     return text if bare == text else " ".join(_LOOSE_MARKS.sub("", bare).split()) or text
 
 
+def drop_all_options(text: str) -> str:
+    return drop_options(_IN_PLACE.sub("", text))
+
+
 def asks_for_a_loop(prompt: str) -> bool:
-    return bool(_LOOP.search(spell_out_name(prompt)))
+    found = list(_LOOP.finditer(spell_out_name(prompt)))
+    return any(not each["thing"] for each in found) and not any(each["denied"] for each in found)
 
 
 def asks_to_stay_in_place(prompt: str) -> bool:
-    return bool(_IN_PLACE.search(spell_out_name(prompt)))
+    text = spell_out_name(prompt)
+    return bool(_IN_PLACE.search(text)) or any(each["denied"] for each in _ROOT_MOTION.finditer(text))

@@ -22,8 +22,8 @@ _PASSIVE = re.compile(
     re.IGNORECASE,
 )
 _TAKEN = re.compile(
-    r"\b(?:takes?|taking|receiv\w+) an? (?:\w+ )?(?:punch|kick|jab|hook|uppercut|slap|stab|slash|arrow|bullet)\b"
-    r"(?= (?:to|in|on|from)\b|$)",
+    r"\b(?:takes?|taking|receiv\w+) an? (?:hard |heavy |big )?"
+    r"(?:punch|kick|jab|hook|uppercut|slap|stab|slash|arrow|bullet)\b(?= (?:to|in|on)\b|$)",
     re.IGNORECASE,
 )
 _TO_A_STOP = re.compile(

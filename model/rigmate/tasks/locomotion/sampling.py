@@ -15,6 +15,7 @@ from ...core.arrays import HORIZONTAL
 from ...core.progress import Progress
 from ...core.skeleton import Skeleton
 from ...models.base import Model
+from ...models.language.clip_names import drop_all_options
 from ...models.sampling.known_motion import WAYPOINT_FRAMES, KnownMotion
 from ...models.sampling.windows import PromptSegment
 from ..generate import generate
@@ -80,7 +81,7 @@ class SetSampler:
         take = generate(
             self.model,
             self.skeleton,
-            prompt,
+            drop_all_options(prompt),  # a style may say "in place", but a set has options of its own
             seconds=seconds,
             fps=fps,
             seed=self.seed ^ attempt,
