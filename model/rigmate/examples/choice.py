@@ -35,6 +35,7 @@ UNHANDED = ("idle", "fidget", "sit idle", "get hit", "jump", "dance")
 WALKS = ("walk", "walk backward", "walk slowly")
 FASTEST_WALK, SCURRYING = 2.0, 3.0  # hip heights a second, above which no foot stays down; and the cost of each
 CREEPING, STANDING_STILL = 0.1, 4.0  # hip heights a second; and the cost of less, where the action must travel
+SLOWEST_PIVOT = 0.7  # hip heights a second; a slower walk is hurried so much in a turn that its feet slide
 TOO_FAINT = 3.0  # the cost of a gesture that was found in another action, and hardly shows
 WANDERING = 2.5  # for each hip height a second that a body travels while it sits, lies or rises
 
@@ -182,6 +183,8 @@ def _measure_miss(choice: Choice, aims: Aims, frames: int, is_described: bool) -
         cost += 1.5 * abs(np.log(max(found.turn / aims.turn, 0.1))) * (not choice.loops or found.turn * aims.turn <= 0)
     elif action.signal != "turning":
         cost += min(2.0, abs(found.turn) / 45)
+    if choice.pivots:
+        cost += 3 * max(0.0, np.log(SLOWEST_PIVOT / found.speed))
     if aims.direction is not None:
         cost += (float(angle_between(found.direction, aims.direction)) if found.speed > 0.1 else 120) / 18
     elif choice.travels and not is_described:

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 import rigmate
+from rigmate.anatomy.understand import understand
 from rigmate.core.errors import InputError
 from rigmate.core.rotations import from_quaternions
+from rigmate.examples.aims import Aims
+from rigmate.examples.choice import Chooser
 
 
 def velocity(take):
@@ -59,6 +62,13 @@ def test_an_animal_turns_on_the_spot_and_not_round_a_circle(model, rigs, soles, 
     feet = soles(rigs[rig], take).mean(axis=1)
     assert np.linalg.norm(feet[-1] - feet[0]) < 0.3 * take.understanding.scale
     assert turn(take) == pytest.approx(degrees, abs=5) and skating(rigs[rig], take) < 0.05
+
+
+def test_no_seed_turns_an_animal_by_a_walk_that_is_far_too_slow(model, rigs):
+    body = understand(rigs["dog"]).body
+    for seed in range(40):
+        chooser = Chooser(model.library, body, np.random.default_rng(seed))
+        assert chooser.named("turn", Aims(turn=90.0), 90).measures.speed > 0.5
 
 
 @pytest.mark.parametrize(("prompt", "speed"), [("walks at 1 m/s and turns left", 1.0), ("crawls at 0.4 m/s", 0.4)])
