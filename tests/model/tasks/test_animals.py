@@ -69,6 +69,26 @@ def test_a_flying_bird_keeps_its_wings_out_of_the_floor(model, bird):
     assert take.motion.positions[..., 1].min() > take.understanding.floor - 0.02 * take.understanding.scale
 
 
+def test_a_bird_that_is_built_level_does_not_dive_as_it_glides(model, bird):
+    positions = rigmate.generate(model, bird, "glides", seconds=2, seed=0).motion.positions
+    _, rise, run = (positions[:, bird.names.index("spine2")] - positions[:, bird.names.index("spine0")]).mean(axis=0)
+    assert abs(np.degrees(np.arctan2(rise, run))) < 20
+
+
+@pytest.mark.parametrize(("side", "sign"), [("left", 1), ("right", -1)])
+def test_a_bird_dips_its_inner_wing_in_a_turn(model, bird, side, sign):
+    positions = rigmate.generate(model, bird, f"glides and turns {side}", seconds=2, seed=0).motion.positions
+    left, right = (positions[20:40, bird.names.index(f"wing2.{each}"), 1].mean() for each in "LR")
+    assert sign * (right - left) > 0.15
+
+
+def test_a_dog_that_looks_up_raises_its_muzzle(model, rigs):
+    binding = understand(rigs["dog"])
+    tips = binding.to_body(rigmate.generate(model, rigs["dog"], "looks up", seconds=2, seed=0).motion).tips
+    muzzle = tips[:, binding.body.bones_of(Part.HEAD)[-1], 1]
+    assert muzzle[-1] > muzzle[0] + 0.1
+
+
 def test_a_hanging_tail_does_not_swing_into_the_hindquarters(actors):
     spine, _, *legs = RIGS["dog"]
     tail = ("tail", "spine0", [(0, 0.6, -0.33), (0, 0.5, -0.38), (0, 0.37, -0.39), (0, 0.24, -0.39)])

@@ -103,7 +103,8 @@ def test_no_part_is_dropped_or_moved(read, rig, prompt, actions, gestures):
 @pytest.mark.parametrize(
     ("prompt", "words"),
     [
-        ("stands with his arms crossed", "'his arms crossed'"),
+        ("stands with his hands in his pockets", "'his hands in his pockets'"),
+        ("walks with his hands behind his back", "'his hands behind his back'"),
         ("kneels down to tie a shoelace", "'tie a shoelace'"),
         ("does pull-ups", "'push-ups' in its place"),
     ],

@@ -206,3 +206,54 @@ def test_a_change_of_state_starts_in_the_one_and_ends_in_the_other(model, rigs, 
     take = rigmate.generate(model, rigs["person"], label, seconds=4, seed=0)
     low, high = take.motion.positions[[0, -1] if rises else [-1, 0], 0, 1]
     assert low < 0.75 < 0.85 < high and not take.warnings
+
+
+@pytest.mark.parametrize(
+    ("prompt", "actions"),
+    [
+        ("Sprint_Fwd_Loop", ["sprint"]),
+        ("Fall_Loop", ["fall through the air"]),
+        ("kneel idle", ["kneel and work"]),
+        ("relaxed idle", ["idle"]),
+        ("Rifle_Walk_Fwd", ["walk", "aim"]),
+        ("puts his hands on his hips", ["put the hands on the hips"]),
+        ("takes a kick to the ribs", ["get hit"]),
+        ("carries a box and walks forward", ["walk carrying"]),
+        ("walks with his hands behind his back", ["walk"]),
+        ("crouch to walk", ["crouch idle", "walk"]),
+        ("sad idle", ["idle"]),
+        ("takes a penalty kick", ["kick a ball"]),
+        ("draws a bow, aims and fires", ["shoot a bow"]),
+    ],
+)
+def test_names_and_turns_of_phrase_give_their_actions(read, prompt, actions):
+    condition = read(prompt)
+    assert ([match.action.name for match in condition.request.matches], condition.is_known) == (actions, True)
+
+
+@pytest.mark.parametrize("prompt", ["limps", "limping along with its head low"])
+def test_a_gait_that_the_body_lacks_gives_another_and_says_so(read, prompt):
+    request = read(prompt, "dog").request
+    assert request.actions[0].action.travel == "forward"
+    assert "in its place" in request.warnings[0]
+
+
+def test_gestures_that_are_listed_after_an_idle_go_on_together(read):
+    request = read("idle, look around, tail wag", "dog").request
+    assert [each.action.name for each in (*request.actions, *request.gestures)] == ["idle", "look around", "wag"]
+
+
+def test_a_new_sentence_does_not_spoil_the_one_before(read):
+    assert read("Eats calmly. A door slams, and it runs.", "dog").request.actions[0].action.name == "graze"
+    assert read("Jumps. Twice.").request.reading.count == 2
+
+
+def test_an_animal_that_gallops_to_a_halt_does_both(read):
+    assert [each.action.name for each in read("gallops to a sudden halt", "dog").request.matches] == ["gallop", "idle"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_walk_round_a_corner_goes_on_walking(model, rigs, seed):
+    take = rigmate.generate(model, rigs["person"], "walks and turns left", seconds=6, seed=seed)
+    assert np.linalg.norm(take.path.positions[-1] - take.path.positions[-31]) > 0.6
+    assert all(name.startswith("walk") for name in take.examples)

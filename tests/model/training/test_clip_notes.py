@@ -17,3 +17,7 @@ def test_the_built_in_library_has_the_present_notes():
         if (note := find_note(each.clip)) and (each.flaw, each.words) == (note.flaw, note.words)
     }
     assert kept and followed == kept
+
+
+def test_further_wordings_are_for_actions_of_the_built_in_library():
+    assert set(Catalogue().more_wordings) <= set(read_library(find_model(BUILT_IN)).numbers)

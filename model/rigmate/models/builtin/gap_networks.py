@@ -17,7 +17,7 @@ from .slots import PERSON_SLOTS, assign_slots
 
 FORMAT_VERSION = "2"
 SHIPPED = Path(__file__).parents[1] / "gap_weights"
-PEOPLES_SHARE = 0.7
+PEOPLES_SHARE = 0.8
 
 
 @dataclass(frozen=True)
