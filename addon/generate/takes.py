@@ -67,13 +67,14 @@ class TakeList:
         handle, earlier = animation.action_slot_handle if HAS_SLOTS else 0, animation.action.copy()
         earlier.name = animation.action.name.partition(EARLIER_SUFFIX)[0] + EARLIER_SUFFIX
         earlier.use_fake_user = False
-        with ExitStack() as cleanup, self._changing():
+        with ExitStack() as cleanup, self._changing() as baseline:
             cleanup.callback(bpy.data.actions.remove, earlier)
             yield requests.append
             if requests:
                 cleanup.pop_all()
                 present = self._entry_for(*own_action(self.rig))
-                self._add(earlier, handle, any(requests), present.name if present else NO_ACTION)
+                entry = self._add(earlier, handle, any(requests), present.name if present else NO_ACTION)
+                baseline.nla[entry.name] = nla_settings(self.rig)  # or it would play with those of the take before it
 
     def show(self, number: int | None) -> None:
         """None leaves the rig without an action."""

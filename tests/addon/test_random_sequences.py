@@ -159,6 +159,18 @@ class Animating(RuleBasedStateMachine):
             assert self.blender("not rig.animation_data or rig.animation_data.action_extrapolation == 'HOLD'")
 
 
+def test_an_earlier_copy_plays_with_the_nla_settings_of_its_action(blender, tmp_path):
+    state = Animating(blender, tmp_path)
+    state.start(has_strip=True, is_blocked=True)
+    state.inbetween(seed=1, skipped=1)
+    state.keep()
+    state.clear()
+    state.generate(seed=1, root_motion="HIPS")
+    state.flip(step=-1)
+    assert "(earlier)" in state.action
+    assert blender("rig.animation_data.action_extrapolation") == "HOLD"
+
+
 @pytest.mark.parametrize("sequences", [4, pytest.param(150, marks=pytest.mark.slow)])
 def test_nothing_of_the_animators_is_lost_or_changed(blender, tmp_path, sequences):
     options = settings(
