@@ -66,7 +66,7 @@ class Footing:
         above = _measure_heights(rig, profile, clip)
         is_still = length(np.diff(clip.path, axis=0)) * FPS < STILL
         return cls(
-            gap=float(_measure_gaps(rig, profile, motion).max()),
+            gap=float(_measure_gaps(rig, profile, clip).max()),
             depth=float(-(above - np.minimum(clip.rest[:, 1], 0))[is_made][:, clip.soles].min().clip(max=0)),
             skate=1 - float(is_still[:, clip.soles].any(axis=1).mean()),
             jolt=float(length(np.diff(clip.path[:, clip.soles], 2, axis=0))[is_made[1:-1]].max()),
@@ -88,9 +88,8 @@ def _measure_clearances(rig: HeldOutRig, profile: Profile, clip: Any) -> Floats:
     return np.stack([rises[:, foot].min(axis=1) for foot in rig.find_feet(clip)], axis=1)
 
 
-def _measure_gaps(rig: HeldOutRig, profile: Profile, motion: rigmate.Motion) -> Floats:
+def _measure_gaps(rig: HeldOutRig, profile: Profile, clip: Any) -> Floats:
     """(F - 3, feet): how far each is from the ground, where one of its points is still for three frames in a row."""
-    clip = rig.judge(motion)
     is_still = length(np.diff(clip.path, axis=0)) * FPS < STILL
     still = np.stack([is_still[:, foot].any(axis=1) for foot in rig.find_feet(clip)], axis=1)
     return np.abs(_measure_clearances(rig, profile, clip)) * (still[:-2] & still[1:-1] & still[2:])
@@ -104,7 +103,7 @@ def measure_ground(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, v
         found.append(Footing.of(rig, profile, take.motion))
         # A lifted paw may pause at the end of its swing, on any floor. That is still, but not planted.
         is_down = _measure_clearances(rig, LEVEL, rig.judge(generate().motion)) < TOUCHING
-        bearing.append(float((_measure_gaps(rig, profile, take.motion) * is_down).max()))
+        bearing.append(float((_measure_gaps(rig, profile, rig.judge(take.motion)) * is_down).max()))
         if verbose:
             print(f"{rig.name}, {profile.name}: {found[-1]}", *take.warnings)
     _summarise(found)

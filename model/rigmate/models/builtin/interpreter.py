@@ -99,7 +99,7 @@ class Interpreter:
         )
 
     def _read(self, prompt: str, body: Body) -> Request:
-        if self.taught and (whole := self.match(prompt, body)).action.name.casefold() == own_name(prompt).casefold():
+        if self.taught and is_taught_as(whole := self.match(prompt, body), prompt):
             return Request(Reading((prompt,)), (whole,))  # its sides and numbers describe the clip as it is
         text = spell_out_name(prompt)
         request = self._read_step(reword(drop_options(text)), body)
@@ -130,12 +130,15 @@ class Interpreter:
         """Neighbours that make one action, such as "runs and turns left" or "sits and waves", are read together."""
         clauses, is_taken = [self._read_clause(texts[0], body)], False
         for before, text in pairwise(texts):
-            clause, both = self._read_clause(text, body), self._read_clause(f"{before} and {text}", body)
-            may_join = not is_taken and f"{before} followed by {text}" not in whole
-            if is_taken := may_join and are_one(clauses[-1], clause, both, is_listed=len(texts) > 2):
-                clauses[-1] = both
+            clause, may_join = (
+                self._read_clause(text, body),
+                not is_taken and f"{before} followed by {text}" not in whole,
+            )
+            both = self._read_clause(f"{before} and {text}", body) if may_join else None
+            if both and are_one(clauses[-1], clause, both, is_listed=len(texts) > 2):
+                clauses[-1], is_taken = both, True
             else:
-                clauses.append(clause)
+                clauses, is_taken = [*clauses, clause], False
         return clauses
 
     def _read_clause(self, text: str, body: Body) -> Request:
@@ -180,6 +183,11 @@ def _with_gesture(request: Request, gesture: Match) -> Request | None:
     if not request.actions[0].is_known or any(each.action.bones == gesture.action.bones for each in request.matches):
         return None
     return replace(request, gestures=(*request.gestures, gesture))
+
+
+def is_taught_as(match: Match, prompt: str) -> bool:
+    """Whether it is an animator's own action, asked for by the very words that it was taught with."""
+    return match.action.name.casefold() == own_name(prompt).casefold()
 
 
 def own_name(prompt: str) -> str:

@@ -74,8 +74,9 @@ class Match:
         # A dog's lunge is an attack, though the word is nearer to an exercise.
         is_as_near = likeness[best] > likeness.max() - AS_NEAR or keywords[best] >= max(keywords.max(), 1)
         is_known = bool(len(order) and is_familiar and is_as_near)
-        stands_in = not is_known and lacks_the_gait and likeness.max() > SURE and _goes_ahead(library.actions[best])
-        is_known |= bool(len(order) and stands_in)
+        is_guess = is_known and library.keywords and not (keywords[best] or is_named[best]) and likeness[best] < SURE
+        if len(order) and not is_known and lacks_the_gait:
+            is_known = is_guess = bool(likeness.max() > SURE and _goes_ahead(library.actions[best]))
         offered = (
             library.actions[at] for at in order if (is_known and at == best) or library.actions[at].weight >= COMMON
         )
@@ -86,12 +87,7 @@ class Match:
             library.actions[best],
             is_known,
             tuple(each.name for each in islice(offered, SUGGESTIONS)),
-            is_guess=bool(
-                is_known
-                and (
-                    stands_in or (library.keywords and not (keywords[best] or is_named[best]) and likeness[best] < SURE)
-                )
-            ),
+            is_guess=bool(is_guess),
             keywords=int(keywords[best]),
             closeness=float(whole[best]),
         )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...core import limits
 from ...core.constraints import Constraints
-from ...models.builtin.interpreter import own_name
+from ...models.builtin.interpreter import is_taught_as
 from ...models.language.clip_names import asks_for_a_loop, asks_to_stay_in_place
 from ...models.sampling.conditioning import TextCondition
 from .numbers import travels
@@ -16,7 +16,7 @@ def apply_prompt_options(constraints: Constraints, script: Script, frames: int) 
     stays = bool(gaits) and not _has_more_to_say(constraints) and all(_stays(*each) for each in gaits)
     # In a sequence, the last step speaks for the whole: "walks, then waves, looping".
     prompt, condition = script.steps[-1].prompt, script.conditions[-1]
-    is_taught = condition.request and condition.request.actions[0].action.name.casefold() == own_name(prompt).casefold()
+    is_taught = condition.request and is_taught_as(condition.request.actions[0], prompt)
     loops = constraints.loop if is_taught else decide_loop(constraints, prompt, frames)
     return replace(constraints, loop=loops, in_place=constraints.in_place or stays)
 

@@ -4,6 +4,7 @@ import random
 import re
 import tomllib
 from dataclasses import dataclass, fields
+from functools import cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -39,7 +40,7 @@ def _read_table(name: str) -> dict[str, Any]:
 
 class Catalogue:
     def __init__(self) -> None:
-        table, self.more_wordings = map(_read_table, ("actions.toml", "wordings.toml"))
+        table = _read_table("actions.toml")
         self._skip = re.compile(table["skip"])
         self._measured = re.compile(table["measured"])
         self._subjects: dict[str, list[str]] = table["subjects"]
@@ -48,6 +49,10 @@ class Catalogue:
         self._own_pace: list[str] = table["own_pace"]
         self._settings: list[str] = table["settings"]
         self.actions = {entry["name"]: Action(**entry) for entry in table["action"]}
+
+    @cached_property
+    def more_wordings(self) -> dict[str, list[str]]:
+        return _read_table("wordings.toml")
 
     def classify(self, caption: str, morphology: str) -> Action | None:
         """The first of its `candidates`."""
