@@ -18,12 +18,21 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.spatial.distance import cdist
 
 import rigmate
 from rigmate.anatomy.local_poses import to_local
 from rigmate.core.arrays import HORIZONTAL, Floats, find_runs, length
-from rigmate.core.rotations import from_quaternions, inverse, rotate, scale_angles, to_quaternions
+from rigmate.core.rotations import (
+    from_columns,
+    from_quaternions,
+    inverse,
+    rotate,
+    scale_angles,
+    to_columns,
+    to_quaternions,
+)
 from rigmate.formats import RigFile, read_rig
 from rigmate.formats.gltf.write import GlbBuilder, bare_document
 from rigmate.training.data.sources import list_entries
@@ -40,6 +49,7 @@ LIMITS = {
     "marker against footfall, share of a cycle": 0.05,
     "skate of a blend, walk": 0.15,
     "skate of a blend, run": 0.15,
+    "skate of a blend, walk with run": 0.15,
     "skate of a cycle": 0.03,
     "skate of another clip": 0.03,
     "speed": 0.05,
@@ -121,6 +131,13 @@ def blend(skeleton: rigmate.Skeleton, one: rigmate.Motion, other: rigmate.Motion
     return rigmate.Motion(one.fps, to_quaternions(rotations), positions)
 
 
+def stretch(motion: rigmate.Motion, frames: int) -> rigmate.Motion:
+    """To so many frames, as an engine plays two cycles in step."""
+    own, times = np.arange(len(motion)), np.linspace(0, len(motion) - 1, frames)
+    rotations = from_columns(CubicSpline(own, to_columns(from_quaternions(motion.rotations)))(times))
+    return rigmate.Motion(motion.fps, to_quaternions(rotations), CubicSpline(own, motion.positions)(times))
+
+
 def measure_set(subject: Subject, made: rigmate.LocomotionSet, folder: Path, asked: dict[str, float]) -> Figures:
     made.save(subject.file, output := folder / "set.glb", overwrite=True)
     saved = read_rig(output)
@@ -143,6 +160,10 @@ def measure_set(subject: Subject, made: rigmate.LocomotionSet, folder: Path, ask
             )
     kind = "bipeds" if len(subject.legs) == 2 else "others"
     figures[f"footfall phase, walk against run, {kind}"][""] = _apart(phases["walk"][:, None], phases["run"])
+    both = [motions[f"{gait} Forward"] for gait in ("Walk", "Run")]
+    frames = round(np.mean([len(each) for each in both]))
+    mixed = subject.judge(blend(subject.skeleton, *(stretch(each, frames) for each in both)))
+    figures["skate of a blend, walk with run"][""] = mixed.skate(may_fly=True)
     for first, second in (("Walk Start", "Walk Forward"), ("Walk Forward", "Walk Stop"), ("Idle", "Walk Start")):
         figures["gap where two clips meet, hip heights"][f"{first}, {second}"] = _gap(subject, motions, first, second)
     for name in (clip.name for clip in made.clips if clip.kind in ("stop", "turn", "jump")):
@@ -153,8 +174,8 @@ def measure_set(subject: Subject, made: rigmate.LocomotionSet, folder: Path, ask
 def _measure_clip(
     subject: Subject, clip: rigmate.LocomotionClip, motion: rigmate.Motion, speed: float, figures: Figures
 ) -> None:
-    hips, is_cycle = subject.understanding.hips, clip.kind in ("walk", "run")
-    skate = subject.judge(motion).skate(may_fly=clip.kind in ("run", "jump"))
+    hips, is_cycle = subject.understanding.hips, clip.kind in ("walk", "run", "gallop")
+    skate = subject.judge(motion).skate(may_fly=clip.kind in ("run", "gallop", "jump"))
     figures["skate of a cycle" if is_cycle else "skate of another clip"][clip.name] = skate
     facing, travel = headings(motion, hips), motion.positions[-1, hips] - motion.positions[0, hips]
     if clip.kind not in ("start", "stop"):  # at the walk's first pose, the hips sway

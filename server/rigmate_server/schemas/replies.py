@@ -45,7 +45,7 @@ class FootfallBody(BaseModel):
 
 class LocomotionClipBody(BaseModel):
     name: str
-    kind: Literal["idle", "walk", "run", "start", "stop", "turn", "jump"]
+    kind: Literal["idle", "walk", "run", "gallop", "start", "stop", "turn", "jump"]
     loop: bool
     speed: float = Field(description="A second, even if it is in place. Of a start or a stop, that of the walk.")
     direction: float

@@ -71,7 +71,7 @@ class Footfall:
 @dataclass(frozen=True, eq=False)
 class LocomotionClip:
     name: str
-    kind: str  # idle, walk, run, start, stop, turn or jump
+    kind: str  # idle, walk, run, gallop, start, stop, turn or jump
     motion: Motion
     path: GroundPath  # what a root bone would carry
     loop: bool  # its last frame is its first, a stride further on

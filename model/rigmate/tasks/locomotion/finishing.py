@@ -18,7 +18,7 @@ from .transitions import Draft
 
 SIDES = {1: "Left", -1: "Right", 0: "Middle"}
 NEIGHBOURS = {"start": ("idle", "walk"), "stop": ("walk", "idle")}  # what plays before and after, if not the idle
-ACTIONS = {"start": "walk", "stop": "walk"}  # the library's name for a kind of clip, if it has another
+ACTIONS = {"start": "walk", "stop": "walk", "gallop": "run"}  # the library's name for a kind of clip, if it has another
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,10 +16,20 @@ from .directions import choose_velocity, find_spread, redirect
 from .planting import plant
 from .postures import compare_postures, find_arms, measure_posture, take_posture
 from .sampling import SetSampler
-from .strides import Stride, find_stride, keep_a_foot_down, lift_sooner, shorten_stances, shorten_steps, time_stride
+from .strides import (
+    Stride,
+    couple_diagonals,
+    find_stride,
+    keep_a_foot_down,
+    lift_sooner,
+    shorten_stances,
+    shorten_steps,
+    time_stride,
+)
 from .transitions import Draft
 
-WALK, RUN = "walks", "runs"
+WALK = "walks"
+SLOWEST_TROT, GALLOP_RATIO = 2.8, 1.3  # hip heights a second; and the least that a gallop is faster than the trot
 SECONDS = (3.0, 7.0, 7.0)  # of each attempt; a large animal's stride may take three
 FASTEST_WALK = 2.0  # hip heights a second, on up to four legs
 SPEED_RANGE = 0.3, 15.0  # that the model is asked for; slower, it only shuffles
@@ -38,7 +48,7 @@ class Gait:
     prompt: str
     stride: Stride
     examples: tuple[str, ...]
-    cycles: tuple[Draft, ...] = ()  # one for each direction
+    cycles: tuple[Draft, ...] = ()  # one for each direction; a gallop only goes forward
 
     @property
     def posture(self) -> Floats:
@@ -58,28 +68,47 @@ def make_walk(sampler: SetSampler, options: SetOptions) -> Gait:
     most = min(np.inf if walk.stride.body.plan == Plan.MANY_LEGS else FASTEST_WALK, (limit or np.inf) / RUN_RATIO[0])
     if speed is None and walk.stride.speed > most:
         walk = _sample_gait(sampler, "walk", walk.prompt, SLOWER * most)
-    stride = shorten_steps(keep_a_foot_down(walk.stride))
+    stride = shorten_steps(keep_a_foot_down(couple_diagonals(walk.stride)))
     walk = replace(walk, stride=time_stride(sampler.collider, stride, _limit(stride, speed), options.fps))
     return _keep(sampler, _add_cycles(sampler, walk, options, walk.posture), speed)
 
 
+def trots(sampler: SetSampler) -> bool:
+    """Whether the set's run is a trot. A gallop's footfalls are nothing like a walk's, so it is a clip apart."""
+    body = sampler.binding.body
+    return body.plan == Plan.FOUR_LEGS and sampler.model.encode_prompt("trots", body, sampler.progress).is_known
+
+
 def make_run(sampler: SetSampler, options: SetOptions, walk: Gait) -> Gait:
-    """Few runs were made in a style, so it is held as the walk is, wherever the style has changed that."""
     sampler.begin("Run Forward")
-    body, collider = walk.stride.body, sampler.collider
-    speed = asked = options.run_speed and options.run_speed / sampler.binding.unit
-    prompt, shares = _word_gait(sampler, "run", options.style) or RUN, np.zeros(len(body))
-    if walk.prompt != WALK and prompt == RUN:
+    speed = options.run_speed and options.run_speed / sampler.binding.unit
+    slowest = RUN_RATIO[0] * walk.stride.speed
+    if trots(sampler):
+        return _make_fast_gait(sampler, options, walk, "run", "trot", speed, max(slowest, SLOWEST_TROT))
+    return _make_fast_gait(sampler, options, walk, "run", "run", speed, slowest)
+
+
+def make_gallop(sampler: SetSampler, options: SetOptions, walk: Gait, run: Gait) -> Gait:
+    sampler.begin("Gallop Forward")
+    return _make_fast_gait(sampler, options, walk, "gallop", "run", None, GALLOP_RATIO * run.stride.speed)
+
+
+def _make_fast_gait(
+    sampler: SetSampler, options: SetOptions, walk: Gait, kind: str, verb: str, speed: float | None, slowest: float
+) -> Gait:
+    """Few runs were made in a style, so it is held as the walk is, wherever the style has changed that."""
+    body, collider, asked = walk.stride.body, sampler.collider, speed
+    prompt, shares = _word_gait(sampler, verb, options.style) or f"{verb}s", np.zeros(len(body))
+    if walk.prompt != WALK and prompt == f"{verb}s":
         plain = _sample_gait(sampler, "walk", WALK, None).posture
         shares = compare_postures(body, walk.posture, plain) * np.where(find_arms(body), RUNNING_ARMS, 1)
-    tries, slowest = dict[Gait, float](), RUN_RATIO[0] * walk.stride.speed
+    tries = dict[Gait, float]()
     for number in range(RUN_TRIES):
-        run = _sample_gait(sampler, "run", prompt, asked, number)
+        run = _sample_gait(sampler, kind, prompt, asked, number)
         if asked is None and run.stride.speed < slowest:
-            run = _sample_gait(sampler, "run", prompt, RUN_RATIO[1] * walk.stride.speed)
-        stride = shorten_stances(
-            replace(run.stride, motion=take_posture(body, run.stride.motion, walk.posture, shares))
-        )
+            run = _sample_gait(sampler, kind, prompt, max(slowest, RUN_RATIO[1] * walk.stride.speed))
+        stride = replace(run.stride, motion=take_posture(body, run.stride.motion, walk.posture, shares))
+        stride = shorten_stances(couple_diagonals(stride) if verb == "trot" else stride)
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
         run = _steady_run(collider, _add_cycles(sampler, replace(run, stride=stride), options, walk.posture))
         is_lame = not stride.duties.all()  # a leg never lands
@@ -91,7 +120,8 @@ def make_run(sampler: SetSampler, options: SetOptions, walk: Gait) -> Gait:
 
 
 def _add_cycles(sampler: SetSampler, gait: Gait, options: SetOptions, upright: Floats) -> Gait:
-    cycles = [_make_cycle(sampler, gait, degrees, upright) for degrees in options.bearings]
+    bearings = [0] if gait.kind == "gallop" else options.bearings
+    cycles = [_make_cycle(sampler, gait, degrees, upright) for degrees in bearings]
     return replace(gait, cycles=tuple(cycles))
 
 

@@ -11,7 +11,7 @@ from ..generate import choose_seed
 from ..pipeline.styling import Style
 from .clips import TURNS, LocomotionSet, SetOptions, check_legged
 from .finishing import Finisher
-from .gaits import make_run, make_walk
+from .gaits import make_gallop, make_run, make_walk, trots
 from .sampling import SetSampler
 from .standing import make_idle, make_jump, make_start, make_stop, make_turn
 
@@ -36,6 +36,8 @@ def locomotion_set(
 ) -> LocomotionSet:
     """An idle, a walk and a run in 4 or 8 directions, a start, a stop, four turns and a jump.
 
+    On four legs the run is a trot, and there is a forward gallop too.
+
     `style` is a word or two, such as "tired". The speeds are forward, in the skeleton's units a second. With
     `root_bone`, the rig's root bone carries the travel. If it has none, the hips do, and saving the set adds one.
     """
@@ -49,12 +51,14 @@ def locomotion_set(
     sampler = SetSampler(model, skeleton, corrections, binding, seed, progress, count=2 * directions + len(TURNS) + 4)
     finisher = Finisher(binding, options, finish, understanding.root if root_bone else None)
 
+    sampler.count += (gallops := trots(sampler))
     walk = make_walk(sampler, options)
-    run = make_run(sampler, options, walk)
+    gaits = [walk, run := make_run(sampler, options, walk)]
+    gaits += [make_gallop(sampler, options, walk, run)] if gallops else []
     name, idle = sampler.begin("Idle"), make_idle(sampler, walk)
     clips, pose = [finisher.finish(name, "idle", idle)], idle.motion[:1]
-    for gait in (walk, run):
-        for degrees, cycle in zip(options.bearings, gait.cycles, strict=True):
+    for gait in gaits:
+        for degrees, cycle in zip(options.bearings, gait.cycles, strict=False):
             speed = float(length(cycle.path.ground[1]) * fps)
             clips.append(finisher.finish(gait.name(degrees), gait.kind, cycle, speed, degrees))
     for kind, make in (("start", make_start), ("stop", make_stop)):

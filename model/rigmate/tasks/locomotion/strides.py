@@ -6,7 +6,7 @@ import numpy as np
 from scipy.signal import argrelmin
 from scipy.spatial.distance import cdist
 
-from ...anatomy.body import Body, BodyMotion, Part
+from ...anatomy.body import Body, BodyMotion, Part, Plan
 from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, Bools, Floats, find_runs, length
@@ -27,6 +27,8 @@ LONGEST_CUT = 0.1  # of a stride, from a stance that slips in blends
 LEAST_SUPPORT = 0.45  # of a stride, that such cuts leave to all the stances together; with less, a runner floats
 LONGEST_WAIT = 0.7  # of a stride, for the next foot to land; a bird that hops would wait for a whole one
 UNEVEN = 0.08  # of a stride; beyond it, a body limps or canters
+# When the left hind, right hind, left front and right front feet land. The third is 0.25 in a walk, and 0.5 in a trot.
+COUPLETS, FURTHEST_SHIFT = (0.0, 0.5, 0.4, 0.9), 0.27
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
 
 
@@ -99,7 +101,7 @@ def find_stride(collider: Collider, motion: BodyMotion) -> Stride | None:
 
 def time_stride(collider: Collider, stride: Stride, speed: float, fps: float, like: Stride | None = None) -> Stride:
     """At exactly that speed, from the left rear foot's landing. If the gaits are akin, its feet land as in `like`."""
-    unit = 2 if len(stride.duties) == 2 else 1  # in an odd number of frames, one of two steps would be longer
+    unit = 2 if len(stride.duties) <= 4 else 1  # in an odd number of frames, one of two steps would be longer
     frames = max(SHORTEST, unit * round(stride.distance / speed * fps / unit))
     steps = np.flatnonzero(stride.duties > 0)
     start = stride.landings[min(steps, key=lambda leg: _order_of(stride.body, leg))]
@@ -112,6 +114,24 @@ def time_stride(collider: Collider, stride: Stride, speed: float, fps: float, li
             phases = warped if np.diff(warped).min() > 0.5 / frames else shares
     timed = stride.resample(start + phases, speed * frames / fps, fps)
     return replace(timed, motion=plant(collider, timed.motion, timed.footwork, _centre_stiff_legs(timed)))
+
+
+def couple_diagonals(stride: Stride) -> Stride:
+    """On four legs, a walk and a trot are given the same footfalls, between theirs. A gallop keeps its own."""
+    body = stride.body
+    if body.plan != Plan.FOUR_LEGS or len(list_pairs(body)) != 2 or not stride.duties.all():
+        return stride
+    wanted = np.array(COUPLETS)[np.argsort(sorted(range(4), key=lambda leg: _order_of(body, leg)))]
+    shifts = (wanted - stride.landings + stride.landings[wanted.argmin()] + 0.5) % 1 - 0.5
+    if np.abs(shifts).max() > FURTHEST_SHIFT:
+        return stride
+    shifts -= shifts.mean()  # so that no leg is far out of time with the trunk
+    phases, rotations = np.linspace(0, 1, len(stride.motion)), stride.motion.rotations.copy()
+    for leg, shift in zip(body.legs, shifts, strict=True):
+        bones = [*leg.upper, *leg.foot]
+        rotations[:, bones] = stride.poses_at(phases - shift).rotations[:, bones]
+    motion = body.forward_kinematics(rotations, stride.motion.hips)
+    return replace(stride, motion=motion, landings=(stride.landings + shifts) % 1)
 
 
 def keep_a_foot_down(stride: Stride) -> Stride:
