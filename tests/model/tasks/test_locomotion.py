@@ -60,9 +60,10 @@ def facing_of(clip, hips):
 
 def test_each_clip_goes_as_it_says(made):
     _, clips = made
-    assert [clip.name for clip in clips.clips] == ["Idle", *CYCLES, "Walk Start", "Walk Stop", *TURNS, "Jump"]
+    cycles = [*CYCLES, *["Gallop Forward"] * (len(clips["Walk Forward"].footfalls) == 4)]
+    assert [clip.name for clip in clips.clips] == ["Idle", *cycles, "Walk Start", "Walk Stop", *TURNS, "Jump"]
     hips = clips.understanding.hips
-    for clip in map(clips.__getitem__, CYCLES):
+    for clip in map(clips.__getitem__, cycles):
         x, _, z = (clip.motion.positions[-1, hips] - clip.motion.positions[0, hips]) / clip.motion.seconds
         assert np.hypot(x, z) == pytest.approx(clip.speed, rel=0.01)
         assert abs((np.degrees(np.arctan2(x, z)) - facing_of(clip, hips).mean() - clip.direction + 180) % 360 - 180) < 3
@@ -89,6 +90,20 @@ def test_feet_are_planted_from_their_markers_on_and_in_blends(made):
                 assert planted[np.array([each.frame, each.frame - 3]), ends.index(each.joint)].tolist() == [True, False]
             planted, is_low = find_planted(collider, blend_halfway(binding.body, motion, neighbour))
             assert planted.any(axis=1)[is_low.any(axis=1)].mean() >= 0.85
+
+
+def test_the_walk_and_the_run_share_their_footfalls(made):
+    walk, run = (
+        {each.foot: each.frame / (len(clip.motion) - 1) for each in clip.footfalls}
+        for clip in (made[1]["Walk Forward"], made[1]["Run Forward"])
+    )
+    assert run == pytest.approx(walk, abs=0.05)
+
+
+def test_a_gallop_is_faster_than_the_trot(sets):
+    walk, run, gallop = (sets["dog"][1][f"{gait} Forward"] for gait in ("Walk", "Run", "Gallop"))
+    assert 1.5 * walk.speed < run.speed < gallop.speed / 1.2
+    assert (gallop.kind, gallop.loop, len(gallop.footfalls)) == ("gallop", True, 4)
 
 
 def test_clips_meet_the_idle_and_the_walk(made):
