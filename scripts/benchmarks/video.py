@@ -132,7 +132,6 @@ def measure_case(
     model: rigmate.Model, readers: dict[str, VideoReader], case: Case, cutouts: Cutouts
 ) -> dict[str, float]:
     body, code, seconds = case.binding.body, np.zeros(CODE_SIZE), (FRAMES - 1) / FPS
-    patches = next(iter(readers.values())).encode(cutouts)
 
     def measure(model: rigmate.Model, prompt: str = "") -> float:
         take = rigmate.generate(model, case.rig.skeleton, prompt, seconds=seconds, seed=0)
@@ -140,11 +139,11 @@ def measure_case(
 
     errors: dict[str, float] = {}
     for number, (name, reader) in enumerate(readers.items()):
-        footage = Footage(reader, cutouts, patches, np.arange(FRAMES) / FPS)
+        footage = Footage(reader, cutouts, pictures := reader.encode(cutouts), np.arange(FRAMES) / FPS)
         ways = {name: footage.read_motion(body, case.character.skin, code, 0)}
         if not number:
             ways["without the mesh"] = footage.read_motion(body, None, code, 0)
-            typical = reader.bodies[reader.choose_kind(cutouts, patches, body)]
+            typical = reader.bodies[reader.choose_kind(cutouts, pictures, body)]
             ways["through transfer"] = footage.read_through(typical, body, code, 0)
         errors |= {way: measure(FilmedModel(model, *read)) for way, read in ways.items()}
     catalogue = Catalogue()

@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-import av
 import numpy as np
 import pytest
 
@@ -219,6 +218,7 @@ def model():
 @pytest.fixture(scope="session")
 def write_video(tmp_path_factory):
     """`write_video(name, pictures)` gives the file's path. `stamps` are in milliseconds; `prepare` gets the stream."""
+    import av  # so that the other tests run where it is not installed
 
     def write(name, pictures, fps=10, *, codec="libx264", stamps=None, prepare=None, **options):
         path = tmp_path_factory.mktemp("video") / name

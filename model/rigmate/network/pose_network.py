@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .dinov2 import LowRankChanges
 from .layers import GatedMlp, mlp
 
 ABLATIONS = ("skin-features", "two-way-attention")
@@ -24,8 +25,10 @@ class PoseConfig:
     feature_size: int  # of a skin's or a whole picture's features
     joint_size: int
     kinds: int
-    width: int = 128
-    blocks: int = 4
+    width: int = 192
+    blocks: int = 5
+    changed_layers: int = 10  # of the image encoder
+    rank: int = 48  # of those changes
     without: str | None = None  # one of ABLATIONS
 
 
@@ -61,9 +64,10 @@ class Poses:
     swaps: Tensor  # (N, J) logits of the latter
     errors: Tensor  # (N, J) logarithms of the distance by which the place may be off
     presences: Tensor  # (N, J) logits that the subject has such a joint
-    facings: Tensor  # (N, J, 3)
+    rotations: Tensor  # (N, J, 2, 3, 3) of each bone from its neutral stance, twice as the depths; not orthonormal
     up: Tensor  # (N, 3)
     heading: Tensor  # (N, 3)
+    camera_errors: Tensor  # (N, 2) logarithms of the distances by which those two may be off
 
 
 class CrossAttention(nn.Module):
@@ -75,9 +79,9 @@ class CrossAttention(nn.Module):
     def forward(self, h: Tensor, others: Tensor, bias: Tensor) -> Tensor:
         """Both are normed already."""
         q = self.q(h).unflatten(-1, (len(FOCUS), -1)).transpose(1, 2)
-        k, v = self.kv(others).unflatten(-1, (2, len(FOCUS), -1)).permute(2, 0, 3, 1, 4)
-        shares = (q * q.shape[-1] ** -0.5 @ k.mT + bias).softmax(-1)  # in float32: short rows are slow in bfloat16
-        return self.proj((shares.to(v.dtype) @ v).transpose(1, 2).flatten(2))
+        k, v = (each.transpose(1, 2) for each in self.kv(others).unflatten(-1, (2, len(FOCUS), -1)).unbind(2))
+        attended = F.scaled_dot_product_attention(q, k, v, bias.to(q.dtype).contiguous())
+        return self.proj(attended.transpose(1, 2).flatten(2))
 
 
 class PoseBlock(nn.Module):
@@ -104,13 +108,15 @@ class PoseNetwork(nn.Module):
     def __init__(self, config: PoseConfig) -> None:
         super().__init__()
         self.config, width = config, config.width
+        self.encoder_changes = LowRankChanges(config.feature_size, config.changed_layers, config.rank)
         self.patch_in = nn.Linear(config.patch_size, width)
         self.place_in, self.guess_in = nn.Linear(4 * FREQUENCIES, width), nn.Linear(4 * FREQUENCIES, width)
         self.rest_in, self.skin_in = mlp(config.joint_size, width, width), nn.Linear(config.feature_size, width, False)
         self.summary_in = nn.Linear(config.feature_size, width)
         self.blocks = nn.ModuleList(PoseBlock(config) for _ in range(config.blocks))
         self.joint_pointer, self.patch_pointer = (nn.Linear(width, 3 * POINTER_SIZE) for _ in range(2))
-        self.joint_out, self.camera_out = mlp(width, width, 8), mlp(width, width, 6)
+        self.joint_out, self.camera_out = mlp(width, width, 5), mlp(width, width, 8)
+        self.rotation_out = mlp(width, 2 * width, 18)
         self.kind_out = nn.Linear(2 * config.feature_size, config.kinds)
 
     def forward(self, pictures: Pictures, rig: Joints) -> Poses:
@@ -120,16 +126,16 @@ class PoseNetwork(nn.Module):
         joint_bias, patch_bias = (
             HIDDEN * each[:, None, None] for each in (F.pad(rig.padding, (0, 1)), pictures.padding)
         )
-        focus = pictures.places.new_tensor(FOCUS)[:, None, None]
-        nearness, guesses = focus.new_zeros(1, 1, 1, 1), []
+        nearness, guesses = pictures.places.new_zeros(1, 1, 1, 1), []
         for block in self.blocks:
             joints, patches = block(joints, patches, nearness, joint_bias, patch_bias)
             guess, heat = self._point(joints, patches, pictures.places, patch_bias[:, 0])
             guesses.append(guess[:, :-1])
             joints = joints + self.guess_in(_waves(guess.detach()))
-            nearness = -focus * F.pad(torch.cdist(guess[:, :-1].detach(), pictures.places) ** 2, (0, 0, 0, 1))[:, None]
+            squares = F.pad(measure_squares(guess[:, :-1].detach(), pictures.places), (0, 0, 0, 1))
+            nearness = torch.stack([-focus * squares for focus in FOCUS], 1)
         own, camera = self.joint_out(_norm(joints[:, :-1])).float(), self.camera_out(_norm(joints[:, -1])).float()
-        swaps, errors, presences = own[..., 2:5].unbind(-1)
+        swaps, errors, presences = own[..., 2:].unbind(-1)
         return Poses(
             torch.stack(guesses),
             heat[:, :-1],
@@ -137,8 +143,10 @@ class PoseNetwork(nn.Module):
             swaps,
             errors - 2.5,
             presences,
-            own[..., 5:],
-            *camera.chunk(2, -1),
+            self.rotation_out(_norm(joints[:, :-1])).float().unflatten(-1, (2, 3, 3)),
+            camera[:, :3],
+            camera[:, 3:6],
+            camera[:, 6:] - 1.5,
         )
 
     def classify(self, pictures: Pictures) -> Tensor:
@@ -160,8 +168,15 @@ class PoseNetwork(nn.Module):
             return heat @ places + offsets, heat
 
 
+def measure_squares(joints: Tensor, patches: Tensor) -> Tensor:
+    """(N, J, P): the squared distances between places (N, J, 2) and (N, P, 2)."""
+    across, down = (joints[:, :, None, axis] - patches[:, None, :, axis] for axis in (0, 1))
+    return across.square() + down.square()
+
+
 def _norm(h: Tensor) -> Tensor:
-    return F.layer_norm(h, h.shape[-1:])
+    with torch.autocast(h.device.type, enabled=False):  # or it would go to float32, and back
+        return F.layer_norm(h, h.shape[-1:])
 
 
 def _waves(places: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """The optimisers: Muon for matrices, and AdamW for the rest."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -58,6 +58,18 @@ def make_block_optimizers(
     others = [each for each in network.parameters() if all(each is not matrix for matrix in matrices)]
     adam = torch.optim.AdamW(others, adam_rate, (0.9, 0.98), weight_decay=weight_decay, fused=True)
     return [*make_muons(matrices, muon_rate, weight_decay), adam]
+
+
+def compute_gradient(loss: Tensor, parameters: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """The loss, and its gradient as one vector. That is zero if the loss is not finite."""
+    gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, parameters, materialize_grads=True)])
+    return loss.detach(), gradient.nan_to_num_(0, 0, 0).mul_(loss.isfinite())
+
+
+def share_gradient(gradient: Tensor, parameters: Sequence[Tensor]) -> None:
+    """Each parameter's gradient becomes its part of the vector."""
+    for parameter, part in zip(parameters, gradient.split([each.numel() for each in parameters]), strict=True):
+        parameter.grad = part.view_as(parameter)
 
 
 def apply_gradients(network: nn.Module, optimizers: Iterable[torch.optim.Optimizer], rate_share: float) -> None:

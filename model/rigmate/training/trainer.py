@@ -5,10 +5,8 @@ import io
 import os
 import time
 import zipfile
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +30,7 @@ from .library import build_library
 from .loader import load_batches, repeat_while_waiting
 from .loss import flow_loss
 from .monitor import Monitor
-from .optim import make_optimizers
+from .optim import compute_gradient, make_optimizers, share_gradient
 from .recipe import Recipe
 from .shards import ShardSource
 
@@ -65,9 +63,10 @@ class Trainer:
         trained = [name for name, parameter in self.denoiser.named_parameters() if parameter.requires_grad]
         self.parameters: list[Tensor] = list(map(self.denoiser.get_parameter, trained))
         self.averaged_parameters: list[Tensor] = list(map(self.average.get_parameter, trained))
-        self.gradient = _flatten_gradients(self.parameters)
+        self.gradient = self.parameters[0].new_zeros(sum(each.numel() for each in self.parameters))
+        share_gradient(self.gradient, self.parameters)
         self._loss_and_gradient = CudaGraphed[Batch, Noise, tuple[Tensor, Tensor]](
-            partial(_compute_gradient, self.denoiser, self.parameters)
+            lambda batch, noise: compute_gradient(flow_loss(self.denoiser, batch, noise), self.parameters)
         )
         self.run_steps = 0
         if origin == folder / MODEL and (folder / CHECKPOINT).exists():
@@ -201,23 +200,6 @@ class Trainer:
         shares = (norms.clamp(0.7 * middle, 1.5 * middle) / norms).clamp(max=3) / self.recipe.batches_per_step
         total = self.accelerator.reduce(shares @ gradients, "sum")
         return total.div_(total.norm().clamp(min=1))
-
-
-def _compute_gradient(
-    denoiser: Denoiser, parameters: list[Tensor], batch: Batch, noise: Noise
-) -> tuple[Tensor, Tensor]:
-    loss = flow_loss(denoiser, batch, noise)
-    gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, parameters, materialize_grads=True)])
-    return loss.detach(), gradient.nan_to_num_(0, 0, 0).mul_(loss.isfinite())
-
-
-def _flatten_gradients(parameters: Sequence[Tensor]) -> Tensor:
-    """One vector, of which each parameter's gradient is a part."""
-    sizes = [parameter.numel() for parameter in parameters]
-    gradient = parameters[0].new_zeros(sum(sizes))
-    for parameter, part in zip(parameters, gradient.split(sizes), strict=True):
-        parameter.grad = part.view_as(parameter)
-    return gradient
 
 
 def _make_untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:

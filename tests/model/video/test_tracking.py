@@ -25,8 +25,8 @@ def film(poses, yaw, pitch=0.1):
     axes, (count, bones) = Camera.orbit(np.zeros(3), 1, yaw, pitch).axes, poses.tips.shape[:2]
     seen, flat = (poses.tips - poses.hips[:, None]) @ axes.T, np.ones((count, bones))
     up, ahead = np.tile(axes[:, 1], (count, 1)), np.tile(axes[:, 2], (count, 1))
-    facings = poses.rotations[..., 2] @ axes.T
-    return Detections(seen[..., :2], seen[..., [2, 2]], -flat, 0.02 * flat, flat, facings, up, ahead)
+    rotations, sure = np.stack([axes @ poses.rotations] * 2, axis=2), np.full((count, 2), 0.05)
+    return Detections(seen[..., :2], seen[..., [2, 2]], -flat, 0.02 * flat, flat, rotations, up, ahead, sure)
 
 
 def cutouts_of(is_shown, is_cut):
@@ -67,7 +67,7 @@ def test_a_few_frames_that_seem_to_face_away_are_turned_back(actor, stride):
             for a, b in zip(vars(true).values(), vars(away).values(), strict=True)
         )
     )
-    assert (settle_sides(actor.body, found, TIMES)[1].heading[:, 2] < 0).all()
+    assert (settle_sides(actor.body, found, TIMES)[2].heading[:, 2] < 0).all()
 
 
 def test_a_cut_is_no_turn_and_hidden_frames_are_unseen(actor, stride):

@@ -10,16 +10,16 @@ from scipy.spatial.distance import pdist
 import rigmate
 from rigmate.anatomy.body import Part
 from rigmate.anatomy.understand import understand
+from rigmate.core.arrays import unit
 from rigmate.core.errors import InputError
 from rigmate.core.rasteriser import rasterise
 from rigmate.core.video import CUTOUT_SIZE, Cutouts
 from rigmate.formats import read_rig
 from rigmate.formats.video import probe_video
 from rigmate.models import features
-from rigmate.models.video.patches import SIDE, load_image_encoder
+from rigmate.models.video.patches import Patches, load_image_encoder
 from rigmate.models.video.skin import Camera, Skin, find_square
 from rigmate.tasks import video as task
-from rigmate.training.video.painting import Painter
 
 FPS = 10
 
@@ -36,12 +36,12 @@ def cut_out(skin, clip, yaw):
         np.zeros((count, CUTOUT_SIZE, CUTOUT_SIZE, 3), np.uint8),
         np.zeros((count, CUTOUT_SIZE, CUTOUT_SIZE), bool),
     )
-    squares, painter = np.zeros((count, 3)), Painter(skin)
+    squares = np.zeros((count, 3))
     for frame in range(count):
         middle, side = find_square(seen := camera.project(skin.pose(motion, frame)))
         fragments = rasterise(((seen - middle) / side + 0.5) * CUTOUT_SIZE, skin.triangles, CUTOUT_SIZE)
-        normals = skin.turn_normals(camera.axes @ motion.rotations[frame])
-        colours = painter.paint(fragments, normals, np.random.default_rng(1), keeps_colours=False)
+        a, b, c = seen[fragments.corners.T]
+        colours = fragments.interpolate(skin.colours) * (0.4 + 0.6 * np.abs(unit(np.cross(b - a, c - a))[:, 2:]))
         masks[frame], squares[frame] = fragments.mask, [*middle[:2], side]
         pictures[frame, fragments.mask] = (255 * colours).clip(0, 255)
     frames = np.arange(count)
@@ -171,7 +171,8 @@ def test_with_every_patch_the_encoder_agrees_with_transformers():
     from rigmate.network.dinov2 import DEVIATION, MEAN
 
     pictures = torch.randint(256, (1, CUTOUT_SIZE, CUTOUT_SIZE, 3), generator=torch.Generator().manual_seed(0))
-    (ours,) = load_image_encoder(torch.device("cpu")).encode(pictures, torch.ones(1, SIDE * SIDE, dtype=torch.bool))
+    encoder, patches = load_image_encoder(torch.device("cpu")), Patches.cut(pictures, pictures[..., 0] >= 0)
+    (ours,) = encoder.encode(patches.pixels, patches.places, encoder.merge()).float()
     pixels = ((pictures / 255 - torch.tensor(MEAN)) / torch.tensor(DEVIATION)).permute(0, 3, 1, 2)
     theirs = AutoModel.from_pretrained("facebook/dinov2-small")(pixels).last_hidden_state[0]
     assert torch.cosine_similarity(ours, theirs).mean() > 0.995

@@ -18,7 +18,7 @@ from ..library.clip import Clip, PackedMotion
 from ..library.clip_file import ClipFile
 from ..tensor_file import read_verified_tensors, write_tensors
 
-FORMAT_VERSION = "1"  # also fixes the inputs: see patches.py, pose_inputs.py and sightings.py
+FORMAT_VERSION = "2"  # also fixes the inputs: see patches.py, pose_inputs.py and sightings.py
 POSE, LIFTER, BODIES = "pose.safetensors", "lifter.safetensors", "bodies.safetensors"
 SHIPPED = Path(__file__).parents[1] / "video_weights"
 

@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from ...anatomy.body import Body
 from ...core.arrays import Bools, Floats, Ints
-from ...network.pose_network import PoseNetwork
-from ...network.tensors import concatenate
+from ...network.pose_network import Pictures, PoseNetwork
+from ...network.tensors import concatenate, map_tensors, to_device
 from .kinds import KINDS
-from .patches import Patches
-from .pose_inputs import describe_joints, to_joints, to_pictures
-
-AT_ONCE = 32  # cutouts
+from .pose_inputs import to_joints
 
 
 @dataclass(frozen=True)
@@ -27,28 +23,31 @@ class Detections:
     swaps: Floats  # (N, B)
     errors: Floats  # (N, B) distances
     presences: Floats  # (N, B)
-    facings: Floats  # (N, B, 3)
+    rotations: Floats  # (N, B, 2, 3, 3)
     up: Floats  # (N, 3)
     heading: Floats  # (N, 3)
+    camera_errors: Floats  # (N, 2) distances
 
     def __getitem__(self, frames: Ints | Bools) -> "Detections":
         return Detections(*(each[frames] for each in vars(self).values()))
 
 
 @torch.no_grad()
-def detect_joints(network: PoseNetwork, cutouts: Sequence[Patches], body: Body, skin: Tensor | None) -> Detections:
-    device, described, parts = network.patch_in.weight.device, describe_joints(body), []
-    for first in range(0, len(cutouts), AT_ONCE):
-        count = len(some := cutouts[first : first + AT_ONCE])
-        poses = network(to_pictures(some, device), to_joints([described] * count, [skin] * count, device))
-        own = poses.places[-1], poses.depths, poses.swaps, poses.errors.exp(), poses.presences, poses.facings
-        parts.append((*(each[:, : len(body)] for each in own), poses.up, poses.heading))
+def detect_joints(network: PoseNetwork, cutouts: Sequence[Pictures], body: Body, skin: Tensor | None) -> Detections:
+    rig, parts = to_device(to_joints(body, skin), network.patch_in.weight.device), []
+    for some in cutouts:
+        poses = network(_in_float32(some), concatenate([rig] * len(some.places)))
+        own = poses.places[-1], poses.depths, poses.swaps, poses.errors.exp(), poses.presences, poses.rotations
+        parts.append((*(each[:, : len(body)] for each in own), poses.up, poses.heading, poses.camera_errors.exp()))
     return Detections(*(each.cpu().double().numpy() for each in concatenate(parts)))
 
 
 @torch.no_grad()
-def rate_kinds(network: PoseNetwork, cutouts: Sequence[Patches]) -> dict[str, float]:
-    """Each kind's chance, on average over some of the cutouts."""
-    some = [cutouts[number] for number in np.linspace(0, len(cutouts) - 1, AT_ONCE).astype(int)]
-    chances = network.classify(to_pictures(some, network.patch_in.weight.device)).softmax(-1).mean(0)
-    return dict(zip(KINDS, chances.tolist(), strict=True))
+def rate_kinds(network: PoseNetwork, cutouts: Sequence[Pictures], is_shown: Bools) -> dict[str, float]:
+    """Each kind's chance, on average over the cutouts that show the subject."""
+    chances = torch.cat([network.classify(_in_float32(some)) for some in cutouts]).softmax(-1).cpu().numpy()
+    return dict(zip(KINDS, chances[is_shown].mean(axis=0).tolist(), strict=True))
+
+
+def _in_float32(pictures: Pictures) -> Pictures:
+    return map_tensors(lambda tensor: tensor.float() if tensor.is_floating_point() else tensor, pictures)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
 from pathlib import Path
 
 import torch
@@ -10,12 +9,12 @@ import torch
 from ...anatomy.body import Body
 from ...core.progress import Progress, silent
 from ...core.video import Cutouts
-from ...network.pose_network import PoseNetwork
+from ...network.pose_network import Pictures, PoseNetwork
 from ..builtin.denoiser import Denoiser
 from . import checkpoint
 from .detections import rate_kinds
 from .kinds import KIND_OF_LABEL
-from .patches import Patches, encode_cutouts, load_image_encoder
+from .patches import Patches, load_image_encoder
 
 AT_ONCE = 8  # cutouts
 # Added to a kind's chance if the detector names it, and if the rig is of it. The detector is seldom wrong about people.
@@ -32,18 +31,21 @@ class VideoReader:
     def device(self) -> torch.device:
         return self.lifter.device
 
-    def encode(self, cutouts: Cutouts, progress: Progress = silent) -> list[Patches]:
-        encoder, patches = load_image_encoder(self.device, progress), []
+    @torch.no_grad()
+    def encode(self, cutouts: Cutouts, progress: Progress = silent) -> list[Pictures]:
+        """A few cutouts to each."""
+        encoder, encoded = load_image_encoder(self.device, progress), []
+        matrices = encoder.merge(self.pose_network.encoder_changes())
         for first in range(0, len(cutouts), AT_ONCE):
             progress("Finding the joints", first / len(cutouts))
-            some = slice(first, first + AT_ONCE)
-            patches += encode_cutouts(encoder, cutouts.pictures[some], cutouts.masks[some])
-        return patches
+            some = (each[first : first + AT_ONCE] for each in (cutouts.pictures, cutouts.masks))
+            patches = Patches.cut(*(torch.tensor(each, device=self.device) for each in some))
+            encoded.append(patches.encode(encoder, matrices))
+        return encoded
 
-    def choose_kind(self, cutouts: Cutouts, patches: list[Patches], body: Body) -> str:
+    def choose_kind(self, cutouts: Cutouts, pictures: list[Pictures], body: Body) -> str:
         """Animators mostly choose footage of the rig's own kind, so that settles a doubt."""
-        shown = list(compress(patches, cutouts.is_shown))
-        chances, named = rate_kinds(self.pose_network, shown), KIND_OF_LABEL.get(cutouts.label)
+        chances, named = rate_kinds(self.pose_network, pictures, cutouts.is_shown), KIND_OF_LABEL.get(cutouts.label)
 
         def rate(kind: str) -> float:
             weight = PERSON_WEIGHT if kind == "people" else LABEL_WEIGHT

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from ...anatomy.body import Body
+from ...anatomy.body import MIRROR, Body
 from ...core.arrays import Bools, Floats, length
 from .detections import Detections
 from .limb_pairs import find_pairs, find_twins
@@ -18,8 +18,8 @@ HISTORY = 5  # frames
 LEAST_ERROR = 0.02
 
 
-def settle_sides(body: Body, found: Detections, times: Floats) -> tuple[Floats, Detections]:
-    """The tips (N, B, 3), and the rest to go with them."""
+def settle_sides(body: Body, found: Detections, times: Floats) -> tuple[Floats, Floats, Detections]:
+    """The tips (N, B, 3), the rotations (N, B, 3, 3), and the rest to go with them."""
     twins, pairs = find_twins(body), find_pairs(body)
     found = _flip(found, twins, _choose_flips(found.heading[:, 2], times))
     is_swapped = np.zeros(found.swaps.shape, bool)
@@ -31,7 +31,8 @@ def settle_sides(body: Body, found: Detections, times: Floats) -> tuple[Floats, 
         is_swapped[:, pair] = _choose_swaps(gaps, spreads, found.swaps[:, pair].mean(axis=1), times)[:, None]
     frames, bones = np.arange(len(times))[:, None], np.where(is_swapped, twins, np.arange(len(body)))
     tips = np.dstack([found.places[frames, bones], found.depths[frames, bones, is_swapped.astype(int)]])
-    return tips, replace(found, errors=found.errors[frames, bones])
+    rotations = found.rotations[frames, bones, is_swapped.astype(int)]
+    return tips, rotations, replace(found, errors=found.errors[frames, bones])
 
 
 def _flip(found: Detections, twins: np.ndarray, is_flipped: Bools) -> Detections:
@@ -42,9 +43,10 @@ def _flip(found: Detections, twins: np.ndarray, is_flipped: Bools) -> Detections
         found.swaps[:, twins],
         found.errors[:, twins],
         found.presences[:, twins],
-        found.facings[:, twins] * IN_DEPTH,
+        found.rotations[:, twins] * IN_DEPTH[:, None] * MIRROR,
         found.up,
         found.heading * IN_DEPTH,
+        found.camera_errors,
     )
     pairs = zip(vars(flipped).values(), vars(found).values(), strict=True)
     return Detections(*(np.where(is_flipped, one.T, other.T).T for one, other in pairs))

@@ -62,7 +62,7 @@ class Guide:
     def of(cls, body: Body, seen: Sightings, codes: Tensor) -> "Guide":
         """`codes` (N, CODE_SIZE) are of the prompts."""
         is_seen, rest = seen.errors < UNSEEN, seen.tips.new_tensor(body.tips)
-        steps = _fit_to_body(body, seen.tips, is_seen)
+        steps = fit_to_body(body, seen.tips, is_seen)
         tips = seen.tips.new_tensor(find_lines(body)) @ steps
         clearances = torch.where(torch.from_numpy(np.isin(range(len(body)), body.soles)), rest[:, 1], 0.08)
         heights = (clearances - tips[..., 1]).amax(-1, keepdim=True) if body.legs else rest[0, 1]
@@ -99,7 +99,7 @@ def find_lines(body: Body) -> np.ndarray:
     return lines
 
 
-def _fit_to_body(body: Body, tips: Tensor, is_seen: Tensor) -> Tensor:
+def fit_to_body(body: Body, tips: Tensor, is_seen: Tensor) -> Tensor:
     """The steps from each parent's tip to its child's, with each chain scaled to the body's. Unseen ones rest."""
     steps, rest = tips - tips[:, :, body.parents], tips.new_tensor(body.tips - body.tips[body.parents])
     members = tips.new_tensor(np.array([np.isin(range(len(body)), chain.bones) for chain in body.chains]))

@@ -76,11 +76,6 @@ class Skin:
         maps = np.concatenate([motion.rotations[frame].swapaxes(1, 2), motion.tips[frame, :, None]], axis=1)
         return self.offsets.reshape(len(self.offsets), -1) @ maps.reshape(-1, 3).astype(np.float32)
 
-    def turn_normals(self, rotations: Floats) -> Floats:
-        """(V, 3), by the bones' rotations (B, 3, 3)."""
-        blended = self.weights @ rotations.reshape(-1, 9).astype(np.float32)
-        return np.einsum("vij,vj->vi", blended.reshape(-1, 3, 3), self.normals)
-
 
 @dataclass(frozen=True)
 class Camera:

@@ -11,7 +11,7 @@ from ...core.arrays import Floats, unit
 from ...core.rasteriser import rasterise
 from ...core.video import CUTOUT_SIZE
 from ...network.dinov2 import PATCH, Dinov2
-from .patches import SIDE, encode_cutouts
+from .patches import FEATURE_SIZE, SIDE, Patches
 from .skin import Camera, Skin, find_square
 
 # Yaw and pitch in degrees: from the six faces of a cube, and its eight corners.
@@ -21,7 +21,7 @@ FEWEST_PIXELS = 20  # over all views, of a bone that has skin
 
 
 def measure_skin_features(encoder: Dinov2, skin: Skin) -> Tensor:
-    """(B, FEATURE_SIZE), in steps of FEATURE_STEP. A bone without skin has those of the nearest one with some."""
+    """(B, FEATURE_SIZE), by the unchanged encoder. A bone without skin has those of the nearest one with some."""
     pictures = np.zeros((len(VIEWS), CUTOUT_SIZE, CUTOUT_SIZE, 3), np.uint8)
     masks, weights = np.zeros(pictures.shape[:-1], bool), np.zeros((len(VIEWS), SIDE * SIDE, len(skin.body)))
     for view, angles in enumerate(VIEWS):
@@ -35,10 +35,12 @@ def measure_skin_features(encoder: Dinov2, skin: Skin) -> Tensor:
         shown = np.zeros((SIDE * SIDE, len(skin.offsets)))
         np.add.at(shown, ((rows // PATCH * SIDE + columns // PATCH)[:, None], fragments.corners), fragments.shares)
         weights[view] = shown @ skin.weights
-    views = encode_cutouts(encoder, pictures, masks)
-    shares: Floats = np.concatenate([own[each.places.numpy()] for own, each in zip(weights, views, strict=True)])
+    patches = Patches.cut(*(torch.from_numpy(each).to(encoder.device) for each in (pictures, masks)))
+    seen_as = patches.encode(encoder, encoder.merge()).patches[patches.places >= 0][:, :FEATURE_SIZE]
+    places = patches.places.cpu().numpy()
+    shares: Floats = weights[np.nonzero(places >= 0)[0], places[places >= 0]]
     totals = shares.sum(axis=0)
-    pooled = shares.T @ np.concatenate([each.features.numpy() for each in views]) / np.maximum(totals, 1e-6)[:, None]
+    pooled = shares.T @ seen_as.float().cpu().numpy() / np.maximum(totals, 1e-6)[:, None]
     middles = (skin.body.heads + skin.body.tips) / 2
     nearest = np.where(totals >= FEWEST_PIXELS, cdist(middles, middles), np.inf).argmin(axis=1)
     return torch.from_numpy(pooled[np.where(totals >= FEWEST_PIXELS, np.arange(len(totals)), nearest)]).float()

@@ -5,19 +5,20 @@ import torch
 from scipy.linalg import solve_banded
 from scipy.ndimage import gaussian_filter1d, median_filter
 
-from ...anatomy.body import Body, Plan
+from ...anatomy.body import Body
 from ...core.arrays import Bools, Floats, cross, length, project_off, unit
-from ...core.rotations import about_y
+from ...core.rotations import about_y, from_columns, inverse, to_columns
 from ...core.video import Cutouts
 from ...network.tensors import map_tensors
 from .detections import Detections
 from .sides import settle_sides
-from .sightings import RISE_FRAMES, UNSEEN, Sightings
+from .sightings import RISE_FRAMES, UNSEEN, Sightings, find_lines, fit_to_body
 
 # Blurs, in frames:
-TIP_BLUR, DEPTH_BLUR, HEADING_BLUR, SIZE_BLUR, UP_BLUR = 0.7, 1.5, 4.0, 20.0, 45.0
-LARGEST_ERROR, TRUNK_SHARE = 0.5, 0.67
-HEADING_ERROR = 0.01  # where the joints' errors are n times this, the heading is steadied over about n frames
+TIP_BLUR, DEPTH_BLUR, HEADING_BLUR, SIZE_BLUR, UP_BLUR, LASTING_BLUR = 0.7, 1.5, 4.0, 20.0, 45.0, 30.0
+LARGEST_ERROR = 0.5
+HEADING_ERROR = 0.03  # where the heading's error is n times this, it is steadied over about n frames
+TURNED_SHARE, LASTING_SHARE = 0.5, 0.3  # that the rotations have in the tips; and besides, in what lasts
 
 
 def track_body(body: Body, cutouts: Cutouts, found: Detections, times: Floats) -> Sightings:
@@ -41,7 +42,7 @@ def track_body(body: Body, cutouts: Cutouts, found: Detections, times: Floats) -
 
 def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections, times: Floats) -> tuple[Floats, ...]:
     seen_at = cutouts.times[own]
-    places, found = settle_sides(body, found, seen_at)
+    places, rotations, found = settle_sides(body, found, seen_at)
 
     def resample(values: Floats, blur: float, weights: Floats | float = 1.0) -> Floats:
         """Along straight lines, and then blurred."""
@@ -57,19 +58,17 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
     tips = np.dstack([resample(spokes[..., :2], TIP_BLUR, trust), resample(spokes[..., 2:], DEPTH_BLUR, trust)])
     errors = (resample(found.errors * halves[:, None], TIP_BLUR) / scales[:, None]).clip(1e-3, LARGEST_ERROR)
 
-    doubts = found.errors[:, is_present].mean(axis=1, keepdims=True)
-    up, ahead = unit(resample(found.up, UP_BLUR, doubts**-2)), _interpolate(found.heading, seen_at, times)
-    if body.plan != Plan.HUMANOID:
-        extents, along = np.ptp(body.tips, axis=0), _find_trunk_axis(body, tips, is_present)
-        ahead += TRUNK_SHARE * (extents[2] / extents.max()) ** 3 * (along - ahead)  # less where wings outspan it
-        if not body.legs:  # nothing but its own length says what is level
-            up = unit(project_off(up, unit(_blur(along, UP_BLUR))))
-    axes, headings = _find_axes(up, ahead, _interpolate(doubts[:, 0], seen_at, times))
+    up_errors, heading_errors = found.camera_errors.T
+    up, ahead = unit(resample(found.up, UP_BLUR, up_errors[:, None] ** -2)), _interpolate(found.heading, seen_at, times)
+    if not body.legs:  # nothing but its own length says what is level
+        up = unit(project_off(up, unit(resample(rotations[:, 0, :, 2], UP_BLUR))))
+    axes, headings = _find_axes(up, ahead, _interpolate(heading_errors, seen_at, times))
+    rotations = inverse(axes)[:, None] @ from_columns(resample(to_columns(rotations), TIP_BLUR, trust))
     hips = cutouts.squares[own, 1] - cutouts.shifts[own, 1] + places[:, 0, 1] * halves
     rises = -np.cumsum(np.diff(resample(hips, TIP_BLUR), prepend=hips[0]) / scales)
     return (
-        tips / scales[:, None, None] @ axes,
-        unit(resample(found.facings, DEPTH_BLUR)) @ axes,
+        _join_readings(body, tips / scales[:, None, None] @ axes, rotations, is_present),
+        rotations[..., 2],
         np.where(is_present, errors, UNSEEN),
         axes[:, 2],
         np.diff(headings, append=headings[-1]),
@@ -77,10 +76,17 @@ def _track_shot(body: Body, cutouts: Cutouts, own: np.ndarray, found: Detections
     )
 
 
-def _find_trunk_axis(body: Body, tips: Floats, is_present: Bools) -> Floats:
-    """(F, 3) from tail to head, by least squares. An animal's joints show its heading better than the network."""
-    bones = [bone for chain in body.chains if not chain.side for bone in chain.bones if is_present[bone] or not bone]
-    return unit((body.tips[bones, 2] - body.tips[bones, 2].mean()) @ tips[:, bones])
+def _join_readings(body: Body, placed: Floats, rotations: Floats, is_present: Bools) -> Floats:
+    """(F, B, 3): the tips as they were placed in the picture, drawn towards those that the rotations give.
+
+    Places follow the footage more closely. But they have the subject's build, and rotations keep the rig's.
+    """
+    for bone in 1 + np.flatnonzero(~is_present[1:]):
+        rotations[:, bone] = rotations[:, body.parents[bone]]
+    steps = fit_to_body(body, torch.tensor(placed[None]), torch.tensor(is_present).expand(1, len(placed), -1))
+    placed = find_lines(body) @ steps[0].numpy()
+    misses = body.forward_kinematics(rotations, np.zeros((len(placed), 3))).tips - placed
+    return placed + TURNED_SHARE * misses + LASTING_SHARE * _blur(misses, LASTING_BLUR)
 
 
 def _find_axes(up: Floats, ahead: Floats, doubts: Floats) -> tuple[Floats, Floats]:

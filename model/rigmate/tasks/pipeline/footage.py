@@ -15,11 +15,12 @@ from ...models.builtin.activations import compare_bones
 from ...models.video.detections import Detections, detect_joints
 from ...models.video.kinds import KIND_OF_LABEL, KINDS, TITLES, is_of_kind
 from ...models.video.lifting import lift
-from ...models.video.patches import Patches, load_image_encoder
+from ...models.video.patches import load_image_encoder
 from ...models.video.reader import VideoReader
 from ...models.video.skin import Skin
 from ...models.video.skin_features import measure_skin_features
 from ...models.video.tracking import track_body
+from ...network.pose_network import Pictures
 from ...retargeting.direct import retarget_features
 from ...retargeting.matching import Matching
 
@@ -34,14 +35,14 @@ class Footage:
 
     reader: VideoReader
     cutouts: Cutouts
-    patches: list[Patches]
+    pictures: list[Pictures]
     times: Floats
 
     def read_motion(
         self, body: Body, skin: Skin | None, code: Floats, seed: int, progress: Progress = silent
     ) -> tuple[Floats, list[str]]:
         """Features and warnings. A rig of another kind than the subject gets a typical body's motion, transferred."""
-        kind = self.reader.choose_kind(self.cutouts, self.patches, body)
+        kind = self.reader.choose_kind(self.cutouts, self.pictures, body)
         if is_of_kind(body, kind):
             clip, warnings = self.read_directly(body, skin, code, seed, progress)
         else:
@@ -54,7 +55,7 @@ class Footage:
         self, body: Body, skin: Skin | None, code: Floats, seed: int, progress: Progress = silent
     ) -> tuple[Floats, list[str]]:
         looks = measure_skin_features(load_image_encoder(self.reader.device), skin) if skin else None
-        found = detect_joints(self.reader.pose_network, self.patches, body, looks)
+        found = detect_joints(self.reader.pose_network, self.pictures, body, looks)
         seen = track_body(body, self.cutouts, found, self.times)
         clip = lift(self.reader.lifter, body, seen, code, seed, progress)
         aimed = aim_bones(body, features.decode_poses(body, clip))  # positions are known better than rotations

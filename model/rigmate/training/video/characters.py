@@ -1,5 +1,6 @@
 """The corpus's skinned characters, which are rendered to train on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,10 +8,14 @@ from ...anatomy.understand import understand
 from ...core.errors import RigmateError
 from ...core.progress import Progress, silent
 from ...formats import read_rig
+from ...models.video.kinds import KINDS
 from ...models.video.skin import Skin
+from ...models.video.skin_features import measure_skin_features
+from ...network.dinov2 import Dinov2
 from ..data.body_groups import body_group_of
 from ..data.corpus import Corpus
 from ..data.sources import list_entries
+from .figures import Figure, Subject
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,3 +48,13 @@ def read_characters(
         if skin:
             characters.append(Character(path, entry.family, body_group_of(clip), bool(entry.held_out), skin))
     return characters
+
+
+def choose_subjects(characters: Sequence[Character], encoder: Dinov2, progress: Progress = silent) -> list[Subject]:
+    """Those that may be trained on."""
+    chosen, subjects = [each for each in characters if not each.is_held_out and each.group in KINDS], []
+    for number, each in enumerate(chosen):
+        progress("Measuring skin features", number / len(chosen))
+        looks = measure_skin_features(encoder, each.skin).numpy()
+        subjects.append(Subject(Figure.of(each.skin), each.group, each.family, looks))
+    return subjects

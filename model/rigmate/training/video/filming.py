@@ -1,73 +1,74 @@
 """What a camera and a segmenter do to a clean render: blur, noise, haze, a rough mask, shadows and occluders."""
 
-import numpy as np
-from numpy.random import Generator
-from PIL import Image, ImageDraw, ImageFilter
+import torch
+from torch import Tensor
+from torch.nn import functional as F
 
-from ...core.arrays import Bools, Floats
-from ...core.video import CUTOUT_SIZE
+from ...network.device import choose_precision
+from .dice import Dice
+from .rasterising import Fragments
 
-SHAPE = (CUTOUT_SIZE, CUTOUT_SIZE)
-GREY_CHANCE, DARK_CHANCE, HAZE_CHANCE, SMALL_CHANCE, SMEAR_CHANCE = 0.2, 0.12, 0.2, 0.4, 0.2
-SHADOW_CHANCE, OCCLUDER_CHANCE, LOAD_CHANCE = 0.1, 0.12, 0.15
-
-
-def film(mask: Bools, colours: Floats, rng: Generator, load: Floats | None = None) -> tuple[np.ndarray, Bools]:
-    """The picture and its mask, from the colours (P, 3) of the true mask's pixels. `load` is where a rider may sit."""
-    if rng.random() < DARK_CHANCE:
-        colours = colours * rng.uniform(0.1, 0.4) + rng.uniform(0, 0.15)
-    pixels = np.array(_draw_blobs(rng, "RGB", int(rng.integers(2, 12))))
-    pixels[mask] = (255 * colours).clip(0, 255)
-    picture, outline = Image.fromarray(pixels), Image.fromarray(mask.view(np.uint8) * 255)
-    _add_clutter(picture, outline, mask, load, rng)
-    return _spoil_picture(picture, rng), _spoil_mask(outline, rng)
+GREY_CHANCE, DARK_CHANCE, HAZE_CHANCE, SMALL_CHANCE, SMEAR_CHANCE = 0.15, 0.1, 0.2, 0.4, 0.2
+SHADOW_CHANCE, OCCLUDER_CHANCE, LEAK_CHANCE = 0.1, 0.15, 0.15
 
 
-def _add_clutter(picture: Image.Image, outline: Image.Image, mask: Bools, load: Floats | None, rng: Generator) -> None:
-    rows, columns = np.nonzero(mask)
+def film(fragments: Fragments, colours: Tensor, marks: Tensor) -> tuple[Tensor, Tensor]:
+    """Bytes (N, H, W, 3) and their masks, from the colours (P, 3) of the true masks' pixels.
 
-    def add(x: float, y: float, width: float, height: float, brightest: int, is_subject: bool) -> None:
-        box = (x - width, y - height, x + width, y + height)
-        ImageDraw.Draw(picture).ellipse(box, tuple(rng.integers(brightest, size=3).tolist()))
-        ImageDraw.Draw(outline).ellipse(box, 255 * is_subject)
+    `marks` (N, 3, 2) are the places of the figure's lowest point and of any two others.
+    """
+    dice, dtype = Dice(len(marks), marks.device), choose_precision(marks.device)
+    size, each = fragments.masks.shape[1], dice.for_pixels(fragments.pictures)
+    darkened = colours * each.uniform(0.1, 0.4, 1) + each.uniform(0, 0.15, 1)
+    colours = torch.where(each.chance(DARK_CHANCE, 1), darkened, colours).clamp(0, 1).to(dtype)
+    scenery = _draw_blobs(0.6 * dice.uniform(0, 1, 1, 7, 7) + dice.uniform(0, 0.4, 3, 7, 7), size, dtype)
 
-    if load is not None:
-        for rise in np.linspace(-0.05, rng.uniform(0.1, 0.25), 4) * CUTOUT_SIZE:
-            add(load[0] + rng.normal(0, 5), load[1] - rise, rng.uniform(6, 16), rng.uniform(9, 18), 255, True)
-    if len(rows) and rng.random() < SHADOW_CHANCE:
-        add(columns[-1] + rng.normal(0, 10), rows[-1], rng.uniform(8, 40), rng.uniform(1, 5), 80, True)
-    for chance, is_subject, largest in ((OCCLUDER_CHANCE, False, 24), (LOAD_CHANCE, True, 15)):
-        if len(rows) and rng.random() < chance:
-            at = rng.integers(len(rows))
-            add(columns[at], rows[at], rng.uniform(4, largest), rng.uniform(4, largest), 255, is_subject)
-
-
-def _spoil_picture(picture: Image.Image, rng: Generator) -> np.ndarray:
-    if rng.random() < SMALL_CHANCE:
-        side = int(rng.integers(70, 170))
-        picture = picture.resize((side, side), Image.Resampling.BOX).resize(SHAPE, Image.Resampling.BICUBIC)
-    else:
-        picture = picture.filter(ImageFilter.BoxBlur(rng.uniform(0.15, 0.6)))
-    if rng.random() < SMEAR_CHANCE:
-        picture = picture.filter(ImageFilter.BoxBlur((rng.uniform(0, 3), rng.uniform(0, 1))))
-    if rng.random() < GREY_CHANCE:
-        picture = picture.convert("L").convert("RGB")
-    contrast = rng.uniform(0.3, 0.8) if rng.random() < HAZE_CHANCE else rng.uniform(0.9, 1.15)
-    tint = np.column_stack([np.diag(contrast * rng.normal(1, 0.05, 3)), [(1 - contrast) * rng.uniform(60, 170)] * 3])
-    picture = picture.convert("RGB", tuple(tint.ravel()))
-    noise = _draw_blobs(rng, "L", int(rng.integers(60, 200))).convert("RGB")
-    return np.asarray(Image.blend(picture, noise, rng.uniform(0, 0.07)))
+    shadow = _draw_ellipses(marks[:, 0], dice.uniform(8, 40), dice.uniform(1, 5), size, dice.chance(SHADOW_CHANCE))
+    occluder = _draw_ellipses(marks[:, 1], *dice.uniform(4, 26, 2).T, size, dice.chance(OCCLUDER_CHANCE))
+    leak = _draw_ellipses(marks[:, 2], *dice.uniform(1.4, 3.9, 2).exp().T, size, dice.chance(LEAK_CHANCE))
+    is_shown = fragments.masks & ~occluder
+    scenery = torch.where(shadow[:, None], 0.3 * scenery, scenery)
+    pictures = torch.where(is_shown[:, None], fragments.to_pictures(colours, 0).permute(0, 3, 1, 2), scenery)
+    return _spoil_pictures(pictures, dice), _spoil_masks((is_shown | shadow | leak).to(dtype), dice)
 
 
-def _spoil_mask(outline: Image.Image, rng: Generator) -> Bools:
+def _spoil_pictures(pictures: Tensor, dice: Dice) -> Tensor:
+    softness = torch.where(dice.chance(SMALL_CHANCE), dice.uniform(0.7, 1.7), dice.uniform(0.35, 0.7))
+    smear = dice.chance(SMEAR_CHANCE, 1) * dice.uniform(0, 1, 2)
+    pictures = _blur(pictures, softness + 1.8 * smear[:, 0], softness + 0.6 * smear[:, 1])
+    contrast = torch.where(dice.chance(HAZE_CHANCE, 1, 1), dice.uniform(0.3, 0.8, 1, 1), dice.uniform(0.9, 1.2, 1, 1))
+    greyness = torch.where(dice.chance(GREY_CHANCE, 1, 1), 1, dice.uniform(-0.2, 0.3, 1, 1))
+    tint = (torch.eye(3, device=dice.device) * (1 - greyness) + greyness / 3) * contrast * dice.normal(1, 0.05, 3, 1)
+    noise = _draw_blobs(dice.normal(0, 1, 1, 128, 128) * dice.uniform(0, 0.03, 1, 1, 1), pictures.shape[-1], tint.dtype)
+    veil = (noise.flatten(2) + (1 - contrast).clamp(min=-0.05) * dice.uniform(0.25, 0.65, 1, 1)).to(pictures)
+    tinted = (tint.to(pictures) @ pictures.flatten(2) + veil).view_as(pictures)
+    return (255 * tinted).clamp(0, 255).byte().permute(0, 2, 3, 1)
+
+
+def _spoil_masks(masks: Tensor, dice: Dice) -> Tensor:
     """Rounder, with narrow gaps filled or thin ends lost, and a little too large or too small."""
-    soft = np.asarray(outline.filter(ImageFilter.GaussianBlur(rng.uniform(0.7, 2.4))), np.float32)
-    noise = np.asarray(_draw_blobs(rng, "L", int(rng.integers(6, 30))), np.float32) - 128
-    return soft > (rng.uniform(75, 135) + rng.uniform(0, 0.6) * noise).clip(20, 230)
+    soft = _blur(masks[:, None], *[dice.uniform(0.6, 2.5)] * 2)
+    bars = dice.uniform(0.25, 0.53, 1, 1, 1) + dice.uniform(0, 0.6, 1, 1, 1) * dice.uniform(-0.5, 0.5, 1, 16, 16)
+    return (soft > _draw_blobs(bars.clamp(0.08, 0.9), masks.shape[-1], masks.dtype))[:, 0]
 
 
-def _draw_blobs(rng: Generator, mode: str, count: int) -> Image.Image:
-    pixels = rng.integers(256, size=(count, count), dtype=np.uint8)
-    if mode == "RGB":
-        pixels = (0.6 * pixels[..., None] + rng.uniform(0, 100, (count, count, 3))).astype(np.uint8)
-    return Image.fromarray(pixels).resize(SHAPE, Image.Resampling.BILINEAR)
+def _blur(pictures: Tensor, across: Tensor, down: Tensor) -> Tensor:
+    """Gaussian, with each picture's own deviations. As products of matrices, it costs a GPU next to nothing."""
+    places = torch.arange(pictures.shape[-1], device=pictures.device)
+    squares = (places[:, None] - places) ** 2 / -2
+    left, right = ((squares / each[:, None, None, None] ** 2).softmax(-1).to(pictures) for each in (down, across))
+    return left @ pictures @ right.mT
+
+
+def _draw_ellipses(middles: Tensor, widths: Tensor, heights: Tensor, size: int, is_drawn: Tensor) -> Tensor:
+    places = torch.arange(size, device=middles.device)
+    across, down = (
+        ((places - middles[:, axis, None]) / each[:, None]) ** 2 for axis, each in enumerate((widths, heights))
+    )
+    return across[:, None] < (is_drawn[:, None] * 1.0 - down)[:, :, None]
+
+
+def _draw_blobs(coarse: Tensor, size: int, dtype: torch.dtype) -> Tensor:
+    """Enlarged along straight lines. PyTorch's own way takes a GPU through the batch one picture at a time."""
+    lines = F.interpolate(torch.eye(coarse.shape[-1], device=coarse.device)[None], size, mode="linear")[0].to(dtype)
+    return lines.T @ (coarse.to(dtype) @ lines)

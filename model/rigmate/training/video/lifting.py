@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.utils.data import IterableDataset, get_worker_info
 
 from ...anatomy.body import Body
 from ...core.arrays import Floats
@@ -25,8 +26,8 @@ from ..shards import ShardSource
 from ..variations import vary_piece
 from .misreading import Misreader
 
-SHARD_SIZE, KEPT_SHARDS, BATCHES_PER_SHARD, FEWEST_SHARDS = 20, 500, 10, 12
-ROWS, ROWS_PER_BATCH, SHORTEST_PIECE = (6, 8, 12, 16, 20), 360, 120
+SHARD_SIZE, KEPT_SHARDS, ROWS_PER_SHARD, FEWEST_SHARDS = 20, 500, 3600, 12
+ROWS, SHORTEST_PIECE = (6, 8, 12, 16, 20), 120
 SLOW_MOTION_CHANCES, SLOWEST = (0.1, 0.35), 4.5  # of captures, and of keyframed clips
 PROMPT_CHANCE, MEAN_CHANCE = 0.3, 0.8
 CHANGE_WEIGHT, ROTATION_WEIGHT, PATH_WEIGHT, CONTACT_WEIGHT = 3.0, 0.2, 0.25, 0.5
@@ -63,11 +64,11 @@ class LiftingBatch:
     is_sole: Tensor  # (B,)
 
     @classmethod
-    def draw(cls, takes: Takes, codes: Mapping[str, Floats], rng: Generator) -> "LiftingBatch":
+    def draw(cls, takes: Takes, codes: Mapping[str, Floats], rows_in_all: int, rng: Generator) -> "LiftingBatch":
         body, rows = takes.body, int(rng.choice(ROWS))
         frames, windows, prompts = rows * spline.FRAMES_PER_TOKEN, [], []
         chances = np.array([min(1.0, len(piece) / frames) ** 4 for piece, *_ in takes.pieces])
-        for number in rng.choice(len(chances), ROWS_PER_BATCH // rows, p=chances / chances.sum()):
+        for number in rng.choice(len(chances), rows_in_all // rows, p=chances / chances.sum()):
             piece, actions, is_keyframed = takes.pieces[number]
             is_slow = rng.random() < SLOW_MOTION_CHANCES[is_keyframed]
             tempo = min(SLOWEST ** -rng.random() if is_slow else rng.uniform(0.9, 1.15), (len(piece) - 1) / frames)
@@ -84,12 +85,19 @@ class LiftingBatch:
         return cls(takes.bodies, guide, true, true.new_tensor(position_units(body)[:, 0]), is_sole)
 
 
-def draw_lifting_batches(source: ShardSource, codes: Mapping[str, Floats], seed: int) -> Iterator[LiftingBatch]:
-    kept, rng = deque[Takes](maxlen=KEPT_SHARDS), np.random.default_rng(seed)
-    for number in count():
-        if not number % BATCHES_PER_SHARD or len(kept) < FEWEST_SHARDS:
-            kept.append(Takes.draw(source, rng))
-        yield LiftingBatch.draw(kept[rng.integers(len(kept))], codes, rng)
+class LiftingBatches(IterableDataset[LiftingBatch]):
+    """Each worker of a loader draws its own."""
+
+    def __init__(self, source: ShardSource, codes: Mapping[str, Floats], rows_in_all: int, seed: int) -> None:
+        self.source, self.codes, self.rows_in_all, self.seed = source, codes, rows_in_all, seed
+
+    def __iter__(self) -> Iterator[LiftingBatch]:
+        worker = get_worker_info()
+        kept, rng = deque[Takes](maxlen=KEPT_SHARDS), np.random.default_rng([self.seed, worker.id if worker else 0])
+        for number in count():
+            if not number % (ROWS_PER_SHARD // self.rows_in_all) or len(kept) < FEWEST_SHARDS:
+                kept.append(Takes.draw(self.source, rng))
+            yield LiftingBatch.draw(kept[rng.integers(len(kept))], self.codes, self.rows_in_all, rng)
 
 
 def measure_lifting_loss(denoiser: Denoiser, batch: LiftingBatch, mean_chance: float = MEAN_CHANCE) -> Tensor:

@@ -22,8 +22,9 @@ ANIMAL_BUILDS = {Part.SPINE: 0.08, Part.NECK: 0.2, Part.HEAD: 0.4, Part.TAIL: 0.
 OTHER_BUILD = 0.06
 TRUNK_ERROR, LIMB_ERROR = 0.016, 0.026  # hip heights along each axis, for a body of a person's size
 ANIMAL_LEVEL = 1.4
+LEVELS = (-0.45, 0.45)  # the mean and the spread of the logarithm of a window's errors, against those
 HARD_CHANCE = 0.25  # of footage that the pose network reads badly, and says so
-SWAP_CHANCE, MERGE_CHANCE, ABSENT_CHANCE, GAP_CHANCE, SPARSE_CHANCE = 0.12, 0.25, 0.1, 0.15, 0.12
+SWAP_CHANCE, MERGE_CHANCE, ABSENT_CHANCE, GAP_CHANCE, SPARSE_CHANCE = 0.08, 0.15, 0.1, 0.15, 0.12
 
 
 class Misreader:
@@ -49,7 +50,7 @@ class Misreader:
         cameras = np.array([Camera.orbit(np.zeros(3), 1, *draw_angles(kind, self.rng)).axes for _ in range(count)])
         headings = turns.cumsum(axis=1)
         views = cameras[:, None] @ about_y(headings - headings.mean(axis=1, keepdims=True))  # to the camera's axes
-        level = np.exp(self.rng.normal(0, 0.35, (count, 1)))
+        level = np.exp(self.rng.normal(*LEVELS, (count, 1)))
         level *= np.where(self.rng.random((count, 1)) < HARD_CHANCE, self.rng.uniform(1.5, 4, (count, 1)), 1)
         seen, errors = self._misplace(spokes @ _tensor(views).mT, _tensor(level))
 
@@ -78,7 +79,7 @@ class Misreader:
         noise = (noise + MIRROR * noise[:, :, self.twins]) / np.where(self.twins == range(len(spreads)), 2, 2**0.5)[
             :, None
         ]
-        return _tensor(noise * spreads[:, None] * self.rng.uniform(0.2, 1.3, (count, 1, 1, 1)))
+        return _tensor(noise * spreads[:, None] * self.rng.random((count, 1, 1, 1)) ** 2)
 
     def _misplace(self, true: Tensor, level: Tensor) -> tuple[Tensor, Tensor]:
         """In the camera's axes. Depth is known worst, and where the network is unsure it stays near a usual pose."""
@@ -93,7 +94,7 @@ class Misreader:
         seen = true + 0.8 * noise - 0.8 * noise[:, :, :1]
         drift = self.lines @ (errors * self._mix_noise(errors.shape) * _tensor(length(body.vectors) / size))[..., None]
         mean = true.mean(1, keepdim=True)
-        shrink = _tensor(rng.uniform(0, 0.5, (count, 1, 1)))
+        shrink = _tensor(rng.uniform(0, 0.4, (count, 1, 1))) * level[..., None].clamp(max=1.25)
         seen[..., 2] += 3.5 * drift[..., 0] - shrink * (true[..., 2] - 0.8 * mean[..., 2])
 
         def draw_spells(chance: float) -> Tensor:

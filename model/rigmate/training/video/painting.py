@@ -1,106 +1,121 @@
-"""Random clothes, coats and light for a character, so that the network does not go by the corpus's colours."""
+"""Random clothes, coats and light for a figure, so that the network does not go by the corpus's colours."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
-from numpy.random import Generator
+import torch
 from scipy.ndimage import gaussian_filter
+from torch import Tensor
+from torch.nn import functional as F
 
-from ...anatomy.body import Part, Plan
-from ...core.arrays import Floats, length, unit
-from ...core.rasteriser import Fragments
-from ...models.video.skin import Skin
+from .dice import Dice
+from .rasterising import Fragments
 
 NOISE_SIZE = 64
-SKIN_TONES = np.array([[0.96, 0.8, 0.69], [0.8, 0.58, 0.45], [0.55, 0.36, 0.25], [0.3, 0.2, 0.15]])
-COATS = np.array([[0.55, 0.35, 0.2], [0.15, 0.12, 0.1], [0.9, 0.87, 0.8], [0.5, 0.5, 0.5], [0.8, 0.6, 0.35]])
-LIMB_PLACES = {Part.ARM: (0, 0, 1), Part.HAND: (0, 1, 0.3), Part.LEG: (1, 0, 1), Part.FOOT: (1, 1, 0.3)}
+LIGHT, TAN, BROWN, DARK = (0.96, 0.8, 0.69), (0.8, 0.58, 0.45), (0.55, 0.36, 0.25), (0.3, 0.2, 0.15)
+SKIN_TONES = (LIGHT, LIGHT, LIGHT, TAN, TAN, TAN, BROWN, DARK)
+COATS = ((0.55, 0.35, 0.2), (0.15, 0.12, 0.1), (0.9, 0.87, 0.8), (0.5, 0.5, 0.5), (0.8, 0.6, 0.35))
+HAIR = (*COATS, *COATS[:2] * 3)
+OWN_COLOURS_CHANCE, FACETS_CHANCE, SHADOWS_CHANCE, GLOSS_CHANCE = 0.3, 0.3, 0.6, 0.3
+SHADOW_REACHES = (2, 5, 10)  # pixels
 
 
-@dataclass(frozen=True, eq=False)
-class Painter:
-    skin: Skin
-
-    def paint(self, fragments: Fragments, normals: Floats, rng: Generator, keeps_colours: bool) -> Floats:
-        """(P, 3) from 0 to 1. The vertices' normals are in the camera's axes."""
-        values = fragments.interpolate(np.hstack([normals, self._places]))
-        facing, points, own, regions = unit(values[:, :3]), values[:, 3:6], values[:, 6:9], values[:, 9:]
-        if keeps_colours:
-            colours = own
-        elif self.skin.body.plan == Plan.HUMANOID:
-            colours = self._dress(points, regions, rng)
-        else:
-            colours = _draw_coat(points, own, regions[:, 1], rng)
-        grain = sample_noise(points * rng.uniform(20, 160, 3), rng) * rng.uniform(0, 0.16) * (not keeps_colours)
-        facing = facing * np.where(facing[:, 2:] > 0.3, -1, 1)  # some meshes are inside out
-        sun, ambient = unit(rng.normal([0, -0.9, -0.7], 0.7)).astype(np.float32), rng.uniform(0.25, 0.85)
-        light = ambient + (1.2 - ambient) * np.maximum(facing @ sun, 0)
-        return colours * (light * (1 + grain))[:, None] + 0.15 * grain[:, None]
-
-    @cached_property
-    def _places(self) -> Floats:
-        """For each vertex: its neutral place, its colour, how far along an arm and a leg it is, and if it is head."""
-        body, points = self.skin.body, self.skin.neutral
-        regions = np.zeros((len(points), 3))
-        for chain in body.chains:
-            for bone in chain.bones:
-                if chain.part in LIMB_PLACES:
-                    column, start, size = LIMB_PLACES[chain.part]
-                    along = (points - body.heads[bone]) @ body.vectors[bone] / (length(body.vectors[bone]) ** 2 + 1e-9)
-                    place = np.interp(along, (0, 1), body.spans[bone])
-                    regions[:, column] += self.skin.weights[:, bone] * (start + size * place)
-                regions[:, 2] += self.skin.weights[:, bone] * (chain.part in (Part.NECK, Part.HEAD))
-        return np.hstack([points, self.skin.colours, regions]).astype(np.float32)
-
-    @cached_property
-    def _head(self) -> tuple[Floats, Floats]:
-        """Its middle and half its size."""
-        points = self.skin.neutral[self.skin.weights[:, self.skin.body.bones_of(Part.HEAD)].sum(axis=1) > 0.5]
-        low, high = np.percentile(points, (2, 98), axis=0) if len(points) else (np.full(3, 9.0), np.full(3, 10.0))
-        return (low + high) / 2, (high - low) / 2 + 1e-6
-
-    def _dress(self, points: Floats, regions: Floats, rng: Generator) -> Floats:
-        (arm, leg, head), tone = regions.T, SKIN_TONES[rng.choice(4, p=(0.4, 0.35, 0.15, 0.1))] * rng.uniform(0.9, 1.05)
-        hair = COATS[rng.choice(5, p=(0.3, 0.5, 0.03, 0.07, 0.1))] * rng.uniform(0.4, 1)
-        top, bottom, shoes, print_ = (_draw_colour(rng) for _ in range(4))
-        top, bottom = tone if rng.random() < 0.08 else top, top if rng.random() < 0.15 else bottom * 0.75
-        palette = np.array([top, print_, bottom, tone, shoes, hair, 0.45 * tone], np.float32)
-        chosen = (sample_noise(points * rng.uniform(2, 40, 3), rng) > rng.uniform(0, 6)).astype(int)
-        chosen[(points[:, 1] < self.skin.body.tips[0, 1] * rng.uniform(0.95, 1.2)) & (arm < 0.1) | (leg > 0.15)] = 2
-        chosen[(arm > rng.choice([0.05, 0.25, 0.35, 0.7, 0.97])) | (head > 0.55)] = 3
-        chosen[leg > rng.choice([0.2, 0.35, 0.45, 0.95, 0.95, 0.95])] = 3
-        chosen[leg > rng.choice([0.85, 0.95, 0.97, 0.97, 2])] = 4
-        # A face and hair are most of what tells the front from the back.
-        x, y, z = ((points - self._head[0]) / self._head[1]).T
-        is_eye = (np.abs(np.abs(x) - 0.38) < 0.2) & (np.abs(y - 0.08) < 0.1)
-        is_mouth = (np.abs(x) < 0.3) & (np.abs(y + 0.52) < 0.06)
-        chosen[(head > 0.55) & (z > 0.3) & (is_eye | is_mouth)] = 6
-        is_hair = (y - rng.uniform(0.5, 1.3) * z > rng.uniform(-0.35, 0.15)) & (y > rng.uniform(-1.5, -0.4))
-        chosen[(head > 0.55) & is_hair & (rng.random() < 0.92)] = 5
-        return palette[chosen]
+def paint(fragments: Fragments, surfaces: Tensor, points: Tensor, normals: Tensor, is_person: Tensor) -> Tensor:
+    """(P, 3) from 0 to 1. The vertices' points are in pixels, and their normals in the camera's axes."""
+    dice = Dice(len(points), points.device).for_pixels(fragments.pictures)
+    places, own, in_head, regions = fragments.interpolate(surfaces).split([3, 3, 3, 4], 1)
+    worn = torch.where(
+        dice.spread(is_person)[:, None], _dress(places, in_head, regions, dice), _draw_coat(places, own, regions, dice)
+    )
+    is_own = dice.chance(OWN_COLOURS_CHANCE, 1)
+    grain, folds = (
+        _sample_noise(places * dice.uniform(*scales, 3), dice) * dice.uniform(-0.04, most).clamp(min=0)
+        for scales, most in (((20, 200), 0.15), ((4, 60), 0.18))
+    )
+    texture = (grain + folds)[:, None] * (~is_own | dice.chance(0.3, 1))
+    light, gloss = _light(fragments, points, normals, dice)
+    return torch.where(is_own, own, worn) * light * (1 + texture) + 0.12 * texture + gloss
 
 
-def sample_noise(points: Floats, rng: Generator) -> Floats:
+def _light(fragments: Fragments, points: Tensor, normals: Tensor, dice: Dice) -> tuple[Tensor, Tensor]:
+    """What colours are multiplied by, and what is added to them."""
+    a, b, c = points.flatten(0, 1)[fragments.corners.T]
+    smooth, depths = fragments.interpolate(torch.cat([normals, points[..., 2:]], -1)).split([3, 1], 1)
+    facets, smooth = F.normalize(torch.linalg.cross(b - a, c - a), dim=1), F.normalize(smooth, dim=1)
+    facets = torch.where(facets[:, 2:] > 0, -facets, facets)
+    smooth = torch.where((smooth * facets).sum(1, keepdim=True) < 0, -smooth, smooth)  # some meshes are inside out
+    facing = torch.where(dice.chance(FACETS_CHANCE, 1), facets, smooth)
+    suns = torch.randn(dice.count, 3, device=dice.device) * 0.7
+    suns[:, 1:] -= 0.8
+    sun, ambient = dice.spread(F.normalize(suns, dim=1)), dice.uniform(0.2, 0.85, 1)
+    lit = (facing * sun).sum(1, keepdim=True).clamp(min=0)
+    shade = 1 - _find_shadows(fragments, depths[:, 0], sun)[:, None] * dice.chance(SHADOWS_CHANCE, 1)
+    gloss = lit**8 * shade * dice.uniform(0, 0.4, 1) * dice.chance(GLOSS_CHANCE, 1)
+    return ambient * (0.75 + 0.25 * shade) + (1.25 - ambient) * lit * shade, gloss
+
+
+def _find_shadows(fragments: Fragments, depths: Tensor, sun: Tensor) -> Tensor:
+    """(P,) from 0 to 1: something nearer lies towards the sun, as an arm does that shades the trunk."""
+    size, shadows = fragments.masks.shape[1], torch.zeros_like(depths)
+    nearest, way = fragments.to_pictures(depths, torch.inf).flatten(), sun / sun[:, :2].norm(dim=1, keepdim=True)
+    for reach in SHADOW_REACHES:
+        across, down = (reach * way[:, :2]).round().long().T
+        others = nearest[(fragments.pixels + down * size + across).clamp(0, len(nearest) - 1)]
+        shadows += ((depths + reach * way[:, 2].clamp(-2, 0) - others - 2) / 4).clamp(0, 1)
+    return (shadows / 2).clamp(max=1)
+
+
+def _dress(places: Tensor, in_head: Tensor, regions: Tensor, dice: Dice) -> Tensor:
+    each = Dice(dice.count, dice.device)
+    tone, hair = each.choice(SKIN_TONES) * each.uniform(0.9, 1.05, 1), each.choice(HAIR) * each.uniform(0.4, 1, 1)
+    top, bottom, shoes, print_ = (_draw_colour(each) for _ in range(4))
+    top, bottom = torch.where(each.chance(0.1, 1), tone, top), torch.where(each.chance(0.2, 1), top, 0.75 * bottom)
+    palettes = torch.stack([top, print_, bottom, tone, shoes, hair, 0.45 * tone], 1)
+
+    (arm, leg, head, height), (x, y, z) = regions.T, in_head.T
+    is_head = head > 0.55
+    # A face and hair are most of what tells the front from the back.
+    is_eye = ((x.abs() - 0.38).abs() < 0.2) & ((y - 0.08).abs() < 0.1)
+    is_mouth = (x.abs() < 0.3) & ((y + 0.52).abs() < 0.06)
+    is_hair = (y - dice.uniform(0.5, 1.3) * z > dice.uniform(-0.35, 0.15)) & (y > dice.uniform(-1.5, -0.4))
+    chosen = (_sample_noise(places * dice.uniform(0.5, 3.7, 3).exp(), dice) > dice.uniform(0, 5)).long()
+    for number, is_covered in (
+        (2, (height < dice.uniform(0.95, 1.2)) & (arm < 0.1) | (leg > 0.15)),
+        (3, (arm > dice.choice([0.05, 0.25, 0.35, 0.7, 0.97, 0.97, 2])) | is_head),
+        (3, leg > dice.choice([0.2, 0.35, 0.45, 0.95, 0.95, 0.95])),
+        (4, leg > dice.choice([0.7, 0.85, 0.95, 0.97, 0.97, 2])),
+        (6, is_head & (z > 0.3) & (is_eye | is_mouth)),
+        (5, is_head & is_hair & dice.chance(0.92)),
+    ):
+        chosen.masked_fill_(is_covered, number)
+    return palettes[dice.pictures, chosen]
+
+
+def _draw_coat(places: Tensor, own: Tensor, regions: Tensor, dice: Dice) -> Tensor:
+    each = Dice(dice.count, dice.device)
+    one, other = (
+        dice.spread(
+            torch.where(each.chance(0.8, 1), each.choice(COATS) * each.uniform(0.6, 1.1, 1), _draw_colour(each))
+        )
+        for _ in range(2)
+    )
+    pattern = _sample_noise(places * dice.spread((each.uniform(1.2, 4.5, 1) + each.uniform(-1.8, 0, 3)).exp()), dice)
+    patches = (pattern - dice.uniform(0, 3)) * dice.uniform(0.3, 3) + dice.uniform(-0.8, 1) * regions[:, 1] ** 2
+    colours = one.lerp(other, patches.clamp(0, 1)[:, None])
+    return torch.where(dice.chance(0.4, 1), colours * (0.5 + 1.2 * own.mean(1, keepdim=True)), colours)
+
+
+def _draw_colour(dice: Dice) -> Tensor:
+    return dice.choice([0.08, 0.2, 0.5, 0.9])[:, None].lerp(dice.uniform(0, 1, 3), dice.choice([0.1, 0.5, 1])[:, None])
+
+
+def _sample_noise(places: Tensor, dice: Dice) -> Tensor:
     """Smooth noise of unit spread, whose blobs are about 5 wide."""
-    cells = (points + rng.uniform(0, NOISE_SIZE, 3)).astype(np.int32) % NOISE_SIZE
-    return _make_noise()[cells[:, 0], cells[:, 1], cells[:, 2]]
+    x, y, z = ((places + dice.uniform(0, NOISE_SIZE, 3)).floor().int() % NOISE_SIZE).T
+    return _make_noise(places.device)[(x * NOISE_SIZE + y) * NOISE_SIZE + z]
 
 
 @cache
-def _make_noise() -> Floats:
+def _make_noise(device: torch.device) -> Tensor:
     noise = gaussian_filter(np.random.default_rng(0).normal(size=[NOISE_SIZE] * 3), 2, mode="wrap")
-    return (noise / noise.std()).astype(np.float32)
-
-
-def _draw_colour(rng: Generator) -> Floats:
-    grey = rng.choice([0.08, 0.2, 0.5, 0.9])
-    return grey + rng.choice([0.1, 0.5, 1]) * (rng.random(3) - grey)
-
-
-def _draw_coat(points: Floats, own: Floats, leg: Floats, rng: Generator) -> Floats:
-    one, other = (COATS[rng.integers(5)] * rng.uniform(0.6, 1.1) if rng.random() < 0.8 else rng.random(3) for _ in "ab")
-    pattern = sample_noise(points * np.exp(rng.uniform(1.5, 4.5)) * rng.uniform(0.3, 1, 3), rng)
-    patches = np.clip((pattern - rng.uniform(0, 3)) * rng.uniform(0.3, 3) + rng.uniform(-0.8, 1) * leg**2, 0, 1)
-    colours = (one + patches[:, None] * (other - one)).astype(np.float32)
-    return colours * (0.4 + own / (own.mean() + 0.1) * 0.6) if rng.random() < 0.4 else colours
+    return torch.tensor(noise / noise.std(), dtype=torch.float32, device=device).flatten()

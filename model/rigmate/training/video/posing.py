@@ -1,10 +1,10 @@
-"""Poses and builds for a character. The corpus has few animals' poses, and few adults' meshes, so both are varied."""
+"""Poses for a figure. The corpus has few poses of animals, so they are varied."""
 
 import numpy as np
 from numpy.random import Generator
 
-from ...anatomy.body import MIRROR, Body, Part, Plan
-from ...core.arrays import Floats, length, unit
+from ...anatomy.body import Body, Part, Plan
+from ...core.arrays import Floats, length
 from ...core.rotations import from_vectors, inverse, scale_angles
 from ...models import features
 from ...models.library.clip import Clip
@@ -25,8 +25,7 @@ ANIMAL_BENDS = {
 SWIMMER_BENDS = {Part.SPINE: (0.06, 0.15, 0.03), Part.TAIL: (0.1, 0.3, 0.05), Part.ARM: (0.3, 0.35, 0.35)}
 SLIGHT_BEND = (0.08, 0.08, 0.08)
 BEND_CHANCE, OTHER_FRAME_CHANCE = 0.55, 0.25
-WIDTHS, SWIMMER_WIDTHS = (0.0, 0.1), (0.15, 0.3)  # the mean and the spread of a logarithm
-LENGTH_SPREADS = {Part.NECK: 0.25, Part.TAIL: 0.3, Part.SPINE: 0.12, Part.LEG: 0.12}
+ROLL_CHANCE, ROLL = 0.06, (0.35, 0.0, 1.4)  # an animal that lies, rears or banks; spreads as above
 
 
 def draw_poses(clip: Clip, body: Body, count: int, rng: Generator) -> Floats:
@@ -50,25 +49,9 @@ def draw_poses(clip: Clip, body: Body, count: int, rng: Generator) -> Floats:
         shared = rng.normal(size=(count, 1, 3)) * (chain.side == 0)  # a neck or a tail curves as a whole
         angles[:, bones] = spread * (rng.normal(size=(count, len(bones), 3)) + shared) / (1 + (chain.side == 0)) ** 0.5
     angles *= (rng.random((count, 1, 1)) < BEND_CHANCE) * rng.uniform(0.3, 1.1, (count, 1, 1))
+    if body.plan != Plan.HUMANOID:
+        angles[:, 0] += (rng.random((count, 1)) < ROLL_CHANCE) * rng.normal(0, ROLL, (count, 3))
     rotations = from_vectors(angles) @ scale_angles(bends, rng.uniform(0.9, 1.15))
     for bone in range(1, len(body)):
         rotations[:, bone] = rotations[:, body.parents[bone]] @ rotations[:, bone]
     return rotations
-
-
-def draw_build(body: Body, rng: Generator) -> Floats:
-    """(B, 3, 3): each bone's stretch along itself and across, in the neutral stance."""
-    spread = 0.6 if body.plan == Plan.HUMANOID else 1.0
-    lengths = {part: np.exp(spread * rng.normal(0, LENGTH_SPREADS.get(part, 0.1))) for part in Part}
-    stout = rng.normal(0.03, 0.14)
-    girths = {part: np.exp(stout + spread * rng.normal(0, 0.3 if part == Part.TAIL else 0.16)) for part in Part}
-    if not body.legs:  # fins come in all sizes
-        lengths[Part.ARM] = np.exp(rng.normal(0.15, 0.35))
-    girths[Part.HIPS], stretches = girths[Part.SPINE], np.zeros((len(body), 3, 3))
-    for chain in body.chains:
-        axes = unit(body.vectors[list(chain.bones)])
-        along = axes[:, :, None] * axes[:, None]
-        is_head = chain.part == Part.HEAD  # its bone need not run through it
-        girth = lengths[Part.HEAD] if is_head else girths[chain.part]
-        stretches[list(chain.bones)] = lengths[chain.part] * along + girth * (np.eye(3) - along)
-    return np.where(MIRROR < 0, np.exp(rng.normal(*(WIDTHS if body.legs else SWIMMER_WIDTHS))), 1)[:, None] * stretches
