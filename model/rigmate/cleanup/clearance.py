@@ -17,6 +17,7 @@ from .collar_bones import CollarBones
 from .coupled_curves import CoupledCurves
 from .held_frames import measure_freedom
 from .obstacles import Obstacles, Spheres, fit_spheres
+from .shoulder_slides import ShoulderSlides, can_slide, choose_ways
 
 ROUNDS = 3
 SETTLED = np.radians(7)  # so small a step is linear, and needs no other
@@ -38,8 +39,13 @@ EASE_SECONDS, SHORTEST_GAP_SECONDS = 0.4, 1.5
 _make_curves = lru_cache(4)(CoupledCurves)
 
 
-def clear_arms(binding: Binding, motion: BodyMotion, is_held: Bools, fps: float, loop: bool) -> BodyMotion:
-    """`is_held` is (F, J). An arm stays as it is where it is held, and between keys that are close together."""
+def clear_arms(
+    binding: Binding, motion: BodyMotion, is_held: Bools, fps: float, loop: bool, slides: ShoulderSlides | None = None
+) -> BodyMotion:
+    """`is_held` is (F, J). An arm stays as it is where it is held, and between keys that are close together.
+
+    Given `slides`, it slides shoulders too, and notes that there. The arms are then clear only once those are added.
+    """
     core, body = binding.core, binding.body
     arms = [c for c in body.chains if c.part == Part.ARM and core.kind_of_arm(c) == Kind.ARM]
     arms = [arm for arm in arms if core.joints_of(*arm.bones) and length(body.vectors[list(arm.bones)]).min() > 1e-3]
@@ -48,7 +54,10 @@ def clear_arms(binding: Binding, motion: BodyMotion, is_held: Bools, fps: float,
         held = [is_held[:, core.joints_of(*core.bones_of_limb(arm))].any(axis=1) for arm in pair]
         freedom = np.stack([measure_freedom(h, EASE_SECONDS * fps, loop, SHORTEST_GAP_SECONDS * fps) for h in held], 1)
         if freedom.any():
-            motion = _clear_pair(_Arms.of(binding, pair), motion, freedom, fps, loop and len(motion) > 3)
+            fitted = _Arms.of(binding, pair, slides is not None)
+            motion, shifts = _clear_pair(fitted, motion, freedom, fps, loop and len(motion) > 3)
+            if slides is not None:
+                slides.shifts |= shifts
     return motion
 
 
@@ -58,6 +67,7 @@ class _Arms:
 
     owners   (S,) each sphere's arm
     allowed  (K, S) how deep each sphere lies in each shape as the character was built, which is no fault
+    ways     (A, 3, N) in which the shoulders can slide. The shares of these follow each arm's ANGLES
     """
 
     flesh: Flesh
@@ -66,12 +76,15 @@ class _Arms:
     spheres: Spheres
     owners: Ints
     allowed: Floats
+    ways: Floats
 
     @staticmethod
     @lru_cache(2 * REMEMBERED_RIGS)
-    def of(binding: Binding, chains: tuple[Chain, ...]) -> "_Arms":
+    def of(binding: Binding, chains: tuple[Chain, ...], may_slide: bool) -> "_Arms":
         flesh, body = fit_flesh(binding), binding.body
-        each = [fit_spheres(flesh, chain) for chain in chains]
+        sliding = [may_slide and can_slide(binding, chain) for chain in chains]
+        each = [fit_spheres(flesh, chain, with_top) for chain, with_top in zip(chains, sliding, strict=True)]
+        ways = choose_ways(np.array([one.radii[0] for one in each]) * sliding)
         spheres = Spheres(*(np.concatenate([getattr(one, name) for one in each]) for name in vars(each[0])))
         owners = np.concatenate([np.full(len(one.bones), number) for number, one in enumerate(each)])
         rotations = np.stack([inverse(binding.to_neutral), np.tile(np.eye(3), (len(body), 1, 1))])
@@ -81,7 +94,12 @@ class _Arms:
         built = body.forward_kinematics(rotations, np.zeros((2, 3)))
         obstacles, centres = Obstacles.of(flesh, built), spheres.centres(built)
         depths, _ = obstacles.measure_depths(centres, spheres.radii, obstacles.rate_exits(centres))
-        return _Arms(flesh, chains, CollarBones.of(binding, chains), spheres, owners, np.maximum(depths.max(axis=0), 0))
+        allowed = np.maximum(depths.max(axis=0), 0)
+        return _Arms(flesh, chains, CollarBones.of(binding, chains), spheres, owners, allowed, ways)
+
+    def slide(self, angles: Floats) -> Floats:
+        """(F, A, 3) in the chest's axes."""
+        return (self.ways @ angles[..., ANGLES:, None])[..., 0]
 
     @cached_property
     def span(self) -> float:
@@ -93,13 +111,18 @@ class _Arms:
         return [int(np.flatnonzero(self.owners == number)[-1]) for number in range(len(self.chains))]
 
     @cached_property
+    def tops(self) -> Ints:
+        """The first sphere of each arm that slides. It asks for no turn, or the arm would stick out."""
+        return np.searchsorted(self.owners, np.flatnonzero(self.ways.any(axis=(1, 2))))
+
+    @cached_property
     def bends(self) -> Bools:
         """(S, 1) whether each sphere is past the elbow."""
         return ~np.isin(self.spheres.bones, [arm.bones[0] for arm in self.chains])[:, None]
 
 
 class _Axes:
-    """What the arms' angles (F, A, ANGLES) turn about, on F frames."""
+    """What the arms' angles (F, A, ANGLES + N) turn about, on F frames."""
 
     def __init__(self, arms: _Arms, motion: BodyMotion) -> None:
         body = arms.flesh.body
@@ -111,7 +134,7 @@ class _Axes:
 
     def turns(self, angles: Floats) -> tuple[Floats, Floats]:
         """(F, A, 3, 3) in world axes: of the upper arms, and of the rest."""
-        vectors = np.stack([rotate(self.chests, angles[..., :3]), angles[..., 3:] * self.hinges])
+        vectors = np.stack([rotate(self.chests, angles[..., :3]), angles[..., 3:ANGLES] * self.hinges])
         swings, bends = from_vectors(vectors)
         return swings, swings @ bends
 
@@ -127,10 +150,10 @@ class _Pose:
         self._shoulders, self._chest_axes = elbows - self._upper, inverse(self.axes.chests)[:, owners]
 
     def place(self, angles: Floats) -> tuple[Floats, Floats]:
-        """The spheres' centres (F, S, 3), and their derivatives (F, S, 3, A * ANGLES)."""
+        """The spheres' centres (F, S, 3), and their derivatives (F, S, 3, A * (ANGLES + N))."""
         owners, bends, collars = self._arms.owners, self._arms.bends, self._arms.collars
         shoulders, upper, beyond, hinges = self._shoulders, self._upper, self._from_elbows, self.axes.hinges[:, owners]
-        own = np.zeros((*upper.shape, ANGLES))
+        own = np.zeros((*upper.shape, angles.shape[-1]))
         if angles.any():
             swings, whole = (each[:, owners] for each in self.axes.turns(angles))
             upper, hinges = rotate(swings, upper), rotate(swings, hinges)
@@ -138,14 +161,21 @@ class _Pose:
             if collars.furthest.any():
                 shifts, rates = rotate(self.axes.chests, collars.move_shoulders(angles[..., 2]))[:, :, owners]
                 shoulders, own[..., 2] = shoulders + shifts, rates
+        if self._arms.ways.size:
+            shoulders = shoulders + rotate(self.axes.chests, self._arms.slide(angles))[:, owners]
+            own[..., ANGLES:] = (self.axes.chests @ self._arms.ways)[:, owners]
         spokes = upper + beyond
         own[..., :3] += inverse(cross(self._chest_axes, spokes[:, :, None]))
         own[..., 3] = cross(hinges, beyond) * bends
+        own[:, self._arms.tops, :, :ANGLES] = 0
         slopes = own[..., None, :] * np.eye(angles.shape[1])[owners, None, :, None]
         return shoulders + spokes, slopes.reshape(*spokes.shape, -1)
 
 
-def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, loop: bool) -> BodyMotion:
+def _clear_pair(
+    arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, loop: bool
+) -> tuple[BodyMotion, dict[Chain, Floats]]:
+    """The turned arms, and the slides of those that have any."""
     body, last = arms.flesh.body, len(motion) - 1
     count = last if fps < 1.2 * HIGHEST_RATE else max(min(last, 4), round(last * HIGHEST_RATE / fps))
     frames = np.linspace(0, last, count + 1)
@@ -153,7 +183,7 @@ def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, lo
         arms, _blend_frames(motion, frames[:-1] if loop else frames), fps * max(count, 1) / max(last, 1), loop
     )
     if solved is None:
-        return motion
+        return motion, {}
     angles = np.concatenate([solved, solved[:1]]) if loop else solved
     if count < last:
         angles = make_interp_spline(frames, angles, bc_type="periodic" if loop else None)(np.arange(last + 1))
@@ -173,7 +203,8 @@ def _clear_pair(arms: _Arms, motion: BodyMotion, freedom: Floats, fps: float, lo
         rotations[:, rest] = whole[:, [number]] @ rotations[:, rest]
         tips[:, upper] += (rotations[:, upper] - motion.rotations[:, upper]) @ body.vectors[upper]
         tips[:, rest] = tips[:, [upper]] + (tips[:, rest] - motion.tips[:, [upper]]) @ inverse(whole[:, number])
-    return BodyMotion(rotations, tips)
+    shifts = zip(arms.chains, arms.slide(angles).swapaxes(0, 1), strict=True)
+    return BodyMotion(rotations, tips), {arm: shift for arm, shift in shifts if shift.any()}
 
 
 def _blend_frames(motion: BodyMotion, frames: Floats) -> BodyMotion:
@@ -198,8 +229,9 @@ def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Fl
     floor = np.minimum(pose.centres[..., 1], (motion.tips[..., 1].min(axis=1) - motion.hips[:, 1])[:, None] + radii)
     ties = _tie_hands(arms, pose.centres, depths[:, -1])
     costs = TURNING, TURNING * SPEED_SECONDS * fps, TURNING * (ACCELERATION_SECONDS * fps) ** 2
-    curves = _make_curves(frames, len(hands) * ANGLES, costs, loop)
-    angles, touches = np.zeros((frames, len(hands), ANGLES)), np.zeros((frames, depths.shape[1] + 1, len(radii)))
+    unknowns = ANGLES + arms.ways.shape[-1]
+    curves = _make_curves(frames, len(hands) * unknowns, costs, loop)
+    angles, touches = np.zeros((frames, len(hands), unknowns)), np.zeros((frames, depths.shape[1] + 1, len(radii)))
     weights, up = np.append(np.ones(depths.shape[1]), SINKING)[:, None], np.broadcast_to(UP, normals[:, :1].shape)
     for number in range(ROUNDS):
         centres, slopes = pose.place(angles)
@@ -217,7 +249,8 @@ def _solve_angles(arms: _Arms, motion: BodyMotion, fps: float, loop: bool) -> Fl
         goals = wanted[..., None] + rows @ angles.reshape(frames, -1, 1)
         before = angles
         angles = curves.solve(inverse(rows) @ rows, (inverse(rows) @ goals)[..., 0]).reshape(angles.shape)
-        angles /= (1 + (length(angles)[..., None] / FURTHEST_TURN) ** 8) ** (1 / 8)
+        for part, furthest in ((angles[..., :ANGLES], FURTHEST_TURN), (angles[..., ANGLES:], 1.0)):
+            part /= (1 + (length(part)[..., None] / furthest) ** 8) ** (1 / 8)
         if np.abs(angles - before).max() < SETTLED:
             break
     return angles

@@ -20,6 +20,7 @@ GLANCING = 0.05  # the cosine below which a face is no way out
 ROUNDING = 0.03  # hip heights
 # Where the spheres lie along each bone. An upper arm's first half is a part of the shoulder.
 ON_UPPER_ARM, ON_FOREARM, ON_HAND = (0.6, 1.0), (0.4, 0.8), (0.25, 0.7)
+ON_TOP = 0.2  # only where the shoulder can slide
 STOUTEST_HAND = 1.6  # of the arm's radius; what is wider or longer is something that it holds
 ARMED = 1.4  # of the other arm's radius
 LONGEST_HAND = 0.6  # of the arm's length
@@ -108,7 +109,7 @@ def _measure_reaches(points: Floats, ways: Floats) -> Floats:
 
 
 @lru_cache(4 * REMEMBERED_RIGS)
-def fit_spheres(flesh: Flesh, arm: Chain) -> Spheres:
+def fit_spheres(flesh: Flesh, arm: Chain, with_top: bool = False) -> Spheres:
     body = flesh.body
     limb = [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]
     span = float(length(body.vectors[list(arm.bones)]).sum())
@@ -125,7 +126,7 @@ def fit_spheres(flesh: Flesh, arm: Chain) -> Spheres:
         if radius > (widest := STOUTEST_HAND * max(radii) if bone not in arm.bones else span / 2):
             middle, radius = 0 * middle, widest
         places = ON_UPPER_ARM if bone == limb[0] else ON_FOREARM if bone in arm.bones else ON_HAND
-        for place in places:
+        for place in (ON_TOP, *places) if with_top and bone == limb[0] else places:
             along = min(place * size, max(size - radius, size / 2)) if bone == limb[-1] else place * size
             bones.append(bone)
             offsets.append(middle + along * axis - body.vectors[bone])
