@@ -89,7 +89,8 @@ def transfer(
     is_firsts = ~np.array([joint in hosts and chosen[bone_of[hosts[joint]]] for joint in range(len(skeleton))])
     if is_copy:
         pairs = {joint: joint for joint in np.flatnonzero(is_firsts).tolist()}
-        on_rig = copy_all_details(theirs, given, ours, ours.to_rig(motion, fps), is_firsts & ~ours.core.excluded)
+        posed = ours.to_rig(styler.slides.add_to(body, motion), fps)
+        on_rig = copy_all_details(theirs, given, ours, posed, is_firsts & ~ours.core.excluded)
     else:
         pairs = {own: other for own, other in match_extra_joints(theirs, ours, bone_map).items() if is_firsts[own]}
         on_rig = copy_details(theirs, given, ours, styler.pose_rig(motion), pairs)

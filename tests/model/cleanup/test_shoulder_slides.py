@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import rigmate
 from rigmate.anatomy.body import Part
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup.clearance import clear_arms
@@ -72,3 +73,11 @@ def test_hands_still_meet(collarless):
     left, right = (slid.tips[4, binding.body.bones_of(Part.HAND, side)[0]] for side in (1, -1))
     assert length(move_shoulder(binding, made, slid)).min() > 0.01
     assert length(left - right) < 0.08
+
+
+def test_a_take_keeps_its_slides_through_a_look_and_meets_a_pin(model, collarless, sliding_joints):
+    wrist, place = collarless.names.index("arm3.L"), np.array([0.4, 1.3, 0.3])
+    directed = {"look_at": [rigmate.LookAt([2, 2, 2], (0, 60))], "pins": [rigmate.Pin(wrist, place, (0, 60))]}
+    motion = rigmate.generate(model, collarless, "stands idle", seconds=2, seed=0, **directed).motion
+    assert sliding_joints(collarless, motion) - {"spine0"} == {"arm1.R"}
+    assert length(motion.positions[:, wrist] - place).max() < 0.005

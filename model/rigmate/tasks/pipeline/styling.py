@@ -1,7 +1,7 @@
 """How a take is finished, whether it was generated or transferred."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
@@ -9,6 +9,7 @@ from ...anatomy.fingers import Fingers
 from ...cleanup.arms import space_arms
 from ...cleanup.clearance import clear_arms
 from ...cleanup.overlap import add_overlap
+from ...cleanup.shoulder_slides import ShoulderSlides
 from ...core import limits
 from ...core.arrays import Bools
 from ...core.errors import InputError
@@ -41,18 +42,19 @@ class Styler:
     loop: bool
     is_held: Bools  # (F, J) where a joint is keyed or pinned
     actions: Sequence[Acted] = ()
+    slides: ShoulderSlides = field(default_factory=ShoulderSlides)  # found by `adjust_body`
 
     def adjust_body(self, motion: BodyMotion) -> BodyMotion:
         """Arm spacing comes last, so that an animator can add to what the flesh asks for, or take it back."""
         if self.style.clears_arms:
-            motion = clear_arms(self.binding, motion, self.is_held, self.fps, self.loop)
+            motion = clear_arms(self.binding, motion, self.is_held, self.fps, self.loop, self.slides)
         return space_arms(self.binding.body, motion, self.style.arm_spacing)
 
     def put_on_rig(self, motion: BodyMotion) -> Motion:
         return self.add_overlap(motion, self.pose_rig(motion))
 
     def pose_rig(self, motion: BodyMotion) -> Motion:
-        fingers = Fingers(self.style.fingers)
+        motion, fingers = self.slides.add_to(self.binding.body, motion), Fingers(self.style.fingers)
         return pose_with_hands(self.binding, motion, self.fps, fingers, self.actions, self.loop, self.is_held)
 
     def add_overlap(self, motion: BodyMotion, on_rig: Motion) -> Motion:
