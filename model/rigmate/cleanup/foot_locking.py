@@ -56,7 +56,8 @@ def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion
     planted = release_keyed_feet(collider, sample.motion, planted, is_keyed[:, :-1], fps)
     down, may_turn = planted_frames(planted), np.cumsum(sample.root_mask[::-1])[::-1][:-1] == 0
     motion = _remove_spin(body, sample.motion, planted, may_turn & (not sample.has_its_turn), fps)
-    slides, clearances = collider.slides(motion)[..., [0, 2]], collider.clearances(motion)
+    clearances = collider.clearances(motion)
+    slides = _measure_planted_slides(collider, motion, clearances * down)
     shifts = np.zeros((len(motion), len(body.legs) + 1, 3))  # the last is the hips'
     shifts[..., [0, 2]] = _solve_horizontal_shifts(slides, planted, is_keyed, sample.root_mask, fps)
     bearing, key_fade = _measure_bearing(down, fps), _fade_near_keys(is_keyed, fps)
@@ -66,13 +67,21 @@ def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion
     weights = np.maximum(KNEE * bearing / np.hypot(measure_bends(body, length(spans)), NEARLY_STRAIGHT), SWINGING_KNEE)
     shifts[..., [1]] = _solve_vertical_shifts(clearances, down, weights, rises, is_keyed, fps)
     lacks = np.maximum(rises - shifts[:, :-1, 1] + shifts[:, -1:, 1], 0)  # of a swinging foot, to keep its knee
-    most = LANDING_SPEED * _measure_distances(down) / fps + 1e-9
+    most = LANDING_SPEED * measure_distances(down) / fps + 1e-9
     shifts[:, :-1, 1] += key_fade[:, :-1] * most * np.tanh(lacks / most)
 
     speeds = length(slides + np.diff(shifts[:, :-1, [0, 2]], axis=0)) * fps
     shifts[:, :-1, 1] += key_fade[:, :-1] * _compute_swing_lifts(clearances + shifts[:, :-1, 1], speeds, down, fps)
     ankles = motion.tips[:, body.ankles] + shifts[:, :-1]
     return reach_ankles(body, motion.translate(shifts[:, -1]), ankles, _find_bearers(down, bearing, fps), key_fade, fps)
+
+
+def _measure_planted_slides(collider: Collider, motion: BodyMotion, drops: Floats) -> Floats:
+    """(F - 1, legs, 2), once the feet have come down by `drops`. That decides which point a rolling foot stands on."""
+    tips = motion.tips.copy()
+    for leg, drop in zip(collider.body.legs, drops.T, strict=True):
+        tips[:, leg.soles, 1] -= drop[:, None]
+    return collider.slides(BodyMotion(motion.rotations, tips))[..., [0, 2]]
 
 
 def _measure_bearing(down: Bools, fps: float) -> Floats:
@@ -90,7 +99,7 @@ def _measure_bearing(down: Bools, fps: float) -> Floats:
 
 def _find_bearers(down: Bools, bearing: Floats, fps: float) -> Bools:
     """(F, legs): what the hips come down to. A foot that is only landing or leaving would turn a walk into a creep."""
-    is_walking = _measure_distances(~down.any(axis=1, keepdims=True)) > LOADING_SECONDS * fps
+    is_walking = measure_distances(~down.any(axis=1, keepdims=True)) > LOADING_SECONDS * fps
     return (bearing > BORNE) | (is_walking & (bearing == bearing.max(axis=1, keepdims=True)))
 
 
@@ -107,10 +116,10 @@ def _measure_upright(spans: Floats) -> Floats:
 
 def _fade_near_keys(is_keyed: Bools, fps: float) -> Floats:
     """0 at a key, and 1 well away from any. Squared, since a straight knee bends as the root of its foot's lift."""
-    return smoothstep(_measure_distances(is_keyed) / (KEY_SECONDS * fps)) ** 2
+    return smoothstep(measure_distances(is_keyed) / (KEY_SECONDS * fps)) ** 2
 
 
-def _measure_distances(marks: Bools) -> Floats:
+def measure_distances(marks: Bools) -> Floats:
     """(F, N): the frames to the nearest mark in each column."""
     return np.stack([distance_transform_edt(~each) if each.any() else np.full(len(each), FAR) for each in marks.T], 1)
 
@@ -145,13 +154,24 @@ def _solve_vertical_shifts(
     """Each leg asks, with those `weights` (F, legs), for its ankle to rise by `rises` against the hips."""
     curves, hips = _start_leg_problem(weights, rises[..., None], is_keyed, fps), down.shape[1]
     for leg in range(hips):
-        # A foot that was keyed a little above the floor, or in it, is planted there.
-        level = fit_correction(clearances[:, leg], EXACT * (is_keyed[:, leg] & down[:, leg]), fade=LEVEL_SECONDS * fps)
+        level = _find_levels(clearances[:, leg], is_keyed[:, leg] & down[:, leg], fps)
         curves.add_term({leg: 1}, 0, FIRM * down[:, leg], (level - clearances[:, leg])[:, None])
     curves.add_term({hips: 1}, 0, np.where(_is_between_near_keys(is_keyed, fps), AT_ITS_HEIGHT, 0.2))
     curves.add_term({hips: 1}, 1, HEIGHT_SECONDS * fps)
     curves.add_term({hips: 1}, 2, (HEIGHT_SECONDS * fps) ** 2)
     return curves.solve()
+
+
+def _find_levels(clearances: Floats, is_keyed: Bools, fps: float) -> Floats:
+    """(F,). A foot that was keyed a little above the floor, or in it, is planted there.
+
+    Where keys in a row show it landing or leaving, only the lowest tells of the floor. Their slope would overshoot.
+    """
+    lowest = clearances.copy()
+    for start, stop in find_runs(is_keyed):
+        lowest[start:stop] = clearances[start:stop].min()
+    levels = fit_correction(lowest, EXACT * is_keyed, fade=LEVEL_SECONDS * fps)
+    return levels + fit_correction(clearances - lowest, EXACT * is_keyed, stiffness=0, fade=PEEL_SECONDS * fps)
 
 
 def _is_between_near_keys(is_keyed: Bools, fps: float) -> Bools:

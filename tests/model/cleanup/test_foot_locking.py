@@ -9,6 +9,7 @@ from rigmate.cleanup.clean import clean
 from rigmate.cleanup.collider import Collider
 from rigmate.cleanup.contacts import release_keyed_feet
 from rigmate.cleanup.floor import lift_body, lift_limbs
+from rigmate.cleanup.foot_locking import plant_feet
 from rigmate.cleanup.root_motion import make_in_place
 from rigmate.core.arrays import length
 from rigmate.core.rotations import about_y, from_vectors, rotation_between
@@ -260,3 +261,26 @@ def test_a_gait_keeps_the_knees_that_the_model_gave_it(model, rigs, monkeypatch,
         for each in (made[-1].motion, cleaned)
     )
     assert abs(np.degrees(after - before)[collider.clearances(cleaned) < 0.02].mean()) < 3
+
+
+def test_keys_of_a_foot_that_leaves_do_not_move_its_stance_off_the_floor(bodies):
+    body = bodies["person"]
+    collider, standing = Collider.of_body(body), gliding(body, -0.08, 0)
+    ankles = np.tile(body.tips[body.ankles], (FRAMES, 1, 1))
+    ankles[31:, 0, 1] += 0.012
+    is_keyed = np.arange(FRAMES) >= 30
+    sample = Sample(place_ankles(body, standing, ankles), FPS, np.tile(is_keyed[:, None], len(body)), is_keyed)
+    planted = plant_feet(collider, sample, np.ones((FRAMES - 1, 2), bool))
+    assert np.abs(collider.clearances(planted)[:30]).max() < 0.003
+
+
+def test_a_foot_that_rocks_as_it_comes_down_does_not_slip(rigs):
+    collider = Collider.of_rig(understand(rigs["person"]))
+    body, sides = collider.body, (-1.0) ** np.arange(FRAMES)
+    turns = np.tile(np.eye(3), (FRAMES, len(body), 1, 1))
+    turns[:, body.legs[0].foot] = from_vectors(np.outer(0.3 + 0.3 * sides, [1, 0, 0]))[:, None]
+    ankles = np.tile(body.tips[body.ankles], (FRAMES, 1, 1))
+    ankles[:, 0, 1] += 0.06 * (sides > 0)
+    motion = place_ankles(body, gliding(body, -0.08, 0, turns), ankles)
+    planted = plant_feet(collider, unkeyed(motion, FPS), np.ones((FRAMES - 1, 2), bool))
+    assert length(collider.slides(planted)[..., [0, 2]]).max() * FPS < 0.05
