@@ -6,8 +6,10 @@ from scipy.ndimage import maximum_filter1d
 from ..anatomy.body import BodyMotion
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
+from ..cleanup.smoothing import envelope
 from ..core.arrays import UP, Bools, Floats, length
 from .footholds import SHIFTS, find_ways
+from .ground import DIP_SECONDS, measure_cramping, measure_freedom
 from .terrain import Surface
 
 SHARPEST = 60.0  # hip heights a second squared; a walking foot has about 45
@@ -38,7 +40,13 @@ def ease_feet(
         limits = np.maximum(maximum_filter1d(length(np.diff(level.tips[:, bone], 2, axis=0)), 3), SHARPEST / fps**2)
         yields = np.where(down[:, leg], PLANTED, 1) * ~is_keyed[:, leg]
         ankles[:, leg] += _relax(ankles[:, leg], ways, lifts, limits, yields)
-    return place_ankles(body, motion, ankles)
+    eased = place_ankles(body, motion, ankles)
+    if not is_keyed.any():
+        return eased
+    # Keys may have brought the body down again, so far that a leg cannot fold out of the ground.
+    sunk = measure_cramping(collider, eased, ankles, surface)
+    rises = envelope(sunk, DIP_SECONDS * fps) * measure_freedom(is_keyed, fps).min(axis=1)
+    return place_ankles(body, motion.translate(rises[:, None] * UP), ankles) if rises.any() else eased
 
 
 def _relax(ankle: Floats, ways: Floats, lifts: Floats, limits: Floats, yields: Floats) -> Floats:

@@ -119,6 +119,8 @@ def _list_options(
     costs = UNEVEN_COST * (unevenness + OVERHANG_SHARE * stubs) + (SHIFTS**2).sum(axis=1)
     are_keyed = [bool(np.isfinite(keyed[each]).any()) for each in stances]
     costs[np.ix_(are_keyed, np.abs(SHIFTS).max(axis=1) > 1e-9)] = np.inf
+    for number in np.flatnonzero(are_keyed):  # its keys tell which stair bears a foot that reaches over an edge
+        tops[number] = np.nanmedian(keyed[stances[number]])
     moves, stairs = shifts + tops[..., None] * UP, tops - (shifts * slopes).sum(axis=2)
     costs += _measure_key_costs(outline.mean(axis=1), stances, moves, keyed)
     return [

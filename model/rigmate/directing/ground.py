@@ -7,6 +7,7 @@ from ..anatomy.aiming import aim_bones
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
+from ..cleanup.foot_locking import measure_distances
 from ..cleanup.smoothing import envelope
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate
@@ -17,7 +18,7 @@ from .footsteps import move_body
 from .overhangs import flatten_overhangs
 from .terrain import Surface, Terrain
 
-HIPS_SECONDS, DIP_SECONDS, END_SECONDS = 0.1, 0.25, 0.8
+HIPS_SECONDS, DIP_SECONDS, END_SECONDS, KEY_SECONDS = 0.1, 0.25, 0.8, 0.15
 ROOM = 0.15  # hip heights that a tail or a muzzle keeps from the ground, if it had them
 LEAN, LEVEL_HEAD = 0.3, 0.5  # shares of the slope: by which a person leans uphill, and an animal's neck turns back
 STEEPEST_TIP, CRAMPED = 0.45, 0.02  # radians; and hip heights by which a folded leg may leave its foot in the ground
@@ -51,7 +52,7 @@ def fit_to_ground(
         return _lift_trunk(collider, aimed, surface, fps)
     outlines = [outline_foot(collider, motion, leg) for leg in range(len(body.legs))]
     footholds = choose_footholds(motion, outlines, down, keyed, surface)
-    level = flatten_overhangs(collider, motion, footholds, surface)
+    level = flatten_overhangs(collider, motion, footholds, measure_freedom(np.isfinite(keyed), fps), surface, fps)
     feet = [
         plan_foot(level.tips[:, ankle], outline_foot(collider, level, leg), footholds[leg], down[:, leg], surface, fps)
         for leg, ankle in enumerate(body.ankles)
@@ -82,15 +83,25 @@ def _place_feet(collider: Collider, moved: BodyMotion, ankles: Floats, surface: 
     """The body rises where a leg cannot fold far enough to keep its foot out of the ground."""
     body = collider.body
     placed = place_ankles(body, moved, ankles)
-    points, bottoms = collider.points(placed), np.minimum(collider.heights, 0)
-    depths = np.column_stack(
-        [(surface.under(points[:, own])[0] + bottoms[own] - points[:, own, 1]).max(axis=1) for own in collider.soles]
-    )
-    sunk = np.minimum((ankles - placed.tips[:, body.ankles])[..., 1], depths).max(axis=1) - CRAMPED
+    sunk = measure_cramping(collider, placed, ankles, surface) - CRAMPED
     if sunk.max() <= 0:
         return placed
     # A paw that lands late looks better than one that goes through a stair.
     return place_ankles(body, moved.translate(envelope(sunk, DIP_SECONDS * fps)[:, None] * UP), ankles)
+
+
+def measure_freedom(is_keyed: Bools, fps: float) -> Floats:
+    """For (F, N) flags: 0 at a key, and 1 away from any."""
+    return smoothstep(measure_distances(is_keyed) / (KEY_SECONDS * fps))
+
+
+def measure_cramping(collider: Collider, placed: BodyMotion, ankles: Floats, surface: Surface) -> Floats:
+    """(F,): how deep any foot is in the ground because its leg does not fold up to its goal in `ankles`."""
+    points, bottoms = collider.points(placed), np.minimum(collider.heights, 0)
+    depths = np.column_stack(
+        [(surface.under(points[:, own])[0] + bottoms[own] - points[:, own, 1]).max(axis=1) for own in collider.soles]
+    )
+    return np.minimum((ankles - placed.tips[:, collider.body.ankles])[..., 1], depths).max(axis=1)
 
 
 def fly_over(collider: Collider, motion: BodyMotion, surface: Surface, fps: float) -> BodyMotion:

@@ -55,11 +55,12 @@ def _measure_feet(
         slope, nearest = gradients.mean(axis=1), (points[:, sole, 1] - heights).argmin(axis=1)
         rises = ((points[:, sole] - poses.tips[:, [ankle]]) * slope[:, None]).sum(axis=2)
         support = (heights - rises)[np.arange(len(poses)), nearest]
-        clearance = (points[:, sole, 1] - collider.heights[sole] - rises).min(axis=1) - support
+        # Each point by its own ground: toes that hang over an edge may be lower than the stair that bears the heel.
+        clearance = (points[:, sole, 1] - collider.heights[sole] - heights).min(axis=1).clip(0)
         # Under a swinging foot, the edge of a stair is rounded off.
         own = np.interp(range(len(surface.levels)), frames, support - surface.levels[frames])
         smooth = gaussian_filter1d(own + surface.levels, LIFT_SECONDS * fps, mode="nearest")[frames]
-        change = np.clip(smooth - support, -clearance.clip(0) / 2, clearance.clip(0) / 2)
+        change = np.clip(smooth - support, -clearance / 2, clearance / 2)
         feet.append((support + change, slope, clearance - change))
     supports, slopes, clearances = (np.stack(each, axis=1) for each in zip(*feet, strict=True))
     return supports, slopes, clearances
