@@ -11,9 +11,10 @@ import rigmate
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import HORIZONTAL, length
-from rigmate.core.errors import InputError
+from rigmate.core.errors import InputError, ModelError
 from rigmate.core.rotations import from_quaternions, from_vectors
 from rigmate.formats import read_rig
+from rigmate.tasks.locomotion import gaits
 from rigmate.tasks.locomotion.planting import Footwork, plant
 from rigmate.tasks.locomotion.postures import blend_halfway
 from rigmate.tasks.locomotion.strides import Stride, lift_sooner
@@ -104,6 +105,26 @@ def test_a_gallop_is_faster_than_the_trot(sets):
     walk, run, gallop = (sets["dog"][1][f"{gait} Forward"] for gait in ("Walk", "Run", "Gallop"))
     assert 1.5 * walk.speed < run.speed < gallop.speed / 1.2
     assert (gallop.kind, gallop.loop, len(gallop.footfalls)) == ("gallop", True, 4)
+
+
+def test_a_run_that_is_too_fast_for_a_trot_is_a_gallop_and_says_so(model, rigs):
+    speed = 7 * understand(rigs["dog"]).unit
+    made = rigmate.locomotion_set(model, rigs["dog"], run_speed=speed, seed=0)
+    assert len(made.clips) == 16 and made["Run Forward"].motion.seconds > 0.35
+    assert [warning for warning in made.warnings if "do not blend. Give it a lower speed" in warning]
+
+
+@pytest.mark.parametrize(("unsteady", "warning"), [("trots", "do not blend"), ("runs", "no steady gallop")])
+def test_a_set_is_made_though_the_trot_or_the_gallop_fails(model, rigs, monkeypatch, unsteady, warning):
+    def sample_gait(sampler, kind, prompt, *others):
+        if prompt == unsteady:
+            raise ModelError("No stride.")
+        return real(sampler, kind, prompt, *others)
+
+    real = gaits._sample_gait
+    monkeypatch.setattr(gaits, "_sample_gait", sample_gait)
+    made = rigmate.locomotion_set(model, rigs["dog"], seed=0)
+    assert len(made.clips) == 16 and warning in " ".join(made.warnings)
 
 
 def test_clips_meet_the_idle_and_the_walk(made):

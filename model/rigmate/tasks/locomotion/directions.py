@@ -21,9 +21,8 @@ from .strides import AHEAD, Stride, list_pairs
 
 LEFT = np.array([1.0, 0.0, 0.0])
 SHARES = {  # of the forward speed, at most
-    "walk": {0: 1.0, 45: 0.85, 90: 0.5, 135: 0.7, 180: 0.7},
-    "run": {0: 1.0, 45: 0.7, 90: 0.38, 135: 0.5, 180: 0.55},
-    "gallop": {0: 1.0},
+    "walk": {45: 0.85, 90: 0.5, 135: 0.7, 180: 0.7},
+    "run": {45: 0.7, 90: 0.38, 135: 0.5, 180: 0.55},
 }
 WIDEST_STEP = 0.65  # between a pair of feet, beyond where they pass, in leg lengths
 DIAGONAL_STEP = 1.15  # times that

@@ -1,6 +1,8 @@
-"""The walk and the run of a set, in one style and in every direction."""
+"""The gaits of a set, in one style: a walk and a run in every direction, and on four legs a gallop."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +19,9 @@ from .planting import plant
 from .postures import compare_postures, find_arms, measure_posture, take_posture
 from .sampling import SetSampler
 from .strides import (
+    AHEAD,
     Stride,
+    are_in_step,
     couple_diagonals,
     find_stride,
     keep_a_foot_down,
@@ -29,7 +33,8 @@ from .strides import (
 from .transitions import Draft
 
 WALK = "walks"
-SLOWEST_TROT, GALLOP_RATIO = 2.8, 1.3  # hip heights a second; and the least that a gallop is faster than the trot
+SLOWEST_TROT, FASTEST_TROT = 2.8, 4.5  # hip heights a second
+GALLOP_RATIO = 1.3  # the least that it is faster than the trot
 SECONDS = (3.0, 7.0, 7.0)  # of each attempt; a large animal's stride may take three
 FASTEST_WALK = 2.0  # hip heights a second, on up to four legs
 SPEED_RANGE = 0.3, 15.0  # that the model is asked for; slower, it only shuffles
@@ -42,13 +47,25 @@ RUNNING_ARMS = 0.6  # of a style's way to hold them; a runner's stay bent
 WORDINGS = {45: "{}", 90: "sidesteps", 135: "{} backward", 180: "{} backward"}
 
 
+@dataclass(frozen=True)
+class _RunKind:
+    name: str  # of its clips
+    verb: str  # of its prompt
+    takes_style: bool = True
+
+
+# In a style such as "slowly", the model would trot.
+RUN, TROT, GALLOP = _RunKind("run", "run"), _RunKind("run", "trot"), _RunKind("gallop", "run", takes_style=False)
+
+
 @dataclass(frozen=True, eq=False)
 class Gait:
     kind: str
     prompt: str
     stride: Stride
     examples: tuple[str, ...]
-    cycles: tuple[Draft, ...] = ()  # one for each direction; a gallop only goes forward
+    bearings: tuple[int, ...] = ()
+    cycles: tuple[Draft, ...] = ()  # one for each bearing
 
     @property
     def posture(self) -> Floats:
@@ -70,47 +87,51 @@ def make_walk(sampler: SetSampler, options: SetOptions) -> Gait:
         walk = _sample_gait(sampler, "walk", walk.prompt, SLOWER * most)
     stride = shorten_steps(keep_a_foot_down(couple_diagonals(walk.stride)))
     walk = replace(walk, stride=time_stride(sampler.collider, stride, _limit(stride, speed), options.fps))
-    return _keep(sampler, _add_cycles(sampler, walk, options, walk.posture), speed)
+    return _keep(sampler, _add_cycles(sampler, walk, options.bearings, walk.posture), speed)
 
 
-def trots(sampler: SetSampler) -> bool:
-    """Whether the set's run is a trot. A gallop's footfalls are nothing like a walk's, so it is a clip apart."""
-    body = sampler.binding.body
-    return body.plan == Plan.FOUR_LEGS and sampler.model.encode_prompt("trots", body, sampler.progress).is_known
-
-
-def make_run(sampler: SetSampler, options: SetOptions, walk: Gait) -> Gait:
+def make_runs(sampler: SetSampler, options: SetOptions, walk: Gait) -> list[Gait]:
+    """A run. On four legs that is a trot, which blends with the walk, and a gallop follows it."""
     sampler.begin("Run Forward")
+    body, slowest = walk.stride.body, RUN_RATIO[0] * walk.stride.speed
     speed = options.run_speed and options.run_speed / sampler.binding.unit
-    slowest = RUN_RATIO[0] * walk.stride.speed
-    if trots(sampler):
-        return _make_fast_gait(sampler, options, walk, "run", "trot", speed, max(slowest, SLOWEST_TROT))
-    return _make_fast_gait(sampler, options, walk, "run", "run", speed, slowest)
+    make, runs = partial(_make_run, sampler, options, walk), list[Gait]()
+    can_trot = body.plan == Plan.FOUR_LEGS and sampler.model.encode_prompt("trots", body, sampler.progress).is_known
+    if can_trot and (speed or 0) <= FASTEST_TROT:
+        with suppress(ModelError):  # a model that makes no steady trot may still gallop
+            runs.append(make(TROT, speed, max(slowest, SLOWEST_TROT)))
+    if runs:
+        sampler.begin("Gallop Forward")
+        try:
+            runs.append(make(GALLOP, None, GALLOP_RATIO * runs[0].stride.speed))
+        except ModelError:
+            sampler.warnings.append("The model made no steady gallop, so the set has none. Try another seed.")
+    runs = runs or [make(RUN, speed, slowest)]
+    if body.plan == Plan.FOUR_LEGS and not are_in_step(walk.stride, runs[0].stride):
+        advice = " Give it a lower speed, and it is a trot." if can_trot and (speed or 0) > FASTEST_TROT else ""
+        sampler.warnings.append(f"The run's footfalls differ from the walk's, so the two do not blend.{advice}")
+    return runs
 
 
-def make_gallop(sampler: SetSampler, options: SetOptions, walk: Gait, run: Gait) -> Gait:
-    sampler.begin("Gallop Forward")
-    return _make_fast_gait(sampler, options, walk, "gallop", "run", None, GALLOP_RATIO * run.stride.speed)
-
-
-def _make_fast_gait(
-    sampler: SetSampler, options: SetOptions, walk: Gait, kind: str, verb: str, speed: float | None, slowest: float
+def _make_run(
+    sampler: SetSampler, options: SetOptions, walk: Gait, kind: _RunKind, speed: float | None, slowest: float
 ) -> Gait:
     """Few runs were made in a style, so it is held as the walk is, wherever the style has changed that."""
     body, collider, asked = walk.stride.body, sampler.collider, speed
-    prompt, shares = _word_gait(sampler, verb, options.style) or f"{verb}s", np.zeros(len(body))
-    if walk.prompt != WALK and prompt == f"{verb}s":
+    styled = _word_gait(sampler, kind.verb, options.style) if kind.takes_style else None
+    prompt, shares = styled or f"{kind.verb}s", np.zeros(len(body))
+    if walk.prompt != WALK and prompt == f"{kind.verb}s":
         plain = _sample_gait(sampler, "walk", WALK, None).posture
         shares = compare_postures(body, walk.posture, plain) * np.where(find_arms(body), RUNNING_ARMS, 1)
-    tries = dict[Gait, float]()
+    tries, bearings = dict[Gait, float](), [0] if kind is GALLOP else options.bearings
     for number in range(RUN_TRIES):
-        run = _sample_gait(sampler, kind, prompt, asked, number)
+        run = _sample_gait(sampler, kind.name, prompt, asked, number)
         if asked is None and run.stride.speed < slowest:
-            run = _sample_gait(sampler, kind, prompt, max(slowest, RUN_RATIO[1] * walk.stride.speed))
+            run = _sample_gait(sampler, kind.name, prompt, max(slowest, RUN_RATIO[1] * walk.stride.speed))
         stride = replace(run.stride, motion=take_posture(body, run.stride.motion, walk.posture, shares))
-        stride = shorten_stances(couple_diagonals(stride) if verb == "trot" else stride)
+        stride = shorten_stances(couple_diagonals(stride) if kind is TROT else stride)
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
-        run = _steady_run(collider, _add_cycles(sampler, replace(run, stride=stride), options, walk.posture))
+        run = _steady_run(collider, _add_cycles(sampler, replace(run, stride=stride), bearings, walk.posture))
         is_lame = not stride.duties.all()  # a leg never lands
         tries[run] = _measure_slip(collider, run) + STEADY * (is_lame + (stride.frames < QUICKEST * options.fps))
         if tries[run] < STEADY:
@@ -119,10 +140,9 @@ def _make_fast_gait(
     return _keep(sampler, min(tries, key=tries.__getitem__), speed)
 
 
-def _add_cycles(sampler: SetSampler, gait: Gait, options: SetOptions, upright: Floats) -> Gait:
-    bearings = [0] if gait.kind == "gallop" else options.bearings
+def _add_cycles(sampler: SetSampler, gait: Gait, bearings: list[int], upright: Floats) -> Gait:
     cycles = [_make_cycle(sampler, gait, degrees, upright) for degrees in bearings]
-    return replace(gait, cycles=tuple(cycles))
+    return replace(gait, bearings=tuple(bearings), cycles=tuple(cycles))
 
 
 def _steady_run(collider: Collider, run: Gait) -> Gait:
@@ -144,8 +164,9 @@ def _measure_slip(collider: Collider, run: Gait) -> float:
 def _make_cycle(sampler: SetSampler, gait: Gait, degrees: int, upright: Floats) -> Draft:
     """The less it goes forward, the more its trunk takes the `upright` posture."""
     stride, collider, body = gait.stride, sampler.collider, gait.stride.body
-    footwork, velocity, motion = stride.footwork, choose_velocity(stride, gait.kind, degrees), stride.motion
+    footwork, velocity, motion = stride.footwork, stride.speed * AHEAD, stride.motion
     if degrees:
+        velocity = choose_velocity(stride, gait.kind, degrees)
         sampler.begin(gait.name(degrees))
         shares = np.where(find_arms(body), 0.0, min(1.0, 1 - float(velocity[2]) / stride.speed))
         example = take_posture(body, redirect(collider, stride, velocity), upright, shares)

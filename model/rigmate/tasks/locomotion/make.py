@@ -1,5 +1,6 @@
 """`locomotion_set`."""
 
+from ...anatomy.body import Plan
 from ...anatomy.corrections import NO_CORRECTIONS, Corrections
 from ...anatomy.fingers import Fingers
 from ...anatomy.report import describe
@@ -11,7 +12,7 @@ from ..generate import choose_seed
 from ..pipeline.styling import Style
 from .clips import TURNS, LocomotionSet, SetOptions, check_legged
 from .finishing import Finisher
-from .gaits import make_gallop, make_run, make_walk, trots
+from .gaits import make_runs, make_walk
 from .sampling import SetSampler
 from .standing import make_idle, make_jump, make_start, make_stop, make_turn
 
@@ -48,17 +49,16 @@ def locomotion_set(
     seed = int(choose_seed(seed))
     binding = check_legged(skeleton, corrections)
     understanding = describe(binding)
-    sampler = SetSampler(model, skeleton, corrections, binding, seed, progress, count=2 * directions + len(TURNS) + 4)
+    count = 2 * directions + len(TURNS) + 4 + (binding.body.plan == Plan.FOUR_LEGS)
+    sampler = SetSampler(model, skeleton, corrections, binding, seed, progress, count)
     finisher = Finisher(binding, options, finish, understanding.root if root_bone else None)
 
-    sampler.count += (gallops := trots(sampler))
     walk = make_walk(sampler, options)
-    gaits = [walk, run := make_run(sampler, options, walk)]
-    gaits += [make_gallop(sampler, options, walk, run)] if gallops else []
+    gaits = [walk, *make_runs(sampler, options, walk)]
     name, idle = sampler.begin("Idle"), make_idle(sampler, walk)
     clips, pose = [finisher.finish(name, "idle", idle)], idle.motion[:1]
     for gait in gaits:
-        for degrees, cycle in zip(options.bearings, gait.cycles, strict=False):
+        for degrees, cycle in zip(gait.bearings, gait.cycles, strict=True):
             speed = float(length(cycle.path.ground[1]) * fps)
             clips.append(finisher.finish(gait.name(degrees), gait.kind, cycle, speed, degrees))
     for kind, make in (("start", make_start), ("stop", make_stop)):

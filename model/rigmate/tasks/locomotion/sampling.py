@@ -61,7 +61,7 @@ class SetSampler:
 
     def progress(self, stage: str, share: float) -> None:
         """Other stages, such as a download, keep their own name and share."""
-        if stage == GENERATING and self.begun:
+        if stage == GENERATING:
             stage, share = f"Making {self.begun[-1]}", (len(set(self.begun)) - 1) / self.count
         self.report(stage, share)
 

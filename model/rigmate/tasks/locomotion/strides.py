@@ -28,7 +28,8 @@ LEAST_SUPPORT = 0.45  # of a stride, that such cuts leave to all the stances tog
 LONGEST_WAIT = 0.7  # of a stride, for the next foot to land; a bird that hops would wait for a whole one
 UNEVEN = 0.08  # of a stride; beyond it, a body limps or canters
 # When the left hind, right hind, left front and right front feet land. The third is 0.25 in a walk, and 0.5 in a trot.
-COUPLETS, FURTHEST_SHIFT = (0.0, 0.5, 0.4, 0.9), 0.27
+FOUR_LANDINGS = (0.0, 0.5, 0.4, 0.9)
+FURTHEST_SHIFT = 0.27  # of a stride, by which a leg is retimed to that
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
 
 
@@ -121,7 +122,7 @@ def couple_diagonals(stride: Stride) -> Stride:
     body = stride.body
     if body.plan != Plan.FOUR_LEGS or len(list_pairs(body)) != 2 or not stride.duties.all():
         return stride
-    wanted = np.array(COUPLETS)[np.argsort(sorted(range(4), key=lambda leg: _order_of(body, leg)))]
+    wanted = np.array(FOUR_LANDINGS)[np.argsort(sorted(range(4), key=lambda leg: _order_of(body, leg)))]
     shifts = (wanted - stride.landings + stride.landings[wanted.argmin()] + 0.5) % 1 - 0.5
     if np.abs(shifts).max() > FURTHEST_SHIFT:
         return stride
@@ -132,6 +133,10 @@ def couple_diagonals(stride: Stride) -> Stride:
         rotations[:, bones] = stride.poses_at(phases - shift).rotations[:, bones]
     motion = body.forward_kinematics(rotations, stride.motion.hips)
     return replace(stride, motion=motion, landings=(stride.landings + shifts) % 1)
+
+
+def are_in_step(one: Stride, other: Stride) -> bool:
+    return bool(np.abs((one.landings - other.landings + 0.5) % 1 - 0.5).max() < NEAR_PHASE)
 
 
 def keep_a_foot_down(stride: Stride) -> Stride:
