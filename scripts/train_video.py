@@ -18,6 +18,7 @@ from rigmate_server import console
 
 from .pictures.common import run
 
+MESHES = Path("../shared/corpus")
 SUBJECTS = "subjects.safetensors"  # beside the prepared clips, so that later runs need no meshes
 
 
@@ -26,7 +27,9 @@ def main() -> None:
     parser.add_argument("part", choices=("pose", "lifter"))
     parser.add_argument("run", type=Path, help="the folder for the weights")
     parser.add_argument("--corpus", type=Path, default=Path("runs/corpus"), help="what `rigmate corpus` wrote")
-    parser.add_argument("--meshes", type=Path, default=Path("../shared/corpus"), help="what `rigmate corpus` read")
+    parser.add_argument(
+        "--meshes", type=Path, help=f"what `rigmate corpus` read (default: those of the last run, or {MESHES})"
+    )
     parser.add_argument("--minutes", type=float, default=60, help="(default: %(default)s)")
     parser.add_argument("--steps", type=int, help="train for so many steps instead")
     parser.add_argument("--without", choices=ABLATIONS, help="a part of a new pose network, for an ablation")
@@ -42,8 +45,9 @@ def main() -> None:
         if options.part == "lifter":
             steps = train_lifter(corpus, options.run, schedule, device, progress)
         else:
-            if not (path := options.corpus / SUBJECTS).exists():
-                characters = read_characters(options.meshes, corpus, progress)
+            path = options.corpus / SUBJECTS
+            if options.meshes or not path.exists():
+                characters = read_characters(options.meshes or MESHES, corpus, progress)
                 write_subjects(path, choose_subjects(characters, load_image_encoder(device, progress), progress))
             subjects = read_subjects(path)
             steps = train_pose_network(corpus, subjects, options.run, schedule, device, options.without, progress)

@@ -33,9 +33,9 @@ class Detections:
 
 
 @torch.no_grad()
-def detect_joints(network: PoseNetwork, cutouts: Sequence[Pictures], body: Body, skin: Tensor | None) -> Detections:
+def detect_joints(network: PoseNetwork, pictures: Sequence[Pictures], body: Body, skin: Tensor | None) -> Detections:
     rig, parts = to_device(to_joints(body, skin), network.patch_in.weight.device), []
-    for some in cutouts:
+    for some in pictures:
         poses = network(_in_float32(some), concatenate([rig] * len(some.places)))
         own = poses.places[-1], poses.depths, poses.swaps, poses.errors.exp(), poses.presences, poses.rotations
         parts.append((*(each[:, : len(body)] for each in own), poses.up, poses.heading, poses.camera_errors.exp()))
@@ -43,9 +43,9 @@ def detect_joints(network: PoseNetwork, cutouts: Sequence[Pictures], body: Body,
 
 
 @torch.no_grad()
-def rate_kinds(network: PoseNetwork, cutouts: Sequence[Pictures], is_shown: Bools) -> dict[str, float]:
+def rate_kinds(network: PoseNetwork, pictures: Sequence[Pictures], is_shown: Bools) -> dict[str, float]:
     """Each kind's chance, on average over the cutouts that show the subject."""
-    chances = torch.cat([network.classify(_in_float32(some)) for some in cutouts]).softmax(-1).cpu().numpy()
+    chances = torch.cat([network.classify(_in_float32(some)) for some in pictures]).softmax(-1).cpu().numpy()
     return dict(zip(KINDS, chances[is_shown].mean(axis=0).tolist(), strict=True))
 
 

@@ -1,4 +1,4 @@
-"""A cutout as the pose network sees it: DINOv2's features and the outline, for each patch that the subject touches."""
+"""The patches of a cutout that its subject touches. The pose network sees their outlines and DINOv2's features."""
 
 from dataclasses import dataclass
 from functools import cache
