@@ -45,6 +45,7 @@ def clear_arms(
     """`is_held` is (F, J). An arm stays as it is where it is held, and between keys that are close together.
 
     Given `slides`, it slides shoulders too, and notes that there. The arms are then clear only once those are added.
+    A pair that has slides there already keeps them, and is only turned.
     """
     core, body = binding.core, binding.body
     arms = [c for c in body.chains if c.part == Part.ARM and core.kind_of_arm(c) == Kind.ARM]
@@ -54,10 +55,11 @@ def clear_arms(
         held = [is_held[:, core.joints_of(*core.bones_of_limb(arm))].any(axis=1) for arm in pair]
         freedom = np.stack([measure_freedom(h, EASE_SECONDS * fps, loop, SHORTEST_GAP_SECONDS * fps) for h in held], 1)
         if freedom.any():
-            fitted = _Arms.of(binding, pair, slides is not None)
-            motion, shifts = _clear_pair(fitted, motion, freedom, fps, loop and len(motion) > 3)
-            if slides is not None:
-                slides.shifts |= shifts
+            fitted = _Arms.of(binding, pair, slides is not None and slides.shifts.keys().isdisjoint(pair))
+            known = slides or ShoulderSlides()
+            motion, shifts = _clear_pair(fitted, known.add_to(body, motion), freedom, fps, loop and len(motion) > 3)
+            motion = known.add_to(body, motion, -1)
+            known.shifts |= shifts
     return motion
 
 

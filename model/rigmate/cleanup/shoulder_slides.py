@@ -5,10 +5,11 @@ import numpy as np
 from ..anatomy.binding import Binding
 from ..anatomy.body import Body, BodyMotion, Chain, Part
 from ..anatomy.flesh import fit_flesh
-from ..core.arrays import Floats
-from ..core.rotations import rotate
+from ..core.arrays import Bools, Floats, Ints, length
+from ..core.rotations import inverse, rotate
 
 FURTHEST_SLIDE = 1.4  # of the upper arm's radius; any further, and the arm would come off
+NEGLIGIBLE = 0.005  # hip heights
 
 
 def can_slide(binding: Binding, arm: Chain) -> bool:
@@ -30,9 +31,27 @@ class ShoulderSlides:
     def __init__(self) -> None:
         self.shifts: dict[Chain, Floats] = {}  # (F, 3) in the chest's axes
 
-    def add_to(self, body: Body, motion: BodyMotion) -> BodyMotion:
+    def take_from(
+        self, binding: Binding, poses: BodyMotion, frames: Ints, is_given: Bools, count: int, loop: bool
+    ) -> None:
+        """Of `count` frames, some have poses, in which a joint `is_given` (K, J). Their slides hold between them."""
+        body = binding.body
+        for arm in (chain for chain in body.chains if chain.part == Part.ARM and can_slide(binding, chain)):
+            bones, own = (
+                [body.parents[arm.bones[0]], arm.bones[0]],
+                is_given[:, binding.core.joints_of(arm.bones[0])[0]],
+            )
+            spokes = np.diff(body.locate_heads(poses[own], bones), axis=1)[:, 0]
+            shifts = rotate(inverse(poses.rotations[own, bones[0]]), spokes) - np.diff(body.heads[bones], axis=0)
+            if length(shifts).max(initial=0) > NEGLIGIBLE:
+                period = count - 1 if loop else None
+                self.shifts[arm] = np.column_stack(
+                    [np.interp(range(count), frames[own], each, period=period) for each in shifts.T]
+                )
+
+    def add_to(self, body: Body, motion: BodyMotion, share: float = 1.0) -> BodyMotion:
         tips = motion.tips.copy()
         for arm, shifts in self.shifts.items():
             bones = [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]
-            tips[:, bones] += rotate(motion.rotations[:, body.parents[bones[0]]], shifts)[:, None]
+            tips[:, bones] += share * rotate(motion.rotations[:, body.parents[bones[0]]], shifts)[:, None]
         return BodyMotion(motion.rotations, tips)

@@ -80,6 +80,7 @@ def transfer(
     is_copy = used == Method.DIRECT and not (bone_map or chosen[0]) and are_copies(theirs, ours)
     style = replace(style, clears_arms=not (is_copy and not chosen.any() and have_same_flesh(theirs, ours)))
     styler = Styler(ours, style, fps, repeats, np.zeros((len(motion), len(skeleton)), bool))
+    styler = replace(styler, slides=None) if is_copy else styler  # a copy's shoulders slide as the source's do
     motion = styler.adjust_body(motion)
     if ours.is_fixed:
         motion = fix_base(body, motion)
@@ -89,8 +90,7 @@ def transfer(
     is_firsts = ~np.array([joint in hosts and chosen[bone_of[hosts[joint]]] for joint in range(len(skeleton))])
     if is_copy:
         pairs = {joint: joint for joint in np.flatnonzero(is_firsts).tolist()}
-        posed = ours.to_rig(styler.slides.add_to(body, motion), fps)
-        on_rig = copy_all_details(theirs, given, ours, posed, is_firsts & ~ours.core.excluded)
+        on_rig = copy_all_details(theirs, given, ours, ours.to_rig(motion, fps), is_firsts & ~ours.core.excluded)
     else:
         pairs = {own: other for own, other in match_extra_joints(theirs, ours, bone_map).items() if is_firsts[own]}
         on_rig = copy_details(theirs, given, ours, styler.pose_rig(motion), pairs)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -81,3 +83,30 @@ def test_a_take_keeps_its_slides_through_a_look_and_meets_a_pin(model, collarles
     motion = rigmate.generate(model, collarless, "stands idle", seconds=2, seed=0, **directed).motion
     assert sliding_joints(collarless, motion) - {"spine0"} == {"arm1.R"}
     assert length(motion.positions[:, wrist] - place).max() < 0.005
+
+
+@pytest.fixture(scope="module")
+def idle(model, collarless):
+    return rigmate.generate(model, collarless, "stands idle", seconds=2, seed=0).motion
+
+
+def measure_widening(skeleton, motion):
+    """(F,): of the shoulders, against the rest pose."""
+    left, right = (skeleton.names.index(f"arm1.{side}") for side in "LR")
+    return length(motion.positions[:, left] - motion.positions[:, right]) - length(
+        skeleton.positions[left] - skeleton.positions[right]
+    )
+
+
+@pytest.mark.parametrize("way", ["keys", "a faint variation", "a strong variation", "transfer"])
+def test_a_slide_that_is_given_is_neither_doubled_nor_lost(model, collarless, idle, way):
+    generate = partial(rigmate.generate, model, collarless, "stands idle", seconds=2, seed=1)
+    take = {
+        "keys": lambda: generate(keys=[rigmate.Key(f, idle.rotations[f], idle.positions[f]) for f in (0, 60)]),
+        "a faint variation": lambda: generate(variation=rigmate.Variation(idle, 0.1)),
+        "a strong variation": lambda: generate(variation=rigmate.Variation(idle, 0.6)),
+        "transfer": lambda: rigmate.transfer(rigmate.Source(collarless.replace(hulls=None), idle), collarless),
+    }[way]()
+    given = measure_widening(collarless, idle)
+    assert given.min() > 0.02
+    np.testing.assert_allclose(measure_widening(collarless, take.motion), given, atol=0.2 * given.min())

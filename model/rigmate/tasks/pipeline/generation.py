@@ -29,7 +29,7 @@ from ...models.sampling.known_motion import FAINT, KnownMotion
 from .hands import Acted
 from .holds import find_holds
 from .keyed_ground import KeyedGround
-from .keyframes import Keyframes, apply_keyframes, build_known_motion
+from .keyframes import Keyframes, apply_keyframes, build_known_motion, find_given_slides
 from .numbers import list_unused
 from .placing import Placer
 from .routing import Router
@@ -118,7 +118,8 @@ class Generation:
         holds = [] if constraints.variation else find_holds(binding, keyframes, may_return)
         is_held = _mark_pinned(binding, is_keyed, [*constraints.pins, *holds])
         actions = _list_actions(script, synthesis, timeline)
-        styler = Styler(binding, self._style, self.fps, constraints.loop, is_held, actions)
+        slides = find_given_slides(binding, keyframes, constraints, len(is_keyed))
+        styler = Styler(binding, self._style, self.fps, constraints.loop, is_held, actions, slides)
         motion = styler.adjust_body(synthesis.motion)
         motion = fix_base(binding.body, motion) if binding.is_fixed else motion
 

@@ -10,6 +10,7 @@ from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
 from ...anatomy.local_poses import to_local, to_world
 from ...anatomy.tree import NO_PARENT
+from ...cleanup.shoulder_slides import ShoulderSlides
 from ...core.arrays import Bools, Floats, Ints, length
 from ...core.constraints import Constraints, Key
 from ...core.curve_correction import EXACT, fit_correction, group_columns
@@ -99,6 +100,18 @@ def build_known_motion(
     return KnownMotion(
         body.forward_kinematics(rotations, hips), pose_mask, root_mask, known.likeness, constraints.loop, in_place
     )
+
+
+def find_given_slides(binding: Binding, keyframes: Keyframes, constraints: Constraints, count: int) -> ShoulderSlides:
+    """Those that a variation's source has, or the keys. The model's body is rigid, and would lose them."""
+    slides, variation = ShoulderSlides(), constraints.variation
+    sources = [Keyframes.of_motion(variation.motion, np.ones(len(binding.links), bool))] if variation else []
+    for each in (*sources, keyframes):
+        if len(each.frames):
+            slides.take_from(
+                binding, _to_body_poses(binding, each), each.frames, each.is_keyed, count, constraints.loop
+            )
+    return slides
 
 
 def apply_keyframes(binding: Binding, motion: Motion, keyframes: Keyframes, loop: bool = False) -> Motion:

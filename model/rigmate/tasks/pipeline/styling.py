@@ -42,7 +42,7 @@ class Styler:
     loop: bool
     is_held: Bools  # (F, J) where a joint is keyed or pinned
     actions: Sequence[Acted] = ()
-    slides: ShoulderSlides = field(default_factory=ShoulderSlides)  # found by `adjust_body`
+    slides: ShoulderSlides | None = field(default_factory=ShoulderSlides)  # `adjust_body` adds to them; None for none
 
     def adjust_body(self, motion: BodyMotion) -> BodyMotion:
         """Arm spacing comes last, so that an animator can add to what the flesh asks for, or take it back."""
@@ -54,7 +54,8 @@ class Styler:
         return self.add_overlap(motion, self.pose_rig(motion))
 
     def pose_rig(self, motion: BodyMotion) -> Motion:
-        motion, fingers = self.slides.add_to(self.binding.body, motion), Fingers(self.style.fingers)
+        motion = self.slides.add_to(self.binding.body, motion) if self.slides else motion
+        fingers = Fingers(self.style.fingers)
         return pose_with_hands(self.binding, motion, self.fps, fingers, self.actions, self.loop, self.is_held)
 
     def add_overlap(self, motion: BodyMotion, on_rig: Motion) -> Motion:
