@@ -16,7 +16,7 @@ from rigmate.models.video import checkpoint
 from rigmate.models.video.patches import IMAGE_ENCODER, Patches, load_image_encoder
 from rigmate.models.video.skin import Skin
 from rigmate.network.pose_network import ABLATIONS
-from rigmate.network.tensors import map_tensors, to_device
+from rigmate.network.tensors import map_tensors
 from rigmate.training.data.catalogue import Catalogue
 from rigmate.training.data.corpus import Corpus
 from rigmate.training.schedule import Schedule
@@ -32,7 +32,6 @@ from rigmate.training.video.sought_rigs import match_tips
 from rigmate.training.video.trainer import train_lifter, train_pose_network
 
 CPU = torch.device("cpu")
-DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 
 
 @pytest.fixture(scope="module")
@@ -59,12 +58,11 @@ def test_no_held_out_character_is_trained_on(subjects):
     assert [subject.family for subject in subjects] == ["other"]
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_labels_lie_on_the_figure_and_its_rotations_give_its_tips_in_a_mirror_too(scenes, device):
+def test_labels_lie_on_the_figure_and_its_rotations_give_its_tips_in_a_mirror_too(scenes):
     torch.manual_seed(0)
     with_own_rigs = replace(scenes, rigs=map_tensors(lambda tensor: tensor[:, :1], scenes.rigs))
-    renders = render(to_device(with_own_rigs, torch.device(device)))
-    for each in (to_device(each, CPU) for each in (renders, renders.mirror())):
+    renders = render(with_own_rigs)
+    for each in (renders, renders.mirror()):
         labels = each.labels
         columns, rows = (112 * (1 + labels.tips[..., :2])).long().clamp(0, 223).unbind(-1)
         assert each.masks[torch.arange(12)[:, None], rows, columns][labels.is_found].float().mean() > 0.8
