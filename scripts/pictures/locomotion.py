@@ -17,7 +17,7 @@ from .sheets import labelled, render_rows, require_renderer, stack
 
 SHOWN = {
     "mannequiny": ("Walk Forward", "Walk Backward", "Walk Left", "Run Forward", "Turn Left 90", "Jump"),
-    "Fox": ("Walk Forward", "Run Forward"),
+    "Fox": ("Walk Forward", "Run Forward", "Gallop Forward"),
 }
 POSES, SCALE, COLOURS = 8, 0.5, 64
 FROM_THE_FRONT = about_y(np.radians(-50.0))
