@@ -22,9 +22,9 @@ from .tracking import SURE_QUALITY
 
 CUTTING = "Cutting out the subject"
 LONGEST_SIDE = 1920  # pixels that a frame is read at
-SLOW_RATE = 15  # frames a second of a subject that moves little
+SLOW_RATE = 15  # frames a second of a subject that is not quick; TADiT has no finer detail
 STILL_RATE = 5  # and of one that holds still
-LONGEST_STEP = 0.08  # of the subject's longer side: how far it may move over a frame that is left out
+LONGEST_STEP = 0.25  # of the subject's longer side: how far it may move over a frame that is left out
 CPU = torch.device("cpu")
 
 
