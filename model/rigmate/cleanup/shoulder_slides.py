@@ -37,10 +37,8 @@ class ShoulderSlides:
         """Of `count` frames, some have poses, in which a joint `is_given` (K, J). Their slides hold between them."""
         body = binding.body
         for arm in (chain for chain in body.chains if chain.part == Part.ARM and can_slide(binding, chain)):
-            bones, own = (
-                [body.parents[arm.bones[0]], arm.bones[0]],
-                is_given[:, binding.core.joints_of(arm.bones[0])[0]],
-            )
+            bones = [body.parents[arm.bones[0]], arm.bones[0]]
+            own = np.flatnonzero(is_given[:, binding.core.joints_of(arm.bones[0])[0]])
             spokes = np.diff(body.locate_heads(poses[own], bones), axis=1)[:, 0]
             shifts = rotate(inverse(poses.rotations[own, bones[0]]), spokes) - np.diff(body.heads[bones], axis=0)
             if length(shifts).max(initial=0) > NEGLIGIBLE:
@@ -50,6 +48,8 @@ class ShoulderSlides:
                 )
 
     def add_to(self, body: Body, motion: BodyMotion, share: float = 1.0) -> BodyMotion:
+        if not self.shifts:
+            return motion
         tips = motion.tips.copy()
         for arm, shifts in self.shifts.items():
             bones = [*arm.bones, *body.bones_of(Part.HAND, arm.side, arm.rank)]

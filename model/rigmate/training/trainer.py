@@ -7,6 +7,7 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,7 @@ class Trainer:
         self.gradient = self.parameters[0].new_zeros(sum(each.numel() for each in self.parameters))
         share_gradient(self.gradient, self.parameters)
         self._loss_and_gradient = CudaGraphed[Batch, Noise, tuple[Tensor, Tensor]](
-            lambda batch, noise: compute_gradient(flow_loss(self.denoiser, batch, noise), self.parameters)
+            partial(_compute_gradient, self.denoiser, self.parameters)
         )
         self.run_steps = 0
         if origin == folder / MODEL and (folder / CHECKPOINT).exists():
@@ -200,6 +201,13 @@ class Trainer:
         shares = (norms.clamp(0.7 * middle, 1.5 * middle) / norms).clamp(max=3) / self.recipe.batches_per_step
         total = self.accelerator.reduce(shares @ gradients, "sum")
         return total.div_(total.norm().clamp(min=1))
+
+
+def _compute_gradient(
+    denoiser: Denoiser, parameters: list[Tensor], batch: Batch, noise: Noise
+) -> tuple[Tensor, Tensor]:
+    """No method of the trainer, which would then refer to itself and outlive its use, with its workers."""
+    return compute_gradient(flow_loss(denoiser, batch, noise), parameters)
 
 
 def _make_untrained(corpus: Corpus, recipe: Recipe) -> Denoiser:

@@ -38,9 +38,11 @@ class VideoReader:
         matrices = encoder.merge(self.pose_network.encoder_changes())
         for first in range(0, len(cutouts), AT_ONCE):
             progress("Finding the joints", first / len(cutouts))
-            some = (each[first : first + AT_ONCE] for each in (cutouts.pictures, cutouts.masks))
-            patches = Patches.cut(*(torch.tensor(each, device=self.device) for each in some))
-            encoded.append(patches.encode(encoder, matrices))
+            some = slice(first, first + AT_ONCE)
+            pictures, masks = (
+                torch.tensor(each[some], device=self.device) for each in (cutouts.pictures, cutouts.masks)
+            )
+            encoded.append(Patches.cut(pictures, masks).encode(encoder, matrices))
         return encoded
 
     def choose_kind(self, cutouts: Cutouts, pictures: list[Pictures], body: Body) -> str:

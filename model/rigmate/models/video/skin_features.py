@@ -35,7 +35,7 @@ def measure_skin_features(encoder: Dinov2, skin: Skin) -> Tensor:
         shown = np.zeros((SIDE * SIDE, len(skin.offsets)))
         np.add.at(shown, ((rows // PATCH * SIDE + columns // PATCH)[:, None], fragments.corners), fragments.shares)
         weights[view] = shown @ skin.weights
-    patches = Patches.cut(*(torch.from_numpy(each).to(encoder.device) for each in (pictures, masks)))
+    patches = Patches.cut(torch.tensor(pictures, device=encoder.device), torch.tensor(masks, device=encoder.device))
     seen_as = patches.encode(encoder, encoder.merge()).patches[patches.places >= 0][:, :FEATURE_SIZE]
     places = patches.places.cpu().numpy()
     shares: Floats = weights[np.nonzero(places >= 0)[0], places[places >= 0]]

@@ -23,9 +23,11 @@ def film(fragments: Fragments, colours: Tensor, marks: Tensor) -> tuple[Tensor, 
     colours = torch.where(each.chance(DARK_CHANCE, 1), darkened, colours).clamp(0, 1).to(dtype)
     scenery = _draw_blobs(0.6 * dice.uniform(0, 1, 1, 7, 7) + dice.uniform(0, 0.4, 3, 7, 7), size, dtype)
 
-    shadow = _draw_ellipses(marks[:, 0], dice.uniform(8, 40), dice.uniform(1, 5), size, dice.chance(SHADOW_CHANCE))
-    occluder = _draw_ellipses(marks[:, 1], *dice.uniform(4, 26, 2).T, size, dice.chance(OCCLUDER_CHANCE))
-    leak = _draw_ellipses(marks[:, 2], *dice.uniform(1.4, 3.9, 2).exp().T, size, dice.chance(LEAK_CHANCE))
+    shadow = _draw_ellipses(
+        marks[:, 0], torch.stack([dice.uniform(8, 40), dice.uniform(1, 5)], 1), size, dice.chance(SHADOW_CHANCE)
+    )
+    occluder = _draw_ellipses(marks[:, 1], dice.uniform(4, 26, 2), size, dice.chance(OCCLUDER_CHANCE))
+    leak = _draw_ellipses(marks[:, 2], dice.uniform(1.4, 3.9, 2).exp(), size, dice.chance(LEAK_CHANCE))
     is_shown = fragments.masks & ~occluder
     scenery = torch.where(shadow[:, None], 0.3 * scenery, scenery)
     pictures = torch.where(is_shown[:, None], fragments.to_pictures(colours, 0).permute(0, 3, 1, 2), scenery)
@@ -60,11 +62,9 @@ def _blur(pictures: Tensor, across: Tensor, down: Tensor) -> Tensor:
     return left @ pictures @ right.mT
 
 
-def _draw_ellipses(middles: Tensor, widths: Tensor, heights: Tensor, size: int, is_drawn: Tensor) -> Tensor:
+def _draw_ellipses(middles: Tensor, radii: Tensor, size: int, is_drawn: Tensor) -> Tensor:
     places = torch.arange(size, device=middles.device)
-    across, down = (
-        ((places - middles[:, axis, None]) / each[:, None]) ** 2 for axis, each in enumerate((widths, heights))
-    )
+    across, down = (((places - middles[..., None]) / radii[..., None]) ** 2).unbind(1)
     return across[:, None] < (is_drawn[:, None] * 1.0 - down)[:, :, None]
 
 

@@ -104,7 +104,7 @@ class SceneSource(Dataset[Scenes]):
             _pad(np.stack([body.heads, _find_tips(figure)], axis=1), MOST_BONES, torch.float),
             pad_to(torch.tensor(np.concatenate([rotations, shifts[..., None]], -1)).float(), MOST_BONES, 1),
             torch.tensor(np.array(cameras)).float(),
-            concatenate([SoughtRigs.of(*rig, body) for rig in rigs]),
+            concatenate([SoughtRigs.of(rig, looks, body) for rig, looks in rigs]),
         )
         return map_tensors(lambda tensor: tensor[None], scene)
 

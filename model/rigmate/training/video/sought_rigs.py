@@ -34,13 +34,16 @@ class SoughtRigs:
         heads, tips, is_absent = match_tips(subject, rig)
         pairs, twins = find_pairs(rig)[: MOST_PAIRS - 1], np.append(find_twins(rig), range(len(rig), MOST_BONES))
         skin = torch.zeros(len(rig), FEATURE_SIZE) if skin_features is None else torch.tensor(skin_features)
+        levers = 2 * find_levers(rig) / np.ptp(rig.tips, axis=0).max()
         return cls(
-            *(pad_to(each.half(), MOST_BONES, 0)[None] for each in (describe_joints(rig), skin)),
-            *(pad_to(torch.tensor(each), MOST_BONES, 0, 1)[None] for each in (heads, tips)),
-            pad_to(torch.tensor(2 * find_levers(rig) / np.ptp(rig.tips, axis=0).max()).float(), MOST_BONES, 0, 1)[None],
-            pad_to(torch.tensor(is_absent), MOST_BONES, 0)[None],
-            torch.tensor(twins).long()[None],
-            pad_to(torch.tensor((1 + np.arange(len(pairs))) @ pairs), MOST_BONES, 0)[None],
+            rest=pad_to(describe_joints(rig).half(), MOST_BONES, 0)[None],
+            skin=pad_to(skin.half(), MOST_BONES, 0)[None],
+            heads=pad_to(torch.tensor(heads), MOST_BONES, 0, 1)[None],
+            tips=pad_to(torch.tensor(tips), MOST_BONES, 0, 1)[None],
+            levers=pad_to(torch.tensor(levers).float(), MOST_BONES, 0, 1)[None],
+            is_absent=pad_to(torch.tensor(is_absent), MOST_BONES, 0)[None],
+            twins=torch.tensor(twins).long()[None],
+            pairs=pad_to(torch.tensor((1 + np.arange(len(pairs))) @ pairs), MOST_BONES, 0)[None],
         )
 
 
