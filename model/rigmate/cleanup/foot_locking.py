@@ -67,7 +67,7 @@ def plant_feet(collider: Collider, sample: Sample, planted: Bools) -> BodyMotion
     weights = np.maximum(KNEE * bearing / np.hypot(measure_bends(body, length(spans)), NEARLY_STRAIGHT), SWINGING_KNEE)
     shifts[..., [1]] = _solve_vertical_shifts(clearances, down, weights, rises, is_keyed, fps)
     lacks = np.maximum(rises - shifts[:, :-1, 1] + shifts[:, -1:, 1], 0)  # of a swinging foot, to keep its knee
-    most = LANDING_SPEED * measure_distances(down) / fps + 1e-9
+    most = LANDING_SPEED * _measure_distances(down) / fps + 1e-9
     shifts[:, :-1, 1] += key_fade[:, :-1] * most * np.tanh(lacks / most)
 
     speeds = length(slides + np.diff(shifts[:, :-1, [0, 2]], axis=0)) * fps
@@ -99,7 +99,7 @@ def _measure_bearing(down: Bools, fps: float) -> Floats:
 
 def _find_bearers(down: Bools, bearing: Floats, fps: float) -> Bools:
     """(F, legs): what the hips come down to. A foot that is only landing or leaving would turn a walk into a creep."""
-    is_walking = measure_distances(~down.any(axis=1, keepdims=True)) > LOADING_SECONDS * fps
+    is_walking = _measure_distances(~down.any(axis=1, keepdims=True)) > LOADING_SECONDS * fps
     return (bearing > BORNE) | (is_walking & (bearing == bearing.max(axis=1, keepdims=True)))
 
 
@@ -116,10 +116,15 @@ def _measure_upright(spans: Floats) -> Floats:
 
 def _fade_near_keys(is_keyed: Bools, fps: float) -> Floats:
     """0 at a key, and 1 well away from any. Squared, since a straight knee bends as the root of its foot's lift."""
-    return smoothstep(measure_distances(is_keyed) / (KEY_SECONDS * fps)) ** 2
+    return ease_from_marks(is_keyed, KEY_SECONDS * fps) ** 2
 
 
-def measure_distances(marks: Bools) -> Floats:
+def ease_from_marks(marks: Bools, frames: float) -> Floats:
+    """(F, N): 0 at a mark, and 1 so many frames from the nearest in its column."""
+    return smoothstep(_measure_distances(marks) / frames)
+
+
+def _measure_distances(marks: Bools) -> Floats:
     """(F, N): the frames to the nearest mark in each column."""
     return np.stack([distance_transform_edt(~each) if each.any() else np.full(len(each), FAR) for each in marks.T], 1)
 

@@ -20,6 +20,10 @@ def can_slide(binding: Binding, arm: Chain) -> bool:
     return any(binding.skeleton.can_translate[joint] for joint in core.joints_of(upper)[:1])
 
 
+def list_sliding_arms(binding: Binding) -> list[Chain]:
+    return [chain for chain in binding.body.chains if chain.part == Part.ARM and can_slide(binding, chain)]
+
+
 def choose_ways(radii: Floats) -> Floats:
     """(A, 3, N): the furthest slides sideways and forwards, in the chest's axes. N is 0 if all radii are."""
     return FURTHEST_SLIDE * radii[:, None, None] * np.eye(3)[:, [0, 2] if radii.any() else []]
@@ -36,7 +40,7 @@ class ShoulderSlides:
     ) -> None:
         """Of `count` frames, some have poses, in which a joint `is_given` (K, J). Their slides hold between them."""
         body = binding.body
-        for arm in (chain for chain in body.chains if chain.part == Part.ARM and can_slide(binding, chain)):
+        for arm in list_sliding_arms(binding):
             bones = [body.parents[arm.bones[0]], arm.bones[0]]
             own = np.flatnonzero(is_given[:, binding.core.joints_of(arm.bones[0])[0]])
             spokes = np.diff(body.locate_heads(poses[own], bones), axis=1)[:, 0]

@@ -6,10 +6,11 @@ from scipy.ndimage import maximum_filter1d
 from ..anatomy.body import BodyMotion
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
+from ..cleanup.foot_locking import ease_from_marks
 from ..cleanup.smoothing import envelope
 from ..core.arrays import UP, Bools, Floats, length
 from .footholds import SHIFTS, find_ways
-from .ground import DIP_SECONDS, measure_cramping, measure_freedom
+from .ground import DIP_SECONDS, KEY_SECONDS, measure_cramping
 from .terrain import Surface
 
 SHARPEST = 60.0  # hip heights a second squared; a walking foot has about 45
@@ -45,7 +46,7 @@ def ease_feet(
         return eased
     # Keys may have brought the body down again, so far that a leg cannot fold out of the ground.
     sunk = measure_cramping(collider, eased, ankles, surface)
-    rises = envelope(sunk, DIP_SECONDS * fps) * measure_freedom(is_keyed, fps).min(axis=1)
+    rises = envelope(sunk, DIP_SECONDS * fps) * ease_from_marks(is_keyed, KEY_SECONDS * fps).min(axis=1)
     return place_ankles(body, motion.translate(rises[:, None] * UP), ankles) if rises.any() else eased
 
 

@@ -7,7 +7,7 @@ from ..anatomy.aiming import aim_bones
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
-from ..cleanup.foot_locking import measure_distances
+from ..cleanup.foot_locking import ease_from_marks
 from ..cleanup.smoothing import envelope
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate
@@ -52,7 +52,8 @@ def fit_to_ground(
         return _lift_trunk(collider, aimed, surface, fps)
     outlines = [outline_foot(collider, motion, leg) for leg in range(len(body.legs))]
     footholds = choose_footholds(motion, outlines, down, keyed, surface)
-    level = flatten_overhangs(collider, motion, footholds, measure_freedom(np.isfinite(keyed), fps), surface, fps)
+    freedom = ease_from_marks(np.isfinite(keyed), KEY_SECONDS * fps)
+    level = flatten_overhangs(collider, motion, footholds, freedom, surface, fps)
     feet = [
         plan_foot(level.tips[:, ankle], outline_foot(collider, level, leg), footholds[leg], down[:, leg], surface, fps)
         for leg, ankle in enumerate(body.ankles)
@@ -88,11 +89,6 @@ def _place_feet(collider: Collider, moved: BodyMotion, ankles: Floats, surface: 
         return placed
     # A paw that lands late looks better than one that goes through a stair.
     return place_ankles(body, moved.translate(envelope(sunk, DIP_SECONDS * fps)[:, None] * UP), ankles)
-
-
-def measure_freedom(is_keyed: Bools, fps: float) -> Floats:
-    """For (F, N) flags: 0 at a key, and 1 away from any."""
-    return smoothstep(measure_distances(is_keyed) / (KEY_SECONDS * fps))
 
 
 def measure_cramping(collider: Collider, placed: BodyMotion, ankles: Floats, surface: Surface) -> Floats:

@@ -134,7 +134,8 @@ class PoseNetwork(nn.Module):
             joints = joints + self.guess_in(_waves(guess.detach()))
             squares = F.pad(measure_squares(guess[:, :-1].detach(), pictures.places), (0, 0, 0, 1))
             nearness = torch.stack([-focus * squares for focus in FOCUS], 1)
-        own, camera = self.joint_out(_norm(joints[:, :-1])).float(), self.camera_out(_norm(joints[:, -1])).float()
+        joints = _norm(joints)
+        own, camera = self.joint_out(joints[:, :-1]).float(), self.camera_out(joints[:, -1]).float()
         swaps, errors, presences = own[..., 2:].unbind(-1)
         return Poses(
             torch.stack(guesses),
@@ -143,7 +144,7 @@ class PoseNetwork(nn.Module):
             swaps,
             errors - 2.5,
             presences,
-            self.rotation_out(_norm(joints[:, :-1])).float().unflatten(-1, (2, 3, 3)),
+            self.rotation_out(joints[:, :-1]).float().unflatten(-1, (2, 3, 3)),
             camera[:, :3],
             camera[:, 3:6],
             camera[:, 6:] - 1.5,

@@ -20,15 +20,15 @@ from rigmate.network.tensors import map_tensors
 from rigmate.training.data.catalogue import Catalogue
 from rigmate.training.data.corpus import Corpus
 from rigmate.training.schedule import Schedule
-from rigmate.training.video import rasterising, trainer
+from rigmate.training.video import batch_rasteriser, trainer
 from rigmate.training.video.characters import Character, choose_subjects
+from rigmate.training.video.figure_variation import vary_figure
 from rigmate.training.video.figures import Figure, read_subjects, write_subjects
 from rigmate.training.video.pose_batches import PoseRecipe
 from rigmate.training.video.pose_loss import measure_pose_loss
 from rigmate.training.video.rendering import render
 from rigmate.training.video.scenes import SceneSource
-from rigmate.training.video.shaping import vary_figure
-from rigmate.training.video.sought_rigs import match_tips
+from rigmate.training.video.target_rigs import match_tips
 from rigmate.training.video.trainer import train_lifter, train_pose_network
 
 CPU = torch.device("cpu")
@@ -76,7 +76,7 @@ def test_labels_lie_on_the_figure_and_its_rotations_give_its_tips_in_a_mirror_to
 def test_a_batch_is_rasterised_as_each_picture_is_alone(seed):
     rng = np.random.default_rng(seed)
     points, triangles = rng.uniform(-8, 40, (3, 12, 3)), rng.integers(12, size=(3, 10, 3))
-    batch = rasterising.rasterise(torch.tensor(points).float(), torch.tensor(triangles), 32)
+    batch = batch_rasteriser.rasterise(torch.tensor(points).float(), torch.tensor(triangles), 32)
     depths = batch.to_pictures(batch.interpolate(torch.tensor(points))[:, 2], np.inf).numpy()
     for own, corners, found in zip(points, triangles, depths, strict=True):
         alone, expected = rasteriser.rasterise(own, corners, 32), np.full((32, 32), np.inf)

@@ -38,11 +38,13 @@ def read_lifter(folder: Path) -> tuple[Denoiser, int]:
 
 
 def write_bodies(folder: Path, bodies: Mapping[str, Body]) -> None:
-    """By kind. Each is stored as a clip of its neutral stance."""
-    clips = [
-        Clip(body, PackedMotion.of(body, np.zeros((2, len(body), CHANNELS))), kind) for kind, body in bodies.items()
-    ]
-    ClipFile(clips, {}, {}).write(folder / BODIES)
+    """By kind."""
+    ClipFile([as_clip(body, kind) for kind, body in bodies.items()], {}, {}).write(folder / BODIES)
+
+
+def as_clip(body: Body, kind: str) -> Clip:
+    """A body is stored as a clip of its neutral stance."""
+    return Clip(body, PackedMotion.of(body, np.zeros((2, len(body), CHANNELS))), kind)
 
 
 def read_bodies(folder: Path) -> dict[str, Body]:

@@ -66,10 +66,7 @@ class Skin:
     @cached_property
     def normals(self) -> Floats:
         """(V, 3) in the neutral stance."""
-        a, b, c = self.neutral[self.triangles.T]
-        sums = np.zeros_like(self.neutral)
-        np.add.at(sums, self.triangles, cross(b - a, c - a)[:, None])
-        return unit(sums)
+        return find_normals(self.neutral, self.triangles)
 
     def pose(self, motion: BodyMotion, frame: int = 0) -> Floats:
         """(V, 3). The motion's matrices may stretch, too."""
@@ -96,6 +93,13 @@ class Camera:
         seen = (points - self.target) @ self.axes.T
         seen[..., :2] *= self.distance / np.maximum(self.distance + seen[..., 2:], 0.1 * self.distance)
         return seen
+
+
+def find_normals(vertices: Floats, triangles: Ints) -> Floats:
+    """(V, 3), weighted by the triangles' areas."""
+    a, b, c = vertices[triangles.T]
+    faces, corners = np.repeat(cross(b - a, c - a), 3, axis=0), triangles.ravel()
+    return unit(np.column_stack([np.bincount(corners, each, len(vertices)) for each in faces.T]))
 
 
 def find_square(seen: Floats) -> tuple[Floats, float]:

@@ -10,7 +10,7 @@ from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
 from ...anatomy.local_poses import to_local, to_world
 from ...anatomy.tree import NO_PARENT
-from ...cleanup.shoulder_slides import ShoulderSlides
+from ...cleanup.shoulder_slides import ShoulderSlides, list_sliding_arms
 from ...core.arrays import Bools, Floats, Ints, length
 from ...core.constraints import Constraints, Key
 from ...core.curve_correction import EXACT, fit_correction, group_columns
@@ -105,6 +105,8 @@ def build_known_motion(
 def find_given_slides(binding: Binding, keyframes: Keyframes, constraints: Constraints, count: int) -> ShoulderSlides:
     """Those that a variation's source has, or the keys. The model's body is rigid, and would lose them."""
     slides, variation = ShoulderSlides(), constraints.variation
+    if not list_sliding_arms(binding):
+        return slides
     sources = [Keyframes.of_motion(variation.motion, np.ones(len(binding.links), bool))] if variation else []
     for each in (*sources, keyframes):
         if len(each.frames):

@@ -9,13 +9,12 @@ import numpy as np
 import torch
 
 from ...anatomy.body import Body, Part
-from ...core.arrays import Bools, Floats, Ints, cross, unit
+from ...core.arrays import Bools, Floats, Ints
 from ...core.errors import FileError
 from ...formats.disk import as_file_error
-from ...models.features import CHANNELS
-from ...models.library.clip import Clip, PackedMotion
 from ...models.library.clip_file import ClipFile
-from ...models.video.skin import Skin
+from ...models.video.checkpoint import as_clip
+from ...models.video.skin import Skin, find_normals
 
 FORMAT_VERSION = 1
 ARRAYS = ("vertices", "triangles", "weights", "colours")
@@ -35,9 +34,7 @@ class Figure:
 
     @cached_property
     def normals(self) -> Floats:
-        a, b, c = self.vertices[self.triangles.T]
-        faces, corners = np.repeat(cross(b - a, c - a), 3, axis=0), self.triangles.ravel()
-        return unit(np.column_stack([np.bincount(corners, each, len(self.vertices)) for each in faces.T]))
+        return find_normals(self.vertices, self.triangles)
 
     @cached_property
     def owners(self) -> Ints:
@@ -71,11 +68,10 @@ class Subject:
 
 
 def write_subjects(path: Path, subjects: Sequence[Subject]) -> None:
-    """Each body is stored as a clip of its neutral stance."""
     clips, arrays = [], {}
     for number, subject in enumerate(subjects):
         body, own = subject.figure.body, {name: getattr(subject.figure, name) for name in ARRAYS}
-        clips.append(Clip(body, PackedMotion.of(body, np.zeros((2, len(body), CHANNELS))), subject.kind))
+        clips.append(as_clip(body, subject.kind))
         for name, array in (own | {"skin_features": subject.skin_features}).items():
             arrays[f"{number}.{name}"] = torch.tensor(array).to(torch.int32 if name == "triangles" else torch.half)
     notes = {"format_version": FORMAT_VERSION, "families": [subject.family for subject in subjects]}

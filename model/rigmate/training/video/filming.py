@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ...network.device import choose_precision
-from .dice import Dice
-from .rasterising import Fragments
+from .batch_rasteriser import Fragments
+from .random_settings import Dice
 
 GREY_CHANCE, DARK_CHANCE, HAZE_CHANCE, SMALL_CHANCE, SMEAR_CHANCE = 0.15, 0.1, 0.2, 0.4, 0.2
 SHADOW_CHANCE, OCCLUDER_CHANCE, LEAK_CHANCE = 0.1, 0.15, 0.15

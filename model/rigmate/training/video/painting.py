@@ -8,8 +8,8 @@ from scipy.ndimage import gaussian_filter
 from torch import Tensor
 from torch.nn import functional as F
 
-from .dice import Dice
-from .rasterising import Fragments
+from .batch_rasteriser import Fragments
+from .random_settings import Dice
 
 NOISE_SIZE = 64
 LIGHT, TAN, BROWN, DARK = (0.96, 0.8, 0.69), (0.8, 0.58, 0.45), (0.55, 0.36, 0.25), (0.3, 0.2, 0.15)

@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from ...network.device import prefers_bfloat16
 from ...network.pose_network import Pictures, PoseNetwork, measure_squares
 from .rendering import Labels
-from .sought_rigs import MOST_PAIRS
+from .target_rigs import MOST_PAIRS
 
 SWAP_MARGIN = 0.015  # for each joint, by which the wrong way round must be better
 SWAP_SOFTNESS = 0.01

@@ -11,10 +11,10 @@ from ...models.video.kinds import KINDS
 from ...network.pose_network import Joints
 from ...network.tensors import map_tensors
 from ..data.body_groups import PEOPLE
-from .dice import Dice
+from .batch_rasteriser import rasterise
 from .filming import film
 from .painting import paint
-from .rasterising import rasterise
+from .random_settings import Dice
 from .scenes import ARM_LEG_HEAD, Scenes
 
 MESH_CHANCE, CROPPED_CHANCE, MOST_CROPPED = 0.75, 0.06, 0.5

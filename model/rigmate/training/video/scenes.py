@@ -19,10 +19,10 @@ from ...network.tensors import concatenate, map_tensors, pad_to
 from ..augment.skeleton import reshape_body
 from ..data.body_groups import PEOPLE, choose, group_by_body
 from ..data.corpus import Corpus
+from .figure_variation import vary_figure
 from .figures import Figure, Subject
 from .posing import draw_poses
-from .shaping import vary_figure
-from .sought_rigs import MOST_BONES, SoughtRigs
+from .target_rigs import MOST_BONES, TargetRigs
 from .viewpoints import draw_angles
 
 SHARES = dict(zip(KINDS, (0.42, 0.37, 0.085, 0.06, 0.02, 0.02, 0.015, 0.01), strict=True))
@@ -47,7 +47,7 @@ class Scenes:
     ends: Tensor  # (N, B, 2, 3) each bone's head and tip
     poses: Tensor  # (N, poses, B, 3, 4) each bone's rotation and shift, about the figure's middle
     cameras: Tensor  # (N, CAMERAS, 3, 3) their axes
-    rigs: SoughtRigs  # (N, rigs, ...)
+    rigs: TargetRigs  # (N, rigs, ...)
 
 
 class SceneSource(Dataset[Scenes]):
@@ -104,7 +104,7 @@ class SceneSource(Dataset[Scenes]):
             _pad(np.stack([body.heads, _find_tips(figure)], axis=1), MOST_BONES, torch.float),
             pad_to(torch.tensor(np.concatenate([rotations, shifts[..., None]], -1)).float(), MOST_BONES, 1),
             torch.tensor(np.array(cameras)).float(),
-            concatenate([SoughtRigs.of(rig, looks, body) for rig, looks in rigs]),
+            concatenate([TargetRigs.of(rig, looks, body) for rig, looks in rigs]),
         )
         return map_tensors(lambda tensor: tensor[None], scene)
 

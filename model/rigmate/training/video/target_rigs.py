@@ -17,7 +17,7 @@ MOST_BONES, MOST_PAIRS = 31, 6  # with the camera's token, the joints are a roun
 
 
 @dataclass(frozen=True)
-class SoughtRigs:
+class TargetRigs:
     """N rigs of J bones, each on a figure of B bones. Both are padded to MOST_BONES."""
 
     rest: Tensor  # (N, J, joint_size)
@@ -30,7 +30,7 @@ class SoughtRigs:
     pairs: Tensor  # (N, J) the number of each bone's pair of limbs, from 1; else 0
 
     @classmethod
-    def of(cls, rig: Body, skin_features: Floats | None, subject: Body) -> "SoughtRigs":
+    def of(cls, rig: Body, skin_features: Floats | None, subject: Body) -> "TargetRigs":
         heads, tips, is_absent = match_tips(subject, rig)
         pairs, twins = find_pairs(rig)[: MOST_PAIRS - 1], np.append(find_twins(rig), range(len(rig), MOST_BONES))
         skin = torch.zeros(len(rig), FEATURE_SIZE) if skin_features is None else torch.tensor(skin_features)
