@@ -22,17 +22,9 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.distance import cdist
 
 import rigmate
-from rigmate.anatomy.local_poses import to_local
+from rigmate.anatomy.local_poses import blend_halfway
 from rigmate.core.arrays import HORIZONTAL, Floats, find_runs, length
-from rigmate.core.rotations import (
-    from_columns,
-    from_quaternions,
-    inverse,
-    rotate,
-    scale_angles,
-    to_columns,
-    to_quaternions,
-)
+from rigmate.core.rotations import from_columns, from_quaternions, rotate, to_columns, to_quaternions
 from rigmate.formats import RigFile, read_rig
 from rigmate.formats.gltf.write import GlbBuilder, bare_document
 from rigmate.training.data.sources import list_entries
@@ -120,17 +112,6 @@ class Subject:
         return worst
 
 
-def blend(skeleton: rigmate.Skeleton, one: rigmate.Motion, other: rigmate.Motion) -> rigmate.Motion:
-    """Of two cycles of one length. Averaging the top joints' places averages their velocities."""
-    parents = skeleton.parents
-    (a, a_at), (b, b_at) = (to_local(parents, from_quaternions(m.rotations), m.positions) for m in (one, other))
-    rotations, positions = a @ scale_angles(inverse(a) @ b, 0.5), (a_at + b_at) / 2
-    for joint in (joint for joint in skeleton.order if parents[joint] >= 0):
-        positions[:, joint] = positions[:, parents[joint]] + rotate(rotations[:, parents[joint]], positions[:, joint])
-        rotations[:, joint] = rotations[:, parents[joint]] @ rotations[:, joint]
-    return rigmate.Motion(one.fps, to_quaternions(rotations), positions)
-
-
 def stretch(motion: rigmate.Motion, frames: int) -> rigmate.Motion:
     """To so many frames, as an engine plays two cycles in step."""
     own, times = np.arange(len(motion)), np.linspace(0, len(motion) - 1, frames)
@@ -152,7 +133,7 @@ def measure_set(subject: Subject, made: rigmate.LocomotionSet, folder: Path, ask
         phases[gait] = np.array([subject.find_footfalls(motions[clip.name]) for clip in cycles])
         figures["footfall phase, within a gait"][gait] = _apart(phases[gait][:, None], phases[gait])
         for clip, neighbour, found in zip(cycles, [*cycles[1:], cycles[0]], phases[gait], strict=True):
-            mixed = subject.judge(blend(subject.skeleton, motions[clip.name], motions[neighbour.name]))
+            mixed = subject.judge(blend_halfway(subject.skeleton, motions[clip.name], motions[neighbour.name]))
             figures[f"skate of a blend, {gait}"][f"{clip.name} + {neighbour.name}"] = mixed.skate(gait == "run")
             marked = np.array([each.frame for each in clip.footfalls]) / (len(clip.motion) - 1)
             figures["marker against footfall, share of a cycle"][clip.name] = max(
@@ -160,10 +141,11 @@ def measure_set(subject: Subject, made: rigmate.LocomotionSet, folder: Path, ask
             )
     kind = "bipeds" if len(subject.legs) == 2 else "others"
     figures[f"footfall phase, walk against run, {kind}"][""] = _apart(phases["walk"][:, None], phases["run"])
-    both = [motions[f"{gait} Forward"] for gait in ("Walk", "Run")]
-    frames = round(np.mean([len(each) for each in both]))
-    mixed = subject.judge(blend(subject.skeleton, *(stretch(each, frames) for each in both)))
-    figures["skate of a blend, walk with run"][""] = mixed.skate(may_fly=True)
+    for way in (clip.name.removeprefix("Walk ") for clip in made.clips if clip.kind == "walk"):
+        both = [motions[f"{gait} {way}"] for gait in ("Walk", "Run")]
+        frames = round(np.mean([len(each) for each in both]))
+        mixed = subject.judge(blend_halfway(subject.skeleton, *(stretch(each, frames) for each in both)))
+        figures["skate of a blend, walk with run"][way] = mixed.skate(may_fly=True)
     for first, second in (("Walk Start", "Walk Forward"), ("Walk Forward", "Walk Stop"), ("Idle", "Walk Start")):
         figures["gap where two clips meet, hip heights"][f"{first}, {second}"] = _gap(subject, motions, first, second)
     for name in (clip.name for clip in made.clips if clip.kind in ("stop", "turn", "jump")):

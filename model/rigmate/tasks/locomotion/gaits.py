@@ -7,12 +7,11 @@ from functools import partial
 import numpy as np
 
 from ...anatomy.body import BodyMotion, Plan
-from ...cleanup.collider import Collider
 from ...core.arrays import Floats
 from ...core.errors import ModelError
 from ...models.features import FPS, Trajectory
 from ...models.store import BUILT_IN
-from .blends import clear_blends, measure_slips
+from .blends import clear_blends, fit_run_to_walk, measure_slips
 from .clips import DIRECTIONS, SetOptions
 from .directions import choose_velocity, find_spread, redirect
 from .planting import plant
@@ -131,13 +130,17 @@ def _make_run(
         stride = replace(run.stride, motion=take_posture(body, run.stride.motion, walk.posture, shares))
         stride = shorten_stances(couple_diagonals(stride) if kind is TROT else stride)
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
-        run = _steady_run(collider, _add_cycles(sampler, replace(run, stride=stride), bearings, walk.posture))
+        run = _steady_run(sampler, _add_cycles(sampler, replace(run, stride=stride), bearings, walk.posture))
         is_lame = not stride.duties.all()  # a leg never lands
-        tries[run] = _measure_slip(collider, run) + STEADY * (is_lame + (stride.frames < QUICKEST * options.fps))
+        tries[run] = _measure_slip(sampler, run) + STEADY * (is_lame + (stride.frames < QUICKEST * options.fps))
         if tries[run] < STEADY:
             break
         asked = speed or max(SLOWER * stride.speed, slowest)
-    return _keep(sampler, min(tries, key=tries.__getitem__), speed)
+    run = min(tries, key=tries.__getitem__)
+    if kind is not GALLOP and are_in_step(walk.stride, run.stride):
+        fit = partial(fit_run_to_walk, sampler.binding, collider)
+        run = replace(run, cycles=tuple(map(fit, run.cycles, walk.cycles)))
+    return _keep(sampler, run, speed)
 
 
 def _add_cycles(sampler: SetSampler, gait: Gait, bearings: list[int], upright: Floats) -> Gait:
@@ -145,19 +148,19 @@ def _add_cycles(sampler: SetSampler, gait: Gait, bearings: list[int], upright: F
     return replace(gait, bearings=tuple(bearings), cycles=tuple(cycles))
 
 
-def _steady_run(collider: Collider, run: Gait) -> Gait:
+def _steady_run(sampler: SetSampler, run: Gait) -> Gait:
     """Its feet leave the floor before they would slip in a blend, and stay clear of it."""
-    cycles = run.cycles
-    stride = lift_sooner(run.stride, measure_slips(collider, cycles) > SLIPPING * run.stride.speed)
+    binding, collider, cycles = sampler.binding, sampler.collider, run.cycles
+    stride = lift_sooner(run.stride, measure_slips(binding, collider, cycles) > SLIPPING * run.stride.speed)
     if (stride.duties < run.stride.duties).any():
         footwork = stride.footwork
         cycles = tuple(Draft(plant(collider, each.motion, footwork), footwork, each.path) for each in cycles)
-    return replace(run, stride=stride, cycles=tuple(clear_blends(collider, cycles)))
+    return replace(run, stride=stride, cycles=tuple(clear_blends(binding, collider, cycles)))
 
 
-def _measure_slip(collider: Collider, run: Gait) -> float:
+def _measure_slip(sampler: SetSampler, run: Gait) -> float:
     """Of the stillest planted foot, in the step of the blends in which it is least still."""
-    planted, slips = run.stride.footwork.planted, measure_slips(collider, run.cycles)
+    planted, slips = run.stride.footwork.planted, measure_slips(sampler.binding, sampler.collider, run.cycles)
     return float(np.where(planted, slips, np.inf).min(axis=1)[planted.any(axis=1)].max())
 
 

@@ -17,13 +17,6 @@ def blend(body: Body, first: BodyMotion, second: BodyMotion, shares: Floats) -> 
     return body.forward_kinematics(from_columns(one + shares[..., None] * (other - one)), hips)
 
 
-def blend_halfway(body: Body, first: BodyMotion, second: BodyMotion) -> BodyMotion:
-    """As an engine does it: by each bone's rotation against its parent."""
-    one, other = _to_bends(body, first.rotations), _to_bends(body, second.rotations)
-    bends = one @ scale_angles(inverse(one) @ other, 0.5)
-    return body.forward_kinematics(_from_bends(body, bends), (first.hips + second.hips) / 2)
-
-
 def average_rotations(rotations: Floats) -> Floats:
     """Over the first axis."""
     return from_columns(to_columns(rotations).mean(axis=0))
