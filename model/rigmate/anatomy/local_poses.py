@@ -26,7 +26,9 @@ def to_world(binding: Binding, turns: Floats, offsets: Floats, fps: float) -> Mo
 
 def blend_halfway(skeleton: Skeleton, one: Motion, other: Motion) -> Motion:
     """As a game engine does it: by each joint's pose against its parent. The motions have one length."""
-    (a, a_at), (b, b_at) = (to_local(skeleton.parents, from_quaternions(m.rotations), m.positions) for m in (one, other))
+    (a, a_at), (b, b_at) = (
+        to_local(skeleton.parents, from_quaternions(m.rotations), m.positions) for m in (one, other)
+    )
     return _chain(skeleton.parents, skeleton.order, a @ scale_angles(inverse(a) @ b, 0.5), (a_at + b_at) / 2, one.fps)
 
 

@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import pdist
 
 import rigmate
+from rigmate.anatomy.local_poses import blend_halfway
 from rigmate.anatomy.understand import understand
 from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import HORIZONTAL, length
@@ -16,7 +17,7 @@ from rigmate.core.rotations import from_quaternions, from_vectors
 from rigmate.formats import read_rig
 from rigmate.tasks.locomotion import gaits
 from rigmate.tasks.locomotion.planting import Footwork, plant
-from rigmate.tasks.locomotion.postures import blend_halfway
+from rigmate.tasks.locomotion.postures import swap_sides
 from rigmate.tasks.locomotion.strides import Stride, lift_sooner
 
 SIDES = ("Forward", "Left", "Backward", "Right")
@@ -49,9 +50,17 @@ def made(sets, request):
 def find_planted(collider, motion, fps=30):
     """(F - 1, legs)"""
     is_low = collider.clearances(motion) < 0.03
-    return is_low[1:] & is_low[:-1] & (length(collider.slides(motion) * HORIZONTAL) * fps < 0.25), is_low[1:] & is_low[
-        :-1
-    ]
+    is_low = is_low[1:] & is_low[:-1]
+    return is_low & (length(collider.slides(motion) * HORIZONTAL) * fps < 0.25), is_low
+
+
+def measure_blend_skate(binding, one, other):
+    """Of two cycles that play in step."""
+    frames = (len(one.motion) + len(other.motion)) // 2
+    cycles = (binding.to_body(each.motion).at(np.linspace(0, len(each.motion) - 1, frames)) for each in (one, other))
+    blended = blend_halfway(binding.skeleton, *(binding.to_rig(each, 30) for each in cycles))
+    planted, is_low = find_planted(Collider.of_rig(binding), binding.to_body(blended))
+    return 1 - planted.any(axis=1)[is_low.any(axis=1)].mean()
 
 
 def facing_of(clip, hips):
@@ -84,13 +93,35 @@ def test_feet_are_planted_from_their_markers_on_and_in_blends(made):
         assert len(footfalls) == len(binding.body.legs)
         assert (footfalls[0].frame, footfalls[0].foot) in ((0, "Left Foot"), (0, "Left Hind Foot"))
         ends = [binding.core.segments[leg.soles[-1]].joints[-1] for leg in binding.body.legs]
-        motions = [binding.to_body(clip.motion) for clip in cycles]
-        for motion, neighbour in zip(motions, [*motions[1:], motions[0]], strict=True):
-            planted, _ = find_planted(collider, motion)
+        for clip, neighbour in zip(cycles, [*cycles[1:], cycles[0]], strict=True):
+            planted, _ = find_planted(collider, binding.to_body(clip.motion))
             for each in footfalls:
                 assert planted[np.array([each.frame, each.frame - 3]), ends.index(each.joint)].tolist() == [True, False]
-            planted, is_low = find_planted(collider, blend_halfway(binding.body, motion, neighbour))
-            assert planted.any(axis=1)[is_low.any(axis=1)].mean() >= 0.85
+            assert measure_blend_skate(binding, clip, neighbour) <= 0.15
+
+
+@pytest.mark.parametrize("side", SIDES)
+def test_a_walk_blends_with_its_run(made, side):
+    skeleton, clips = made
+    assert measure_blend_skate(understand(skeleton), clips[f"Walk {side}"], clips[f"Run {side}"]) <= 0.15
+
+
+def test_a_trot_does_not_limp(sets):
+    skeleton, clips = sets["dog"]
+    binding = understand(skeleton)
+    motion = binding.to_body(clips["Run Forward"].motion)
+    swings = np.ptp(motion.tips[:, binding.body.ankles, 2] - motion.hips[:, 2:], axis=0)
+    stances = find_planted(Collider.of_rig(binding), motion)[0].sum(axis=0)
+    assert swings[::2] == pytest.approx(swings[1::2], rel=0.03)
+    assert stances[::2].tolist() == stances[1::2].tolist()
+
+
+@pytest.mark.parametrize("name", ["person", "dog", "beetle"])
+def test_swapped_sides_are_a_mirror_image(bodies, name):
+    body, rng = bodies[name], np.random.default_rng(0)
+    motion = body.forward_kinematics(from_vectors(rng.normal(size=(3, len(body), 3))), rng.normal(size=(3, 3)))
+    ankles = swap_sides(body, motion).tips[:, body.ankles] * [-1, 1, 1]
+    assert ankles[:, ::2] == pytest.approx(motion.tips[:, body.ankles[1::2]], abs=1e-6)
 
 
 def test_the_walk_and_the_run_share_their_footfalls(made):

@@ -21,6 +21,7 @@ from .strides import (
     AHEAD,
     Stride,
     are_in_step,
+    balance_trot,
     couple_diagonals,
     find_stride,
     keep_a_foot_down,
@@ -128,7 +129,7 @@ def _make_run(
         if asked is None and run.stride.speed < slowest:
             run = _sample_gait(sampler, kind.name, prompt, max(slowest, RUN_RATIO[1] * walk.stride.speed))
         stride = replace(run.stride, motion=take_posture(body, run.stride.motion, walk.posture, shares))
-        stride = shorten_stances(couple_diagonals(stride) if kind is TROT else stride)
+        stride = shorten_stances(couple_diagonals(balance_trot(collider, stride)) if kind is TROT else stride)
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
         run = _steady_run(sampler, _add_cycles(sampler, replace(run, stride=stride), bearings, walk.posture))
         is_lame = not stride.duties.all()  # a leg never lands

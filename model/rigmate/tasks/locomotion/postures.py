@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...anatomy.body import Body, BodyMotion, Part
+from ...anatomy.body import MIRROR, Body, BodyMotion, Part
 from ...core.arrays import Bools, Floats, length, smoothstep
 from ...core.rotations import from_columns, inverse, scale_angles, to_columns, to_vectors
 from ...models.library.editing import gesture_bones
@@ -15,6 +15,17 @@ def blend(body: Body, first: BodyMotion, second: BodyMotion, shares: Floats) -> 
     one, other = to_columns(first.rotations), to_columns(second.rotations)
     hips = first.hips + shares[:, :1] * (second.hips - first.hips)
     return body.forward_kinematics(from_columns(one + shares[..., None] * (other - one)), hips)
+
+
+def swap_sides(body: Body, motion: BodyMotion) -> BodyMotion:
+    """Its mirror image, on the same body. A limb without a twin keeps its bends."""
+    twins, has_twin = np.arange(len(body)), np.zeros(len(body), bool)
+    for chain in body.chains:
+        if len(twin := body.bones_of(chain.part, -chain.side, chain.rank)) == len(chain.bones):
+            twins[list(chain.bones)], has_twin[list(chain.bones)] = twin, True
+    bends = _to_bends(body, motion.rotations)
+    bends = np.where(has_twin[:, None, None], MIRROR[:, None] * bends[:, twins] * MIRROR, bends)
+    return body.forward_kinematics(_from_bends(body, bends), motion.hips * MIRROR)
 
 
 def average_rotations(rotations: Floats) -> Floats:

@@ -13,6 +13,7 @@ from ...core.arrays import HORIZONTAL, Bools, Floats, find_runs, length
 from ...core.rotations import about_y
 from ...models.features import FPS, heading_of
 from .planting import Footwork, plant
+from .postures import blend, swap_sides
 
 AHEAD = np.array([0.0, 0.0, 1.0])
 REPEATING = 0.45  # of the largest difference between poses, below which the legs are back where they were
@@ -23,6 +24,7 @@ HOVERING, LAGGING = 0.15, 0.55  # likewise, of a foot that was meant to be
 LONGEST_STANCE = 0.8  # of a leg's length: how far a running body passes over one foot
 LONGEST_STEP = 1.0  # likewise in a walk, and with the foot's length
 DUTY_RANGE = 0.15, 0.8  # the share of a stride for which a foot is down
+TROT_DUTY = 0.33  # at least
 LONGEST_CUT = 0.1  # of a stride, from a stance that slips in blends
 LEAST_SUPPORT = 0.45  # of a stride, that such cuts leave to all the stances together; with less, a runner floats
 LONGEST_WAIT = 0.7  # of a stride, for the next foot to land; a bird that hops would wait for a whole one
@@ -136,6 +138,19 @@ def couple_diagonals(stride: Stride) -> Stride:
     return replace(stride, motion=motion, landings=(stride.landings + shifts) % 1)
 
 
+def balance_trot(collider: Collider, stride: Stride) -> Stride:
+    """Each side does what the other did half a stride before, and no stance is brief. Else a trot reads as a limp."""
+    body, phases = stride.body, np.linspace(0, 1, len(stride.motion))
+    own, other = stride.poses_at(phases), swap_sides(body, stride.poses_at(phases + 0.5))
+    swings = [each.tips[:, body.ankles, 2] for each in (own, other)]
+    if ((swings[0] - swings[1]).std(axis=0) > swings[0].std(axis=0)).any():  # it canters, and its steps would cancel
+        return stride
+    lap = blend(body, own, other, np.full((1, 1), 0.5)).translate(stride.distance * phases[:, None] * AHEAD)
+    landings, duties = _find_stances(collider, lap)
+    lacks = np.maximum(TROT_DUTY - duties, 0) * (duties > 0)
+    return _even_out(Stride(body, lap, stride.fps, (landings - lacks / 2) % 1, duties + lacks))
+
+
 def are_in_step(one: Stride, other: Stride) -> bool:
     return bool(np.abs((one.landings - other.landings + 0.5) % 1 - 0.5).max() < NEAR_PHASE)
 
@@ -169,12 +184,14 @@ def shorten_stances(stride: Stride) -> Stride:
 
 
 def lift_sooner(stride: Stride, is_slipping: Bools) -> Stride:
-    """Ends each stance of a timed stride before its last steps, if they slip (F - 1, legs). Two legs stay alike."""
+    """Ends each stance of a timed stride before its last steps, if they slip (F - 1, legs). Pairs stay alike."""
     frames, most = stride.frames, round(LONGEST_CUT * stride.frames)
     lifts = ((stride.landings + stride.duties) * frames).round().astype(int)
     last_steps = np.take_along_axis(is_slipping, (lifts - np.arange(1, most + 1)[:, None]) % frames, axis=0)
     cuts = last_steps.cumprod(axis=0).sum(axis=0)
-    duties = stride.duties - (cuts.max() if len(cuts) == 2 else cuts) / frames
+    for pair in map(list, list_pairs(stride.body)):
+        cuts[pair] = cuts[pair].max()
+    duties = stride.duties - cuts / frames
     shortest = np.ceil(max(DUTY_RANGE[0], LEAST_SUPPORT / len(cuts)) * frames) / frames
     return replace(stride, duties=np.maximum(duties, np.minimum(stride.duties, shortest)))
 
