@@ -14,6 +14,7 @@ SOLE_HEIGHT = 0.17  # in hip heights; a bird's ankle is higher than this, and ne
 THICKNESS = {Part.HIPS: 0.09, Part.SPINE: 0.09, Part.NECK: 0.06, Part.HEAD: 0.06}  # between a bone and the floor
 LIMB_THICKNESS = 0.035
 THICKEST_SOLE = 0.2
+SOFT_SOLE, QUICK_ROLL = 0.004, 0.01  # points so near the lowest share its weight; unless one so rises against another
 TRUNK = (Part.HIPS, Part.SPINE)
 
 
@@ -119,7 +120,9 @@ class Collider:
         slides = []
         for sole in self.soles:
             heights = np.maximum(rises[1:, sole], rises[:-1, sole])
-            bearing = np.exp(-(heights - heights.min(axis=1, keepdims=True)) / 0.004)[..., None]
+            # A foot that rolls within one frame stands on one point. Held by the mean of two, it would slide on both.
+            softness = np.where(np.ptp(np.diff(rises[:, sole], axis=0), axis=1) > QUICK_ROLL, 1e-6, SOFT_SOLE)
+            bearing = np.exp(-(heights - heights.min(axis=1, keepdims=True)) / softness[:, None])[..., None]
             slides.append((steps[:, sole] * bearing).sum(axis=1) / bearing.sum(axis=1))
         return np.stack(slides, axis=1)
 

@@ -8,6 +8,8 @@ from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
 from ..cleanup.contacts import HANDOVER_SECONDS, LOW, planted_frames
 from ..cleanup.foot_locking import plant_feet, reach_ankles
+from ..cleanup.smoothing import envelope
+from ..cleanup.toes import measure_toe_angles, raise_toes
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, find_runs, find_short_gaps, length
 from ..core.rotations import about_y, rotate
 from ..models.base import Sample
@@ -15,7 +17,7 @@ from ..models.base import Sample
 TOUCHING, STILL = 0.03, 0.3  # hip heights, and hip heights a second
 CLEAR, SCRAPING = 0.045, 0.2  # likewise
 SHUFFLE = 0.12  # hip heights
-LONGEST_SWING = 1.0  # seconds
+LONGEST_SWING, TOE_SECONDS = 1.0, 0.08  # seconds
 
 
 def find_stances(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
@@ -91,7 +93,9 @@ def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float) -> Bo
     if not scrapes.any():
         return motion
     lifts = np.maximum(CLEAR - clearances, 0) * scrapes
-    return place_ankles(body, motion, motion.tips[:, body.ankles] + lifts[..., None] * UP)
+    lifted = place_ankles(body, motion, motion.tips[:, body.ankles] + lifts[..., None] * UP)
+    angles = measure_toe_angles(body, lifted, np.maximum(CLEAR - collider.clearances(lifted), 0) * scrapes)
+    return raise_toes(body, lifted, envelope(angles, TOE_SECONDS * fps) * ~planted_frames(is_still))
 
 
 def _find_planted_steps(collider: Collider, motion: BodyMotion, fps: float) -> Bools:

@@ -11,8 +11,9 @@ from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...cleanup.contacts import planted_frames
 from ...cleanup.floor import lift_limbs
-from ...core.arrays import HORIZONTAL, UP, Bools, Floats, cross, length, smoothstep, unit
-from ...core.rotations import from_vectors, rotation_between, scale_angles
+from ...cleanup.toes import measure_toe_angles, raise_toes
+from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep
+from ...core.rotations import rotation_between, scale_angles
 from .postures import blend
 
 FIRM, STIFF_SECONDS = 1e3, 0.06
@@ -20,7 +21,7 @@ CENTRING, LEVELLING = 15.0, 0.02  # weights: a second, that keeps a stance where
 STEP_HEIGHT, STEP_SECONDS = 0.06, 0.13  # a swinging foot clears the floor by this, so long after it has left
 STEP_SHARE = 0.1  # of a cycle, if that is sooner; else a runner's foot would hover just before it lands
 FLIGHT_HEIGHT = 0.05  # and at once, where no other foot is down
-SLIGHT, MOST_TOE_LIFT, TOE_SECONDS = 0.01, np.radians(30), 0.04
+TOE_SECONDS = 0.04
 HIGHEST_ROLL = 0.015  # in each step of a stance, some point of the sole stays this near to the floor
 STRAIGHTEST = 0.99  # of a leg's length; a knee that locks, pops
 DEEPEST_DIP, DIP_SECONDS = 0.15, 0.1
@@ -179,19 +180,8 @@ def _lift_swings(clearances: Floats, footwork: Footwork) -> Floats:
 
 
 def _raise_toes(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:
-    """Where a leg can fold no further, its foot turns up instead, so that the toes do not drag."""
-    body, rotations = collider.body, motion.rotations.copy()
-    lacks = _lift_swings(collider.clearances(motion), footwork)
-    for leg, lack, down in zip(body.legs, lacks.T, footwork.down.T, strict=True):
-        if leg.foot and lack.max() > SLIGHT:
-            spokes = motion.tips[:, leg.foot[-1]] - motion.tips[:, leg.upper[-1]]
-            ahead = unit(cross(rotations[:, leg.foot[0], :, 0], UP))
-            pitches = np.arctan2(spokes[:, 1], (spokes * ahead).sum(axis=1))
-            wanted = np.arcsin(np.clip(np.sin(pitches) + lack / (length(spokes) + 1e-9), -1, 0))
-            angles = np.clip(wanted - pitches, 0, MOST_TOE_LIFT) * (np.cos(pitches) > 0) * ~down
-            turns = cross(ahead, UP) * (footwork.cover(angles, TOE_SECONDS) * ~down)[:, None]
-            rotations[:, leg.foot] = from_vectors(turns)[:, None] @ rotations[:, leg.foot]
-    return body.forward_kinematics(rotations, motion.hips)
+    angles = measure_toe_angles(collider.body, motion, _lift_swings(collider.clearances(motion), footwork))
+    return raise_toes(collider.body, motion, footwork.cover(angles, TOE_SECONDS) * ~footwork.down)
 
 
 def _bring_into_reach(
