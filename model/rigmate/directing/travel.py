@@ -18,6 +18,7 @@ from ..models.features import heading_of
 from .footsteps import bridge_stances, find_stances, lift_scraping_feet, measure_stepping, move_body
 
 STRIDE_SCALES = 0.3, 1.35  # beyond these, and the angles below, legs would no longer look as they were made
+LONGEST_LEAP = 1.7  # in place of the second, in a run, which gains much of it in the air
 WIDEST_VEER, WIDEST_TURN = np.radians(35), np.radians(70)
 STRIDE_SECONDS, EASE_SECONDS = 1.1, 0.3
 GROUNDED = 0.9  # of the frames; a gait that has a foot down in fewer is a run
@@ -122,7 +123,8 @@ def _fit_steps(steps: Floats, stretch: Stretch, fps: float) -> Floats:
     own = steps[:, 2] + 1j * steps[:, 0]
     if abs(mean := own.mean()) * fps < 0.02:
         return steps
-    scale = 1.0 if stretch.speed is None else np.clip(stretch.speed / fps / abs(mean), *STRIDE_SCALES)
+    longest = LONGEST_LEAP if abs(mean) * fps > WALKING_SPEED else STRIDE_SCALES[1]
+    scale = 1.0 if stretch.speed is None else np.clip(stretch.speed / fps / abs(mean), STRIDE_SCALES[0], longest)
     veer = 0.0 if stretch.direction is None else np.angle(np.exp(1j * np.radians(stretch.direction)) / mean)
     pace = np.abs(gaussian_filter1d(own, EASE_SECONDS * fps))
     own = own + mean * (scale * np.exp(1j * np.clip(veer, -WIDEST_VEER, WIDEST_VEER)) - 1) * pace / pace.mean()
