@@ -84,20 +84,20 @@ def _place_feet(collider: Collider, moved: BodyMotion, ankles: Floats, surface: 
     """The body rises where a leg cannot fold far enough to keep its foot out of the ground."""
     body = collider.body
     placed = place_ankles(body, moved, ankles)
-    sunk = measure_cramping(collider, placed, ankles, surface) - CRAMPED
+    lacks = (ankles - placed.tips[:, body.ankles])[..., 1]
+    sunk = np.minimum(lacks, measure_foot_depths(collider, placed, surface)).max(axis=1) - CRAMPED
     if sunk.max() <= 0:
         return placed
     # A paw that lands late looks better than one that goes through a stair.
     return place_ankles(body, moved.translate(envelope(sunk, DIP_SECONDS * fps)[:, None] * UP), ankles)
 
 
-def measure_cramping(collider: Collider, placed: BodyMotion, ankles: Floats, surface: Surface) -> Floats:
-    """(F,): how deep any foot is in the ground because its leg does not fold up to its goal in `ankles`."""
-    points, bottoms = collider.points(placed), np.minimum(collider.heights, 0)
-    depths = np.column_stack(
+def measure_foot_depths(collider: Collider, motion: BodyMotion, surface: Surface) -> Floats:
+    """(F, legs). Negative above the ground."""
+    points, bottoms = collider.points(motion), np.minimum(collider.heights, 0)
+    return np.column_stack(
         [(surface.under(points[:, own])[0] + bottoms[own] - points[:, own, 1]).max(axis=1) for own in collider.soles]
     )
-    return np.minimum((ankles - placed.tips[:, collider.body.ankles])[..., 1], depths).max(axis=1)
 
 
 def fly_over(collider: Collider, motion: BodyMotion, surface: Surface, fps: float) -> BodyMotion:

@@ -12,6 +12,7 @@ from rigmate.directing.foot_jolts import ease_feet
 from rigmate.directing.footholds import choose_footholds, outline_foot
 from rigmate.directing.ground import fit_to_ground
 from rigmate.directing.levelling import level_poses
+from rigmate.directing.settling import settle_feet
 from rigmate.directing.terrain import Surface, Terrain
 
 FPS, FRAMES = 30, 31
@@ -84,3 +85,32 @@ def test_between_keys_the_body_rises_where_a_leg_cannot_fold_out_of_a_stair(rigs
     eased = ease_feet(collider, motion, motion, down, down & (np.arange(FRAMES) == 0)[:, None], surface, FPS)
     np.testing.assert_allclose(eased.hips[0], motion.hips[0])
     assert measure_gaps(collider, eased, surface)[12:].min() > -0.01
+
+
+def test_without_keys_too_the_body_rises_where_a_leg_cannot_fold_out_of_a_stair(rigs):
+    collider, down = Collider.of_rig(understand(rigs["dog"])), np.ones((FRAMES, 4), bool)
+    motion = stand(collider, crouch=0.4)
+    surface = step(motion, -2, 0.2)
+    assert (
+        measure_gaps(collider, ease_feet(collider, motion, motion, down, ~down, surface, FPS), surface).min() > -0.005
+    )
+
+
+@pytest.mark.parametrize(
+    ("is_down", "speed", "keys", "comes_down"),
+    [(True, 0, [0], True), (False, 0.3, [], True), (False, 0, [], False), (True, 0, [0, FRAMES - 1], False)],
+)
+def test_a_still_foot_hovers_only_if_a_standing_body_or_two_keys_hold_it_up(collider, is_down, speed, keys, comes_down):
+    body, level = collider.body, stand(collider)
+    moved = level.translate(np.outer(np.linspace(-0.5, 0.5, FRAMES), [0, 0, speed]))
+    motion = place_ankles(body, moved, level.tips[:, body.ankles] + [[0, 0.08, 0], [0, 0, 0]])
+    is_keyed, surface = DOWN & np.isin(range(FRAMES), keys)[:, None], step(motion, 5, 0.2)
+    settled = settle_feet(collider, motion, DOWN & [is_down, True], is_keyed, surface, FPS)
+    assert measure_gaps(collider, settled, surface)[15] == pytest.approx(0.01 if comes_down else 0.08, abs=0.005)
+    np.testing.assert_allclose(settled.tips[keys], motion.tips[keys], atol=1e-4)
+
+
+def test_the_hips_come_down_to_a_planted_foot_that_a_key_has_lifted_out_of_reach(collider):
+    motion = stand(collider, crouch=0).translate(0.05 * UP)
+    surface = step(motion, 5, 0.2)
+    assert measure_gaps(collider, settle_feet(collider, motion, DOWN, ~DOWN, surface, FPS), surface).max() < 0.02

@@ -11,6 +11,7 @@ from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length
 from ...core.directing import Seat
 from ...directing import foot_jolts, ground, seating
+from ...directing.settling import settle_feet
 from ...directing.terrain import Surface, Terrain
 from ...directing.walls import Collision, find_collision
 
@@ -65,6 +66,7 @@ class Placer:
         if not self.surface:
             return motion
         is_keyed = np.isfinite(self.keyed)
+        motion = settle_feet(self.collider, motion, self.down, is_keyed, self.surface, self.fps)
         return foot_jolts.ease_feet(self.collider, motion, made, self.down, is_keyed, self.surface, self.fps)
 
     def _set_on_ground(self, motion: BodyMotion, way: Floats, terrain: Terrain, start: float) -> BodyMotion:
