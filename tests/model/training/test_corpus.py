@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -123,6 +124,18 @@ def test_a_walk_in_place_travels_as_fast_as_its_feet_push(treadmill):
     encoded, ends = prepare_keyframed(body, motion, WALK)
     assert (ends, len(encoded)) == ("loop", 30)
     assert 1.2 < features.Trajectory.of(encoded).ground[-1, 2] < 0.3 * 2 * np.pi
+
+
+def test_a_hock_that_dips_does_not_lower_the_floor(bodies):
+    body = bodies["dog"]
+    tips = body.tips.copy()
+    tips[body.ankles[:2], 1] = 0.35
+    body, shares = replace(body, tips=tips), np.sin(np.linspace(0, np.pi, 30))
+    poses = np.tile(tips, (30, 1, 1))
+    poses[:, body.ankles[:2], 1] -= 0.15 * shares[:, None]
+    motion = BodyMotion(np.tile(np.eye(3), (30, len(body), 1, 1)), poses)
+    encoded, _ = prepare_keyframed(body, motion, replace(CATALOGUE.actions["idle"], signal=None))
+    assert features.decode_tips(body, encoded)[:, 0, 1] == pytest.approx(tips[0, 1])
 
 
 def test_a_walk_whose_feet_push_the_wrong_way_is_dropped(treadmill):

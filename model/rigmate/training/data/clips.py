@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...anatomy.body import Body, BodyMotion, Part, Plan
+from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, UP, Floats, length, unit
 from ...core.rotations import from_vectors, inverse, rotate
 from ...models import features
@@ -77,8 +78,8 @@ def _check_plausible(motion: BodyMotion) -> None:
 
 
 def clearance(body: Body, motion: BodyMotion) -> Floats:
-    """(F,): how far the lowest sole is above its neutral height."""
-    return (motion.tips[:, body.soles, 1] - body.tips[body.soles, 1]).min(axis=1)
+    """(F,): how far the lowest sole is above its neutral height. A hock that dips is no sole."""
+    return Collider.of_body(body).clearances(motion).min(axis=1)
 
 
 def _straighten_knees(body: Body, motion: BodyMotion) -> BodyMotion:
