@@ -32,7 +32,7 @@ UNEVEN = 0.08  # of a stride; beyond it, a body limps or canters
 # When the left hind, right hind, left front and right front feet land. The third is 0.25 in a walk, and 0.5 in a trot.
 # This one falls near a whole frame in a trot of any usual length.
 FOUR_LANDINGS = (0.0, 0.5, 0.43, 0.93)
-FURTHEST_SHIFT = 0.27  # of a stride, by which a leg is retimed to that
+FURTHEST_SHIFT = 0.27  # of a stride, by which a leg is retimed against its twin; more, and the gait is a bound
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits
 
 
@@ -112,7 +112,7 @@ def time_stride(collider: Collider, stride: Stride, speed: float, fps: float, li
     own, shares = (stride.landings[steps] - start) % 1, np.linspace(0, 1, frames + 1)
     phases = shares
     if like is not None:
-        shifts = (like.landings[steps] - own + 0.5) % 1 - 0.5
+        shifts = _wrap(like.landings[steps] - own)
         if np.abs(shifts).max() < NEAR_PHASE and (like.duties[steps] > 0).all():
             warped = shares - np.interp(shares, own + shifts, shifts, period=1)
             phases = warped if np.diff(warped).min() > 0.5 / frames else shares
@@ -126,9 +126,11 @@ def couple_diagonals(stride: Stride) -> Stride:
     if body.plan != Plan.FOUR_LEGS or len(list_pairs(body)) != 2 or not stride.duties.all():
         return stride
     wanted = np.array(FOUR_LANDINGS)[np.argsort(sorted(range(4), key=lambda leg: _order_of(body, leg)))]
-    shifts = (wanted - stride.landings + stride.landings[wanted.argmin()] + 0.5) % 1 - 0.5
-    if np.abs(shifts).max() > FURTHEST_SHIFT:
-        return stride
+    shifts = _wrap(wanted - stride.landings + stride.landings[wanted.argmin()])
+    for left, right in list_pairs(body):
+        if abs(uneven := _wrap(shifts[right] - shifts[left])) > FURTHEST_SHIFT:
+            return stride
+        shifts[right] = shifts[left] + uneven
     shifts -= shifts.mean()  # so that no leg is far out of time with the trunk
     phases, rotations = np.linspace(0, 1, len(stride.motion)), stride.motion.rotations.copy()
     for leg, shift in zip(body.legs, shifts, strict=True):
@@ -152,7 +154,7 @@ def balance_trot(collider: Collider, stride: Stride) -> Stride:
 
 
 def are_in_step(one: Stride, other: Stride) -> bool:
-    return bool(np.abs((one.landings - other.landings + 0.5) % 1 - 0.5).max() < NEAR_PHASE)
+    return bool(np.abs(_wrap(one.landings - other.landings)).max() < NEAR_PHASE)
 
 
 def keep_a_foot_down(stride: Stride) -> Stride:
@@ -207,6 +209,10 @@ def list_pairs(body: Body) -> list[tuple[int, int]]:
     """The numbers of each left leg and its right one."""
     numbers = {(chain.side, chain.rank): n for n, chain in enumerate(c for c in body.chains if c.part == Part.LEG)}
     return [(n, numbers[-1, rank]) for (side, rank), n in numbers.items() if side > 0 and (-1, rank) in numbers]
+
+
+def _wrap(phases: Floats) -> Floats:
+    return (phases + 0.5) % 1 - 0.5
 
 
 def _even_out(stride: Stride) -> Stride:
