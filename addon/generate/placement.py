@@ -241,7 +241,7 @@ def place(
     start, onset = origin.start, origin.onset(options.path, understanding)
     ground = transform_about(rotation_about(Y, reply.headings), reply.path[0], reply.path)
 
-    asked = RootMotion.HIPS if understanding.is_fixed else options.root_motion
+    asked = RootMotion.HIPS if understanding.is_fixed else keep_skin_whole(options.root_motion, body, understanding)
     obstacle = obstacle_to(rig, asked, understanding.root)
     carrier = RootMotion.HIPS if obstacle else asked
     changes = transform_about(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
@@ -276,6 +276,12 @@ def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:
     for joint in set(range(len(changes))) - placed:
         carrier = next((each for each in body.ancestry(joint) if each in placed), None)
         changes[joint] = np.eye(4) if carrier is None else changes[carrier]
+
+
+def keep_skin_whole(asked: RootMotion, body: Body, understanding: Understanding) -> RootMotion:
+    """A root bone that has skin must go along, or it would draw its vertices out behind the body."""
+    has_skin = understanding.root is not None and any(body.weights[each] for each in roots_of(body, understanding))
+    return RootMotion.ROOT if asked is RootMotion.HIPS and has_skin else asked
 
 
 def obstacle_to(rig: Object, root_motion: RootMotion, root: int | None) -> str | None:

@@ -69,3 +69,20 @@ def test_a_hull_is_the_outermost_skin_that_its_bone_moves_most(blender):
     """)
     hulls = {joint["name"]: joint["hull"] for joint in joints if "hull" in joint}
     assert hulls == {"hips": [[1.7, 1, 0], [2.3, 1, 0]], "spine": [[2.5, 1, 0]]}
+
+
+def test_a_shoulder_with_no_collar_bone_gets_its_slide_as_location_keys(blender):
+    blender("""
+        rig = add_rig(skinned=True)
+        skin = rig.children[0]
+        trunk = {skin.vertex_groups[name].index for name in ('hips', 'spine', 'chest')}
+        for vertex in (each for each in skin.data.vertices if each.groups[0].group in trunk):
+            vertex.co.x *= 1.6
+        with editing(rig) as bones:
+            for side in 'LR':
+                bones[f'upper_arm.{side}'].use_connect = False
+                bones.remove(bones[f'shoulder.{side}'])
+        take = animate(rig, seconds=1)
+    """)
+    assert 0.01 < np.linalg.norm(blender("keyed_values(rig, 'upper_arm.L', 'location')"), axis=1).max() < 0.1
+    assert blender("misses(rig, take)['percent']") < 0.05

@@ -141,3 +141,16 @@ def test_a_control_rig_travels_on_its_own_root_and_exports_as_it_plays(blender, 
     played = saved.clip("Walk Forward", 24).positions[:, list(map(saved.skeleton.names.index, names))]
     assert "Root" not in saved.skeleton.names
     assert played == pytest.approx(heads[..., [0, 2, 1]] * [1, 1, -1], abs=0.01)
+
+
+def test_an_animals_set_has_a_gallop_that_loops_and_is_exported(blender, tmp_path):
+    blender(MAKE)
+    notices = blender("rig = add_rig('quadruped'); make()")
+    assert notices == [["INFO", "Keyed 17 clips. Flip through them under Takes."]]
+    assert blender("action = bpy.data.actions['Gallop Forward']; action.use_cyclic, len(action.pose_markers)") == [
+        True,
+        4,
+    ]
+    assert blender("export(path)", path=str(tmp_path / "a.glb")) == "INFO"
+    speeds = {each["name"]: each["extras"]["rigmate"]["speed"] for each in load(tmp_path / "a.glb").all("animations")}
+    assert speeds["Gallop Forward"] > 1.2 * speeds["Run Forward"]

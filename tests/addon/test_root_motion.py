@@ -117,3 +117,17 @@ def test_trying_again_does_not_creep(blender, carrier):
         carrier=carrier,
     )
     np.testing.assert_allclose(again, first, atol=1e-4)
+
+
+def test_a_root_bone_with_stray_skin_goes_along_in_a_take_and_its_extension(blender):
+    hips, root = blender("""
+        rig = add_rig(skinned=True)
+        with editing(rig) as bones:
+            bones['hips'].parent = add_bone(bones, 'root', (0, 0, 0), (0, 0.3, 0))
+        rig.children[0].vertex_groups.new(name='root').add([0], 0.3, 'REPLACE')
+        generate(seconds=1)
+        succeed('generate', start='END', seconds=1)
+        [heads(rig, range(1, 50), name) for name in ('hips', 'root')]
+    """)
+    assert hips[-1][1] < -1.5
+    assert np.subtract(hips, root)[:, :2] == pytest.approx(0, abs=0.12)

@@ -31,6 +31,7 @@ from ..retargeting.source_clip import is_cycle
 from .match import BoneMap, build_matching, check_bone_map, match_extra_joints
 from .pipeline.generation import Take
 from .pipeline.styling import Style, Styler
+from .root_bone import carry_root, find_skinned_root
 from .source import Source
 
 STILL = 1e-4
@@ -101,6 +102,7 @@ def transfer(
     travel, understanding = extract_ground_path(motion, fps, repeats), _mark_animated(describe(ours), ours, on_rig)
     warnings = (*understanding.warnings, *_list_warnings(theirs, ours))
     path = GroundPath(ours.to_rig_space(travel.ground), travel.heading)
+    on_rig = carry_root(ours, on_rig, path, find_skinned_root(ours))
     return Take(ours.stance.to_rig(on_rig), 0, used.value, warnings, path, understanding)
 
 

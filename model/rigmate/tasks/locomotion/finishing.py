@@ -8,11 +8,12 @@ from ...anatomy.binding import Binding
 from ...anatomy.body import Part
 from ...anatomy.tree import NO_PARENT
 from ...core.motion import GroundPath, Motion
-from ...core.rotations import about_y, from_quaternions, rotate, to_quaternions
+from ...core.rotations import from_quaternions
 from ...models.features import Trajectory
 from ..pipeline.hands import Acted
 from ..pipeline.keyframes import Keyframes, apply_keyframes
 from ..pipeline.styling import Style, Styler
+from ..root_bone import carry_root
 from .clips import Footfall, LocomotionClip, SetOptions
 from .transitions import Draft
 
@@ -47,7 +48,7 @@ class Finisher:
         else:
             on_rig = self._meet_loops(on_rig, *NEIGHBOURS.get(kind, ("idle", "idle")))
         ground = GroundPath(binding.to_rig_space(path.ground), path.heading)
-        on_rig = on_rig if self.root is None else _carry_root(binding, on_rig, ground, self.root)
+        on_rig = carry_root(binding, on_rig, ground, self.root)
         feet = _name_feet(binding)
         footfalls = tuple(Footfall(frame, *feet[leg]) for frame, leg in footwork.landings)
         numbers = float(speed * binding.unit), float(direction), float(turn)
@@ -73,18 +74,3 @@ def _name_feet(binding: Binding) -> list[tuple[str, int]]:
         joints = [joint for bone in (*leg.upper, *leg.foot) for joint in binding.core.segments[bone].joints]
         feet.append((f"{SIDES[chain.side]} {foot}", int(joints[-1])))
     return feet
-
-
-def _carry_root(binding: Binding, motion: Motion, path: GroundPath, root: int) -> Motion:
-    """The root, and the helpers that hang from it and would else stay behind, go along the path."""
-    carried = {root} - {binding.carrier}
-    for joint, leader in binding.leaders.items():
-        if leader != NO_PARENT and leader in carried and joint != binding.carrier:
-            carried.add(joint)
-    joints, turns = sorted(carried), about_y(path.headings)[:, None]
-    rotations, positions = from_quaternions(motion.rotations), motion.positions.copy()
-    rotations[:, joints] = turns
-    positions[:, joints] = path.positions[:, None] + rotate(
-        turns, binding.skeleton.positions[joints] - path.positions[0]
-    )
-    return Motion(motion.fps, to_quaternions(rotations), positions)

@@ -10,6 +10,7 @@ from ...core.skeleton import Skeleton
 from ...models.base import Model
 from ..generate import choose_seed
 from ..pipeline.styling import Style
+from ..root_bone import find_skinned_root
 from .clips import TURNS, LocomotionSet, SetOptions, check_legged
 from .finishing import Finisher
 from .gaits import make_runs, make_walk
@@ -51,7 +52,7 @@ def locomotion_set(
     understanding = describe(binding)
     count = 2 * directions + len(TURNS) + 4 + (binding.body.plan == Plan.FOUR_LEGS)
     sampler = SetSampler(model, skeleton, corrections, binding, seed, progress, count)
-    finisher = Finisher(binding, options, finish, understanding.root if root_bone else None)
+    finisher = Finisher(binding, options, finish, understanding.root if root_bone else find_skinned_root(binding))
 
     walk = make_walk(sampler, options)
     gaits = [walk, *make_runs(sampler, options, walk)]

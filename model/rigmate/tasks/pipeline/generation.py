@@ -26,6 +26,7 @@ from ...directing.walls import Collision
 from ...models.base import Model
 from ...models.sampling.conditioning import TextCondition
 from ...models.sampling.known_motion import FAINT, KnownMotion
+from ..root_bone import carry_root, find_skinned_root
 from .hands import Acted
 from .holds import find_holds
 from .keyed_ground import KeyedGround
@@ -93,14 +94,16 @@ class Generation:
         motion = aimer.aim(
             draft.motion, draft.holds, lambda each: self._meet_keys(styler.pose_rig(each), keyframes, known)
         )
-        on_rig = self._meet_keys(styler.put_on_rig(motion), keyframes, known)
+        path, root = self._trace_path(draft, motion), find_skinned_root(binding)
+        root = None if root is None or draft.is_keyed[-1, root] else root  # else its keys say where it ends
+        on_rig = self._meet_keys(carry_root(binding, styler.put_on_rig(motion), path, root), keyframes, known)
         aimer.check_pins(on_rig)
 
         understanding, synthesis = describe(binding), draft.synthesis
         warnings = [*understanding.warnings, *self._list_warnings(), *draft.router.warnings]
         warnings += [*self._check_ends(draft, on_rig), *synthesis.warnings, *draft.placer.warnings]
         warnings += [*aimer.warnings, *self.model.warnings]
-        path, examples, loop = self._trace_path(draft, motion), synthesis.examples, self.constraints.loop
+        examples, loop = synthesis.examples, self.constraints.loop
         return Take(on_rig, self.seed, self.model.name, tuple(warnings), path, understanding, examples, loop=loop)
 
     def _make_draft(self, keyframes: Keyframes, progress: Progress, avoided: Collision | None = None) -> _Draft:
