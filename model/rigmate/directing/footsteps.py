@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from ..anatomy.body import Body, BodyMotion
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
-from ..cleanup.contacts import HANDOVER_SECONDS, LOW, planted_frames
+from ..cleanup.contacts import HANDOVER_SECONDS, LOW, WALKING_SPEED, planted_frames
 from ..cleanup.foot_locking import plant_feet, reach_ankles
 from ..cleanup.smoothing import envelope
 from ..cleanup.toes import measure_toe_angles, raise_toes
@@ -16,6 +16,7 @@ from ..models.base import Sample
 
 TOUCHING, STILL = 0.03, 0.3  # hip heights, and hip heights a second
 CLEAR, SCRAPING = 0.045, 0.2  # likewise
+UPRIGHT = 0.7  # the cosine of the hips' tilt; a body that dives or slides may drag its feet
 SHUFFLE = 0.12  # hip heights
 LONGEST_SWING, TOE_SECONDS = 1.0, 0.08  # seconds
 
@@ -84,12 +85,19 @@ def move_body(body: Body, motion: BodyMotion, down: Bools, shifts: Floats, turns
     return reach_ankles(body, body.forward_kinematics(rotations, moved.hips), ankles, down, fade, fps)
 
 
-def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float) -> BodyMotion:
+def find_running(motion: BodyMotion, fps: float) -> Bools:
+    """(F,): upright, and too fast for a walk."""
+    travel = gaussian_filter1d(motion.hips * HORIZONTAL, 0.1 * fps, axis=0, order=1, mode="nearest")
+    return (length(travel) * fps > WALKING_SPEED) & (motion.rotations[:, 0, 1, 1] > UPRIGHT)
+
+
+def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float, runs: Bools | bool = True) -> BodyMotion:
     """A runner's leg may be too short to hold the first or last frame of its stance. That frame is then in the air."""
     body, clearances = collider.body, collider.clearances(motion)
     is_low = np.maximum(clearances[1:], clearances[:-1]) < CLEAR
     is_still = is_low & (length(collider.slides(motion)) * fps < SCRAPING)
     scrapes = planted_frames(is_low & ~is_still.any(axis=1, keepdims=True)) & ~planted_frames(is_still)
+    scrapes &= np.reshape(runs, (-1, 1))
     if not scrapes.any():
         return motion
     lifts = np.maximum(CLEAR - clearances, 0) * scrapes
