@@ -11,6 +11,7 @@ from ..core.arrays import Bools, Floats, Ints, accumulate_steps, length
 from ..core.rotations import about_y, from_columns, rotate, to_columns
 
 FEWEST_BONES = 3  # a smaller body is not trained on
+SOLE_HEIGHT = 0.17  # in hip heights; a hock or a bird's ankle is higher than this, and never bears weight
 MIRROR = np.array([-1.0, 1.0, 1.0])
 
 
@@ -111,6 +112,12 @@ class Body:
             ends = np.cumsum(lengths)
             spans[list(chain.bones)] = np.stack([ends - lengths, ends], axis=1) / ends[-1]
         return spans
+
+    def measure_clearances(self, tips: Floats) -> Floats:
+        """(F, legs): how far each foot's lowest tip is above its neutral height. A hock that dips is no sole."""
+        built, rises = self.tips[:, 1], tips[..., 1] - self.tips[:, 1]
+        soles = (np.array(leg.soles) for leg in self.legs)
+        return np.stack([rises[:, own[built[own] < built[own].min() + SOLE_HEIGHT]].min(axis=1) for own in soles], 1)
 
     def bones_of(self, part: Part, side: int = 0, rank: int = 0) -> tuple[int, ...]:
         return next((c.bones for c in self.chains if (c.part, c.side, c.rank) == (part, side, rank)), ())

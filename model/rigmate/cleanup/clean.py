@@ -13,6 +13,7 @@ from .contacts import LOW, detect_planted_steps, planted_frames
 from .floor import find_bearing_legs, lift_body, lift_limbs, limit_depth, rest_on_floor
 from .foot_locking import plant_feet
 from .pops import SHARPEST_AT_THE_FLOOR, smooth_pops
+from .scraping import find_running, lift_scraping_feet
 
 LYING_SPEED = 0.3  # hip heights a second
 CLEAR = 0.03  # hip heights
@@ -38,6 +39,8 @@ def clean(collider: Collider, sample: Sample) -> BodyMotion:
     motion = rest_on_floor(collider, motion, is_borne, fps)
     if planted.any():
         motion = plant_feet(collider, replace(sample, motion=_restore_keys(collider, motion, sample)), planted)
+        if not sample.pose_mask.any():  # else the keys say when a runner's feet leave the floor
+            motion = lift_scraping_feet(collider, motion, fps, find_running(motion, fps))
         motion = smooth_pops(body, motion, sample.pose_mask | body.in_legs(down), fps)  # a swinging leg's IK can snap
     down = find_bearing_legs(body, motion, down)
     motion = lift_limbs(collider, motion, down, fps)

@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ..anatomy.binding import Binding
-from ..anatomy.body import Body, BodyMotion, Part
+from ..anatomy.body import SOLE_HEIGHT, Body, BodyMotion, Part
 from ..anatomy.flesh import fit_flesh
 from ..core.arrays import Bools, Floats, Ints
 
-SOLE_HEIGHT = 0.17  # in hip heights; a bird's ankle is higher than this, and never bears weight
 THICKNESS = {Part.HIPS: 0.09, Part.SPINE: 0.09, Part.NECK: 0.06, Part.HEAD: 0.06}  # between a bone and the floor
 LIMB_THICKNESS = 0.035
 THICKEST_SOLE = 0.2

@@ -34,11 +34,7 @@ def detect_planted_steps(
         said = np.stack([predicted[:, leg.soles].max(axis=1) for leg in collider.body.legs], axis=1)
         firmness = (firmness + (said[1:] + said[:-1]) / 2 * (heights < HIGHEST_PLANTED)) / 2
     is_on_its_side = np.abs(motion.rotations[1:, :1, 1, 0]) > 0.85
-    in_stance = _detect_stance(collider, motion, fps)
-    # If the whole body hovers, feet are judged against those that are lowest. Else only one pair might be brought down.
-    lowest = np.where(in_stance, heights, np.inf).min(axis=1)
-    hover = max(float(np.median(lowest[lowest < HIGHEST_STANCE])), 0) if (lowest < HIGHEST_STANCE).any() else 0
-    in_stance &= heights < HIGHEST_STANCE + hover
+    in_stance = _detect_stance(collider, motion, fps) & (heights < HIGHEST_STANCE)
     for start, stop in () if is_keyed is None else find_short_gaps(is_keyed, SHORT_GAP_SECONDS * fps):
         in_stance[start - 1 : stop] = False  # between near keys, the model sets the feet's height well
     planted = ((firmness > 0.35) | in_stance) & ~is_on_its_side

@@ -4,21 +4,16 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion
-from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
-from ..cleanup.contacts import HANDOVER_SECONDS, LOW, WALKING_SPEED, planted_frames
+from ..cleanup.contacts import HANDOVER_SECONDS, LOW, planted_frames
 from ..cleanup.foot_locking import plant_feet, reach_ankles
-from ..cleanup.smoothing import envelope
-from ..cleanup.toes import measure_toe_angles, raise_toes
-from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, find_runs, find_short_gaps, length
+from ..core.arrays import HORIZONTAL, Bools, Floats, accumulate_steps, find_runs, find_short_gaps, length
 from ..core.rotations import about_y, rotate
 from ..models.base import Sample
 
 TOUCHING, STILL = 0.03, 0.3  # hip heights, and hip heights a second
-CLEAR, SCRAPING = 0.045, 0.2  # likewise
-UPRIGHT = 0.7  # the cosine of the hips' tilt; a body that dives or slides may drag its feet
 SHUFFLE = 0.12  # hip heights
-LONGEST_SWING, TOE_SECONDS = 1.0, 0.08  # seconds
+LONGEST_SWING = 1.0  # seconds
 
 
 def find_stances(collider: Collider, motion: BodyMotion, fps: float) -> Bools:
@@ -83,27 +78,6 @@ def move_body(body: Body, motion: BodyMotion, down: Bools, shifts: Floats, turns
         rotations[:, leg.foot] = about_y(turn) @ motion.rotations[:, leg.foot]
     fade = np.ones((len(motion), len(body.legs) + 1))
     return reach_ankles(body, body.forward_kinematics(rotations, moved.hips), ankles, down, fade, fps)
-
-
-def find_running(motion: BodyMotion, fps: float) -> Bools:
-    """(F,): upright, and too fast for a walk."""
-    travel = gaussian_filter1d(motion.hips * HORIZONTAL, 0.1 * fps, axis=0, order=1, mode="nearest")
-    return (length(travel) * fps > WALKING_SPEED) & (motion.rotations[:, 0, 1, 1] > UPRIGHT)
-
-
-def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float, runs: Bools | bool = True) -> BodyMotion:
-    """A runner's leg may be too short to hold the first or last frame of its stance. That frame is then in the air."""
-    body, clearances = collider.body, collider.clearances(motion)
-    is_low = np.maximum(clearances[1:], clearances[:-1]) < CLEAR
-    is_still = is_low & (length(collider.slides(motion)) * fps < SCRAPING)
-    scrapes = planted_frames(is_low & ~is_still.any(axis=1, keepdims=True)) & ~planted_frames(is_still)
-    scrapes &= np.reshape(runs, (-1, 1))
-    if not scrapes.any():
-        return motion
-    lifts = np.maximum(CLEAR - clearances, 0) * scrapes
-    lifted = place_ankles(body, motion, motion.tips[:, body.ankles] + lifts[..., None] * UP)
-    angles = measure_toe_angles(body, lifted, np.maximum(CLEAR - collider.clearances(lifted), 0) * scrapes)
-    return raise_toes(body, lifted, envelope(angles, TOE_SECONDS * fps) * ~planted_frames(is_still))
 
 
 def _find_planted_steps(collider: Collider, motion: BodyMotion, fps: float) -> Bools:

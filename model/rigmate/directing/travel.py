@@ -12,10 +12,11 @@ from ..anatomy.leg_ik import place_ankles
 from ..cleanup import loops
 from ..cleanup.collider import Collider
 from ..cleanup.contacts import WALKING_SPEED
+from ..cleanup.scraping import lift_scraping_feet
 from ..core.arrays import HORIZONTAL, Bools, Floats, accumulate_steps, length, smoothstep
 from ..core.rotations import about_y, inverse, rotate, twist_about_y
 from ..models.features import heading_of
-from .footsteps import bridge_stances, find_stances, lift_scraping_feet, measure_stepping, move_body
+from .footsteps import bridge_stances, find_stances, measure_stepping, move_body
 
 STRIDE_SCALES = 0.3, 1.35  # beyond these, and the angles below, legs would no longer look as they were made
 LONGEST_LEAP = 1.7  # in place of the second, in a run, which gains much of it in the air

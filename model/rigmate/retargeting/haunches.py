@@ -7,9 +7,8 @@ and shoulders are carried over instead, and the legs make room.
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..anatomy.body import Body, BodyMotion, Part
+from ..anatomy.body import SOLE_HEIGHT, Body, BodyMotion, Part
 from ..anatomy.leg_ik import place_ankles, socket_heights, sockets_of
-from ..cleanup.collider import SOLE_HEIGHT
 from ..core.arrays import HORIZONTAL, UP, Floats, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate, rotation_between, scale_angles
 from ..models.library.editing import leg_bones

@@ -83,15 +83,6 @@ def test_striding_feet_that_hover_all_come_down_and_the_body_does_not_lurch(coll
     assert speeds.std() < 0.1 * speeds.mean()
 
 
-def test_a_foot_that_strides_higher_than_the_others_of_a_hovering_body_comes_down_too(collider):
-    body, motion = collider.body, shuffling(collider.body).translate(np.array([0, 0.17, 0]))
-    ankles = motion.tips[:, body.ankles]
-    ankles[:, -1, 1] += 0.06
-    cleaned = clean(collider, unkeyed(place_ankles(body, motion, ankles), FPS, is_free=False))
-    is_planted = (collider.clearances(cleaned)[1:] < 0.01) & (length(collider.slides(cleaned)) * FPS < 0.1)
-    assert is_planted.mean(axis=0).min() > 0.3
-
-
 @pytest.mark.parametrize("says", [True, None])
 def test_flight_is_left_alone(collider, says):
     motion = gliding(collider.body, 0.5, 3)

@@ -3,6 +3,8 @@ import pytest
 
 import rigmate
 from rigmate.anatomy.understand import understand
+from rigmate.cleanup.contacts import LOW
+from rigmate.models.library.tracks import Tracks
 
 
 @pytest.fixture(scope="module")
@@ -257,3 +259,9 @@ def test_a_walk_round_a_corner_goes_on_walking(model, rigs, seed):
     take = rigmate.generate(model, rigs["person"], "walks and turns left", seconds=6, seed=seed)
     assert np.linalg.norm(take.path.positions[-1] - take.path.positions[-31]) > 0.6
     assert all(name.startswith("walk") for name in take.examples)
+
+
+def test_no_gallop_or_walk_of_an_animal_in_the_library_hovers(model):
+    clips = (entry.clip for entry in model.library.entries if entry.clip.action in ("walk", "gallop"))
+    lowest = [Tracks(clip.body, clip.features).clearances.min() for clip in clips if len(clip.body.legs) == 4]
+    assert len(lowest) > 20 and max(lowest) < LOW  # or its feet would not count as planted

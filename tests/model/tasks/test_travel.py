@@ -132,3 +132,9 @@ def test_on_a_path_the_speed_holds_and_the_body_stops_early_or_short(model, rigs
 def test_bad_numbers_are_refused(model, rigs, options, words):
     with pytest.raises(InputError, match=words):
         rigmate.generate(model, rigs["person"], "walks", **options)
+
+
+def test_a_body_with_paws_is_seldom_given_the_gait_of_one_whose_feet_begin_at_the_hocks(model, rigs):
+    chooser = Chooser(model.library, understand(rigs["dog"]).body, np.random.default_rng(0))
+    sources = [chooser.named("run", Aims(), 60).entry.clip.body for _ in range(40)]
+    assert np.mean([each.tips[each.ankles[0], 1] > 0.25 for each in sources]) < 0.1

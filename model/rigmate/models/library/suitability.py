@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...anatomy.body import Body, Part, Plan
+from ...anatomy.body import SOLE_HEIGHT, Body, Part, Plan
 from ...core.arrays import Floats, length, unit
 from .editing import gesture_bones
 from .library import Entry, Library
@@ -16,6 +16,7 @@ BORROWED = 2.5  # the cost of an example from another plan of body
 STOUTER = (0.06, 0.25), (0, 1.5)  # how much wider a source's hips are, and the cost: a mech moves unlike a person
 MACHINE = 2.5  # a walking turret looks round with all its legs
 BLOCKY, MISSING_PART, OTHER_LEGS = 1.5, 0.7, 1.0
+HOCKS = 1.0  # a source whose hind feet begin at the hocks makes other paws land on their heels, and drag in a gallop
 
 
 @lru_cache(maxsize=16)
@@ -71,6 +72,8 @@ def _compare(source: Body, body: Body) -> float:
     if source.plan == body.plan == Plan.HUMANOID:
         wide, narrow = (abs(each.heads[each.legs[0].upper[0], 0]) for each in (source, body))
         cost += float(np.interp(wide - narrow, *STOUTER))
+    if source.plan == body.plan == Plan.FOUR_LEGS:
+        cost += HOCKS * (source.tips[source.ankles[0], 1] > 1.5 * SOLE_HEIGHT > body.tips[body.ankles[0], 1])
     for part, side in ((Part.ARM, 1), (Part.TAIL, 0)):
         theirs, ours = (list(each.bones_of(part, side)) for each in (source, body))
         cost += MISSING_PART * (bool(ours) and not theirs) + MISSING_PART / 2 * (bool(theirs) and not ours)

@@ -103,8 +103,7 @@ class Tracks:
         """(F, legs): how far each foot is off the floor."""
         if not self.body.legs:
             raise MissingPartError
-        rises = self.tips[..., 1] - self.body.tips[:, 1]
-        return np.stack([rises[:, leg.soles].min(axis=1) for leg in self.body.legs], axis=1)
+        return self.body.measure_clearances(self.tips)
 
     @cached_property
     def levels(self) -> Floats:

@@ -15,7 +15,6 @@ from ...cleanup.root_motion import extract_ground_path, make_in_place
 from ...core.arrays import UP, Floats
 from ...core.directing import Travel
 from ...core.progress import Progress, part_of, silent
-from ...directing.footsteps import find_running, lift_scraping_feet
 from ...directing.travel import Stretch, steer
 from ...examples.arrangement import Move
 from ...models.base import Model, Sample
@@ -128,14 +127,9 @@ class Synthesizer:
         if known.likeness is None:  # an animator's own wrists may roll as far as they like
             sample = replace(sample, motion=limit_arm_roll(body, sample.motion, sample.pose_mask))
         if not known.loop:
-            return blend_with_source(body, self._plant(sample, known), known)
-        cleaned = self._plant(loops.extend_sample(replace(sample, motion=loops.close_seam(body, sample.motion))), known)
+            return blend_with_source(body, clean(self.collider, sample), known)
+        cleaned = clean(
+            self.collider, loops.extend_sample(replace(sample, motion=loops.close_seam(body, sample.motion)))
+        )
         lap = cleaned[loops.MARGIN : -loops.MARGIN]
         return loops.close_seam(body, lap if known.root_mask.any() else loops.align_start(lap, sample.motion))
-
-    def _plant(self, sample: Sample, known: KnownMotion) -> BodyMotion:
-        """Where an animator has given poses, those say when a runner's feet leave the floor."""
-        motion = clean(self.collider, sample)
-        if sample.is_free or not self.collider.body.legs or known.pose_mask.any() or known.likeness is not None:
-            return motion
-        return lift_scraping_feet(self.collider, motion, sample.fps, find_running(motion, sample.fps))

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...anatomy.body import Body, BodyMotion, Part, Plan
-from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, UP, Floats, length, unit
 from ...core.rotations import from_vectors, inverse, rotate
 from ...models import features
@@ -78,8 +77,8 @@ def _check_plausible(motion: BodyMotion) -> None:
 
 
 def clearance(body: Body, motion: BodyMotion) -> Floats:
-    """(F,): how far the lowest sole is above its neutral height. A hock that dips is no sole."""
-    return Collider.of_body(body).clearances(motion).min(axis=1)
+    """(F,): how far the lowest sole is above its neutral height."""
+    return body.measure_clearances(motion.tips).min(axis=1)
 
 
 def _straighten_knees(body: Body, motion: BodyMotion) -> BodyMotion:
@@ -103,7 +102,7 @@ def _level(body: Body, motion: BodyMotion) -> BodyMotion:
     is_still = length(np.diff(ankles, axis=0)).max(axis=1) * FPS < STILL_FOOT
     if len(body.legs) != 2 or is_still.mean() < 0.5 or length(np.ptp(ankles.mean(axis=1), axis=0)) > ON_THE_SPOT:
         return motion
-    left, right = ((motion.tips - body.tips)[:, leg.soles, 1].min(axis=1) for leg in body.legs)
+    left, right = body.measure_clearances(motion.tips).T
     across, pivot = np.median(ankles[:, 0] - ankles[:, 1], axis=0) * HORIZONTAL, np.median(ankles, axis=0).mean(axis=0)
     trunk = np.median(motion.tips[:, (0, *body.bones_of(Part.SPINE))[-1]], axis=0) - pivot
     slope, lean = np.arctan2(np.median(left - right), length(across)), np.arctan2(-trunk @ unit(across), trunk[1])
