@@ -16,7 +16,7 @@ from ..curves.data_paths import bone_named_in, bone_path
 from ..curves.keys import GENERATED, OUTLINE, frames_of, inside, keyed_values, read_keys
 from ..curves.transaction import CurveTransaction
 from ..generate.options import RootMotion
-from ..generate.placement import keep_skin_whole, obstacle_to
+from ..generate.placement import choose_carrier, obstacle_to
 from ..generate.rig_snapshot import RigSnapshot
 from ..interpolation import Blend
 from ..rig.channels import rotation_attribute
@@ -122,11 +122,10 @@ class GapFiller:
         is_object = is_remade(set(PLACING)) and not obstacle_to(self.rig, RootMotion.OBJECT, None)
         if not scope.goes_on:
             return Carriers(is_object, roots), []
-        if obstacle := obstacle_to(self.rig, asked, understanding.root):
-            return Carriers(is_object, roots), [f"{obstacle}, so the hips carry the travel."]
-        if keep_skin_whole(asked, self.snapshot.body, understanding) is RootMotion.ROOT:
+        carrier, warnings = choose_carrier(self.rig, asked, self.snapshot.body, understanding)
+        if carrier is RootMotion.ROOT:
             roots |= bones.keys() & {understanding.root}
-        return Carriers(is_object or asked is RootMotion.OBJECT, roots), []
+        return Carriers(is_object or carrier is RootMotion.OBJECT, roots), warnings
 
     def write(
         self, reply: Reply, lead: int, object_snapshot: ObjectSnapshot, carriers: Carriers, is_fresh: bool

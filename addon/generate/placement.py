@@ -241,9 +241,8 @@ def place(
     start, onset = origin.start, origin.onset(options.path, understanding)
     ground = transform_about(rotation_about(Y, reply.headings), reply.path[0], reply.path)
 
-    asked = RootMotion.HIPS if understanding.is_fixed else keep_skin_whole(options.root_motion, body, understanding)
-    obstacle = obstacle_to(rig, asked, understanding.root)
-    carrier = RootMotion.HIPS if obstacle else asked
+    asked = RootMotion.HIPS if understanding.is_fixed else options.root_motion
+    carrier, warnings = choose_carrier(rig, asked, body, understanding)
     changes = transform_about(from_quaternions(reply.rotations), pivots, reply.positions).swapaxes(0, 1)
     first_sway = placement.changes_for_armature(origin.stance.from_rest(changes[:, 0])[hips])
     changes = (start @ np.linalg.inv(ground) if carrier is RootMotion.OBJECT else onset) @ changes
@@ -261,7 +260,6 @@ def place(
     object_bases = None
     if carrier is RootMotion.OBJECT:
         object_bases = start_pose.object_basis @ placement.changes_for_armature(onset @ ground @ np.linalg.inv(start))
-    warnings = [f"{obstacle}, so the hips carry the travel."] if obstacle else []
     if origin.is_dropped and lift is None:
         warnings.append(
             f"'{rig.name}' is in mid-air, so the clip starts on the floor. To start higher, raise the object."
@@ -278,10 +276,16 @@ def _carry_along(changes: Floats, body: Body, placed: set[int]) -> None:
         changes[joint] = np.eye(4) if carrier is None else changes[carrier]
 
 
-def keep_skin_whole(asked: RootMotion, body: Body, understanding: Understanding) -> RootMotion:
-    """A root bone that has skin must go along, or it would draw its vertices out behind the body."""
+def choose_carrier(
+    rig: Object, asked: RootMotion, body: Body, understanding: Understanding
+) -> tuple[RootMotion, list[str]]:
+    """With any warning. A root bone that has skin goes along, or it would draw its vertices out behind the body."""
+    obstacle = obstacle_to(rig, asked, understanding.root)
+    if not obstacle and asked is not RootMotion.HIPS:
+        return asked, []
     has_skin = understanding.root is not None and any(body.weights[each] for each in roots_of(body, understanding))
-    return RootMotion.ROOT if asked is RootMotion.HIPS and has_skin else asked
+    carrier, words = (RootMotion.ROOT, "root bone carries") if has_skin else (RootMotion.HIPS, "hips carry")
+    return carrier, [f"{obstacle}, so the {words} the travel."] if obstacle else []
 
 
 def obstacle_to(rig: Object, root_motion: RootMotion, root: int | None) -> str | None:

@@ -119,14 +119,17 @@ def test_trying_again_does_not_creep(blender, carrier):
     np.testing.assert_allclose(again, first, atol=1e-4)
 
 
-def test_a_root_bone_with_stray_skin_goes_along_in_a_take_and_its_extension(blender):
+@pytest.mark.parametrize("asked", ["HIPS", "OBJECT"])
+def test_a_root_bone_with_stray_skin_goes_along_in_a_take_and_its_extension(blender, asked):
+    blender("asked", asked=asked)
     hips, root = blender("""
         rig = add_rig(skinned=True)
         with editing(rig) as bones:
             bones['hips'].parent = add_bone(bones, 'root', (0, 0, 0), (0, 0.3, 0))
         rig.children[0].vertex_groups.new(name='root').add([0], 0.3, 'REPLACE')
-        generate(seconds=1)
-        succeed('generate', start='END', seconds=1)
+        rig.lock_location[0] = True
+        generate(seconds=1, root_motion=asked)
+        run('generate', start='END', seconds=1, root_motion=asked)
         [heads(rig, range(1, 50), name) for name in ('hips', 'root')]
     """)
     assert hips[-1][1] < -1.5

@@ -24,6 +24,6 @@ def carry_root(binding: Binding, motion: Motion, path: GroundPath, root: int | N
             carried.add(joint)
     joints, turns = sorted(carried), about_y(path.headings)[:, None]
     rotations, positions = from_quaternions(motion.rotations), motion.positions.copy()
-    rotations[:, joints] = turns
-    positions[:, joints] = path.positions[:, None] + rotate(turns, binding.skeleton.positions[joints] - binding.origin)
+    rotations[:, joints] = turns @ rotations[:, joints]
+    positions[:, joints] = path.positions[:, None] + rotate(turns, positions[:, joints] - binding.origin)
     return Motion(motion.fps, to_quaternions(rotations), positions)

@@ -102,7 +102,7 @@ def transfer(
     travel, understanding = extract_ground_path(motion, fps, repeats), _mark_animated(describe(ours), ours, on_rig)
     warnings = (*understanding.warnings, *_list_warnings(theirs, ours))
     path = GroundPath(ours.to_rig_space(travel.ground), travel.heading)
-    on_rig = carry_root(ours, on_rig, path, find_skinned_root(ours))
+    on_rig = on_rig if is_copy else carry_root(ours, on_rig, path, find_skinned_root(ours))
     return Take(ours.stance.to_rig(on_rig), 0, used.value, warnings, path, understanding)
 
 

@@ -40,13 +40,24 @@ def test_in_a_take_and_its_extension(model, dog, run):
     np.testing.assert_allclose(further.positions[0], run.motion.positions[-1], atol=1e-6)
 
 
-def test_in_a_transfer_and_a_set(model, dog, run):
-    assert_goes_along(dog, rigmate.transfer(Source(dog, run.motion), dog).motion)
+def test_before_a_key_on_the_last_frame(model, dog, run):
+    key = rigmate.Key(60, run.motion.rotations[60], run.motion.positions[60])
+    assert_goes_along(dog, rigmate.generate(model, dog, "runs", seconds=2, keys=[key], seed=0).motion)
+
+
+def test_in_a_transfer_and_a_set(model, rigs, dog):
+    walk = rigmate.generate(model, rigs["person"], "walks", seconds=2, seed=0).motion
+    assert_goes_along(dog, rigmate.transfer(Source(rigs["person"], walk), dog).motion)
     assert_goes_along(dog, rigmate.locomotion_set(model, dog, seed=0)["Run Forward"].motion)
 
 
-def test_a_root_without_skin_or_with_keys_stays(model, rigs, dog):
+def test_a_copy_keeps_its_sources_own_root(dog, run):
+    positions = run.motion.positions.copy()
+    positions[:, -1, 1] += np.linspace(0, 0.3, len(positions))
+    copy = rigmate.transfer(Source(dog, rigmate.Motion(30, run.motion.rotations, positions)), dog).motion
+    assert copy.positions[:, -1] == pytest.approx(positions[:, -1], abs=1e-3)
+
+
+def test_a_root_without_skin_stays(model, rigs):
     walk = rigmate.generate(model, add_root(rigs["dog"], 0), "walks", seconds=1, seed=0).motion
-    keys = [rigmate.Key(frame, walk.rotations[frame], walk.positions[frame]) for frame in (0, 30)]
-    for motion in (walk, rigmate.generate(model, dog, "walks", seconds=1, keys=keys, seed=0).motion):
-        assert motion.positions[:, -1] == pytest.approx(0, abs=1e-6)
+    assert walk.positions[:, -1] == pytest.approx(0, abs=1e-6)
