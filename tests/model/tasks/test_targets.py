@@ -34,6 +34,16 @@ def test_a_pin_holds_and_is_eased(model, rigs, rig, bone, place, steps):
     assert not any("pin" in each for each in take.warnings)
 
 
+def test_an_animal_whose_hip_bone_is_mid_back_does_not_walk_off_to_a_pin_that_it_is_at(model, rigs, altered):
+    dog = rigs["dog"]
+    positions = dog.positions.copy()
+    positions[0], head = dog.positions[2], dog.names.index(HEAD)
+    cow = altered(dog, positions=positions)
+    take = rigmate.generate(model, cow, "stands", seconds=3, seed=0, pins=[Pin(head, positions[head], (65, 89))])
+    assert not [each for each in take.warnings if "reach" in each]
+    assert np.ptp(take.motion.positions[:, 0], axis=0).max() < 0.1
+
+
 def test_two_hands_follow_a_moving_thing_while_the_feet_stay(model, rigs, skating):
     person, way = rigs["person"], np.linspace([0, 0.7, 0.45], [0, 1.3, 0.4], 41)
     pins = [

@@ -157,7 +157,7 @@ class PathFollower:
             ground += np.column_stack([np.interp(since, range(len(tow)), each) for each in (tow - tow[0]).T])
             last = int(frames[since < len(tow)][-1])
         last = max(last, timeline.to_model((leg.stop + leg.waits) * fps)) if leg.waits else last
-        path = Trajectory(ground - rotate(about_y(heading), _find_lead(self.binding)), heading)
+        path = Trajectory(ground - rotate(about_y(heading), find_lead(self.binding)), heading)
         known = known.add_waypoints(self.binding.body, path, (frames >= first) & (frames <= last))
         heights -= route.points[0, 1] if route.departure else self.binding.body.tips[0, 1]
         return replace(known, heights=heights) if leg.is_drawn else known, warnings
@@ -182,11 +182,11 @@ def find_departure(binding: Binding, known: KnownMotion) -> Departure:
     speed = length((last.hips[-1] - last.hips[0]) * HORIZONTAL) / max(1, np.ptp(frames))
     heading = heading_of(last.rotations[:, 0], blur=0 if np.ptp(frames) > 1 else HEADING_BLUR)[-1]
     level = last.hips[-1, 1] - binding.body.tips[0, 1] if known.pose_mask[frames[-1], 0] else 0.0
-    place = last.hips[-1] + rotate(about_y(heading), _find_lead(binding))
+    place = last.hips[-1] + rotate(about_y(heading), find_lead(binding))
     return Departure(int(frames[-1]), place, heading, float(speed), float(level))
 
 
-def _find_lead(binding: Binding) -> Floats:
+def find_lead(binding: Binding) -> Floats:
     """From the body's hips to the rig's own hip joint, which is what an animator sees on the path."""
     return binding.to_body_space(binding.skeleton.positions[[binding.core.hips]])[0] * HORIZONTAL
 

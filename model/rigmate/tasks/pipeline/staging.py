@@ -16,7 +16,7 @@ from ...directing.terrain import Terrain
 from ...models.library.request import Match, Request
 from ...models.sampling.conditioning import TextCondition
 from .numbers import STAND, TURN, WALK, lay_over, travels, with_turn
-from .path import Leg
+from .path import Leg, find_lead
 from .placing import locate_seat
 from .script import Script
 from .targets import find_bone
@@ -37,7 +37,7 @@ SITTING_SECONDS, BRIEFEST_STOP = 1.6, 0.6
 
 @dataclass(eq=False)
 class Stager:
-    """All places are in the body's space."""
+    """All places are in the body's space. It stands where the rig's own hip joint is."""
 
     binding: Binding
     script: Script
@@ -81,7 +81,8 @@ class Stager:
         origin = way[-1] if len(way) else self.place
         heading = _bearing(origin - seat) if heading is None else heading
         turn = about_y(heading)
-        spot = seat + BEFORE_THE_SEAT * (self.binding.body.plan == Plan.HUMANOID) * turn[:, 2]
+        spot = seat + turn @ find_lead(self.binding)
+        spot += BEFORE_THE_SEAT * (self.binding.body.plan == Plan.HUMANOID) * turn[:, 2]
         way = way[length((way - seat) * HORIZONTAL) > BESIDE_THE_SEAT]
         side, _, ahead = ((way[-1] if len(way) else self.place) - seat) @ turn
         if ahead < 0 and self.binding.body.plan == Plan.HUMANOID:  # round it, not through it
@@ -153,6 +154,7 @@ class Stager:
             turns = not is_near
         else:
             anchor = self.binding.to_body_space(self.binding.skeleton.positions[pin.joint]) * HORIZONTAL
+            anchor -= find_lead(self.binding)
             is_near = length(own - anchor) < FURTHEST_SHIFT
             turns = not is_near and bool(length(way) > 2 * length(anchor))
         heading = _bearing(way) if turns else self.heading
