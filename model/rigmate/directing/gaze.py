@@ -7,7 +7,7 @@ import numpy as np
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.leg_ik import place_ankles
-from ..core.arrays import UP, Bools, Floats, length, unit
+from ..core.arrays import HORIZONTAL, UP, Bools, Floats, cross, length, unit
 from ..core.rotations import about_y, from_vectors, inverse, rotate, to_vectors
 from ..models.features import heading_of
 from ..models.library.editing import leg_bones
@@ -19,6 +19,7 @@ ANIMAL_SHARES = {Part.SPINE: 0.06, Part.NECK: 0.64, Part.HEAD: 0.3}
 # Past the widest turn, the head comes round to the front, so that it does not flip as a target passes behind.
 YAWS = np.radians([[-180, -155, -125, 125, 155, 180], [0, -125, -125, 125, 125, 0]])
 STEEPEST = np.radians(75)
+STEEP = 0.8, 0.95  # sines of the head's own pitch
 EYES = 0.2  # of the way along the head
 
 
@@ -89,11 +90,14 @@ def _find_eyes(body: Body, motion: BodyMotion) -> Floats:
 def _measure_lacks(body: Body, motion: BodyMotion, turned: BodyMotion, track: Track) -> tuple[Floats, Floats]:
     """Yaws (F,), and pitches as rotation vectors (F, 3), that the motion lacks if its eyes end up as in `turned`."""
     facing = about_y(heading_of(motion.rotations[:, 0]))
-    lines = track.points - _find_eyes(body, turned), motion.rotations[:, find_head(body), :, 2]
-    wanted, own = (unit(rotate(inverse(facing), line)) for line in lines)
-    own_yaw = np.arctan2(own[:, 0], own[:, 2])
+    wanted = unit(rotate(inverse(facing), track.points - _find_eyes(body, turned)))
+    own_left, _, own = (inverse(facing) @ motion.rotations[:, find_head(body)]).transpose(2, 0, 1)
+    # A head that points straight down shows its yaw only by its sides.
+    steepness = np.interp(np.abs(own[:, 1:2]), STEEP, (0, 1))
+    ahead = unit((1 - steepness) * own * HORIZONTAL + steepness * cross(own_left, UP))
+    own_yaw, own_pitch = np.arctan2(ahead[:, 0], ahead[:, 2]), np.arctan2(own[:, 1], (own * ahead).sum(axis=1))
     yaws = np.interp(np.arctan2(wanted[:, 0], wanted[:, 2]), *YAWS) - own_yaw
-    pitches = np.arcsin(wanted[:, 1].clip(-1, 1)).clip(-STEEPEST, STEEPEST) - np.arcsin(own[:, 1].clip(-1, 1))
+    pitches = np.arcsin(wanted[:, 1].clip(-1, 1)).clip(-STEEPEST, STEEPEST) - own_pitch
     left = (facing @ about_y(own_yaw))[..., 0]
     return track.weights * yaws, -(track.weights * pitches)[:, None] * left
 
