@@ -15,6 +15,11 @@ SOLE_HEIGHT = 0.17  # in hip heights; a hock or a bird's ankle is higher than th
 MIRROR = np.array([-1.0, 1.0, 1.0])
 
 
+def find_sole(heights: Floats) -> Bools:
+    """Which of a foot's points it stands on, by their heights in the neutral stance."""
+    return heights < float(heights.min()) + SOLE_HEIGHT
+
+
 class Part(IntEnum):
     """What a bone is. Wings and fins count as arms."""
 
@@ -115,9 +120,8 @@ class Body:
 
     def measure_clearances(self, tips: Floats) -> Floats:
         """(F, legs): how far each foot's lowest tip is above its neutral height. A hock that dips is no sole."""
-        built, rises = self.tips[:, 1], tips[..., 1] - self.tips[:, 1]
-        soles = (np.array(leg.soles) for leg in self.legs)
-        return np.stack([rises[:, own[built[own] < built[own].min() + SOLE_HEIGHT]].min(axis=1) for own in soles], 1)
+        rises, feet = tips[..., 1] - self.tips[:, 1], (np.array(leg.soles) for leg in self.legs)
+        return np.stack([rises[:, foot[find_sole(self.tips[foot, 1])]].min(axis=1) for foot in feet], axis=1)
 
     def bones_of(self, part: Part, side: int = 0, rank: int = 0) -> tuple[int, ...]:
         return next((c.bones for c in self.chains if (c.part, c.side, c.rank) == (part, side, rank)), ())

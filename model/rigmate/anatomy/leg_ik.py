@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Floats, cross, length, project_off, unit
+from ..core.arrays import HORIZONTAL, UP, Floats, cross, length, project_off, unit
 from ..core.rotations import from_vectors, inverse, rotate, rotation_between
 from .body import Body, BodyMotion, Plan
 
@@ -12,6 +12,7 @@ TRUST, TRUST_IN_PEOPLE = 0.08, 10.0  # in the bend that a leg was built with, ag
 TRUST_IN_ARMS, FLIPPED = 0.5, np.array([1, 1, -1])
 DEEPEST_FOLD = np.radians(95)  # of a bone against the line from hip to ankle
 CLEAR_BEND = np.sin(np.radians(20))
+TIGHTEST_LIFT = 0.5  # of a leg's length
 BISECTIONS = 9
 
 
@@ -33,6 +34,18 @@ def place_ankles(body: Body, motion: BodyMotion, targets: Floats) -> BodyMotion:
         is_there = length(vectors.sum(axis=2) - spans).max(axis=0) < 1e-9  # a leg that is on target stays untouched
         rotations[:, bones] = np.where(is_there[..., None, None, None], np.eye(3), turns) @ rotations[:, bones]
     return body.forward_kinematics(rotations, motion.hips)
+
+
+def limit_folding(body: Body, motion: BodyMotion, targets: Floats) -> Floats:
+    """Lowers the ankles' `targets` that would fold a leg tighter than it is, and by over half.
+
+    A short leg with a large foot would else be lifted up to its socket, where its knee spins round.
+    """
+    sockets = sockets_of(body, motion)
+    least = np.minimum(length(motion.tips[:, body.ankles] - sockets), TIGHTEST_LIFT * measure_legs(body))
+    drops = np.sqrt(np.maximum(least**2 - length((targets - sockets) * HORIZONTAL) ** 2, 0))
+    highest = np.maximum(sockets[..., 1] - drops, motion.tips[:, body.ankles, 1])
+    return targets - (np.maximum(targets[..., 1] - highest, 0) * (drops > 0))[..., None] * UP
 
 
 def sockets_of(body: Body, motion: BodyMotion) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..anatomy.binding import Binding
-from ..anatomy.body import SOLE_HEIGHT, Body, BodyMotion, Part
+from ..anatomy.body import Body, BodyMotion, Part, find_sole
 from ..anatomy.flesh import fit_flesh
 from ..core.arrays import Bools, Floats, Ints
 
@@ -26,6 +26,7 @@ class Collider:
     bones    (P,)
     offsets  (P, 3) from the bone's tip, in the neutral stance
     keyed    (P,) the lowest that an animator has put each
+    ground   (F, P) the height of what is under each, in the one motion that is measured
     """
 
     body: Body
@@ -34,6 +35,7 @@ class Collider:
     keyed: Floats | float = np.inf
     on_skin: int = 0
     skin_floor: float = 0.0  # the height of the soles' skin, which is below their bones
+    ground: Floats | float = 0.0
 
     @classmethod
     def of_body(cls, body: Body) -> "Collider":
@@ -96,7 +98,7 @@ class Collider:
     def soles(self) -> list[Ints]:
         """For each leg, the points that it stands on."""
         on_feet = [np.flatnonzero(np.isin(self.bones, leg.soles)) for leg in self.body.legs]
-        return [points[self.heights[points] < self.heights[points].min() + SOLE_HEIGHT] for points in on_feet]
+        return [points[find_sole(self.heights[points])] for points in on_feet]
 
     def points(self, motion: BodyMotion) -> Floats:
         """(F, P, 3)"""
@@ -127,7 +129,7 @@ class Collider:
 
     def depths(self, motion: BodyMotion) -> Floats:
         """(F, P): how far each point is too low. Negative above the floor."""
-        return self.lowest_allowed - self.levels(motion)
+        return self.lowest_allowed + self.ground - self.levels(motion)
 
     @cached_property
     def _skinning(self) -> Floats:

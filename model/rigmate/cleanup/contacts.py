@@ -106,6 +106,11 @@ def measure_skating(collider: Collider, motion: BodyMotion, fps: float) -> float
     return float(length(collider.slides(motion) * HORIZONTAL)[touches].mean() * fps) if touches.any() else np.nan
 
 
+def measure_speeds(motion: BodyMotion, fps: float, seconds: float) -> Floats:
+    """(F,): of the hips over the floor, smoothed over so many seconds."""
+    return fps * length(gaussian_filter1d(motion.hips * HORIZONTAL, seconds * fps, axis=0, order=1, mode="nearest"))
+
+
 def planted_frames(steps: Bools) -> Bools:
     """(F, legs): both ends of every planted step."""
     return np.pad(steps, [(1, 0), (0, 0)]) | np.pad(steps, [(0, 1), (0, 0)])

@@ -47,22 +47,24 @@ def lift_limbs(collider: Collider, motion: BodyMotion, down: Bools, fps: float) 
     body = collider.body
     lying = smoothstep((motion.hips[:, 1] / max(body.tips[0, 1], 1e-9) - LYING[0]) / (LYING[1] - LYING[0]))
     motion = _raise_skin(collider, motion, (*TRUNK, Part.COLLAR), lying, fps)
-    is_planted, carried = body.in_legs(down), np.eye(len(body), dtype=bool)
-    for bone in range(len(body) - 1, 0, -1):
-        carried[body.parents[bone]] |= carried[bone]
+    in_trunk = np.isin(range(len(body)), [bone for each in body.chains if each.part in TRUNK for bone in each.bones])
+    motion, carried = bend_up(collider, motion, ~(body.in_legs(down) | in_trunk), fps), _find_carried(body)
+    for bone in body.bones_of(Part.HEAD)[:1] if body.legs else ():
+        if collider.depths(motion)[:, points := carried[bone, collider.bones]].max() > SUNK_MUZZLE:
+            motion = _rotate_bones(body, motion, carried[bone], _forward_turns(collider, motion, bone, points, fps))
+    return _raise_skin(collider, motion, (Part.NECK, Part.HEAD), lying, fps)
 
-    depths = collider.depths(motion)
-    for bone in (bone for chain in body.chains if chain.part not in TRUNK for bone in chain.bones):
+
+def bend_up(collider: Collider, motion: BodyMotion, is_free: Bools, fps: float) -> BodyMotion:
+    """Turns the free bones (F or 1, B), from the trunk outwards, until what they carry is out of the floor."""
+    body, depths, carried = collider.body, collider.depths(motion), _find_carried(collider.body)
+    for bone in (bone for chain in body.chains for bone in chain.bones):
         points = carried[bone, collider.bones]
-        if (depths[:, points] * ~is_planted[:, [bone]]).max() > 1e-3:
-            turns = _lifting_turns(collider, motion, bone, points, fps) * ~is_planted[:, [bone]]
+        if is_free[:, bone].any() and (depths[:, points] * is_free[:, [bone]]).max() > 1e-3:
+            turns = _lifting_turns(collider, motion, bone, points, fps) * is_free[:, [bone]]
             motion = _rotate_bones(body, motion, carried[bone], turns)
             depths = collider.depths(motion)
-    for bone in body.bones_of(Part.HEAD)[:1] if body.legs else ():
-        if depths[:, points := carried[bone, collider.bones]].max() > SUNK_MUZZLE:
-            motion = _rotate_bones(body, motion, carried[bone], _forward_turns(collider, motion, bone, points, fps))
-            depths = collider.depths(motion)
-    return _raise_skin(collider, motion, (Part.NECK, Part.HEAD), lying, fps)
+    return motion
 
 
 def lift_body(collider: Collider, motion: BodyMotion, down: Bools, fps: float) -> BodyMotion:
@@ -88,6 +90,14 @@ def _raise_skin(
     if lift.max() < 1e-3:
         return motion
     return place_ankles(collider.body, motion.translate(lift[:, None] * UP), motion.tips[:, collider.body.ankles])
+
+
+def _find_carried(body: Body) -> Bools:
+    """(B, B): each bone, and all that hang from it."""
+    carried = np.eye(len(body), dtype=bool)
+    for bone in range(len(body) - 1, 0, -1):
+        carried[body.parents[bone]] |= carried[bone]
+    return carried
 
 
 def _rotate_bones(body: Body, motion: BodyMotion, bones: Bools, turns: Floats) -> BodyMotion:

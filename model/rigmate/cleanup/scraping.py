@@ -1,25 +1,23 @@
 """Lifts the feet that scrape the floor in a run's flight."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import BodyMotion
-from ..anatomy.leg_ik import place_ankles
-from ..core.arrays import HORIZONTAL, UP, Bools, length
+from ..anatomy.leg_ik import limit_folding, place_ankles
+from ..core.arrays import UP, Bools, length
 from .collider import Collider
-from .contacts import WALKING_SPEED, planted_frames
+from .contacts import WALKING_SPEED, measure_speeds, planted_frames
 from .smoothing import envelope
 from .toes import measure_toe_angles, raise_toes
 
 CLEAR, SCRAPING = 0.045, 0.2  # hip heights, and hip heights a second
 UPRIGHT = 0.7  # the cosine of the hips' tilt; a body that dives or slides may drag its feet
-TOE_SECONDS = 0.08
+SPEED_SECONDS, TOE_SECONDS = 0.1, 0.08
 
 
 def find_running(motion: BodyMotion, fps: float) -> Bools:
     """(F,): upright, and too fast for a walk."""
-    travel = gaussian_filter1d(motion.hips * HORIZONTAL, 0.1 * fps, axis=0, order=1, mode="nearest")
-    return (length(travel) * fps > WALKING_SPEED) & (motion.rotations[:, 0, 1, 1] > UPRIGHT)
+    return (measure_speeds(motion, fps, SPEED_SECONDS) > WALKING_SPEED) & (motion.rotations[:, 0, 1, 1] > UPRIGHT)
 
 
 def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float, runs: Bools | bool = True) -> BodyMotion:
@@ -32,6 +30,8 @@ def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float, runs:
     if not scrapes.any():
         return motion
     lifts = np.maximum(CLEAR - clearances, 0) * scrapes
-    lifted = place_ankles(body, motion, motion.tips[:, body.ankles] + lifts[..., None] * UP)
+    lifted = place_ankles(
+        body, motion, limit_folding(body, motion, motion.tips[:, body.ankles] + lifts[..., None] * UP)
+    )
     angles = measure_toe_angles(body, lifted, np.maximum(CLEAR - collider.clearances(lifted), 0) * scrapes)
     return raise_toes(body, lifted, envelope(angles, TOE_SECONDS * fps) * ~planted_frames(is_still))

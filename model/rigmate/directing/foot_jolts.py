@@ -6,19 +6,14 @@ from scipy.ndimage import maximum_filter1d
 from ..anatomy.body import BodyMotion
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
-from ..cleanup.foot_locking import ease_from_marks
-from ..cleanup.smoothing import envelope
 from ..core.arrays import UP, Bools, Floats, length
-from .foot_ways import LIFT_SECONDS
 from .footholds import SHIFTS, find_ways
-from .ground import DIP_SECONDS, KEY_SECONDS, measure_foot_depths
 from .terrain import Surface
 
 SHARPEST = 60.0  # hip heights a second squared; a walking foot has about 45
 ALONG = SHIFTS[SHIFTS[:, 1] == 0, 0]  # the shifts at which the ground is measured
 PLANTED = 0.2  # how readily a foot that is down gives way, against one that swings
 ROUNDS, SETTLED = 300, 5e-4
-CLEARING_ROUNDS, GRAZING = 3, 0.004
 
 
 def ease_feet(
@@ -43,24 +38,7 @@ def ease_feet(
         limits = np.maximum(maximum_filter1d(length(np.diff(level.tips[:, bone], 2, axis=0)), 3), SHARPEST / fps**2)
         yields = np.where(down[:, leg], PLANTED, 1) * ~is_keyed[:, leg]
         ankles[:, leg] += _relax(ankles[:, leg], ways, lifts, limits, yields)
-    return _clear_ground(collider, place_ankles(body, motion, ankles), down, is_keyed, surface, fps)
-
-
-def _clear_ground(
-    collider: Collider, motion: BodyMotion, down: Bools, is_keyed: Bools, surface: Surface, fps: float
-) -> BodyMotion:
-    """A leg may not fold far enough to take its foot where it should go. The foot then rises, and the body too."""
-    body, freedom = collider.body, ease_from_marks(is_keyed, KEY_SECONDS * fps).min(axis=1)
-    for _ in range(CLEARING_ROUNDS):
-        depths = measure_foot_depths(collider, motion, surface).clip(0) * ~is_keyed
-        if depths.max() < GRAZING:
-            break
-        lifts = np.maximum(envelope(depths, LIFT_SECONDS * fps) * ~(down | is_keyed), depths)
-        ankles = motion.tips[:, body.ankles] + lifts[..., None] * UP
-        lacks = (ankles - place_ankles(body, motion, ankles).tips[:, body.ankles])[..., 1].max(axis=1)
-        rises = envelope(lacks, DIP_SECONDS * fps) * freedom
-        motion = place_ankles(body, motion.translate(rises[:, None] * UP), ankles)
-    return motion
+    return place_ankles(body, motion, ankles)
 
 
 def _relax(ankle: Floats, ways: Floats, lifts: Floats, limits: Floats, yields: Floats) -> Floats:

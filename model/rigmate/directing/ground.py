@@ -1,5 +1,7 @@
 """Sets a motion that was made on a level floor down on slopes and stairs."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -7,10 +9,12 @@ from ..anatomy.aiming import aim_bones
 from ..anatomy.body import Body, BodyMotion, Part, Plan
 from ..anatomy.leg_ik import place_ankles
 from ..cleanup.collider import Collider
+from ..cleanup.floor import bend_up
 from ..cleanup.foot_locking import ease_from_marks
 from ..cleanup.smoothing import envelope
 from ..core.arrays import HORIZONTAL, UP, Bools, Floats, accumulate_steps, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate
+from ..models.library.editing import gesture_bones
 from .bending import measure_overreach, turn_bones
 from .foot_ways import plan_foot
 from .footholds import choose_footholds, outline_foot, tilt_to
@@ -22,6 +26,7 @@ HIPS_SECONDS, DIP_SECONDS, END_SECONDS, KEY_SECONDS = 0.1, 0.25, 0.8, 0.15
 ROOM = 0.15  # hip heights that a tail or a muzzle keeps from the ground, if it had them
 LEAN, LEVEL_HEAD = 0.3, 0.5  # shares of the slope: by which a person leans uphill, and an animal's neck turns back
 STEEPEST_TIP, CRAMPED = 0.45, 0.02  # radians; and hip heights by which a folded leg may leave its foot in the ground
+ARM_ROUNDS = 3
 LOW = 0.35  # hip heights; a trunk that is nearer to the floor lies along it
 
 
@@ -77,7 +82,7 @@ def fit_to_ground(
     dips = (measure_overreach(body, moved, ankles) * down).max(axis=1)
     moved = moved.translate(-np.maximum(envelope(dips, DIP_SECONDS * fps), dips)[:, None] * UP)
     moved = _lift_ends(collider, _lift_trunk(collider, moved, surface, fps), motion, surface, fps)
-    return _place_feet(collider, moved, ankles, surface, fps)
+    return _place_feet(collider, _lift_arms(collider, moved, motion, surface, fps), ankles, surface, fps)
 
 
 def _place_feet(collider: Collider, moved: BodyMotion, ankles: Floats, surface: Surface, fps: float) -> BodyMotion:
@@ -174,6 +179,20 @@ def _lift_ends(collider: Collider, motion: BodyMotion, level: BodyMotion, surfac
         )
         turns[:, base] = angles[:, None] * cross(unit(spokes.mean(axis=1) * HORIZONTAL), UP)
     return body.forward_kinematics(turn_bones(body, motion.rotations, turns), motion.hips)
+
+
+def _lift_arms(collider: Collider, motion: BodyMotion, level: BodyMotion, surface: Surface, fps: float) -> BodyMotion:
+    """Long arms and wings, until they are no deeper in the ground than they were in the `level` floor."""
+    arms = gesture_bones(collider.body, "arms")
+    own, before = arms[collider.bones], collider.depths(level).clip(0)
+    for _ in range(ARM_ROUNDS * bool(own.any())):  # a hand that is raised comes over other ground
+        ground = -before
+        ground[:, own] += surface.under(collider.points(motion)[:, own])[0]
+        lifted = bend_up(replace(collider, ground=ground), motion, arms[None], fps)
+        if lifted is motion:
+            break
+        motion = lifted
+    return motion
 
 
 def _lift_trunk(collider: Collider, motion: BodyMotion, surface: Surface, fps: float) -> BodyMotion:

@@ -6,17 +6,19 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..anatomy.body import Body, BodyMotion, Part, Plan
-from ..anatomy.leg_ik import place_ankles
+from ..anatomy.leg_ik import place_ankles, sockets_of
 from ..core.arrays import (
     HORIZONTAL,
     UP,
     Bools,
     Floats,
     accumulate_steps,
+    cross,
     find_runs,
     find_short_gaps,
     length,
     smoothstep,
+    unit,
 )
 from ..core.rotations import about_y, rotate
 from ..models import features
@@ -25,6 +27,7 @@ from ..models.library.tracks import Tracks
 from .footsteps import measure_stepping, move_body
 
 CUSHION = 0.1  # hip heights from a person's seat up to the hip joints
+SQUAT = 0.92  # of the hips' height
 SETTLING, SHIFTING_SECONDS = 4.0, 0.8  # frames; and for so long it may rise a little, and still be sitting
 LAST_STEPS = 0.9  # hip heights of stepping, over which most of the way is made up
 LEAST_STEPPING = 0.15  # hip heights; with less, the feet stay and the hips alone go to the seat
@@ -35,10 +38,11 @@ class Sitting(NamedTuple):
     frame: int  # one on which it has settled
 
 
-def find_sitting(body: Body, motion: BodyMotion, fps: float) -> Sitting | None:
-    """The first time that it sits."""
+def find_sitting(body: Body, motion: BodyMotion, fps: float, is_meant: bool) -> Sitting | None:
+    """The first time that it sits. If that `is_meant`, a squat will do: a bird or a robot may have no other way."""
     postures = find_postures(Tracks(body, features.encode(body, motion)))
     runs = find_runs(np.isin(postures, (Posture.SEATED, Posture.ON_THE_GROUND)))
+    runs = runs or find_runs((motion.hips[:, 1] < SQUAT * body.tips[0, 1]) & is_meant)
     if not runs:
         return None
     start, stop = next((run for run in runs if run[1] - run[0] > 0.4 * fps), runs[0])
@@ -97,7 +101,15 @@ def settle_on_seat(
     shins = length(body.vectors[[leg.upper[-1] for leg in body.legs]])
     hanging = np.maximum(moved.hips[:, 1:2] - ankles[..., 1] - 1.45 * shins, 0)
     ankles[..., 1] += np.minimum(hanging, depths[:, None] * max(miss[1], 0)) * depths[:, None] ** 2
-    return place_ankles(body, moved, ankles)
+    return place_ankles(body, moved, ankles + _stick_out(body, moved, ankles))
+
+
+def _stick_out(body: Body, motion: BodyMotion, ankles: Floats) -> Floats:
+    """(F, legs, 3). A leg of one bone cannot fold under a low seat, so its foot goes forward."""
+    ahead, spans = unit(cross(motion.rotations[:, :1, :, 0], UP)), ankles - sockets_of(body, motion)
+    along, is_stiff = (spans * ahead).sum(axis=2), [len(leg.upper) == 1 for leg in body.legs]
+    lacks = np.maximum(body.leg_spans**2 - length(spans) ** 2, 0) * is_stiff
+    return (np.sqrt(along.clip(0) ** 2 + lacks) - along.clip(0))[..., None] * ahead
 
 
 def _measure_turn(body: Body, motion: BodyMotion, frame: int, heading: float | None) -> float:

@@ -7,7 +7,7 @@ and shoulders are carried over instead, and the legs make room.
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..anatomy.body import SOLE_HEIGHT, Body, BodyMotion, Part
+from ..anatomy.body import Body, BodyMotion, Part, find_sole
 from ..anatomy.leg_ik import place_ankles, socket_heights, sockets_of
 from ..core.arrays import HORIZONTAL, UP, Floats, cross, length, smoothstep, unit
 from ..core.rotations import from_vectors, rotate, rotation_between, scale_angles
@@ -89,7 +89,7 @@ def _flatten_feet(body: Body, poses: BodyMotion, ankles: Floats, shares: Floats)
     rotations, ankles, levels = poses.rotations.copy(), ankles.copy(), np.zeros(shares.shape)
     for number, leg in enumerate(body.legs):
         built = body.tips[list(leg.soles), 1]
-        is_sole, offset = built < built.min() + SOLE_HEIGHT, np.zeros((len(poses), 3))
+        is_sole, offset = find_sole(built), np.zeros((len(poses), 3))
         levels[:, number] = built[0] if is_sole[0] else FLAT_ANKLE
         for place, bone in enumerate(leg.foot):
             line = rotate(rotations[:, bone], body.vectors[bone])

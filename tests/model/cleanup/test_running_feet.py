@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 
-from rigmate.anatomy.leg_ik import place_ankles, sockets_of
+from rigmate.anatomy.leg_ik import limit_folding, measure_legs, place_ankles, sockets_of
 from rigmate.cleanup.collider import Collider
 from rigmate.cleanup.scraping import lift_scraping_feet
 from rigmate.core.arrays import UP, length
@@ -25,3 +26,11 @@ def test_a_runner_whose_legs_can_fold_no_further_lifts_its_toes(bodies):
     folded = place_ankles(body, low, sockets_of(body, low) - 0.01 * UP)
     scraping = folded.translate((0.01 - collider.clearances(folded)[:, :1]) * UP)
     assert collider.clearances(lift_scraping_feet(collider, scraping, 30)).min() > 0.035
+
+
+def test_no_lift_takes_an_ankle_up_to_its_socket(bodies):
+    body = bodies["person"]
+    motion = body.forward_kinematics(np.tile(np.eye(3), (1, len(body), 1, 1)), body.tips[:1])
+    sockets, ankles = sockets_of(body, motion), motion.tips[:, body.ankles]
+    assert length(limit_folding(body, motion, sockets) - sockets)[0] == pytest.approx(measure_legs(body) / 2)
+    assert limit_folding(body, motion, ankles + 0.1 * UP) == pytest.approx(ankles + 0.1 * UP)

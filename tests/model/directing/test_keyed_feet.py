@@ -12,7 +12,7 @@ from rigmate.directing.foot_jolts import ease_feet
 from rigmate.directing.footholds import choose_footholds, outline_foot
 from rigmate.directing.ground import fit_to_ground
 from rigmate.directing.levelling import level_poses
-from rigmate.directing.settling import settle_feet
+from rigmate.directing.settling import clear_feet, settle_feet
 from rigmate.directing.terrain import Surface, Terrain
 
 FPS, FRAMES = 30, 31
@@ -78,22 +78,15 @@ def test_a_key_tells_which_stair_bears_its_foot(collider):
     assert holds[0][0].move[1] == pytest.approx(-0.2)
 
 
-def test_between_keys_the_body_rises_where_a_leg_cannot_fold_out_of_a_stair(rigs):
+@pytest.mark.parametrize("keys", [[], [0]])
+def test_the_body_rises_where_a_leg_cannot_fold_out_of_a_stair(rigs, keys):
     collider, down = Collider.of_rig(understand(rigs["dog"])), np.ones((FRAMES, 4), bool)
     motion = stand(collider, crouch=0.4)
-    surface = step(motion, -2, 0.2)
-    eased = ease_feet(collider, motion, motion, down, down & (np.arange(FRAMES) == 0)[:, None], surface, FPS)
-    np.testing.assert_allclose(eased.hips[0], motion.hips[0])
-    assert measure_gaps(collider, eased, surface)[12:].min() > -0.01
-
-
-def test_without_keys_too_the_body_rises_where_a_leg_cannot_fold_out_of_a_stair(rigs):
-    collider, down = Collider.of_rig(understand(rigs["dog"])), np.ones((FRAMES, 4), bool)
-    motion = stand(collider, crouch=0.4)
-    surface = step(motion, -2, 0.2)
-    assert (
-        measure_gaps(collider, ease_feet(collider, motion, motion, down, ~down, surface, FPS), surface).min() > -0.005
-    )
+    surface, is_keyed = step(motion, -2, 0.2), down & np.isin(range(FRAMES), keys)[:, None]
+    eased = ease_feet(collider, motion, motion, down, is_keyed, surface, FPS)
+    cleared = clear_feet(collider, eased, down, is_keyed, surface, FPS)
+    np.testing.assert_allclose(cleared.hips[keys], motion.hips[keys])
+    assert measure_gaps(collider, cleared, surface)[12:].min() > -0.005
 
 
 @pytest.mark.parametrize(

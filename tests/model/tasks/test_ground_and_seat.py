@@ -7,7 +7,7 @@ import pytest
 import rigmate
 from rigmate import Ground, Seat, Step
 from rigmate.core.errors import InputError
-from rigmate.core.rotations import about_y, from_quaternions
+from rigmate.core.rotations import about_y, from_quaternions, rotate
 
 SLOPE = [-9, 1, 21], [0, 0, 5]
 
@@ -41,6 +41,34 @@ def test_feet_land_on_the_ground_and_never_pass_through_it(model, rigs, soles, r
     assert above.min() > -0.01
     assert np.percentile(np.where(is_still, above[1:], np.inf).min(axis=1), 90, method="lower") < 0.04
     assert take.path.positions[-1, 1] == pytest.approx(np.interp(take.path.positions[-1, 2], *profile), abs=0.12)
+
+
+def test_hands_that_hang_to_the_floor_stay_out_of_a_slope(model, rigs, altered):
+    person = rigs["person"]
+    is_arm = np.array([[name.startswith(("arm1", "arm2", "arm3"))] for name in person.names])
+    places = [
+        np.where(is_arm, each + (each - 0.18 * np.sign(each)) * [1.2, 0, 0], each)
+        for each in (person.positions, person.tips)
+    ]
+    ape, slope = altered(person, positions=places[0], tips=places[1]), to_ground(([-20, 20], [-10, 10]))
+    motion = rigmate.generate(model, ape, "walks", seconds=3, seed=1, ground=slope).motion
+    tips = (motion.positions + rotate(from_quaternions(motion.rotations), ape.tips - ape.positions))[:, is_arm[:, 0]]
+    assert -0.02 < (tips[..., 1] - tips[..., 2] / 2).min() < 0.1
+
+
+def test_a_body_without_legs_follows_the_ground(model, rigs):
+    take = rigmate.generate(model, rigs["eel"], "slithers", seconds=4, seed=1, ground=to_ground(([-20, 20], [-5, 5])))
+    above = take.motion.positions[..., 1] - take.motion.positions[..., 2] / 4
+    assert np.ptp(take.motion.positions[:, 0, 2]) > 0.5 and np.ptp(above[:, 0]) < 0.15
+
+
+@pytest.mark.parametrize("prompt", ["lies down", "dies"])
+def test_level_ground_puts_no_elbow_of_a_lying_animal_into_it(model, rigs, prompt):
+    bare, on_ground = (
+        rigmate.generate(model, rigs["dog"], prompt, seconds=4, seed=1, ground=each).motion.positions[..., 1].min()
+        for each in (None, to_ground(([-9, 9], [0, 0])))
+    )
+    assert on_ground > bare - 0.01
 
 
 def test_the_skin_of_the_soles_rests_on_the_ground(model, rigs):

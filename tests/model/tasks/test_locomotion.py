@@ -245,6 +245,14 @@ def test_a_beetle_in_place_in_eight_directions_at_another_rate(model, rigs):
 
 
 @pytest.mark.slow
+def test_an_animal_that_has_lost_a_leg_has_the_footfalls_of_the_others(model, rigs):
+    dog = rigs["dog"]
+    kept = [joint for joint, name in enumerate(dog.names) if not (name.startswith("fore") and name.endswith(".L"))]
+    parents = [kept.index(parent) if parent >= 0 else -1 for parent in dog.parents[kept]]
+    tripod = rigmate.Skeleton([dog.names[joint] for joint in kept], parents, dog.positions[kept], dog.tips[kept])
+    assert len(rigmate.locomotion_set(model, tripod, seed=0)["Walk Forward"].footfalls) == 3
+
+
 def test_a_style_reaches_the_idle_and_the_run(model, sets):
     skeleton, plain = sets["person"]
     styled, hand = rigmate.locomotion_set(model, skeleton, "zombie", seed=0), skeleton.names.index("arm3.L")

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
-from ...anatomy.leg_ik import place_ankles
+from ...anatomy.leg_ik import limit_folding, place_ankles
 from ...anatomy.local_poses import blend_halfway
 from ...cleanup import loops
 from ...cleanup.collider import Collider
@@ -42,7 +42,7 @@ def clear_blends(binding: Binding, collider: Collider, cycles: Sequence[Draft]) 
         lacks = np.clip(np.maximum(lacks, np.roll(lacks, 1, axis=0)), 0, HIGHEST_LIFT) * is_up
         lifts = [footwork.cover(lack, SPREAD_SECONDS) * is_up for lack in lacks]
         motions = [
-            place_ankles(body, motion, motion.tips[:, body.ankles] + lift[..., None] * UP)
+            place_ankles(body, motion, limit_folding(body, motion, motion.tips[:, body.ankles] + lift[..., None] * UP))
             for motion, lift in zip(motions, lifts, strict=True)
         ]
     return [replace(cycle, motion=motion) for cycle, motion in zip(cycles, motions, strict=True)]
@@ -79,7 +79,7 @@ def fit_run_to_walk(binding: Binding, collider: Collider, run: Draft, walk: Draf
         shifts = _fit_swings(is_free, 1, holds, steps, footwork.fps) * HORIZONTAL
         shifts += _fit_swings(is_free, 0, LIFT_WEIGHT * is_lifted[:-1], rises, footwork.fps).clip(0) * UP
         shifts *= (LARGEST_SHIFT / np.maximum(length(shifts).max(axis=0), LARGEST_SHIFT))[:, None]
-        motion = place_ankles(body, run.motion, ankles + shifts)
+        motion = place_ankles(body, run.motion, limit_folding(body, run.motion, ankles + shifts))
     return replace(run, motion=motion)
 
 

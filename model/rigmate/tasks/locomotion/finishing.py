@@ -50,7 +50,7 @@ class Finisher:
         ground = GroundPath(binding.to_rig_space(path.ground), path.heading)
         on_rig = carry_root(binding, on_rig, ground, self.root)
         feet = _name_feet(binding)
-        footfalls = tuple(Footfall(frame, *feet[leg]) for frame, leg in footwork.landings)
+        footfalls = tuple(Footfall(frame, *feet[leg]) for frame, leg in footwork.landings if leg in feet)
         numbers = float(speed * binding.unit), float(direction), float(turn)
         return LocomotionClip(name, kind, binding.stance.to_rig(on_rig), ground, footwork.loop, *numbers, footfalls)
 
@@ -65,12 +65,13 @@ class Finisher:
         )
 
 
-def _name_feet(binding: Binding) -> list[tuple[str, int]]:
-    """For each leg, its foot's name and its last joint. Many legs are counted from the front."""
+def _name_feet(binding: Binding) -> dict[int, tuple[str, int]]:
+    """For each leg that the rig has, its foot's name and its last joint. Many legs are counted from the front."""
     chains = [chain for chain in binding.body.chains if chain.part == Part.LEG]
-    last, feet = max(chain.rank for chain in chains), []
-    for chain, leg in zip(chains, binding.body.legs, strict=True):
+    last, feet = max(chain.rank for chain in chains), {}
+    for number, (chain, leg) in enumerate(zip(chains, binding.body.legs, strict=True)):
         foot = ("Foot", ("Hind Foot", "Front Foot")[chain.rank > 0], f"Foot {1 + last - chain.rank}")[min(last, 2)]
         joints = [joint for bone in (*leg.upper, *leg.foot) for joint in binding.core.segments[bone].joints]
-        feet.append((f"{SIDES[chain.side]} {foot}", int(joints[-1])))
+        if joints:
+            feet[number] = f"{SIDES[chain.side]} {foot}", int(joints[-1])
     return feet

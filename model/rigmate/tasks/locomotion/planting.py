@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter1d, maximum_filter1d
 
 from ...anatomy.body import BodyMotion
-from ...anatomy.leg_ik import measure_legs, place_ankles, sockets_of
+from ...anatomy.leg_ik import limit_folding, measure_legs, place_ankles, sockets_of
 from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...cleanup.contacts import planted_frames
@@ -196,8 +196,10 @@ def _bring_into_reach(
     lacks = np.clip((sockets - ankles)[..., 1] - depths, 0, DEEPEST_DIP) * ~is_stiff.all()
     dip = footwork.cover((lacks * footwork.down).max(axis=1), DIP_SECONDS)[:, None]
     ankles = ankles + (np.maximum(lacks - dip, 0) * ~footwork.down)[..., None] * UP
+    lowered = motion.translate(-dip * UP)
+    ankles = np.where(footwork.down[..., None], ankles, limit_folding(body, lowered, ankles))
     ankles[..., 1] = np.where(is_stiff, sockets[..., 1] - dip - depths, ankles[..., 1])
-    return motion.translate(-dip * UP), ankles
+    return lowered, ankles
 
 
 def _stand_on_stiff_legs(collider: Collider, motion: BodyMotion, footwork: Footwork) -> BodyMotion:

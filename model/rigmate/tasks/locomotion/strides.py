@@ -30,7 +30,7 @@ LEAST_SUPPORT = 0.45  # of a stride, that such cuts leave to all the stances tog
 LONGEST_WAIT = 0.7  # of a stride, for the next foot to land; a bird that hops would wait for a whole one
 UNEVEN = 0.08  # of a stride; beyond it, a body limps or canters
 # When the left hind, right hind, left front and right front feet land. The third is 0.25 in a walk, and 0.5 in a trot.
-# This one falls near a whole frame in a trot of any usual length.
+# At 0.43, it is near a whole frame in a trot of any usual length.
 FOUR_LANDINGS = (0.0, 0.5, 0.43, 0.93)
 FURTHEST_SHIFT = 0.27  # of a stride, by which a leg is retimed against its twin; more, and the gait is a bound
 NEAR_PHASE = 0.15  # of a stride; footfalls that are further apart belong to different gaits

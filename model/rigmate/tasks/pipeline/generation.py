@@ -95,7 +95,6 @@ class Generation:
             draft.motion, draft.holds, lambda each: self._meet_keys(styler.pose_rig(each), keyframes, known)
         )
         path, root = self._trace_path(draft, motion), find_skinned_root(binding)
-        root = None if root is None or draft.is_keyed[-1, root] else root  # else its keys say where it ends
         on_rig = self._meet_keys(carry_root(binding, styler.put_on_rig(motion), path, root), keyframes, known)
         aimer.check_pins(on_rig)
 
@@ -148,14 +147,15 @@ class Generation:
         keyed = known.pose_mask[nearest] & has_key[:, None]
         feet = keys.measure_rises(nearest, keyed) + synthesis.floor
         down = join_stances(self.binding.body, motion, down) if self._terrain and has_key.any() else down
-        placer = Placer(self.binding, self._collider, self.fps, down, feet, synthesis.floor, synthesis.is_free)
+        sits = any("seated" in (move.match.action.start, move.match.action.end) for move in synthesis.moves)
+        placer = Placer(self.binding, self._collider, self.fps, down, feet, synthesis.floor, synthesis.is_free, sits)
         if not (self._terrain or seat):
             return motion, placer
         may_slow = not (known.root_mask.any() or any(move.aims.speed for move in synthesis.moves))
         start = keys.start if self._line_height is None or has_key.any() else self._line_height
         placed = placer.place(motion, self._terrain, seat, start, may_slow)
         restored = keys.restore(placed, motion, nearest, keyed, down)
-        return restored if seat else placer.ease_feet(restored, motion), placer  # feet may be tucked under a seat
+        return restored if seat else placer.finish_feet(restored, motion), placer  # feet may be tucked under a seat
 
     def _trace_path(self, draft: _Draft, motion: BodyMotion) -> GroundPath:
         travel = extract_ground_path(motion, self.fps, self.constraints.loop)

@@ -10,8 +10,7 @@ from ...anatomy.body import Body, BodyMotion, Plan
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length
 from ...core.directing import Seat
-from ...directing import foot_jolts, ground, seating
-from ...directing.settling import settle_feet
+from ...directing import foot_jolts, ground, seating, settling
 from ...directing.terrain import Surface, Terrain
 from ...directing.walls import Collision, find_collision
 
@@ -31,6 +30,7 @@ class Placer:
     keyed: Floats  # (F, legs) how far the ground raises a keyed foot; NaN for any other
     floor: float
     is_free: bool  # it flies or swims
+    sits: bool  # by its prompt
     warnings: list[str] = field(default_factory=list)
     levels: Floats = field(init=False)  # (F,) of what the body stands on, without the edges of its steps
     collision: Collision | None = field(init=False, default=None)  # the first with a wall
@@ -44,7 +44,7 @@ class Placer:
     ) -> BodyMotion:
         """The ground is at about the height `start` where it begins. If it `may_slow`, steep ground slows it."""
         body, motion = self.binding.body, motion.translate(-self.floor * UP)
-        sitting = seating.find_sitting(body, motion, self.fps) if seat and len(motion) > 1 else None
+        sitting = seating.find_sitting(body, motion, self.fps, self.sits) if seat and len(motion) > 1 else None
         if seat and sitting:
             motion = seating.move_to_seat(body, motion, self.down, sitting, *locate_seat(self.binding, seat), self.fps)
         elif seat:
@@ -61,13 +61,15 @@ class Placer:
             motion = motion.translate(self.floor * UP)
         return self._settle(motion, sitting, seat) if sitting and seat else motion
 
-    def ease_feet(self, motion: BodyMotion, made: BodyMotion) -> BodyMotion:
+    def finish_feet(self, motion: BodyMotion, made: BodyMotion) -> BodyMotion:
         """For what was `made` and placed, once it has been brought back to any keys."""
-        if not self.surface:
+        collider, down, surface, is_keyed = self.collider, self.down, self.surface, np.isfinite(self.keyed)
+        if not (surface and collider.body.legs):
             return motion
-        is_keyed = np.isfinite(self.keyed)
-        motion = settle_feet(self.collider, motion, self.down, is_keyed, self.surface, self.fps)
-        return foot_jolts.ease_feet(self.collider, motion, made, self.down, is_keyed, self.surface, self.fps)
+        is_held = is_keyed | settling.find_lying_legs(collider.body, made.translate(-self.floor * UP))
+        motion = settling.settle_feet(collider, motion, down, is_held, surface, self.fps)
+        motion = foot_jolts.ease_feet(collider, motion, made, down, is_keyed, surface, self.fps)
+        return settling.clear_feet(collider, motion, down, is_held, surface, self.fps)
 
     def _set_on_ground(self, motion: BodyMotion, way: Floats, terrain: Terrain, start: float) -> BodyMotion:
         levels, mishaps = terrain.follow(way, start)
