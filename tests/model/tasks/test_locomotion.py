@@ -19,6 +19,7 @@ from rigmate.tasks.locomotion import gaits
 from rigmate.tasks.locomotion.planting import Footwork, plant
 from rigmate.tasks.locomotion.postures import swap_sides
 from rigmate.tasks.locomotion.strides import Stride, lift_sooner
+from rigmate.tasks.locomotion.transitions import draft_turn
 
 SIDES = ("Forward", "Left", "Backward", "Right")
 CYCLES = [f"{gait} {side}" for gait in ("Walk", "Run") for side in SIDES]
@@ -104,6 +105,16 @@ def test_feet_are_planted_from_their_markers_on_and_in_blends(made):
 def test_a_walk_blends_with_its_run(made, side):
     skeleton, clips = made
     assert measure_blend_skate(understand(skeleton), clips[f"Walk {side}"], clips[f"Run {side}"]) <= 0.15
+
+
+@pytest.mark.parametrize("degrees", [90, -90])
+def test_in_a_turn_the_outer_hind_foot_steps_first_though_it_lifts_before_the_leader(sets, degrees):
+    skeleton, clips = sets["dog"]
+    binding = understand(skeleton)
+    walk, idle = (binding.to_body(clips[name].motion) for name in ("Walk Forward", "Idle"))
+    stride = Stride(binding.body, walk, 30, np.array([0, 0.5, 0.43, 0.93]), np.array([0.5, 0.5, 0.65, 0.65]))
+    first_steps = draft_turn(idle[:1], stride, degrees).footwork.planted.argmin(axis=0)
+    assert (first_steps[1] < first_steps[0]) == (degrees > 0)
 
 
 def test_a_trot_does_not_limp(sets):

@@ -18,6 +18,7 @@ from .strides import AHEAD, Stride
 LEAN_SECONDS, SETTLE_SECONDS = 0.15, 0.35  # before the first step, and after the last
 WIDEST_TURN = np.radians(90)  # in one stride
 LONGEST_STEP = 0.75  # of a leg's length, in a turn
+TOGETHER = 0.25  # of a stride
 TURNING_SIZE = 0.65  # of the walk's movement
 TURN_SECONDS, STRIDE_SECONDS = 2.0, (0.45, 0.8)  # that all of a turn's strides should take, and that one may
 
@@ -62,7 +63,10 @@ def draft_turn(idle: BodyMotion, walk: Stride, degrees: float) -> Draft:
     walk = walk.resample(np.linspace(0, 1, frames + 1), walk.distance, walk.fps)
     built = body.tips[body.ankles]
     leader = np.where(walk.duties > 0, 9 * np.sign(built[:, 0] * angle) + built[:, 2], -np.inf).argmax()
-    begin = (walk.landings + walk.duties)[leader]
+    leaves = walk.landings + walk.duties
+    # A foot that lifts just before the leader steps with it. Left for last, it would be crossed by its twin.
+    leads = (leaves[leader] - leaves) % 1
+    begin = leaves[leader] - leads[leads < TOGETHER].max()
     lifts = _list_lifts(walk, begin, count + 2)
     steps = (lifts > begin - 1e-6) & (lifts < begin + count - 1e-6) & (walk.duties > 0)
     end = (lifts + 1 - walk.duties)[steps].max()
