@@ -133,7 +133,8 @@ def _make_run(
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
         run = _steady_run(sampler, _add_cycles(sampler, replace(run, stride=stride), bearings, walk.posture))
         is_lame = not stride.duties.all()  # a leg never lands
-        tries[run] = _measure_slip(sampler, run) + STEADY * (is_lame + (stride.frames < QUICKEST * options.fps))
+        faults = is_lame, stride.frames < QUICKEST * options.fps, kind is TROT and not are_in_step(walk.stride, stride)
+        tries[run] = _measure_slip(sampler, run) + STEADY * sum(faults)
         if tries[run] < STEADY:
             break
         asked = speed or max(SLOWER * stride.speed, slowest)
