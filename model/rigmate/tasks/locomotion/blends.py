@@ -26,7 +26,7 @@ LEAST_CLEARANCE = 0.015  # of a foot that swings while another is down
 SPREAD_SECONDS = 0.04
 ROUNDS = 2
 # Between a walk and a run, in hip heights: a foot that is down, how deep it may be, and how far the run's is moved.
-LOW, DEEPEST, LONGEST_HOLD, LARGEST_SHIFT = 0.03, 0.04, 0.2, 0.3
+LOW, DEEPEST, LONGEST_HOLD, LARGEST_SHIFT = 0.03, 0.04, 0.35, 0.45
 FURTHEST_IN = 0.2  # of the way to the other foot, which it would else hit in a strafe
 HOLD_SECONDS, LIFT_WEIGHT, STIFF_SECONDS, CENTRING = 0.1, 2.0, 1 / 30, 0.2
 WALK_ROUNDS = 3
