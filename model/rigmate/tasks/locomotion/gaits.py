@@ -129,7 +129,8 @@ def _make_run(
         if asked is None and run.stride.speed < slowest:
             run = _sample_gait(sampler, kind.name, prompt, max(slowest, RUN_RATIO[1] * walk.stride.speed))
         stride = replace(run.stride, motion=take_posture(body, run.stride.motion, walk.posture, shares))
-        stride = shorten_stances(couple_diagonals(balance_trot(collider, stride)) if kind is TROT else stride)
+        stride = shorten_stances(balance_trot(collider, stride) if kind is TROT else stride)
+        stride = couple_diagonals(stride) if kind is TROT else stride  # after that, which moves the landings
         stride = time_stride(collider, stride, _limit(stride, speed), options.fps, like=walk.stride)
         run = _steady_run(sampler, _add_cycles(sampler, replace(run, stride=stride), bearings, walk.posture))
         is_lame = not stride.duties.all()  # a leg never lands
