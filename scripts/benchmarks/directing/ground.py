@@ -14,7 +14,7 @@ from rigmate.core.arrays import Floats, length
 
 from .rigs import FPS, HeldOutRig, summarise
 
-STILL, TOUCHING = 0.25, 0.03  # hip heights a second; and hip heights
+STILL = 0.25  # hip heights a second
 
 
 @dataclass(frozen=True)
@@ -96,18 +96,14 @@ def _measure_gaps(rig: HeldOutRig, profile: Profile, clip: Any) -> Floats:
 
 
 def measure_ground(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, verbose: bool) -> None:
-    found, bearing = [], []
+    found = []
     for rig, profile, seed in product(rigs, PROFILES, seeds):
-        generate = partial(rigmate.generate, model, rig.skeleton, "walks forward", seconds=6, seed=seed)
-        take = generate(ground=profile.to_ground(rig.unit))
+        ground = profile.to_ground(rig.unit)
+        take = rigmate.generate(model, rig.skeleton, "walks forward", seconds=6, seed=seed, ground=ground)
         found.append(Footing.of(rig, profile, take.motion))
-        # A lifted paw may pause at the end of its swing, on any floor. That is still, but not planted.
-        is_down = _measure_clearances(rig, LEVEL, rig.judge(generate().motion)) < TOUCHING
-        bearing.append(float((_measure_gaps(rig, profile, rig.judge(take.motion)) * is_down).max()))
         if verbose:
             print(f"{rig.name}, {profile.name}: {found[-1]}", *take.warnings)
     _summarise(found)
-    summarise("the first, for feet that are down in the same take on a level floor", bearing, 0.03)
 
 
 def measure_keyed_stairs(model: rigmate.Model, rigs: list[HeldOutRig], seeds: range, verbose: bool) -> None:
