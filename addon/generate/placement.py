@@ -283,7 +283,8 @@ def choose_carrier(
     obstacle = obstacle_to(rig, asked, understanding.root)
     if not obstacle and asked is not RootMotion.HIPS:
         return asked, []
-    has_skin = understanding.root is not None and any(body.weights[each] for each in roots_of(body, understanding))
+    may_travel = understanding.root is not None and not understanding.is_fixed
+    has_skin = may_travel and any(body.weights[each] for each in roots_of(body, understanding))
     carrier, words = (RootMotion.ROOT, "root bone carries") if has_skin else (RootMotion.HIPS, "hips carry")
     return carrier, [f"{obstacle}, so the {words} the travel."] if obstacle else []
 

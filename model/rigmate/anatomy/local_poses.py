@@ -21,7 +21,7 @@ def to_local(links: Ints, rotations: Floats, positions: Floats) -> tuple[Floats,
 
 def to_world(binding: Binding, turns: Floats, offsets: Floats, fps: float) -> Motion:
     """Undoes `to_local`, in place."""
-    return _chain(binding.links, binding.leaders, turns, offsets, fps)
+    return _compose(binding.links, binding.leaders, turns, offsets, fps)
 
 
 def blend_halfway(skeleton: Skeleton, one: Motion, other: Motion) -> Motion:
@@ -29,10 +29,10 @@ def blend_halfway(skeleton: Skeleton, one: Motion, other: Motion) -> Motion:
     (a, a_at), (b, b_at) = (
         to_local(skeleton.parents, from_quaternions(m.rotations), m.positions) for m in (one, other)
     )
-    return _chain(skeleton.parents, skeleton.order, a @ scale_angles(inverse(a) @ b, 0.5), (a_at + b_at) / 2, one.fps)
+    return _compose(skeleton.parents, skeleton.order, a @ scale_angles(inverse(a) @ b, 0.5), (a_at + b_at) / 2, one.fps)
 
 
-def _chain(links: Ints, order: Iterable[int], turns: Floats, offsets: Floats, fps: float) -> Motion:
+def _compose(links: Ints, order: Iterable[int], turns: Floats, offsets: Floats, fps: float) -> Motion:
     for joint in order:
         if (link := links[joint]) != NO_PARENT:
             offsets[:, joint] = offsets[:, link] + rotate(turns[:, link], offsets[:, joint])

@@ -42,7 +42,9 @@ def find_sitting(body: Body, motion: BodyMotion, fps: float, is_meant: bool) -> 
     """The first time that it sits. If that `is_meant`, a squat will do: a bird or a robot may have no other way."""
     postures = find_postures(Tracks(body, features.encode(body, motion)))
     runs = find_runs(np.isin(postures, (Posture.SEATED, Posture.ON_THE_GROUND)))
-    runs = runs or find_runs((motion.hips[:, 1] < SQUAT * body.tips[0, 1]) & is_meant)
+    if is_meant and not runs:  # the deepest, since its walk may dip as far as the limit too
+        squats = find_runs(motion.hips[:, 1] < SQUAT * body.tips[0, 1])
+        runs = [(start, stop) for start, stop in squats if start <= motion.hips[:, 1].argmin() < stop]
     if not runs:
         return None
     start, stop = next((run for run in runs if run[1] - run[0] > 0.4 * fps), runs[0])

@@ -1,4 +1,4 @@
-"""The last word on the feet of a body on uneven ground: still ones do not hover, and none is in it."""
+"""Sets down the feet that hover over uneven ground, and lifts those that are in it."""
 
 import numpy as np
 

@@ -38,7 +38,6 @@ class Profile:
         return np.interp(ahead, self.ahead, self.heights)
 
 
-LEVEL = Profile("level", [-9, 30], [0, 0])
 PROFILES = [
     Profile("up a slope", [-9, 1.8, 30], [0, 0, 28.2 / 4]),
     Profile("down a slope", [-9, 1.8, 30], [0, 0, -28.2 / 4]),

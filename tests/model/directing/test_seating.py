@@ -18,6 +18,7 @@ def squat(body, depth):
 
 def test_a_squat_counts_as_sitting_only_if_the_prompt_meant_that(bodies):
     motion = squat(bodies["person"], 0.2)
+    motion = motion[np.r_[[16] * 15, :FRAMES]]  # after a slighter dip
     assert find_sitting(bodies["person"], motion, 30, is_meant=False) is None
     assert find_sitting(bodies["person"], motion, 30, is_meant=True).depths[[0, -1]].tolist() == [0, 1]
 

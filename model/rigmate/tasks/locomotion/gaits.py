@@ -11,7 +11,7 @@ from ...core.arrays import Floats
 from ...core.errors import ModelError
 from ...models.features import FPS, Trajectory
 from ...models.store import BUILT_IN
-from .blends import clear_blends, fit_run_to_walk, measure_slips
+from .blends import clear_blends, measure_slips
 from .clips import DIRECTIONS, SetOptions
 from .directions import choose_velocity, find_spread, redirect
 from .planting import plant
@@ -31,6 +31,7 @@ from .strides import (
     time_stride,
 )
 from .transitions import Draft
+from .walk_blend import fit_run_to_walk
 
 WALK = "walks"
 SLOWEST_TROT, FASTEST_TROT = 2.8, 4.5  # hip heights a second
