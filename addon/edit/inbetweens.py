@@ -59,8 +59,9 @@ def clear(rig: Object) -> Cleared:
         undo.pop_all()
         if len(transaction.replaced_keys()):
             list_earlier(False)
-    for channel, entry in cleared.items():
-        _tidy_curve(rig, transaction, channel, entry)
+        # Within the block, so that a channel which loses its curve gets any pose that the animator has given it since.
+        for channel, entry in cleared.items():
+            _tidy_curve(rig, transaction, channel, entry)
     return Cleared(list(dict.fromkeys(bone_named_in(path) or OBJECT_GROUP for path, _ in inbetweens)), own_keys)
 
 

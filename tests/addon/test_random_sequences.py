@@ -171,6 +171,18 @@ def test_an_earlier_copy_plays_with_the_nla_settings_of_its_action(blender, tmp_
     assert blender("rig.animation_data.action_extrapolation") == "HOLD"
 
 
+def test_clear_gives_back_a_pose_that_was_set_while_another_action_played(blender, tmp_path):
+    state = Animating(blender, tmp_path)
+    state.start(has_strip=False, is_blocked=True)
+    state.inbetween(seed=0, skipped=0)
+    state.generate(seed=0, root_motion="HIPS")
+    blender("addon.generate.takes.TakeList(rig).show(None)")
+    state.pose("chest")
+    blender("addon.generate.takes.TakeList(rig).show(0)")
+    state.clear()
+    assert blender("unkeyed_pose(rig, 'chest')") == pytest.approx(state.work.poses["chest"], abs=1e-6)
+
+
 @pytest.mark.parametrize("sequences", [4, pytest.param(150, marks=pytest.mark.slow)])
 def test_nothing_of_the_animators_is_lost_or_changed(blender, tmp_path, sequences):
     options = settings(
