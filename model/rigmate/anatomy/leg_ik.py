@@ -36,6 +36,11 @@ def place_ankles(body: Body, motion: BodyMotion, targets: Floats) -> BodyMotion:
     return body.forward_kinematics(rotations, motion.hips)
 
 
+def shift_ankles(body: Body, motion: BodyMotion, shifts: Floats) -> BodyMotion:
+    """By (F, legs, 3), as far as `limit_folding` allows."""
+    return place_ankles(body, motion, limit_folding(body, motion, motion.tips[:, body.ankles] + shifts))
+
+
 def limit_folding(body: Body, motion: BodyMotion, targets: Floats) -> Floats:
     """Lowers the ankles' `targets` that would fold a leg tighter than it is, and by over half.
 

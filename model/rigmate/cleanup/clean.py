@@ -12,8 +12,8 @@ from .collider import Collider
 from .contacts import LOW, detect_planted_steps, planted_frames
 from .floor import find_bearing_legs, lift_body, lift_limbs, limit_depth, rest_on_floor
 from .foot_locking import plant_feet
+from .foot_scraping import find_running, lift_scraping_feet
 from .pops import SHARPEST_AT_THE_FLOOR, smooth_pops
-from .scraping import find_running, lift_scraping_feet
 
 LYING_SPEED = 0.3  # hip heights a second
 CLEAR = 0.03  # hip heights

@@ -184,8 +184,10 @@ def _lift_ends(collider: Collider, motion: BodyMotion, level: BodyMotion, surfac
 def _lift_arms(collider: Collider, motion: BodyMotion, level: BodyMotion, surface: Surface, fps: float) -> BodyMotion:
     """Long arms and wings, until they are no deeper in the ground than they were in the `level` floor."""
     arms = gesture_bones(collider.body, "arms")
+    if not arms.any():
+        return motion
     own, before = arms[collider.bones], collider.depths(level).clip(0)
-    for _ in range(ARM_ROUNDS * bool(own.any())):  # a hand that is raised comes over other ground
+    for _ in range(ARM_ROUNDS):  # a hand that is raised comes over other ground
         ground = -before
         ground[:, own] += surface.under(collider.points(motion)[:, own])[0]
         lifted = bend_up(replace(collider, ground=ground), motion, arms[None], fps)

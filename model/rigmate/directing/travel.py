@@ -12,7 +12,7 @@ from ..anatomy.leg_ik import place_ankles
 from ..cleanup import loops
 from ..cleanup.collider import Collider
 from ..cleanup.contacts import WALKING_SPEED
-from ..cleanup.scraping import lift_scraping_feet
+from ..cleanup.foot_scraping import lift_scraping_feet
 from ..core.arrays import HORIZONTAL, Bools, Floats, accumulate_steps, length, smoothstep
 from ..core.rotations import about_y, inverse, rotate, twist_about_y
 from ..models.features import heading_of

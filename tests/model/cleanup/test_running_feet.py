@@ -3,7 +3,7 @@ import pytest
 
 from rigmate.anatomy.leg_ik import limit_folding, measure_legs, place_ankles, sockets_of
 from rigmate.cleanup.collider import Collider
-from rigmate.cleanup.scraping import lift_scraping_feet
+from rigmate.cleanup.foot_scraping import lift_scraping_feet
 from rigmate.core.arrays import UP, length
 from rigmate.core.rotations import from_vectors
 

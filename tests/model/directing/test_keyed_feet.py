@@ -8,11 +8,11 @@ from rigmate.anatomy.understand import understand
 from rigmate.cleanup.collider import Collider
 from rigmate.core.arrays import UP
 from rigmate.core.rotations import from_vectors
+from rigmate.directing.foot_grounding import clear_feet, settle_feet
 from rigmate.directing.foot_jolts import ease_feet
 from rigmate.directing.footholds import choose_footholds, outline_foot
 from rigmate.directing.ground import fit_to_ground
 from rigmate.directing.levelling import level_poses
-from rigmate.directing.settling import clear_feet, settle_feet
 from rigmate.directing.terrain import Surface, Terrain
 
 FPS, FRAMES = 30, 31

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
-from ...anatomy.leg_ik import limit_folding, place_ankles
+from ...anatomy.leg_ik import shift_ankles
 from ...anatomy.local_poses import blend_halfway
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length
@@ -35,8 +35,7 @@ def clear_blends(binding: Binding, collider: Collider, cycles: Sequence[Draft]) 
         lacks = np.clip(np.maximum(lacks, np.roll(lacks, 1, axis=0)), 0, HIGHEST_LIFT) * is_up
         lifts = [footwork.cover(lack, SPREAD_SECONDS) * is_up for lack in lacks]
         motions = [
-            place_ankles(body, motion, limit_folding(body, motion, motion.tips[:, body.ankles] + lift[..., None] * UP))
-            for motion, lift in zip(motions, lifts, strict=True)
+            shift_ankles(body, motion, lift[..., None] * UP) for motion, lift in zip(motions, lifts, strict=True)
         ]
     return [replace(cycle, motion=motion) for cycle, motion in zip(cycles, motions, strict=True)]
 

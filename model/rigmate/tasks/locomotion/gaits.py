@@ -31,7 +31,7 @@ from .strides import (
     time_stride,
 )
 from .transitions import Draft
-from .walk_blend import fit_run_to_walk
+from .walk_run_blend import fit_run_to_walk
 
 WALK = "walks"
 SLOWEST_TROT, FASTEST_TROT = 2.8, 4.5  # hip heights a second

@@ -11,7 +11,7 @@ from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...cleanup.contacts import planted_frames
 from ...cleanup.floor import lift_limbs
-from ...cleanup.toes import measure_toe_angles, raise_toes
+from ...cleanup.toe_lift import measure_toe_angles, raise_toes
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length, smoothstep
 from ...core.rotations import rotation_between, scale_angles
 from .postures import blend

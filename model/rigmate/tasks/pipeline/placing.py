@@ -10,7 +10,7 @@ from ...anatomy.body import Body, BodyMotion, Plan
 from ...cleanup.collider import Collider
 from ...core.arrays import HORIZONTAL, UP, Bools, Floats, length
 from ...core.directing import Seat
-from ...directing import foot_jolts, ground, seating, settling
+from ...directing import foot_grounding, foot_jolts, ground, seating
 from ...directing.terrain import Surface, Terrain
 from ...directing.walls import Collision, find_collision
 
@@ -66,10 +66,10 @@ class Placer:
         collider, down, surface, is_keyed = self.collider, self.down, self.surface, np.isfinite(self.keyed)
         if not (surface and collider.body.legs):
             return motion
-        is_held = is_keyed | settling.find_lying_legs(collider.body, made.translate(-self.floor * UP))
-        motion = settling.settle_feet(collider, motion, down, is_held, surface, self.fps)
+        is_held = is_keyed | foot_grounding.find_lying_legs(collider.body, made.translate(-self.floor * UP))
+        motion = foot_grounding.settle_feet(collider, motion, down, is_held, surface, self.fps)
         motion = foot_jolts.ease_feet(collider, motion, made, down, is_keyed, surface, self.fps)
-        return settling.clear_feet(collider, motion, down, is_held, surface, self.fps)
+        return foot_grounding.clear_feet(collider, motion, down, is_held, surface, self.fps)
 
     def _set_on_ground(self, motion: BodyMotion, way: Floats, terrain: Terrain, start: float) -> BodyMotion:
         levels, mishaps = terrain.follow(way, start)

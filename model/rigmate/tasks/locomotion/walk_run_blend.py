@@ -11,7 +11,7 @@ import numpy as np
 
 from ...anatomy.binding import Binding
 from ...anatomy.body import BodyMotion
-from ...anatomy.leg_ik import limit_folding, place_ankles
+from ...anatomy.leg_ik import shift_ankles
 from ...cleanup import loops
 from ...cleanup.collider import Collider
 from ...cleanup.smoothing import LeastSquaresCurves
@@ -47,7 +47,7 @@ def fit_run_to_walk(binding: Binding, collider: Collider, run: Draft, walk: Draf
         shifts = _fit_swings(is_free, 1, holds, steps, footwork.fps) * HORIZONTAL
         shifts += _fit_swings(is_free, 0, LIFT_WEIGHT * is_lifted[:-1], rises, footwork.fps).clip(0) * UP
         shifts *= (LARGEST_SHIFT / np.maximum(length(shifts).max(axis=0), LARGEST_SHIFT))[:, None]
-        motion = place_ankles(body, run.motion, limit_folding(body, run.motion, ankles + shifts))
+        motion = shift_ankles(body, run.motion, shifts)
     return replace(run, motion=motion)
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..anatomy.body import BodyMotion
-from ..anatomy.leg_ik import limit_folding, place_ankles
+from ..anatomy.leg_ik import shift_ankles
 from ..core.arrays import UP, Bools, length
 from .collider import Collider
 from .contacts import WALKING_SPEED, measure_speeds, planted_frames
 from .smoothing import envelope
-from .toes import measure_toe_angles, raise_toes
+from .toe_lift import measure_toe_angles, raise_toes
 
 CLEAR, SCRAPING = 0.045, 0.2  # hip heights, and hip heights a second
 UPRIGHT = 0.7  # the cosine of the hips' tilt; a body that dives or slides may drag its feet
@@ -30,8 +30,6 @@ def lift_scraping_feet(collider: Collider, motion: BodyMotion, fps: float, runs:
     if not scrapes.any():
         return motion
     lifts = np.maximum(CLEAR - clearances, 0) * scrapes
-    lifted = place_ankles(
-        body, motion, limit_folding(body, motion, motion.tips[:, body.ankles] + lifts[..., None] * UP)
-    )
+    lifted = shift_ankles(body, motion, lifts[..., None] * UP)
     angles = measure_toe_angles(body, lifted, np.maximum(CLEAR - collider.clearances(lifted), 0) * scrapes)
     return raise_toes(body, lifted, envelope(angles, TOE_SECONDS * fps) * ~planted_frames(is_still))
